@@ -1,0 +1,45 @@
+"""What the mathematics says: results that SymPy derives and mpmath solves.
+
+Each subject is a module, such as `theory.hebb`, and loads on first use.
+
+>>> from theory import hebb
+>>> hebb.epsilon(1, digits=20)
+0.28563429992441820564
+"""
+
+import importlib
+from typing import Any
+
+from .core import catalogue as _catalogue
+from .core.average import Average
+from .core.errors import NoSolution, PrecisionError, ValidityWarning
+from .core.special import H
+from .core.symbols import R, alpha, margin, q, q_hat, t, z
+
+__all__ = [
+    "Average",
+    "H",
+    "NoSolution",
+    "PrecisionError",
+    "R",
+    "ValidityWarning",
+    "alpha",
+    "margin",
+    "q",
+    "q_hat",
+    "t",
+    "z",
+]
+_ENGINE = ("Perceptron", "priors", "channels", "losses")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _ENGINE:
+        return getattr(importlib.import_module(".replica", __name__), name)
+    if name in _catalogue.subjects():
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"theory has no {name!r}{_catalogue.suggestions(name, __dir__())}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_ENGINE, *_catalogue.subjects()]

@@ -1,0 +1,152 @@
+"""Reading numbers exactly, and the range that each argument of a result allows."""
+
+import math
+import numbers
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+
+from . import symbols
+
+MAX_EXPONENT = 300
+MAX_LENGTH = 4000
+_SIZES = f"a non-zero number must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size"
+_LARGEST = sympy.Integer(10) ** MAX_EXPONENT
+_DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE](?P<exponent>[+-]?[0-9]+))?")
+_INFINITE = re.compile(r"[+-]?(oo|inf|infinity|∞)", re.IGNORECASE)
+
+
+def exact(value: Any, name: str = "the value") -> sympy.Expr:
+    """The exact real number that `value` stands for. A float means its shortest decimal."""
+    try:
+        number = _read(value)
+        if number.is_finite and number != 0 and not 1 / _LARGEST <= abs(number) <= _LARGEST:
+            raise ValueError(_SIZES)
+    except ValueError as error:
+        raise ValueError(f"{name}={shown(value)}: {error}") from None
+    return number
+
+
+def shown(value: Any) -> str:
+    """A value on one short line, for an error message."""
+    try:
+        text = " ".join(str(value).split())
+    except ValueError:  # Python will not print a very long integer
+        return "(a huge number)"
+    return text if len(text) <= 40 else f"{text[:25]}...{text[-10:]}"
+
+
+def _read(value: Any) -> sympy.Expr:
+    if isinstance(value, bool | np.bool_):
+        raise ValueError("not a number")
+    if isinstance(value, str | float | np.floating | Decimal | sympy.Float):
+        return _parse(str(value))
+    if isinstance(value, sympy.Expr):
+        if not (value.is_number and value.is_extended_real):
+            raise ValueError("not a real number")
+        return value.xreplace({f: _parse(str(f)) for f in value.atoms(sympy.Float)})
+    if isinstance(value, numbers.Rational):
+        return sympy.Rational(int(value.numerator), int(value.denominator))
+    if hasattr(value, "_mpf_"):
+        bits = max(value._mpf_[3], 53)
+        return _parse(mpmath.libmp.to_str(value._mpf_, mpmath.libmp.prec_to_dps(bits)))
+    raise ValueError("not a real number")
+
+
+def _parse(text: str) -> sympy.Expr:
+    text = text.strip().replace("−", "-")
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"a number has at most {MAX_LENGTH} characters")
+    if _INFINITE.fullmatch(text):
+        return -sympy.oo if text.startswith("-") else sympy.oo
+    if re.fullmatch(r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?", text):
+        raise ValueError(f"use a decimal point, as in {shown(text.replace(',', '.'))}")
+    top, slash, bottom = text.partition("/")
+    divisor = _decimal(bottom) if slash else 1
+    if divisor == 0:
+        raise ValueError("division by zero")
+    return _decimal(top) / divisor
+
+
+def _decimal(text: str) -> sympy.Rational:
+    match = _DECIMAL.fullmatch(text.strip())
+    if not match:
+        raise ValueError("not a number such as 2, 0.1, 1e-3, 1/3 or oo")
+    # Checked before the power of ten is built, which could fill the memory.
+    if abs(int(match["exponent"] or 0)) > MAX_EXPONENT + MAX_LENGTH:
+        raise ValueError(_SIZES)
+    return sympy.Rational(*Decimal(match[0]).as_integer_ratio())
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument of a result: its symbol, its range and perhaps a default.
+
+    `ends` is interval notation: "[)" includes `low` but not `high`. An included infinite end is
+    allowed as a value. `also` lists single values allowed outside the range.
+    """
+
+    symbol: sympy.Symbol
+    low: Any = 0
+    high: Any = sympy.oo
+    ends: str = "[]"
+    integer: bool = False
+    default: Any = None
+    also: tuple[Any, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return str(self.symbol.name)
+
+    @property
+    def allowed(self) -> str:
+        """The range in words."""
+        low, high = (_brief(end) for end in (self.low, self.high))
+        kind = "an integer" if self.integer else "a number"
+        others = "".join(f", or {_brief(value)}" for value in self.also)
+        return f"{kind} in {self.ends[0]}{low}, {high}{self.ends[1]}{others}"
+
+    def read(self, value: Any) -> sympy.Expr:
+        """The exact value, or a ValueError that names the cause and the range."""
+        try:
+            number = exact(value, self.name)
+        except ValueError as error:
+            raise ValueError(f"{error}; {self.name} must be {self.allowed}") from None
+        if number in self.also:
+            return number
+        whole = number.is_integer or not number.is_finite
+        if not self._within(number, exact(self.low), exact(self.high)) or (self.integer and not whole):
+            raise ValueError(f"{self.name}={shown(value)}: {self.name} must be {self.allowed}")
+        return number
+
+    def interior(self, values: np.ndarray) -> np.ndarray:
+        """Which floats are plainly allowed: inside the range, and at neither end."""
+        size = np.abs(values)
+        inside = (values > float(self.low)) & (values < float(self.high))
+        inside &= (values == 0) | ((size > 10.0**-MAX_EXPONENT) & (size < 10.0**MAX_EXPONENT))
+        return inside & (values == np.round(values)) & (size < 2**53) if self.integer else inside
+
+    def _within(self, number: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
+        above = number >= low if self.ends[0] == "[" else number > low
+        below = number <= high if self.ends[1] == "]" else number < high
+        return bool(above and below)
+
+
+def _brief(end: Any) -> str:
+    size = abs(float(end))
+    if math.isinf(size):
+        return "oo" if end > 0 else "-oo"
+    return str(end) if size == 0 or 1e-3 <= size < 1e6 else re.sub(r"e\+?(-?)0*", r"e\1", f"{float(end):g}")
+
+
+def count(name: str, value: Any, low: int, high: int) -> int:
+    """A whole-number option such as `digits` or `terms`."""
+    return int(Argument(sympy.Symbol(name), low, high, integer=True).read(value))
+
+
+ALPHA = Argument(symbols.alpha)

@@ -1,0 +1,141 @@
+"""The Gaussian average, and the identities that give it in closed form."""
+
+from typing import Any
+
+import sympy
+from sympy import S, exp, sqrt
+
+from .special import H, phi
+
+
+class Binder(sympy.Expr):
+    """An expression whose second argument is a variable bound in the first."""
+
+    is_commutative = True
+    is_extended_real = True
+
+    @property
+    def bound_symbols(self) -> list[sympy.Symbol]:
+        return [self.args[1]]
+
+    @property
+    def free_symbols(self) -> set[sympy.Symbol]:
+        body, variable, *others = self.args
+        return set().union(body.free_symbols - {variable}, *(other.free_symbols for other in others))
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols
+
+    def _eval_subs(self, old: sympy.Expr, new: sympy.Expr) -> sympy.Expr | None:
+        body, variable, *others = self.args
+        if variable in old.free_symbols:
+            return self.func(body, variable, *(other._subs(old, new) for other in others))
+        if variable in new.free_symbols and body.has(old):  # rename, lest the variable be captured
+            fresh = sympy.Dummy(variable.name, **variable.assumptions0)
+            return self.func(body.subs(variable, fresh), fresh, *others)._subs(old, new)
+        return None
+
+    def _eval_evalf(self, prec: int) -> sympy.Float | None:
+        from .digits import evalf
+
+        return evalf(self, prec)
+
+
+class Average(Binder):
+    """`Average(f, t)` is the integral of f Dt: the mean of f over a standard normal t.
+
+    `doit()` gives a closed form where one is known, and `sympy.N` a quadrature.
+
+    >>> from theory import Average, H, t
+    >>> Average(abs(t), t).doit()
+    sqrt(2)/sqrt(pi)
+    >>> Average(H(t) ** 2, t).evalf(20)
+    0.33333333333333333333
+    """
+
+    def __new__(cls, integrand: Any, variable: sympy.Symbol) -> sympy.Expr:
+        if not isinstance(variable, sympy.Symbol):
+            raise ValueError(f"Average(expr, t) needs a symbol to average over, not {variable!r}")
+        integrand = sympy.sympify(integrand, strict=True)
+        namesakes = {s: variable for s in integrand.free_symbols if s.name == variable.name}
+        if not isinstance(variable, sympy.Dummy):
+            integrand = integrand.xreplace(namesakes)
+        if variable not in integrand.free_symbols:
+            return integrand
+        return sympy.Expr.__new__(cls, integrand, variable)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        integrand, variable = self.args
+        if symbol == variable:
+            return S.Zero
+        moving = (piece.cond for e in integrand.atoms(sympy.Piecewise) for piece in e.args)
+        if any({symbol, variable} <= condition.free_symbols for condition in moving):
+            raise ValueError(f"a breakpoint moves with {symbol}: differentiate the Gaussian kernel instead")
+        return average(integrand.diff(symbol), variable)
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        integrand, variable = self.args
+        terms = sympy.Add.make_args(sympy.expand_mul(sympy.expand_multinomial(integrand.doit(**hints))))
+        parts = (term.as_independent(variable, as_Add=False) for term in terms)
+        return sympy.Add(*(factor * _closed_form(part, variable) for factor, part in parts))
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        integrand, variable = self.args
+        body = printer._print(integrand)
+        body = rf"\left[{body}\right]" if integrand.is_Add or body.startswith("-") else body
+        text = rf"\int\! D{printer._print(variable)}\, {body}"
+        return rf"\left[{text}\right]^{{{exp}}}" if exp else text
+
+    def _pretty(self, printer: Any) -> Any:
+        integrand, variable = self.args
+        return printer._print(sympy.Function(f"E_{variable.name}")(integrand))
+
+
+def average(integrand: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
+    """An average with its constant factor in front."""
+    factor, rest = sympy.sympify(integrand).as_independent(variable, as_Add=False)
+    return factor * Average(rest, variable)
+
+
+def by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+    """An integrand of equal average with no factor t, by Stein's lemma <t f(t)> = <f'(t)>."""
+    terms = sympy.Add.make_args(sympy.expand_mul(integrand))
+    has_t = [any(factor.as_base_exp()[0] == t for factor in sympy.Mul.make_args(term)) for term in terms]
+    if not any(has_t):
+        return sympy.Add(*terms)
+    lowered = ((term / t).diff(t) if found else term for term, found in zip(terms, has_t, strict=True))
+    return by_parts(sympy.Add(*lowered), t)
+
+
+def moment(order: int) -> sympy.Expr:
+    """The mean of t**order."""
+    return S.Zero if order % 2 else sympy.factorial2(order - 1)
+
+
+def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+    if term.is_polynomial(t):
+        return sympy.Add(*(c * moment(k) for (k,), c in sympy.Poly(term, t).terms()))
+    if isinstance(term, H) and term.args[0].is_polynomial(t) and sympy.degree(term.args[0], t) == 1:
+        slope, offset = sympy.Poly(term.args[0], t).all_coeffs()
+        return H(offset / sqrt(1 + slope**2))
+    x = sympy.Dummy("x", positive=True)
+    halves = [sympy.powsimp(term.subs(t, side * x)) for side in (1, -1)]
+    if sympy.expand(sum(halves)) == 0:
+        return S.Zero
+    if all(half.is_polynomial(x) for half in halves):
+        return sympy.integrate(sympy.expand(sum(halves) * phi(x)), (x, 0, sympy.oo))
+    return _tilted(sympy.powsimp(term), t)
+
+
+def _tilted(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+    """Absorb a factor exp(quadratic) into the measure, by completing the square."""
+    for factor in sympy.Mul.make_args(term):
+        if factor.func is exp and factor.exp.is_polynomial(t) and sympy.degree(factor.exp, t) <= 2:
+            constant, linear, square = (sympy.Poly(factor.exp, t).nth(k) for k in range(3))
+            precision = 1 - 2 * square
+            if precision.is_nonpositive:
+                break
+            rest = (term / factor).subs(t, linear / precision + t / sqrt(precision))
+            return exp(constant + linear**2 / (2 * precision)) / sqrt(precision) * Average(rest, t).doit()
+    return Average(term, t)

@@ -1,0 +1,124 @@
+"""A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from . import latex, terminal
+from .roots import Root
+from .symbols import ByName
+
+
+@dataclass(frozen=True)
+class Step:
+    """A sentence, which may hold $mathematics$, and the equation `lhs = rhs` that it leads to.
+
+    A step that SymPy cannot take names, in `lemma`, the claim that checks it.
+    """
+
+    text: str
+    lhs: Any = None
+    rhs: Any = None
+    lemma: str | None = None
+    relation: str = "="
+
+    def __repr__(self) -> str:
+        lemma = f" [lemma: {self.lemma}]" if self.lemma else ""
+        sentence = textwrap.fill(terminal.prose(self.text) + lemma, 76, break_on_hyphens=False)
+        if self.lhs is None:
+            return sentence
+        return f"{sentence}\n\n{textwrap.indent(terminal.equation(self.lhs, self.rhs, self.relation), '    ')}"
+
+
+class Derivation:
+    """A sequence of steps. The methods that record one return the expression to go on with."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.definitions: dict[sympy.Expr, sympy.Expr] = {}
+        self.equations = ByName()
+        self.roots: dict[sympy.Symbol, Root] = {}
+        self.requirements: list[tuple[sympy.Basic, str]] = []
+        self.validity: list[tuple[sympy.Basic, str]] = []
+        self.conclusion: sympy.Expr = sympy.nan
+
+    def say(self, text: str) -> None:
+        """Record a sentence with no equation."""
+        self.steps.append(Step(text))
+
+    def step(self, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
+        """Record `lhs = rhs`; the relation may also be <=, >= or ~."""
+        self.steps.append(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), relation=relation))
+        return self.steps[-1].rhs
+
+    def lemma(self, claim: str, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
+        """Record a step that SymPy cannot take, and name the claim that checks it."""
+        self.steps.append(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), claim, relation))
+        return self.steps[-1].rhs
+
+    def define(self, text: str, name: sympy.Expr, value: Any, lemma: str | None = None) -> sympy.Expr:
+        """Name a term, by a symbol or by a function of symbols, and return the name."""
+        self.definitions[name] = sympy.sympify(value)
+        self.steps.append(Step(text, name, self.definitions[name], lemma))
+        return name
+
+    def solve(self, text: str, lhs: Any, rhs: Any, unknown: sympy.Symbol, between: tuple[Any, Any]) -> sympy.Symbol:
+        """Fix `unknown` as the one root of `lhs = rhs` in an interval, whose ends may be earlier unknowns."""
+        self.equations[sympy.sympify(lhs)] = self.unfolded(self.step(text, lhs, rhs))
+        self.roots[unknown] = Root(self.solved(lhs - rhs), unknown, *map(self.solved, between))
+        return unknown
+
+    def require(self, condition: sympy.Basic, otherwise: str) -> None:
+        """Where the condition on the arguments fails, the quantity does not exist."""
+        self.requirements.append((condition, otherwise))
+
+    def valid_if(self, condition: sympy.Basic, otherwise: str) -> None:
+        """Where the condition on the arguments fails, the value comes with a ValidityWarning."""
+        self.validity.append((condition, otherwise))
+
+    def use(self, other: Any) -> sympy.Expr:
+        """Take over the steps of another result, or derivation, and return its formula."""
+        earlier = getattr(other, "derivation", other)
+        self.steps += [step for step in earlier.steps if step not in self.steps]
+        self.definitions |= earlier.definitions
+        self.equations |= earlier.equations
+        self.roots |= earlier.roots
+        self.requirements += earlier.requirements
+        self.validity += earlier.validity
+        return earlier.conclusion
+
+    def unfolded(self, expr: Any) -> sympy.Expr:
+        """`expr` with every named term written out."""
+        expr = sympy.sympify(expr)
+        for name, value in reversed(self.definitions.items()):
+            if isinstance(name, AppliedUndef):
+                expr = expr.replace(
+                    name.func, lambda *args: value.subs(zip(name.args, args, strict=True), simultaneous=True)
+                )
+            else:
+                expr = expr.xreplace({name: value})
+        return expr
+
+    def solved(self, expr: Any) -> sympy.Expr:
+        """`expr` in terms of the arguments alone, ready to evaluate."""
+        return self.unfolded(expr).xreplace(self.roots)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __getitem__(self, index: int) -> Step:
+        return self.steps[index]
+
+    def __repr__(self) -> str:
+        numbered = (f"{i:2}. " + textwrap.indent(repr(step), "    ")[4:] for i, step in enumerate(self.steps, 1))
+        return "\n\n".join(numbered)
+
+    def _repr_markdown_(self) -> str:
+        return latex.markdown(self.steps)

@@ -1,0 +1,86 @@
+"""The promise of digits: a value is returned only when two passes at different precision agree."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+from mpmath import libmp
+
+from .arithmetic import Digits, Floats, digits_arithmetic
+from .ball import Ball, Tracked
+from .errors import PrecisionError
+from .program import compiled
+
+MAX_DIGITS = 2000
+FLOAT_DIGITS = 17  # asked for when doubles cannot vouch for a float
+FLOAT_TOLERANCE = 5e-13
+_GUARD = 5
+_MAX_EXTRA = 1500  # enough for the cancellations of arguments as large as 1e300
+
+
+def confirmed(compute: Callable[[Digits], Any], digits: int, *, max_extra: int = _MAX_EXTRA) -> Any:
+    """An mpmath number good to `digits` digits, from `compute(arithmetic)` at rising precision.
+
+    `compute` returns a number, or a ball whose error bound must then hold too. Its quadrature gets
+    finer with the precision, so agreement tests the rule as well as the rounding. Zero confirms
+    nothing, since total cancellation gives zero at every precision.
+    """
+    previous, extra = None, _GUARD
+    while extra <= max_extra:
+        arithmetic = digits_arithmetic(digits + extra)
+        with np.errstate(all="ignore"):
+            found = compute(arithmetic)
+        ctx = arithmetic.ctx
+        tolerance = ctx.mpf(10) ** -(digits + 1)
+        value = ctx.mpf(np.asarray(found.value if isinstance(found, Ball) else found).item())
+        sound = ctx.isfinite(value) and value != 0 and (not isinstance(found, Ball) or found.within(tolerance).all())
+        if sound and previous is not None and abs(value - previous) <= abs(value) * tolerance:
+            return value
+        # After a sound pass a little more precision confirms it; after a failure, much more is needed.
+        first_sound = sound and previous is None
+        extra += _GUARD + extra // 4 if first_sound else max(extra, 10, digits // 8)
+        previous = value if sound else None
+    raise PrecisionError(f"{digits} digits could not be confirmed with {max_extra} more in hand")
+
+
+def evaluate(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], arithmetic: Floats) -> Any:
+    """`expr` at exact `values`, in any arithmetic."""
+    return compiled(tuple(values), expr)(arithmetic, *numbers(list(values.values()), arithmetic))[0]
+
+
+def numbers(values: Sequence[sympy.Expr], arithmetic: Floats) -> list[Any]:
+    """Exact constants, such as 1/10 or sqrt(2), as numbers of an arithmetic."""
+    return [arithmetic.number(v) if v.is_Number else compiled((), v)(arithmetic)[0] for v in values]
+
+
+def value_at(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], digits: int) -> Any:
+    """`expr` at exact `values`, confirmed to `digits` digits, as an mpmath number."""
+    slow = expr.has(sympy.Integral) or any(type(e).__name__ == "Average" for e in sympy.preorder_traversal(expr))
+    return confirmed(
+        lambda arithmetic: evaluate(expr, values, Tracked(arithmetic)),
+        digits,
+        max_extra=400 if slow else _MAX_EXTRA,
+    )
+
+
+def to_float(value: Any, digits: int) -> sympy.Float:
+    """Round an mpmath number to `digits` decimal digits, which the SymPy number then prints."""
+    precision = libmp.dps_to_prec(digits)
+    decimal = libmp.to_str(value._mpf_, digits)
+    return sympy.Float._new(libmp.from_str(decimal, precision, "n"), precision)
+
+
+def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
+    """What `sympy.N` gets from our own constructs: confirmed digits, or None while symbols remain."""
+    if expr.free_symbols:
+        return None
+    if not all(arg.is_extended_real is not False for arg in expr.args):
+        return expr.rewrite(sympy.erfc).evalf(libmp.prec_to_dps(prec)) if hasattr(expr, "_as_plain") else None
+    try:
+        value = value_at(expr, {}, libmp.prec_to_dps(prec) + 1)
+    except PrecisionError:
+        if expr.doit() == 0:
+            return sympy.Float(0)
+        raise
+    return sympy.Float._new(libmp.mpf_pos(value._mpf_, prec, "n"), prec)

@@ -1,0 +1,19 @@
+"""The three ways in which a result declines to give a plain number."""
+
+
+class NoSolution(ValueError):
+    """The quantity does not exist at these arguments."""
+
+    __module__ = "theory"
+
+
+class PrecisionError(ArithmeticError):
+    """The digits asked for could not be confirmed."""
+
+    __module__ = "theory"
+
+
+class ValidityWarning(UserWarning):
+    """The number solves its equations, but they do not describe the model here."""
+
+    __module__ = "theory"

@@ -1,0 +1,296 @@
+"""H and its relatives: SymPy functions whose numerical forms neither overflow nor cancel.
+
+A function takes part in generated code through `_numeric`. Its `_arguments` are the expressions
+whose passage through zero marks a feature, at which quadrature places its panels.
+"""
+
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import special
+from sympy import S, exp, pi, sqrt
+
+from .arithmetic import Digits, Floats, digits_arithmetic
+
+
+def phi(x: sympy.Expr) -> sympy.Expr:
+    """The standard normal density."""
+    return exp(-(x**2) / 2) / sqrt(2 * pi)
+
+
+class Special(sympy.Function):
+    """A function that `sympy.N` evaluates through the same code as our results."""
+
+    is_extended_real = True
+
+    def _arguments(self) -> list[sympy.Expr]:
+        return list(self.args)
+
+    def _eval_evalf(self, prec: int) -> sympy.Float | None:
+        from .digits import evalf
+
+        return evalf(self, prec)
+
+    def _as_plain(self) -> sympy.Expr:
+        """The same function in textbook terms."""
+        raise NotImplementedError
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        plain = self._as_plain()
+        text = str(printer._print(plain))
+        if exp is None:
+            return rf"\left[{text}\right]" if plain.is_Add else text
+        return rf"\left[{text}\right]^{{{exp}}}"
+
+    def _eval_rewrite_as_erfc(self, *args: sympy.Expr, **hints: Any) -> sympy.Expr:
+        return self._as_plain().rewrite(sympy.erfc)
+
+
+class H(Special):
+    """The Gaussian upper tail, H(x) = erfc(x / sqrt 2) / 2.
+
+    >>> from theory import H, t
+    >>> H(t).diff(t)
+    -sqrt(2)*exp(-t**2/2)/(2*sqrt(pi))
+    >>> H(40).evalf(5)
+    3.6559e-350
+    """
+
+    nargs = 1
+
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return {S.Zero: S.Half, S.Infinity: S.Zero, S.NegativeInfinity: S.One, S.NaN: S.NaN}.get(x)
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return -phi(self.args[0])
+
+    def _eval_is_positive(self) -> bool | None:
+        return True if self.args[0].is_real else None
+
+    def _as_plain(self) -> sympy.Expr:
+        return sympy.erfc(self.args[0] / sqrt(2)) / 2
+
+    def _eval_rewrite_as_erf(self, x: sympy.Expr, **hints: Any) -> sympy.Expr:
+        return (1 - sympy.erf(x / sqrt(2))) / 2
+
+    def _eval_rewrite_as_tractable(self, x: sympy.Expr, **hints: Any) -> sympy.Expr:
+        return self._eval_rewrite_as_erf(x).rewrite("tractable", deep=True, limitvar=hints.get("limitvar"))
+
+    def _eval_aseries(self, n: int, args0: list[sympy.Expr], x: sympy.Symbol, logx: Any) -> sympy.Expr:
+        u = self.args[0]
+        terms = [(-1) ** k * sympy.factorial2(2 * k - 1) / u ** (2 * k + 1) for k in range(n // 2)]
+        tail = phi(u) * (sympy.Add(*terms) + sympy.Order(u ** -(2 * (n // 2) + 1), x))
+        return tail if args0[0] is S.Infinity else 1 + tail
+
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
+        at = self.args[0].limit(x, 0)
+        return phi(self.args[0]) / self.args[0] if at is S.Infinity else H(at)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        power = f"^{{{exp}}}" if exp else ""
+        return rf"H{power}\!\left({printer._print(self.args[0])}\right)"
+
+    def _numpycode(self, printer: Any) -> str:
+        return str(printer._print(self._as_plain()))
+
+    _mpmathcode = _pythoncode = _numpycode
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, x: Any) -> Any:
+        if isinstance(arithmetic, Digits):
+            ctx, root_half = arithmetic.ctx, arithmetic.ctx.sqrt(0.5)
+
+            def tail(x: Any) -> Any:
+                if x > 0 and ctx.mag(x) > ctx.prec // 2 + 2:  # where the first term of the asymptotic series is exact
+                    return arithmetic._exp(-x * x / 2) * root_half / (x * ctx.sqrt(ctx.pi))
+                return ctx.one if x < -ctx.prec else ctx.erfc(x * root_half) / 2
+
+            return arithmetic.elementwise(tail)(x)
+        return special.ndtr(-x) + arithmetic.tiny  # never zero: potentials divide by it
+
+
+class LogH(Special):
+    """ln H(x), accurate in both tails. Generated code uses it in place of log(H(x))."""
+
+    nargs = 1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return -exp(-(self.args[0] ** 2) / 2 - self) / sqrt(2 * pi)
+
+    def _as_plain(self) -> sympy.Expr:
+        return sympy.log(H(*self.args))
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, x: Any) -> Any:
+        if isinstance(arithmetic, Digits):
+            return arithmetic.function("log")(H._numeric(arithmetic, x))
+        return special.log_ndtr(-x)
+
+    @staticmethod
+    def _slopes(arithmetic: Floats, value: Any, x: Any) -> list[Any]:
+        below = arithmetic.function("exp")(-x * x / 2)
+        return [np.where(x > 0, x + 1, below)]  # bounds phi/H
+
+
+class Mass(Special):
+    """The Gaussian mass between two points, H(a) - H(b), taken from the nearer tail."""
+
+    nargs = 2
+
+    @classmethod
+    def eval(cls, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr | None:
+        if b is S.Infinity:
+            return H(a)
+        return H(-b) if a is S.NegativeInfinity else None
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return -phi(self.args[0]) if argindex == 1 else phi(self.args[1])
+
+    def _as_plain(self) -> sympy.Expr:
+        return H(self.args[0]) - H(self.args[1])
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, a: Any, b: Any) -> Any:
+        left = a + b < 0
+        near, far = np.where(left, -b, a), np.where(left, -a, b)
+        return H._numeric(arithmetic, near) - H._numeric(arithmetic, far) + arithmetic.tiny
+
+
+class Sigmoid(Special):
+    """1 / (1 + exp(-x))."""
+
+    nargs = 1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return self * Sigmoid(-self.args[0])
+
+    def _eval_is_positive(self) -> bool:
+        return True
+
+    def _as_plain(self) -> sympy.Expr:
+        return 1 / (1 + exp(-self.args[0]))
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, x: Any) -> Any:
+        if isinstance(arithmetic, Digits):
+            return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
+        return special.expit(x)
+
+
+class LogSumExp(Special):
+    """ln(exp(x1) + exp(x2) + ...)."""
+
+    @classmethod
+    def eval(cls, *args: sympy.Expr) -> sympy.Expr | None:
+        return args[0] if len(args) == 1 else None
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        own, *others = (self.args[argindex - 1], *self.args[: argindex - 1], *self.args[argindex:])
+        return Sigmoid(own - others[0]) if len(others) == 1 else exp(own - self)
+
+    def _arguments(self) -> list[sympy.Expr]:
+        # Terms come in the order in which they dominate, so only neighbours cross.
+        return [a - b for a, b in itertools.pairwise(self.args)]
+
+    def _as_plain(self) -> sympy.Expr:
+        return sympy.log(sympy.Add(*map(exp, self.args)))
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, *args: Any) -> Any:
+        if not isinstance(arithmetic, Digits):
+            return functools.reduce(np.logaddexp, args)
+        ctx = arithmetic.ctx
+
+        def scalar(*terms: Any) -> Any:
+            *rest, top = sorted(terms)
+            return top + ctx.log(ctx.fadd(1, ctx.fsum(ctx.exp(x - top) for x in rest), prec=4 * ctx.prec))
+
+        return arithmetic.elementwise(scalar)(*args)
+
+    @staticmethod
+    def _slopes(arithmetic: Floats, value: Any, *args: Any) -> list[Any]:
+        return [arithmetic.function("exp")(x - value) for x in args]
+
+
+class Floored(Special):
+    """A probability that came out of a quadrature, kept above rounding noise so that it can divide."""
+
+    nargs = 1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return S.One
+
+    def _arguments(self) -> list[sympy.Expr]:
+        return []
+
+    def _as_plain(self) -> sympy.Expr:
+        return self.args[0]
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, x: Any) -> Any:
+        return np.maximum(x, arithmetic.eps * 64)
+
+
+def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
+    """Rewrite 1/(a + b exp u) and ln(a + b exp u), so that their derivatives never overflow."""
+    a, b = (sympy.Wild(name, properties=[lambda c: c.is_number and c.is_positive]) for name in "ab")
+    u, k = sympy.Wild("u"), sympy.Wild("k", properties=[lambda k: k.is_Integer and k.is_negative])
+    expr = expr.replace(sympy.log(a + b * exp(u)), lambda a, b, u: LogSumExp(sympy.log(a), u + sympy.log(b)))
+    return expr.replace((a + b * exp(u)) ** k, lambda a, b, u, k: (Sigmoid(-u - sympy.log(b / a)) / a) ** -k)
+
+
+def plain(expr: sympy.Expr) -> sympy.Expr:
+    """`expr` with every function of this file but H written out in textbook terms."""
+    return expr.replace(lambda e: isinstance(e, Special) and not isinstance(e, H), lambda e: e._as_plain())
+
+
+class Constant(sympy.NumberSymbol):
+    """A named number with no closed form, such as an integral in the coefficient of a series."""
+
+    is_real = True
+    __slots__ = ("definition", "label")
+
+    def __new__(cls, label: sympy.Symbol, definition: sympy.Expr) -> "Constant":
+        constant = sympy.AtomicExpr.__new__(cls)
+        constant.label, constant.definition = label, definition
+        return constant  # type: ignore[no-any-return]
+
+    def __getnewargs__(self) -> tuple[sympy.Symbol, sympy.Expr]:
+        return self.label, self.definition
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.label, self.definition
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and self._hashable_content() == other._hashable_content()
+
+    def __hash__(self) -> int:
+        return hash(self._hashable_content())
+
+    def _as_mpf_val(self, prec: int) -> tuple[int, int, int, int]:
+        return _constant_value(self.definition, 64 * (prec // 64 + 1))
+
+    def _eval_is_positive(self) -> bool:
+        return bool(digits_arithmetic(15).number(self) > 0)
+
+    def _eval_is_negative(self) -> bool:
+        return bool(digits_arithmetic(15).number(self) < 0)
+
+    def _latex(self, printer: Any) -> str:
+        return str(printer._print(self.label))
+
+    _sympystr = _latex
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(self.label)
+
+
+@functools.lru_cache(maxsize=1024)
+def _constant_value(definition: sympy.Expr, prec: int) -> tuple[int, int, int, int]:
+    from .digits import evalf
+
+    return evalf(definition, prec)._mpf_  # type: ignore[union-attr]
