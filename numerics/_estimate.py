@@ -1,0 +1,57 @@
+"""Means with their standard errors, and their extrapolation to infinite size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over independent trials, and its standard error. `samples` has one last axis more."""
+
+    mean: Any
+    error: Any
+    samples: Any = None
+    _freedom: float = np.inf  # degrees of freedom of the error
+
+    @classmethod
+    def of(cls, samples: Any) -> "Estimate":
+        """The estimate from independent samples along the last axis."""
+        samples = np.asarray(samples, dtype=float)
+        count = samples.shape[-1]
+        spread = samples.std(axis=-1, ddof=1) if count > 1 else np.full(samples.shape[:-1], np.inf)
+        return cls(samples.mean(axis=-1), spread / np.sqrt(count), samples, count - 1)
+
+    def __getitem__(self, index: Any) -> "Estimate":
+        samples = None if self.samples is None else np.moveaxis(self.samples, -1, 0)[:, *np.index_exp[index]]
+        moved = None if samples is None else np.moveaxis(samples, 0, -1)
+        return Estimate(self.mean[index], self.error[index], moved, self._freedom)
+
+    def __repr__(self) -> str:
+        mean, error = (np.array2string(np.asarray(x), precision=k) for x, k in ((self.mean, 5), (self.error, 5)))
+        return f"Estimate(mean={mean}, error={error})"
+
+
+def stacked(estimates: Sequence[Estimate]) -> Estimate:
+    """Independent estimates along a new first axis."""
+    means, errors = np.array([e.mean for e in estimates]), np.array([e.error for e in estimates])
+    return Estimate(means, errors, None, min(e._freedom for e in estimates))
+
+
+def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[float] = (1,)) -> Estimate:
+    """The constant a of a fit a + b/n + ... to independent estimates at each size, along the first axis."""
+    n = np.asarray(sizes, dtype=float)
+    if len(set(n)) < len(powers) + 2:
+        raise ValueError(f"extrapolation needs at least {len(powers) + 2} different sizes")
+    design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])
+    means, errors = (np.reshape(x, (len(n), -1)) for x in (estimate.mean, estimate.error))
+    # Weights from a smooth law: those of each size's own noisy error would correlate with its mean.
+    logs = np.log(np.maximum(errors, 1e-300))
+    smooth = np.exp(np.polyval(np.polyfit(np.log(n), logs, 1), np.log(n)[:, None]) - logs.mean(axis=0))
+    smooth = np.where((errors > 0).all(axis=0), smooth, 1)
+    rows = np.array([np.linalg.pinv(design / s[:, None])[0] / s for s in smooth.T]).T
+    shape = np.shape(estimate.mean)[1:]
+    mean, error = (rows * means).sum(axis=0), np.sqrt(((rows * errors) ** 2).sum(axis=0))
+    return Estimate(mean.reshape(shape), error.reshape(shape), None, estimate._freedom)

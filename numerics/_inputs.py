@@ -1,0 +1,45 @@
+"""Checks on the numbers that a simulation is given."""
+
+import math
+import numbers
+from typing import Any
+
+import numpy as np
+
+MAX_SAMPLES = 10**8
+MAX_JOBS = 1024
+
+
+def whole(name: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int, or a ValueError that names it and its range."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high and value == int(value)):
+        raise ValueError(f"{name}={_shown(value)}: {name} must be an integer in [{low}, {high}]")
+    return int(value)
+
+
+def real(name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "[]") -> float:
+    """`value` as a finite float in an interval, whose `ends` are written as in "[)"."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    above = number >= low if ends[0] == "[" else number > low
+    below = number <= high if ends[1] == "]" else number < high
+    if not (above and below and math.isfinite(number)):
+        allowed = f"{ends[0]}{low:g}, {high:g}{ends[1]}".replace("inf]", "inf)").replace("[-inf", "(-inf")
+        raise ValueError(f"{name}={_shown(value)}: {name} must be a number in {allowed.replace('inf', 'oo')}")
+    return number
+
+
+def listed(name: str, values: Any) -> list[Any]:
+    """One value or a flat, non-empty sequence of them, as a list."""
+    array = np.asarray(values, dtype=object)
+    if array.ndim > 1 or array.size == 0:
+        raise ValueError(f"{name} must be one number or a flat, non-empty list of numbers")
+    return list(array.reshape(-1))
+
+
+def _shown(value: Any) -> str:
+    text = "(a huge number)" if isinstance(value, int) and value.bit_length() > 999 else " ".join(str(value).split())
+    return text if len(text) <= 40 else f"{text[:37]}..."

@@ -1,0 +1,19 @@
+"""Learning rules. A rule is any function `rule(X, y, rng) -> w`, with X of shape (p, n).
+
+The rule NAME lives in the file `_NAME.py`, and loads on first use. Options are keywords with
+defaults: fix them with `functools.partial`.
+"""
+
+import importlib
+import pkgutil
+from typing import Any
+
+
+def __dir__() -> list[str]:
+    return [module.name[1:] for module in pkgutil.iter_modules(__path__)]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __dir__():
+        raise AttributeError(f"no rule is named {name!r}; the rules are {', '.join(__dir__())}")
+    return getattr(importlib.import_module(f"._{name}", __name__), name)
