@@ -1,0 +1,1 @@
+"""Speed beside fair baselines. Run `python -m benchmarks [NAME ...]` from the checkout."""

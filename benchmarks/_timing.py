@@ -1,0 +1,27 @@
+"""What a benchmark reports. Each file here has a function `ratios()` that yields these."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The seconds that we and a baseline take for the same work, and the speed-up aimed for."""
+
+    work: str
+    baseline: str
+    ours: float
+    theirs: float
+    target: float | None = None
+    note: str = ""
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time of several runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)

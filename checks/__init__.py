@@ -1,0 +1,17 @@
+"""Theory and simulation side by side: claims, verdicts, figures and the `quenched` command."""
+
+import importlib
+from typing import Any
+
+__all__ = ["same", "verify"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `quenched --help` imports neither SymPy nor SciPy.
+    if name in __all__:
+        return getattr(importlib.import_module(f"._{name}", __name__), name)
+    raise AttributeError(f"checks has no {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

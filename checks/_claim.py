@@ -1,0 +1,119 @@
+"""A claim sets one result against independent evidence. Each subject has a file of them in `claims`."""
+
+import importlib
+import inspect
+import pkgutil
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from numerics import Estimate, Run, simulate
+from numerics._estimate import extrapolated, stacked
+from numerics._trials import Trial, repeat
+from theory.core.arguments import shown
+from theory.core.catalogue import matches, suggestions
+from theory.core.result import Result
+
+THOROUGH = 10  # times as many samples
+
+
+@dataclass(frozen=True)
+class Lab:
+    """What a claim is given to work with. Its seed depends on the run's seed and on the claim's name alone."""
+
+    seed: int = 0
+    jobs: int = 1
+    digits: int = 30
+    thorough: bool = False
+
+    def samples(self, count: int) -> int:
+        return count * THOROUGH if self.thorough else count
+
+    def context(self) -> Any:
+        """A private mpmath context, with digits to spare, for a second method."""
+        ctx = mpmath.mp.clone()
+        ctx.dps = self.digits + 15
+        return ctx
+
+    def rng(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+
+    def measure(self, trial: Trial, samples: int, *key: int) -> Estimate:
+        """The mean of `trial(rng)`, which may be an array. Calls with different keys are independent."""
+        return Estimate.of(repeat(trial, self.samples(samples), seed=self.seed, key=key, jobs=self.jobs))
+
+    def simulate(self, rule: Callable[..., Any], *, samples: int, **options: Any) -> Run:
+        return simulate(rule, samples=self.samples(samples), seed=self.seed, jobs=self.jobs, **options)
+
+    def limit(
+        self,
+        trial: Callable[[int, np.random.Generator], Any],
+        sizes: Sequence[int],
+        samples: int,
+        powers: Sequence[float] = (1,),
+    ) -> Estimate:
+        """The mean of `trial(n, rng)`, extrapolated to infinite n."""
+        found = [self.measure(lambda rng, n=n: trial(n, rng), samples, n) for n in sizes]  # type: ignore[misc]
+        return extrapolated(sizes, stacked(found), powers)
+
+
+def limit(run: Run, observable: str = "epsilon", powers: Sequence[float] = (1,)) -> Estimate:
+    """An observable of a run at each alpha, extrapolated to infinite n."""
+    if not np.allclose(run.p, np.outer(run.n, run.alpha)):
+        raise ValueError("extrapolation needs alpha n to be a whole number at every size")
+    return extrapolated(list(run.n), getattr(run, observable), powers)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`evidence(lab)` returns one of the kinds in `_evidence`. `results` are the names it bears on."""
+
+    name: str
+    kind: str
+    results: tuple[str, ...]
+    statement: str
+    evidence: Callable[[Lab], Any]
+
+    def seed(self, run_seed: int) -> int:
+        return int(np.random.SeedSequence([run_seed, zlib.crc32(self.name.encode())]).generate_state(1)[0])
+
+
+def _kind(kind: str) -> Callable[..., Callable[[Callable[[Lab], Any]], Claim]]:
+    def about(*results: Result | str) -> Callable[[Callable[[Lab], Any]], Claim]:
+        """A claim about results, or about a piece of `numerics` named by a string."""
+        names = tuple(x if isinstance(x, str) else x.name for x in results)
+
+        def claim(evidence: Callable[[Lab], Any]) -> Claim:
+            name = f"{evidence.__module__.rpartition('.')[2]}.{evidence.__name__}"
+            return Claim(name, kind, names, " ".join((inspect.getdoc(evidence) or "").split()), evidence)
+
+        return claim
+
+    return about
+
+
+symbolic, digits, simulation = _kind("symbolic"), _kind("digits"), _kind("simulation")
+
+
+def claims_of(subject: str) -> dict[str, Claim]:
+    members = vars(importlib.import_module(f"checks.claims.{subject}")).values()
+    return {x.name: x for x in members if isinstance(x, Claim) and x.name.startswith(f"{subject}.")}
+
+
+def all_claims() -> dict[str, Claim]:
+    modules = pkgutil.iter_modules(importlib.import_module("checks.claims").__path__)
+    return {name: x for module in modules if module.name[0] != "_" for name, x in claims_of(module.name).items()}
+
+
+def select(pattern: str | None) -> list[Claim]:
+    """The claims whose name, or one of whose results, matches."""
+    known = all_claims()
+    found = [x for x in known.values() if any(matches(name, pattern or "") for name in (x.name, *x.results))]
+    if not found:
+        names = {name for x in known.values() for name in (x.name, *x.results)}
+        raise ValueError(f"no claim matches {shown(pattern)}{suggestions(pattern or '', sorted(names))}")
+    return found

@@ -1,0 +1,128 @@
+"""Hebb learning against real perceptrons."""
+
+import mpmath
+import numpy as np
+import sympy
+from sympy import oo, pi, sqrt
+
+from numerics import rules
+from numerics._estimate import Estimate, extrapolated
+from numerics._students import angle
+from theory import alpha, hebb
+
+from .._claim import Lab, digits, limit, simulation, symbolic
+from .._evidence import Agreement, Equality, Identity
+
+SIZES = [20, 40, 100]
+
+
+@symbolic(hebb.epsilon, hebb.overlap)
+def printed_error(lab: Lab) -> Identity:
+    """Eq. 5-7 imply the generalization error that Eq. 4 prints."""
+    return Identity(hebb.epsilon.expr, sympy.acos(1 / sqrt(1 + pi / (2 * alpha))) / pi)
+
+
+@symbolic(hebb.epsilon, hebb.nu)
+def square_root_laws(lab: Lab) -> Identity:
+    """The error starts as a square root, and both errors end as 1/sqrt(2 pi alpha)."""
+    found = [hebb.epsilon.series(0, 2), hebb.epsilon.series(oo, 1), hebb.nu.series(oo, 1)]
+    tail = 1 / sqrt(2 * pi * alpha)
+    return Identity(found, [sympy.S.Half - sqrt(2 * alpha / pi**3), tail, tail])
+
+
+def _printed_nu(ctx: mpmath.MPContext, load: mpmath.mpf) -> mpmath.mpf:
+    def integrand(x: mpmath.mpf) -> mpmath.mpf:
+        return ctx.npdf(x) * ctx.erf(-x * ctx.sqrt(load / ctx.pi) - 1 / ctx.sqrt(2 * load))
+
+    return 0.5 + ctx.quad(integrand, [0, 2, 6, ctx.inf])
+
+
+@digits(hebb.nu)
+def printed_training_error(lab: Lab) -> Agreement:
+    """The training error equals the integral that Eq. 4 prints, by mpmath's own quadrature."""
+    ctx = lab.context()
+    loads = ["0.5", "5"]
+    return Agreement(hebb.nu(loads, digits=lab.digits), [_printed_nu(ctx, ctx.mpf(x)) for x in loads], lab.digits)
+
+
+@digits(hebb.nu_max.alpha, hebb.nu_max.nu)
+def training_error_peak(lab: Lab) -> Agreement:
+    """The peak of the training error solves b = a r (M(abr) - abr), with r = 1/sqrt(1 + a^2)."""
+    ctx = lab.context()
+
+    def condition(load: mpmath.mpf) -> mpmath.mpf:
+        a, b = ctx.sqrt(2 * load / ctx.pi), 1 / ctx.sqrt(load)
+        x = a * b / ctx.sqrt(1 + a**2)
+        return b - x / b * (ctx.npdf(x) / ctx.ncdf(-x) - x)
+
+    peak = ctx.findroot(condition, (1, 10), solver="anderson")
+    found = [hebb.nu_max.alpha(digits=lab.digits), hebb.nu_max.nu(digits=lab.digits)]
+    return Agreement(found, [peak, _printed_nu(ctx, peak)], lab.digits)
+
+
+@simulation(hebb.epsilon)
+def angle_law(lab: Lab) -> Equality:
+    """Two perceptrons disagree on a share of the patterns equal to their angle over pi (Eq. 5)."""
+    teacher, *students = lab.rng().standard_normal((4, 5))
+
+    def disagreement(rng: np.random.Generator) -> np.ndarray:
+        X = rng.standard_normal((1000, 5))
+        return np.array([np.mean((X @ w > 0) != (X @ teacher > 0)) for w in students])
+
+    return Equality([angle(w, teacher) / np.pi for w in students], lab.measure(disagreement, 200))
+
+
+@simulation(hebb.overlap)
+def squared_length(lab: Lab) -> Equality:
+    """Eq. 6 gives J.T, and the right side of Eq. 7 the square of the length of J."""
+    n, p = 30, 60
+
+    def moments(rng: np.random.Generator) -> tuple[float, float]:
+        X = rng.standard_normal((p, n))
+        J = rules.hebb(X, np.sign(X[:, 0]), rng)
+        return J[0], J @ J
+
+    exact = [step.rhs.subs({hebb.n: n, hebb.p: p}) for step in hebb.overlap.derivation[1:3]]
+    return Equality(exact, lab.measure(moments, 2000))
+
+
+@simulation(hebb.epsilon)
+def gaussian_patterns(lab: Lab) -> Equality:
+    """The generalization error of real Hebb perceptrons on Gaussian patterns."""
+    run = lab.simulate(rules.hebb, n=SIZES, alpha=[0.5, 2], samples=400)
+    return Equality(hebb.epsilon(run.alpha), limit(run))
+
+
+@simulation(hebb.epsilon)
+def binary_patterns(lab: Lab) -> Equality:
+    """The same error holds on +-1 patterns, counted on fresh ones."""
+    run = lab.simulate(rules.hebb, n=SIZES, alpha=1, samples=400, patterns="binary")
+    return Equality(hebb.epsilon(run.alpha), limit(run))
+
+
+@simulation(hebb.overlap)
+def overlap(lab: Lab) -> Equality:
+    """The overlap of real Hebb perceptrons with their teachers."""
+    run = lab.simulate(rules.hebb, n=SIZES, alpha=[0.5, 2], samples=200)
+    return Equality(hebb.overlap(run.alpha), limit(run, "overlap"))
+
+
+@simulation(hebb.nu, hebb.nu_max.nu, hebb.nu_max.alpha)
+def training_error(lab: Lab) -> Equality:
+    """The training error of real Hebb perceptrons, beside its peak."""
+    run = lab.simulate(rules.hebb, n=SIZES, alpha=3.4, samples=1600)
+    return Equality(hebb.nu(run.alpha), limit(run, "nu"))
+
+
+@simulation(hebb.epsilon)
+def self_averaging(lab: Lab) -> Equality:
+    """The spread of the error between training sets falls as n to the power 1/2 (Eq. 3)."""
+    sizes = np.array([16, 32, 100])
+    run = lab.simulate(rules.hebb, n=sizes, alpha=0.5, samples=9000)
+    errors = run.epsilon.samples[:, 0]
+    scaled = Estimate.of(sizes[:, None] * (errors - errors.mean(axis=1, keepdims=True)) ** 2)
+    # tan(pi eps) is a ratio of two sums, whose relative variances add.
+    tangent = np.tan(np.pi * hebb.epsilon(0.5))
+    variance = (tangent / (1 + tangent**2) / np.pi) ** 2 * (0.5 + (np.pi / 2 - 1) / 0.5)
+    found = extrapolated(list(sizes), scaled)
+    return Equality(np.sqrt(variance), Estimate(np.sqrt(found.mean), found.error / (2 * np.sqrt(found.mean))))

@@ -1,0 +1,62 @@
+"""The `quenched` command. Each subcommand is a file here with `configure(parser)` and `run(options)`.
+
+Those files import heavy libraries only inside `run`, so that `--help` is instant.
+"""
+
+import argparse
+import importlib
+import os
+import pkgutil
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ._parsing import near
+
+OK, NOT_PASSED, USAGE = 0, 1, 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command; returns 0, or 1 if a claim or a solve failed, or 2 for bad usage."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _one_line_warning
+            return _dispatch(arguments)
+    except BrokenPipeError:  # as in `quenched list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return OK
+    except (ValueError, OSError, ArithmeticError) as error:
+        print(f"quenched: {' '.join(str(error).split())}", file=sys.stderr)
+        unsolved = isinstance(error, ArithmeticError) or type(error).__name__ == "NoSolution"
+        return NOT_PASSED if unsolved else USAGE
+    except KeyboardInterrupt:
+        print("quenched: interrupted", file=sys.stderr)
+        return 130
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = _Parser(prog="quenched", description="Derive, solve and verify the statistical physics of learning.")
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND")
+    names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+    commands = {name: importlib.import_module(f".{name}", __name__) for name in names}
+    for name, command in commands.items():
+        summary = command.__doc__ or ""
+        command.configure(choices.add_parser(name, help=summary.splitlines()[0], description=summary))
+    if not arguments or arguments[0] in ("-h", "--help"):
+        parser.print_help()
+        return OK
+    name, *rest = arguments
+    if name not in commands:
+        raise ValueError(f"no command is named {name}{near(name, names)} (see quenched --help)")
+    return int(commands[name].run(choices.choices[name].parse_intermixed_args(rest)) or OK)
+
+
+def _one_line_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"quenched: warning: {message}", file=sys.stderr)

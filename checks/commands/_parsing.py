@@ -1,0 +1,58 @@
+"""Reading `name=value` words, lists and ranges. Nothing is evaluated as code."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+MAX_RANGE = 10**5
+
+
+def near(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word[:99], list(known), 3)
+    return f"; did you mean {', '.join(close)}?" if close else ""
+
+
+def assignments(words: Sequence[str]) -> dict[str, str]:
+    found = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (name and equals):
+            raise ValueError(f"{word[:40]}: give each argument as name=value, such as alpha=2")
+        if name in found:
+            raise ValueError(f"{name} is given twice")
+        found[name] = value
+    return found
+
+
+def values(name: str, text: str) -> list[Any]:
+    """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`."""
+    from theory.core.arguments import count, exact
+
+    if ":" not in text:
+        return [exact(part, name) for part in text.split(",")]
+    if text.count(":") != 2:
+        raise ValueError(f"{name}={text[:40]}: a range is start:stop:points, such as 0:10:101")
+    first, last, points = text.split(":")
+    start, stop, size = exact(first, name), exact(last, name), count("points", points, 2, MAX_RANGE)
+    if not (start.is_finite and stop.is_finite):
+        raise ValueError(f"{name}={text[:40]}: the ends of a range must be finite")
+    return [start + (stop - start) * i / (size - 1) for i in range(size)]
+
+
+def whole(name: str, text: str | None, low: int, high: int) -> Any:
+    """A whole-number option, or None if it was not given."""
+    from theory.core.arguments import count
+
+    return None if text is None else count(name, text, low, high)
+
+
+def add_run_options(parser: Any, jobs: str) -> None:
+    parser.add_argument("--seed", default="0", metavar="S", help="the random seed (default 0)")
+    parser.add_argument("--jobs", default=jobs, metavar="J", help=f"workers; -1 is every core (default {jobs})")
+
+
+def run_options(options: Any) -> dict[str, int]:
+    from numerics._inputs import MAX_JOBS
+
+    jobs = -1 if options.jobs == "-1" else whole("jobs", options.jobs, 1, MAX_JOBS)
+    return {"seed": whole("seed", options.seed, 0, 2**64 - 1), "jobs": jobs}

@@ -1,0 +1,62 @@
+"""Tabulate or plot a result over a range."""
+
+import argparse
+import itertools
+from pathlib import Path
+from typing import Any
+
+from ._output import as_csv, emit, replacing, writable
+from ._parsing import MAX_RANGE, assignments, values
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", help="a result, such as hebb.epsilon")
+    parser.add_argument("arguments", nargs="*", metavar="name=values", help="alpha=0:10:101, or a list as in N=1,2")
+    parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default: floats, to 12)")
+    parser.add_argument("-o", dest="output", metavar="FILE", help=".csv, .png, .pdf or .svg (default: print CSV)")
+
+
+def run(options: argparse.Namespace) -> None:
+    import numpy as np
+
+    from theory.core.catalogue import find
+    from theory.core.evaluation import bind
+
+    path = writable(options.output, (".csv", ".png", ".pdf", ".svg"))
+    result = find(options.name)
+    grid = {name: values(name, text) for name, text in assignments(options.arguments).items()}
+    bind(result.name, result._arguments, (), grid)
+    if not grid:
+        raise ValueError(f"{result.name} is given no range; use quenched value for one number")
+    if np.prod([float(len(axis)) for axis in grid.values()]) > MAX_RANGE:
+        raise ValueError(f"a curve has at most {MAX_RANGE} points")
+    if path and path.suffix.lower() != ".csv":
+        _plot(result, grid, path)
+        return
+    points = list(itertools.product(*grid.values()))
+    found = result(**dict(zip(grid, zip(*points, strict=True), strict=True)), digits=options.digits)
+    cells = ("" if y is np.ma.masked else y if options.digits else f"{y:.12g}" for y in found)
+    rows = [
+        {**dict(zip(grid, map(_decimal, x), strict=True)), result.name: y} for x, y in zip(points, cells, strict=True)
+    ]
+    emit(as_csv(rows), path)
+
+
+def _decimal(x: Any) -> str:
+    return str(x) if x.is_Integer else repr(float(x))
+
+
+def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
+    """The longest range runs along the axis; every combination of the others is a line."""
+    from matplotlib.figure import Figure
+
+    along = max(grid, key=lambda name: len(grid[name]))
+    others = {name: axis for name, axis in grid.items() if name != along}
+    defaults = {a.name: a.default for a in result._arguments if a.name not in grid}
+    ax = Figure(figsize=(6, 4), layout="constrained").subplots()
+    for fixed in (dict(zip(others, x, strict=True)) for x in itertools.product(*others.values())):
+        label = ", ".join([result.name, *(f"{name} = {_decimal(x)}" for name, x in fixed.items())])
+        result.plot(min(grid[along]), max(grid[along]), ax, label=label, **fixed, **defaults)
+    ax.legend()
+    with replacing(path) as temporary:
+        ax.figure.savefig(temporary, dpi=150)  # type: ignore[union-attr]

@@ -1,0 +1,22 @@
+"""List the results."""
+
+import argparse
+import json
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pattern", nargs="?", help="a name, prefix or glob")
+    parser.add_argument("--json", action="store_true", help="print JSON, with each result's source")
+
+
+def run(options: argparse.Namespace) -> None:
+    from theory.core.catalogue import select
+
+    results = select(options.pattern)
+    if options.json:
+        fields = ("name", "arguments", "status", "source")
+        records = [{key: getattr(x, key) for key in fields} | {"description": x._summary} for x in results]
+        print(json.dumps(records, indent=1))
+        return
+    for result in results:
+        print(f"{result.name + '(' + ', '.join(result.arguments) + ')':<61} {result.status}")
