@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-__all__ = ["same", "verify"]
+__all__ = ["figure", "same", "verify"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,47 @@
+"""Draw a figure, or write its data.
+
+With no -o, list the figures. If PATH is a folder, each figure that matches is written there, with its data.
+"""
+
+import argparse
+import textwrap
+from pathlib import Path
+
+from ._output import writable
+from ._parsing import add_run_options, run_options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", nargs="?", help="such as lecture-3a; or a prefix or glob (default: all)")
+    parser.add_argument("-o", dest="output", metavar="PATH", help="a .png, .pdf, .svg or .csv file, or a folder")
+    parser.add_argument("--format", default="png", choices=("png", "pdf", "svg"), help="in a folder (default png)")
+    add_run_options(parser, jobs="1")
+
+
+def run(options: argparse.Namespace) -> None:
+    from theory.core.terminal import prose
+
+    from .._claim import Lab
+    from .._figure import SUFFIXES
+    from ..figures._drawing import select
+
+    drawings, lab = select(options.name), Lab(**run_options(options))  # type: ignore[arg-type]
+    if options.output is None:
+        for drawing in drawings:
+            print(f"{drawing.name:<24} {textwrap.shorten(prose(drawing.caption), 54, placeholder=' ...')}")
+        return
+    from ..figures._canvas import save
+
+    path = Path(options.output)
+    if path.suffix and not path.is_dir() and not options.output.endswith("/"):
+        if len(drawings) > 1:
+            raise ValueError(f"-o {path}: {len(drawings)} figures match; name one of them, or give a folder")
+        targets = [[options.output]]
+    else:
+        path.mkdir(parents=True, exist_ok=True)
+        targets = [[str(path / f"{x.name}.{suffix}") for suffix in (options.format, "csv")] for x in drawings]
+    checked = [[writable(name, SUFFIXES) for name in names] for names in targets]
+    for drawing, files in zip(drawings, checked, strict=True):
+        fig = drawing.render(lab)
+        for file in filter(None, files):
+            save(fig, file)

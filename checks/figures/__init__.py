@@ -1,0 +1,1 @@
+"""The figures, one file a subject. Each is a function `draw(fig, lab)` under `@drawing(name)`; see `hebb`."""

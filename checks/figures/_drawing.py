@@ -1,0 +1,76 @@
+"""Declaring a figure, and finding it by name."""
+
+import importlib
+import inspect
+import pkgutil
+import re
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from theory.core.arguments import shown
+from theory.core.catalogue import matches, suggestions
+
+from .._claim import Lab
+
+Draw = Callable[[Any, Lab], None]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A figure not yet drawn. The report shows it under `subject`, with `caption`, which is prose with $LaTeX$."""
+
+    name: str
+    subject: str
+    caption: str
+    size: tuple[float, float]
+    draw: Draw
+
+    def render(self, lab: Lab) -> Any:
+        """The Matplotlib figure. Its random numbers depend on the run's seed and on its name alone."""
+        from ._canvas import Canvas, styled
+
+        seed = int(np.random.SeedSequence([lab.seed, zlib.crc32(self.name.encode())]).generate_state(1)[0])
+        with styled():
+            fig = Canvas(figsize=self.size, layout="constrained")
+            self.draw(fig, replace(lab, seed=seed))
+        return fig
+
+
+def drawing(name: str, *, subject: str = "", size: tuple[float, float] = (5.2, 3.4)) -> Callable[[Draw], Drawing]:
+    """Declare `draw(fig, lab)` a figure. Its docstring is the caption, and its file the subject unless one is given.
+
+    The size is in inches; a page has room for a width of 6.3.
+    """
+
+    def declare(draw: Draw) -> Drawing:
+        caption = " ".join((inspect.getdoc(draw) or "").split())
+        return Drawing(name, subject or draw.__module__.rpartition(".")[2], caption, size, draw)
+
+    return declare
+
+
+def all_drawings() -> dict[str, Drawing]:
+    package = importlib.import_module("checks.figures")
+    files = (module.name for module in pkgutil.iter_modules(package.__path__) if module.name[0] != "_")
+    members = (x for file in files for x in vars(importlib.import_module(f"checks.figures.{file}")).values())
+    found = {x.name: x for x in members if isinstance(x, Drawing)}
+    return {name: found[name] for name in sorted(found, key=lambda name: (not re.search(r"-\d", name), name))}
+
+
+def find(name: str) -> Drawing:
+    known = all_drawings()
+    if name not in known:
+        hint = suggestions(str(name), known) or "; quenched figure lists them"
+        raise ValueError(f"no figure is named {shown(name)}{hint}")
+    return known[name]
+
+
+def select(pattern: str | None) -> list[Drawing]:
+    """The figures whose name matches; a whole name selects that figure alone."""
+    known = all_drawings()
+    found = [x for name, x in known.items() if matches(name, pattern or "")]
+    return found if found and pattern not in known else [find(pattern or "")]
