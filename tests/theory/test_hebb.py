@@ -44,3 +44,7 @@ def test_no_digit_is_lost_where_the_arccos_cancels(load):
 
 def test_the_formula_shown_is_the_one_evaluated():
     assert str(hebb.nu.expr.subs(alpha, Rational(1, 10**6)).evalf(30)) == str(hebb.nu("1e-6", digits=30))
+
+
+def test_an_integral_to_infinity_evaluates_at_alpha_one():
+    assert float(hebb.nu(1, digits=20)) == pytest.approx(hebb.nu(1.0), rel=1e-12)

@@ -128,7 +128,8 @@ def _limit(expr: sympy.Expr, symbol: sympy.Symbol, value: sympy.Expr) -> sympy.E
     if not expr.atoms(Root):
         direct = expr.subs(symbol, value)
         direct = direct.replace(lambda e: isinstance(e, Average) and value == 0, lambda e: e.doit())
-        if not direct.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.AccumBounds):
+        bodies = direct.replace(sympy.Integral, lambda body, *limits: body)  # an infinite limit is no fault
+        if not bodies.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.AccumBounds):
             return direct
     found = sympy.limit(expr, symbol, value, "+" if value == 0 else "-") if closed else S.NaN
     if found.has(S.NaN, sympy.Limit, sympy.AccumBounds):
