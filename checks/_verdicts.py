@@ -55,7 +55,7 @@ def judge_all(claims: Sequence[Claim], lab: Lab, perturb: Any = 0) -> list[Verdi
     few = len(claims) < 4
     each = lab if few else dataclasses.replace(lab, jobs=1)
     tasks = [functools.partial(_by_name, claim.name, each, perturb) for claim in claims]
-    return in_parallel(tasks, 1 if few else lab.jobs, unit="claim")
+    return [task() for task in tasks] if few else in_parallel(tasks, lab.jobs, unit="claim")
 
 
 def _by_name(name: str, lab: Lab, perturb: Any) -> Verdict:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ._inputs import listed, real
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -41,8 +43,16 @@ def stacked(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[float] = (1,)) -> Estimate:
-    """The constant a of a fit a + b/n + ... to independent estimates at each size, along the first axis."""
-    n = np.asarray(sizes, dtype=float)
+    """The constant a of a fit a + b/n + ... to independent estimates at each size, along the first axis.
+
+    `extrapolated(run.n, run.epsilon)` is the error at infinite n, for each alpha. `powers` are those of 1/n in the fit.
+    """
+    n = np.array([real("size", size, ends="()") for size in listed("sizes", sizes)])
+    powers = [real("power", power, ends="()") for power in powers]
+    if not isinstance(estimate, Estimate) or np.shape(estimate.mean)[:1] != n.shape:
+        raise ValueError(f"extrapolation needs an Estimate with one row for each of the {len(n)} sizes")
+    if not (np.isfinite(estimate.mean).all() and np.isfinite(estimate.error).all()):
+        raise ValueError("extrapolation needs finite means and errors, and so at least 2 samples")
     if len(set(n)) < len(powers) + 2:
         raise ValueError(f"extrapolation needs at least {len(powers) + 2} different sizes")
     design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+MAX_LISTED = 10**7
 MAX_SAMPLES = 10**8
 MAX_JOBS = 1024
+MAX_SEED = 2**64 - 1
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
@@ -34,6 +36,8 @@ def real(name: str, value: Any, low: float = 0, high: float = math.inf, ends: st
 
 def listed(name: str, values: Any) -> list[Any]:
     """One value or a flat, non-empty sequence of them, as a list."""
+    if isinstance(values, range) and values[MAX_LISTED:]:
+        raise ValueError(f"{name} may list at most {MAX_LISTED} numbers")
     array = np.asarray(values, dtype=object)
     if array.ndim > 1 or array.size == 0:
         raise ValueError(f"{name} must be one number or a flat, non-empty list of numbers")

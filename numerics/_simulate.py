@@ -1,68 +1,24 @@
 """Teacher and student, many times over: one call for any rule."""
 
 import functools
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import _patterns, _students
-from ._estimate import Estimate
-from ._inputs import listed, real, whole
+from . import _patterns, _saved, _students
+from ._cluster import cluster
+from ._describe import described
+from ._inputs import MAX_SAMPLES, MAX_SEED, listed, real, whole
+from ._run import OBSERVABLES, Run, assembled, grid
 from ._teacher import Teacher
 from ._trials import repeat_each
+from ._workers import require_memory, worker_count
 
 Rule = Callable[..., Any]
-OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
 MAX_INPUTS = 10**6
-MAX_ENTRIES = 2 * 10**8  # of one training set
-
-
-@dataclass(frozen=True)
-class Run:
-    """The outcome of `simulate`. Each estimate has shape (len(n), len(alpha)), and p = round(alpha n)."""
-
-    rule: str
-    n: np.ndarray
-    alpha: np.ndarray
-    p: np.ndarray
-    samples: int
-    seed: int
-    epsilon: Estimate
-    nu: Estimate
-    overlap: Estimate
-    test_error: Estimate
-
-    def _rows(self) -> list[dict[str, Any]]:
-        rows = []
-        for i, j in np.ndindex(self.p.shape):
-            row = {
-                "n": int(self.n[i]),
-                "alpha": float(self.alpha[j]),
-                "p": int(self.p[i, j]),
-                "samples": self.samples,
-            }
-            for name in OBSERVABLES:
-                estimate = getattr(self, name)
-                row |= {name: float(estimate.mean[i, j]), f"{name}_error": float(estimate.error[i, j])}
-            rows.append(row)
-        return rows
-
-    def to_frame(self) -> Any:
-        """A pandas table with one row for each n and alpha."""
-        import pandas
-
-        return pandas.DataFrame(self._rows())
-
-    def __repr__(self) -> str:
-        shown = OBSERVABLES[:3]
-        lines = [f"{self.rule}: {self.samples} samples, seed {self.seed}", f"{'n':>6} {'alpha':>8}"]
-        lines[1] += "".join(f"{name:>21}" for name in shown)
-        for row in self._rows():
-            cells = (f"{row[name]:.5f} +- {row[f'{name}_error']:.5f}" for name in shown)
-            lines.append(f"{row['n']:>6} {row['alpha']:>8g}" + "".join(f"{cell:>21}" for cell in cells))
-        return "\n".join(lines)
+MAX_POINTS = 10**5
 
 
 def simulate(
@@ -75,31 +31,48 @@ def simulate(
     seed: int = 0,
     jobs: int = 1,
     patterns: str | _patterns.Patterns = "gaussian",
+    scheduler: Any = None,
+    resume: str | os.PathLike[str] | None = None,
 ) -> Run:
     """Train `rule(X, y, rng) -> w` on `samples` fresh teachers and training sets, for each n and alpha.
 
     `patterns` is "gaussian", "binary" (+-1), "spherical" or a function `f(rng, p, n)`. One seed gives the
     same numbers on any number of workers, and at one n and p whatever else is in the grid.
+
+    `jobs` is the number of worker processes, or -1 for every core. `scheduler`, the address of a Dask
+    scheduler, takes their place. `resume` is a folder that keeps finished trials for the next call.
     """
     if not callable(rule):
         raise ValueError(f"the rule must be a function rule(X, y, rng), not {rule!r}")
     if not isinstance(teacher, Teacher | None):
         raise ValueError(f"teacher must be a Teacher, not {teacher!r}")
-    sizes = np.array([whole("n", size, 1, MAX_INPUTS) for size in listed("n", n)])
-    loads = np.array([real("alpha", load) for load in listed("alpha", alpha)])
-    if int(sizes.max()) ** 2 * float(loads.max()) > MAX_ENTRIES:
-        raise ValueError(
-            f"n={sizes.max()}, alpha={loads.max():g}: a training set holds at most {MAX_ENTRIES:.0e} numbers"
-        )
-    examples = np.round(np.outer(sizes, loads)).astype(int)
-    trial = functools.partial(_trial, rule, teacher or Teacher(), _patterns.chosen(patterns))
-    points = [(int(size), int(p)) for size, row in zip(sizes, examples, strict=True) for p in row]
-    outcomes = repeat_each(
-        [(point, functools.partial(trial, *point)) for point in points], samples, seed=seed, jobs=jobs
-    )
-    table = np.reshape(outcomes, (*examples.shape, len(OBSERVABLES), -1))
-    estimates = (Estimate.of(table[:, :, k]) for k in range(len(OBSERVABLES)))
-    return Run(_students.name_of(rule), sizes, loads, examples, int(samples), int(seed), *estimates)
+    teacher, draw = teacher or Teacher(), _patterns.chosen(patterns)
+    sizes = [whole("n", size, 1, MAX_INPUTS) for size in listed("n", n)]
+    loads = [real("alpha", load) for load in listed("alpha", alpha)]
+    samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, MAX_SEED)
+    if len(sizes) * len(loads) > MAX_POINTS:
+        raise ValueError(f"a run has at most {MAX_POINTS} points, not {len(sizes)} of n times {len(loads)} of alpha")
+    model = {"rule": rule, "teacher.weights": teacher.weights, "teacher.probability": teacher.probability}
+    parameters: dict[str, Any] = {name: described(x) for name, x in (model | {"patterns": draw}).items()}
+    header = _saved.header(_students.name_of(rule), seed, parameters | {"n": sizes, "alpha": loads})
+    with cluster(scheduler):
+        by_geometry = teacher.probability is None and draw in (_patterns.gaussian, _patterns.spherical)
+        questions = 0 if by_geometry else _students.QUESTIONS
+        _require_memory(max(sizes), max(loads), questions, len(sizes) * len(loads) * samples, jobs)
+        folder = None if resume is None else _saved.opened(resume, header)
+        points = grid(header["parameters"])
+        trials = {point: functools.partial(_trial, rule, teacher, draw, *point) for point in points}
+        outcomes = repeat_each(list(trials.items()), samples, seed=seed, jobs=jobs, folder=folder)
+    by_point = dict(zip(trials, outcomes, strict=True))
+    return assembled(header, [by_point[point] for point in points])
+
+
+def _require_memory(n: int, alpha: float, questions: int, trials: int, jobs: int) -> None:
+    """A trial holds its patterns, the rule's copy and room for one more; of a finished one only numbers remain."""
+    p = alpha * n
+    each = 8 * (3 * p * n + 6 * p + 2 * questions * n)
+    work = f"a run with n={n}, alpha={alpha:g} and {trials} trials"
+    require_memory(work, each=each, kept=3 * 8 * len(OBSERVABLES) * trials, workers=worker_count(jobs, trials))
 
 
 def _trial(

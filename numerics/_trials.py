@@ -1,18 +1,27 @@
 """Independent trials with seeds of their own, so that the numbers do not depend on who runs them."""
 
+import collections
+import contextlib
 import functools
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ._inputs import MAX_JOBS, MAX_SAMPLES, whole
+from . import _memory
+from ._inputs import MAX_SAMPLES, MAX_SEED, whole
+from ._outcomes import Folder, Key, Outcomes
+from ._workers import completed, in_parallel, progress, worker_count
+
+__all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
 
 Trial = Callable[[np.random.Generator], Any]
-T = TypeVar("T")
-_BLOCKS = 16  # for each trial function: enough to balance workers and move a progress bar
-_progress_depth = 0
+Block = tuple[int, np.ndarray, np.ndarray, float]  # which trial, which samples, their outcomes, seconds taken
+_BLOCK_SECONDS = 0.5  # long beside the cost of sending a task, short beside what a kill may lose
+_GROWTH = 16
 
 
 def repeat(trial: Trial, samples: int, *, seed: int = 0, key: Sequence[int] = (), jobs: int = 1) -> np.ndarray:
@@ -21,58 +30,79 @@ def repeat(trial: Trial, samples: int, *, seed: int = 0, key: Sequence[int] = ()
 
 
 def repeat_each(
-    trials: Sequence[tuple[tuple[int, ...], Trial]], samples: int, *, seed: int = 0, jobs: int = 1
+    trials: Sequence[tuple[Key, Trial]], samples: int, *, seed: int = 0, jobs: int = 1, folder: Folder | None = None
 ) -> list[np.ndarray]:
-    """`repeat` for several (key, trial) pairs. Sample i of a key always gets the same generator."""
-    samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, 2**64 - 1)
-    length = -(-samples // _BLOCKS)
-    spans = [range(start, min(start + length, samples)) for start in range(0, samples, length)]
-    blocks = in_parallel(
-        [functools.partial(_block, trial, seed, key, span) for key, trial in trials for span in spans], jobs
-    )
-    return [np.concatenate(blocks[i : i + len(spans)], axis=-1) for i in range(0, len(blocks), len(spans))]
+    """`repeat` for several (key, trial) pairs. Sample i of a key always gets the same generator.
 
-
-def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, unit: str = "block") -> list[T]:
-    """The results of the tasks in order, with a progress bar on a terminal. jobs=-1 uses every core."""
-    global _progress_depth
-    jobs = -1 if jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
-    results: Iterable[T] = (task() for task in tasks)
-    if jobs != 1:
-        from joblib import Parallel, delayed
-
-        results = Parallel(jobs, return_as="generator")(delayed(_quietly)(task) for task in tasks)
-    if not _progress_depth and sys.stderr is not None and sys.stderr.isatty():
-        from tqdm import tqdm
-
-        results = tqdm(results, total=len(tasks), unit=unit, leave=False, delay=1, ncols=79)
-    _progress_depth += 1
+    With a folder, the outcomes in it are not computed again, and new ones are added to it.
+    """
+    samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, MAX_SEED)
+    total = samples * len(trials)
+    workers = worker_count(jobs, total)
+    _memory.require(f"keeping {total} trials", kept=32 * total)
+    tables = [Outcomes(key, samples, folder) for key, _ in trials]
+    done = sum(int(table.done[:samples].sum()) for table in tables)
+    tasks = _blocks([trial for _, trial in trials], tables, seed, workers)
     try:
-        return list(results)
+        with progress(total, "trial", done) as advance, completed(tasks, workers if done < total else 1) as blocks:
+            for which, indices, outcomes, seconds in blocks:
+                if tables[which].values is None:
+                    _memory.require(f"keeping {total} trials", kept=3.0 * outcomes[..., 0].nbytes * total)
+                tables[which].add(indices, outcomes, seconds)
+                advance(len(indices))
     finally:
-        _progress_depth -= 1
+        for table in tables:
+            table.save()
+    return [table.first(samples) for table in tables]
 
 
-def _quietly(task: Callable[[], T]) -> T:
-    """A worker shares the terminal, but must draw no bar of its own."""
-    global _progress_depth
-    _progress_depth += 1
+def _blocks(trials: list[Trial], tables: list[Outcomes], seed: int, workers: int) -> Iterator[Callable[[], Block]]:
+    """Tasks for the missing samples, each trial function in turn, sized by the pace of those finished so far."""
+    queue = collections.deque((which, table.missing()) for which, table in enumerate(tables))
+    while queue:
+        which, missing = queue.popleft()
+        if not missing.size:
+            continue
+        count, seconds = tables[which].latest
+        length = min(count * _BLOCK_SECONDS / seconds, count * _GROWTH)
+        if workers > 1:  # shorter towards the end, so that the workers finish together
+            length = min(length, max(missing.size * (len(queue) + 1) / (2 * workers), count * 0.02 / seconds))
+        now, later = np.split(missing, [max(int(length), 1)])
+        queue.append((which, later))
+        yield functools.partial(_block, which, trials[which], seed, tables[which].key, now)
+
+
+def _block(which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray) -> Block:
+    with _one_blas_thread():
+        start = time.perf_counter()
+        rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in indices.tolist())
+        outcomes = np.stack([np.array(trial(rng), dtype=float) for rng in rngs], axis=-1)
+        return which, indices, outcomes, max(time.perf_counter() - start, 1e-6)
+
+
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextlib.contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Workers do not fight for cores, and sums round the same way everywhere.
+
+    The setting belongs to the process, so limits are lifted newest first, whichever thread ends first.
+    """
+    with _lock:
+        _limits.append(_thread_pools(len(sys.modules)).limit(limits=1))
     try:
-        return task()
+        yield
     finally:
-        _progress_depth -= 1
-
-
-def _block(trial: Trial, seed: int, key: tuple[int, ...], span: range) -> np.ndarray:
-    # One BLAS thread: workers do not fight for cores, and sums round the same way everywhere.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
-        rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in span)
-        return np.stack([np.asarray(trial(rng), dtype=float) for rng in rngs], axis=-1)
+        with _lock:
+            _limits.pop().restore_original_limits()
 
 
 @functools.lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> Any:
     """Looking for BLAS libraries is slow, so it is done again only after an import."""
+    import scipy.linalg  # noqa: F401 (its own BLAS would escape the limit if a trial were the first to load it)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from ._parsing import near
 
 OK, NOT_PASSED, USAGE = 0, 1, 2
+_FAILURES = (ArithmeticError, MemoryError, ChildProcessError, ConnectionAbortedError)  # of the work, not the usage
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,7 +25,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command; returns 0, or 1 if a claim or a solve failed, or 2 for bad usage."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    arguments = [*(sys.argv[1:] if argv is None else argv)]  # here `list` is the subcommand
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _one_line_warning
@@ -32,10 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as in `quenched list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return OK
-    except (ValueError, OSError, ArithmeticError) as error:
-        print(f"quenched: {' '.join(str(error).split())}", file=sys.stderr)
-        unsolved = isinstance(error, ArithmeticError) or type(error).__name__ == "NoSolution"
-        return NOT_PASSED if unsolved else USAGE
+    except (ValueError, OSError, *_FAILURES) as error:
+        print(f"quenched: {' '.join(str(error).split()) or type(error).__name__}", file=sys.stderr)
+        return NOT_PASSED if isinstance(error, _FAILURES) or type(error).__name__ == "NoSolution" else USAGE
     except KeyboardInterrupt:
         print("quenched: interrupted", file=sys.stderr)
         return 130
@@ -43,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     parser = _Parser(prog="quenched", description="Derive, solve and verify the statistical physics of learning.")
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
     choices = parser.add_subparsers(title="commands", metavar="COMMAND")
     names = [module.name for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
     commands = {name: importlib.import_module(f".{name}", __name__) for name in names}
@@ -52,9 +53,14 @@ def _dispatch(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         parser.print_help()
         return OK
+    if arguments[0] == "--version":
+        from importlib.metadata import version
+
+        print(f"quenched {version('quenched')}")
+        return OK
     name, *rest = arguments
     if name not in commands:
-        raise ValueError(f"no command is named {name}{near(name, names)} (see quenched --help)")
+        raise ValueError(f"no command is named {name[:40]}{near(name, names)} (see quenched --help)")
     return int(commands[name].run(choices.choices[name].parse_intermixed_args(rest)) or OK)
 
 

@@ -1,17 +1,20 @@
 """Writing results: a path is checked before the work, and a file is replaced whole or not at all."""
 
-import contextlib
 import csv
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 
 def writable(text: str | None, suffixes: Sequence[str]) -> Path | None:
+    """The path of an output file, once it is known that the file can be written."""
     if text is None:
         return None
+    from numerics._files import require_writable
+
     path = Path(text)
     if path.suffix.lower() not in suffixes:
         raise ValueError(f"-o {text}: the file's name must end in {' or '.join(suffixes)}")
@@ -20,22 +23,17 @@ def writable(text: str | None, suffixes: Sequence[str]) -> Path | None:
     if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
         raise ValueError(f"-o {text}: it is a folder, or is not writable")
     try:
-        _beside(path).touch()
-        _beside(path).unlink()
+        require_writable(path)
     except OSError as error:
         raise ValueError(f"-o {text}: cannot write there ({error.strerror})") from None
     return path
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path) -> AbstractContextManager[Path]:
     """Yields a temporary path, which takes the place of `path` if nothing goes wrong."""
-    temporary = _beside(path)
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    from numerics import _files
+
+    return _files.replacing(path)
 
 
 def emit(text: str, path: Path | None) -> None:
@@ -53,7 +51,3 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     writer.writeheader()
     writer.writerows(rows)
     return buffer.getvalue()
-
-
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{os.getpid()}.{path.name}")

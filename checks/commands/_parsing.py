@@ -24,19 +24,21 @@ def assignments(words: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def values(name: str, text: str) -> list[Any]:
-    """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`."""
+def values(name: str, text: str, argument: Any = None) -> list[Any]:
+    """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`; errors give the range of `argument`."""
     from theory.core.arguments import count, exact
 
     if ":" not in text:
-        return [exact(part, name) for part in text.split(",")]
+        return [argument.read(part) if argument else exact(part, name) for part in text.split(",")]
     if text.count(":") != 2:
         raise ValueError(f"{name}={text[:40]}: a range is start:stop:points, such as 0:10:101")
     first, last, points = text.split(":")
-    start, stop, size = exact(first, name), exact(last, name), count("points", points, 2, MAX_RANGE)
+    start, stop = (argument.read(end) if argument else exact(end, name) for end in (first, last))
+    size = count("points", points, 2, MAX_RANGE)
     if not (start.is_finite and stop.is_finite):
         raise ValueError(f"{name}={text[:40]}: the ends of a range must be finite")
-    return [start + (stop - start) * i / (size - 1) for i in range(size)]
+    step = (stop - start) / (size - 1)
+    return [start + step * i for i in range(size)]
 
 
 def whole(name: str, text: str | None, low: int, high: int) -> Any:
@@ -51,8 +53,12 @@ def add_run_options(parser: Any, jobs: str) -> None:
     parser.add_argument("--jobs", default=jobs, metavar="J", help=f"workers; -1 is every core (default {jobs})")
 
 
+def add_scheduler(parser: Any) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://10.0.0.1:8786")
+
+
 def run_options(options: Any) -> dict[str, int]:
-    from numerics._inputs import MAX_JOBS
+    from numerics._inputs import MAX_JOBS, MAX_SEED
 
     jobs = -1 if options.jobs == "-1" else whole("jobs", options.jobs, 1, MAX_JOBS)
-    return {"seed": whole("seed", options.seed, 0, 2**64 - 1), "jobs": jobs}
+    return {"seed": whole("seed", options.seed, 0, MAX_SEED), "jobs": jobs}

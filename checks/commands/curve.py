@@ -1,12 +1,16 @@
 """Tabulate or plot a result over a range."""
 
 import argparse
+import decimal
 import itertools
+import math
 from pathlib import Path
 from typing import Any
 
 from ._output import as_csv, emit, replacing, writable
-from ._parsing import MAX_RANGE, assignments, values
+from ._parsing import MAX_RANGE, assignments, values, whole
+
+MAX_LINES = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,26 +28,35 @@ def run(options: argparse.Namespace) -> None:
 
     path = writable(options.output, (".csv", ".png", ".pdf", ".svg"))
     result = find(options.name)
-    grid = {name: values(name, text) for name, text in assignments(options.arguments).items()}
-    bind(result.name, result._arguments, (), grid)
+    given = assignments(options.arguments)
+    bind(result.name, result._arguments, (), given)
+    arguments = {argument.name: argument for argument in result._arguments}
+    grid = {name: values(name, text, arguments[name]) for name, text in given.items()}
+    digits = whole("digits", options.digits, 1, result._max_digits)
     if not grid:
         raise ValueError(f"{result.name} is given no range; use quenched value for one number")
-    if np.prod([float(len(axis)) for axis in grid.values()]) > MAX_RANGE:
+    if math.prod(map(len, grid.values())) > MAX_RANGE:
         raise ValueError(f"a curve has at most {MAX_RANGE} points")
     if path and path.suffix.lower() != ".csv":
         _plot(result, grid, path)
         return
     points = list(itertools.product(*grid.values()))
-    found = result(**dict(zip(grid, zip(*points, strict=True), strict=True)), digits=options.digits)
-    cells = ("" if y is np.ma.masked else y if options.digits else f"{y:.12g}" for y in found)
-    rows = [
-        {**dict(zip(grid, map(_decimal, x), strict=True)), result.name: y} for x, y in zip(points, cells, strict=True)
-    ]
-    emit(as_csv(rows), path)
+    found = result(**dict(zip(grid, zip(*points, strict=True), strict=True)), digits=digits)
+    cells = ("" if y is np.ma.masked else y if digits else f"{y:.12g}" for y in found)
+    columns = [*grid, result.name]
+    rows = ([*(_decimal(value, digits) for value in x), y] for x, y in zip(points, cells, strict=True))
+    emit(as_csv([dict(zip(columns, row, strict=True)) for row in rows]), path)
 
 
-def _decimal(x: Any) -> str:
-    return str(x) if x.is_Integer else repr(float(x))
+def _decimal(x: Any, digits: int | None = None) -> str:
+    """An argument in full if its decimals end, and else to more digits than its value has."""
+    if not x.is_Rational or x.is_Integer:
+        return str(x)
+    ends = pow(10, x.q.bit_length(), x.q) == 0
+    if not (ends or digits):
+        return repr(float(x))
+    context = decimal.Context(prec=(x.p * x.q**3).bit_length() if ends else (digits or 0) + 5)
+    return str(context.divide(x.p, x.q)).lower()
 
 
 def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
@@ -52,6 +65,8 @@ def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
 
     along = max(grid, key=lambda name: len(grid[name]))
     others = {name: axis for name, axis in grid.items() if name != along}
+    if math.prod(map(len, others.values())) > MAX_LINES:
+        raise ValueError(f"a plot has at most {MAX_LINES} lines")
     defaults = {a.name: a.default for a in result._arguments if a.name not in grid}
     ax = Figure(figsize=(6, 4), layout="constrained").subplots()
     for fixed in (dict(zip(others, x, strict=True)) for x in itertools.product(*others.values())):

@@ -3,11 +3,10 @@
 import argparse
 import functools
 import inspect
-import json
 from typing import Any
 
 from ._output import as_csv, emit, writable
-from ._parsing import add_run_options, assignments, near, run_options, values, whole
+from ._parsing import add_run_options, add_scheduler, assignments, near, run_options, values, whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,31 +15,42 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs="*", metavar="name=values", help=help_text)
     parser.add_argument("--samples", default="100", metavar="K", help="training sets at each point (default 100)")
     add_run_options(parser, jobs="1")
+    add_scheduler(parser)
+    parser.add_argument("--resume", metavar="DIR", help="keep finished trials in this folder, and go on from them")
     parser.add_argument("-o", dest="output", metavar="FILE", help=".csv or .json (default: print a table)")
 
 
 def run(options: argparse.Namespace) -> None:
+    import sympy
+
     from numerics import rules, simulate
     from numerics._inputs import MAX_SAMPLES
+    from numerics._simulate import MAX_INPUTS
+    from theory.core.arguments import Argument
+    from theory.core.evaluation import bind
 
     path = writable(options.output, (".csv", ".json"))
     if options.rule not in dir(rules):
         hint = near(options.rule, dir(rules)) or f"; the rules are {', '.join(dir(rules))}"
-        raise ValueError(f"no rule is named {options.rule}{hint}")
+        raise ValueError(f"no rule is named {options.rule[:40]}{hint}")
     rule, given = getattr(rules, options.rule), assignments(options.arguments)
-    own = [p.name for p in inspect.signature(rule).parameters.values() if p.default is not p.empty]
+    own = {p.name: p.default for p in inspect.signature(rule).parameters.values() if p.default is not p.empty}
     known = ["n", "alpha", "patterns", *own]
     for name in given:
         if name not in known:
-            raise ValueError(f"unknown argument {name}: {options.rule} takes {', '.join(known)}{near(name, known)}")
-    if "n" not in given or "alpha" not in given:
-        raise ValueError("simulate needs n, an integer from 1, and alpha, a number from 0, as in n=200 alpha=1,2,5")
+            takes = f"{options.rule} takes {', '.join(known)}"
+            raise ValueError(f"unknown argument {name[:40]}: {takes}{near(name, known)}")
+    axes = [Argument(sympy.Symbol("n"), 1, MAX_INPUTS, integer=True), Argument(sympy.Symbol("alpha"), ends="[)")]
+    texts = bind("simulate", axes, (), {name: given[name] for name in ("n", "alpha") if name in given})
+    n, alpha = ([_plain(x) for x in values(a.name, text, a)] for a, text in zip(axes, texts, strict=True))
     outcome = simulate(
-        functools.partial(rule, **{name: _option(name, given[name]) for name in own if name in given}),
-        n=[_plain(x) for x in values("n", given["n"])],
-        alpha=[_plain(x) for x in values("alpha", given["alpha"])],
+        functools.partial(rule, **{name: _option(name, given[name], own[name]) for name in own if name in given}),
+        n=n,
+        alpha=alpha,
         patterns=given.get("patterns", "gaussian"),
         samples=whole("samples", options.samples, 2, MAX_SAMPLES),
+        scheduler=options.scheduler,
+        resume=options.resume,
         **run_options(options),
     )
     if path is None:
@@ -48,17 +58,20 @@ def run(options: argparse.Namespace) -> None:
     elif path.suffix.lower() == ".csv":
         emit(as_csv(outcome._rows()), path)
     else:
-        emit(
-            json.dumps({"format": 1, "rule": outcome.rule, "seed": outcome.seed, "points": outcome._rows()}),
-            path,
-        )
+        outcome.save(path)
 
 
 def _plain(number: Any) -> int | float:
     return int(number) if number.is_Integer else float(number)
 
 
-def _option(name: str, text: str) -> Any:
+def _option(name: str, text: str, default: Any) -> Any:
+    """A rule's option: a switch, a number or a word, as its default is."""
     from theory.core.arguments import exact
 
-    return text if text.isidentifier() and text != "oo" else _plain(exact(text, name))
+    if isinstance(default, bool):
+        if text.lower() not in ("true", "false"):
+            raise ValueError(f"{name}={text[:40]}: {name} must be true or false")
+        return text.lower() == "true"
+    is_word = text.isidentifier() and text not in ("oo", "inf") and not isinstance(default, int | float)
+    return text if is_word else _plain(exact(text, name))

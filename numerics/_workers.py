@@ -1,0 +1,97 @@
+"""Who runs a task: this process, joblib's workers, or a Dask cluster."""
+
+import contextlib
+import functools
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import TypeVar
+
+from . import _cluster, _memory
+from ._inputs import MAX_JOBS, whole
+
+T = TypeVar("T")
+_quiet = ContextVar("quiet", default=False)
+
+
+def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, unit: str = "block") -> list[T]:
+    """The results of the tasks in order, with a progress bar on a terminal. jobs=-1 uses every core."""
+    numbered = (functools.partial(_numbered, i, task) for i, task in enumerate(tasks))
+    results: dict[int, T] = {}
+    with progress(len(tasks), unit) as advance, completed(numbered, worker_count(jobs, len(tasks))) as finished:
+        for i, result in finished:
+            results[i] = result
+            advance(1)
+    return [results[i] for i in range(len(tasks))]
+
+
+def worker_count(jobs: int, tasks: int) -> int:
+    """How many tasks will run at once."""
+    count = -1 if isinstance(jobs, int) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
+    if _cluster.client.get():
+        count = _cluster.threads()
+    elif count == -1:
+        from joblib import cpu_count
+
+        count = cpu_count()
+    return max(min(count, tasks), 1)
+
+
+def require_memory(work: str, *, each: float, kept: float, workers: int) -> None:
+    """Refuse `work` unless every worker can hold `each` bytes, and the caller `kept`."""
+    if _cluster.client.get():
+        _memory.at_most(work, each, _cluster.memory_of_a_thread(), "is a Dask worker's share for one task")
+        each, workers = 0, 1
+    _memory.require(work, each=each, kept=kept, workers=workers)
+
+
+def completed(tasks: Iterator[Callable[[], T]], workers: int) -> "contextlib.closing[Iterator[T]]":  # type: ignore[type-var]
+    """A context that gives results as they finish, and stops the rest on leaving. Tasks are drawn as needed."""
+    if _cluster.client.get():
+        return contextlib.closing(_cluster.completed(functools.partial(_quietly, task) for task in tasks))  # type: ignore[type-var]
+    return contextlib.closing((task() for task in tasks) if workers == 1 else _on_joblib(tasks, workers))  # type: ignore[type-var]
+
+
+@contextlib.contextmanager
+def progress(total: int, unit: str, done: int = 0) -> Iterator[Callable[[int], object]]:
+    """Yields a function that advances a bar. Only the outermost work draws one, and only on a terminal."""
+    with contextlib.ExitStack() as stack:
+        advance: Callable[[int], object] = int
+        if not _quiet.get() and sys.stderr is not None and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            bar = tqdm(total=total, initial=done, unit=unit, leave=False, delay=1, ncols=79)
+            advance = stack.enter_context(bar).update
+        stack.callback(_quiet.reset, _quiet.set(True))
+        yield advance
+
+
+def _on_joblib(tasks: Iterator[Callable[[], T]], workers: int) -> Iterator[T]:
+    from joblib import Parallel, delayed
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    _memory.require("the run", workers=workers)
+    results = Parallel(workers, return_as="generator_unordered", batch_size=1)(delayed(_quietly)(t) for t in tasks)
+    try:
+        for result in results:  # noqa: UP028 (`yield from` would close it before its warning is silenced)
+            yield result
+    except TerminatedWorkerError:
+        raise ChildProcessError("a worker was killed, perhaps for lack of memory") from None
+    finally:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # that tasks were cancelled
+            results.close()
+
+
+def _numbered(i: int, task: Callable[[], T]) -> tuple[int, T]:
+    return i, task()
+
+
+def _quietly(task: Callable[[], T]) -> T:
+    """A worker shares the terminal, but must draw no bar of its own."""
+    token = _quiet.set(True)
+    try:
+        return task()
+    finally:
+        _quiet.reset(token)

@@ -1,0 +1,114 @@
+"""Serial, joblib and Dask: the same samples, whatever happens to a worker."""
+
+import json
+import os
+import signal
+import socket
+import sys
+
+import numpy as np
+import psutil
+import pytest
+import threadpoolctl
+
+import numerics
+from checks.commands import main
+from numerics import _cluster, rules, simulate
+from numerics._trials import repeat
+
+GRID = {"n": [10, 30], "alpha": [1, 4], "samples": 40, "seed": 3}
+
+
+@pytest.fixture(scope="module")
+def serial():
+    return simulate(rules.hebb, **GRID).epsilon.samples
+
+
+def dying_once(marker):
+    """The Hebb rule, which kills the first worker to get beyond its first few trials."""
+    parent = os.getpid()
+
+    def rule(X, y, rng):
+        with open(f"{marker}.log", "a") as log:
+            log.write(".")
+        if os.getpid() != parent and os.path.getsize(f"{marker}.log") > 20 and not os.path.exists(marker):
+            open(marker, "w").close()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return rules.hebb(X, y, rng)
+
+    return rule
+
+
+def blas_threads():
+    return lambda rng: max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
+
+
+def test_one_blas_thread_in_a_trial_and_the_callers_setting_afterwards():
+    repeat(blas_threads(), 1)
+    with threadpoolctl.threadpool_limits(2):
+        assert repeat(blas_threads(), 2).tolist() == [1, 1]
+        assert blas_threads()(None) == 2
+
+
+def test_joblib_gives_the_serial_samples_and_a_killed_worker_loses_nothing(serial, tmp_path):
+    assert np.array_equal(simulate(rules.hebb, **GRID, jobs=2).epsilon.samples, serial)
+    assert os.getpid() not in repeat(lambda rng: os.getpid(), 4, jobs=2)
+    assert repeat(blas_threads(), 2, jobs=2).tolist() == [1, 1]
+    rule = dying_once(str(tmp_path / "killed"))
+    with pytest.raises(ChildProcessError, match="a worker was killed"):
+        simulate(rule, **GRID, jobs=2, resume=tmp_path / "run")
+    assert np.array_equal(simulate(rule, **GRID, resume=tmp_path / "run").epsilon.samples, serial)
+
+
+def test_on_a_dask_cluster(serial, tmp_path, capsys):
+    """One test, since starting the workers is most of its cost."""
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "processes": True, "dashboard_address": None, "memory_limit": "2GB"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, local_directory=tmp_path, **settings) as local:
+        address = local.scheduler_address
+        assert np.array_equal(simulate(rules.hebb, **GRID, scheduler=address).epsilon.samples, serial)
+        with numerics.cluster(local):
+            workers = set(repeat(lambda rng: os.getpid(), 50).astype(int).tolist())
+            with pytest.raises(ValueError, match="the rule <lambda> returned only zeros"):
+                simulate(lambda X, y, rng: 0 * X[0], **GRID)
+            with pytest.raises(ValueError, match="needs about 9.6 GB of memory, but 2 GB is a Dask worker's share"):
+                simulate(rules.hebb, n=20000, alpha=1)
+        assert os.getpid() not in workers
+        sockets = [c for pid in (os.getpid(), *workers) for c in psutil.Process(pid).net_connections()]
+        assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
+
+        words = ["simulate", "hebb", "n=10,30", "alpha=1,4", "--samples=40", "--seed=3", f"--resume={tmp_path}/run"]
+        assert main([*words, "--scheduler", address]) == 0
+        assert np.array_equal(numerics.load(tmp_path / "run").epsilon.samples, serial)
+        capsys.readouterr()
+        tables = []
+        for where in (["--scheduler", address], ["--jobs", "1"]):
+            assert main(["check", "hebb.squared_length", "--json", *where]) == 0
+            tables.append(json.loads(capsys.readouterr().out))
+        assert tables[0] == tables[1]
+
+        run = simulate(dying_once(str(tmp_path / "killed")), **GRID, scheduler=address)
+        assert (tmp_path / "killed").exists()
+        assert np.array_equal(run.epsilon.samples, serial)
+
+
+@pytest.mark.parametrize("scheduler", ["", "somewhere", 8786, True])
+def test_a_scheduler_must_be_an_address(scheduler):
+    pytest.importorskip("distributed")
+    with pytest.raises(ValueError, match="must be an address"):
+        simulate(rules.hebb, **GRID, scheduler=scheduler)
+
+
+def test_a_silent_scheduler_is_reported(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(_cluster, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        with pytest.raises(ConnectionError, match="no Dask scheduler answers"):
+            simulate(rules.hebb, **GRID, scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_without_dask_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ValueError, match="cluster extra"):
+        simulate(rules.hebb, **GRID, scheduler="anything")
