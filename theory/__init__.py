@@ -13,6 +13,7 @@ from typing import Any
 from .core import catalogue as _catalogue
 from .core.average import Average
 from .core.errors import NoSolution, PrecisionError, ValidityWarning
+from .core.latex import latex
 from .core.special import H
 from .core.symbols import R, alpha, margin, q, q_hat, t, z
 
@@ -24,6 +25,7 @@ __all__ = [
     "R",
     "ValidityWarning",
     "alpha",
+    "latex",
     "margin",
     "q",
     "q_hat",

@@ -1,15 +1,53 @@
-"""Print the LaTeX of results."""
+"""Print results as labelled LaTeX equations, as a document, or as macros."""
 
 import argparse
+import itertools
+from typing import Any
+
+from ._output import emit, writable
+from ._parsing import whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", nargs="?", help="a name, prefix or glob")
     parser.add_argument("--steps", action="store_true", help="the whole derivation")
+    parser.add_argument("--document", action="store_true", help="a whole document, ready for pdflatex")
+    parser.add_argument("--macros", action="store_true", help=r"a \newcommand for the value of each constant")
+    parser.add_argument("--digits", metavar="D", help="confirmed significant digits of the macros (default 6)")
+    parser.add_argument("--width", metavar="W", help="break lines at W points (default 310; 220 suits two columns)")
+    parser.add_argument("-o", dest="output", metavar="FILE", help="a .tex file (default: print)")
 
 
 def run(options: argparse.Namespace) -> None:
     from theory.core.catalogue import select
 
-    for result in select(options.pattern):
-        print(f"% {result.name}\n{result.latex(steps=options.steps, definitions=True)}")
+    if options.macros and (options.steps or options.document or options.width):
+        raise ValueError("--macros goes with none of --steps, --document and --width")
+    if options.digits is not None and not options.macros:
+        raise ValueError("--digits sets the digits of --macros, which is not given")
+    path, results = writable(options.output, (".tex",)), select(options.pattern)
+    emit(_macros(results, options) if options.macros else _equations(results, options), path)
+
+
+def _macros(results: list[Any], options: argparse.Namespace) -> str:
+    from .._document import is_constant, macro
+
+    constants = list(filter(is_constant, results))
+    if not constants:
+        raise ValueError(f"{options.pattern} matches no constant, only results that take arguments")
+    return "".join(macro(result, "6" if options.digits is None else options.digits) + "\n" for result in constants)
+
+
+def _equations(results: list[Any], options: argparse.Namespace) -> str:
+    from theory.core.latex import WIDTH
+
+    from .._document import PAGE_WIDTH, Writer, document, section, subject_of
+
+    width = whole("width", options.width, 170, 10**5) or (PAGE_WIDTH if options.document else WIDTH)
+    writer = Writer(width, options.steps, notation=not options.document)
+    if not options.document:
+        return "\n\n".join(f"% {result.name}\n{writer.body(result)}" for result in results) + "\n"
+    body = []
+    for subject, members in itertools.groupby(results, lambda result: subject_of(result.name)):
+        body += [section(subject), *(f"{writer.heading(result)}\n{writer.body(result)}" for result in members)]
+    return document("Derivations" if options.steps else "Results", body)

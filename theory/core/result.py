@@ -118,11 +118,14 @@ class Result:
         except NoExpansion as error:
             raise ValueError(f"no expansion of {self.name} is known at {point}: {error}") from None
 
-    def latex(self, steps: bool = False, definitions: bool = False) -> str:
-        """LaTeX with no math delimiters: the formula, with its named terms defined, or the whole derivation."""
+    def latex(self, steps: bool = False, definitions: bool = False, *, width: int = latex.WIDTH) -> str:
+        """LaTeX with no math delimiters: the formula, or with `steps` the whole derivation.
+
+        `definitions` adds those of the named terms, of Dt and of H. Lines are broken at `width` points.
+        """
         if steps:
-            return latex.with_steps(self.derivation)
-        return latex.aligned([(left, right, "=") for left, right in self._rows(definitions)])
+            return latex.with_steps(self.derivation, definitions, width)
+        return latex.aligned([(left, right, "=") for left, right in self._rows(definitions)], definitions, width)
 
     def plot(self, start: Any = 0, stop: Any = 10, ax: Any = None, **options: Any) -> Any:
         """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
@@ -138,12 +141,15 @@ class Result:
         derivation = self.derivation
         solved = [(step.lhs, step.rhs) for step in derivation if step.lhs in list(derivation.equations)]
         rows = [(self._symbol, derivation.conclusion), *dict(solved).items()]
-        rows = [(left, right) for left, right in rows if left != right]
+        rows = [(left, derivation.definitions.get(left, right) if left == right else right) for left, right in rows]
+        rows = [(left, right) for left, right in rows if left != right] or rows
         if definitions:
+            named = dict(rows)
             for name, value in reversed(derivation.definitions.items()):
-                if any(right.has(name if name.is_Symbol else name.func) for _, right in rows):
+                used = (side for row in rows for side in row)
+                if name not in named and any(side.has(name if name.is_Symbol else name.func) for side in used):
                     rows.append((name, value))
-            return rows
+            return [*rows, *((constant.label, constant.definition) for constant in latex.constants(rows))]
         unfolded = [(left, derivation.unfolded(right)) for left, right in rows]
         return unfolded if sum(sympy.count_ops(right) for _, right in unfolded) < 60 else rows
 
@@ -154,7 +160,7 @@ class Result:
         return "\n\n".join([textwrap.fill(heading, 79), *equations, *(textwrap.fill(note, 79) for note in notes)])
 
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {self.latex(definitions=True)}$"
+        return rf"$\displaystyle {self.latex(definitions=True, width=450)}$"
 
 
 def result(

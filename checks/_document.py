@@ -1,0 +1,153 @@
+"""Results as LaTeX for a paper: labelled equations, derivations, macros, and the document around them."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from theory.core import latex
+from theory.core.result import Result
+
+PAGE_WIDTH = 410  # points that an equation may take in our own documents
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[textwidth=16cm,textheight=24cm]{geometry}
+\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}
+\usepackage[hidelinks]{hyperref}
+\allowdisplaybreaks
+\raggedbottom
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6ex}
+\setlength{\emergencystretch}{6em}
+\setcounter{tocdepth}{1}
+"""
+_NOTATION = r"""There are $n$ inputs and $p = \alpha n$ examples. The Gaussian measure and its tail are
+\[ Dt = \frac{dt}{\sqrt{2\pi}} \, e^{-t^2/2}, \qquad H(x) = \int_x^\infty Dt. \]
+A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it."""
+_SYMBOLS = {"+-": r"\pm", "<=": r"\le", ">=": r"\ge", "->": r"\to", "~": r"\sim", "oo": r"\infty", "pi": r"\pi"}
+_SYMBOLS |= {
+    name: rf"\{name}"
+    for name in ["alpha", "beta", "gamma", "delta", "eta", "theta", "kappa", "lambda", "mu", "nu", "rho", "sigma"]
+}
+_SYMBOLS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "q_hat": r"\hat q", "Delta": r"\Delta"}
+_TYPED = re.compile(
+    r"(?<![\w.])(?P<name>[a-z_]+(?:\.[a-z_]\w+)+)"
+    r"|(?P<symbol>\+-|<=|>=|->|~|(?<![A-Za-z_])(?:" + "|".join(filter(str.isidentifier, _SYMBOLS)) + r")(?![A-Za-z]))"
+    r"|\^(?P<power>-?\d+|[A-Za-z]\b|\([^()]{1,9}\))"
+    r"|(?<=\b[A-Za-z])_(?P<index>[A-Za-z0-9]{1,2})\b"
+)
+_DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
+
+
+def document(title: str, body: Sequence[str]) -> str:
+    """A whole document, which needs no more than TeX Live's recommended packages."""
+    start = rf"\begin{{center}}\LARGE {title}\end{{center}}"
+    return "\n\n".join([_PREAMBLE + r"\begin{document}", start, _NOTATION, *body, "\\end{document}\n"])
+
+
+def code(name: str) -> str:
+    """A name in typewriter type, which may break at its dots."""
+    text = latex.escaped(name).replace(r"\_", r"\char`\_{}").replace(".", r".\allowbreak{}")
+    return rf"\texttt{{{text}}}"
+
+
+def sentence(text: str) -> str:
+    """Plain text, such as a docstring, with its Greek names and powers set as mathematics."""
+    if text.count("$") > 1:
+        return latex.prose(text)
+    found, start = [], 0
+    for match in _TYPED.finditer(text):
+        found.append(_words(text[start : match.start()]))
+        if match["name"]:
+            found.append(code(match["name"]))
+        elif match["symbol"]:
+            found.append(f"${_SYMBOLS[match['symbol']]}$")
+        else:
+            script = latex.escaped((match["power"] or match["index"]).strip("()")).replace("$", "")
+            found.append(f"${{}}{'^' if match['power'] else '_'}{{{script}}}$")
+        start = match.end()
+    return "".join([*found, _words(text[start:])]).replace("$$", " ")
+
+
+def _words(text: str) -> str:
+    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text))
+    return re.sub(r"\b(Eqs?|Figs?|Sec)\. ", r"\1.~", re.sub(r"(?<![\w\\-])-(?=[\d(])|(?<= )-(?= )", "$-$", text))
+
+
+def subject_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def section(subject: str) -> str:
+    return rf"\section{{{latex.escaped(subject.replace('_', ' ').capitalize())}}}"
+
+
+class Writer:
+    """Writes results one after another; a step that it has shown once is only referred to."""
+
+    def __init__(self, width: int, steps: bool, notation: bool) -> None:
+        self.width, self.steps, self.notation = width, steps, notation
+        self._shown: dict[Any, str] = {}
+        self._constants: set[Any] = set()
+
+    def heading(self, result: Result) -> str:
+        arguments = ", ".join(latex.formula(argument.symbol) for argument in result._arguments)
+        title = code(result.name) + (f"$({arguments})$" if arguments else "")
+        notes = f"Status: {result.status}. Source: {sentence(result.source)}."
+        return rf"\subsection*{{\normalsize {title}}}" + f"\n{sentence(result._summary)} {{\\small {notes}\\par}}"
+
+    def body(self, result: Result) -> str:
+        label = f"eq:{result.name}"
+        if not self.steps:
+            return self._display([(*row, "=") for row in result._rows(definitions=True)], label, self.notation)
+        steps = list(result.derivation)
+        fresh = [step for step in steps if step not in self._shown]
+        earlier = dict.fromkeys(self._shown[step] for step in steps if step in self._shown)
+        found = [f"This builds on the steps for {' and '.join(map(code, earlier))}."] if earlier else []
+        headline = (*result._rows(definitions=True)[0], "=")
+        closes = bool(fresh) and (fresh[-1].lhs, fresh[-1].rhs) == headline[:2]
+        for step in fresh:
+            self._shown[step] = result.name
+            found.append(latex.prose(step.text) + (f" (Lemma: {code(step.lemma)}.)" if step.lemma else ""))
+            if step.lhs is not None:
+                final = closes and step is fresh[-1]
+                found.append(self._display([(step.lhs, step.rhs, step.relation)], label if final else ""))
+        if not closes:
+            found += ["The result is" if headline[0] == result._symbol else "The result follows from"]
+            found += [self._display([headline], label)]
+        return "\n".join(found)
+
+    def _display(self, rows: list[latex.Row], label: str, notation: bool = False) -> str:
+        """Only a result's own equation has a number, on its last line."""
+        new = [constant for constant in latex.constants(rows) if constant not in self._constants]
+        self._constants.update(new)
+        own, *others = latex.lines([*rows, *((c.label, c.definition, "=") for c in new)], notation, self.width)
+        star, tag = ("", rf" \label{{{label}}}") if label else ("*", "")
+        if len(own) == 1 and not others:
+            return f"\\begin{{equation{star}}}{tag.strip()}\n{latex.stacked(own)}\n\\end{{equation{star}}}"
+        lines = [*own, *(line for block in others for line in block)]
+        marked = (line + (tag if i == len(own) - 1 else r" \notag" * bool(label)) for i, line in enumerate(lines))
+        return f"\\begin{{align{star}}}\n" + " \\\\\n".join(marked) + f"\n\\end{{align{star}}}"
+
+
+def number(value: Any) -> str:
+    """Every digit of a value, for math mode."""
+    text = str(value)
+    if "oo" in text or "inf" in text:
+        return r"-\infty" if text[0] == "-" else r"\infty"
+    mantissa, _, exponent = text.partition("e")
+    if exponent and -4 <= int(exponent) < 0:
+        return f"{Decimal(text):f}"
+    return mantissa.rstrip(".") + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
+
+
+def is_constant(result: Result) -> bool:
+    return all(argument.default is not None for argument in result._arguments)
+
+
+def macro(result: Result, digits: Any) -> str:
+    r"""A \newcommand for a constant, named as in \hebbNuMaxAlpha."""
+    first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
+    name = first + "".join(word[:1].upper() + word[1:] for word in rest)
+    fixed = ", ".join(f"{argument.name}={argument.default}" for argument in result._arguments)
+    note = result.name + (f"({fixed})" if fixed else "")
+    return rf"\newcommand{{\{name}}}{{\ensuremath{{{number(result(digits=digits))}}}}} % {note}"

@@ -1,0 +1,119 @@
+"""Formulas and derivations as LaTeX, in the field's notation. It needs amsmath and amssymb, and nothing else."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy
+
+from ..arguments import count
+from ..special import Constant
+from ._breaking import INDENT, broken, unmarked
+from ._measure import width as _width
+from ._printer import Printer
+from ._text import escaped as escaped
+from ._text import prose, wrapped
+
+WIDTH = 310  # points: a line of the article class, less an equation's number
+RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "~": r"\simeq", "<": "<", ">": ">"}
+Row = tuple[Any, Any, str]  # left, right, relation
+
+_MEASURE = ("Dt", r"= \frac{dt}{\sqrt{2 \pi}} \, e^{-t^{2}/2}")
+_TAIL = ("H(x)", r"= \int_{x}^{\infty} Dt")
+
+
+def formula(expr: Any) -> str:
+    """One expression on one line."""
+    return unmarked(Printer(math.inf).marked(expr))
+
+
+def latex(expr: Any, definitions: bool = False, *, width: int = WIDTH) -> str:
+    r"""Any SymPy expression, such as a series, as LaTeX in the field's notation, with no math delimiters.
+
+    `definitions` adds those of named constants, of Dt and of H. Lines are broken at `width` points.
+
+    >>> import sympy, theory
+    >>> print(theory.latex(theory.hebb.epsilon.series(sympy.oo, 1)))
+    \frac{1}{\sqrt{2 \pi \alpha}}
+    """
+    if isinstance(expr, str) or not isinstance(expr := sympy.sympify(expr, strict=True), sympy.Basic):
+        raise ValueError(f"latex needs a SymPy expression, not {expr!r}")
+    return aligned([(None, expr, "")], definitions, width)
+
+
+def lines(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> list[list[str]]:
+    """The lines of each equation, every one with an & to align at. `notation` adds rows that define it."""
+    room = count("width", width, 150, 10**5)
+    if notation:
+        rows = [*rows, *((c.label, c.definition, "=") for c in constants(rows))]
+    printer = Printer(room - 2 * INDENT - 20)
+    lefts = ["" if left is None else printer.marked(left) for left, _, _ in rows]
+
+    def sides(indent: float) -> list[tuple[str, str]]:
+        printer.room = room - indent - 2 * INDENT - 20
+        rights = (f"{RELATIONS.get(relation, relation)} {printer.marked(right)}" for _, right, relation in rows)
+        return [*zip(lefts, rights, strict=True), *(_notation(printer) if notation else ())]
+
+    pairs = sides(0)
+    column = max(_width(left) for left, _ in pairs)
+    fits = all(column + _width(right) <= room for _, right in pairs)
+    if rows[0][0] is not None and (fits or column <= room / 5):
+        blocks = ((unmarked(left), broken(right, room - column)) for left, right in (pairs if fits else sides(column)))
+        return [[f"{_guarded(left)} &{first}", *(f"&{x}" for x in rest)] for left, (first, *rest) in blocks]
+    return [[f"&{line}" for line in broken(f"{left} {right}", room)] for left, right in pairs]
+
+
+def _guarded(text: str) -> str:
+    return f"{{}}{text}" if text[:1] in ("[", "*") else text  # or it would be read as an option of \\
+
+
+def _notation(printer: Printer) -> list[tuple[str, str]]:
+    return [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
+
+
+def constants(rows: Iterable[Sequence[Any]]) -> list[Constant]:
+    """The named constants in these equations, and in their own definitions, that the equations do not define."""
+    rows = list(rows)
+    found: list[Constant] = []
+    waiting = [side for row in rows for side in row[:2] if isinstance(side, sympy.Basic)]
+    for expr in waiting:
+        for constant in sorted(expr.atoms(Constant) - set(found), key=str):
+            found.append(constant)
+            waiting.append(constant.definition)
+    return [c for c in found if not any(row[0] in (c, c.label) and row[1] != c for row in rows)]
+
+
+def aligned(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> str:
+    """Equations one under another, with no math delimiters."""
+    return stacked([line for block in lines(rows, notation, width) for line in block])
+
+
+def stacked(found: Sequence[str]) -> str:
+    """Lines from `lines` as one piece of mathematics."""
+    if len(found) == 1:
+        return re.sub(r"(?<!\\)&", "", found[0], count=1)
+    return "\\begin{aligned}\n" + " \\\\\n".join(found) + "\n\\end{aligned}"
+
+
+def with_steps(steps: Iterable[Any], notation: bool = False, width: float = WIDTH) -> str:
+    """A derivation as one piece of mathematics, sentences included."""
+    room, found, rows = count("width", width, 170, 10**5), [], []
+    for step in steps:
+        found += [rf"&\text{{{line}}}" for line in wrapped(prose(step.text), 0.97 * room)]
+        if step.lhs is not None:
+            rows.append((step.lhs, step.rhs, step.relation))
+            found.append(rf"&\qquad {aligned(rows[-1:], width=room - 20)}")
+    if notation and rows and (extra := lines(rows, True, room - 20)[len(rows) :]):
+        found += [r"&\text{Here}", *(rf"&\qquad {stacked(block)}" for block in extra)]
+    return stacked(found)
+
+
+def markdown(steps: Iterable[Any]) -> str:
+    """A derivation for a notebook."""
+    paragraphs = []
+    for step in steps:
+        paragraphs.append(step.text + (f" (Lemma `{step.lemma}`.)" if step.lemma else ""))
+        if step.lhs is not None:
+            paragraphs.append(f"$${aligned([(step.lhs, step.rhs, step.relation)], width=450)}$$")
+    return "\n\n".join(paragraphs)

@@ -1,0 +1,262 @@
+"""One expression as LaTeX, in the notation of statistical physics."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sympy
+from sympy import S
+from sympy.core.function import AppliedUndef
+from sympy.printing.latex import LatexPrinter
+
+from ..average import Average
+from ..special import H, Special, phi
+from . import _order, _text
+from ._breaking import broken
+from ._measure import PAUSE, SIGNS, TIMES, outside, width
+
+_NAMES = {name: rf"\{name}" for name in _order.BARE}
+_NAMES |= {"log": r"\ln", "acos": r"\arccos", "asin": r"\arcsin", "atan": r"\arctan", "Max": r"\max", "Min": r"\min"}
+_NAMES |= {name: rf"\operatorname{{{name}}}" for name in ("erf", "erfc")} | {"sign": r"\operatorname{sgn}"}
+_NAMES |= {name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh", "atanh")}
+_NAMES |= {f"{name}inv": rf"\operatorname{{{name}}}^{{-1}}" for name in ("erf", "erfc")}
+_NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "loggamma": r"\ln\Gamma"}
+_TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)")
+_THIN = r"\,"
+
+
+class Printer(LatexPrinter):
+    """Sets no fraction or root wider than `room`, and notes the notation that it uses, for defining."""
+
+    def __init__(self, room: float) -> None:
+        super().__init__({"ln_notation": True, "inv_trig_style": "full"})
+        self.room, self.in_script = room, False
+        self.uses_measure = self.uses_tail = False
+
+    def marked(self, expr: Any) -> str:
+        """The LaTeX, with marks where a line may break."""
+        if isinstance(expr, sympy.Basic) and any(map(_is_numerical_form, expr.atoms(Special))):
+            expr = expr.replace(_is_numerical_form, lambda e: e._as_plain())
+        if isinstance(expr, sympy.Basic):
+            expr = expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
+        return self._print(expr)
+
+    def _print(self, expr: Any, **options: Any) -> str:
+        if isinstance(expr, Average):
+            self.uses_measure = True
+            return self._operator(rf"\int D{self._print(expr.args[1])}\,", expr.args[0])
+        if isinstance(expr, AppliedUndef) and not hasattr(expr, "_latex"):
+            return self._applied(_text.symbol(expr.name), expr.args)
+        if _has_name(expr):
+            return self._function(expr)
+        return str(super()._print(expr, **options))
+
+    @contextlib.contextmanager
+    def _setting(self, **state: Any) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in state}
+        vars(self).update(state)
+        yield
+        vars(self).update(before)
+
+    def _script(self, expr: Any) -> str:
+        with self._setting(in_script=True):
+            return self._print(expr)
+
+    def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
+        return _text.symbol(symbol.name)
+
+    _print_Dummy = _print_Symbol
+
+    def _print_Rational(self, number: sympy.Rational) -> str:
+        return str(number) if self.in_script or number.q == 1 else self._print_Mul(number)
+
+    def _print_Add(self, expr: sympy.Expr, order: Any = None) -> str:
+        if _order.shared_divisor(expr) > 1:
+            return self._print_Mul(expr)
+        text = ""
+        for term in _order.terms(expr):
+            part = bracketed(self._print(term)) if term.is_Add else self._print(term)
+            minus = part.startswith("-")
+            text += part if not text else f" - {part[1:].lstrip()}" if minus else f" + {part}"
+        return text
+
+    def _print_Mul(self, expr: sympy.Expr) -> str:
+        if not expr.is_commutative:
+            return str(super()._print_Mul(expr))
+        parts = _order.quotient(expr)
+        top, bottom = (self._factors(side) for side in (parts.top, parts.bottom))
+        if parts.root_top or parts.root_bottom:
+            side = top if parts.root_top else bottom
+            root = self._root(parts.root_top, parts.root_bottom) if parts.root_top else self._root(parts.root_bottom)
+            after = 3 if any(x.free_symbols for x in (*parts.root_top, *parts.root_bottom)) else 1
+            side.insert(sum(rank <= after for rank, _ in side), (3, root))
+        text = self._fraction(top, bottom) if bottom else _product(top, alone=not parts.negative)
+        return f"-{text}" if parts.negative else text
+
+    def _factors(self, factors: Sequence[sympy.Expr]) -> list[tuple[int, str]]:
+        return [(_order.place(x)[0], self._print(x)) for x in sorted(factors, key=_order.place)]
+
+    def _root(self, top: Sequence[sympy.Expr], bottom: Sequence[sympy.Expr] = ()) -> str:
+        above, below = self._factors(top), self._factors(bottom)
+        if len(below) == 1 and all(x.is_Atom for x in (*top, *bottom)):
+            inner = _slashed(above, below)
+        else:
+            inner = self._fraction(above, below) if below else _product(above)
+        return rf"\sqrt{{{inner}}}" if width(inner) + 10 <= self.room else f"{bracketed(inner)}^{{1/2}}"
+
+    def _fraction(self, top: list[tuple[int, str]], bottom: list[tuple[int, str]]) -> str:
+        if self.in_script:
+            return _slashed(top, bottom)
+        below = _product(bottom)
+        if width(below) > self.room:
+            return _product(sorted([*top, (7, f"{bracketed(below)}^{{-1}}")], key=lambda factor: factor[0]))
+        # Over a short denominator, what is tall or long stands beside the fraction instead.
+        short = width(below) < 60 and not _TALL.search(below)
+        beside = [
+            (rank, text)
+            for rank, text in top
+            if (rank == 9 and bottom[-1][0] < 9) or (short and rank > 2 and (_TALL.search(text) or width(text) > 110))
+        ]
+        if width(_product([x for x in top if x not in beside])) > self.room:
+            beside = [x for x in top if x[0] > 2 or x in beside]
+        return _product([(0, rf"\frac{{{_product([x for x in top if x not in beside])}}}{{{below}}}"), *beside])
+
+    def _print_Pow(self, expr: sympy.Expr) -> str:
+        base, exponent = expr.args
+        if exponent is S.Half:
+            return self._root([base])
+        if exponent.is_Number and exponent.is_negative:
+            return self._print_Mul(expr)
+        if _has_name(base) and type(base).__name__ in _order.BARE and exponent.is_Integer:
+            return self._function(base, f"^{{{exponent}}}")
+        text, power = self._print(base), self._script(exponent)
+        if width(power, True) > 0.9 * self.room and base.is_positive:
+            return self._applied(r"\exp", [exponent * sympy.log(base)])
+        return f"{text if _is_tight(text) or base.func is sympy.Abs else bracketed(text)}^{{{power}}}"
+
+    def _print_ExpBase(self, expr: sympy.Expr, exp: Any = None) -> str:
+        power = self._script(expr.args[0])
+        small = width(power, True) < 65 and not re.search(r"\\(int|sum|begin)|\(.*\(", power)
+        return f"e^{{{power}}}" if small else self._applied(r"\exp", expr.args)
+
+    def _print_Abs(self, expr: sympy.Expr, exp: Any = None) -> str:
+        inner = self._print(expr.args[0])
+        return f"|{inner}|" if expr.args[0].is_Atom else rf"\left|{inner}\right|"
+
+    def _function(self, expr: sympy.Expr, power: str = "") -> str:
+        kind = type(expr).__name__
+        self.uses_tail |= isinstance(expr, H)
+        arguments = expr.args[:1] if kind == "Heaviside" else expr.args
+        name, x = _NAMES[kind] + power, arguments[0]
+        simple = x.is_Integer and x > 0 if x.is_Number else x.is_Atom and len(outside(self._print(x))) == 1
+        if kind in _order.BARE and (simple or isinstance(x, AppliedUndef) or (kind == "log" and _has_name(x))):
+            return f"{name} {self._print(x)}"
+        return self._applied(name, arguments)
+
+    def _applied(self, name: str, arguments: Sequence[Any]) -> str:
+        inner = ", ".join(map(self._print, arguments))
+        text = bracketed(inner, square=name.startswith((r"\exp", r"\ln")))
+        return name + (r"\!" if text.startswith(r"\left") else "") + text
+
+    def _operator(self, head: str, body: sympy.Expr) -> str:
+        text = self._print(body)
+        return f"{head}{PAUSE}{bracketed(text) if _is_sum(text) else text}"
+
+    def _print_Integral(self, expr: sympy.Integral) -> str:
+        *inner, (x, *ends) = expr.limits
+        body = sympy.Integral(expr.function, *inner) if inner else expr.function
+        factors, measure = sympy.Mul.make_args(body), "d"
+        if sympy.exp(-(x**2) / 2) in factors and 1 / sympy.sqrt(sympy.pi) in factors:
+            body, measure, self.uses_measure = body / phi(x), "D", True
+        limits = "".join(
+            f"{mark}{{{self._script(end)}}}" for mark, end in zip("_^"[2 - len(ends) :], ends, strict=True)
+        )
+        head = rf"\int{limits} {measure}{self._print(x)}"
+        return head if body == 1 else self._operator(head + _THIN, body)
+
+    def _print_Sum(self, expr: Any) -> str:
+        *inner, (k, low, high) = expr.limits
+        sign = r"\sum" if isinstance(expr, sympy.Sum) else r"\prod"
+        head = rf"{sign}_{{{self._print(k)}={self._script(low)}}}^{{{self._script(high)}}}"
+        return self._operator(head, expr.func(expr.function, *inner) if inner else expr.function)
+
+    _print_Product = _print_Sum
+
+    def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        tests = [r"\text{otherwise}" if x is sympy.true else rf"\text{{if }} {self._print(x)}" for _, x in expr.args]
+        column = max(map(width, tests)) + 22
+        with self._setting(room=max(self.room - column, 0.6 * self.room)):
+            values = [broken(self._print(value), self.room) for value, _ in expr.args]
+        beside = column + max(width(line) for lines in values for line in lines) <= self.room + 12
+        rows = (
+            r" \\ ".join(rf"\displaystyle {line}" if _TALL.search(line) or line[0] == "[" else line for line in lines)
+            + (f" & {test}" if beside else r" \\ \qquad " + r" \\ \qquad ".join(broken(test, self.room - 42)))
+            for lines, test in zip(values, tests, strict=True)
+        )
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
+    def _print_And(self, expr: Any) -> str:
+        word = rf" \text{{ {type(expr).__name__.lower()} }}{PAUSE}"
+        parts = sorted(expr.args, key=sympy.default_sort_key)
+        return word.join(
+            bracketed(self._print(x)) if isinstance(x, sympy.And | sympy.Or) else self._print(x) for x in parts
+        )
+
+    _print_Or = _print_And
+
+
+def bracketed(text: str, square: bool = True) -> str:
+    """In round brackets, or square ones around round ones, as tall as need be."""
+    left, right = "[]" if square and "(" in text and "[" not in text else "()"
+    return rf"\left{left}{text}\right{right}" if _TALL.search(text) else f"{left}{text}{right}"
+
+
+def _has_name(expr: Any) -> bool:
+    own = isinstance(expr, H) or str(type(expr).__module__).startswith("sympy.functions")
+    return own and type(expr).__name__ in _NAMES
+
+
+def _is_numerical_form(expr: Any) -> bool:
+    return isinstance(expr, Special) and type(expr)._latex is Special._latex
+
+
+def _with_numbers_in_front(mean: Average) -> sympy.Expr:
+    """Letters stay inside, since a named term may hide the variable."""
+    integrand, variable = mean.args
+    number, rest = integrand.as_independent(*integrand.free_symbols, as_Add=False)
+    return number * Average(rest, variable)
+
+
+def _is_sum(text: str) -> bool:
+    return any(piece[0] in SIGNS - {r"\cdot", r"\times"} for piece in outside(text))
+
+
+def _is_tight(text: str) -> bool:
+    """Whether a power may follow with no brackets: a whole number, a letter, a bracket or f(x)."""
+    parts = outside(text)
+    closed = parts[-1][0] in (")", "]", r"\right", r"\rangle")
+    loose = parts[0][0].startswith((r"\frac", r"\sqrt", r"\begin", "-", r"\int", r"\sum", r"\ln", r"\exp"))
+    return text.isdigit() or (len(parts) <= 1 + closed and "^" not in parts[-1] and not loose)
+
+
+def _product(factors: Sequence[tuple[int, str]], alone: bool = True) -> str:
+    """Factors, each with its rank from `place`, side by side. A lone sum needs no brackets if `alone`."""
+    if not factors or (alone and len(factors) == 1):
+        return factors[0][1] if factors else "1"
+    text, previous = "", -1
+    for i, (rank, part) in enumerate(factors):
+        open_ended = i < len(factors) - 1 and (rank == 9 or ("/",) in outside(part))
+        part = bracketed(part) if _is_sum(part) or open_ended else part
+        rooted = text.endswith("}") and previous == 3
+        text += _THIN if i and (rooted or (previous > 1 and rank in (6, 7))) else ""
+        text += part if i == 0 else rf" \cdot {part}" if part[0].isdigit() else (" " if rank <= 2 else TIMES) + part
+        previous = rank
+    return text
+
+
+def _slashed(top: Sequence[tuple[int, str]], bottom: Sequence[tuple[int, str]]) -> str:
+    above, below = _product(top, alone=False), _product(bottom)
+    above = bracketed(above) if top and top[-1][0] >= 8 else above
+    single = len(bottom) == 1 and not _is_sum(below) and bottom[0][0] < 9 and ("/",) not in outside(below)
+    return f"{above}/{below if single else bracketed(below)}"
