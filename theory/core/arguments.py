@@ -16,7 +16,7 @@ from . import symbols
 MAX_EXPONENT = 300
 MAX_LENGTH = 4000
 _SIZES = f"a non-zero number must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size"
-_LARGEST = sympy.Integer(10) ** MAX_EXPONENT
+_LARGEST = 10**MAX_EXPONENT
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE](?P<exponent>[+-]?[0-9]+))?")
 _INFINITE = re.compile(r"[+-]?(oo|inf|infinity|∞)", re.IGNORECASE)
 
@@ -25,11 +25,17 @@ def exact(value: Any, name: str = "the value") -> sympy.Expr:
     """The exact real number that `value` stands for. A float means its shortest decimal."""
     try:
         number = _read(value)
-        if number.is_finite and number != 0 and not 1 / _LARGEST <= abs(number) <= _LARGEST:
+        if _is_out_of_size(number):
             raise ValueError(_SIZES)
     except ValueError as error:
         raise ValueError(f"{name}={shown(value)}: {error}") from None
     return number
+
+
+def _is_out_of_size(number: sympy.Expr) -> bool:
+    if number.is_Rational:  # in plain integers, since SymPy's comparisons would dominate a long list
+        return bool(number.p and not (number.q <= abs(number.p) * _LARGEST and abs(number.p) <= number.q * _LARGEST))
+    return bool(number.is_finite and not sympy.Rational(1, _LARGEST) <= abs(number) <= _LARGEST)
 
 
 def shown(value: Any) -> str:
@@ -42,6 +48,8 @@ def shown(value: Any) -> str:
 
 
 def _read(value: Any) -> sympy.Expr:
+    if isinstance(value, sympy.Rational):
+        return value
     if isinstance(value, bool | np.bool_):
         raise ValueError("not a number")
     if isinstance(value, str | float | np.floating | Decimal | sympy.Float):
@@ -119,8 +127,7 @@ class Argument:
             raise ValueError(f"{error}; {self.name} must be {self.allowed}") from None
         if number in self.also:
             return number
-        whole = number.is_integer or not number.is_finite
-        if not self._within(number, exact(self.low), exact(self.high)) or (self.integer and not whole):
+        if not self._within(number) or (self.integer and number.is_finite and not number.is_integer):
             raise ValueError(f"{self.name}={shown(value)}: {self.name} must be {self.allowed}")
         return number
 
@@ -128,10 +135,15 @@ class Argument:
         """Which floats are plainly allowed: inside the range, and at neither end."""
         size = np.abs(values)
         inside = (values > float(self.low)) & (values < float(self.high))
+        if self.integer and self.ends[0] == "[" and self.low > 0:  # a count of 1 is an everyday value, not a limit
+            inside |= values == float(self.low)
         inside &= (values == 0) | ((size > 10.0**-MAX_EXPONENT) & (size < 10.0**MAX_EXPONENT))
         return inside & (values == np.round(values)) & (size < 2**53) if self.integer else inside
 
-    def _within(self, number: sympy.Expr, low: sympy.Expr, high: sympy.Expr) -> bool:
+    def _within(self, number: sympy.Expr) -> bool:
+        if number.is_Rational and float(self.low) < number.p / number.q < float(self.high):
+            return True  # rounding keeps order, so only a number at an end needs exact comparison
+        low, high = exact(self.low), exact(self.high)
         above = number >= low if self.ends[0] == "[" else number > low
         below = number <= high if self.ends[1] == "]" else number < high
         return bool(above and below)
