@@ -57,7 +57,10 @@ def _read(value: Any) -> sympy.Expr:
     if isinstance(value, sympy.Expr):
         if not (value.is_number and value.is_extended_real):
             raise ValueError("not a real number")
-        return value.xreplace({f: _parse(str(f)) for f in value.atoms(sympy.Float)})
+        number = value.xreplace({f: _parse(str(f)) for f in value.atoms(sympy.Float)})
+        if not number.is_comparable:
+            raise ValueError("SymPy cannot tell its size; simplify it first")
+        return number
     if isinstance(value, numbers.Rational):
         return sympy.Rational(int(value.numerator), int(value.denominator))
     if hasattr(value, "_mpf_"):

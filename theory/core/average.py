@@ -5,7 +5,7 @@ from typing import Any
 import sympy
 from sympy import S, exp, sqrt
 
-from .special import H, phi
+from .special import H
 
 
 class Binder(sympy.Expr):
@@ -26,6 +26,11 @@ class Binder(sympy.Expr):
     @property
     def is_number(self) -> bool:
         return not self.free_symbols
+
+    @property
+    def canonical_variables(self) -> dict[sympy.Symbol, sympy.Symbol]:
+        # SymPy's own choice gives nested variables one name, so that the inner captures the outer.
+        return {self.args[1]: sympy.Symbol(f"_bound{len(self.atoms(Binder))}")}
 
     def _eval_subs(self, old: sympy.Expr, new: sympy.Expr) -> sympy.Expr | None:
         body, variable, *others = self.args
@@ -113,6 +118,11 @@ def moment(order: int) -> sympy.Expr:
     return S.Zero if order % 2 else sympy.factorial2(order - 1)
 
 
+def _half_moment(order: int) -> sympy.Expr:
+    """The integral of t**order Dt over t > 0; `sympy.integrate` would take longer to load than all else."""
+    return sympy.factorial2(order - 1) * (sqrt(2 / sympy.pi) if order % 2 else S.One) / 2
+
+
 def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if term.is_polynomial(t):
         return sympy.Add(*(c * moment(k) for (k,), c in sympy.Poly(term, t).terms()))
@@ -124,7 +134,7 @@ def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if sympy.expand(sum(halves)) == 0:
         return S.Zero
     if all(half.is_polynomial(x) for half in halves):
-        return sympy.integrate(sympy.expand(sum(halves) * phi(x)), (x, 0, sympy.oo))
+        return sympy.Add(*(c * _half_moment(k) for (k,), c in sympy.Poly(sum(halves), x).terms()))
     return _tilted(sympy.powsimp(term), t)
 
 

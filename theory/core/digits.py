@@ -16,17 +16,22 @@ MAX_DIGITS = 2000
 FLOAT_DIGITS = 17  # asked for when doubles cannot vouch for a float
 FLOAT_TOLERANCE = 5e-13
 _GUARD = 5
+_MAX_STEP = 20  # from a sound pass to the one that confirms it
+_BEYOND_DOUBLES = 1100  # bits of exponent
 _MAX_EXTRA = 1500  # enough for the cancellations of arguments as large as 1e300
 
 
-def confirmed(compute: Callable[[Digits], Any], digits: int, *, max_extra: int = _MAX_EXTRA) -> Any:
+def confirmed(
+    compute: Callable[[Digits], Any], digits: int, *, max_extra: int = _MAX_EXTRA, as_double: bool = False
+) -> Any:
     """An mpmath number good to `digits` digits, from `compute(arithmetic)` at rising precision.
 
     `compute` returns a number, or a ball whose error bound must then hold too. Its quadrature gets
     finer with the precision, so agreement tests the rule as well as the rounding. Zero confirms
-    nothing, since total cancellation gives zero at every precision.
+    nothing, since total cancellation gives zero at every precision. `as_double` also accepts a value that
+    is far too small or large for a double, once its logarithm is confirmed.
     """
-    previous, extra = None, _GUARD
+    previous, size, extra = None, 0, _GUARD
     while extra <= max_extra:
         arithmetic = digits_arithmetic(digits + extra)
         with np.errstate(all="ignore"):
@@ -37,11 +42,26 @@ def confirmed(compute: Callable[[Digits], Any], digits: int, *, max_extra: int =
         sound = ctx.isfinite(value) and value != 0 and (not isinstance(found, Ball) or found.within(tolerance).all())
         if sound and previous is not None and abs(value - previous) <= abs(value) * tolerance:
             return value
+        earlier, size = size, ctx.mag(value) if value and ctx.isfinite(value) else 0
+        if as_double and abs(size) > _BEYOND_DOUBLES and abs(size - earlier) * 10**12 <= abs(size):
+            return value
         # After a sound pass a little more precision confirms it; after a failure, much more is needed.
-        first_sound = sound and previous is None
-        extra += _GUARD + extra // 4 if first_sound else max(extra, 10, digits // 8)
+        if sound and previous is None:
+            extra += min(_GUARD + extra // 4, _MAX_STEP)
+        else:
+            lacking = _lacking(found, tolerance, ctx) if earlier and size else 0
+            extra += lacking if 0 < lacking < max_extra - _MAX_STEP - extra else max(extra, 10, digits // 8)
         previous = value if sound else None
     raise PrecisionError(f"{digits} digits could not be confirmed with {max_extra} more in hand")
+
+
+def _lacking(found: Any, tolerance: Any, ctx: Any) -> int:
+    """The digits that a ball's own error bound asks for, where that is far more than doubling would give."""
+    if not isinstance(found, Ball):
+        return 0
+    value, error = (ctx.mpf(np.asarray(x).item()) for x in (found.value, found.error))
+    bits = ctx.mag(error) - ctx.mag(value * tolerance) if error and ctx.isfinite(error) else 0
+    return int(bits * 302 // 1000 + _GUARD) if bits > 2 * ctx.prec else 0
 
 
 def evaluate(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], arithmetic: Floats) -> Any:
@@ -54,13 +74,14 @@ def numbers(values: Sequence[sympy.Expr], arithmetic: Floats) -> list[Any]:
     return [arithmetic.number(v) if v.is_Number else compiled((), v)(arithmetic)[0] for v in values]
 
 
-def value_at(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], digits: int) -> Any:
+def value_at(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], digits: int, as_double: bool = False) -> Any:
     """`expr` at exact `values`, confirmed to `digits` digits, as an mpmath number."""
     slow = expr.has(sympy.Integral) or any(type(e).__name__ == "Average" for e in sympy.preorder_traversal(expr))
     return confirmed(
         lambda arithmetic: evaluate(expr, values, Tracked(arithmetic)),
         digits,
         max_extra=400 if slow else _MAX_EXTRA,
+        as_double=as_double,
     )
 
 

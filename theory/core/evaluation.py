@@ -49,8 +49,8 @@ def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Se
     values = np.full(size, np.nan, dtype=float if digits is None else object)
     if digits is None:
         inside = np.ones(size, dtype=bool)
-        for argument, array in zip(arguments, arrays, strict=True):
-            inside &= argument.interior(columns[argument.symbol]) & np.broadcast_to(_fit(array), shape).reshape(-1)
+        for argument, array, x in zip(arguments, arrays, doubles, strict=True):
+            inside &= np.broadcast_to(argument.interior(x) & _fit(array, x), shape).reshape(-1)
         for rows in np.array_split(np.nonzero(inside)[0], size // _CHUNK + 1):
             if rows.size:
                 values[rows] = method.floats({symbol: column[rows] for symbol, column in columns.items()}, rows.size)
@@ -75,22 +75,22 @@ def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Se
 
 
 def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int | None) -> Any:
-    value = method.digits(point, digits or FLOAT_DIGITS)
+    value = method.digits(point, digits) if digits else method.double(point)
     if isinstance(value, sympy.Expr):
         if value is sympy.nan or value is sympy.zoo:
             raise NoSolution("it has no value here")
         if value == 0 or value.is_infinite:
             return value if digits else float(value)
-        value = value_at(value, {}, digits or FLOAT_DIGITS)
+        value = value_at(value, {}, digits or FLOAT_DIGITS, as_double=not digits)
     if digits:
         return to_float(value, digits)
     if abs(value) > 1.7e308:
         raise PrecisionError("the value is too large for a float; ask for digits")
-    return float(value)
+    return float(value) + 0.0  # an underflow has no sign
 
 
 def _as_array(argument: Argument, value: Any) -> np.ndarray:
-    if isinstance(value, range) and len(value) > MAX_POINTS:
+    if isinstance(value, range) and value[MAX_POINTS:]:
         raise ValueError(f"{argument.name}: one call takes at most {MAX_POINTS} points")
     if np.ma.is_masked(value):
         raise ValueError(f"{argument.name} has masked entries; it must be {argument.allowed}")
@@ -99,7 +99,8 @@ def _as_array(argument: Argument, value: Any) -> np.ndarray:
         # A narrow float stands for its own shortest decimal, not for that of its double.
         return array.astype(str).astype(float) if array.dtype in (np.float16, np.float32) else array
     array = np.asarray(value, dtype=object)
-    return array.astype(float) if all(type(x) is float for x in array.flat) else array
+    plain = all(type(x) is float or (type(x) is int and abs(x) < 2**53) for x in array.flat)
+    return np.array(value) if plain else array
 
 
 def _common_shape(arguments: Sequence[Argument], arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
@@ -123,9 +124,12 @@ def _checked_doubles(argument: Argument, array: np.ndarray) -> np.ndarray:
     return doubles
 
 
-def _fit(array: np.ndarray) -> np.ndarray:
+def _fit(array: np.ndarray, doubles: np.ndarray) -> np.ndarray:
     """Which entries a double stands for faithfully; 1 + 1e-30 must not be taken for 1."""
     if array.dtype != object:
         return np.ones(array.shape, dtype=bool)
-    numbers = [exact(x) for x in array.flat]
-    return np.array([x == exact(float(x)) or float(x) % 0.25 != 0 for x in numbers], dtype=bool).reshape(array.shape)
+    fit = [
+        double % 0.25 != 0 or exact(x) == exact(double)
+        for x, double in zip(array.flat, doubles.ravel().tolist(), strict=True)
+    ]
+    return np.array(fit, dtype=bool).reshape(array.shape)

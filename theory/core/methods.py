@@ -12,7 +12,7 @@ from .arithmetic import FLOATS
 from .average import Average, Binder
 from .ball import Ball, Tracked
 from .derivation import Derivation
-from .digits import FLOAT_TOLERANCE, confirmed, value_at
+from .digits import FLOAT_DIGITS, FLOAT_TOLERANCE, confirmed, value_at
 from .errors import NoSolution, PrecisionError
 from .program import compiled
 from .roots import Root
@@ -31,6 +31,10 @@ class Method:
     def digits(self, values: Exact, digits: int) -> Any:
         """A confirmed mpmath number, or an exact SymPy one."""
         raise NotImplementedError
+
+    def double(self, values: Exact) -> Any:
+        """As `digits`, for a value that will be rounded to a double."""
+        return self.digits(values, FLOAT_DIGITS)
 
     def doubts(self, columns: Columns) -> list[str]:
         """Reasons for a ValidityWarning at any of these points."""
@@ -56,15 +60,24 @@ class Formula(Method):
             return super().floats(columns, size)
         expr = self._expr
         for condition, _ in self._derivation().requirements:
-            expr = sympy.Piecewise((expr, condition), (S.NaN, True), evaluate=False)
+            expr = sympy.Piecewise((expr, self._derivation().solved(condition)), (S.NaN, True), evaluate=False)
         return vouched(compiled(tuple(columns), expr)(Tracked(FLOATS), *map(as_ball, columns.values()))[0], size)
 
+    def double(self, values: Exact) -> Any:
+        if type(self).digits is not Formula.digits:  # a solver of its own
+            return super().double(values)
+        return self._value(values, FLOAT_DIGITS, as_double=True)
+
     def digits(self, values: Exact, digits: int) -> Any:
+        return self._value(values, digits, as_double=False)
+
+    def _value(self, values: Exact, digits: int, as_double: bool) -> Any:
         by_name = {symbol.name: value for symbol, value in values.items()}
         if self.special_values and (special := self.special_values(**by_name)) is not None:
             return sympy.sympify(special)
         if self.algorithm:
-            return confirmed(lambda arithmetic: self.algorithm(arithmetic.ctx, **by_name), digits)  # type: ignore[misc]
+            algorithm = self.algorithm
+            return confirmed(lambda arithmetic: algorithm(arithmetic.ctx, **by_name), digits, as_double=as_double)
         for condition, message in self._derivation().requirements:
             if not self._holds(condition, values):
                 raise NoSolution(message)
@@ -79,7 +92,7 @@ class Formula(Method):
         if expr.is_Number or expr is S.ComplexInfinity:
             return expr
         try:
-            return value_at(expr, finite, digits)
+            return value_at(expr, finite, digits, as_double)
         except PrecisionError:
             if not expr.atoms(Root, sympy.Sum) and sympy.simplify(expr.subs(finite).doit()) == 0:
                 return S.Zero

@@ -31,9 +31,10 @@ def draw(result: Any, start: Any, stop: Any, ax: Any, options: dict[str, Any]) -
 
 def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop: Any) -> tuple[Any, Any]:
     """Points of a curve, with a NaN inside each jump."""
-    low, high = float(exact(start, "start")), float(exact(stop, "stop"))
+    low = max(0.0, float(argument.low)) if start is None else float(exact(start, "start"))
+    high = min(10.0, float(argument.high)) if stop is None else float(exact(stop, "stop"))
     if not -np.inf < low < high < np.inf:
-        raise ValueError(f"a plot needs finite start < stop, not {start} and {stop}")
+        raise ValueError(f"a plot needs finite start < stop, not {low:g} and {high:g}")
     # Dense near the start, where learning curves go as a square root.
     x = np.union1d(np.linspace(low, high, _POINTS), low + (high - low) * np.linspace(0.01, 0.2, 20) ** 2)
     x = x[
@@ -41,7 +42,8 @@ def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop
     ]
     if argument.integer:
         x = np.unique(np.round(x))
-    y = np.ma.filled(f(x), np.nan)
+        x = x[(low <= x) & (x <= high)]
+    y = _drawable(f(x))
     if argument.integer:
         return x, y
     steps = np.abs(np.diff(y))
@@ -54,12 +56,17 @@ def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop
     return x, y
 
 
+def _drawable(values: Any) -> np.ndarray:
+    """NaN, which Matplotlib leaves out, where there is no value or an infinite one."""
+    return np.ma.masked_invalid(values).filled(np.nan)  # type: ignore[no-any-return]
+
+
 def _jump(f: Callable[[np.ndarray], Any], a: float, b: float, fa: float, fb: float) -> Any:
     """Close in on the largest step between a and b; a slope shrinks as we do, and a jump does not."""
     size = abs(fb - fa)
     for _ in range(4):
         x = np.linspace(a, b, 9)
-        y = np.concatenate([[fa], np.ma.filled(f(x[1:-1]), np.nan), [fb]])
+        y = np.concatenate([[fa], _drawable(f(x[1:-1])), [fb]])
         i = int(np.argmax(np.nan_to_num(np.abs(np.diff(y)), nan=np.inf)))
         a, b, fa, fb = x[i], x[i + 1], y[i], y[i + 1]
         if abs(fb - fa) < size / 3:

@@ -1,7 +1,9 @@
 """The one kind of object in `theory`: a result, and a named group of results."""
 
+import contextlib
 import functools
 import inspect
+import pkgutil
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -73,6 +75,9 @@ class Result:
         given = bind(self.name, self._arguments, args, kwargs)
         return evaluate(self.name, self._method, self._arguments, given, wanted)
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _by_name(self) or super().__reduce_ex__(protocol)
+
     @property
     def _summary(self) -> str:
         return " ".join(self._description.split("\n\n")[0].split())
@@ -127,10 +132,10 @@ class Result:
             return latex.with_steps(self.derivation, definitions, width)
         return latex.aligned([(left, right, "=") for left, right in self._rows(definitions)], definitions, width)
 
-    def plot(self, start: Any = 0, stop: Any = 10, ax: Any = None, **options: Any) -> Any:
+    def plot(self, start: Any = None, stop: Any = None, ax: Any = None, **options: Any) -> Any:
         """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
 
-        Other keywords go to Matplotlib's `plot`.
+        The default range is 0 to 10, as far as the argument allows. Other keywords go to Matplotlib's `plot`.
         """
         from .plotting import draw
 
@@ -210,6 +215,9 @@ class Group:
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"{self.name} has no {name!r}; it has {', '.join(self._members())}")
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _by_name(self) or super().__reduce_ex__(protocol)
+
     def _members(self) -> dict[str, Any]:
         return {name: x for name, x in vars(self).items() if isinstance(x, Result | Group) and name[0] != "_"}
 
@@ -221,6 +229,15 @@ class Group:
     def __repr__(self) -> str:
         lines = (f"  {found.name}({', '.join(found.arguments)})" for found in results_in(self))
         return "\n".join([textwrap.fill(f"{self.name}: {inspect.cleandoc(self.__doc__ or '')}", 79), *lines])
+
+
+def _by_name(member: Result | Group) -> Any:
+    """A built-in result is pickled as its name, since generated code cannot be."""
+    subject, _, path = member.name.partition(".")
+    with contextlib.suppress(ImportError, AttributeError, ValueError):
+        if pkgutil.resolve_name(address := f"theory.{subject}:{path}") is member:
+            return pkgutil.resolve_name, (address,)
+    return None
 
 
 def rename(member: Result | Group, name: str) -> None:
