@@ -1,0 +1,65 @@
+"""Gardner's volume of students with a margin, at the point where it shrinks to nothing.
+
+Storage, maximal stability and the worst student are three cases of this one condition.
+"""
+
+import functools
+
+import sympy
+from sympy import Max, log, oo, sqrt
+
+from .core.average import Average
+from .core.derivation import Derivation
+from .core.special import H, phi
+from .core.symbols import Label, R, alpha, q, t
+
+kappa = sympy.Symbol("kappa", nonnegative=True)
+s, x = sympy.symbols("s x", real=True)
+ENTROPY = Label("entropy", r"\Sigma")
+I_1, I_2 = sympy.Function("I_1"), sympy.Function("I_2")
+
+
+@functools.cache
+def partial_moment(order: int) -> sympy.Expr:
+    """I_j(x), the mean of (x - s)**j over the standard normal s that lie below x; by parts."""
+    if order == 0:
+        return H(-x)
+    lower = phi(x) if order == 1 else (order - 1) * partial_moment(order - 2)
+    return sympy.collect(sympy.expand(x * partial_moment(order - 1) + lower), [H(-x), sympy.exp(-(x**2) / 2)])
+
+
+def last_student(d: Derivation) -> sympy.Expr:
+    """An expression in alpha, kappa and R that vanishes where one student is left."""
+    d.say(
+        r"Count the unit students that have overlap $R$ with the teacher, and label times field above $\kappa$ "
+        r"on every example. Two of them have overlap $q$."
+    )
+    room, missing = log(1 - q) / 2 + (q - R**2) / (2 * (1 - q)), kappa - R * abs(t) - sqrt(q - R**2) * s
+    d.lemma(
+        "storage.spherical_capacity",
+        "With replica symmetry, the logarithm of their volume, for each weight, is stationary in $q$.",
+        ENTROPY,
+        room + alpha * Average(Average(log(H(missing / sqrt(1 - q))), s), t),
+    )
+    width = sympy.Dummy("width", positive=True)
+    left = sympy.expand(2 * width * room.subs(q, 1 - width)).subs(width * log(width), 0).subs(width, 0)
+    tail = sympy.limit(2 * log(H(1 / width).as_leading_term(width)).expand(force=True) * width**2, width, 0)
+    return d.step(
+        r"They shrink to one as $q \to 1$. There $\ln H$ is quadratic in a positive argument and zero otherwise, "
+        r"and the pole of $\Sigma$ must vanish.",
+        0,
+        left + alpha * tail * Average(Average(Max(missing.subs(q, 1), 0) ** 2, s), t),
+    )
+
+
+def in_units_of_noise(d: Derivation) -> sympy.Expr:
+    """The mean square shortfall G, such that one student is left where alpha G = 1."""
+    last_student(d)
+    text = r"The mean of $\max(x - s, 0)^2$ over $s$ is"
+    d.define(text, I_2(x), partial_moment(2), lemma="storage.partial_moments")
+    return d.step("Divide by $1 - R^2$.", 1 / alpha, Average(I_2((kappa - R * abs(t)) / sqrt(1 - R**2)), t))
+
+
+def ends(load: sympy.Expr, at_zero: sympy.Expr) -> sympy.Expr | None:
+    """The limits of a quantity that vanishes with many examples, and None in between."""
+    return {0: at_zero, oo: sympy.S.Zero}.get(load)

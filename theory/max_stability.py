@@ -1,0 +1,128 @@
+"""The perceptron of maximal stability, or optimal perceptron (named in Van den Broeck 1994, section 2.4).
+
+Of all students it has the widest margin kappa, the least label times field of its unit weight vector.
+"""
+
+import functools
+
+import sympy
+from sympy import atan, factorial, oo, pi, sqrt
+
+from . import _gardner
+from ._gardner import I_1, ends, in_units_of_noise, partial_moment, x
+from .core import symbols
+from .core.arguments import Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.power_series import NoExpansion, PowerSeries, expand
+from .core.result import Result, expansion, result, special_values
+from .core.roots import Root
+from .core.series import formula_series, parametric_series
+from .core.sources import our_reading
+from .core.special import Constant, H, phi
+from .core.symbols import R, alpha
+
+a, k = sympy.symbols("a k", positive=True)
+G = sympy.Function("G")(k, a)
+LOAD = Argument(alpha, 0, 10**100, also=(oo,))
+MAX_TERMS = 4  # at large alpha, where the coefficients swell
+_DETAILS = {"source": our_reading("section 2.4"), "status": "replica-symmetric", "max_digits": 300}
+
+
+@functools.cache
+def _saddle() -> Derivation:
+    d = Derivation()
+    cosine, margin = a / sqrt(1 + a**2), k / sqrt(1 + a**2)
+    scaled = in_units_of_noise(d).subs({R: cosine, _gardner.kappa: margin}).replace(_gardner.I_2, _simplified)
+    d.step(
+        r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$.", G, scaled
+    )
+    d.define(r"The mean of $\max(x - s, 0)$ is", I_1(x), partial_moment(1), lemma="storage.partial_moments")
+    level = sympy.factor((G.diff(a) - G.diff(k) * margin.diff(a) / margin.diff(k)) * (1 + a**2))
+    d.step(r"Where $\kappa$ is largest, its level line touches that of $G$.", 0, level)
+    by_parts = d.lemma(
+        "max_stability.by_parts", "Integrate by parts.", level, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k)
+    )
+    (slope,) = sympy.solve(by_parts.subs(G, 1 / alpha), a)
+    d.define("Hence", a, slope)
+    d.conclusion = d.solve("One equation remains.", 1, alpha * scaled, k, (0, oo))
+    return d
+
+
+def _simplified(argument: sympy.Expr) -> sympy.Expr:
+    return _gardner.I_2(sympy.simplify(argument))
+
+
+@result(symbols.epsilon, LOAD, **_DETAILS)
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error of the perceptron of maximal stability."""
+    d.use(_saddle())
+    return d.lemma("hebb.angle_law", r"The error is the angle over $\pi$.", symbols.epsilon, atan(1 / a) / pi)
+
+
+@result(_gardner.kappa, LOAD, **_DETAILS)
+def kappa(d: Derivation) -> sympy.Expr:
+    """The widest margin with which a student can reproduce a teacher's labels."""
+    d.use(_saddle())
+    return d.step("Undo the scaling.", _gardner.kappa, k / sqrt(1 + a**2))
+
+
+special_values(epsilon)(lambda alpha: ends(alpha, sympy.S.Half))
+special_values(kappa)(lambda alpha: ends(alpha, oo))
+
+
+def _few_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
+    """Here k is large, and up to exponentially small terms every example falls short of the margin."""
+    saddle = _saddle()
+
+    def powers_only(expr: sympy.Expr) -> sympy.Expr:
+        return expr.replace(H, lambda _: sympy.S.One).replace(sympy.exp, lambda _: sympy.S.Zero)
+
+    shortfall = sympy.expand(powers_only(saddle.equations[1]).doit())
+    root = sqrt(sympy.factor((1 - shortfall.coeff(k, 0)) / shortfall.coeff(k, 2)))
+    return formula_series(powers_only(saddle.unfolded(formula)).subs(k, root), alpha, sympy.S.Zero, terms)
+
+
+def _many_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
+    """Only small t count. Expanding the Gaussian in G turns a G into a series in 1/a with coefficients I_j(k)."""
+    if terms > MAX_TERMS:
+        raise NoExpansion(f"at most {MAX_TERMS} terms are computed there")
+    density = sympy.Dummy("phi", positive=True)
+    leading = partial_moment(3) / 3 - partial_moment(1)
+    (tail,) = sympy.solve(leading.subs(sympy.exp(-(x**2) / 2), density * sqrt(2 * pi)), H(-x))
+
+    def at_limit(expr: sympy.Expr) -> sympy.Expr:
+        return sympy.expand(expr.subs(H(-x), tail).subs(sympy.exp(-(x**2) / 2), density * sqrt(2 * pi)))
+
+    def moment(j: int, shift: PowerSeries) -> PowerSeries:
+        taylor, derivative = {}, partial_moment(j)
+        for m in range(terms + 1):
+            taylor[m], derivative = at_limit(derivative) / factorial(m), sympy.expand(derivative.diff(x))
+        return PowerSeries.of(taylor, terms + 1).at(shift)
+
+    shift = PowerSeries({}, 2)  # k less its limit x, in powers of 1/a
+    for order in range(2, 2 * terms, 2):
+        trial = PowerSeries(shift.terms, order + 2)
+        weights = (
+            2 * (-2) ** -sympy.S(m) * factorial(2 * m) / factorial(m) / factorial(2 * m + 3) for m in range(terms)
+        )
+        parts = (weight * moment(2 * m + 3, trial)[order - 2 * m] for m, weight in enumerate(weights))
+        residual = sympy.Add(*parts) - moment(1, trial)[order]
+        shift = PowerSeries.of({**shift.terms, order: -residual / at_limit(leading.diff(x))}, order + 2)
+
+    size = shift.order + 2
+    known = {a: PowerSeries.of({-1: 1}, size), k: shift + PowerSeries.of({0: x}, size), I_1(k): moment(1, shift)}
+    curve = expand(alpha * a / _saddle().definitions[a], known, size), expand(formula, known, size)
+    limit = Constant(sympy.Symbol("k_0"), Root(leading, x, 0, oo))
+    return parametric_series(lambda _: curve, alpha, terms).subs(density, phi(x)).xreplace({x: limit})
+
+
+def _series(of: Result, at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
+    method = {0: _few_examples, oo: _many_examples}.get(at)
+    return method(of.derivation.conclusion, terms) if method else None
+
+
+expansion(epsilon)(functools.partial(_series, epsilon))
+expansion(kappa)(functools.partial(_series, kappa))
+
+publish(globals())

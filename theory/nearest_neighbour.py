@@ -1,0 +1,114 @@
+"""The nearest-neighbour rule (named in Van den Broeck 1994, section 2.4), and the vote of many neighbours.
+
+The student keeps its examples, and answers with the label of the one at the smallest angle to the question.
+"""
+
+import sympy
+from sympy import Integral, asin, betainc_regularized, cos, erfinv, exp, oo, pi, sin, sqrt
+
+from . import hebb
+from ._cap import LogOutside
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import Group, result, special_values, stable_form
+from .core.sources import our_reading
+from .core.special import H, phi
+from .core.symbols import alpha, t, z
+
+n, p = sympy.symbols("n p", integer=True, positive=True)
+psi, rate, fraction, c = sympy.symbols("psi rate fraction c", positive=True)
+OUTSIDE = sympy.Function("S")
+SOURCE = our_reading("section 2.4")
+SIZES = Argument(n, 2, 10**4, integer=True), Argument(p, 1, 10**100, integer=True)
+
+
+@result(symbols.epsilon, *SIZES, max_digits=100, source=SOURCE, status="exact")
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error of the nearest of p isotropic examples in n dimensions."""
+    d.define(
+        r"The angle between an example and the question has a density proportional to $\sin^{n-2}\psi$. "
+        r"It exceeds $\psi$ with the chance",
+        OUTSIDE(psi),
+        betainc_regularized((n - 1) / 2, (n - 1) / 2, 0, cos(psi / 2) ** 2),
+        lemma="nearest_neighbour.angle_density",
+    )
+    return d.lemma(
+        "hebb.angle_law",
+        r"A random teacher separates two patterns with a chance of their angle over $\pi$. "
+        r"The mean of the least angle is the integral of the chance that all $p$ exceed $\psi$.",
+        symbols.epsilon,
+        Integral(OUTSIDE(psi) ** p, (psi, 0, pi)) / pi,
+    )
+
+
+@stable_form(epsilon)
+def _split_at_the_step() -> sympy.Expr:
+    """The integrand is a step near sin(psi)**(n - 1) = 1/p. With tan(psi/2) = scale y, it falls near y = 1."""
+    y, sine = sympy.Symbol("y", positive=True), (p + 1) ** (-1 / (n - 1))
+    scale = sine / (1 + sqrt(1 - sine**2))
+    integrand = exp(p * LogOutside(scale * y, (n - 1) / 2)) / (1 + (scale * y) ** 2)
+    return 2 * scale / pi * (Integral(integrand, (y, 0, 1)) + Integral(integrand, (y, 1, oo)))
+
+
+@result(symbols.epsilon, Argument(rate), source=SOURCE, status="exact")
+def exponential_epsilon(d: Derivation) -> sympy.Expr:
+    """The error with p = exp(rate n) examples at large n; with any fixed alpha the rule only guesses."""
+    exponent = d.lemma(
+        "nearest_neighbour.exponential_law",
+        r"The mean number of examples within an acute angle $\psi$ is $p \sin^n\psi$, up to powers of $n$.",
+        sympy.log(sympy.Symbol("count")) / n,
+        rate + sympy.log(sin(psi)),
+    )
+    (sine,) = sympy.solve(exponent, sin(psi))
+    return d.step("The nearest lies where this exponent vanishes.", symbols.epsilon, asin(sine) / pi)
+
+
+def _worth(d: Derivation, voters: sympy.Expr) -> sympy.Expr:
+    """The factor on alpha at which the Hebb rule equals the vote of the examples beyond z."""
+    d.say(
+        r"The voters are the examples whose component $t$ along the question exceeds $z$. Each label leans towards "
+        r"the right answer in proportion to $t$, and has unit variance. The Hebb rule is the same sum over all "
+        r"examples, with weights $t$."
+    )
+    signal = -sympy.integrate(t * phi(t), t).subs(t, z)
+    hebbian = Average(t * t, t).doit()
+    return d.define("Against Hebb's, the vote's squared signal over its variance is", c, signal**2 / voters / hebbian)
+
+
+@result(symbols.epsilon, ALPHA, Argument(fraction, 0, 1), source=SOURCE, status="exact")
+def vote_epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error of a majority vote of the nearest fraction of the examples."""
+    d.define("The nearest examples are a fraction $H(z)$ of all, with", z, sqrt(2) * erfinv(1 - 2 * fraction))
+    _worth(d, fraction)
+    text = r"So the vote errs like the Hebb rule with $c \alpha$ examples for each input."
+    return d.lemma("nearest_neighbour.vote", text, symbols.epsilon, hebb.epsilon.expr.subs(alpha, c * alpha))
+
+
+@special_values(vote_epsilon)
+def _limits(alpha: sympy.Expr, fraction: sympy.Expr) -> sympy.Expr | None:
+    if alpha == 0 or fraction in (0, 1):  # too few voters, or the same ones for every question
+        return sympy.S.Half
+    return sympy.S.Zero if alpha == oo else None
+
+
+@result(c, source=SOURCE, status="exact")
+def _best_factor(d: Derivation) -> sympy.Expr:
+    """The share of its examples with which the Hebb rule equals the best vote."""
+    worth = d.unfolded(_worth(d, H(z)))
+    d.solve("At the best $z$ its logarithmic derivative vanishes.", 0, sympy.expand(worth.diff(z) / worth), z, (0, oo))
+    return c
+
+
+@result(fraction, source=SOURCE, status="exact")
+def _best_fraction(d: Derivation) -> sympy.Expr:
+    """The fraction of the examples whose vote errs least, at every alpha."""
+    d.use(_best_factor)
+    return d.step("The voters are a fraction", fraction, H(z))
+
+
+best_vote = Group("The vote of neighbours that errs least.", fraction=_best_fraction, factor=_best_factor)
+
+publish(globals())

@@ -1,0 +1,63 @@
+"""The worst student that makes no training error (Van den Broeck 1994, Eq. 10)."""
+
+import sympy
+from sympy import Integral, exp, oo, pi, sin
+
+from ._gardner import ends, kappa, last_student
+from .core import symbols
+from .core.arguments import ALPHA
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.power_series import PowerSeries, expand
+from .core.result import expansion, result, special_values
+from .core.series import parametric_series
+from .core.sources import lecture
+from .core.symbols import R, alpha, theta
+
+r, psi, F = sympy.symbols("r psi F", positive=True)
+
+
+@result(symbols.epsilon, ALPHA, source=lecture("Eq. 10"), status="estimate")
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Largest generalization error in the version space: exact up to alpha = 2, and an upper estimate beyond."""
+    condition = last_student(d).subs(kappa, 0)
+    shortfall = max(condition.atoms(Average), key=sympy.count_ops)
+    radial, angular = (r**3 * exp(-(r**2) / 2), (r, 0, oo)), (sin(psi) ** 2 / pi, (psi, 0, theta))
+    d.step(
+        r"With $\kappa = 0$ and $R = \cos\theta$, the average runs over the two wedges of angle $\theta$ in which "
+        r"student and teacher disagree. In polar coordinates the student's field is $r \sin\psi$.",
+        F,
+        Integral(*radial) * Integral(*angular),
+    )
+    wedges = d.step("Integrate.", F, sympy.expand(pi * sympy.integrate(*radial) * sympy.integrate(*angular)) / pi)
+    (load,) = sympy.solve(condition.xreplace({shortfall: F}), alpha)
+    d.solve(
+        "No student lies at a wider angle than this.",
+        alpha,
+        load.subs(R**2, 1 - sin(theta) ** 2).subs(F, wedges),
+        theta,
+        (0, pi),
+    )
+    d.valid_if(alpha <= 2, "beyond alpha = 2 replica symmetry is unstable, and this is an upper estimate")
+    return d.lemma("hebb.angle_law", r"The error is the angle over $\pi$.", symbols.epsilon, theta / pi)
+
+
+@special_values(epsilon)
+def _limits(alpha: sympy.Expr) -> sympy.Expr | None:
+    return ends(alpha, sympy.S.One)
+
+
+@expansion(epsilon)
+def _series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
+    if at not in (0, oo):
+        return None
+
+    def curve(order: int) -> tuple[PowerSeries, PowerSeries]:
+        angle = {theta: PowerSeries.of({1: 1} if at == oo else {0: pi, 1: -1}, order + 3)}
+        return expand(epsilon.equations[alpha], angle, order + 3), expand(theta / pi, angle, order + 3)
+
+    return parametric_series(curve, alpha, terms)
+
+
+publish(globals())
