@@ -113,12 +113,13 @@ def _nu_series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | 
             terms,
         )
     if at == 0:  # Watson's lemma; ab stays constant, and rate = 1 at the end
-        rate, c = sympy.Symbol("rate", positive=True), unfolded(a * b)
-        transform = exp((rate * c) ** 2 / 2) * H(rate * c) / rate
-        moments = (
-            transform.diff(rate, 2 * k).subs(rate, 1) * (-2) ** -sympy.S(k) / sympy.factorial(k) for k in range(terms)
-        )
-        return sympy.Add(*(unfolded(2 * phi(b) * sympy.factor(m) / b ** (2 * k + 1)) for k, m in enumerate(moments)))
+        rate, c = sympy.symbols("rate c", positive=True)
+        transform, series = exp((rate * c) ** 2 / 2) * H(rate * c) / rate, sympy.S.Zero
+        for k in range(terms):
+            moment = transform.subs({rate: 1, c: unfolded(a * b)}) / ((-2) ** k * sympy.factorial(k))
+            series += unfolded(2 * phi(b) * sympy.factor(moment) / b ** (2 * k + 1))
+            transform = sympy.expand(sympy.expand(transform.diff(rate)).diff(rate))
+        return series
     return None
 
 

@@ -36,6 +36,8 @@ def formula_series(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms
     if expr.atoms(Binder, sympy.Integral, sympy.Sum):
         raise NoExpansion("the formula has no closed form")
     expr = _case_near(expr, symbol, at)
+    if at.is_finite and at != 0 and (found := _taylor(expr, symbol, at, terms)) is not None:
+        return found
     for root in (1, 2):
         centre = {-root: S.One} if at is S.Infinity else {0: at, root: S.One}
         try:
@@ -65,6 +67,30 @@ def parametric_series(
         return y.at((x ** sympy.Rational(1, power)).reverted())
 
     return leading_terms(series_to, symbol ** sympy.Rational(1, power), terms)
+
+
+def _taylor(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int) -> sympy.Expr | None:
+    """By derivatives, or None at a singular point. Composing series there would swell their coefficients."""
+    if expr.has(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min, sympy.floor, sympy.ceiling):
+        return None
+    found: list[sympy.Expr] = []
+    for k in range(2 * terms + 2):
+        value = expr.subs(symbol, at)
+        if value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.Subs, sympy.Derivative):
+            return None
+        if (coefficient := sympy.factor(value / sympy.factorial(k))) != 0:
+            found.append(coefficient * (symbol - at) ** k)
+        if len(found) == terms:
+            return sympy.Add(*found)
+        expr = sympy.Add(*(_product_rule(term, symbol) for term in sympy.Add.make_args(expr)))
+    return None
+
+
+def _product_rule(term: sympy.Expr, symbol: sympy.Symbol) -> sympy.Expr:
+    """The derivative as a flat sum of products, whose like terms SymPy collects."""
+    factors = sympy.Mul.make_args(term)
+    slopes = ((i, part) for i, f in enumerate(factors) for part in sympy.Add.make_args(f.diff(symbol)))
+    return sympy.Add(*(sympy.Mul(*factors[:i], part, *factors[i + 1 :]) for i, part in slopes))
 
 
 def _case_near(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr) -> sympy.Expr:
