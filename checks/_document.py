@@ -1,7 +1,8 @@
 """Results as LaTeX for a paper: labelled equations, derivations, macros, and the document around them."""
 
+import importlib.util
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +10,7 @@ from theory.core import latex
 from theory.core.result import Result
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
+_FIRST = ("hebb", "spherical", "ising", "committee", "bounds", "storage")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
 \usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}
@@ -28,12 +30,13 @@ _SYMBOLS |= {
     name: rf"\{name}"
     for name in ["alpha", "beta", "gamma", "delta", "eta", "theta", "kappa", "lambda", "mu", "nu", "rho", "sigma"]
 }
-_SYMBOLS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "q_hat": r"\hat q", "Delta": r"\Delta"}
+_SYMBOLS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "q_hat": r"\hat q", "sqrt": r"\surd", "Delta": r"\Delta"}
 _TYPED = re.compile(
     r"(?<![\w.])(?P<name>[a-z_]+(?:\.[a-z_]\w+)+)"
     r"|(?P<symbol>\+-|<=|>=|->|~|(?<![A-Za-z_])(?:" + "|".join(filter(str.isidentifier, _SYMBOLS)) + r")(?![A-Za-z]))"
     r"|\^(?P<power>-?\d+|[A-Za-z]\b|\([^()]{1,9}\))"
     r"|(?<=\b[A-Za-z])_(?P<index>[A-Za-z0-9]{1,2})\b"
+    r"|(?<![A-Za-z_'.])(?P<letter>[b-zB-HJ-Z])(?![A-Za-z']|\.[a-z])"
 )
 _DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
@@ -59,8 +62,8 @@ def sentence(text: str) -> str:
         found.append(_words(text[start : match.start()]))
         if match["name"]:
             found.append(code(match["name"]))
-        elif match["symbol"]:
-            found.append(f"${_SYMBOLS[match['symbol']]}$")
+        elif match["symbol"] or match["letter"]:
+            found.append(f"${_SYMBOLS.get(match[0], match[0])}$")
         else:
             script = latex.escaped((match["power"] or match["index"]).strip("()")).replace("$", "")
             found.append(f"${{}}{'^' if match['power'] else '_'}{{{script}}}$")
@@ -69,7 +72,7 @@ def sentence(text: str) -> str:
 
 
 def _words(text: str) -> str:
-    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text))
+    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text.replace("`", "")))
     return re.sub(r"\b(Eqs?|Figs?|Sec)\. ", r"\1.~", re.sub(r"(?<![\w\\-])-(?=[\d(])|(?<= )-(?= )", "$-$", text))
 
 
@@ -77,8 +80,21 @@ def subject_of(name: str) -> str:
     return name.partition(".")[0]
 
 
+def reading_order(names: Iterable[str]) -> list[str]:
+    """The subjects of these names: first those that the others build on."""
+    return sorted(set(map(subject_of, names)), key=lambda x: (_FIRST.index(x) if x in _FIRST else len(_FIRST), x))
+
+
+def introduction(subject: str) -> str:
+    """The docstring of a subject's theory, or else of its claims, as plain paragraphs."""
+    modules = (importlib.util.find_spec(f"{package}.{subject}") for package in ("theory", "checks.claims"))
+    found = next((importlib.import_module(spec.name).__doc__ for spec in modules if spec), None) or ""
+    return "\n\n".join(" ".join(part.split()) for part in found.partition(">>>")[0].strip().split("\n\n"))
+
+
 def section(subject: str) -> str:
-    return rf"\section{{{latex.escaped(subject.replace('_', ' ').capitalize())}}}"
+    paragraphs = map(sentence, introduction(subject).split("\n\n"))
+    return "\n\n".join([rf"\section{{{latex.escaped(subject.replace('_', ' ').title())}}}", *paragraphs])
 
 
 class Writer:
@@ -86,7 +102,7 @@ class Writer:
 
     def __init__(self, width: int, steps: bool, notation: bool) -> None:
         self.width, self.steps, self.notation = width, steps, notation
-        self._shown: dict[Any, str] = {}
+        self._shown: dict[Any, Result] = {}
         self._constants: set[Any] = set()
 
     def heading(self, result: Result) -> str:
@@ -101,13 +117,16 @@ class Writer:
             return self._display([(*row, "=") for row in result._rows(definitions=True)], label, self.notation)
         steps = list(result.derivation)
         fresh = [step for step in steps if step not in self._shown]
-        earlier = dict.fromkeys(self._shown[step] for step in steps if step in self._shown)
-        found = [f"This builds on the steps for {' and '.join(map(code, earlier))}."] if earlier else []
+        owners = list(dict.fromkeys(self._shown[step] for step in steps if step in self._shown))
+        implied = {self._shown[step] for x in owners for step in x.derivation if self._shown[step] is not x}
+        earlier = [code(owner.name) for owner in owners if owner not in implied]
+        found = [f"Start from the steps for {' and '.join(earlier)}."] if earlier else []
         headline = (*result._rows(definitions=True)[0], "=")
-        closes = bool(fresh) and (fresh[-1].lhs, fresh[-1].rhs) == headline[:2]
+        closes = bool(fresh) and fresh[-1].lhs is not None
+        closes = closes and (fresh[-1].rhs == headline[1] or result.derivation.conclusion in result.derivation.roots)
         for step in fresh:
-            self._shown[step] = result.name
-            found.append(latex.prose(step.text) + (f" (Lemma: {code(step.lemma)}.)" if step.lemma else ""))
+            self._shown[step] = result
+            found.append(latex.prose(step.text) + (rf" {{\small[lemma {code(step.lemma)}]}}" if step.lemma else ""))
             if step.lhs is not None:
                 final = closes and step is fresh[-1]
                 found.append(self._display([(step.lhs, step.rhs, step.relation)], label if final else ""))

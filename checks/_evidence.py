@@ -35,6 +35,7 @@ class Finding:
     z: float | None = None
     note: str = ""
     scores: tuple[float, ...] = ()
+    in_print: bool = False  # whether `observed` is a published figure
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Published:
         value, half_unit = sympy.N(self.theory * factor, places + 20), sympy.Rational(10) ** -places / 2
         passed = bool(abs(value - exact(self.printed)) <= half_unit)
         shown = str(sympy.N(value, len(Decimal(self.printed).as_tuple().digits) + 3))
-        return Finding(passed, shown, self.printed, resolution=float(2 * half_unit / abs(value)))
+        return Finding(passed, shown, self.printed, resolution=float(2 * half_unit / abs(value)), in_print=True)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,10 @@ class Verdict:
         record = dataclasses.asdict(self)
         finding = record.pop("finding")
         return record | {key: finding[key] for key in ("expected", "observed", "error", "resolution", "z", "note")}
+
+
+def as_json(verdicts: Sequence[Verdict], seed: int) -> str:
+    return json.dumps({"format": 1, "seed": seed, "claims": [verdict.as_json() for verdict in verdicts]}, indent=1)
 
 
 def judge(claim: Claim, lab: Lab, perturb: Any = 0) -> Verdict:

@@ -1,4 +1,7 @@
 import json
+import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import matplotlib
@@ -21,3 +24,21 @@ def matches_constant():
         assert abs(sympy.Rational(str(found)) - expected) <= abs(expected) * sympy.Rational(10) ** (1 - digits)
 
     return check
+
+
+@pytest.fixture
+def pdflatex(tmp_path):
+    """Compile a document, assert that TeX has no complaint, and return its log."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs TeX")
+
+    def compile_cleanly(source):
+        (tmp_path / "paper.tex").write_text(source, encoding="utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
+        run = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)
+        log = (tmp_path / "paper.log").read_text(errors="replace")
+        assert re.findall(r"^(?:!|Overfull|Missing character).*\n.*\n.*", log, re.MULTILINE) == []
+        assert run.returncode == 0
+        return log
+
+    return compile_cleanly

@@ -1,7 +1,7 @@
 """Set every result against its evidence."""
 
 import argparse
-import json
+from typing import Any
 
 from ._parsing import add_run_options, add_scheduler, run_options, whole
 
@@ -19,23 +19,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from numerics import cluster
+
+    from .._claim import select
+    from .._verdicts import judge_all
+
+    lab, perturb = settings(options)
+    claims = select(options.pattern)
+    with cluster(options.scheduler):
+        return announce(judge_all(claims, lab, perturb), lab.seed, options.json)
+
+
+def settings(options: argparse.Namespace) -> tuple[Any, Any]:
+    """The lab that the options describe, and the perturbation."""
     import sympy
 
-    from numerics import cluster
     from theory.core.arguments import Argument
 
-    from .._claim import Lab, select
-    from .._table import table
-    from .._verdicts import judge_all
+    from .._claim import Lab
 
     digits = whole("digits", options.digits, 5, MAX_CHECK_DIGITS)
     lab = Lab(**run_options(options), digits=digits, thorough=options.thorough)
-    perturb = Argument(sympy.Symbol("perturb"), -1, 1000, "(]").read(options.perturb)
-    claims = select(options.pattern)
-    with cluster(options.scheduler):
-        verdicts = judge_all(claims, lab, perturb)
-    if options.json:
-        print(json.dumps({"format": 1, "seed": lab.seed, "claims": [v.as_json() for v in verdicts]}, indent=1))
-    else:
-        print(table(verdicts, lab.seed))
+    return lab, Argument(sympy.Symbol("perturb"), -1, 1000, "(]").read(options.perturb)
+
+
+def announce(verdicts: list[Any], seed: int, json: bool) -> int:
+    """Print the verdicts, and return the exit status."""
+    from .._table import table
+    from .._verdicts import as_json
+
+    print(as_json(verdicts, seed) if json else table(verdicts, seed))
     return int(not all(verdict.passed for verdict in verdicts))

@@ -1,7 +1,6 @@
 """Print results as labelled LaTeX equations, as a document, or as macros."""
 
 import argparse
-import itertools
 from typing import Any
 
 from ._output import emit, writable
@@ -41,13 +40,14 @@ def _macros(results: list[Any], options: argparse.Namespace) -> str:
 def _equations(results: list[Any], options: argparse.Namespace) -> str:
     from theory.core.latex import WIDTH
 
-    from .._document import PAGE_WIDTH, Writer, document, section, subject_of
+    from .._document import PAGE_WIDTH, Writer, document, reading_order, section, subject_of
 
     width = whole("width", options.width, 170, 10**5) or (PAGE_WIDTH if options.document else WIDTH)
     writer = Writer(width, options.steps, notation=not options.document)
     if not options.document:
         return "\n\n".join(f"% {result.name}\n{writer.body(result)}" for result in results) + "\n"
     body = []
-    for subject, members in itertools.groupby(results, lambda result: subject_of(result.name)):
+    for subject in reading_order(result.name for result in results):
+        members = [result for result in results if subject_of(result.name) == subject]
         body += [section(subject), *(f"{writer.heading(result)}\n{writer.body(result)}" for result in members)]
     return document("Derivations" if options.steps else "Results", body)

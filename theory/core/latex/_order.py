@@ -63,7 +63,7 @@ def place(factor: sympy.Expr) -> tuple[Any, ...]:
         8: type(base).__name__ in BARE and exponent.is_Integer,
         3: exponent is S.Half,
         0: base.is_Number and exponent.is_Number,
-        1: base.is_NumberSymbol,
+        1: base.is_NumberSymbol or base.func is sympy.binomial,
         6: base.func is sympy.exp or not exponent.is_Number,
         4: base.func is sympy.Abs,
         5: base.is_Add,
@@ -96,9 +96,9 @@ def quotient(expr: sympy.Expr) -> Quotient:
         elif base.is_Integer and base > 0 and exponent is S.Half:
             radicand *= int(base)
         else:
-            divisor = shared_divisor(base) if abs(exponent) == 1 else 1
-            number /= sympy.Integer(divisor) ** exponent if divisor > 1 else 1
-            powers.append((sympy.Add(*(divisor * x for x in base.args)) if divisor > 1 else base, exponent))
+            content = _content(base) if abs(exponent) == 1 else S.One
+            number *= content**exponent
+            powers.append((base if content == 1 else sympy.Add(*(x / content for x in base.args)), exponent))
     powers, sign = _upright(powers, -1 if number < 0 else 1)
     shared = math.gcd(radicand, number.q)  # sqrt(2)/2 is 1/sqrt(2)
     found.negative = sign < 0
@@ -130,6 +130,12 @@ def _is_backwards(base: sympy.Expr) -> bool:
         return False
     bounded = all(s.name != "alpha" for s in base.free_symbols) and not _counts(base) and not base.is_positive
     return all(map(is_negative, base.args)) or (bool(base.free_symbols) and bounded and base.as_coeff_Add()[0] < 0)
+
+
+def _content(expr: sympy.Expr) -> sympy.Rational:
+    """The number that SymPy has multiplied into a sum, as in 2 - 2q."""
+    whole = math.gcd(*(x.as_coeff_Mul(rational=True)[0].p for x in expr.args)) if expr.is_Add else 1
+    return sympy.Rational(whole, shared_divisor(expr))
 
 
 def shared_divisor(expr: sympy.Expr) -> int:

@@ -109,14 +109,16 @@ class Printer(LatexPrinter):
         if self.in_script:
             return _slashed(top, bottom)
         below = _product(bottom)
-        if width(below) > self.room:
-            return _product(sorted([*top, (7, f"{bracketed(below)}^{{-1}}")], key=lambda factor: factor[0]))
+        towering = bottom[-1][0] == 9 and r"\frac" in below and all(rank < 9 for rank, _ in top)
+        if towering or width(below) > self.room:
+            before = sum(rank < 8 for rank, _ in top)
+            return _product([*top[:before], (7, f"{bracketed(below)}^{{-1}}"), *top[before:]])
         # Over a short denominator, what is tall or long stands beside the fraction instead.
         short = width(below) < 60 and not _TALL.search(below)
         beside = [
             (rank, text)
             for rank, text in top
-            if (rank == 9 and bottom[-1][0] < 9) or (short and rank > 2 and (_TALL.search(text) or width(text) > 110))
+            if (rank == 9 and bottom[-1][0] < 9) or (short and rank > 0 and (_TALL.search(text) or width(text) > 110))
         ]
         if width(_product([x for x in top if x not in beside])) > self.room:
             beside = [x for x in top if x[0] > 2 or x in beside]

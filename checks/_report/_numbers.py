@@ -1,0 +1,70 @@
+"""A few values of each result: a constant to confirmed digits, and a function at three points."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from theory import NoSolution, PrecisionError, ValidityWarning
+from theory.core import latex
+from theory.core.arguments import Argument
+from theory.core.catalogue import find
+from theory.core.result import Result
+
+from .._document import code, number
+from ._tables import long_table, paragraph
+
+_MOST_DIGITS = 30  # that fit in the table
+_NOTES = {
+    r"\dagger": r"$\dagger$ Beyond the range in which the theory is known to hold.",
+    "none": "``none'': the quantity does not exist there.",
+    "refused": "``refused'': the value could not be confirmed.",
+}
+
+
+def tabulated(name: str, digits: int) -> str:
+    """The row of one result."""
+    result = find(name)
+    if not result.arguments:
+        value = _cell(result, {}, min(digits, _MOST_DIGITS, result._max_digits))
+        return rf"{code(name)} & & \multicolumn{{3}}{{l}}{{{value}}}"
+    first, *others = result._arguments
+    varied, fixed = _samples(first), {x.name: _samples(x)[1] if x.default is None else x.default for x in others}
+    places = [(first, ", ".join(f"{x:g}" for x in varied)), *((x, number(fixed[x.name])) for x in others)]
+    at = "; ".join(rf"\mbox{{${latex.formula(argument.symbol)} = {text}$}}" for argument, text in places)
+    return " & ".join([code(name), at, *(_cell(result, {first.name: x, **fixed}, None) for x in varied)])
+
+
+def _samples(argument: Argument) -> list[Any]:
+    """Three round values inside the range."""
+    low, high = float(argument.low), float(argument.high)
+    if argument.integer:
+        start = int(max(low, 0))
+        return [int(min(x, high)) for x in ((2, 5, 10) if start <= 2 else (start, 2 * start, 4 * start))]
+    choices = ((0.5, 1, 5), (0.1, 0.2, 0.4)) if high > 1 or low >= 0 else ((0.2, 0.5, 0.8),)
+    for values in choices:
+        if low < values[0] and values[-1] < high:
+            return list(values)
+    span = high - low if math.isfinite(high - low) and high - low < 100 else 10
+    return [float(f"{low + span * share:.3g}") for share in (0.1, 0.2, 0.5)]
+
+
+def _cell(result: Result, arguments: dict[str, Any], digits: int | None) -> str:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ValidityWarning)
+        try:
+            value = result(**arguments, digits=digits)
+        except NoSolution:
+            return "none"
+        except (PrecisionError, ValueError):
+            return "refused"
+    doubtful = any(issubclass(warning.category, ValidityWarning) for warning in caught)
+    text = number(value if digits else f"{value:.8g}" if 1e-3 <= abs(value) < 1e8 else f"{value:.5g}")
+    return f"${text}$" + r"\rlap{$^\dagger$}" * doubtful
+
+
+def table(rows: Sequence[str]) -> str:
+    columns = f"{paragraph(5.0)}{paragraph(3.1)}lll"
+    notes = " ".join(note for mark, note in _NOTES.items() if any(mark in row.partition("&")[2] for row in rows))
+    found = long_table("Numbers", columns, r"result & at & \multicolumn{3}{l}{value}", rows)
+    return found + (f"\n{{\\footnotesize {notes}\\par}}" if notes else "")

@@ -1,0 +1,106 @@
+"""The report's tables of verdicts, of printed against computed values, and of versions."""
+
+import collections
+import platform
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from theory.core import latex
+from theory.core.result import Result
+
+from .._claim import Lab
+from .._document import code, number, sentence
+from .._table import cells
+from .._verdicts import Verdict
+
+_PACKAGES = ("quenched", "sympy", "mpmath", "gmpy2", "numpy", "scipy", "numba", "matplotlib")
+
+
+def paragraph(centimetres: float) -> str:
+    """A column of wrapped text."""
+    return rf">{{\raggedright\arraybackslash}}p{{{centimetres}cm}}"
+
+
+def long_table(title: str, columns: str, heading: str, rows: Sequence[str]) -> str:
+    """A table that may run over pages. The title is its first row, so that no page ends between them."""
+    if not rows:
+        return ""
+    head = rf"\toprule {heading} \\ \midrule"
+    return "\n".join(
+        [
+            rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}",
+            rf"\multicolumn{{2}}{{@{{}}l}}{{\normalsize\bfseries {title}}} \\[1ex] {head} \endfirsthead",
+            rf"{head} \endhead",
+            *(rf"\relax {row} \\ \addlinespace[2pt]" for row in rows[:-1]),
+            rf"\relax {rows[-1]} \\ \bottomrule",
+            r"\end{longtable}}",
+        ]
+    )
+
+
+def summary(verdicts: Sequence[Verdict], perturb: Any) -> str:
+    counts = collections.Counter(verdict.verdict for verdict in verdicts)
+    text = (
+        "A claim sets a result against independent evidence: an identity, a second method or a simulation. "
+        rf"Of {len(verdicts)} claims, \textbf{{{counts['pass']} pass, {counts['fail']} fail and "
+        rf"{counts['inconclusive']} are inconclusive}}. In the tables 0.123(4) is $0.123 \pm 0.004$, of several "
+        "points the one shown agrees least, and ``resolves'' is the smallest relative error that would be caught."
+    )
+    if perturb:
+        text += rf" \textbf{{In the verdicts every theoretical value was multiplied by {float(1 + perturb):g}.}}"
+    doubtful = [code(verdict.name) for verdict in verdicts if not verdict.passed]
+    return text + (f"\n\n{{\\raggedright Not passed: {', '.join(doubtful)}.\\par}}" if doubtful else "")
+
+
+def _mark(verdict: Verdict) -> str:
+    return {"pass": "pass", "fail": r"\textbf{FAIL}", "inconclusive": r"\textbf{????}"}[verdict.verdict]
+
+
+def _cell(text: str) -> str:
+    return f"${number(text)}$" if re.fullmatch(r"[<> ]*-?[\d.()]+(e[+-]?\d+)?", text) else sentence(text)
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> str:
+    rows = []
+    for verdict in verdicts:
+        reason = "" if verdict.passed else rf" \textbf{{{verdict.verdict}}} {sentence(verdict.finding.note[:300])}"
+        claim = rf"{code(verdict.name)} ({verdict.kind})\newline {sentence(verdict.statement)}{reason}"
+        rows.append(" & ".join([claim, *map(_cell, cells(verdict)), _mark(verdict)]))
+    columns = paragraph(8.1) + paragraph(2.1) + paragraph(2.3) + paragraph(1.5) + "l"
+    return long_table("Verdicts", columns, "claim & theory & evidence & resolves &", rows)
+
+
+def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:
+    by_name = {verdict.name: verdict for verdict in verdicts}
+    figures = [
+        rf"{code(x.name)}\newline {sentence(x.statement)} & {_cell(str(x.finding.observed))} & "
+        f"{_cell(str(x.finding.expected))} & {_mark(x)}"
+        for x in verdicts
+        if x.finding.in_print
+    ]
+    errata = [
+        f"{sentence(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "
+        f"Shown by {code(x.claim)} ({_mark(by_name[x.claim]) if x.claim in by_name else 'not run here'})."
+        for x in dict.fromkeys(erratum for result in results for erratum in result.errata)
+    ]
+    if not figures and not errata:
+        return ""
+    return "\n\n".join(
+        [
+            r"\section{Printed against computed}",
+            "Our copies of the sources are conversions to text, so a slip may belong to the conversion.",
+            long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
+            long_table("Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed &", errata),
+        ]
+    )
+
+
+def provenance(lab: Lab) -> str:
+    run = (
+        f"Seed {lab.seed}; {lab.digits} digits for second methods; {'thorough' if lab.thorough else 'default'} samples."
+    )
+    versions = ", ".join([f"Python~{platform.python_version()}", *(f"{x}~{version(x)}" for x in _PACKAGES)])
+    system = latex.escaped(f"{platform.system()} on {platform.machine()}")
+    return f"\\section{{Seed and versions}}\n\n{run}\n\n{versions}; {system}."

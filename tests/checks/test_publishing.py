@@ -1,0 +1,171 @@
+"""The commands that write for a paper: latex, figure and report."""
+
+import csv
+import json
+import re
+import shutil
+
+import matplotlib
+import numpy as np
+import pytest
+import sympy
+
+import checks
+from checks._claim import Lab
+from checks._document import number
+from checks.commands import main
+from checks.figures import _data, _drawing
+from numerics import Estimate
+from theory import hebb
+
+QUICK = ["hebb.printed_error", "--jobs", "1"]
+
+
+def printed(capsys, *words):
+    assert main(words) == 0
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize("flags", [[], ["--steps"]])
+def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
+    source = printed(capsys, "latex", "hebb", "--document", *flags)
+    labels = re.findall(r"\\label\{eq:(.*?)\}", source)
+    assert sorted(labels) == sorted(result.name for result in hebb._results())
+    pdflatex(source)
+
+
+def test_a_shared_step_is_shown_once(capsys):
+    assert printed(capsys, "latex", "hebb", "--steps").count("Both self-average") == 1
+
+
+def test_macros_hold_the_digits_asked_for(capsys):
+    line = printed(capsys, "latex", "hebb.nu_max.alpha", "--macros", "--digits", "12")
+    assert line.startswith(rf"\newcommand{{\hebbNuMaxAlpha}}{{\ensuremath{{{hebb.nu_max.alpha(digits=12)}}}}}")
+    assert number(sympy.Float("1.50e-20", 3)) == r"1.50 \times 10^{-20}"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("latex hebb.epsilon --macros", "no constant"),
+        ("latex hebb --macros --steps", "--macros"),
+        ("latex hebb --digits 5", "--macros"),
+        ("latex hebb --width 3", "width"),
+        ("figure lectur-1", "did you mean lecture-1"),
+        ("figure lecture -o one.png", "figures match"),
+        ("figure lecture-1 -o one.gif", ".png"),
+        ("report out nothing", "no claim matches"),
+    ],
+)
+def test_bad_usage_is_one_line_and_writes_nothing(words, cause, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(words.split()) == 2
+    assert cause in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_every_figure_is_declared_well():
+    drawings = _drawing.all_drawings()
+    lecture = [f"lecture-{k}" for k in ("1", "2", "3a", "3b", "4", "5", "6")]
+    assert {*lecture, *(f"chapter-1.{k}" for k in range(1, 6))} <= set(drawings)
+    assert all(x.caption and x.size[0] <= 7.3 and re.fullmatch(r"[a-z0-9.-]+", x.name) for x in drawings.values())
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
+def test_a_figure_neither_uses_nor_changes_the_users_settings(suffix, start, tmp_path):
+    plain, custom = tmp_path / f"plain.{suffix}", tmp_path / f"custom.{suffix}"
+    assert main(["figure", "lecture-2", "-o", str(plain)]) == 0
+    with matplotlib.rc_context({"font.size": 30, "savefig.facecolor": "red", "lines.linewidth": 9}):
+        before = dict(matplotlib.rcParams)
+        checks.figure("lecture-2", custom)
+        assert dict(matplotlib.rcParams) == before
+    assert plain.read_bytes().startswith(start)
+    assert plain.read_bytes() == custom.read_bytes()
+
+
+def test_a_folder_gets_the_picture_and_its_data(tmp_path):
+    assert main(["figure", "lecture-3a", "-o", str(tmp_path / "new"), "--format", "svg"]) == 0
+    assert (tmp_path / "new/lecture-3a.svg").exists()
+    rows = list(csv.DictReader((tmp_path / "new/lecture-3a.csv").read_text().splitlines()))
+    line = np.array([[row["x"], row["y"]] for row in rows if row["label"] == "training error nu"], dtype=float)
+    assert line[:, 1] == pytest.approx(hebb.nu(line[:, 0]), rel=1e-8)
+    assert all(float(row["error"]) > 0 for row in rows if row["kind"] == "points")
+
+
+def test_data_are_read_from_every_kind_of_plot():
+    from checks.figures._style import line, points
+
+    @_drawing.drawing("mixed")
+    def mixed(fig, lab):
+        left, right = fig.subplots(1, 2)
+        line(left, [1, 2], np.ma.array([3, 4], mask=[False, True]), "gap")
+        left.axhline(7)
+        points(left, [1], Estimate(np.array([2.0]), np.array([0.25])))
+        left.bar([5], [6])
+        fig.colorbar(right.imshow([[8], [9]]))
+        right.scatter([1], [2])
+
+    rows = _data.rows(mixed.render(Lab()))
+    assert [" ".join(str(row[key]) for key in ("panel", "kind", *_data.NUMBERS)).split() for row in rows] == [
+        text.split()
+        for text in [
+            "1 line 1 3",
+            "1 line 2",
+            "1 line 7",
+            "1 points 1 2 0.25",
+            "1 bars 5 6",
+            "2 points 1 2",
+            "2 map 0 0 8",
+            "2 map 0 1 9",
+        ]
+    ]
+
+
+@pytest.fixture
+def no_tex(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_the_report_is_typeset_and_a_stale_pdf_is_not_left(tmp_path, monkeypatch):
+    assert main(["report", str(tmp_path), *QUICK]) == 0
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
+    assert "Overfull" not in (tmp_path / "report.log").read_text(errors="replace")
+    monkeypatch.setenv("PATH", "")
+    assert main(["report", str(tmp_path), *QUICK, "--seed", "1"]) == 0
+    assert not (tmp_path / "report.pdf").exists()
+
+
+def test_with_no_tex_the_sources_are_written(tmp_path, capsys, no_tex):
+    assert main(["report", str(tmp_path), *QUICK, "--seed", "7"]) == 0
+    assert "pdflatex report.tex" in capsys.readouterr().err
+    source = (tmp_path / "report.tex").read_text()
+    for part in ("Insert the overlap", f"{hebb.epsilon(1):.8g}", "Verdicts", "squared length", "Seed 7", "sympy~1"):
+        assert part in source
+    assert json.loads((tmp_path / "verdicts.json").read_text())["claims"][0]["verdict"] == "pass"
+
+
+def test_a_failed_claim_is_reported_and_fails_the_command(tmp_path, no_tex):
+    assert main(["report", str(tmp_path), *QUICK, "--perturb", "0.1"]) == 1
+    assert all(part in (tmp_path / "report.tex").read_text() for part in ("FAIL", "multiplied by 1.1"))
+
+
+def test_a_failure_of_tex_is_reported_and_the_sources_kept(tmp_path, monkeypatch, capsys):
+    (tmp_path / "pdflatex").write_text("#!/bin/sh\necho '! File geometry.sty not found.'\nexit 1\n")
+    (tmp_path / "pdflatex").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert main(["report", str(tmp_path / "out"), *QUICK]) == 1
+    assert "geometry.sty" in capsys.readouterr().err
+    assert (tmp_path / "out/report.tex").exists()
+
+
+@pytest.mark.parametrize("earlier_report", [False, True])
+def test_the_report_overwrites_only_its_own_files(earlier_report, tmp_path, capsys, no_tex):
+    (tmp_path / "notes.txt").write_text("notes")
+    if earlier_report:
+        assert main(["report", str(tmp_path), *QUICK]) == 0
+    (tmp_path / "report.tex").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(["report", str(tmp_path), *QUICK]) == 2
+    assert "report.tex" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
