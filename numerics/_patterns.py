@@ -1,6 +1,6 @@
 """Random input patterns, one to a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -23,6 +23,24 @@ def spherical(rng: np.random.Generator, p: int, n: int) -> np.ndarray:
     return X * (np.sqrt(n) / np.linalg.norm(X, axis=1, keepdims=True))  # type: ignore[no-any-return]
 
 
+def every_binary(n: int) -> Iterator[np.ndarray]:
+    """All 2**n patterns of signs, in blocks."""
+    low = min(n, 14)
+    signs = 2.0 * (np.arange(2**low)[:, None] >> np.arange(low) & 1) - 1
+    for high in range(2 ** (n - low)):
+        yield np.hstack([signs, np.tile(2.0 * (high >> np.arange(n - low) & 1) - 1, (len(signs), 1))])
+
+
+def drawn(patterns: Patterns, rng: np.random.Generator, p: int, n: int) -> np.ndarray:
+    """`patterns(rng, p, n)`, or an error if a user's function gave something else."""
+    X = np.asarray(patterns(rng, p, n), dtype=float)
+    if X.shape != (p, n):
+        raise ValueError(f"patterns(rng, p, n) must have shape {(p, n)}, not {X.shape}")
+    if patterns not in KINDS.values() and not np.isfinite(X).all():
+        raise ValueError("patterns(rng, p, n) must be finite")
+    return X
+
+
 KINDS: dict[str, Patterns] = {"gaussian": gaussian, "binary": binary, "spherical": spherical}
 
 
@@ -30,6 +48,6 @@ def chosen(patterns: str | Patterns) -> Patterns:
     """A kind of pattern by name, or the user's own `f(rng, p, n)`."""
     if callable(patterns):
         return patterns
-    if patterns not in KINDS:
+    if not isinstance(patterns, str) or patterns not in KINDS:
         raise ValueError(f"patterns={patterns!r}: it must be {', '.join(KINDS)} or a function f(rng, p, n)")
     return KINDS[patterns]

@@ -52,7 +52,9 @@ def simulate(
     samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, MAX_SEED)
     if len(sizes) * len(loads) > MAX_POINTS:
         raise ValueError(f"a run has at most {MAX_POINTS} points, not {len(sizes)} of n times {len(loads)} of alpha")
-    model = {"rule": rule, "teacher.weights": teacher.weights, "teacher.probability": teacher.probability}
+    model: dict[str, Any] = {"rule": rule, "teacher.weights": teacher.weights}
+    model["teacher.probability"] = teacher.probability
+    model |= {"teacher.threshold": teacher.threshold} if teacher.threshold else {}
     parameters: dict[str, Any] = {name: described(x) for name, x in (model | {"patterns": draw}).items()}
     header = _saved.header(_students.name_of(rule), seed, parameters | {"n": sizes, "alpha": loads})
     with cluster(scheduler):
@@ -79,9 +81,7 @@ def _trial(
     rule: Rule, teacher: Teacher, patterns: _patterns.Patterns, n: int, p: int, rng: np.random.Generator
 ) -> tuple[float, float, float, float]:
     weights = teacher._draw(rng, n)
-    X = np.asarray(patterns(rng, p, n), dtype=float)
-    if X.shape != (p, n):
-        raise ValueError(f"patterns(rng, p, n) must have shape {(p, n)}, not {X.shape}")
+    X = _patterns.drawn(patterns, rng, p, n)
     y = teacher._labels(X @ weights / np.sqrt(n), rng)
     # Only an adversary, such as the worst student, is shown the teacher. Copies keep the scoring honest.
     told = {"teacher": weights.copy()} if getattr(rule, "_sees_teacher", False) else {}

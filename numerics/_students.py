@@ -4,25 +4,33 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, owens_t
 
 from . import _patterns
 from ._teacher import Teacher, sgn
 
 QUESTIONS = 1000  # fresh patterns for one student, where no exact formula gives its error
+ALWAYS_ENUMERATED = 10  # inputs +-1, up to which all patterns are hardly more than that
 
 
 class Student:
-    """A perceptron. Other machines, such as a committee, subclass it and answer in their own way."""
+    """A perceptron, which answers +1 where w.x / sqrt(n) exceeds its threshold, and else -1.
 
-    def __init__(self, weights: np.ndarray) -> None:
-        self.weights = weights
+    Other machines, such as a committee, subclass it and `predict` in their own way.
+    """
+
+    threshold = 0.0
+
+    def __init__(self, weights: Any, threshold: float = 0.0) -> None:
+        self.weights: np.ndarray = np.asarray(weights, dtype=float)
+        self.threshold = threshold
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.asarray(self.weights, dtype=dtype)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The labels of the rows of X."""
-        return sgn(X @ self.weights)
+        return sgn(X @ self.weights - self.threshold * np.sqrt(len(self.weights)))
 
     def overlap(self, teacher: np.ndarray) -> float:
         """The cosine of the angle to the teacher."""
@@ -30,7 +38,39 @@ class Student:
 
     def _exact_epsilon(self, teacher: np.ndarray) -> float | None:
         """The disagreement with a sign teacher on isotropic patterns, if geometry gives it."""
-        return angle(self.weights, teacher) / np.pi if type(self).predict is Student.predict else None
+        return angle(self.weights, teacher) / np.pi if is_perceptron(self) and not self.threshold else None
+
+
+def is_perceptron(student: Student) -> bool:
+    return type(student).predict is Student.predict
+
+
+def by_geometry(student: Student, teacher: Student, patterns: _patterns.Patterns) -> float | None:
+    """The chance that a student and a perceptron disagree, where a formula gives it."""
+    if not (student.threshold or teacher.threshold):
+        isotropic = patterns in (_patterns.gaussian, _patterns.spherical)
+        return student._exact_epsilon(teacher.weights) if isotropic else None
+    if patterns is not _patterns.gaussian or not is_perceptron(student):
+        return None
+    h, k = (x.threshold / _root_mean_square(x.weights) + 0.0 for x in (student, teacher))  # no negative zero
+    between = angle(student.weights, teacher.weights)
+    if between <= np.pi / 2:
+        return _owen(h, k, between)
+    return 1 - _owen(0.0 - h, k, angle(-student.weights, teacher.weights))
+
+
+def _owen(h: float, k: float, between: float) -> float:
+    """The chance that just one of two standard normal fields at an acute angle exceeds its threshold."""
+    if between == 0:
+        return float(abs(ndtr(h) - ndtr(k)))
+    with np.errstate(divide="ignore", over="ignore"):
+        wedges = (owens_t(u, ((v - u) / u / np.sin(between) + np.tan(between / 2))) for u, v in ((h, k), (k, h)))
+        return float(np.clip(2 * sum(wedges) + (min(h, k) < 0 <= max(h, k)), 0, 1))
+
+
+def _root_mean_square(w: np.ndarray) -> np.float64:
+    largest = np.abs(w).max()
+    return np.float64(largest * np.sqrt(np.mean((w / largest) ** 2)))
 
 
 def angle(u: np.ndarray, v: np.ndarray) -> float:
@@ -46,7 +86,7 @@ def name_of(rule: Callable[..., Any]) -> str:
 
 def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
     """A rule's answer as a student, or an error that names the rule."""
-    if isinstance(answer, Student):
+    if isinstance(answer, Student) and not is_perceptron(answer):
         return answer
     try:
         w = np.asarray(answer, dtype=float)
@@ -58,8 +98,10 @@ def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
         fault = "NaN or infinite weights"
     elif not w.any():
         fault = "only zeros"
+    elif not np.isfinite(getattr(answer, "threshold", 0)):
+        fault = "a NaN or infinite threshold"
     else:
-        return Student(w)
+        return answer if isinstance(answer, Student) else Student(w)
     raise ValueError(f"the rule {name_of(rule)} returned {fault}; it must return {n} finite weights, not all zero")
 
 
@@ -71,10 +113,12 @@ def errors(
     rng: np.random.Generator,
 ) -> tuple[float, float]:
     """The chance of disagreeing with the teacher's likelier label, and with a fresh noisy one."""
-    if teacher.probability is None and patterns in (_patterns.gaussian, _patterns.spherical):
-        exact = student._exact_epsilon(weights)
+    n = len(weights)
+    if teacher.probability is None:
+        exact = by_geometry(student, Student(weights, teacher.threshold), patterns)
         if exact is not None:
             return exact, exact
-    X = patterns(rng, QUESTIONS, len(weights))
-    chance, says_yes = teacher._chance(X @ weights / np.sqrt(len(weights))), student.predict(X) > 0
+    few = patterns is _patterns.binary and n <= ALWAYS_ENUMERATED
+    X = next(_patterns.every_binary(n)) if few else _patterns.drawn(patterns, rng, QUESTIONS, n)
+    chance, says_yes = teacher._chance(X @ weights / np.sqrt(n)), student.predict(X) > 0
     return float(np.mean(says_yes != (chance > 0.5))), float(np.mean(np.where(says_yes, 1 - chance, chance)))

@@ -6,6 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ._inputs import real
+
+NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], Any]] = {
+    "gaussian": lambda rng, n: rng.standard_normal(n),
+    "ising": lambda rng, n: 2 * rng.integers(0, 2, n) - 1,
+}
+
 
 def sgn(x: Any) -> np.ndarray:
     """+1 where x > 0, and else -1."""
@@ -14,19 +21,27 @@ def sgn(x: Any) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Teacher:
-    """`weights(rng, n)` draws the weights, Gaussian by default.
+    """`weights(rng, n)` draws the weights; or name them "gaussian", the default, or "ising" (+-1).
 
-    `probability(z)` is P(y = +1) at the field z = w.x / sqrt(n); by default the label is the sign of z.
+    `probability(z)` is P(y = +1) at the field z = w.x / sqrt(n) - threshold; by default the label is the sign of z.
     """
 
-    weights: Callable[[np.random.Generator, int], Any] | None = None
+    weights: Callable[[np.random.Generator, int], Any] | str | None = None
     probability: Callable[[np.ndarray], Any] | None = None
+    threshold: float = 0.0
+
+    def __post_init__(self) -> None:
+        named = isinstance(self.weights, str) and self.weights in NAMED_WEIGHTS
+        if not (self.weights is None or named or callable(self.weights)):
+            raise ValueError(f"the teacher's weights must be {', '.join(NAMED_WEIGHTS)} or a function f(rng, n)")
+        if not (self.probability is None or callable(self.probability)):
+            raise ValueError("the teacher's probability must be a function f(z)")
+        object.__setattr__(self, "threshold", real("threshold", self.threshold, -np.inf))
 
     def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        if self.weights is None:
-            return rng.standard_normal(n)
+        draw = self.weights if callable(self.weights) else NAMED_WEIGHTS[self.weights or "gaussian"]
         for _ in range(100):  # a small sparse teacher may be all zeros, which is no teacher
-            w = np.asarray(self.weights(rng, n), dtype=float)
+            w = np.asarray(draw(rng, n), dtype=float)
             if w.shape != (n,) or not np.isfinite(w).all():
                 raise ValueError(f"the teacher's weights(rng, n) must give {n} finite numbers, not shape {w.shape}")
             if w.any():
@@ -34,6 +49,7 @@ class Teacher:
         raise ValueError("the teacher's weights(rng, n) gives only zeros")
 
     def _chance(self, z: np.ndarray) -> np.ndarray:
+        z = z - self.threshold
         if self.probability is None:
             return (z > 0).astype(float)
         chance = np.broadcast_to(np.asarray(self.probability(z), dtype=float), z.shape)
@@ -42,4 +58,4 @@ class Teacher:
         return chance
 
     def _labels(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return sgn(z) if self.probability is None else sgn(self._chance(z) - rng.random(z.shape))
+        return sgn(self._chance(z) - (0.5 if self.probability is None else rng.random(z.shape)))

@@ -11,7 +11,7 @@ from ._parsing import add_run_options, add_scheduler, assignments, near, run_opt
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rule", help="such as hebb")
-    help_text = "n=200 alpha=1,2,5; also patterns=binary, and the rule's own options"
+    help_text = "n=200 alpha=1,2,5; also patterns=binary, teacher=ising, and the rule's own options"
     parser.add_argument("arguments", nargs="*", metavar="name=values", help=help_text)
     parser.add_argument("--samples", default="100", metavar="K", help="training sets at each point (default 100)")
     add_run_options(parser, jobs="1")
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import sympy
 
-    from numerics import rules, simulate
+    from numerics import Teacher, rules, simulate
     from numerics._inputs import MAX_SAMPLES
     from numerics._simulate import MAX_INPUTS
     from theory.core.arguments import Argument
@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError(f"no rule is named {options.rule[:40]}{hint}")
     rule, given = getattr(rules, options.rule), assignments(options.arguments)
     own = {p.name: p.default for p in inspect.signature(rule).parameters.values() if p.default is not p.empty}
-    known = ["n", "alpha", "patterns", *own]
+    known = ["n", "alpha", "patterns", "teacher", *own]
     for name in given:
         if name not in known:
             takes = f"{options.rule} takes {', '.join(known)}"
@@ -45,6 +45,7 @@ def run(options: argparse.Namespace) -> None:
     n, alpha = ([_plain(x) for x in values(a.name, text, a)] for a, text in zip(axes, texts, strict=True))
     outcome = simulate(
         functools.partial(rule, **{name: _option(name, given[name], own[name]) for name in own if name in given}),
+        Teacher(given.get("teacher")),
         n=n,
         alpha=alpha,
         patterns=given.get("patterns", "gaussian"),

@@ -1,0 +1,162 @@
+"""The general setup of learning from examples (Engel and Van den Broeck 2001, Eq. 1.5-1.8).
+
+A student or a teacher is a vector of weights, or a `Student`: a perceptron with a threshold, or another machine.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _patterns, _students
+from ._estimate import Estimate
+from ._inputs import MAX_SEED, real, whole
+from ._max_margin import NotSeparable, max_margin
+from ._students import Student
+from ._teacher import Teacher
+from .perceptron._examples import examples
+
+__all__ = [
+    "NotSeparable",
+    "Stability",
+    "Student",
+    "distance",
+    "exact_error",
+    "sampled_error",
+    "stability",
+    "training_error",
+    "training_set",
+    "with_threshold",
+]
+MAX_ENUMERATED = 24
+MAX_ENTRIES = 10**8  # of a training set
+_BLOCK = 2**20  # numbers drawn at once
+
+
+def training_set(
+    n: int, p: int, teacher: Teacher | None = None, *, patterns: str | _patterns.Patterns = "gaussian", seed: int = 0
+) -> tuple[np.ndarray, np.ndarray, Student]:
+    """p patterns X, their labels y, and the random teacher that gave them, without its noise."""
+    n = whole("n", n, 1, MAX_ENTRIES)
+    p, draw, rng = whole("p", p, 0, MAX_ENTRIES // n), _patterns.chosen(patterns), _generator(seed)
+    if not isinstance(teacher, Teacher | None):
+        raise ValueError(f"teacher must be a Teacher, not a {type(teacher).__name__}")
+    teacher = teacher or Teacher()
+    weights, X = teacher._draw(rng, n), _patterns.drawn(draw, rng, p, n)
+    return X, teacher._labels(X @ weights / np.sqrt(n), rng), Student(weights, teacher.threshold)
+
+
+def distance(student: Any, teacher: Any, X: Any) -> np.ndarray:
+    """1 for each row of X on which the two disagree, and else 0 (Eq. 1.6)."""
+    student, teacher = _pair(student, teacher)
+    X, _ = _examples_for(student, X, np.ones(np.shape(X)[:1]))
+    return np.heaviside(-student.predict(X) * teacher.predict(X), 0)  # type: ignore[no-any-return]
+
+
+def training_error(student: Any, X: Any, y: Any) -> float:
+    """The share of the examples that the student gets wrong (Eq. 1.7); 0 if there are none."""
+    student = _machine("student", student)
+    X, y = _examples_for(student, X, y)
+    return float(np.mean(student.predict(X) != y)) if len(y) else 0.0
+
+
+def exact_error(student: Any, teacher: Any, patterns: str = "gaussian") -> float:
+    """The generalization error (Eq. 1.8) by geometry, or for up to 24 "binary" inputs by trying every pattern."""
+    student, teacher = _pair(student, teacher)
+    kind, n = _patterns.chosen(patterns), len(teacher.weights)
+    if kind is _patterns.binary:
+        if n > MAX_ENUMERATED:
+            raise ValueError(f"n={n}: binary patterns are enumerated up to n = {MAX_ENUMERATED}; use sampled_error")
+        return float(sum(np.sum(student.predict(X) != teacher.predict(X)) for X in _patterns.every_binary(n)) / 2**n)
+    found = _students.by_geometry(student, teacher, kind) if _students.is_perceptron(teacher) else None
+    if found is None:
+        raise ValueError("no formula gives the error of these machines on these patterns; use sampled_error")
+    return found
+
+
+def sampled_error(
+    student: Any, teacher: Any, patterns: str | _patterns.Patterns = "gaussian", *, samples: int = 10**4, seed: int = 0
+) -> Estimate:
+    """The generalization error (Eq. 1.8) on `samples` fresh patterns, with its standard error."""
+    student, teacher = _pair(student, teacher)
+    draw, rng, n = _patterns.chosen(patterns), _generator(seed), len(teacher.weights)
+    samples, block = whole("samples", samples, 2, 10**7), _BLOCK // n + 1
+    blocks = (_patterns.drawn(draw, rng, min(block, samples - start), n) for start in range(0, samples, block))
+    return Estimate.of(np.concatenate([distance(student, teacher, X) for X in blocks]))
+
+
+def with_threshold(rule: Callable[..., Any]) -> Callable[..., Student]:
+    """A rule that also learns a threshold, as the weight of one more input that is always -1."""
+    if not callable(rule) or getattr(rule, "_sees_teacher", False):
+        raise ValueError("with_threshold needs a function rule(X, y, rng) that learns from the examples alone")
+
+    def learn(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Student:
+        p, n = np.shape(X)
+        wider = _students.checked(rule(np.column_stack([X, -np.ones(p)]), y, rng), rule, n + 1)
+        if not _students.is_perceptron(wider):
+            raise ValueError(f"the rule {_students.name_of(rule)} makes no perceptron, so it has no threshold")
+        return Student(wider.weights[:n], (wider.weights[n] + wider.threshold * np.sqrt(n + 1)) / np.sqrt(n))
+
+    learn.__name__ = f"{_students.name_of(rule)}_with_threshold"
+    return learn
+
+
+@dataclass(frozen=True)
+class Stability:
+    """Unit `weights` whose least label times field is `kappa`, and the proof that none do much better.
+
+    The `multipliers` are non-negative and sum to 1. So no unit vector has a margin above `ceiling`, the length
+    of `(multipliers * y) @ X`. Those above zero mark the support vectors.
+    """
+
+    weights: np.ndarray
+    kappa: float
+    multipliers: np.ndarray
+    ceiling: float
+
+
+def stability(X: Any, y: Any) -> Stability:
+    """The perceptron of maximal stability, with its certificate of optimality. Raises `NotSeparable` if none exists."""
+    from scipy.optimize import nnls
+
+    X, y = examples(X, y)
+    if not len(y):
+        raise ValueError("a margin needs at least one example")
+    A = X * y[:, None]
+    w, kappa, gap = max_margin(A)
+    support = A @ w <= kappa * (1 + 1e-6 + 10 * gap)
+    multipliers, scale = np.zeros(len(A)), np.abs(A).max()
+    multipliers[support] = nnls(A[support].T / scale, w, maxiter=30 * sum(A.shape))[0]
+    multipliers /= multipliers.sum()
+    return Stability(w, kappa, multipliers, float(scale * np.linalg.norm(multipliers @ A / scale)))
+
+
+def _generator(seed: int) -> np.random.Generator:
+    return np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
+
+
+def _machine(role: str, given: Any) -> Student:
+    try:
+        machine = given if isinstance(given, Student) else Student(given)
+    except (TypeError, ValueError):
+        raise ValueError(f"the {role} must be a vector of weights or a Student, not a {type(given).__name__}") from None
+    w = machine.weights
+    if _students.is_perceptron(machine) and not (w.ndim == 1 and np.isfinite(w).all() and w.any()):
+        raise ValueError(f"the {role} must have a flat vector of finite weights, not all zero")
+    real("threshold", machine.threshold, -np.inf)
+    return machine
+
+
+def _pair(student: Any, teacher: Any) -> tuple[Student, Student]:
+    student, teacher = _machine("student", student), _machine("teacher", teacher)
+    if len(student.weights) != len(teacher.weights):
+        raise ValueError(f"the student has {len(student.weights)} inputs, but the teacher {len(teacher.weights)}")
+    return student, teacher
+
+
+def _examples_for(student: Student, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    X, y = examples(X, y)
+    if X.shape[1] != len(student.weights):
+        raise ValueError(f"the student has {len(student.weights)} inputs, but the patterns {X.shape[1]}")
+    return X, y
