@@ -1,0 +1,80 @@
+"""Maximal stability against real optimal perceptrons."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import oo
+
+from numerics import rules
+from numerics._max_margin import max_margin
+from theory import alpha, max_stability, t
+from theory._gardner import partial_moment, x
+from theory.core.special import phi
+
+from .._claim import Lab, digits, limit, simulation, symbolic
+from .._evidence import Agreement, Equality, Identity, Published
+
+SIZES = [14, 24, 60]
+
+
+@symbolic(max_stability.epsilon, max_stability.kappa)
+def by_parts(lab: Lab) -> Identity:
+    """The integrand of (1 + a^2) dG/da + a k dG/dk - 2 a G is the derivative of 4 phi(t) I_1(k - a t)."""
+    a, k = max_stability.a, max_stability.k
+    first, second = (partial_moment(j).subs(x, k - a * t) * phi(t) for j in (1, 2))
+    return Identity(2 * ((1 + a**2) * second.diff(a) + a * k * second.diff(k) - 2 * a * second), 4 * first.diff(t))
+
+
+@digits(max_stability.epsilon, max_stability.kappa)
+def owen_form(lab: Lab) -> Agreement:
+    """The angle and the margin solve the two equations in their closed form with Owen's function."""
+    ctx, load = lab.context(), 2
+    c = ctx.sqrt(2 / ctx.pi)
+
+    def residuals(error: Any, kappa: Any) -> list[Any]:
+        R, S = ctx.cospi(error), ctx.sinpi(error)
+        k = kappa / S
+        owen = ctx.quad(
+            lambda u: ctx.exp(-(kappa**2) * (1 + u**2) / 2) / (1 + u**2), [0, R / S], method="gauss-legendre"
+        )
+        shortfall = (1 + kappa**2) * (ctx.ncdf(kappa) - owen / ctx.pi) + 2 * kappa * ctx.npdf(kappa) * ctx.ncdf(R * k)
+        shortfall -= c * R * S * (2 * k * ctx.ncdf(k) + ctx.npdf(k))
+        return [load * shortfall - S**2, load * c * (k * ctx.ncdf(k) + ctx.npdf(k)) - R / S]
+
+    found = [result(load, digits=lab.digits) for result in (max_stability.epsilon, max_stability.kappa)]
+    return Agreement(found, list(ctx.findroot(residuals, (0.2, 0.5))), lab.digits)
+
+
+@digits(max_stability.epsilon)
+def published_constant(lab: Lab) -> Published:
+    """With many examples the error is 0.5005/alpha."""
+    return Published(max_stability.epsilon.series(oo, 1) * alpha, "0.5005")
+
+
+@digits(max_stability.epsilon, max_stability.kappa)
+def series_meet_the_solution(lab: Lab) -> Agreement:
+    """Three terms of the series at either end give the solution at alpha = 1/100000 and at 1000."""
+    ends = {0: sympy.Rational(1, 10**5), oo: 1000}
+    cases = [(result, at) for result in (max_stability.epsilon, max_stability.kappa) for at in ends]
+    sums = [result.series(at, 3).subs(alpha, ends[at]) for result, at in cases]
+    return Agreement(sums, [result(ends[at]) for result, at in cases], 12)
+
+
+@simulation(max_stability.epsilon)
+def error(lab: Lab) -> Equality:
+    """The generalization error of real perceptrons of maximal stability."""
+    run = lab.simulate(rules.max_stability, n=SIZES, alpha=[0.5, 2], samples=600)
+    return Equality(max_stability.epsilon(run.alpha), limit(run))
+
+
+@simulation(max_stability.kappa)
+def margin(lab: Lab) -> Equality:
+    """The certified margin of real perceptrons of maximal stability."""
+    loads = [1, 2]
+
+    def margins(n: int, rng: np.random.Generator) -> list[float]:
+        X = rng.standard_normal((loads[-1] * n, n))
+        return [max_margin((X * np.sign(X[:, :1]))[: load * n])[1] for load in loads]
+
+    return Equality(max_stability.kappa(loads), lab.limit(margins, SIZES, 700))

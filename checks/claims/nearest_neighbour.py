@@ -1,0 +1,94 @@
+"""The nearest-neighbour rule against real stored examples."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numerics import Estimate, rules
+from numerics._estimate import stacked
+from theory import nearest_neighbour as neighbour
+
+from .._claim import Lab, digits, simulation, symbolic
+from .._evidence import Agreement, Equality, Identity, Trend
+
+
+def _mistakes(p: int, fraction: float, n: int, rng: np.random.Generator) -> float:
+    """A hundred questions suffice, since training sets differ about as much as their answers scatter."""
+    X, questions = rng.standard_normal((p, n)), rng.standard_normal((100, n))
+    student = rules.nearest_neighbour(X, np.sign(X[:, 0]), rng, fraction)
+    return float(np.mean(student.predict(questions) != np.sign(questions[:, 0])))
+
+
+@symbolic(neighbour.epsilon)
+def angle_density(lab: Lab) -> Identity:
+    """The chance S(psi) of a wider angle falls at the rate sin(psi)^(n - 2), normalised; shown for n = 3, 5, 7."""
+    psi, outside = neighbour.psi, neighbour.epsilon.derivation.unfolded(neighbour.OUTSIDE(neighbour.psi))
+    slopes = [sympy.expand_func(-outside.subs(neighbour.n, n).diff(psi)) for n in (3, 5, 7)]
+    densities = [sympy.sin(psi) ** k / sympy.integrate(sympy.sin(psi) ** k, (psi, 0, sympy.pi)) for k in (1, 3, 5)]
+    return Identity(*([f.rewrite(sympy.exp) for f in side] for side in (slopes, densities)))
+
+
+@digits(neighbour.epsilon)
+def closed_forms(lab: Lab) -> Agreement:
+    """The error is 1/(p + 1) on a circle, C(2p, p)/4^p on a sphere, and for n = 6 the integral as it is shown."""
+    ctx = lab.context()
+    plain = ctx.quad(
+        lambda psi: ctx.betainc(2.5, 2.5, 0, ctx.cos(psi / 2) ** 2, regularized=True) ** 20, [0, 1, 2, ctx.pi]
+    )
+    expected = [ctx.mpf(1) / 8, ctx.binomial(2000, 1000) / ctx.mpf(4) ** 1000, plain / ctx.pi]
+    return Agreement(neighbour.epsilon([2, 3, 6], [7, 1000, 20], digits=lab.digits), expected, lab.digits)
+
+
+@digits(neighbour.exponential_epsilon)
+def exponential_law(lab: Lab) -> Agreement:
+    """The exact errors with p = 2^(n/4), extrapolated in ln(n)/n and 1/n, give arcsin(exp(-rate))/pi."""
+    n = np.array([40, 60, 100, 140, 200])
+    terms = np.column_stack([n**0, np.log(n) / n, 1 / n, np.log(n) / n**2, 1 / n**2])
+    found = np.linalg.solve(terms, neighbour.epsilon(n, 2 ** (n // 4)))[0]
+    return Agreement(neighbour.exponential_epsilon(sympy.log(2) / 4), found, 4)
+
+
+@digits(neighbour.best_vote.fraction, neighbour.best_vote.factor)
+def best_vote(lab: Lab) -> Agreement:
+    """The best vote maximises phi(z)^2/H(z), by mpmath's numerical derivative."""
+    ctx = lab.context()
+
+    def worth(z: Any) -> Any:
+        return ctx.npdf(z) ** 2 / ctx.ncdf(-z)
+
+    z = ctx.findroot(lambda z: ctx.diff(worth, z), (0, 1), solver="anderson")
+    found = [neighbour.best_vote.fraction(digits=lab.digits), neighbour.best_vote.factor(digits=lab.digits)]
+    return Agreement(found, [ctx.ncdf(-z), worth(z)], lab.digits)
+
+
+@simulation(neighbour.epsilon)
+def error(lab: Lab) -> Equality:
+    """The error of real nearest neighbours equals the exact value at each size."""
+    sizes = [(3, 10), (21, 100), (60, 120)]
+    found = [lab.measure(functools.partial(_mistakes, p, 0, n), 600, n) for n, p in sizes]
+    return Equality(neighbour.epsilon(*np.transpose(sizes)), stacked(found))
+
+
+@simulation(neighbour.exponential_epsilon)
+def exponentially_many(lab: Lab) -> Trend:
+    """With p = 2^(n/2) examples the error of real nearest neighbours falls with n, and stays above the limit."""
+    found = [lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), 400, n) for n in (4, 16)]
+    return Trend(stacked([*found, Estimate(neighbour.exponential_epsilon(sympy.log(2) / 2), 0.0)]))
+
+
+@simulation(neighbour.vote_epsilon)
+def vote(lab: Lab) -> Equality:
+    """The error of the vote of the nearest quarter of real examples, at alpha = 2."""
+    found = lab.limit(lambda n, rng: _mistakes(2 * n, 0.25, n, rng), [18, 30, 70], 2000)
+    return Equality(neighbour.vote_epsilon(2, 0.25), found)
+
+
+@simulation(neighbour.best_vote.fraction, neighbour.best_vote.factor)
+def best_fraction_wins(lab: Lab) -> Trend:
+    """The best fraction of real voters errs less than a fraction of 0.95, or one of 0.03."""
+    fractions = [0.95, 0.03, neighbour.best_vote.fraction()]
+    return Trend(
+        stacked([lab.measure(functools.partial(_mistakes, 100, f, 50), 250, i) for i, f in enumerate(fractions)])
+    )

@@ -1,0 +1,37 @@
+"""The projection rule against real least-squares fits."""
+
+import sympy
+from sympy import oo, pi
+
+from numerics import rules
+from theory import alpha, pseudo_inverse
+
+from .._claim import Lab, limit, simulation, symbolic
+from .._evidence import Equality, Identity, Trend
+
+
+@symbolic(pseudo_inverse.epsilon)
+def overlaps_and_tail(lab: Lab) -> Identity:
+    """R^2 is 2 alpha (1 - alpha)/(pi - 2 alpha) below the peak, and 2 (alpha - 1)/(pi + 2 alpha - 4) above."""
+    found = [sympy.cos(pi * case.expr) ** 2 for case in pseudo_inverse.epsilon.expr.args]
+    return Identity(
+        [*found, pseudo_inverse.epsilon.series(oo, 1) ** 2],
+        [
+            2 * alpha * (1 - alpha) / (pi - 2 * alpha),
+            2 * (alpha - 1) / (pi + 2 * alpha - 4),
+            (pi - 2) / (2 * pi**2 * alpha),
+        ],
+    )
+
+
+@simulation(pseudo_inverse.epsilon)
+def error(lab: Lab) -> Equality:
+    """The generalization error of real least-squares students, on both sides of the peak."""
+    run = lab.simulate(rules.pseudo_inverse, n=[20, 32, 80], alpha=[0.5, 2], samples=500)
+    return Equality(pseudo_inverse.epsilon(run.alpha), limit(run))
+
+
+@simulation(pseudo_inverse.epsilon)
+def overfitting_peak(lab: Lab) -> Trend:
+    """Real students err more at alpha = 1 than with half as many examples, or with twice as many."""
+    return Trend(lab.simulate(rules.pseudo_inverse, n=60, alpha=[1, 0.5, 2], samples=60).epsilon)

@@ -1,0 +1,43 @@
+"""The worst student against real version spaces."""
+
+import warnings
+
+import sympy
+
+from numerics import rules
+from theory import ValidityWarning, alpha, worst_student
+
+from .._claim import Lab, digits, limit, simulation, symbolic
+from .._evidence import Agreement, Bound, Equality, Identity
+
+
+@symbolic(worst_student.epsilon)
+def printed_law(lab: Lab) -> Identity:
+    """With many examples the error is 3/(2 alpha), as Eq. 10 prints."""
+    return Identity(worst_student.epsilon.series(sympy.oo, 1), 3 / (2 * alpha))
+
+
+@digits(worst_student.epsilon)
+def wedge_integral(lab: Lab) -> Agreement:
+    """The angle found gives back alpha = 3/2 through Gardner's integral, taken in Cartesian coordinates."""
+    ctx = lab.context()
+    angle = ctx.pi * ctx.mpf(str(worst_student.epsilon("1.5", digits=lab.digits + 5)))
+    slope = ctx.cot(angle)
+    shortfall = 2 * ctx.quad(lambda u: ctx.npdf(u) * u**2 * ctx.ncdf(-u * slope), [0, 3, 8, ctx.inf])
+    return Agreement(ctx.sin(angle) ** 2 / shortfall, 1.5, lab.digits)
+
+
+@simulation(worst_student.epsilon)
+def exact_below_two(lab: Lab) -> Equality:
+    """The error of the worst student of real version spaces, where a projection finds it exactly."""
+    run = lab.simulate(rules.worst_student, n=[20, 32, 60], alpha=[0.5, 1], samples=300)
+    return Equality(worst_student.epsilon(run.alpha), limit(run))
+
+
+@simulation(worst_student.epsilon)
+def upper_estimate_beyond(lab: Lab) -> Bound:
+    """At alpha = 4 a search finds students within 20% of the estimate, but none beyond it on average."""
+    run = lab.simulate(rules.worst_student, n=16, alpha=4, samples=60)
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+        estimate = worst_student.epsilon(4)
+    return Bound(estimate, run.epsilon, 0.8 * estimate)
