@@ -4,12 +4,19 @@ import importlib.util
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
+from sympy import Symbol
+from sympy.core.function import AppliedUndef
+
 from theory.core import latex
+from theory.core.arguments import Argument
+from theory.core.derivation import Step
 from theory.core.result import Result
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
+_WORTH_A_REFERENCE = 3  # steps
 _FIRST = ("hebb", "spherical", "ising", "committee", "bounds", "storage")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
@@ -32,7 +39,8 @@ _SYMBOLS |= {
 }
 _SYMBOLS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "q_hat": r"\hat q", "sqrt": r"\surd", "Delta": r"\Delta"}
 _TYPED = re.compile(
-    r"(?<![\w.])(?P<name>[a-z_]+(?:\.[a-z_]\w+)+)"
+    r"(?P<name>`[^`]+`|(?<![\w.])[a-z_]+(?:\.[a-z_]\w+)+)"
+    r"|sqrt\((?P<root>[\w /+-]+)\)"
     r"|(?P<symbol>\+-|<=|>=|->|~|(?<![A-Za-z_])(?:" + "|".join(filter(str.isidentifier, _SYMBOLS)) + r")(?![A-Za-z]))"
     r"|\^(?P<power>-?\d+|[A-Za-z]\b|\([^()]{1,9}\))"
     r"|(?<=\b[A-Za-z])_(?P<index>[A-Za-z0-9]{1,2})\b"
@@ -61,7 +69,10 @@ def sentence(text: str) -> str:
     for match in _TYPED.finditer(text):
         found.append(_words(text[start : match.start()]))
         if match["name"]:
-            found.append(code(match["name"]))
+            found.append(code(match["name"].strip("`")))
+        elif match["root"]:
+            inner = re.sub(r"[A-Za-z_]+", lambda word: _SYMBOLS.get(word[0], word[0].replace("_", " ")), match["root"])
+            found.append(rf"$\sqrt{{{inner}}}$")
         elif match["symbol"] or match["letter"]:
             found.append(f"${_SYMBOLS.get(match[0], match[0])}$")
         else:
@@ -72,7 +83,7 @@ def sentence(text: str) -> str:
 
 
 def _words(text: str) -> str:
-    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text.replace("`", "")))
+    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text))
     return re.sub(r"\b(Eqs?|Figs?|Sec)\. ", r"\1.~", re.sub(r"(?<![\w\\-])-(?=[\d(])|(?<= )-(?= )", "$-$", text))
 
 
@@ -98,41 +109,45 @@ def section(subject: str) -> str:
 
 
 class Writer:
-    """Writes results one after another; a step that it has shown once is only referred to."""
+    """Writes results one after another. Where one starts as an earlier one did, it only refers to that."""
 
     def __init__(self, width: int, steps: bool, notation: bool) -> None:
         self.width, self.steps, self.notation = width, steps, notation
-        self._shown: dict[Any, Result] = {}
+        self._earlier: list[Result] = []
         self._constants: set[Any] = set()
 
     def heading(self, result: Result) -> str:
-        arguments = ", ".join(latex.formula(argument.symbol) for argument in result._arguments)
-        title = code(result.name) + (f"$({arguments})$" if arguments else "")
+        arguments = ", ".join(map(_argument, result._arguments))
+        title = code(result.name) + (f"({arguments})" if arguments else "")
         notes = f"Status: {result.status}. Source: {sentence(result.source)}."
-        return rf"\subsection*{{\normalsize {title}}}" + f"\n{sentence(result._summary)} {{\\small {notes}\\par}}"
+        return rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}" + (
+            f"\n{sentence(result._summary)} {{\\small {notes}\\par}}"
+        )
 
     def body(self, result: Result) -> str:
-        label = f"eq:{result.name}"
+        label, rows = f"eq:{result.name}", result._rows(definitions=True)
         if not self.steps:
-            return self._display([(*row, "=") for row in result._rows(definitions=True)], label, self.notation)
-        steps = list(result.derivation)
-        fresh = [step for step in steps if step not in self._shown]
-        owners = list(dict.fromkeys(self._shown[step] for step in steps if step in self._shown))
-        implied = {self._shown[step] for x in owners for step in x.derivation if self._shown[step] is not x}
-        earlier = [code(owner.name) for owner in owners if owner not in implied]
-        found = [f"Start from the steps for {' and '.join(earlier)}."] if earlier else []
-        headline = (*result._rows(definitions=True)[0], "=")
-        closes = bool(fresh) and fresh[-1].lhs is not None
-        closes = closes and (fresh[-1].rhs == headline[1] or result.derivation.conclusion in result.derivation.roots)
-        for step in fresh:
-            self._shown[step] = result
-            found.append(latex.prose(step.text) + (rf" {{\small[lemma {code(step.lemma)}]}}" if step.lemma else ""))
-            if step.lhs is not None:
-                final = closes and step is fresh[-1]
-                found.append(self._display([(step.lhs, step.rhs, step.relation)], label if final else ""))
-        if not closes:
-            found += ["The result is" if headline[0] == result._symbol else "The result follows from"]
-            found += [self._display([headline], label)]
+            return self._display(rows, label, self.notation)
+        steps, found, i, labelled = list(result.derivation), [], 0, False
+        solved = result.derivation.conclusion == result._symbol
+        while i < len(steps):
+            count, reference = max((_borrowed(steps, i, x) for x in self._earlier), key=itemgetter(0), default=(0, ""))
+            step, i = steps[i], i + max(count, 1)
+            if count:
+                found.append(reference)
+                continue
+            closes = i == len(steps) and (step.rhs == rows[0][1] or solved)
+            equation = latex.shows_equation(step)
+            labelled = closes and equation
+            display = self._display([(step.lhs, step.rhs, step.relation)], label * labelled) if equation else ""
+            parts = [latex.prose(step.text), display]
+            if step.lemma:  # after the sentence, which may end in the equation
+                parts.insert(1 if step.text.endswith(".") else 2, rf"{{\small(Lemma {code(step.lemma)}.)}}")
+            found += filter(None, parts)
+        if not labelled:
+            found += ["The result follows from" if rows[0][0] != result._symbol else "The result is"]
+            found += [self._display(rows[:1], label)]
+        self._earlier.append(result)
         return "\n".join(found)
 
     def _display(self, rows: list[latex.Row], label: str, notation: bool = False) -> str:
@@ -146,6 +161,27 @@ class Writer:
         lines = [*own, *(line for block in others for line in block)]
         marked = (line + (tag if i == len(own) - 1 else r" \notag" * bool(label)) for i, line in enumerate(lines))
         return f"\\begin{{align{star}}}\n" + " \\\\\n".join(marked) + f"\n\\end{{align{star}}}"
+
+
+def _argument(argument: Argument) -> str:
+    """Its symbol, and its keyword too if that is another word."""
+    symbol = latex.formula(argument.symbol)
+    return f"${symbol}$" + ("" if symbol == latex.formula(Symbol(argument.name)) else f"~=~{code(argument.name)}")
+
+
+def _borrowed(steps: list[Step], start: int, earlier: Result) -> tuple[int, str]:
+    """How many steps from `start` on repeat an earlier derivation from its beginning, and a sentence that says so."""
+    end, best = start, (0, "")
+    for step in earlier.derivation:
+        if steps[end : end + 1] == [step]:
+            end += 1
+        elif step not in steps[:end]:
+            return best
+        if end - start >= _WORTH_A_REFERENCE and isinstance(step.lhs, Symbol | AppliedUndef):
+            unique = sum(other.lhs == step.lhs for other in earlier.derivation) == 1
+            text = f"Proceed as for {code(earlier.name)}, up to the equation for ${latex.formula(step.lhs)}$."
+            best = (end - start, text) if unique else best
+    return end - start, f"Take the steps for {code(earlier.name)}."
 
 
 def number(value: Any) -> str:

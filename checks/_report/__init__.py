@@ -48,9 +48,8 @@ def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: Any) -
     sources = ["report.tex", "verdicts.json", *pictures]
     folder = Folder(directory, [*sources, *(_TYPESET if tex else ())])
     one = replace(lab, jobs=1)
-    tasks = [functools.partial(_drawn, x.name, one) for x in contents.drawings]
-    drawn = in_parallel(tasks, lab.jobs, unit="figure")
-    tasks = [functools.partial(_numbers.tabulated, x.name, lab.digits) for x in contents.results]  # type: ignore[arg-type]
+    drawn = in_parallel([functools.partial(_drawn, x.name, one) for x in contents.drawings], lab.jobs, unit="figure")
+    tasks = [functools.partial(_numbers.tabulated, x.name, lab.digits) for x in contents.results]
     numbers = dict(zip((x.name for x in contents.results), in_parallel(tasks, lab.jobs, unit="result"), strict=True))
     verdicts = judge_all(contents.claims, lab, perturb)
     texts = (_source(contents, numbers, verdicts, lab, perturb), as_json(verdicts, lab.seed) + "\n")

@@ -97,7 +97,9 @@ def _collected(artist: Any) -> Iterator[Series]:
     if isinstance(artist, QuadMesh):
         corners = np.asarray(artist.get_coordinates())
         nodes = (
-            corners if np.shape(artist.get_array()) == corners.shape[:2] else (corners[1:, 1:] + corners[:-1, :-1]) / 2
+            corners
+            if _floats(artist.get_array()).size == corners.size // 2
+            else (corners[1:, 1:] + corners[:-1, :-1]) / 2
         )
         yield "map", artist, _xy(nodes) | {"value": artist.get_array()}
     elif isinstance(artist, PathCollection | Quiver):

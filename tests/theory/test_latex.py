@@ -7,7 +7,7 @@ import pytest
 import sympy
 from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, sqrt
 
-from theory import Average, H, alpha, hebb, latex, q, q_hat, t
+from theory import Average, H, alpha, bounds, hebb, latex, q, q_hat, t
 from theory.core import terminal
 from theory.core.latex import _measure, escaped, formula, prose
 from theory.core.special import Constant, LogH, phi
@@ -46,9 +46,10 @@ class Reader:
     """Reads our LaTeX back by the usual conventions, knowing nothing of how it was printed."""
 
     def __init__(self, text):
+        text = re.sub(r"\\(right|biggr)\|", ")", re.sub(r"\\(left|biggl)\|", "A(", text))
         text = re.sub(r"\\(begin|end)\{aligned\}|\\(left|right|bigg[lr]|quad|times|[,!\\])|&", " ", text)
         self.tokens = [*re.findall(r"\\[a-z]+|\d+|\S", text.translate(str.maketrans("[]", "()"))), "}"]
-        self.functions = {r"\ln": log, r"\exp": exp, r"\tanh": sympy.tanh, "H": H}
+        self.functions = {r"\ln": log, r"\exp": exp, r"\tanh": sympy.tanh, "H": H, "A": abs}
 
     def take(self, *wanted):
         return self.tokens.pop(0) if self.tokens[0] in wanted else None
@@ -114,6 +115,10 @@ def test_definitions_follow_the_formula():
     lefts = re.findall(r"^(\S+) &=", hebb.nu.latex(definitions=True), re.MULTILINE)
     assert lefts == [r"\nu", "b", "a", "H(x)", "Dt"]
     assert "Dt =" not in hebb.nu.latex().replace("&", "")
+
+
+def test_a_bound_is_not_shown_as_an_equality():
+    assert r"\le 2 e^{" in bounds.hoeffding.latex()
 
 
 def test_constants_are_defined_in_turn():

@@ -130,7 +130,7 @@ class Result:
         """
         if steps:
             return latex.with_steps(self.derivation, definitions, width)
-        return latex.aligned([(left, right, "=") for left, right in self._rows(definitions)], definitions, width)
+        return latex.aligned(self._rows(definitions), definitions, width)
 
     def plot(self, start: Any = None, stop: Any = None, ax: Any = None, **options: Any) -> Any:
         """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
@@ -141,7 +141,15 @@ class Result:
 
         return draw(self, start, stop, ax, options)
 
-    def _rows(self, definitions: bool) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    def _rows(self, definitions: bool) -> list[tuple[sympy.Expr, sympy.Expr, str]]:
+        """What is shown, as (left, right, relation). A bound or a leading order keeps the sign of its step."""
+        rows = [(left, right, "=") for left, right in self._sides(definitions)]
+        stated = [step for step in self.derivation if step.rhs == self.derivation.conclusion]
+        if stated and stated[-1].relation != "=" and rows[0][0] == self._symbol:
+            rows[0] = (stated[-1].lhs, rows[0][1], stated[-1].relation)
+        return rows
+
+    def _sides(self, definitions: bool) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """The formula and its equations; short ones are written out unless definitions are wanted."""
         derivation = self.derivation
         solved = [(step.lhs, step.rhs) for step in derivation if step.lhs in list(derivation.equations)]

@@ -96,12 +96,17 @@ def stacked(found: Sequence[str]) -> str:
     return "\\begin{aligned}\n" + " \\\\\n".join(found) + "\n\\end{aligned}"
 
 
+def shows_equation(step: Any) -> bool:
+    """Not if a step has none, or only gives a quantity the letter that it already has."""
+    return step.lhs is not None and not (step.rhs.is_Atom and formula(step.lhs) == formula(step.rhs))
+
+
 def with_steps(steps: Iterable[Any], notation: bool = False, width: float = WIDTH) -> str:
     """A derivation as one piece of mathematics, sentences included."""
     room, found, rows = count("width", width, 170, 10**5), [], []
     for step in steps:
         found += [rf"&\text{{{line}}}" for line in wrapped(prose(step.text), 0.97 * room)]
-        if step.lhs is not None:
+        if shows_equation(step):
             rows.append((step.lhs, step.rhs, step.relation))
             found.append(rf"&\qquad {aligned(rows[-1:], width=room - 20)}")
     if notation and rows and (extra := lines(rows, True, room - 20)[len(rows) :]):
@@ -114,6 +119,6 @@ def markdown(steps: Iterable[Any]) -> str:
     paragraphs = []
     for step in steps:
         paragraphs.append(step.text + (f" (Lemma `{step.lemma}`.)" if step.lemma else ""))
-        if step.lhs is not None:
+        if shows_equation(step):
             paragraphs.append(f"$${aligned([(step.lhs, step.rhs, step.relation)], width=450)}$$")
     return "\n\n".join(paragraphs)

@@ -7,6 +7,8 @@ import string
 # The printer marks where a line may break: between factors, and after an integral's measure.
 TIMES, PAUSE = "\x01", "\x02"
 
+ROOMY = "[1.8ex]"  # after a row of tall cases
+
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _ONE_ARGUMENT = "sqrt hat bar tilde vec dot overline mathbf mathrm mathit mathcal mathbb boldsymbol text operatorname"
 _ARGUMENTS = {rf"\{name}": 1 for name in (*_ONE_ARGUMENT.split(), "left", "right", "middle", "substack")}
@@ -129,7 +131,7 @@ def _body_width(head: str, arguments: list[str], script: bool) -> float:
 
 def _table_width(body: str, ruled: bool) -> float:
     rows = [[0.0]]
-    for piece in pieces(body):
+    for piece in pieces(body.replace(ROOMY, "")):
         if piece[0] == r"\\":
             rows.append([0.0])
         elif piece[0] == "&":

@@ -63,7 +63,7 @@ def place(factor: sympy.Expr) -> tuple[Any, ...]:
         8: type(base).__name__ in BARE and exponent.is_Integer,
         3: exponent is S.Half,
         0: base.is_Number and exponent.is_Number,
-        1: base.is_NumberSymbol or base.func is sympy.binomial,
+        1: base.is_Number or base.is_NumberSymbol or base.func is sympy.binomial,
         6: base.func is sympy.exp or not exponent.is_Number,
         4: base.func is sympy.Abs,
         5: base.is_Add,
@@ -85,8 +85,11 @@ class Quotient:
 def quotient(expr: sympy.Expr) -> Quotient:
     """Gather the square roots, which SymPy keeps apart: every formula here is real, so they may share one sign."""
     found, number, radicand = Quotient(), S.One, 1
-    powers = []
-    for factor in sympy.Mul.make_args(expr):
+    powers, factors = [], list(sympy.Mul.make_args(expr))
+    if len(exponentials := [x for x in factors if x.func is sympy.exp]) > 1:
+        merged = sympy.exp(sympy.Add(*(x.exp for x in exponentials)), evaluate=False)
+        factors = [merged, *(x for x in factors if x not in exponentials)]
+    for factor in factors:
         base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, S.One)
         if factor.is_Rational:
             number *= factor
@@ -106,7 +109,7 @@ def quotient(expr: sympy.Expr) -> Quotient:
     for part, whole in zip((found.top, found.bottom, found.root_top, found.root_bottom), wholes, strict=True):
         part += [sympy.Integer(whole)] * (whole != 1)
     for base, exponent in powers:
-        below = is_negative(exponent) and (exponent.is_Number or len(powers) > 1 or number != 1)
+        below = is_negative(exponent) and (exponent.is_Number or len(powers) > 1 or abs(number) != 1)
         exponent = -exponent if below else exponent
         if exponent is S.Half:
             (found.root_bottom if below else found.root_top).append(base)
@@ -122,14 +125,21 @@ def _upright(powers: list[tuple[Any, Any]], sign: int) -> tuple[list[tuple[Any, 
     odd = [i for i in turnable if powers[i][1] % 2]
     if odd and sign * (-1) ** len(odd) < 0:
         turnable.remove(odd.pop())
+    if sign * (-1) ** len(odd) < 0:  # alpha - 1 is turned only to be rid of a minus sign
+        spare = [i for i, (base, k) in enumerate(powers) if k.is_odd and k.is_Integer and _ends_in_minus(base)]
+        extra = [i for i in spare if i not in turnable][:1]
+        turnable, odd = turnable + extra, odd + extra
     return [(-base if i in turnable else base, k) for i, (base, k) in enumerate(powers)], sign * (-1) ** len(odd)
 
 
 def _is_backwards(base: sympy.Expr) -> bool:
-    if not base.is_Add:
-        return False
-    bounded = all(s.name != "alpha" for s in base.free_symbols) and not _counts(base) and not base.is_positive
-    return all(map(is_negative, base.args)) or (bool(base.free_symbols) and bounded and base.as_coeff_Add()[0] < 0)
+    bounded = _ends_in_minus(base) and all(s.name != "alpha" for s in base.free_symbols)
+    return bounded or (base.is_Add and all(map(is_negative, base.args)))
+
+
+def _ends_in_minus(base: sympy.Expr) -> bool:
+    varies = base.is_Add and base.free_symbols and not _counts(base)
+    return bool(varies and base.as_coeff_Add()[0] < 0 and not base.is_positive)
 
 
 def _content(expr: sympy.Expr) -> sympy.Rational:

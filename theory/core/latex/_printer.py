@@ -14,7 +14,7 @@ from ..average import Average
 from ..special import H, Special, phi
 from . import _order, _text
 from ._breaking import broken
-from ._measure import PAUSE, SIGNS, TIMES, outside, width
+from ._measure import PAUSE, ROOMY, SIGNS, TIMES, outside, width
 
 _NAMES = {name: rf"\{name}" for name in _order.BARE}
 _NAMES |= {"log": r"\ln", "acos": r"\arccos", "asin": r"\arcsin", "atan": r"\arctan", "Max": r"\max", "Min": r"\min"}
@@ -23,6 +23,7 @@ _NAMES |= {name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh"
 _NAMES |= {f"{name}inv": rf"\operatorname{{{name}}}^{{-1}}" for name in ("erf", "erfc")}
 _NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "loggamma": r"\ln\Gamma"}
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)")
+_WORDS = [_NAMES[name] for name in _order.BARE]
 _THIN = r"\,"
 
 
@@ -45,7 +46,7 @@ class Printer(LatexPrinter):
     def _print(self, expr: Any, **options: Any) -> str:
         if isinstance(expr, Average):
             self.uses_measure = True
-            return self._operator(rf"\int D{self._print(expr.args[1])}\,", expr.args[0])
+            return self._operator(rf"\int D{self._variable(expr.args[1])}\,", expr.args[0])
         if isinstance(expr, AppliedUndef) and not hasattr(expr, "_latex"):
             return self._applied(_text.symbol(expr.name), expr.args)
         if _has_name(expr):
@@ -55,9 +56,9 @@ class Printer(LatexPrinter):
     @contextlib.contextmanager
     def _setting(self, **state: Any) -> Iterator[None]:
         before = {name: getattr(self, name) for name in state}
-        vars(self).update(state)
+        self.__dict__.update(state)
         yield
-        vars(self).update(before)
+        self.__dict__.update(before)
 
     def _script(self, expr: Any) -> str:
         with self._setting(in_script=True):
@@ -98,11 +99,10 @@ class Printer(LatexPrinter):
         return [(_order.place(x)[0], self._print(x)) for x in sorted(factors, key=_order.place)]
 
     def _root(self, top: Sequence[sympy.Expr], bottom: Sequence[sympy.Expr] = ()) -> str:
-        above, below = self._factors(top), self._factors(bottom)
-        if len(below) == 1 and all(x.is_Atom for x in (*top, *bottom)):
-            inner = _slashed(above, below)
+        if len(bottom) == 1 and all(x.is_Atom for x in (*top, *bottom)):
+            inner = _slashed(self._factors(top), self._factors(bottom))
         else:
-            inner = self._fraction(above, below) if below else _product(above)
+            inner = self._print(sympy.Mul(*top, *(1 / x for x in bottom)))
         return rf"\sqrt{{{inner}}}" if width(inner) + 10 <= self.room else f"{bracketed(inner)}^{{1/2}}"
 
     def _fraction(self, top: list[tuple[int, str]], bottom: list[tuple[int, str]]) -> str:
@@ -130,6 +130,8 @@ class Printer(LatexPrinter):
             return self._root([base])
         if exponent.is_Number and exponent.is_negative:
             return self._print_Mul(expr)
+        if base.is_Rational and base.p == 1:
+            return f"{base.q}^{{{self._script(-exponent)}}}"
         if _has_name(base) and type(base).__name__ in _order.BARE and exponent.is_Integer:
             return self._function(base, f"^{{{exponent}}}")
         text, power = self._print(base), self._script(exponent)
@@ -161,6 +163,21 @@ class Printer(LatexPrinter):
         text = bracketed(inner, square=name.startswith((r"\exp", r"\ln")))
         return name + (r"\!" if text.startswith(r"\left") else "") + text
 
+    def _variable(self, x: sympy.Symbol) -> str:
+        text = self._print(x)
+        return f"({text})" if _is_word(text) else text
+
+    def _print_betainc_regularized(self, expr: sympy.Expr, exp: Any = None) -> str:
+        a, b, start, end = expr.args
+        limits = ", ".join(map(self._script, [end] if start == 0 else [start, end]))
+        return self._applied(f"I_{{{limits}}}", [a, b])
+
+    def _print_Derivative(self, expr: sympy.Derivative) -> str:
+        if not isinstance(expr.expr, AppliedUndef) or expr.derivative_count != 1:
+            return str(super()._print_Derivative(expr))
+        d = "d" if len(expr.expr.args) == 1 else r"\partial "
+        return rf"\frac{{{d}{self._print(expr.expr)}}}{{{d}{self._print(expr.variables[0])}}}"
+
     def _operator(self, head: str, body: sympy.Expr) -> str:
         text = self._print(body)
         return f"{head}{PAUSE}{bracketed(text) if _is_sum(text) else text}"
@@ -174,7 +191,7 @@ class Printer(LatexPrinter):
         limits = "".join(
             f"{mark}{{{self._script(end)}}}" for mark, end in zip("_^"[2 - len(ends) :], ends, strict=True)
         )
-        head = rf"\int{limits} {measure}{self._print(x)}"
+        head = rf"\int{limits} {measure}{self._variable(x)}"
         return head if body == 1 else self._operator(head + _THIN, body)
 
     def _print_Sum(self, expr: Any) -> str:
@@ -196,7 +213,8 @@ class Printer(LatexPrinter):
             + (f" & {test}" if beside else r" \\ \qquad " + r" \\ \qquad ".join(broken(test, self.room - 42)))
             for lines, test in zip(values, tests, strict=True)
         )
-        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+        gap = ROOMY if any(_TALL.search(line) for lines in values for line in lines) else ""
+        return r"\begin{cases} " + rf" \\{gap} ".join(rows) + r" \end{cases}"
 
     def _print_And(self, expr: Any) -> str:
         word = rf" \text{{ {type(expr).__name__.lower()} }}{PAUSE}"
@@ -230,6 +248,10 @@ def _with_numbers_in_front(mean: Average) -> sympy.Expr:
     return number * Average(rest, variable)
 
 
+def _is_word(text: str) -> bool:
+    return text.startswith((r"\mathrm", r"\text"))
+
+
 def _is_sum(text: str) -> bool:
     return any(piece[0] in SIGNS - {r"\cdot", r"\times"} for piece in outside(text))
 
@@ -238,7 +260,7 @@ def _is_tight(text: str) -> bool:
     """Whether a power may follow with no brackets: a whole number, a letter, a bracket or f(x)."""
     parts = outside(text)
     closed = parts[-1][0] in (")", "]", r"\right", r"\rangle")
-    loose = parts[0][0].startswith((r"\frac", r"\sqrt", r"\begin", "-", r"\int", r"\sum", r"\ln", r"\exp"))
+    loose = parts[0][0].startswith((r"\frac", r"\sqrt", r"\begin", "-", r"\int", r"\sum", r"\exp", *_WORDS))
     return text.isdigit() or (len(parts) <= 1 + closed and "^" not in parts[-1] and not loose)
 
 
@@ -246,14 +268,14 @@ def _product(factors: Sequence[tuple[int, str]], alone: bool = True) -> str:
     """Factors, each with its rank from `place`, side by side. A lone sum needs no brackets if `alone`."""
     if not factors or (alone and len(factors) == 1):
         return factors[0][1] if factors else "1"
-    text, previous = "", -1
+    text = ""
     for i, (rank, part) in enumerate(factors):
         open_ended = i < len(factors) - 1 and (rank == 9 or ("/",) in outside(part))
         part = bracketed(part) if _is_sum(part) or open_ended else part
-        rooted = text.endswith("}") and previous == 3
-        text += _THIN if i and (rooted or (previous > 1 and rank in (6, 7))) else ""
+        previous, before = factors[i - 1]
+        apart = previous == 3 or _is_word(part) or _is_word(before) or (previous > 1 and rank in (6, 7))
+        text += _THIN if i and apart and rank < 8 else ""
         text += part if i == 0 else rf" \cdot {part}" if part[0].isdigit() else (" " if rank <= 2 else TIMES) + part
-        previous = rank
     return text
 
 

@@ -18,6 +18,7 @@ _SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "�
 _SPECIAL |= {"ß": r"\ss{}", "ø": r"\o{}", "−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "×": r"$\times$"}
 _SPECIAL |= {"≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$", "·": r"$\cdot$", "≈": r"$\approx$", "√": r"$\surd$"}
 _MARKS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"', "\u030b": "H", "\u030c": "v"}
+_LETTERS = {"pi": "π", "alpha": "α", "epsilon": "ε", "kappa": "κ"}
 _MATHEMATICS = re.compile(r"((?<!\\)\$(?:\\.|[^$\\])+\$)")
 
 
@@ -33,7 +34,7 @@ def _character(character: str) -> str:
         return " "
     if _greek_name(character) in GREEK:
         return f"${GREEK[_greek_name(character)]}$"
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in _MARKS:
         return rf"\{_MARKS[marks[0]]}{{{letter}}}"
     return f"(U+{ord(character):04X})"
@@ -73,6 +74,7 @@ def prose(text: str) -> str:
 
     def words(part: str) -> str:
         part = re.sub(r'(?<![^\s(])"(?=\w)', "``", part)
+        part = re.sub(r"(?<![\w\\{.])(pi|alpha|epsilon|kappa)(?![\w}]|\.\w)", lambda m: _LETTERS[m[0]], part)
         return re.sub(r"\\[A-Za-z]+(\{[^{}]*\})?|\\.(\{\w\})?|(.)", lambda m: escaped(m[3]) if m[3] else m[0], part)
 
     parts = _MATHEMATICS.split(" ".join(text.split()))
