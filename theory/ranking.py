@@ -1,0 +1,75 @@
+"""Ranking two binary numbers with a perceptron (Engel and Van den Broeck 2001, section 1.2).
+
+The numbers are random and unequal, and the first digit in which they differ decides.
+"""
+
+import itertools
+
+import sympy
+from sympy import Rational, Sum, oo
+
+from .core.arguments import Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result
+from .core.sources import Erratum, chapter
+from .core.symbols import Label
+
+digit = Label("digit", "j", positive=True)
+leading = Label("leading", "k", nonnegative=True)
+bits = Label("bits", "b", positive=True)
+SAME, PROBED, DECIDED, ACCURACY = sympy.symbols("s P D A")
+_MOST = 10**6
+BITS = Argument(bits, 1, _MOST, integer=True, default=10, also=(oo,))
+LEADING = Argument(leading, 0, _MOST, integer=True)
+
+SIXTEENTHS = Erratum(
+    chapter("section 1.2"),
+    "three right pairs of couplings give 15/16",
+    "they decide 7/8 (896/1023 without ties)",
+    "The 15/16 adds a fair guess on the rest, and needs the other couplings too small to outvote the third pair.",
+    claim="ranking.others_must_be_small",
+)
+SCALE = Erratum(
+    chapter("Fig. 1.5"),
+    "couplings scaled to J_1 = 2^9",
+    "this needs J_1 > 0",
+    "The figure's sizes almost always have it, but about one run in ten does not after 20 examples.",
+    claim="ranking.first_coupling_sign",
+)
+
+
+@result(
+    PROBED, Argument(digit, 1, _MOST, integer=True), BITS, source=chapter("section 1.2"), status="exact", errata=[SCALE]
+)
+def probed(d: Derivation) -> sympy.Expr:
+    """Share of the examples that one digit decides; the first digit is the highest."""
+    d.require(digit <= bits, "the numbers have no such digit")
+    pairs = list(itertools.product((-1, 1), repeat=2))
+    same = d.step("Two random digits agree with chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs)))
+    text = "Digit $j$ decides if it differs and all before it agree. Leave out the ties, in which all $b$ agree."
+    return d.step(text, PROBED, sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits)))
+
+
+@result(DECIDED, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS])
+def decided(d: Derivation) -> sympy.Expr:
+    """Share of the examples that the leading digits decide.
+
+    Perfect couplings on those digits guarantee it, if the others together cannot outvote the last pair.
+    """
+    d.require(leading <= bits, "the numbers have fewer digits than that")
+    d.steps += probed.derivation.steps
+    ties, share = probed.expr.as_independent(digit)
+    d.step("Add up the $k$ leading digits.", DECIDED, Sum(probed.expr, (digit, 1, leading)))
+    return d.step("The sum is geometric.", DECIDED, ties * sympy.expand(Sum(share, (digit, 1, leading)).doit()))
+
+
+@result(ACCURACY, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS])
+def accuracy(d: Derivation) -> sympy.Expr:
+    """Share of right answers with perfect couplings on the leading digits, and zero on the others."""
+    share = d.use(decided)
+    text = "On the rest the field is zero and the answer $-1$. Swapping the two numbers shows that half are right."
+    return d.step(text, ACCURACY, share + (1 - share) / 2)
+
+
+publish(globals())
