@@ -1,0 +1,207 @@
+"""Attractor networks: the energy theorem and its conditions, recall, and the capacity."""
+
+import itertools
+import warnings
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numerics import Estimate, neurons
+from numerics._estimate import extrapolated, stacked
+from numerics._patterns import binary
+from theory import ValidityWarning, hopfield
+
+from .._claim import Lab, digits, simulation, symbolic
+from .._evidence import Agreement, Bound, Equality, Identity, Trend
+
+RECALL = "numerics.neurons.recall"
+
+
+def _symmetric(result: Any, *args: Any, **options: Any) -> Any:
+    """A replica-symmetric value, whose slight instability is below what these claims resolve."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ValidityWarning)
+        return result(*args, **options)
+
+
+def _recall(lab: Lab, n: int, alpha: Any, cue: Any = 1, *, samples: int, **options: Any) -> neurons.Recall:
+    return neurons.recall(n, alpha, cue, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs, **options)
+
+
+def _random_symmetric(rng: np.random.Generator, n: int) -> np.ndarray:
+    J = np.triu(rng.standard_normal((n, n)), 1)
+    return J + J.T
+
+
+@symbolic(hopfield.energy_change)
+def energy_theorem(lab: Lab) -> Identity:
+    """With any couplings and thresholds of three neurons, a flip changes the energy as derived."""
+    J, theta = sympy.Matrix(3, 3, sympy.symbols("J:3:3")), sympy.Matrix(sympy.symbols("theta:3"))
+    size = sympy.Symbol("size", nonnegative=True)
+    derived, direct = [], []
+    for state in map(sympy.Matrix, itertools.product((1, -1), repeat=3)):
+        flipped = sympy.diag(-1, 1, 1) * state
+        before, after = ((2 * theta - J * S).dot(S) for S in (state, flipped))
+        field = -state[0] * size  # against the neuron, so that it flips
+        direct.append((after - before).subs(theta[0], (J * state)[0] - field))
+        asymmetry = state[0] * ((J.T - J) * state)[0]
+        values = {hopfield.field: field, hopfield.self_coupling: J[0, 0], hopfield.asymmetry: asymmetry}
+        derived.append(hopfield.energy_change.expr.subs(values))
+    return Identity(derived, direct)
+
+
+@symbolic(hopfield.energy_change)
+def conditions_are_needed(lab: Lab) -> Identity:
+    """Eq. 1.2 rises under parallel updates, a negative self-coupling, a threshold, or asymmetric couplings."""
+
+    def rise(J: Any, state: list[int], update: str, order: Any, thresholds: Any = 0) -> int:
+        after = neurons.Network(J, thresholds).step(state, update, order)
+        return int(np.dot(state, np.dot(J, state)) - after @ J @ after)
+
+    found = [
+        rise([[0, 0, 1], [0, 0, 2], [1, 2, 0]], [1, -1, 1], "parallel", None),
+        rise([[-3, 1], [1, 0]], [1, 1], "sequential", 0),
+        rise([[0, 1], [1, 0]], [1, 1], "sequential", 0, thresholds=2),
+        rise([[0, -1], [3, 0]], [1, 1], "sequential", 0),
+    ]
+    return Identity(found, [4, 4, 4, 4])
+
+
+@simulation(hopfield.energy_change)
+def energy_steps(lab: Lab) -> Equality:
+    """In random symmetric networks with thresholds and self-couplings, each flip changes the energy as derived."""
+    rng, fields, diagonal, changes = lab.rng(), [], [], []
+    for _ in range(lab.samples(50)):
+        J, theta = _random_symmetric(rng, 8) + np.diag(rng.standard_normal(8)), rng.standard_normal(8)
+        network, state = neurons.Network(J, theta), binary(rng, 1, 8)[0]
+        after = network.step(state, order=0)
+        if after[0] != state[0] and abs(change := network.energy(after) - network.energy(state)) > 0.1:
+            fields.append(J[0] @ state - theta[0])
+            diagonal.append(J[0, 0])
+            changes.append(change)
+    return Equality(hopfield.energy_change(fields, diagonal), Estimate(np.array(changes), np.zeros(len(changes))))
+
+
+@simulation(hopfield.energy_change)
+def energy_never_rises(lab: Lab) -> Bound:
+    """Under its conditions no update raises the energy, though some raise Eq. 1.2, which lacks the thresholds."""
+    rng, rises, allowed = lab.rng(), [], []
+    for _ in range(lab.samples(20)):
+        network = neurons.Network(_random_symmetric(rng, 12) + np.diag(rng.random(12)), 2 * rng.standard_normal(12))
+        states = [binary(rng, 1, 12)[0]]
+        for neuron in rng.integers(12, size=50):
+            states.append(network.step(states[-1], order=neuron))
+        changed = np.diff(states, axis=0).any(axis=1)
+        rises += list(np.diff(network.energy(states))[changed])
+        allowed += list(2 * np.diff(states @ network.thresholds)[changed])
+    return Bound(0, rises, wrong=allowed)
+
+
+@simulation(hopfield.energy_change, "numerics.neurons.Network")
+def cycles_and_local_minima(lab: Lab) -> Bound:
+    """A generic network repeats within 2^n steps, and a symmetric one descends, but not always to the least energy."""
+    every = np.array(list(itertools.product((1, -1), repeat=10)))
+
+    def ends(rng: np.random.Generator) -> tuple[float, float]:
+        start = every[rng.integers(len(every))]
+        generic = neurons.Network(rng.standard_normal((10, 10))).run(start, "parallel")
+        network = neurons.Network(_random_symmetric(rng, 10))
+        first, last = network.energy([start, network.run(start).final]) - network.energy(every).min()
+        return (generic.transient + generic.period) / len(every), last / max(first, 1)
+
+    return Bound([1, 1], lab.measure(ends, 200), wrong=[1, 0])
+
+
+@simulation("numerics.neurons.Network")
+def generic_networks_wander(lab: Lab) -> Trend:
+    """With asymmetric couplings, the time until a state comes again grows with the size: 8, 14 and 20 neurons."""
+
+    def wandering(rng: np.random.Generator, n: int) -> float:
+        return np.log(len(neurons.Network(rng.standard_normal((n, n))).run(binary(rng, 1, n)[0], "parallel").states))
+
+    return Trend(lab.measure(lambda rng: [wandering(rng, n) for n in (8, 14, 20)], 150), rising=True)
+
+
+@digits(hopfield.capacity, hopfield.overlap)
+def fixed_point_equations(lab: Lab) -> Agreement:
+    """Capacity and overlap solve the two equations in m and sigma directly, the first where their Jacobian vanishes."""
+    ctx = lab.context()
+
+    def residuals(m: Any, sigma: Any, load: Any) -> list[Any]:
+        return [m - (2 * ctx.ncdf(m / sigma) - 1), sigma - ctx.sqrt(load) - 2 * ctx.npdf(m / sigma)]
+
+    def fold(m: Any, sigma: Any, load: Any) -> list[Any]:
+        x, response = m / sigma, 2 * ctx.npdf(m / sigma) / sigma
+        return [*residuals(m, sigma, load), (1 - response) * (1 - response * x**2) - (response * x) ** 2]
+
+    capacity = ctx.findroot(fold, (0.97, 0.45, 0.14))[2]
+    overlap = ctx.findroot(lambda m, sigma: residuals(m, sigma, ctx.mpf("0.1")), (1, 0.3))[0]
+    found = [_symmetric(hopfield.capacity, digits=lab.digits), _symmetric(hopfield.overlap, "0.1", digits=lab.digits)]
+    return Agreement(found, [capacity, overlap], lab.digits)
+
+
+@simulation(hopfield.first_step)
+def interference(lab: Lab) -> Equality:
+    """The overlap after one step from a noisy cue, in real networks."""
+    sizes, cues = [40, 80, 160], [0.3, 0.8]
+    found = [_recall(lab, n, 0.4, cues, samples=100, patterns=4).first_step[0] for n in sizes]
+    return Equality(hopfield.first_step(0.4, cues), extrapolated(sizes, stacked(found)))
+
+
+@simulation(hopfield.overlap)
+def retrieval_overlap(lab: Lab) -> Equality:
+    """Real networks settle at the derived overlap with a stored pattern."""
+    sizes = [400, 600, 900]
+    found = [_recall(lab, n, 0.08, samples=40, patterns=24).overlap[0] for n in sizes]
+    return Equality(_symmetric(hopfield.overlap, 0.08), extrapolated(sizes, stacked(found)))
+
+
+@simulation(hopfield.overlap, hopfield.capacity)
+def crosstalk(lab: Lab) -> Equality:
+    """In a retrieval state the crosstalk's variance exceeds alpha as 1/(1-C)^2 says, for each wrong neuron."""
+    from scipy.special import erfinv
+
+    n, p = 1000, 80
+
+    def excess(rng: np.random.Generator) -> tuple[float, float]:
+        X = binary(rng, p, n)
+        network = neurons.store(X)
+        final = np.array([network.run(pattern).final for pattern in X[:10]])
+        before, after = (np.where(np.eye(10, p), 0, S @ X.T / n) for S in (X[:10], final))
+        return (after**2 - before**2).sum() / 10, 1 - np.mean(final * X[:10])
+
+    variance, lost = lab.measure(excess, 40).samples
+    ratio = variance.mean() / lost.mean()
+    m = _symmetric(hopfield.overlap, p / n)
+    derived = (m**2 / (2 * erfinv(m) ** 2) - p / n) / (1 - m)
+    return Equality(derived, Estimate.of(ratio + (variance - ratio * lost) / lost.mean()))
+
+
+@simulation(hopfield.capacity)
+def capacity_bracket(lab: Lab) -> Trend:
+    """From 200 to 1500 neurons, recall gets surer at 0.9 of the capacity, and rarer at 1.25 of it."""
+    loads = _symmetric(hopfield.capacity) * np.array([0.9, 1.25])
+    small, large = (_recall(lab, n, loads, samples=k, patterns=12).retrieved[:, 0] for n, k in ((200, 300), (1500, 16)))
+    (below, above), errors = large.mean - small.mean, np.hypot(large.error, small.error)
+    return Trend(Estimate(np.array([below, 0, above]), np.insert(errors, 1, 0), None, 15))
+
+
+@simulation(RECALL)
+def cues_are_completed(lab: Lab) -> Trend:
+    """At alpha = 0.05, with a quarter of the neurons flipped or half unknown, the overlap ends above 0.95."""
+    found = [_recall(lab, 300, 0.05, 0.5, samples=40, partial=x).overlap.samples[0, 0] for x in (False, True)]
+    return Trend(Estimate.of(np.broadcast_arrays(0.95, np.minimum(*found))), rising=True)
+
+
+@simulation(RECALL)
+def basins_shrink(lab: Lab) -> Trend:
+    """A cue of overlap 0.3 recalls its pattern ever less often at alpha = 0.03, 0.07 and 0.12."""
+    return Trend(_recall(lab, 300, [0.03, 0.07, 0.12], 0.3, samples=30).retrieved)
+
+
+@simulation(RECALL)
+def projection_beats_hebb(lab: Lab) -> Trend:
+    """At alpha = 0.3 the projection rule recalls from noisy cues better than the Hebb rule."""
+    runs = [_recall(lab, 100, 0.3, 0.8, samples=20, rule=rule) for rule in ("projection", "hebb")]
+    return Trend(stacked([run.overlap[0, 0] for run in runs]))

@@ -1,0 +1,32 @@
+"""Checks on couplings and states, and the field below which a neuron sees a tie."""
+
+from typing import Any
+
+import numpy as np
+
+TIE = 1e-12  # of the largest field that a neuron can receive
+
+
+def finite(name: str, values: Any) -> np.ndarray:
+    """A copy as floats, far enough from overflow to be summed."""
+    try:
+        array = np.array(values, dtype=complex if np.iscomplexobj(values) else float, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be an array of numbers, with rows of one length") from None
+    if array.dtype != float or not (np.abs(array) < 1e150).all():
+        raise ValueError(f"{name} must be real and finite, below 1e150 in size")
+    return array
+
+
+def signs(name: str, values: Any, unknown: bool = False) -> np.ndarray:
+    array = finite(name, values)
+    if not ((np.abs(array) == 1) | (unknown & (array == 0))).all():
+        raise ValueError(f"{name} must hold only +1 and -1{', or 0 for unknown' if unknown else ''}")
+    return array
+
+
+def one_each(thresholds: Any, neurons: int) -> np.ndarray:
+    array = finite("thresholds", thresholds)
+    if array.shape not in ((), (neurons,)):
+        raise ValueError(f"thresholds must be one number or {neurons}, not of shape {array.shape}")
+    return np.full(neurons, array)

@@ -1,0 +1,154 @@
+"""Attractor networks of formal neurons (Engel and Van den Broeck 2001, section 1.1).
+
+The energy theorem holds for any couplings. The rest is about alpha n random patterns under the Hebb rule.
+"""
+
+import sympy
+from sympy import erf, oo, sqrt
+
+from .core.arguments import ALPHA, Argument
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values
+from .core.sources import Erratum, chapter
+from .core.special import phi
+from .core.symbols import Label, alpha, t
+
+S, theta, m = sympy.symbols("S theta m", real=True)
+y, sigma, C = sympy.symbols("y sigma C", positive=True)
+field = Label("field", "u", real=True)
+self_coupling = Label("self_coupling", "J_{ii}", real=True)
+asymmetry = Label("asymmetry", "A", real=True)
+cue = Label("cue", "m_0", real=True)
+incoming, outgoing = (Label(f"h_{x}", rf"h_\mathrm{{{x}}}", real=True) for x in ("in", "out"))
+ENERGY, CHANGE = sympy.Symbol("E"), Label("Delta_E", r"\Delta E")
+FIRST, EDGE, CAPACITY = sympy.Symbol("m_1"), sympy.Symbol("y_c", positive=True), sympy.Symbol("alpha_c")
+_NAMED = f"{chapter('section 1.1')} names the topic; the model is Hopfield's"
+_UNSTABLE = "replica symmetry is slightly unstable at zero temperature; the digits are those of the symmetric solution"
+
+CONDITIONS = Erratum(
+    chapter("Eq. 1.2"),
+    "H never rises under Eq. 1.1 if J is symmetric",
+    "H + 2 sum theta_i S_i never rises if, also, J_ii >= 0 and neurons update one at a time",
+    "In parallel, J_13 = 1, J_23 = 2 and J_12 = 0 take (+,-,+) to (+,+,-), and H from 2 to 6.",
+    claim="hopfield.conditions_are_needed",
+)
+LOCAL = Erratum(
+    chapter("section 1.1"),
+    "the dynamics is chaotic, or else minimizes H",
+    "it ends in a cycle, or else in a local minimum of H",
+    "The words are meant loosely: a finite network has finitely many states, and descent can stop early.",
+    claim="hopfield.cycles_and_local_minima",
+)
+
+
+@result(
+    CHANGE,
+    Argument(field, -oo, oo, "()"),
+    Argument(self_coupling, -oo, oo, "()", default=0),
+    Argument(asymmetry, -oo, oo, "()", default=0),
+    source=chapter("Eq. 1.1 and 1.2"),
+    status="exact",
+    errata=[CONDITIONS, LOCAL],
+)
+def energy_change(d: Derivation) -> sympy.Expr:
+    """Change of the energy when one neuron flips to follow its field: the energy theorem.
+
+    `field` includes the threshold, and `asymmetry` is S_i sum_j (J_ji - J_ij) S_j before the flip.
+    """
+    energy = d.step(
+        r"Of $E = -\sum_{jk} J_{jk} S_j S_k + 2\sum_j \theta_j S_j$ keep the terms with $S = S_i$. Sums over "
+        r"$j \neq i$ are $h_\mathrm{in} = \sum J_{ij} S_j$ and $h_\mathrm{out} = \sum J_{ji} S_j$.",
+        ENERGY,
+        -S * incoming - S * outgoing - self_coupling * S**2 + 2 * theta * S,
+    )
+    change = d.step("Flip this neuron alone.", CHANGE, sympy.expand(energy.subs(S, -S) - energy))
+    meanings = {
+        field: d.step("The neuron follows the sign of its field,", field, incoming + self_coupling * S - theta),
+        asymmetry: d.step("and symmetric couplings have none of", asymmetry, S * (outgoing - incoming)),
+    }
+    sums = sympy.solve([name - value for name, value in meanings.items()], [incoming, outgoing])
+    change = d.step("In these terms, with $S^2 = 1$,", CHANGE, sympy.expand(change.subs(sums)).subs(S**2, 1))
+    return d.step(
+        r"It flips only against its field, where $Su = -|u|$. So $E$ cannot rise if $A = 0$ and $J_{ii} \geq 0$. "
+        r"A flip at constant $E$ then has $u = 0$ and goes from $+1$ to $-1$, so a fixed point is reached.",
+        CHANGE,
+        change.subs(S * field, -abs(field)),
+    )
+
+
+def _mean_sign(signal: sympy.Expr) -> sympy.Expr:
+    """The mean of sgn(signal + t) over a standard normal t."""
+    x = sympy.Dummy(real=True)
+    above, below = (sympy.integrate(phi(t), (t, *ends)) for ends in ((-x, oo), (-oo, -x)))
+    return sympy.expand((above - below).rewrite(erf)).subs(x, signal)
+
+
+@result(FIRST, ALPHA, Argument(cue, -1, 1, default=1), source=_NAMED, status="exact")
+def first_step(d: Derivation) -> sympy.Expr:
+    """Overlap with a stored pattern after one parallel step from a cue, under the crosstalk of the others."""
+    noise = d.step(
+        r"With $J_{ij} = \sum_\mu \xi_i^\mu \xi_j^\mu / n$, a field along the cued pattern is $m_0$ plus crosstalk. "
+        r"Each of the $\alpha n$ other patterns adds its overlap with the cue, $t/\sqrt{n}$, so the sum has the spread",
+        sigma,
+        sqrt(alpha * Average(t**2, t).doit()),
+    )
+    return d.step(r"Average the sign of $m_0 + \sigma t$.", FIRST, _mean_sign(cue / noise))
+
+
+@special_values(first_step)
+def _without_crosstalk(alpha: sympy.Expr, cue: sympy.Expr) -> sympy.Expr | None:
+    return sympy.sign(cue) if alpha == 0 or cue == 0 else None
+
+
+def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
+    """The overlap and the load of a retrieval state, along their common parameter y."""
+    mean = d.step(
+        r"In a fixed point near a pattern, a neuron takes the sign of the overlap $m$ plus crosstalk $\sigma t$.",
+        m,
+        _mean_sign(m / sigma),
+    )
+    response = d.step("Its mean response to a small field is", C, mean.diff(m))
+    root = d.lemma(
+        "hopfield.crosstalk",
+        r"The response feeds back into each other pattern's overlap, and with replica symmetry "
+        r"multiplies the crosstalk $\sqrt{\alpha}$ by $1/(1-C)$.",
+        sqrt(alpha),
+        sigma * (1 - C),
+    )
+    overlap = d.step(r"Put $y = m/(\sqrt{2}\,\sigma)$. Then", m, mean.subs(m, sqrt(2) * sigma * y))
+    root = root.subs(C, response).subs(m, sqrt(2) * sigma * y)
+    return overlap, d.step("and", alpha, sympy.expand(root).subs(sigma, overlap / (sqrt(2) * y)) ** 2)
+
+
+def _edge(d: Derivation, load: sympy.Expr) -> sympy.Symbol:
+    slope = sympy.expand(load.base.diff(y)).subs(y, EDGE)
+    return d.solve("Retrieval states end where this load is largest.", 0, slope, EDGE, (0, oo))
+
+
+@result(CAPACITY, source=_NAMED, status="replica-symmetric")
+def capacity(d: Derivation) -> sympy.Expr:
+    """The most patterns per neuron that the Hebb rule stores with a fixed point close to each."""
+    _, load = _retrieval(d)
+    d.valid_if(sympy.false, _UNSTABLE)
+    return d.step("There", CAPACITY, load.subs(y, _edge(d, load)))
+
+
+@result(m, Argument(alpha, ends="[)"), source=_NAMED, status="replica-symmetric")
+def overlap(d: Derivation) -> sympy.Expr:
+    """Overlap of a stored pattern with the fixed point close to it. Past the capacity there is none."""
+    found, load = _retrieval(d)
+    edge = _edge(d, load)
+    d.require(alpha <= load.subs(y, edge), "no retrieval state exists past the capacity, alpha = 0.1379")
+    d.valid_if(alpha <= 0, _UNSTABLE)
+    d.solve("Of the two states at a smaller load, the attractor has the larger $y$.", alpha, load, y, (edge, oo))
+    return found
+
+
+@special_values(overlap)
+def _perfect_recall(alpha: sympy.Expr) -> int | None:
+    return 1 if alpha == 0 else None
+
+
+publish(globals())
