@@ -46,7 +46,7 @@ class Floats:
 
     digits = 16
     eps: Any = 2.0**-53
-    tiny: Any = 1e-300  # the absolute error of an underflow
+    tiny: Any = 1e-250  # the absolute error of an underflow, with room to divide by it
     dtype: Any = float
     tracked = False
 

@@ -72,7 +72,7 @@ def gaussian_averages(
     plain = arithmetic.plain
     panels, resolved = _first_panels(marks, batch, plain, inner)
     if isinstance(plain, Digits):
-        design = _design(integrand, panels, batch, FLOATS, plain.digits) if plain.digits < 250 else None
+        design = _design(integrand, panels, batch, FLOATS, plain.digits) if plain.digits < 200 else None
         if design is None or not _floats_suffice(design, batch, plain.digits, resolved, inner):
             design = _design(integrand, panels, batch, plain, plain.digits)
         values, sizes = _high_order(integrand, design, batch, plain)
@@ -189,13 +189,13 @@ def _floats_suffice(design: _Design, batch: int, digits: int, resolved: np.ndarr
     sizes, errors = (_totals(x, design.panels.owner, batch) for x in (design.sizes, design.errors))
     if inner:
         return bool(np.isfinite(sizes).all())
-    return bool(resolved.all() and ((sizes > 10.0 ** (digits - 270)) & (errors < 1e-3 * sizes)).all())
+    return bool(resolved.all() and ((sizes > 10.0 ** (digits - 235)) & (errors < 1e-3 * sizes)).all())
 
 
 def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits) -> tuple[Any, Any]:
     """Integrate each panel with the order that its size and its rate of convergence call for."""
     totals = _totals(design.sizes, design.panels.owner, batch)[:, design.panels.owner]
-    share = _log10(design.sizes, plain) - _log10(totals, plain)
+    share = np.fmax(_log10(design.sizes, plain), _unseen(design, batch, plain)) - _log10(totals, plain)
     rate = np.clip(np.nan_to_num(_log10(design.sizes, plain) - _log10(design.tails, plain)) / 22, 0.3, 0.7)
     wanted = np.where(np.isnan(share), 0, np.maximum(plain.digits + 1 + share, 0))
     orders = (wanted / (2 * rate)).max(axis=0)
@@ -210,6 +210,15 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
     failed = ~plain.finite(_totals(design.errors, design.panels.owner, batch))
     values[failed] = plain.ctx.nan
     return values, plain.array(_totals(design.sizes, design.panels.owner, batch))
+
+
+def _unseen(design: _Design, batch: int, plain: Digits) -> np.ndarray:
+    """The log of what each panel may hold unnoticed: doubles lose a part 1e-16 of the integrand's peak."""
+    low, high = FLOATS.array(design.panels.low), FLOATS.array(design.panels.high)
+    mass = np.log10(high - low) - np.clip(0, low, high) ** 2 / (2 * math.log(10))
+    peaks = np.full((len(design.sizes), batch), -np.inf)
+    np.fmax.at(peaks, (slice(None), design.panels.owner), _log10(design.sizes, plain) - mass)
+    return peaks[:, design.panels.owner] + mass - (15 if design.sizes.dtype != object else np.inf)  # type: ignore[no-any-return]
 
 
 def _log10(x: np.ndarray, plain: Digits) -> np.ndarray:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
 from sympy import S
@@ -107,7 +108,7 @@ class Formula(Method):
         return found
 
     def _holds(self, condition: sympy.Basic, values: Exact) -> bool:
-        return bool(self._derivation().solved(condition).subs(values))
+        return bool(_decided(self._derivation().solved(condition), values))
 
 
 def as_ball(column: np.ndarray) -> Ball:
@@ -123,11 +124,18 @@ def vouched(ball: Ball, size: int) -> np.ndarray:
     return np.broadcast_to(np.where(sure, ball.value, np.nan), (size,))
 
 
+def _decided(condition: sympy.Basic, values: Exact) -> sympy.Basic:
+    """True or false; SymPy leaves open a comparison with a root."""
+    return condition.subs(values).replace(
+        lambda c: c.is_Relational, lambda c: c.func(int(mpmath.sign(value_at(c.lhs - c.rhs, {}, 3))), 0)
+    )
+
+
 def _chosen_cases(expr: sympy.Expr, values: Exact) -> sympy.Expr:
     """Decide exactly, not in floating point, each case that depends on the arguments alone."""
 
     def decide(*cases: sympy.Tuple) -> sympy.Expr:
-        known = [(value, c.subs(values) if c.free_symbols <= set(values) else c) for value, c in cases]
+        known = [(value, _decided(c, values) if c.free_symbols <= set(values) else c) for value, c in cases]
         return sympy.Piecewise(*known)
 
     return expr.replace(sympy.Piecewise, decide) if expr.has(sympy.Piecewise) else expr

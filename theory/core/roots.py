@@ -19,6 +19,8 @@ class Root(Binder):
     Either end may be infinite. If f changes sign never, or more than once, there is no value.
     """
 
+    is_number = False  # or SymPy would solve for it whenever it wonders about a sign
+
     def __new__(cls, residual: Any, unknown: sympy.Symbol, low: Any, high: Any) -> "Root":
         return sympy.Expr.__new__(cls, residual, unknown, sympy.sympify(low), sympy.sympify(high))  # type: ignore[no-any-return]
 

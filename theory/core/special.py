@@ -14,6 +14,7 @@ from scipy import special
 from sympy import S, exp, pi, sqrt
 
 from .arithmetic import Digits, Floats, digits_arithmetic
+from .tail import upper_tail
 
 
 def phi(x: sympy.Expr) -> sympy.Expr:
@@ -102,14 +103,7 @@ class H(Special):
     @staticmethod
     def _numeric(arithmetic: Floats, x: Any) -> Any:
         if isinstance(arithmetic, Digits):
-            ctx, root_half = arithmetic.ctx, arithmetic.ctx.sqrt(0.5)
-
-            def tail(x: Any) -> Any:
-                if x > 0 and ctx.mag(x) > ctx.prec // 2 + 2:  # where the first term of the asymptotic series is exact
-                    return arithmetic._exp(-x * x / 2) * root_half / (x * ctx.sqrt(ctx.pi))
-                return ctx.one if x < -ctx.prec else ctx.erfc(x * root_half) / 2
-
-            return arithmetic.elementwise(tail)(x)
+            return arithmetic.elementwise(lambda x: upper_tail(x, arithmetic))(x)
         return special.ndtr(-x) + arithmetic.tiny  # never zero: potentials divide by it
 
 
@@ -207,7 +201,7 @@ class LogSumExp(Special):
 
         def scalar(*terms: Any) -> Any:
             *rest, top = sorted(terms)
-            return top + ctx.log(ctx.fadd(1, ctx.fsum(ctx.exp(x - top) for x in rest), prec=4 * ctx.prec))
+            return top + ctx.log1p(ctx.fsum(arithmetic._exp(x - top) for x in rest))
 
         return arithmetic.elementwise(scalar)(*args)
 
@@ -221,6 +215,10 @@ class Floored(Special):
 
     nargs = 1
 
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return x if isinstance(x, Floored) or (x.is_Rational and x > 0) else None
+
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return S.One
 
@@ -232,15 +230,33 @@ class Floored(Special):
 
     @staticmethod
     def _numeric(arithmetic: Floats, x: Any) -> Any:
-        return np.maximum(x, arithmetic.eps * 64)
+        return np.maximum(x, arithmetic.eps)
 
 
 def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
     """Rewrite 1/(a + b exp u) and ln(a + b exp u), so that their derivatives never overflow."""
-    a, b = (sympy.Wild(name, properties=[lambda c: c.is_number and c.is_positive]) for name in "ab")
-    u, k = sympy.Wild("u"), sympy.Wild("k", properties=[lambda k: k.is_Integer and k.is_negative])
-    expr = expr.replace(sympy.log(a + b * exp(u)), lambda a, b, u: LogSumExp(sympy.log(a), u + sympy.log(b)))
-    return expr.replace((a + b * exp(u)) ** k, lambda a, b, u, k: (Sigmoid(-u - sympy.log(b / a)) / a) ** -k)
+
+    def split(total: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr] | None:
+        """a and v, if the sum is a (1 + exp v) with a positive number a."""
+        a, rest = total.as_independent(*total.free_symbols, as_Add=True)
+        b, power = rest.as_independent(*total.free_symbols, as_Add=False)
+        return (a, power.exp + sympy.log(b / a)) if power.func is exp and a.is_positive and b.is_positive else None
+
+    def rewritten(e: sympy.Expr) -> sympy.Expr:
+        if e.is_Mul:  # exp(v) Sigmoid(-v) = Sigmoid(v)
+            for tail in (factor for factor in e.args if isinstance(factor, Sigmoid)):
+                rest = sympy.powsimp(e / tail * exp(tail.args[0]))
+                if e.has(exp) and not sympy.expand(rest).has(exp):
+                    return sympy.expand(rest) * Sigmoid(-tail.args[0])
+        elif e.args[0].is_Add and (parts := split(e.args[0])):
+            a, v = parts
+            if e.func is sympy.log:
+                return sympy.log(a) + LogSumExp(0, v)
+            if e.exp.is_Integer and e.exp < 0:
+                return (Sigmoid(-v) / a) ** -e.exp
+        return e
+
+    return expr.replace(lambda e: e.is_Mul or e.is_Pow or e.func is sympy.log, rewritten)
 
 
 def plain(expr: sympy.Expr) -> sympy.Expr:

@@ -1,0 +1,191 @@
+"""The Ising perceptron, whose weights are +1 or -1 (Van den Broeck 1994, section 2.5).
+
+The annealed results come from counting students, and the quenched ones from the replica engine.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy import Piecewise, S, acos, asin, binomial, log, oo, pi, sin, sqrt
+
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values
+from .core.sources import Erratum, lecture
+from .core.symbols import Label, R, alpha
+from .replica import Perceptron, channels, priors
+from .replica.calculation import Calculation, teacher_sheet
+from .replica.ensembles import Ensemble
+from .replica.model import STATE
+from .replica.saddle import Saddle
+
+x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
+n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
+S_0 = sympy.Symbol("s_0", positive=True)
+MEAN_COUNT = Label("<Omega>", r"\langle\Omega\rangle")
+
+SIGN = Erratum(
+    lecture("Eq. 13"),
+    "-alpha ln(1 - epsilon)",
+    "+alpha ln(1 - epsilon)",
+    "Each example removes students, so the term is negative.",
+    claim="transitions.exponent_is_the_limit",
+)
+JUMP = Erratum(
+    lecture("section 2.5"),
+    "epsilon = .257 before the jump",
+    "0.254256",
+    "Eq. 13 gives .257 at alpha = 1.4345, a little short of the transition at 1.44797.",
+    claim="transitions.error_before_the_jump",
+)
+QUENCHED = Erratum(
+    lecture("section 2.5"),
+    "alpha = 1.23",
+    "1.24468",
+    "The replica-symmetric entropy is still positive at 1.23.",
+    claim="transitions.quenched_transition",
+)
+
+model = Perceptron(priors.Ising(), channels.Sign())
+model._details = {
+    "quenched": {"source": lecture("section 2.5"), "errata": {"transition.alpha": [QUENCHED]}},
+    "bayes": {"source": lecture("sections 2.4 and 2.5")},
+}
+
+
+def _shell(d: Derivation, share: sympy.Expr) -> sympy.Expr:
+    """The error of the students who differ from the teacher in this share of their weights."""
+    cosine = d.step("A student with $k = nx$ wrong weights has the overlap", R, (1 - share) - share)
+    return d.lemma("hebb.angle_law", "and so the error", symbols.epsilon, acos(cosine) / pi)
+
+
+def _stirling(d: Derivation) -> sympy.Expr:
+    size, y, u = sympy.symbols("n y u", positive=True)
+    log_factorial = sympy.Lambda(u, sympy.loggamma(1 / y).nseries(y, 0, 1).removeO().subs(y, 1 / u) + log(u))
+    count = log_factorial(size) - log_factorial(size * x) - log_factorial(size * y)
+    entropy = sympy.expand(sympy.expand(count).coeff(size).subs(y, 1 - x))
+    return d.define(
+        r"There are $\binom{n}{k}$ of them. By Stirling's formula the log of that, over $n$, tends to",
+        S_0,
+        sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]),
+    )
+
+
+@result(
+    MEAN_COUNT,
+    Argument(n, 1, 10**6, integer=True),
+    Argument(p, 0, 10**9, integer=True),
+    Argument(k, 0, 10**6, integer=True),
+    source=lecture("Eq. 13"),
+    status="exact",
+)
+def _mean_count(d: Derivation) -> sympy.Expr:
+    """Mean number of students with k wrong weights that survive p Gaussian examples."""
+    d.require(k <= n, "no more than n weights can be wrong")
+    error = _shell(d, k / n)
+    return d.step(
+        "Each survives $p$ independent examples with the same chance.", MEAN_COUNT, binomial(n, k) * (1 - error) ** p
+    )
+
+
+@result(sympy.Symbol("f"), ALPHA, Argument(x, 0, 1), source=lecture("Eq. 13"), status="annealed", errata=[SIGN])
+def _exponent(d: Derivation) -> sympy.Expr:
+    """Exponent of the mean number of surviving students with a share x of wrong weights."""
+    error, entropy = _shell(d, x), _stirling(d)
+    text = r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with"
+    return d.step(text, sympy.Symbol("f"), entropy + alpha * log(1 - error))
+
+
+def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, text: str) -> Calculation:
+    """The shell that dominates the count, when each example adds `energy(epsilon)` to the exponent."""
+    d = Derivation()
+    error, entropy = _shell(d, x), _stirling(d)
+    exponent = d.step(text, sympy.Symbol("f"), entropy + load * energy(error))
+    gain, cost = sympy.expand(d.unfolded(entropy).diff(x).cancel()), sympy.factor(-energy(error).diff(x))
+    d.equations[load] = d.step("The largest shell dominates. There $df/dx = 0$, that is", load, gain / cost)
+    formulas = {
+        "overlap": 1 - 2 * x,
+        "epsilon": error,
+        "test_error": error,
+        "entropy": exponent,
+        "potential": exponent - log(2),
+    }
+
+    def saddle() -> Saddle:
+        # The slope of the entropy, ln((1 - x)/x), serves as the hat. The half angle keeps digits as x vanishes.
+        hat, stable = sympy.Dummy("h", positive=True), {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}
+        observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
+        teacher = teacher_sheet(model.prior, model.channel, -log(2))
+        return Saddle(
+            drives={hat: cost.xreplace(stable)},
+            stages=({x: 1 / (1 + sympy.exp(hat))},),
+            observables=observables | {"overlap": sympy.tanh(hat / 2)},
+            spread=x,
+            discrete=True,
+            perfect=lambda: teacher,
+            cusp=True,
+            limit=lambda: teacher,
+        )
+
+    return Calculation(
+        d, formulas, saddle, conditions={"transition": (exponent, 0), "spinodal": (d.unfolded(exponent).diff(x, 2), 0)}
+    )
+
+
+annealed: Any = Ensemble(
+    "Ising students, counted on average.",
+    lambda _: _counting(
+        lambda e: log(1 - e),
+        alpha,
+        r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with",
+    ),
+    STATE,
+    source=lecture("Eq. 11-13"),
+    status="annealed",
+    errata={"transition.epsilon": [JUMP], "transition.alpha": [JUMP], "entropy": [SIGN]},
+    max_digits=2000,
+)
+
+
+@result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed")
+def _worst_epsilon(d: Derivation) -> sympy.Expr:
+    """Error of the worst student of the version space."""
+    e, last = symbols.epsilon, sympy.Symbol("epsilon_c", positive=True)
+    d.use(_exponent)
+    share = sin(pi * e / 2) ** 2
+    dying = -d.unfolded(S_0).subs(1 - x, sympy.cos(pi * e / 2) ** 2).subs(x, share) / log(1 - e)
+    alpha_of = d.define(r"In terms of $\varepsilon$, a shell dies out where $f = 0$, at", sympy.Function("a")(e), dying)
+    d.solve("The last shell to go is at the maximum of that.", dying.diff(e).subs(e, last), 0, last, (0, 1))
+    d.solve("Until then the worst student is the larger root of", alpha, alpha_of, e, (last, 1))
+    text = "Afterwards only the teacher is left."
+    return d.step(text, sympy.Symbol("epsilon_worst"), Piecewise((e, alpha <= alpha_of.subs(e, last)), (0, True)))
+
+
+@special_values(_worst_epsilon)
+def _ends(alpha: sympy.Expr) -> int | None:
+    return {S.Zero: 1, oo: 0}.get(alpha)
+
+
+annealed.worst_epsilon, annealed.exponent, annealed.mean_count = _worst_epsilon, _exponent, _mean_count
+annealed._kind, annealed._model = "annealed", model
+model.annealed = annealed
+quenched, bayes, thermal, minimise = model.quenched, model.bayes, model.thermal, model.minimise
+
+high_temperature = Ensemble(
+    "Ising students at a high temperature, where only the product of alpha and beta counts and annealing is exact.",
+    lambda _: _counting(
+        lambda e: -e,
+        alpha_beta,
+        r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, so the shell has the weight $e^{nf}$ with",
+    ),
+    ("overlap", "epsilon", "potential"),
+    load=alpha_beta,
+    source=lecture("sections 2.5 and 2.6"),
+    status="exact",
+    max_digits=2000,
+)
+
+publish(globals(), "model", "thermal", "minimise")

@@ -1,0 +1,132 @@
+"""Tracing all solutions of a saddle point as one curve, from the prior to the teacher.
+
+A point of the curve is (ln alpha, unknowns...). With one hat, alpha is explicit in it. With more, the
+curve is followed by its arc length, which carries it round the folds where alpha turns back.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic import FLOATS, Floats
+from ..core.errors import PrecisionError
+from . import newton
+from .saddle import Saddle, Sheet
+
+_SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
+_LARGEST_LOG_ALPHA = np.log(1e13)
+
+
+def on_curve(sheet: Sheet, arithmetic: Floats, point: Sequence[Any]) -> list[Any]:
+    """The residuals of the equations at columns (ln alpha, unknowns...)."""
+    return sheet.evaluate(sheet.residuals, arithmetic, arithmetic.apply(sympy.exp, point[0]), point[1:])
+
+
+def trace(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
+    """The sheet of the equations, and points along its curve, one to a row."""
+    if len(saddle.drives) == 1:
+        sheet = saddle.sheet(1)
+        return sheet, _explicit(saddle, sheet)
+    sheet, seed = _seed(saddle)
+    forward = _follow(saddle, sheet, seed, 1)
+    return sheet, np.vstack([_follow(saddle, sheet, seed, -1)[:0:-1], forward]) if saddle.unbounded else forward
+
+
+def _explicit(saddle: Saddle, sheet: Sheet) -> np.ndarray:
+    def at(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        log_alpha, spread = sheet.evaluate((sheet.residuals[0], saddle.spread), FLOATS, np.ones(len(u)), [u])
+        return log_alpha, spread / saddle.finest
+
+    floor = _SATURATED[saddle.discrete]
+    u, log_alpha, spread = (np.empty(0) for _ in range(3))
+    while len(u) < 200 and (spread > floor).all() and np.isfinite(log_alpha).all():
+        more = np.log(saddle.smallest_hat) + len(u) + np.arange(12 if len(u) else 24)
+        u, log_alpha, spread = (
+            np.append(*pair) for pair in zip((u, log_alpha, spread), (more, *at(more)), strict=True)
+        )
+    for _ in range(8):
+        sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
+        end = int(sound.sum())
+        if end < 4:
+            raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
+        u, log_alpha, spread = u[: end + 1], log_alpha[: end + 1], spread[: end + 1]
+        coarse = _coarse(u[:end], log_alpha[:end])
+        if end < len(u) and spread[end - 1] > floor * 1e3:
+            coarse = np.append(coarse, end - 1)
+        if not coarse.size:
+            break
+        middle = (u[coarse] + u[coarse + 1]) / 2
+        u, log_alpha, spread = (
+            np.insert(x, coarse + 1, y) for x, y in zip((u, log_alpha, spread), (middle, *at(middle)), strict=True)
+        )
+    sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
+    return np.column_stack([log_alpha, u])[sound]
+
+
+def _coarse(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
+    """The intervals to halve: where the slope changes by much, relative to itself, since a fold may hide there."""
+    slopes, steps = np.diff(log_alpha) / np.diff(u), np.diff(u)
+    change = np.abs(np.diff(slopes))
+    bend = np.maximum(np.append(change, 0), np.append(0, change))
+    return np.nonzero((bend * steps > 0.02) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]
+
+
+def _seed(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
+    """A first point, by plain iteration: near the prior, or for a loss with no ridge at a large alpha."""
+    for direction in (1, -1):
+        sheet = saddle.sheet(direction)
+        for log_alpha in np.log([10.0, 1e3, 1e5]) if saddle.unbounded else [None]:
+            point = np.zeros(len(sheet.unknowns) + 1)
+            point[:2] = (0, np.log(saddle.smallest_hat)) if log_alpha is None else (log_alpha, 0)
+            for _ in range(8 if log_alpha is None else 40):
+                first, *others = np.concatenate(on_curve(sheet, FLOATS, point[:, None]))
+                point[2:] -= np.array(others) * (1 if log_alpha is None else 0.5)
+                point[:2] += (first, 0) if log_alpha is None else (0, -first / 2)
+            held = np.eye(len(point))[1 if log_alpha is None else 0]
+            found = _corrected(sheet, point, held, 30)
+            if found is not None:
+                return sheet, found[0]
+    raise PrecisionError(saddle.unbounded or "the saddle-point equations have no solution near the prior")
+
+
+def _corrected(
+    sheet: Sheet, guess: np.ndarray, normal: np.ndarray, rounds: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The point of the curve in the plane through `guess`, and the tangent there."""
+
+    def equations(arithmetic: Floats, rows: np.ndarray, point: Sequence[Any]) -> list[Any]:
+        return [*on_curve(sheet, arithmetic, point), (np.column_stack(point) - guess) @ normal]
+
+    if not np.isfinite(guess).all():
+        return None
+    x, inverse, distance = newton.in_doubles(equations, guess[None, :], 1e-8, rounds)
+    tangent = inverse[0][:, -1]
+    return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
+
+
+def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, sense: int) -> np.ndarray:
+    start = _corrected(sheet, seed, sense * np.eye(len(seed))[0 if saddle.unbounded else 1], 10)
+    if start is None:
+        raise PrecisionError("the solutions of the saddle-point equations cannot be followed")
+    points, tangent, bend, step = [start[0]], start[1], 0 * seed, 1.0
+    floor = _SATURATED[saddle.discrete] * saddle.finest
+    while len(points) < 600 and step > 1e-3:
+        guess = points[-1] + step * tangent + step**2 * bend / 2
+        found = _corrected(sheet, guess, tangent, 6)
+        miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
+        if found is None or miss > 0.1 * min(step, 1) or found[1] @ tangent < 0.9:
+            step /= 2
+            continue
+        points.append(found[0])
+        tangent, bend = found[1], (found[1] - tangent) / step
+        flat = abs(tangent[0]) < 0.15 and abs(bend[0]) > 0.01  # a fold may be near
+        step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
+        (spread,) = sheet.evaluate((saddle.spread,), FLOATS, np.ones(1), points[-1][1:, None])
+        runaway = sense < 0 and abs(tangent[0]) < 1e-6
+        if runaway or spread[0] < floor or abs(points[-1][0]) > _LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30:
+            break
+    if len(points) < 4:
+        raise PrecisionError("the solutions of the saddle-point equations cannot be followed")
+    return np.array(points)

@@ -1,0 +1,163 @@
+"""The energetic side of every ensemble: one example, its label, and the chance of getting it wrong."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Integral, Piecewise, S, cos, exp, pi, sin, sqrt
+
+from ..core.arithmetic import Floats
+from ..core.average import Average, average
+from ..core.derivation import Derivation
+from ..core.roots import Root
+from ..core.special import Floored, H, Special
+from ..core.symbols import t, theta, z
+from .blocks import V, block, for_label, omega
+from .channels import Likelihood
+from .pieces import Pieces
+
+Z, Z1, Z2 = (block("Z", 1, order) for order in range(3))
+_PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So does the next.")
+
+
+def introduce(d: Derivation, channel: Likelihood, orders: int) -> None:
+    """Define the chance of each label when the field is known up to Gaussian noise, and its derivatives."""
+    for y in channel._labels:
+        sign = "+" if y > 0 else "-"
+        for order in range(orders):
+            value = channel._chance[y].smoothed(order, omega, V)
+            if order == 0 and not channel._chance[y].steps and not isinstance(value, H):
+                value = Floored(value)
+            opening = (
+                rf"If the teacher's field is Gaussian with mean $\omega$ and variance $V$, $y = {sign}1$ has the chance"
+            )
+            d.define(_PRIMES[order] or opening, block("Z", y, order)(omega, V), value)
+    if len(channel._labels) == 1:
+        d.say("The other label mirrors this one, so a sum over labels is a factor 2.")
+
+
+def over_labels(channel: Likelihood, integrand: sympy.Expr) -> sympy.Expr:
+    """The sum over labels and the average over t, of an integrand written for the label +1."""
+    return average(sympy.Add(*(count * for_label(integrand, y) for y, count in channel._labels.items())), t)
+
+
+def at_the_teacher(pieces: Pieces, power: sympy.Expr) -> sympy.Expr:
+    """The mean of a function of the teacher's field."""
+    return pieces.smoothed(0, omega, V).subs({omega: 0, V: power})
+
+
+def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> sympy.Expr:
+    """The mean over the teacher's field of the sum over labels of `function(chance of the label)`."""
+    return sympy.Add(*(n * at_the_teacher(channel._chance[y].map(function), power) for y, n in channel._labels.items()))
+
+
+def times_log(chance: sympy.Expr) -> sympy.Expr:
+    """P ln P, which vanishes with P."""
+    return S.Zero if chance == 0 else chance * sympy.log(Floored(chance) if chance.has(z) else chance)
+
+
+def noise_floor(channel: Likelihood, power: sympy.Expr) -> sympy.Expr:
+    """The test error of the teacher itself."""
+    lesser = Piecewise((1 - channel.likelihood, channel._chance[1].at(z) > S.Half), (channel.likelihood, True))
+    return at_the_teacher(Pieces.of(lesser, z), power)
+
+
+def disagreement(teacher: Pieces, power: sympy.Expr, student: Pieces, length: sympy.Expr) -> sympy.Expr:
+    """The chance that two 0/1 functions differ, on Gaussian fields of these variances at the angle theta.
+
+    It is that chance at the angle 0, plus the integral of its derivative, to which only the jumps contribute.
+    """
+    if all(at == 0 for at, _ in teacher.jumps + student.jumps):
+        length = power
+    aligned = sympy.Abs(teacher.at(sqrt(power) * t) - student.at(sqrt(length) * t))
+    if length == power:
+        aligned = at_the_teacher(Pieces.of(aligned.subs(t, z), z), S.One)
+    u, rate = sympy.Symbol("u", positive=True), S.Zero
+    for a, first in teacher.jumps:
+        for b, second in student.jumps:
+            x, y = a / sqrt(power), b / sqrt(length)
+            rate += first * second * exp(-((x - y) ** 2) / (2 * sin(u) ** 2) - x * y / (1 + cos(u)))
+    return Average(aligned, t) + (Integral(rate, (u, 0, theta)) if rate.has(u) else rate * theta) / pi
+
+
+def test_error(
+    channel: Likelihood, power: sympy.Expr, says_yes: Any, field: sympy.Expr, noise: sympy.Expr
+) -> sympy.Expr:
+    """The chance of missing a fresh label, for a student who says +1 where the condition `says_yes` on t holds.
+
+    Given t, the teacher's field has the mean `field` and the variance `noise`.
+    """
+    yes, no = (channel._chance[y].smoothed(0, omega, V).xreplace({omega: field, V: noise}) for y in (1, -1))
+    return Average(Piecewise((no, says_yes), (yes, True)), t)
+
+
+def flip_rate(channel: Likelihood) -> sympy.Expr | None:
+    """The chance of the less likely label, if it is the same for every field."""
+    levels = {piece.expr for piece in channel._chance[1].parts}
+    if not channel._chance[1].steps or len(levels) != 2 or sympy.expand(sum(levels)) != 1:
+        return None
+    return Piecewise(*((p.expr, z < p.high) for p in channel._chance[1].parts)).subs(z, _inside_no(channel))
+
+
+def _inside_no(channel: Likelihood) -> sympy.Expr:
+    piece = next(piece for piece in channel._decision.parts if piece.expr == 0)
+    ends = [end for end in (piece.low, piece.high) if end.is_finite is not False]
+    return sum(ends) / 2 if len(ends) == 2 else ends[0] + (1 if piece.high is S.Infinity else -1)
+
+
+def errors(
+    d: Derivation, channel: Likelihood, power: sympy.Expr, student: Pieces, length: sympy.Expr
+) -> dict[str, sympy.Expr]:
+    """The overlap and both errors of a student who applies the 0/1 function `student` to its own field."""
+    epsilon = disagreement(channel._decision, power, student, length)
+    rate = flip_rate(channel)
+    if rate is not None:
+        return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
+    field = sqrt(length) * t
+    says_yes = sympy.Or(*(sympy.And(field > p.low, field < p.high) for p in student.parts if p.expr == 1))
+    missed = test_error(channel, power, says_yes, sqrt(power) * cos(theta) * t, power * sin(theta) ** 2)
+    return {"epsilon": epsilon, "test_error": missed}
+
+
+class Kink(Special):
+    """The constant one. As a factor, it tells quadrature of a kink where its argument vanishes."""
+
+    nargs = 1
+
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        return [(self.args[0], S.Zero)]
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return S.Zero
+
+    def _as_plain(self) -> sympy.Expr:
+        return S.One
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, x: Any) -> Any:
+        return np.full(np.shape(x), arithmetic.number(1), dtype=arithmetic.dtype)
+
+
+def vote_errors(channel: Likelihood, power: sympy.Expr, known: sympy.Expr) -> dict[str, sympy.Expr]:
+    """The errors of the posterior's vote when the likelier label changes at several fields.
+
+    The students' fields scatter with variance V about a mean of variance `known`.
+    """
+    decision, field = channel._decision, sqrt(known) * t
+    yes, no = (side.smoothed(0, omega, V) for side in (decision, decision.complement()))
+    edges = [at for at, _ in decision.jumps]
+    reach = 20 * sqrt(V)
+    middles = [edges[0] - reach, *((a + b) / 2 for a, b in zip(edges, edges[1:], strict=False)), edges[-1] + reach]
+    kinks = S.One
+    for low, high in zip(middles, middles[1:], strict=False):  # the vote changes sides at most once near each jump
+        changes = (yes - no).subs(omega, low) * (yes - no).subs(omega, high) < 0
+        kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)))
+    yes, no = yes.subs(omega, field), no.subs(omega, field)
+    epsilon = Average(Piecewise((no, yes > no), (yes, True)) * kinks, t)
+    rate = flip_rate(channel)
+    if rate is not None:
+        return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
+    return {
+        "epsilon": epsilon,
+        "test_error": Average(test_error(channel, power, yes > no, field, V).args[0] * kinks, t),
+    }

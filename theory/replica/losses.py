@@ -1,0 +1,59 @@
+"""Convex losses of one example, as functions of its margin y z."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..core.symbols import margin
+from .parts import Part, formula
+from .pieces import Pieces, typical
+
+__all__ = ["Convex", "Hinge", "Logistic", "Square"]
+
+
+class Convex(Part):
+    """Any convex loss, from an expression in `margin`; `Piecewise`, `Max` and `Abs` are allowed."""
+
+    def __init__(self, expr: Any) -> None:
+        self.expr = formula("the loss", expr, margin)
+        self._parameters = (self.expr,)
+        self._pieces = Pieces.of(self.expr, margin)
+        self._slope = self._pieces.map(lambda e: e.diff(margin))
+        if self.expr.free_symbols <= {margin}:
+            self._check()
+
+    def _check(self) -> None:
+        margins, slopes = self._slope.samples()
+        margins, curvatures = self._slope.map(lambda e: e.diff(margin)).samples()
+        undefined = np.isnan(self._pieces.samples()[1]) & (np.abs(margins) < 30)
+        bad = [*margins[(curvatures < -1e-12) | undefined], *(typical(at) for at, _ in self._pieces.jumps)]
+        bad += [typical(at) for at, size in self._slope.jumps if typical(size) < 0]
+        if bad:
+            raise ValueError(f"the loss {self.expr} is not convex near margin = {min(bad, key=abs):.3g}")
+        if not np.nanmin(np.abs(slopes[np.abs(margins) < 1e-3])) > 0 or np.ptp(np.sign(slopes[np.abs(margins) < 1e-3])):
+            raise ValueError(f"the loss {self.expr} is least at margin 0, so the weights stay zero")
+
+
+class Square(Convex):
+    """(1 - margin)**2 / 2."""
+
+    def __init__(self) -> None:
+        super().__init__((1 - margin) ** 2 / 2)
+        self._parameters = ()
+
+
+class Hinge(Convex):
+    """max(0, 1 - margin)."""
+
+    def __init__(self) -> None:
+        super().__init__(sympy.Max(0, 1 - margin))
+        self._parameters = ()
+
+
+class Logistic(Convex):
+    """ln(1 + exp(-margin))."""
+
+    def __init__(self) -> None:
+        super().__init__(sympy.log(1 + sympy.exp(-margin)))
+        self._parameters = ()

@@ -1,0 +1,154 @@
+"""A branch solved at given alphas: many at once in doubles, or one to any number of digits."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.digits import confirmed, numbers, value_at
+from ..core.errors import PrecisionError
+from ..core.methods import as_ball, vouched
+from ..core.symbols import alpha
+from . import newton
+from .blocks import V
+from .branches import Bifurcation, Branch, Fold
+
+MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
+
+
+class States:
+    """One branch at a column of alphas, in doubles."""
+
+    def __init__(self, branch: Branch, loads: np.ndarray) -> None:
+        self.sheet, self.loads = branch.sheet, loads
+        self._equations = branch.equations(lambda arithmetic: as_ball(loads) if arithmetic.tracked else loads)
+        with np.errstate(all="ignore"):
+            # The error bound takes one more step, so a rough solution is enough here.
+            self.x, self.inverse, self.distance = newton.in_doubles(self._equations, branch.guess(np.log(loads)), 1e-13)
+        self.x[self.distance > 1e-6] = np.nan
+
+    def rough(self, name: str) -> np.ndarray:
+        """An observable with no bound on its error."""
+        return self._read(self.sheet.observables[name], FLOATS, list(self.x.T))  # type: ignore[no-any-return]
+
+    def vouched(self, name: str) -> np.ndarray:
+        """An observable good to 1e-12, or NaN."""
+        expr = self.sheet.observables[name]
+        if expr.is_Number:
+            return np.full(len(self.loads), float(expr))
+        with np.errstate(all="ignore"):
+            unknowns = newton.enclosed(self._equations, self.x, self.inverse)
+            ball = newton.read(lambda arithmetic, u: self._read(expr, arithmetic, u), unknowns)
+        return vouched(ball, len(self.loads))
+
+    def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Sequence[Any]) -> Any:
+        loads = as_ball(self.loads) if arithmetic.tracked else self.loads
+        return self.sheet.evaluate((expr,), arithmetic, loads, unknowns)[0]
+
+
+class State:
+    """One branch at one exact alpha."""
+
+    def __init__(self, branch: Branch, load: sympy.Expr, start: Any = None, lost: int = 0) -> None:
+        self.branch, self.load, self._start, self._lost = branch, load, start, lost
+        self.extra = MAX_EXTRA + (len(str(load.q)) if load.is_Rational else 0)
+
+    @staticmethod
+    def beside(branch: Branch, load: sympy.Expr, end: Fold | Bifurcation, side: int) -> "State | None":
+        """The state if `load` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
+        points = []
+
+        def offset(plain: Digits) -> Any:
+            points.append(end.refined(plain))
+            return plain.ctx.nan if points[-1] is None else plain.ctx.log(numbers([load], plain)[0]) - points[-1][0]
+
+        distance = confirmed(offset, 6, max_extra=State(branch, load).extra)
+        if distance * side < 0:
+            return None
+        if not branch.sheet.unknowns or branch.sheet is not end.sheet:
+            return State(branch, load)
+        lost = int(-distance.context.log10(abs(distance)))
+        if isinstance(end, Bifurcation):
+            return State(branch, load, end.near(distance), 2 * lost)
+        inward = np.sign((branch.guess(np.array([end.point[0] + side * 1e-6]))[0] - end.point[1:]) @ end.direction)
+        return State(branch, load, points[-1][1:] + inward * end.direction * abs(distance / end.bend) ** 0.5, lost)
+
+    @functools.cached_property
+    def _solver(self) -> newton.ManyDigits:
+        equations = self._equations(self.load)
+        if self._start is not None or not self.branch.sheet.unknowns:
+            return newton.ManyDigits(equations, [] if self._start is None else self._start)
+        rough = self._doubles
+        if np.isnan(rough.x).any():
+            return newton.ManyDigits(equations, self._continued())
+        with np.errstate(all="ignore"):
+            _, jacobian = newton.linearised(rough._equations, np.zeros(1, dtype=int), rough.x, 2e-5, central=True)
+        return newton.ManyDigits(equations, rough.x[0], newton.inverses(jacobian)[0])
+
+    @functools.cached_property
+    def _doubles(self) -> States:
+        return States(self.branch, np.array([float(self.load)]))
+
+    def _equations(self, load: sympy.Expr) -> newton.Equations:
+        return self.branch.equations(lambda plain: np.array(numbers([load], plain), dtype=object).reshape(1))
+
+    def _continued(self) -> np.ndarray:
+        """Where doubles fail, walk out from the last point that they reach, with more digits."""
+        plain, target = digits_arithmetic(60), float(np.log(float(self.load)))
+        here = float(np.clip(target, *self.branch.traced))
+        path = [
+            (at, plain.array(self.branch.guess(np.array([at]))[0]))
+            for at in (here - 0.5 * np.sign(target - here), here)
+        ]
+        for at in np.linspace(here, target, int(abs(target - here) / 1.5) + 2)[1:] if here != target else ():
+            (a, before), (b, last) = path[-2:]
+            guess = last + (last - before) * ((at - b) / (b - a))
+            found = newton.ManyDigits(self._equations(sympy.Rational(np.exp(at))), guess)(plain)
+            if found is None:
+                raise PrecisionError("the solution of the saddle-point equations could not be followed to this alpha")
+            path.append((at, found))
+        self._lost = 20
+        return path[-1][1]
+
+    @property
+    def _ordinary(self) -> bool:
+        return bool(self._start is None and self.load.is_finite and self.load > 0)
+
+    def double(self, name: str) -> float:
+        """An observable good to 1e-12, or NaN."""
+        return float(self._doubles.vouched(name)[0]) if self._ordinary else np.nan
+
+    def rough(self, name: str) -> float:
+        if self._ordinary and np.isfinite(value := self._doubles.rough(name)[0]):
+            return float(value)
+        return float(self.at(digits_arithmetic(20), name))
+
+    def at(self, plain: Digits, name: str) -> Any:
+        """An observable at one working precision, unconfirmed."""
+        solver, sheet = self._solver, self.branch.sheet
+        plain = digits_arithmetic(plain.digits + self._lost)
+        x = solver(plain)
+        if x is None:
+            return plain.ctx.nan
+        load, unknowns = (
+            np.array(numbers([self.load], plain), dtype=object).reshape(1),
+            [x[i : i + 1] for i in range(len(x))],
+        )
+        if (
+            f"{name} when saturated" in sheet.observables
+            and sheet.evaluate((V * alpha,), plain, load, unknowns)[0][0] < plain.eps**0.5
+        ):
+            name += " when saturated"
+        return sheet.evaluate((sheet.observables[name],), plain, load, unknowns)[0][0]
+
+    def value(self, name: str, digits: int) -> Any:
+        """An observable to confirmed digits, or exactly."""
+        sheet = self.branch.sheet
+        expr = sheet.observables[name]
+        if not sheet.unknowns or not expr.free_symbols:
+            expr = sympy.expand(expr.subs(alpha, self.load), deep=False)
+            return expr if expr.is_Number else value_at(expr, {}, digits)
+        return confirmed(lambda plain: self.at(plain, name), digits, max_extra=self.extra)

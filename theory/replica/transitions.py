@@ -1,0 +1,149 @@
+"""The first jump of the equilibrium, and the spinodal, each solved as one system of equations."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic import FLOATS, Digits, Floats
+from ..core.ball import Tracked
+from ..core.digits import confirmed
+from ..core.errors import NoSolution, PrecisionError
+from ..core.methods import vouched
+from ..core.roots import bracketed
+from ..core.symbols import alpha
+from . import newton
+from .branches import Bifurcation, Branch
+from .curve import on_curve
+from .phases import NEAR_END, Phases
+from .states import MAX_EXTRA, States
+
+
+class Point:
+    """A point (ln alpha, unknowns...) of the poor branch."""
+
+    poor: Branch
+    point: np.ndarray
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        raise NotImplementedError
+
+    def double(self, name: str) -> float:
+        """A quantity good to 1e-12, or NaN."""
+        return np.nan
+
+    def rough(self, name: str) -> float:
+        return float(self._read(name, FLOATS, self.point[:, None])[0])
+
+    def value(self, name: str, digits: int) -> Any:
+        expr = self._expr(name)
+        if not expr.free_symbols:
+            return expr
+
+        def compute(plain: Digits) -> Any:
+            x = self.refined(plain)
+            return plain.ctx.nan if x is None else self._read(name, plain, x[:, None])[0]
+
+        return confirmed(compute, digits, max_extra=MAX_EXTRA)
+
+    def _expr(self, name: str) -> sympy.Expr:
+        return alpha if name == "alpha" else self.poor.sheet.observables[name]
+
+    def _read(self, name: str, arithmetic: Floats, x: Sequence[Any]) -> Any:
+        sheet = self.poor.sheet
+        load = arithmetic.apply(sympy.exp, x[0])
+        return sheet.evaluate((self._expr(name),), arithmetic, load, list(x[1 : 1 + len(sheet.unknowns)]))[0]
+
+
+class Transition(Point):
+    """Where two stable branches have the same potential."""
+
+    def __init__(self, phases: Phases) -> None:
+        with np.errstate(all="ignore"):
+            self.poor, self.rich, log_alpha = _first_crossing(phases)
+            start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
+            x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]), step=1e-5)
+        self.point = x[0]
+        self._solver = newton.ManyDigits(self._equations, self.point, self._inverse[0])
+
+    def _equations(self, arithmetic: Floats, rows: np.ndarray, x: Sequence[Any]) -> list[Any]:
+        split, load = 1 + len(self.poor.sheet.unknowns), arithmetic.apply(sympy.exp, x[0])
+        (*first, one), (*second, other) = (
+            sheet.evaluate((*sheet.residuals, sheet.observables["potential"]), arithmetic, load, u)
+            for sheet, u in ((self.poor.sheet, x[1:split]), (self.rich.sheet, x[split:]))
+        )
+        return [*first, *second, one - other]
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        return self._solver(plain)
+
+    def double(self, name: str) -> float:
+        with np.errstate(all="ignore"):
+            x = newton.enclosed(self._equations, self.point[None, :], self._inverse)
+            return float(vouched(newton.read(functools.partial(self._read, name), x), 1)[0])
+
+
+def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
+    """Between the ends of branches the contenders are fixed, and a potential overtakes another at most once."""
+    stable = [branch for branch in phases.branches if branch.stable]
+    ends = sorted({end for b in stable for end in (b.low, b.high) if np.isfinite(end)})
+    for low, high in itertools.pairwise([min(ends) - 15, *ends, max(ends) + 15] if ends else []):
+        contenders = [b for b in stable if b.low <= low and high <= b.high]
+        inset = min(10 * NEAR_END, (high - low) / 10)
+        grid = np.linspace(low + inset, high - inset, 4)
+        if len(contenders) < 2:
+            continue
+        potentials = np.array([States(b, np.exp(grid)).rough("potential") for b in contenders])
+        if np.isnan(potentials).any():
+            raise PrecisionError("the branches could not be compared")
+        leader = potentials.argmax(axis=0)
+        if (leader != leader[0]).any():
+            i, poor = int(np.argmax(leader != leader[0])), contenders[leader[0]]
+            rivals = [b for b in contenders if b is not poor]
+
+            def lead(log_alpha: np.ndarray, _: Any = None, poor: Branch = poor, rivals: Any = rivals) -> np.ndarray:
+                own, *others = (States(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
+                return own - np.max(others, axis=0)  # type: ignore[no-any-return]
+
+            bracket = grid[i - 1 : i], grid[i : i + 1]
+            at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
+            return poor, max(rivals, key=lambda b: States(b, np.exp(at)).rough("potential")[0]), float(at[0])
+    raise NoSolution("the equilibrium of this model has no jump")
+
+
+class Spinodal(Point):
+    """Where the poor branch ends, at a fold or by losing its stability with no branch to go on to."""
+
+    def __init__(self, phases: Phases) -> None:
+        stable = [branch for branch in phases.branches if branch.stable and branch.ends[1] is not None]
+        continued = {id(branch.ends[0]) for branch in phases.branches if branch.stable}
+        ending = [b for b in stable if not (isinstance(b.ends[1], Bifurcation) and id(b.ends[1]) in continued)]
+        if not ending:
+            raise NoSolution("no branch of this model ends, so it has no spinodal")
+        self.poor, self._end = ending[0], ending[0].ends[1]
+        self._on_curve = self.poor.sheet is self._end.sheet
+        self.point = (
+            self._end.point
+            if self._on_curve
+            else np.append(self.poor.high, self.poor.guess(np.array([self.poor.high]))[0])
+        )
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        x = self._end.refined(plain)
+        if self._on_curve or x is None:
+            return x  # type: ignore[no-any-return]
+        equations = self.poor.equations(lambda arithmetic: arithmetic.function("exp")(x[:1]))
+        rest = newton.ManyDigits(equations, self.point[1:])(plain)
+        return None if rest is None else np.concatenate([x[:1], rest])
+
+    def double(self, name: str) -> float:
+        """Alpha is stationary at a fold, so doubles give it in full, though not the unknowns."""
+        if name != "alpha" or not self._on_curve or len(self.point) > 2:
+            return np.nan
+        tracked = Tracked(FLOATS)
+        with np.errstate(all="ignore"):
+            (residual,) = on_curve(self.poor.sheet, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
+        return float(np.exp(self.point[0] + residual.value[0])) if residual.error[0] < 3e-13 else np.nan

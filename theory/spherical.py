@@ -1,0 +1,16 @@
+"""The spherical perceptron with a noise-free teacher: Gibbs and Bayes learning (Van den Broeck 1994, section 2.4)."""
+
+from .core.catalogue import publish
+from .core.sources import chapter, lecture
+from .replica import Perceptron, channels, priors
+
+model = Perceptron(priors.Spherical(), channels.Sign())
+model._details = {
+    "quenched": {"source": lecture("Eq. 8")},
+    "bayes": {"source": lecture("Eq. 9")},
+    "annealed": {"source": chapter("Fig. 1.4")},
+}
+quenched, bayes, annealed = model.quenched, model.bayes, model.annealed
+thermal, minimise = model.thermal, model.minimise
+
+publish(globals(), "model", "thermal", "minimise")
