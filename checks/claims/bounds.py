@@ -1,0 +1,290 @@
+"""The bounds against exact tails, enumeration and real students."""
+
+import itertools
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Rational
+
+import numerics.bounds as measured
+from numerics import Estimate, rules
+from numerics._estimate import extrapolated, stacked
+from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
+
+from .._claim import Lab, digits, simulation, symbolic
+from .._evidence import Agreement, Bound, Equality, Identity
+
+SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
+
+
+def _run(lab: Lab, samples: int, key: int = 0) -> dict[str, int]:
+    return {"samples": lab.samples(samples), "seed": int(lab.rng(key).integers(2**63)), "jobs": lab.jobs}
+
+
+def _tail(gaps: Estimate, mus: list[float]) -> Estimate:
+    return Estimate.of(gaps.samples > np.array(mus)[:, None])
+
+
+@digits(bounds.hoeffding)
+def hoeffding_lemma(lab: Lab) -> Bound:
+    """The moment generating function of a centred mistake is at most exp(s^2/8)."""
+    s, e = np.linspace(-8, 8, 41)[:, None], np.linspace(0, 1, 21)
+    lemma = sympy.lambdify(bounds.s, bounds.hoeffding.derivation[0].rhs)
+    return Bound(lemma(s), e * np.exp(s * (1 - e)) + (1 - e) * np.exp(-s * e), wrong=np.exp(s**2 / 9))
+
+
+@digits(bounds.binomial_tail)
+def binomial_in_fractions(lab: Lab) -> Agreement:
+    """The binomial tail equals a count in exact fractions, also where a gap equals mu."""
+    cases = [(10, Rational(1, 5), Rational(1, 2)), (100, Rational(1, 10), Rational(3, 10)), (7, 0, Rational(1, 7))]
+    exact = [
+        sum(math.comb(p, k) * e**k * (1 - e) ** (p - k) for k in range(p + 1) if abs(Rational(k, p) - e) > mu)
+        for p, mu, e in cases
+    ]
+    return Agreement([bounds.binomial_tail(*case, digits=lab.digits) for case in cases], exact, lab.digits)
+
+
+@digits(bounds.hoeffding, bounds.binomial_tail)
+def hoeffding_holds(lab: Lab) -> Bound:
+    """Eq. 19 bounds the exact binomial tail, and would not with a faster exponent."""
+    p, mu, e = np.ix_([3, 10, 100, 1000], [0.02, 0.05, 0.16, 0.3], [0.1, 0.5])
+    return Bound(bounds.hoeffding(p, mu), bounds.binomial_tail(p, mu, e), wrong=2 * np.exp(-2.2 * mu**2 * p))
+
+
+@simulation(bounds.binomial_tail, bounds.hoeffding)
+def one_student(lab: Lab) -> Equality:
+    """A real perceptron's test error strays as the binomial tail says: by the order of 1/sqrt(p)."""
+    cases = [(25, 0.05), (400, 0.0126)]
+    found = [_tail(measured.deviation(p, 0.3, **_run(lab, 20000, p)), [mu])[0] for p, mu in cases]
+    return Equality([bounds.binomial_tail(p, mu, 0.3) for p, mu in cases], stacked(found))
+
+
+@simulation(bounds.selection_bias)
+def best_of_many(lab: Lab) -> Equality:
+    """The best of thirty students who only guess seems to do better than 1/2."""
+    return Equality(bounds.selection_bias(20, 30), measured.selection(20, 30, **_run(lab, 3000)).bias)
+
+
+@simulation(bounds.finite_class)
+def selection_needs_a_union(lab: Lab) -> Bound:
+    """The largest gap among many students obeys the union bound, but not the bound of one (Eq. 20)."""
+    mus = [0.155, 0.205]
+    gaps = measured.selection(100, 30, **_run(lab, 3000)).gap
+    return Bound(bounds.finite_class(100, mus, 30), _tail(gaps, mus), wrong=bounds.hoeffding(100, mus))
+
+
+def _inside_the_band(p: int, mu: Rational) -> Rational:
+    """Steck's determinant for the chance that every ordered point i lies in (i/p - mu, (i-1)/p + mu)."""
+    low, high = [max(Rational(i + 1, p) - mu, 0) for i in range(p)], [min(Rational(i, p) + mu, 1) for i in range(p)]
+
+    def entry(i: int, j: int) -> Any:
+        return max(high[i] - low[j], sympy.S.Zero) ** (j - i + 1) / math.factorial(j - i + 1) if j + 1 >= i else 0
+
+    return math.factorial(p) * Rational(str(sympy.Matrix(p, p, entry).to_DM().det()))
+
+
+@digits(bounds.ks_tail)
+def ks_by_determinant(lab: Lab) -> Agreement:
+    """The generating function of the Kolmogorov-Smirnov tail agrees with an exact determinant."""
+    cases = [(p, Rational(mu)) for p, mu in [(1, "0.7"), (5, "0.15"), (10, "0.2"), (30, "0.137"), (20, "0.6")]]
+    shown = min(lab.digits, 100)
+    found = [bounds.ks_tail(*case, digits=shown) for case in cases]
+    return Agreement(found, [1 - _inside_the_band(*case) for case in cases], shown)
+
+
+@symbolic(bounds.ks_tail)
+def threshold_error(lab: Lab) -> Identity:
+    """The true error of a threshold is the distribution function there, which Eq. 21 makes x itself."""
+    x, y = bounds.x, bounds.y
+    uniform = bounds.ks_tail.derivation[0].rhs
+    laws = [1 - sympy.exp(-y), y**3, 2 * sympy.atan(y) / sympy.pi]
+    return Identity([uniform.subs(x, F.subs(y, x)) for F in laws], [F.diff(y).integrate((y, 0, x)) for F in laws])
+
+
+@simulation(bounds.ks_tail)
+def threshold_classifiers(lab: Lab) -> Equality:
+    """The largest gap of real threshold classifiers has the Kolmogorov-Smirnov tail (Eq. 22)."""
+    mus = [0.12, 0.15, 0.2]
+    return Equality(bounds.ks_tail(20, mus), _tail(measured.threshold_gap(20, **_run(lab, 12000)), mus))
+
+
+@simulation(bounds.ks_tail)
+def any_continuous_law(lab: Lab) -> Equality:
+    """The tail is the same when the questions follow a Cauchy or an exponential law."""
+    from scipy import stats
+
+    laws = enumerate([stats.cauchy(), stats.expon()])
+    found = [_tail(measured.threshold_gap(20, law, **_run(lab, 6000, i)), [0.13])[0] for i, law in laws]
+    return Equality(bounds.ks_tail(20, 0.13), stacked(found))
+
+
+@digits(bounds.dkw, bounds.ks_tail)
+def dkw_is_sharp(lab: Lab) -> Bound:
+    """The exact tail obeys Eq. 23 with the constant 2, and so with 58, but not with 1.95."""
+    p = np.array([[10], [100], [10**4]])
+    mu = np.array([0.5, 1, 1.3, 2]) / np.sqrt(p)
+    return Bound(bounds.dkw(p, mu), bounds.ks_tail(p, mu), wrong=1.95 * np.exp(-2 * mu**2 * p))
+
+
+@digits(bounds.planar_gap, bounds.ks_tail)
+def kolmogorov_limit(lab: Lab) -> Agreement:
+    """The exact tail, extrapolated in 1/sqrt(p), is Kolmogorov's series."""
+    roots = [12, 24, 48, 96]
+    limit = np.polyfit(1 / np.array(roots), [bounds.ks_tail(r**2, Rational(1, r)) for r in roots], 3)[-1]
+    series = next(step.rhs for step in bounds.planar_gap.derivation if step.lemma)
+    first_terms = series.subs({bounds.p: 1, bounds.mu: 1}).subs(sympy.oo, 6).doit()
+    return Agreement(first_terms, limit, 6)
+
+
+def _separable(points: np.ndarray) -> int:
+    """How many labellings a linear program can fit with a margin."""
+    from scipy.optimize import linprog
+
+    rows = np.column_stack([points, np.ones(len(points))])
+    signed = (np.array(labels)[:, None] * rows for labels in itertools.product((1, -1), repeat=len(rows)))
+    return sum(linprog(np.zeros(3), -A, -np.ones(len(A)), bounds=(None, None)).status == 0 for A in signed)
+
+
+@digits(bounds.sauer, "numerics.bounds.dichotomies")
+def points_in_the_plane(lab: Lab) -> Agreement:
+    """A line gives 8 of 8 labellings and 14 of 16, by enumeration and by linear programs; fewer if points line up."""
+    line = [[0, 0], [1, 1], [2, 2]]
+    sets = [SQUARE[:3], SQUARE, [[0, 0], [4, 0], [0, 4], [1, 1]], [*line, [0, 1]], [*line, [3, 3]]]
+    counts = [len(measured.dichotomies(points, threshold=True)) for points in sets]
+    programs = [_separable(np.array(points)) for points in sets]
+    return Agreement([bounds.sauer(3, 3), *counts, *counts], [8, 8, 14, 14, 12, 8, *programs], 15)
+
+
+@digits(storage.cover, "numerics.bounds.growth", "numerics.bounds.vc_dimension")
+def growth_and_dimension(lab: Lab) -> Agreement:
+    """Enumeration gives Cover's count, and the VC dimension n, or n + 1 with a threshold."""
+    cases = [(3, 3), (4, 3), (10, 3), (10, 5), (20, 2)]
+    points = lab.rng().standard_normal((7, 3))
+    found = [*(measured.growth(*case, seed=lab.seed) for case in cases), measured.growth(9, 3, True, lab.seed)]
+    dimensions = [measured.vc_dimension(points, threshold) for threshold in (False, True)]
+    return Agreement([*(storage.cover(*case) for case in [*cases, (9, 4)]), 3, 4], [*found, *dimensions], 14)
+
+
+@digits(bounds.sauer)
+def sauer_lemma(lab: Lab) -> Bound:
+    """Enumerated growth functions stay within Sauer's sum, which cannot stop one term earlier."""
+    p, d = np.array([(3, 3), (4, 3), (10, 3), (9, 5), (30, 2)]).T
+    counts = [measured.growth(*case, seed=lab.seed) for case in zip(p, d, strict=True)]
+    return Bound(bounds.sauer(p, d), counts, wrong=bounds.sauer(p, d - 1))
+
+
+@digits(bounds.sauer, bounds.sauer_power, storage.cover)
+def sauer_inequalities(lab: Lab) -> Bound:
+    """Cover's count, Sauer's sum, the weighted sum and the power law rise in that order (Eq. 24)."""
+    p, d = np.array([(p, d) for d in (1, 2, 3, 10, 29) for p in (d, d + 1, 2 * d, 119)], dtype=float).T
+    lemma = [step.rhs for step in bounds.sauer_power.derivation if step.lemma][-1]
+    weighted = sympy.lambdify([bounds.p, bounds.dimension], lemma)(p, d)
+    chain = np.array([storage.cover(p, d), bounds.sauer(p, d), weighted, bounds.sauer_power(p, d)])
+    return Bound(chain[1:], chain[:-1], wrong=[chain[1], chain[2], (2 * p / d) ** d])
+
+
+@digits(bounds.vc)
+def vc_needs_a_prefactor(lab: Lab) -> Bound:
+    """One classifier always strays by more than 0.16 on three questions, where Eq. 25 prints 0.926."""
+    return Bound(bounds.vc(3, 0.16, d=0), bounds.binomial_tail(3, 0.16), wrong=math.exp(-(0.16**2) * 3))
+
+
+@digits(bounds.vc, bounds.vc_scaled)
+def vc_theorem(lab: Lab) -> Bound:
+    """The exact tail of the thresholds, whose VC dimension is 1, is below Eq. 25, and that below Eq. 26."""
+    p, mu = np.ix_([10, 100, 1000], [0.05, 0.15, 0.4])
+    chain = np.array([bounds.ks_tail(p, mu), bounds.vc(p, mu, 1), bounds.vc_scaled(p, mu, 1)])
+    return Bound(chain[1:], chain[:-1], wrong=[bounds.vc(3 * p, mu, 1), chain[2]])
+
+
+@simulation(bounds.version_space)
+def version_space_theorem(lab: Lab) -> Bound:
+    """The worst error-free perceptron of the plane obeys Eq. 29, which needs its prefactor."""
+    p, mus = 200, [0.005, 0.02, 0.1, 0.12]
+
+    def worst(rng: np.random.Generator) -> float:
+        X = rng.standard_normal((p, 2))
+        free = np.arctan2(np.abs(X[:, 0]), X[:, 1] * np.sign(X[:, 0])) / np.pi  # the turn that reaches each example
+        return float(max(free.min(), 1 - free.max()))
+
+    tail = _tail(lab.measure(worst, 4000), mus)
+    return Bound(bounds.version_space(p, mus, d=2), tail, wrong=2.0 ** (-p * np.array(mus)))
+
+
+@symbolic(bounds.vc_scaled, bounds.vc_threshold, bounds.version_space_threshold)
+def thresholds_are_sharp(lab: Lab) -> Identity:
+    """Eq. 26 is 1 at our threshold and 2^d at the printed one; Eq. 26 and 30 are otherwise as printed."""
+    d, mu, logarithm = bounds.dimension, bounds.mu, sympy.log(2 * sympy.E * alpha)
+    bare = bounds.vc_scaled.expr / (6 * sympy.exp(2 * mu))
+    at = [bare.subs(mu, x) for x in (bounds.vc_threshold.expr, sympy.sqrt(sympy.log(sympy.E * alpha) / alpha))]
+    printed = [sympy.exp(d * (logarithm - mu**2 * alpha)), 1, 2**d, logarithm / (alpha * sympy.log(2))]
+    found = [bare, *at, bounds.version_space_threshold.expr]
+    return Identity(*([sympy.expand_log(sympy.log(x)).expand() for x in side] for side in (found, printed)))
+
+
+@digits(bounds.vc_threshold, bounds.version_space_threshold, bounds.vc, bounds.version_space)
+def large_dimension(lab: Lab) -> Agreement:
+    """At d = 10^7 the bounds with Sauer's exact sum, far past any double, pass through 1 at the thresholds."""
+    load, d = 10**6, 10**7
+
+    def crossing(theorem: Any, power: int) -> sympy.Expr:
+        start, end = (sympy.log(theorem(load * d, mu, d, digits=15)) for mu in (0, 1))
+        return (start / (start - end)) ** Rational(1, power)
+
+    found = [bounds.vc_threshold(load), bounds.version_space_threshold(load)]
+    return Agreement(found, [crossing(bounds.vc, 2), crossing(bounds.version_space, 1)], 7)
+
+
+@digits(bounds.vc_alpha, bounds.version_space_alpha)
+def examples_needed(lab: Lab) -> Agreement:
+    """The alpha at which a threshold reaches mu is given by Lambert's W."""
+    ctx = lab.context()
+    found = [result("0.1", digits=lab.digits) for result in (bounds.vc_alpha, bounds.version_space_alpha)]
+    rates = [ctx.mpf(1) / 100, ctx.log(2) / 10]
+    return Agreement(found, [-ctx.lambertw(-c / (2 * ctx.e), -1) / c for c in rates], lab.digits)
+
+
+@digits(bounds.vc_threshold, hebb.epsilon, hebb.nu)
+def hebb_obeys_the_threshold(lab: Lab) -> Bound:
+    """Both Hebb errors, and so their gap, are below the VC threshold; the version space's does not bind them."""
+    loads = np.geomspace(1, 1e6, 13)
+    errors = [hebb.epsilon(loads), hebb.nu(loads)]
+    return Bound(bounds.vc_threshold(loads), errors, wrong=bounds.version_space_threshold(loads))
+
+
+@digits(bounds.version_space_threshold, worst_student.epsilon, spherical.quenched.epsilon)
+def students_obey_the_threshold(lab: Lab) -> Bound:
+    """The Gibbs and the worst student are below Eq. 30. They fall as 1/alpha, and no faster."""
+    loads = np.array([1, 2, 10, 100, 1000])
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # past alpha = 2 it is an upper estimate
+        errors = [spherical.quenched.epsilon(loads), worst_student.epsilon(loads)]
+    threshold = bounds.version_space_threshold(loads)
+    return Bound(threshold, errors, wrong=threshold / np.log(2 * np.e * loads) ** 1.5)
+
+
+@simulation(bounds.version_space_threshold)
+def practice_is_far_better(lab: Lab) -> Bound:
+    """Error-free perceptrons stay below a fifth of the threshold: they generalize at alpha = 1, where it exceeds 2."""
+    run = lab.simulate(rules.max_stability, n=20, alpha=[0.5, 1, 5], samples=60)
+    threshold = bounds.version_space_threshold(run.alpha)
+    return Bound(threshold / 5, run.epsilon, wrong=threshold / 20)
+
+
+@simulation(bounds.vc_threshold, bounds.worst_gap)
+def worst_gap_law(lab: Lab) -> Bound:
+    """The worst gaps found at n = 8 are below the quoted law and the VC threshold, but not below 1/alpha."""
+    loads = np.array([4, 16, 64])
+    found = stacked([measured.worst_gap(8, load, **_run(lab, 20, int(load))) for load in loads])
+    return Bound([bounds.worst_gap(loads), bounds.vc_threshold(loads)], found, wrong=[1 / loads] * 2)
+
+
+@simulation(bounds.planar_gap)
+def worst_gap_in_the_plane(lab: Lab) -> Equality:
+    """With two inputs the exact worst gap falls as 1/sqrt(alpha)."""
+    loads = [50, 200, 800]
+    found = stacked([measured.worst_gap(2, load, **_run(lab, 3000, load)) for load in loads])
+    scaled = Estimate(found.mean * np.sqrt(loads), found.error * np.sqrt(loads), None, found._freedom)
+    return Equality(bounds.planar_gap(1), extrapolated(loads, scaled, powers=(0.5,)))

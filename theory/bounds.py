@@ -1,0 +1,272 @@
+"""How far a training error can lie from the true one (Van den Broeck 1994, section 4).
+
+There are p examples, mu is a gap between the two errors, d is a VC dimension, and alpha = p/d. Tails are strict.
+A bound above 1 is returned as it is.
+"""
+
+from typing import Any
+
+import sympy
+from sympy import Function, Integral, S, Sum, binomial, exp, floor, log, oo, sqrt
+
+from . import _tails
+from ._tails import Subsets
+from .core.arguments import ALPHA, Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import Result, algorithm, result, special_values
+from .core.sources import Erratum, lecture, our_reading
+from .core.symbols import Label, alpha, epsilon, z
+
+p, students = sympy.symbols("p students", integer=True, positive=True)
+dimension, j, k = sympy.symbols("d j k", integer=True, nonnegative=True)
+mu, s, x, y, P, constant = sympy.symbols("mu s x y P constant", positive=True)
+DELTA, GAP = sympy.symbols("Delta g", positive=True)
+SUP = Label("P(sup |nu - epsilon| > mu)", r"P(\sup |\nu - \varepsilon| > \mu)")
+TAIL = Label("P(|nu - epsilon| > mu)", r"P(|\nu - \varepsilon| > \mu)")
+EXAMPLES, MU = Argument(p, 1, oo, "[)", integer=True), Argument(mu, 0, oo, "[)")
+STUDENTS = Argument(students, 1, oo, "[)", integer=True)
+DIMENSION, POSITIVE_DIMENSION = (Argument(dimension, low, 10**7, integer=True) for low in (0, 1))
+
+SHARP = Erratum(
+    lecture("Eq. 23"),
+    "58",
+    "2",
+    "The printed bound holds; 2 is the least constant that does. constant=58 gives the printed one.",
+    claim="bounds.dkw_is_sharp",
+)
+GENERAL_POSITION = Erratum(
+    lecture("Fig. 6"),
+    "14 of 16",
+    "14 in general position",
+    "Three points on a line leave 12, and four leave 8.",
+    claim="bounds.points_in_the_plane",
+)
+PREFACTOR = Erratum(
+    lecture("Eq. 25"),
+    "no prefactor",
+    "6 exp(2 mu)",
+    "Without one, a single classifier breaks the bound at p = 3. The threshold does not depend on it.",
+    claim="bounds.vc_needs_a_prefactor",
+)
+LOGARITHM = Erratum(
+    lecture("Eq. 27"),
+    "ln(e alpha)",
+    "ln(2e alpha)",
+    "At the printed threshold the right side of Eq. 26 is still 2^d.",
+    claim="bounds.thresholds_are_sharp",
+)
+
+
+@result(
+    TAIL,
+    Argument(p, 1, 10**7, integer=True),
+    MU,
+    Argument(epsilon, 0, 1, default=S.Half),
+    source=lecture("Eq. 19"),
+    status="exact",
+)
+def binomial_tail(d: Derivation) -> sympy.Expr:
+    """The chance that one student's error on p fresh questions is more than mu from its true error."""
+    chance = binomial(p, k) * epsilon**k * (1 - epsilon) ** (p - k)
+    d.step("The number of mistakes is binomial.", Function("P")(k), chance)
+    above = Sum(chance, (k, floor(p * (epsilon + mu)) + 1, p))
+    text = "Add the counts that are too high, and likewise those with too many right answers."
+    return d.step(text, TAIL, above + above.subs(epsilon, 1 - epsilon))
+
+
+@special_values(binomial_tail)
+def _out_of_reach(p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> int | None:
+    return 0 if epsilon in (0, 1) or mu >= max(epsilon, 1 - epsilon) else None
+
+
+@algorithm(binomial_tail)
+def _both_tails(ctx: Any, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> Any:
+    return sum(_tails.binomial_upper(ctx, int(p), e, int(floor(p * (e + mu))) + 1) for e in (epsilon, 1 - epsilon))
+
+
+@result(P, EXAMPLES, MU, source=lecture("Eq. 19"), status="bound")
+def hoeffding(d: Derivation) -> sympy.Expr:
+    """Hoeffding's bound on the chance that one student's test error is more than mu from its true error."""
+    text = "A mistake less its mean lies in a unit interval, which bounds its moment generating function."
+    moment = d.lemma("bounds.hoeffding_lemma", text, Function("m")(s), exp(s**2 / 8), "<=")
+    text = r"Markov's inequality for $p$ independent questions bounds each tail, for any $s > 0$."
+    side = d.step(text, TAIL / 2, sympy.powsimp(moment**p * exp(-s * p * mu)), "<=")
+    best = d.step("The exponent is least at", s, sympy.solve(side.exp.diff(s), s)[0])
+    return d.step("Both tails together give", TAIL, 2 * side.subs(s, best), "<=")
+
+
+@result(P, EXAMPLES, MU, STUDENTS, source=lecture("Eq. 20"), status="bound")
+def finite_class(d: Derivation) -> sympy.Expr:
+    """A bound on the chance that any of a finite number of students strays by more than mu."""
+    return d.step(
+        "The chance of a union is at most the sum.", SUP, Sum(d.use(hoeffding), (j, 1, students)).doit(), "<="
+    )
+
+
+@result(GAP, Argument(p, 1, 10**4, integer=True), STUDENTS, source=our_reading("section 4.1"), status="exact")
+def selection_bias(d: Derivation) -> sympy.Expr:
+    """By how much the best of several students who guess independently seems to beat 1/2, on average."""
+    text = "One student makes $k$ mistakes or more with probability"
+    one = d.step(text, Function("P")(k), Sum(binomial(p, j) / 2**p, (j, k, p)))
+    text = "The best does so only if all do. The sum over $k$ is its mean number of mistakes."
+    return d.step(text, GAP, S.Half - Sum(one**students, (k, 1, p)) / p)
+
+
+special_values(selection_bias)(lambda p, students: 0 if students == 1 else None)
+algorithm(selection_bias)(lambda ctx, p, students: 0.5 - _tails.expected_minimum(ctx, int(p), int(students)) / int(p))
+
+
+@result(SUP, Argument(p, 1, 10**4, integer=True), MU, max_digits=100, source=lecture("Eq. 21-22"), status="exact")
+def ks_tail(d: Derivation) -> sympy.Expr:
+    """The chance that some threshold classifier strays by more than mu: the Kolmogorov-Smirnov tail.
+
+    It is the same for every continuous distribution of the questions.
+    """
+    text = (
+        "The threshold $x$ errs on the uniform questions below it, so its test error is their empirical distribution."
+    )
+    d.step(text, Function("epsilon")(x), Integral(1, (y, 0, x)).doit())
+    W = Function("W")
+    d.say("The questions are a Poisson process, given that it has $p$ points. It must stay in a strip about its mean.")
+    d.define(
+        "Its passages are counted by the polynomial",
+        W(x, z),
+        Sum((z * (j - x)) ** j / sympy.factorial(j), (j, 0, floor(x))),
+    )
+    staying = W(p * mu, z) ** 2 / W(2 * p * mu, z)
+    d.step("The returns to the middle of the strip are generated by", Function("G")(z), staying)
+    inside = sympy.Subs(sympy.Derivative(staying, (z, p)), z, 0) / p**p
+    return d.lemma("bounds.ks_by_determinant", "Take the term with $p$ points.", SUP, 1 - inside)
+
+
+special_values(ks_tail)(lambda p, mu: 0 if mu >= 1 else 1 if 2 * p * mu <= 1 else None)
+algorithm(ks_tail)(lambda ctx, p, mu: _tails.kolmogorov_smirnov(ctx, int(p), mu))
+
+
+@result(
+    P,
+    EXAMPLES,
+    MU,
+    Argument(constant, 2, oo, "[)", default=2),
+    source=lecture("Eq. 23"),
+    status="bound",
+    errata=[SHARP],
+)
+def dkw(d: Derivation) -> sympy.Expr:
+    """The Dvoretzky-Kiefer-Wolfowitz bound on the Kolmogorov-Smirnov tail."""
+    text = "All thresholds together obey the bound of one student, or any larger multiple of its exponential."
+    return d.lemma("bounds.dkw_is_sharp", text, SUP, constant * d.use(hoeffding) / 2, "<=")
+
+
+@result(DELTA, EXAMPLES, DIMENSION, source=lecture("Eq. 24"), status="bound", errata=[GENERAL_POSITION])
+def sauer(d: Derivation) -> sympy.Expr:
+    """Sauer's bound on the number of ways in which a class of VC dimension d can label p patterns."""
+    text = "A class has no more labellings than it shatters subsets, and none of those has more than $d$ patterns."
+    return d.lemma("bounds.sauer_lemma", text, DELTA, Subsets(p, dimension), "<=")
+
+
+@result(DELTA, EXAMPLES, POSITIVE_DIMENSION, source=lecture("Eq. 24"), status="bound")
+def sauer_power(d: Derivation) -> sympy.Expr:
+    """The power law that bounds Sauer's sum from p = d on."""
+    d.require(p >= dimension, "the power law bounds the growth function only for p >= d")
+    d.use(sauer)
+    text = r"Weight term $k$ by $p/d$ to the power $d-k$, which is at least 1, and run the sum on to $p$."
+    factor, rest = (p / dimension) ** dimension, (1 + dimension / p) ** p
+    d.lemma("bounds.sauer_inequalities", text, DELTA, factor * rest, "<=")
+    return d.step("The last power rises to its limit.", DELTA, factor * sympy.limit(rest.subs(p, x), x, oo), "<=")
+
+
+@result(P, EXAMPLES, MU, DIMENSION, source=lecture("Eq. 25"), status="bound", errata=[PREFACTOR])
+def vc(d: Derivation) -> sympy.Expr:
+    """The Vapnik-Chervonenkis bound on the chance that any student of a class strays by more than mu."""
+    growth = d.use(sauer).subs(p, 2 * p)
+    text = "Compared with a second sample, students differ only in how they label $2p$ patterns."
+    return d.lemma("bounds.vc_theorem", text, SUP, 6 * exp(2 * mu) * growth * exp(-(mu**2) * p), "<=")
+
+
+@result(P, EXAMPLES, MU, DIMENSION, source=lecture("Eq. 29"), status="bound")
+def version_space(d: Derivation) -> sympy.Expr:
+    """A bound on the chance that any student with no training error has a true error above mu."""
+    growth = d.use(sauer).subs(p, 2 * p)
+    text = r"Each of about $\mu p$ mistakes on $2p$ patterns must fall in the second half."
+    return d.lemma("bounds.version_space_theorem", text, P, 4 * growth * 2 ** (-mu * p), "<=")
+
+
+def _scaled(d: Derivation, theorem: Result) -> sympy.Expr:
+    """A theorem with the power law for the growth function, in terms of alpha."""
+    d.require(2 * alpha >= 1, "Sauer's power law needs 2p >= d, that is alpha >= 1/2")
+    d.steps += sauer_power.derivation.steps
+    bound = d.use(theorem).replace(Subsets, lambda size, _: sauer_power.expr.subs(p, size))
+    return d.step(r"Insert the power law, with $p = \alpha d$.", P, bound.subs(p, alpha * dimension), "<=")
+
+
+@result(
+    P, Argument(alpha, ends="[)"), MU, POSITIVE_DIMENSION, source=lecture("Eq. 26"), status="bound", errata=[PREFACTOR]
+)
+def vc_scaled(d: Derivation) -> sympy.Expr:
+    """The Vapnik-Chervonenkis bound in terms of alpha = p/d."""
+    return _scaled(d, vc)
+
+
+def _threshold(d: Derivation, theorem: Result) -> sympy.Expr:
+    logarithm = sympy.expand_log(log(_scaled(d, theorem).subs(dimension, x)))
+    text = r"As $d \to \infty$ the bound goes as $\exp(rd)$, and no prefactor matters."
+    rate = d.step(text, sympy.Symbol("r"), sympy.limit(logarithm / x, x, oo))
+    power = sympy.degree(rate, mu)
+    root = sympy.factor(sympy.solve(rate.subs(mu**power, z), z)[0]) ** (1 / power)
+    return d.step(r"It vanishes for $r < 0$, that is for any $\mu$ above", mu, root)
+
+
+@result(mu, ALPHA, source=lecture("Eq. 27-28"), status="bound", errata=[LOGARITHM])
+def vc_threshold(d: Derivation) -> sympy.Expr:
+    """At large VC dimension, no student's training error is further than this from its true error."""
+    return _threshold(d, vc)
+
+
+@result(mu, ALPHA, source=lecture("Eq. 30-31"), status="bound")
+def version_space_threshold(d: Derivation) -> sympy.Expr:
+    """At large VC dimension, no student without training error has a true error above this."""
+    return _threshold(d, version_space)
+
+
+def _enough(d: Derivation, threshold: Result) -> sympy.Expr:
+    bound = threshold.expr
+    d.steps += threshold.derivation.steps
+    return d.solve(
+        r"The threshold falls from $\alpha = 1/2$ on, so it passes $\mu$ once.", 0, log(bound / mu), alpha, (S.Half, oo)
+    )
+
+
+@result(alpha, Argument(mu, 0, 1, "(]"), source=lecture("Eq. 27"), status="bound")
+def vc_alpha(d: Derivation) -> sympy.Expr:
+    """The examples per VC dimension from which the VC threshold is below mu."""
+    return _enough(d, vc_threshold)
+
+
+@result(alpha, Argument(mu, 0, 1, "(]"), source=lecture("Eq. 30"), status="bound")
+def version_space_alpha(d: Derivation) -> sympy.Expr:
+    """The examples per VC dimension from which the version-space threshold is below mu."""
+    return _enough(d, version_space_threshold)
+
+
+@result(GAP, ALPHA, source=lecture("section 4.4"), status="estimate")
+def worst_gap(d: Derivation) -> sympy.Expr:
+    """The law that the lecture quotes for the largest gap of any perceptron, at large alpha and up to a factor."""
+    d.require(alpha > 1, "the law is for large alpha, and has no value up to alpha = 1")
+    text = "The lecture quotes this from a calculation with broken replica symmetry, which is not repeated here."
+    return d.lemma("bounds.worst_gap_law", text, GAP, sqrt(sqrt(log(alpha)) / alpha), "~")
+
+
+@result(GAP, Argument(alpha, ends="(]"), source=our_reading("section 4.4"), status="estimate")
+def planar_gap(d: Derivation) -> sympy.Expr:
+    """The mean of the largest gap of any perceptron with two inputs, to leading order at large alpha."""
+    d.say("In the plane a student errs on a wedge that starts at the teacher's boundary: it is a threshold classifier.")
+    n = sympy.Symbol("k", integer=True, positive=True)
+    term = 2 * (-1) ** (n + 1) * exp(-2 * n**2 * mu**2 * p)
+    d.lemma("bounds.kolmogorov_limit", "At large $p$ the tail is Kolmogorov's.", SUP, Sum(term, (n, 1, oo)), "~")
+    mean = sympy.summation(sympy.integrate(term, (mu, 0, oo)), (n, 1, oo))
+    return d.step(r"Its integral over $\mu$ is the mean; $p = 2\alpha$.", GAP, mean.subs(p, 2 * alpha), "~")
+
+
+publish(globals())
