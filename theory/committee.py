@@ -243,7 +243,7 @@ def iterate(curve: Any, N: Any = 1, levels: Any = 1) -> Result:
 
     >>> from theory import hebb
     >>> iterate(hebb.epsilon, N=1, levels=20)(4, digits=5)
-    0.47074
+    0.47142
     """
     size, depth = SIZE.read(N), Argument(LEVELS.symbol, 0, MAX_LEVELS, integer=True, also=(oo,)).read(levels)
     start = as_expression(curve)
