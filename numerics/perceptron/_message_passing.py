@@ -1,0 +1,116 @@
+"""Generalized approximate message passing, for any prior and channel."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._examples import examples
+from ._model import Model
+
+MAX_ITERATIONS = 400
+TOLERANCE = 1e-6  # on the squared step of the means, in units of their variance
+_FLOOR = 1e-10  # of a label's chance, which rounding could make negative
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """The posterior `mean` and `variance` of each weight, and the Bethe estimate of the `potential`.
+
+    `certain` says that the beliefs have closed on one student of a discrete prior.
+    """
+
+    mean: np.ndarray
+    variance: np.ndarray
+    potential: float
+    converged: bool
+    certain: bool
+    _slope: float  # of the potential in alpha: the mean log chance of a label, given the others
+    _mixture: np.ndarray  # the share, mean and variance of each component, for each weight
+
+    def draw(self, rng: np.random.Generator, count: int = 1) -> np.ndarray:
+        """Students whose weights follow these marginals independently, one to a row."""
+        shares, means, variances = self._mixture
+        n = len(self.mean)
+        which = (rng.random((count, 1, n)) > np.cumsum(shares, axis=0)[:-1]).sum(axis=1), np.arange(n)
+        return means[which] + np.sqrt(variances[which]) * rng.standard_normal((count, n))  # type: ignore[no-any-return]
+
+
+def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, start: Any = None) -> Beliefs:
+    """The fixed point reached from the prior, or from the weights `start`. The patterns should be i.i.d.
+
+    It is the posterior for large n, except between a transition and its spinodal, where it stays on the poor branch.
+    """
+    X, y = examples(X, y)
+    p, n = X.shape
+    A, power = X / np.sqrt(n), model._power
+    mixture = _tilted(model, np.zeros(n), 0.0)[0]
+    mean, variance = _moments(mixture)
+    if start is not None:
+        if np.shape(start) != (n,) or not np.isfinite(start).all():
+            raise ValueError(f"start must be {n} finite weights")
+        mean, variance = np.asarray(start, dtype=float), variance / 100
+    elif model._mirrored and p:  # zero is then a fixed point, stable or not
+        mean = 0.1 * np.sqrt(power) * rng.standard_normal(n)
+    score, field, precision = np.zeros(p), np.zeros(n), 0.0
+    for iteration in range(MAX_ITERATIONS):
+        # Narrower than this, a jump of the channel would be felt by no example.
+        spread = max(variance.mean(), power * (3 / (p + n)) ** 2)
+        chance, first, second = model._chance.blurred(A @ mean - spread * score, spread)
+        evidence = np.maximum((1 - y) / 2 + y * chance, 0) + _FLOOR
+        score = y * first / evidence
+        curvature = max(np.sum(score**2 - y * second / evidence) / n, -0.25 / power / len(model._weights) ** 2)
+        rate = 1 if iteration < 20 else 0.7 if iteration < 100 else 0.3  # small systems can oscillate
+        field += rate * (score @ A + curvature * mean - field)
+        precision += rate * (curvature - precision)
+        precision = max(precision, -0.5 / model._variances.max()) if not model._discrete else precision
+        mixture, log_weight = _tilted(model, field, precision)
+        previous, (mean, variance) = mean, _moments(mixture)
+        if found := _closed(model, mixture, A, y):
+            return found
+        converged = np.mean((mean - previous) ** 2) <= TOLERANCE * spread * rate**2 and (iteration > 0 or p == 0)
+        if converged:
+            break
+    weights_part = np.sum(log_weight - field * mean + precision * (mean**2 + variance) / 2)
+    potential = (weights_part + np.sum(np.log(evidence) + spread * score**2 / 2)) / n
+    slope = np.log(evidence).sum() / max(p, 1)
+    return Beliefs(mean, variance, float(potential), bool(converged), False, float(slope), mixture)
+
+
+def _tilted(model: Model, field: np.ndarray, precision: float) -> tuple[np.ndarray, np.ndarray]:
+    """The prior times exp(field w - precision w^2 / 2), as a mixture, and the log of its total weight."""
+    weights, means, variances = (x[:, None] for x in (model._weights, model._means, model._variances))
+    shrink = 1 / (1 + precision * variances)
+    exponent = shrink * (field * (2 * means + variances * field) - precision * means**2) / 2
+    exponent += np.log(weights * np.sqrt(shrink))
+    largest = exponent.max(axis=0)
+    mixture = np.empty((3, *exponent.shape))
+    mixture[0], mixture[1], mixture[2] = (
+        np.exp(exponent - largest),
+        shrink * (means + variances * field),
+        shrink * variances,
+    )
+    total = mixture[0].sum(axis=0)
+    mixture[0] /= total
+    return mixture, largest + np.log(total)
+
+
+def _moments(mixture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shares, means, variances = mixture
+    mean = (shares * means).sum(axis=0)
+    return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+
+
+def _closed(model: Model, mixture: np.ndarray, A: np.ndarray, y: np.ndarray) -> Beliefs | None:
+    """Beliefs in a single student, once hardly a weight is in doubt and that student fits the examples."""
+    if not (model._discrete and len(model._chance.cuts) and len(y)):
+        return None
+    if np.sum(1 - mixture[0].max(axis=0)) > (2 if model._noiseless else 0.2):
+        return None
+    which = mixture[0].argmax(axis=0)
+    w = model._means[which]
+    if not (likelihood := model._likelihood(y, A @ w)).all():
+        return None
+    mixture[0] = np.arange(len(model._means))[:, None] == which
+    potential = float(np.log(likelihood).sum()) / len(w) - model._surprise(w)
+    return Beliefs(w, np.zeros(len(w)), potential, True, True, float(np.log(likelihood).mean()), mixture)

@@ -1,0 +1,78 @@
+"""A function of the field, held as its jumps and a table of the continuous rest."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+Function = Callable[[np.ndarray], Any]
+_CELLS = 2**14
+_NODES = np.linspace(-6, 6, 41)
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+_HERMITE = np.column_stack([_WEIGHTS, _WEIGHTS * _NODES, _WEIGHTS * (_NODES**2 - 1)])
+
+
+def values(f: Function, z: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(np.asarray(f(z), dtype=float), z.shape)
+
+
+def _grid(reach: float) -> np.ndarray:
+    return (np.arange(_CELLS) - _CELLS / 2 + 0.382) * (2 * reach / _CELLS)  # off the round numbers where jumps sit
+
+
+def jumps(f: Function, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """The places and sizes of the jumps of f in [-reach, reach]."""
+    z = _grid(reach)
+    with np.errstate(invalid="ignore"):
+        steps = np.diff(values(f, z))
+        cells = 1 + np.nonzero(np.abs(steps[1:-1]) > 1.5 * np.maximum(np.abs(steps[2:]), np.abs(steps[:-2])) + 1e-9)[0]
+    low, high = z[cells], z[cells + 1]
+    for _ in range(40):
+        middle = (low + high) / 2
+        left = np.abs(values(f, middle) - values(f, low)) > np.abs(values(f, high) - values(f, middle))
+        low, high = np.where(left, low, middle), np.where(left, middle, high)
+    sizes = values(f, high) - values(f, low)
+    real = np.abs(sizes) > 1e-9  # a steep slope shrinks with its interval
+    return np.round(high[real], 12), sizes[real]
+
+
+class Profile:
+    """A probability as a function of the field, constant beyond `reach`. It is plain data, so workers can have it."""
+
+    def __init__(self, f: Function, reach: float) -> None:
+        z = _grid(reach)
+        table = values(f, z)
+        known = ~(np.isnan(table) & (np.abs(z) > reach / 3))  # a formula may overflow far out
+        if not ((table[known] >= -1e-12) & (table[known] <= 1 + 1e-12)).all():
+            raise ValueError("the probability of a label must lie in [0, 1] at every field")
+        self.cuts, self.sizes = jumps(f, reach)
+        self._rest = np.interp(z, z[known], table[known]) - (z[:, None] > self.cuts) @ self.sizes
+        self._start, self._step, self.reach = z[0], z[1] - z[0], reach
+        self.stepped = bool(np.ptp(self._rest) < 1e-12)
+
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)  # type: ignore[no-any-return]
+
+    def _continuous(self, z: np.ndarray) -> Any:
+        if self.stepped:
+            return self._rest[0]
+        place = np.clip((z - self._start) / self._step, 0, _CELLS - 1.001)
+        cell = place.astype(np.intp)
+        below = self._rest[cell]
+        return below + (place - cell) * (self._rest[cell + 1] - below)
+
+    def blurred(self, centre: np.ndarray, variance: float) -> np.ndarray:
+        """Its mean under Gaussians of these centres, and the first two derivatives in the centre."""
+        width = np.sqrt(variance)
+        u = (centre[..., None] - self.cuts) / width
+        density = np.exp(-u * u / 2) / np.sqrt(2 * np.pi)
+        found = np.array([ndtr(u), density, -u * density]) @ self.sizes
+        if self.stepped:
+            found[0] += self._rest[0]
+        else:
+            found += np.moveaxis(self._continuous(centre[..., None] + width * _NODES) @ _HERMITE, -1, 0)
+        found[1] /= width
+        found[2] /= variance
+        return found  # type: ignore[no-any-return]

@@ -1,0 +1,48 @@
+"""Many trials of an ensemble, over a grid of sizes and loads."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _saved
+from .._estimate import Estimate
+from .._run import OBSERVABLES, Run, assembled, grid
+from .._trials import repeat_each
+from ._learners import Counts
+
+Learner = Callable[[int, int, np.random.Generator], Counts]
+MAX_ENTRIES = 5 * 10**7  # of one training set
+_EXTRAS = ("potential", "entropy", "certain", "unconverged", "lead", "lead_slope", "merged")
+
+
+@dataclass(frozen=True)
+class Study:
+    """A run, and what its learner counts besides. A count that it does not make is zero."""
+
+    run: Run
+    extras: dict[str, Estimate]
+
+    def __getitem__(self, name: str) -> Estimate:
+        return getattr(self.run, name) if name in OBSERVABLES else self.extras[name]  # type: ignore[no-any-return]
+
+
+def study(
+    name: str, learner: Learner, n: Sequence[int], alpha: Sequence[float], samples: int, seed: int, jobs: int
+) -> Study:
+    if max(n) ** 2 * max(alpha) > MAX_ENTRIES:
+        raise ValueError(f"n={max(n)}, alpha={max(alpha):g}: a training set holds at most {MAX_ENTRIES:.0e} numbers")
+    header = _saved.header(name, seed, {"n": [int(size) for size in n], "alpha": [float(load) for load in alpha]})
+    points = grid(header["parameters"])
+    trials = [(point, functools.partial(_trial, learner, *point)) for point in points]
+    table = np.array(repeat_each(trials, samples, seed=seed, jobs=jobs))
+    extras = np.moveaxis(table[:, len(OBSERVABLES) :], 1, 0).reshape(len(_EXTRAS), len(n), len(alpha), -1)
+    return Study(
+        assembled(header, table[:, : len(OBSERVABLES)]), dict(zip(_EXTRAS, map(Estimate.of, extras), strict=True))
+    )
+
+
+def _trial(learner: Learner, n: int, p: int, rng: np.random.Generator) -> list[float]:
+    counts = learner(n, p, rng)
+    return [counts[name] for name in OBSERVABLES] + [counts.get(name, 0.0) for name in _EXTRAS]
