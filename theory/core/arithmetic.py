@@ -38,6 +38,8 @@ _FLOAT_NAMES: dict[str, Callable[..., Any]] = {
     "Heaviside": lambda x, at_zero: np.heaviside(x, at_zero),
 }
 _MAX_EXP_BITS = 2100  # exp(-x**2) for x up to 1e300
+_EXPONENTIAL = {"expm1", "power", "gamma", "factorial", "erf", "erfc"}
+_EXPONENTIAL |= {"sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "sech"}
 _MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "LambertW": "lambertw", "polygamma": "psi"}
 
 
@@ -129,7 +131,19 @@ class Digits(Floats):
         scalar = own.get(name) or getattr(ctx, _MPMATH_NAMES.get(name, name), None)
         if scalar is None:
             raise ValueError(f"the function {name} has no numerical definition")
-        return self.elementwise(scalar)
+        return self.elementwise(self._within_memory(name, scalar) if name in _EXPONENTIAL else scalar)
+
+    def _within_memory(self, name: str, scalar: Callable[..., Any]) -> Callable[..., Any]:
+        """Given a number like exp(1e10), mpmath would ask for gigabytes and abort. It counts as infinite."""
+        ctx = self.ctx
+
+        def guarded(*args: Any) -> Any:
+            if not (ctx.isfinite(args[-1]) and ctx.mag(args[-1]) > _MAX_EXP_BITS):
+                return scalar(*args)
+            with np.errstate(all="ignore"):
+                return ctx.nan if args[1:] else ctx.mpf(float(_FLOAT_NAMES[name](float(args[0]))))
+
+        return guarded
 
     def _exp(self, x: Any) -> Any:
         """mpmath raises e to a huge whole number by repeated squaring, which never ends."""

@@ -83,19 +83,22 @@ class Formula(Method):
             if not self._holds(condition, values):
                 raise NoSolution(message)
         expr = _chosen_cases(self._expr, values)
-        for symbol, value in values.items():
-            if value.is_infinite:
-                expr = _limit(expr, symbol, value)
         finite = {symbol: value for symbol, value in values.items() if value.is_finite}
-        if any(value in (0, 1) for value in finite.values()) and not expr.atoms(Root, sympy.Sum):
-            for symbol, value in finite.items():  # the ends of ranges, where a formula may be 0/0
-                expr = _limit(expr, symbol, value) if value in (0, 1) else expr
+        infinite = {symbol: value for symbol, value in values.items() if value.is_infinite}
+        if not expr.atoms(Root, sympy.Sum):
+            # At 0 and 1, the ends of ranges, a formula may be 0/0. And a limit at infinity may hang on the
+            # other arguments, as that of exp(-alpha eta) does on eta = 0, so they go in first.
+            for symbol, value in finite.items():
+                if value in (0, 1) or (infinite and not _would_swell(expr, symbol, value)):
+                    expr = _limit(expr, symbol, value)
+        for symbol, value in infinite.items():
+            expr = _limit(expr, symbol, value)
         if expr.is_Number or expr is S.ComplexInfinity:
             return expr
         try:
             return value_at(expr, finite, digits, as_double)
         except PrecisionError:
-            if not expr.atoms(Root, sympy.Sum) and sympy.simplify(expr.subs(finite).doit()) == 0:
+            if _vanishes(expr, finite):
                 return S.Zero
             raise
 
@@ -139,6 +142,26 @@ def _chosen_cases(expr: sympy.Expr, values: Exact) -> sympy.Expr:
         return sympy.Piecewise(*known)
 
     return expr.replace(sympy.Piecewise, decide) if expr.has(sympy.Piecewise) else expr
+
+
+def _vanishes(expr: sympy.Expr, values: Exact) -> bool:
+    """Whether SymPy can show an exact zero, by those of its means that are sure to end soon."""
+    if expr.atoms(Root, sympy.Sum) or any(_would_swell(expr, *pair) for pair in values.items()):
+        return False
+    direct = expr.subs(values).replace(
+        lambda e: isinstance(e, sympy.Integral) and (e.function == 0 or any(a == b for _, a, b in e.limits)),
+        lambda e: S.Zero,
+    )
+    if direct == 0 or direct.has(sympy.Integral) or any(abs(value) > 10**4 for value in values.values()):
+        return bool(direct == 0)
+    return bool(sympy.simplify(direct.doit()) == 0)
+
+
+def _would_swell(expr: sympy.Expr, symbol: sympy.Symbol, value: sympy.Expr) -> bool:
+    """Whether SymPy would build a huge exact power or factorial of this value."""
+    exponents = [power.exp for power in expr.atoms(sympy.Pow)]
+    factorials = expr.atoms(sympy.gamma, sympy.loggamma, sympy.factorial, sympy.binomial, sympy.beta)
+    return bool(abs(value) > 1000) and any(part.has(symbol) for part in (*exponents, *factorials))
 
 
 def _limit(expr: sympy.Expr, symbol: sympy.Symbol, value: sympy.Expr) -> sympy.Expr:

@@ -117,8 +117,8 @@ def _sympy_series(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms:
         found = sympy.expand(sympy.series(expr.subs(symbol, forward), x, 0, terms + 1).removeO())
         by_power: dict[sympy.Expr, sympy.Expr] = {}
         for term in sympy.Add.make_args(found):
-            rest, power = term.as_coeff_exponent(x)
-            if sympy.expand_log(rest).subs(sympy.log(x), sympy.Dummy()).has(x):
+            rest, power = sympy.expand_log(term).subs(sympy.log(x), sympy.Dummy()).as_coeff_exponent(x)
+            if rest.has(x):
                 raise NoExpansion("it is not a series in powers and logarithms")
             by_power[power] = by_power.get(power, S.Zero) + term
     except (sympy.PoleError, NotImplementedError, TypeError) as error:

@@ -1,0 +1,67 @@
+"""Numbers are read exactly, or refused with their name and range."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sympy import Rational, oo
+
+from theory import alpha, hebb
+from theory.core.arguments import Argument, exact
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+TENTHS = [0.1, "0.1", " 1e-1 ", "1/10", "+.1", Decimal("0.1"), Fraction(1, 10), np.float32(0.1), mpmath.mpf(0.1)]
+
+
+@pytest.mark.parametrize("value", [*TENTHS, sympy.Float(0.1), sympy.Float("0.1", 50)], ids=repr)
+def test_a_tenth_is_a_tenth(value):
+    assert exact(value) == Rational(1, 10)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [True, None, 1j, np.nan, "", "0x10", "1_0", "pi", "1e301", "1e-301", "1" * 4001, 5e-324, alpha, sympy.I, b"1"],
+    ids=lambda value: repr(value)[:12],
+)
+def test_what_is_no_number_is_refused(value):
+    with pytest.raises(ValueError, match=r"^alpha=.*alpha must be a number in \[0, oo\]$"):
+        hebb.epsilon(value)
+
+
+def test_huge_integers_and_hidden_zeros_are_refused():
+    for value in (10**5000, Fraction(1, 10**5000), sympy.log(6) - sympy.log(2) - sympy.log(3), range(10**30)):
+        with pytest.raises(ValueError, match="^alpha"):
+            hebb.epsilon(value)
+
+
+def test_the_ends_of_a_range_are_exact():
+    argument, tiny = Argument(alpha, Rational(1, 3), 1, "[)", also=(oo,)), Rational(1, 10**40)
+    inside = [Rational(1, 3), 1 - tiny, oo]
+    assert [argument.read(x) for x in inside] == inside
+    for outside in (Rational(1, 3) - tiny, 1 / 3, 1, -oo):
+        with pytest.raises(ValueError, match=r"a number in \[1/3, 1\), or oo"):
+            argument.read(outside)
+    with pytest.raises(ValueError, match="an integer"):
+        Argument(alpha, 0, 9, integer=True).read(2 + tiny)
+
+
+@seeded
+@given(st.floats(1e-300, 1e300))
+def test_a_float_means_its_shortest_decimal(x):
+    assert exact(x) == exact(repr(x)) == Fraction(repr(x))
+
+
+@seeded
+@given(st.text(max_size=10) | st.lists(st.sampled_from([*"019.,/-+eE", "oo", "9" * 9, "9" * 3000])).map("".join))
+def test_any_text_is_read_or_refused(text):
+    try:
+        number = exact(text, "x")
+    except ValueError as error:
+        assert str(error).startswith("x=") and len(str(error)) < 160
+    else:
+        assert number.is_infinite or number == 0 or 1e-301 < abs(number) < 1e301
