@@ -26,17 +26,17 @@ def assignments(words: Sequence[str]) -> dict[str, str]:
 
 def values(name: str, text: str, argument: Any = None) -> list[Any]:
     """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`; errors give the range of `argument`."""
-    from theory.core.arguments import count, exact
+    from theory.core.arguments import count, exact, shown
 
     if ":" not in text:
         return [argument.read(part) if argument else exact(part, name) for part in text.split(",")]
     if text.count(":") != 2:
-        raise ValueError(f"{name}={text[:40]}: a range is start:stop:points, such as 0:10:101")
+        raise ValueError(f"{name}={shown(text)}: a range is start:stop:points, such as 0:10:101")
     first, last, points = text.split(":")
     start, stop = (argument.read(end) if argument else exact(end, name) for end in (first, last))
     size = count("points", points, 2, MAX_RANGE)
     if not (start.is_finite and stop.is_finite):
-        raise ValueError(f"{name}={text[:40]}: the ends of a range must be finite")
+        raise ValueError(f"{name}={shown(text)}: the ends of a range must be finite")
     step = (stop - start) / (size - 1)
     return [start + step * i for i in range(size)]
 

@@ -1,0 +1,82 @@
+"""The rules of judgement, on synthetic data whose truth is known."""
+
+import numpy as np
+import pytest
+import sympy
+
+from checks import _evidence
+from checks._evidence import Agreement, Bound, Equality, Identity, Inconclusive, Published, Trend
+from numerics import Estimate
+from theory import alpha
+
+
+def passes(theory, samples):
+    return np.array([Equality(theory, Estimate.of(x)).judge(1).passed for x in samples])
+
+
+def test_a_whole_run_has_less_than_one_chance_in_a_hundred_of_a_false_alarm():
+    assert _evidence.FALSE_ALARM * _evidence.MAX_SIMULATION_CLAIMS < 0.01
+
+
+@pytest.mark.parametrize(("points", "samples"), [(1, 4), (6, 100)])
+def test_false_alarms_come_at_the_stated_rate(monkeypatch, points, samples):
+    """At a rate raised to where it can be counted; few samples and many points must not add to it."""
+    monkeypatch.setattr(_evidence, "FALSE_ALARM", 0.1)
+    draws = np.random.default_rng(1).normal(1, 1, (2000, points, samples))
+    assert 1 - passes(1, draws).mean() == pytest.approx(0.1, abs=0.022)
+
+
+def test_the_threshold_is_that_of_the_stated_rate():
+    tail = sympy.erfc(_evidence.threshold(Estimate(0, 1), 2) / sympy.sqrt(2))
+    assert float(tail) == pytest.approx(_evidence.FALSE_ALARM, rel=1e-6)
+
+
+def test_an_error_as_large_as_the_resolution_is_caught_and_a_third_of_it_is_not():
+    draws = np.random.default_rng(2).normal(2, 0.3, (600, 1, 400))
+    resolution = np.mean([Equality(2, Estimate.of(x)).judge(1).resolution for x in draws[:50]])
+    assert resolution == pytest.approx(7.15 * 0.3 / 20 / 2, rel=0.03)
+    assert passes(2, draws).all()
+    assert passes(2 * (1 + resolution), draws).mean() < 0.01
+    assert passes(2 * (1 + resolution / 3), draws).mean() > 0.9
+
+
+def test_the_worst_point_is_reported_and_perturbing_keeps_the_resolution():
+    evidence = Equality([1, 2], Estimate(np.array([1.01, 2.1]), np.array([0.01, 0.01])))
+    finding = evidence.judge(1)
+    assert (finding.passed, finding.expected, finding.z) == (False, 2, pytest.approx(10))
+    assert evidence.judge(sympy.Rational(11, 10)).resolution == pytest.approx(finding.resolution)
+
+
+def test_an_exact_measurement_is_allowed_only_its_rounding():
+    assert Equality(0.3, Estimate(0.1 + 0.2, 0)).judge(1).passed
+    assert not Equality(0.3, Estimate(0.3 + 1e-8, 0)).judge(1).passed
+
+
+@pytest.mark.parametrize("measured", [Estimate(np.nan, 1), Estimate.of([1.0])])
+def test_a_nan_or_a_single_sample_is_inconclusive(measured):
+    with pytest.raises(Inconclusive):
+        Equality(1, measured).judge(1)
+
+
+def test_a_bound_must_hold_and_its_wrong_variant_must_not():
+    measured = Estimate(1.0, 0.01)
+    assert Bound(1.2, measured, wrong=0.9).judge(1).passed
+    assert Bound(0.9, measured, wrong=1.2, lower=True).judge(1).passed
+    assert "broken" in Bound(0.9, measured, wrong=0.8).judge(1).note
+    assert not Bound(1.2, measured, wrong=0.99).judge(1).passed
+
+
+def test_every_step_of_a_trend_must_be_significant():
+    def judged(means, **options):
+        return Trend(Estimate(np.array(means), np.full(3, 0.01)), **options).judge(1).passed
+
+    assert judged([3, 2, 1]) and judged([1, 2, 3], rising=True)
+    assert not (judged([3, 2, 1.98]) or judged([1, 2, 3]))
+
+
+def test_identities_digits_and_printed_figures():
+    assert Identity(sympy.sin(alpha) ** 2, 1 - sympy.cos(alpha) ** 2).judge(1).passed
+    assert not Identity([alpha, alpha], [alpha, alpha + sympy.Rational(1, 10**30)]).judge(1).passed
+    close = sympy.pi + sympy.Rational(1, 10**20)
+    assert [Agreement(sympy.pi, close, digits).judge(1).passed for digits in (20, 23)] == [True, False]
+    assert [Published(sympy.pi, text).judge(1).passed for text in ("3.142", "3.141", "3.1420")] == [True, False, False]
