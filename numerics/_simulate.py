@@ -84,7 +84,7 @@ def _trial(
     X = _patterns.drawn(patterns, rng, p, n)
     y = teacher._labels(X @ weights / np.sqrt(n), rng)
     # Only an adversary, such as the worst student, is shown the teacher. Copies keep the scoring honest.
-    told = {"teacher": weights.copy()} if getattr(rule, "_sees_teacher", False) else {}
+    told = {"teacher": weights.copy()} if _students.sees_teacher(rule) else {}
     student = _students.checked(rule(X.copy(), y.copy(), rng, **told), rule, n)
     epsilon, test_error = _students.errors(student, teacher, weights, patterns, rng)
     nu = float(np.mean(student.predict(X) != y)) if p else 0.0

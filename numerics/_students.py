@@ -84,6 +84,11 @@ def name_of(rule: Callable[..., Any]) -> str:
     return str(getattr(rule, "__name__", None) or getattr(getattr(rule, "func", None), "__name__", rule))
 
 
+def sees_teacher(rule: Callable[..., Any]) -> bool:
+    """Whether a rule, perhaps with its options fixed, is an adversary."""
+    return bool(getattr(rule, "_sees_teacher", False) or getattr(getattr(rule, "func", None), "_sees_teacher", False))
+
+
 def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
     """A rule's answer as a student, or an error that names the rule."""
     if isinstance(answer, Student) and not is_perceptron(answer):

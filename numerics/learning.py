@@ -39,7 +39,7 @@ def training_set(
 ) -> tuple[np.ndarray, np.ndarray, Student]:
     """p patterns X, their labels y, and the random teacher that gave them, without its noise."""
     n = whole("n", n, 1, MAX_ENTRIES)
-    p, draw, rng = whole("p", p, 0, MAX_ENTRIES // n), _patterns.chosen(patterns), _generator(seed)
+    p, draw, rng = whole("p", p, 0, MAX_ENTRIES // n), _patterns.chosen(patterns), _generator(seed, b"train")
     if not isinstance(teacher, Teacher | None):
         raise ValueError(f"teacher must be a Teacher, not a {type(teacher).__name__}")
     teacher = teacher or Teacher()
@@ -80,7 +80,7 @@ def sampled_error(
 ) -> Estimate:
     """The generalization error (Eq. 1.8) on `samples` fresh patterns, with its standard error."""
     student, teacher = _pair(student, teacher)
-    draw, rng, n = _patterns.chosen(patterns), _generator(seed), len(teacher.weights)
+    draw, rng, n = _patterns.chosen(patterns), _generator(seed, b"test"), len(teacher.weights)
     samples, block = whole("samples", samples, 2, 10**7), _BLOCK // n + 1
     blocks = (_patterns.drawn(draw, rng, min(block, samples - start), n) for start in range(0, samples, block))
     return Estimate.of(np.concatenate([distance(student, teacher, X) for X in blocks]))
@@ -88,7 +88,7 @@ def sampled_error(
 
 def with_threshold(rule: Callable[..., Any]) -> Callable[..., Student]:
     """A rule that also learns a threshold, as the weight of one more input that is always -1."""
-    if not callable(rule) or getattr(rule, "_sees_teacher", False):
+    if not callable(rule) or _students.sees_teacher(rule):
         raise ValueError("with_threshold needs a function rule(X, y, rng) that learns from the examples alone")
 
     def learn(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Student:
@@ -132,8 +132,9 @@ def stability(X: Any, y: Any) -> Stability:
     return Stability(w, kappa, multipliers, float(scale * np.linalg.norm(multipliers @ A / scale)))
 
 
-def _generator(seed: int) -> np.random.Generator:
-    return np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
+def _generator(seed: int, purpose: bytes) -> np.random.Generator:
+    """A stream of its own, lest questions, or a rule's `default_rng(seed)`, repeat the teacher and the examples."""
+    return np.random.default_rng(np.random.SeedSequence(whole("seed", seed, 0, MAX_SEED), spawn_key=tuple(purpose)))
 
 
 def _machine(role: str, given: Any) -> Student:
