@@ -121,7 +121,8 @@ def _root(program: Program, expr: sympy.Expr) -> int:
 
 def _piecewise(program: Program, expr: sympy.Piecewise) -> int:
     """Each case runs only where it applies, since it may be meaningless elsewhere."""
-    known = [e for e in sympy.preorder_traversal(expr) if e in program.slots and not e.is_Atom]
+    parts = (e for e in sympy.preorder_traversal(expr) if isinstance(e, sympy.Expr))  # a condition is no number
+    known = [e for e in parts if e in program.slots and not e.is_Atom]
     inputs = [*sorted(expr.free_symbols, key=sympy.default_sort_key), *dict.fromkeys(known)]
     cases = [Program(inputs, [case.expr], inner=program.inner) for case in expr.args]
 
