@@ -1,0 +1,65 @@
+"""Dilution against real perceptrons whose weights are cut."""
+
+import dataclasses
+from typing import Any
+
+from numerics import Estimate, effects, rules
+from numerics._estimate import stacked
+from theory import dilution, hebb
+
+from .._claim import Lab, digits, simulation
+from .._evidence import Bound, Equality, Trend
+from ._effects import hebb_limit
+
+SIZES = [50, 100, 200]
+
+
+@simulation(dilution.epsilon)
+def cut_weights(lab: Lab) -> Equality:
+    """Real Hebb students cut to their largest weights: worse with a dense teacher, better with a sparse one."""
+    cases = [{"kept": 0.3, "density": 1}, {"kept": 0.3, "density": 0.2}]
+    labs = (dataclasses.replace(lab, seed=lab.seed + k) for k in range(2))
+    found = [hebb_limit(own, "dilution", SIZES, 500, alpha=2, **case) for own, case in zip(labs, cases, strict=True)]
+    return Equality([[dilution.epsilon(2, **case)] for case in cases], stacked(found))
+
+
+@simulation(dilution.epsilon)
+def hebb_retrained(lab: Lab) -> Equality:
+    """Retraining the kept weights by the Hebb rule leaves the error of the cut student."""
+    found = hebb_limit(lab, "dilution", SIZES, 300, alpha=1, kept=0.5, retrain=True)
+    return Equality(dilution.epsilon(1, 0.5), found)
+
+
+@simulation(dilution.random_epsilon)
+def random_cuts(lab: Lab) -> Equality:
+    """Real Hebb students that keep a random half of their weights."""
+    found = hebb_limit(lab, "dilution", SIZES, 200, alpha=1, kept=0.5, at_random=True)
+    return Equality(dilution.random_epsilon(1, 0.5), found)
+
+
+@digits(dilution.epsilon)
+def dense_teacher_loses(lab: Lab) -> Bound:
+    """With a dense teacher no cut lowers the Hebb error, although some do not reach the error of a random cut."""
+    loads, shares = [[0.1], [2], [100]], [0.05, 0.5, 0.9]
+    wrong = dilution.random_epsilon(loads, shares)
+    return Bound(hebb.epsilon(loads), dilution.epsilon(loads, shares), wrong=wrong, lower=True)
+
+
+def _max_stability(lab: Lab, samples: int, cases: list[dict[str, Any]]) -> Estimate:
+    run = {"n": 100, "alpha": 2, "samples": lab.samples(samples), "jobs": lab.jobs}
+    return stacked(
+        [effects.dilution(rules.max_stability, seed=lab.seed + k, **case, **run) for k, case in enumerate(cases)]
+    )
+
+
+@simulation("numerics.effects.dilution")
+def retraining_helps(lab: Lab) -> Trend:
+    """With a sparse teacher, the student of maximal stability gains from a cut, and again from retraining."""
+    sparse = {"density": 0.1, "kept": 0.3}
+    return Trend(_max_stability(lab, 120, [{"density": 0.1, "kept": 1}, sparse, sparse | {"retrain": True}]))
+
+
+@simulation("numerics.effects.dilution")
+def dense_retraining_hurts(lab: Lab) -> Trend:
+    """With a dense teacher, the student of maximal stability loses by a cut, even if it is retrained."""
+    return Trend(_max_stability(lab, 200, [{"kept": 1}, {"kept": 0.7, "retrain": True}]), rising=True)

@@ -1,0 +1,45 @@
+"""A drifting teacher against real students that track it."""
+
+import sympy
+from sympy import pi, sqrt
+
+from numerics import online as simulated
+from theory import drift
+
+from .._claim import Lab, digits, simulation, symbolic
+from .._evidence import Agreement, Equality, Identity
+from ._effects import observables, online_limit
+
+SIZES = [30, 60, 120]
+
+
+@digits(drift.epsilon)
+def comes_to_rest(lab: Lab) -> Agreement:
+    """The integrated equations settle at the stationary error."""
+    wanted = min(lab.digits, 60)
+    return Agreement(
+        drift.epsilon("0.1", "0.5", digits=wanted), drift.hebb.epsilon(1000, "0.1", "0.5", digits=wanted), wanted
+    )
+
+
+@symbolic(drift.best.decay, drift.best.epsilon)
+def best_decay(lab: Lab) -> Identity:
+    """The error is flat at the best decay, where it starts as (pi eta)^(1/4) / pi."""
+    inverse = sympy.expand(sympy.cos(pi * drift.epsilon.expr) ** -2 * 4 * drift.decay) / (4 * drift.decay)
+    found = [drift.best.decay.expr**2, drift.best.epsilon.series(0, 1)]
+    flat_at = drift.decay**2 - sympy.factor(inverse.diff(drift.decay)) * 4 * drift.decay**2 / pi
+    return Identity(found, [flat_at, sqrt(sqrt(pi * drift.eta)) / pi])
+
+
+@simulation(*observables(drift.hebb))
+def no_decay(lab: Lab) -> Equality:
+    """Without weight decay a real student falls behind a drifting teacher, as the equations say."""
+    found = online_limit(lab, simulated.hebb, SIZES, 256, alpha=[1, 3], drift=0.5)
+    return Equality([result([1, 3], 0.5, 0) for result in observables(drift.hebb)], found)
+
+
+@simulation(drift.epsilon, drift.best.epsilon, drift.best.decay)
+def best_tracking(lab: Lab) -> Equality:
+    """With the best decay a real student settles at the least error."""
+    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=4, drift=0.5, decay=drift.best.decay(0.5))
+    return Equality(drift.best.epsilon(0.5), found)

@@ -1,0 +1,143 @@
+"""On-line rules against real students, and their equations against a second route."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Piecewise, Rational, cos, oo, pi, sin, sqrt
+
+from numerics import online as simulated
+from theory import R, alpha, margin, online
+from theory._online.equations import B, C, V
+from theory.online import length, theta
+
+from .._claim import Lab, digits, simulation, symbolic
+from .._evidence import Agreement, Bound, Equality, Identity
+from ._effects import observables, online_limit
+
+SIZES = [30, 60, 120]
+RULES = (online.hebb, online.perceptron, online.adatron, online.optimal)
+
+
+def _against(lab: Lab, rule: Any, modulation: Any, samples: int, **options: Any) -> Equality:
+    start = {"start_overlap": options.pop("start_overlap", 0)}
+    found = online_limit(lab, modulation, SIZES, samples, alpha=[1, 3], **start)
+    return Equality([result([1, 3], **start, **options) for result in observables(rule)], found)
+
+
+@symbolic(*(rule.epsilon for rule in RULES[:3]))
+def textbook_equations(lab: Lab) -> Identity:
+    """The rates are dR = (A - RB)/l - RC/(2 l^2) and dl = B + C/(2 l), with the known averages A, B and C."""
+    k, eta, wedge = sqrt(2 / pi), online.eta, (theta - sin(theta) * cos(theta)) / pi
+    averages = [
+        (k, k * cos(theta), 1),
+        (k * (1 - cos(theta)) / 2, -k * (1 - cos(theta)) / 2, theta / pi),
+        (eta * length * (sin(theta) - theta * cos(theta)) / pi, -eta * length * wedge, (eta * length) ** 2 * wedge),
+    ]
+    ours, known = [], []
+    for rule, (a, b, c) in zip(RULES, averages, strict=False):
+        ours += [-sin(theta) * rule.equations["dtheta/dalpha"], rule.equations["dlength/dalpha"]]
+        known += [(a - cos(theta) * b) / length - cos(theta) * c / (2 * length**2), b + c / (2 * length)]
+    return Identity(ours, known)
+
+
+@digits(*observables(online.hebb))
+def hebb_solution(lab: Lab) -> Agreement:
+    """On-line Hebb steps add up to the batch Hebb student plus the start, which gives a closed form."""
+    ours, exact = [], []
+    for load in (Rational(1, 10**9), 10, 10**12):
+        along = sqrt(2 / pi) * load + Rational(1, 2)
+        size = sqrt(along**2 + Rational(3, 4) + load)
+        ours += [result(load, start_overlap="1/2", digits=min(lab.digits, 60)) for result in observables(online.hebb)]
+        exact += [sympy.atan(sqrt(Rational(3, 4) + load) / along) / pi, along / size, size]
+    return Agreement(ours, exact, min(lab.digits, 60))
+
+
+@digits(online.adatron.epsilon)
+def adatron_solution(lab: Lab) -> Agreement:
+    """AdaTron's equation separates: mpmath's quadrature of d alpha over d theta gives alpha back."""
+    ctx, wanted = lab.context(), min(lab.digits, 55)
+    angle = ctx.pi * ctx.mpf(str(online.adatron.epsilon(10, digits=wanted + 3)))
+    slowness = ctx.quad(
+        lambda x: 1 / (ctx.sin(x) ** 2 - (x - ctx.sin(2 * x) / 2) * ctx.cot(x) / 2), [angle, ctx.pi / 2]
+    )
+    return Agreement(10, ctx.pi * slowness, wanted)
+
+
+@digits(*(rule.constant for rule in RULES))
+def power_laws(lab: Lab) -> Agreement:
+    """The integrated errors have reached their power laws at alpha = 1e24."""
+    laws = [rule.epsilon.series(oo, 1).subs({alpha: 10**24, online.eta: 1}) for rule in RULES]
+    return Agreement(laws, [rule.epsilon(1e24) for rule in RULES], 12)
+
+
+@digits(online.best_eta, online.adatron.constant)
+def best_eta(lab: Lab) -> Agreement:
+    """Through three integrated errors at large alpha, 1/epsilon is a parabola in eta that peaks at the best one."""
+    low, middle, high = 1 / online.adatron.epsilon(1e16, [0.5, 1, 1.5])
+    return Agreement(online.best_eta(), 1 + (high - low) / (4 * (2 * middle - low - high)), 10)
+
+
+@digits(online.optimal.epsilon)
+def optimal_is_best(lab: Lab) -> Bound:
+    """No built-in rule beats the optimal one from the same start, but AdaTron beats the Hebb rule in the end."""
+    loads = [0.1, 1, 10, 1000]
+    others = np.array([rule.epsilon(loads, start_overlap=0.5) for rule in RULES[:3]])
+    return Bound(online.optimal.epsilon(loads), others, wrong=others[0], lower=True)
+
+
+@simulation(online.hebb.epsilon)
+def averages(lab: Lab) -> Equality:
+    """The means V, B and C of a step, over real patterns and labels, for closed forms and for quadrature."""
+    angle, size = 1.0, 1.5
+    student, across = np.array([[np.cos(angle), np.sin(angle), 0], [np.sin(angle), -np.cos(angle), 0]])
+    modulations = [Piecewise((1 - length * margin, margin < 0), (2, True)), 2 - sympy.tanh(margin)]
+    functions = [sympy.lambdify(margin, F.subs(length, size)) for F in modulations]
+
+    def means(rng: np.random.Generator) -> np.ndarray:
+        X = rng.standard_normal((4000, 3))
+        u, v = (np.sign(X[:, 0]) * (X @ axis) for axis in (student, across))
+        return np.array([np.mean([F * v, F * u, F**2], axis=1) for F in (function(u) for function in functions)])
+
+    derived = [online.Rule(F).epsilon.derivation.definitions for F in modulations]
+    expected = [[found[name].subs({theta: angle, length: size}).evalf(12) for name in (V, B, C)] for found in derived]
+    return Equality(expected, lab.measure(means, 100))
+
+
+@simulation(*observables(online.hebb), online.hebb.constant)
+def hebb(lab: Lab) -> Equality:
+    """Error, overlap and length of real students under the on-line Hebb rule."""
+    return _against(lab, online.hebb, simulated.hebb, 512)
+
+
+@simulation(*observables(online.perceptron), online.perceptron.constant)
+def perceptron(lab: Lab) -> Equality:
+    """Error, overlap and length of real students under the on-line perceptron rule."""
+    return _against(lab, online.perceptron, simulated.perceptron, 512)
+
+
+@simulation(*observables(online.adatron), online.adatron.constant, online.best_eta)
+def adatron(lab: Lab) -> Equality:
+    """Error, overlap and length of real students under on-line AdaTron, with eta = 3/2."""
+    return _against(lab, online.adatron, functools.partial(simulated.adatron, eta=1.5), 768, eta=1.5)
+
+
+@simulation(*observables(online.optimal), online.optimal.constant)
+def optimal(lab: Lab) -> Equality:
+    """Error, overlap and length of real students under the optimal rule, from the overlap 0.7."""
+    return _against(lab, online.optimal, simulated.optimal, 512, start_overlap=0.7)
+
+
+@simulation("online.Rule")
+def user_rule(lab: Lab) -> Equality:
+    """A rule of one's own with a moving breakpoint, a schedule, drift and decay, compiled for the simulation."""
+    F = Piecewise(((2 - R - margin) / (1 + alpha), margin * length < Rational(1, 2)), (0, True))
+    rule = online.Rule(F, drift="0.1", decay="0.2")
+    function = sympy.lambdify([margin, length, sympy.Symbol("overlap"), alpha], F.subs(R, sympy.Symbol("overlap")))
+
+    def modulation(margin: Any, length: Any, overlap: Any, alpha: Any) -> Any:
+        return function(margin, length, overlap, alpha)
+
+    found = online_limit(lab, modulation, SIZES, 512, alpha=[0.5, 2], drift=0.1, decay=0.2)
+    return Equality([result([0.5, 2]) for result in observables(rule)], found)

@@ -1,0 +1,42 @@
+"""Queries against real students that ask about their own decision boundary."""
+
+from numerics import online as simulated
+from theory import online, queries
+
+from .._claim import Lab, digits, simulation
+from .._evidence import Agreement, Equality
+from ._effects import observables, online_limit
+
+SIZES = [30, 60, 120]
+
+
+@digits(queries.hebb.constant)
+def half_the_error(lab: Lab) -> Agreement:
+    """At alpha = 1e24 queries have reached their power law, which is half that of random examples."""
+    integrated = queries.hebb.epsilon(1e24) * 1e12
+    return Agreement([queries.hebb.constant()] * 2, [integrated, online.hebb.constant() / 2], 11)
+
+
+@digits(queries.optimal.epsilon)
+def optimal_solution(lab: Lab) -> Agreement:
+    """The closed form for the best steps equals the integrated equations of those steps."""
+    F = queries.optimal.epsilon.derivation[1].rhs
+    wanted = min(lab.digits, 60)
+    integrated = online.Rule(F, queries=True).epsilon(5, start_overlap="1/2", digits=wanted)
+    return Agreement(queries.optimal.epsilon(5, "1/2", digits=wanted), integrated, wanted)
+
+
+@simulation(*observables(queries.hebb), queries.hebb.constant)
+def hebb_steps(lab: Lab) -> Equality:
+    """Error, overlap and length of real students that add each query."""
+    found = online_limit(lab, simulated.hebb, SIZES, 384, alpha=[1, 3], queries=True)
+    return Equality([result([1, 3]) for result in observables(queries.hebb)], found)
+
+
+@simulation(queries.optimal.epsilon)
+def optimal_steps(lab: Lab) -> Equality:
+    """With queries and steps of the best size, the error of real students falls exponentially."""
+    found = online_limit(
+        lab, simulated.optimal, SIZES, 512, ["epsilon"], alpha=[1, 2, 4], queries=True, start_overlap=0.7
+    )
+    return Equality(queries.optimal.epsilon([1, 2, 4], 0.7), found)

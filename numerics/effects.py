@@ -1,0 +1,166 @@
+"""Special effects on learning, for any rule. Each scenario gives the generalization error.
+
+The result is an `Estimate` of shape (len(n), len(alpha)). Every scenario takes `n` and `alpha`, and
+optionally `samples`, `seed` and `jobs`, as `simulate` does. Queries and drift are in `numerics.online`.
+
+>>> from numerics import effects, rules
+>>> effects.rejection(rules.hebb, rate=0.2, n=50, alpha=[1, 2], samples=20).mean.shape
+(1, 2)
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from . import _students
+from ._estimate import Estimate
+from ._inputs import MAX_SAMPLES, listed, real, whole
+from ._max_margin import NotSeparable
+from ._simulate import MAX_INPUTS, MAX_POINTS, Rule
+from ._teacher import sgn
+from ._trials import repeat_each
+from ._workers import require_memory, worker_count
+
+__all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection"]
+
+Trial = Callable[[int, int, np.random.Generator], float]
+MAX_GENERATIONS = 10**6
+
+
+def rejection(rule: Rule, rate: float, **run: Any) -> Estimate:
+    """The student declines the share `rate` of fresh questions on which its field is smallest."""
+    rate = real("rate", rate, 0, 0.99)
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
+        w = _train(rule, X, teacher, rng)
+        questions = rng.standard_normal((_students.QUESTIONS, n))
+        field = questions @ w / np.linalg.norm(w)
+        # A threshold from the field's own law: a sample quantile would bias the count.
+        answered = np.abs(field) >= special.ndtri((1 + rate) / 2)
+        return float(np.mean(answered & (sgn(field) != sgn(questions @ teacher)))) / (1 - rate)
+
+    return _run(rule, trial, **run)
+
+
+def dilution(
+    rule: Rule, kept: float, *, density: float = 1, retrain: bool = False, at_random: bool = False, **run: Any
+) -> Estimate:
+    """Keep the largest weights, or random ones, a share `kept` of them; then perhaps train those again.
+
+    A share `density` of the teacher's weights is Gaussian, and the rest are zero. A rule that needs
+    separable examples raises if those cut down to the kept inputs are not.
+    """
+    kept, density = real("kept", kept, 0, 1, "(]"), real("density", density, 0, 1, "(]")
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        teacher = rng.standard_normal(n) * (np.arange(n) < _share("density", density, n))
+        teacher, X = rng.permutation(teacher), rng.standard_normal((p, n))
+        w = _train(rule, X, teacher, rng)
+        inputs = (rng.permutation(n) if at_random else np.argsort(-np.abs(w)))[: _share("kept", kept, n)]
+        pruned = np.zeros(n)
+        try:
+            pruned[inputs] = _train(rule, X[:, inputs], teacher[inputs], rng, X @ teacher) if retrain else w[inputs]
+        except NotSeparable as error:
+            raise NotSeparable(f"after cutting to kept={kept:g}, {error}; keep more, or do not retrain") from None
+        return _students.angle(pruned, teacher) / np.pi if pruned.any() else 0.5
+
+    return _run(rule, trial, **run)
+
+
+def generations(rule: Rule, generation: int, **run: Any) -> Estimate:
+    """Each student teaches the next on fresh patterns; the last is compared with the first teacher."""
+    count = whole("generation", generation, 1, MAX_GENERATIONS)
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        w = first = rng.standard_normal(n)
+        for _ in range(count):
+            w = _train(rule, rng.standard_normal((p, n)), w, rng)
+        return _students.angle(w, first) / np.pi
+
+    return _run(rule, trial, **run)
+
+
+def modest(rule: Rule, kappa: float, **run: Any) -> Estimate:
+    """Of alpha n questions, the teacher answers those on which its unit-length field exceeds kappa in size."""
+    kappa = real("kappa", kappa)
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
+        answered = np.abs(X @ teacher) >= kappa * np.linalg.norm(teacher)
+        return _students.angle(_train(rule, X[answered], teacher, rng), teacher) / np.pi
+
+    return _run(rule, trial, **run)
+
+
+def biased(rule: Rule, bias: float, alignment: float, **run: Any) -> Estimate:
+    """Every pattern is shifted by one vector, of length `bias`, whose cosine with the teacher is `alignment`."""
+    bias, alignment = real("bias", bias, 0, 1e100), real("alignment", alignment, -1, 1)
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        whole("n", n, 2, MAX_INPUTS)
+        teacher, across = np.linalg.qr(rng.standard_normal((n, 2)))[0].T
+        shift = bias * (alignment * teacher + np.sqrt(1 - alignment**2) * across)
+        X, questions = np.split(shift + rng.standard_normal((p + _students.QUESTIONS, n)), [p])
+        w = _train(rule, X, teacher * np.sqrt(n), rng)
+        return float(np.mean(sgn(questions @ w) != sgn(questions @ teacher)))
+
+    return _run(rule, trial, **run)
+
+
+def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
+    """Gaussian patterns whose covariance has these eigenvalues in equal numbers, along random directions."""
+    spectrum = np.array([real("eigenvalues", x, 0, 1e100) for x in listed("eigenvalues", eigenvalues)])
+    if not spectrum.any():
+        raise ValueError("eigenvalues: at least one must be positive")
+
+    def trial(n: int, p: int, rng: np.random.Generator) -> float:
+        if n % len(spectrum):
+            raise ValueError(f"n={n}: n must be a multiple of the number of eigenvalues, {len(spectrum)}")
+        mixing = np.sqrt(np.resize(spectrum, n))[:, None] * np.linalg.qr(rng.standard_normal((n, n)))[0]
+        teacher = rng.standard_normal(n)
+        w = _train(rule, rng.standard_normal((p, n)) @ mixing, teacher, rng)
+        return _students.angle(mixing @ w, mixing @ teacher) / np.pi
+
+    return _run(rule, trial, **run)
+
+
+def _share(name: str, share: float, n: int) -> int:
+    if not (count := round(share * n)):
+        raise ValueError(f"{name}={share:g} leaves none of n={n} weights")
+    return count
+
+
+def _train(rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None) -> np.ndarray:
+    """The weights that a rule finds, from the signs of the teacher's field."""
+    told = {"teacher": teacher.copy()} if getattr(rule, "_sees_teacher", False) else {}
+    labels = sgn(X @ teacher if field is None else field)
+    student = _students.checked(rule(X.copy(), labels, rng, **told), rule, X.shape[1])
+    if type(student).predict is not _students.Student.predict:
+        raise ValueError(f"the rule {_students.name_of(rule)} does not return a perceptron, which this scenario needs")
+    return student.weights
+
+
+def _run(rule: Rule, trial: Trial, *, n: Any, alpha: Any, samples: int = 100, seed: int = 0, jobs: int = 1) -> Estimate:
+    if not callable(rule):
+        raise ValueError(f"the rule must be a function rule(X, y, rng), not {rule!r}")
+    sizes = [whole("n", size, 1, MAX_INPUTS) for size in listed("n", n)]
+    loads = [real("alpha", load) for load in listed("alpha", alpha)]
+    count = whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS) * whole(
+        "samples", samples, 1, MAX_SAMPLES
+    )
+    rows = (max(loads) + 1) * max(sizes) + _students.QUESTIONS
+    require_memory(
+        f"a run with n={max(sizes)}, alpha={max(loads):g}",
+        each=32 * rows * max(sizes),
+        kept=32 * count,
+        workers=worker_count(jobs, count),
+    )
+    points = [(size, round(size * load)) for size in sizes for load in loads]
+    outcomes = repeat_each(
+        [(point, functools.partial(trial, *point)) for point in points], samples, seed=seed, jobs=jobs
+    )
+    return Estimate.of(np.reshape(outcomes, (len(sizes), len(loads), -1)))

@@ -1,0 +1,189 @@
+"""On-line learning: each example changes the student once, by J -> J + F label pattern / sqrt(n).
+
+A rule is its modulation `F(margin, length, overlap, alpha)`, a function of NumPy arrays with one entry
+for each student. It names only the arguments that it needs. The margin is the label times the field of
+the student scaled to unit length, and the length is |J| / sqrt(n).
+
+>>> from numerics import online
+>>> run = online.simulate(lambda margin: margin < 0.5, n=50, alpha=[1, 2, 4], samples=20)
+>>> run.epsilon.mean.shape
+(1, 3)
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ._estimate import Estimate
+from ._inputs import MAX_SAMPLES, listed, real, whole
+from ._students import name_of
+from ._teacher import sgn
+from ._trials import repeat_each
+
+__all__ = ["Trajectory", "adatron", "hebb", "optimal", "perceptron", "simulate"]
+
+MAX_INPUTS = 10**5
+MAX_STEPS = 10**7
+_VARIABLES = ("margin", "length", "overlap", "alpha")
+_CLASS = 64  # students that take their steps together, each with its own teacher and patterns
+
+
+def hebb() -> float:
+    """Add every example."""
+    return 1.0
+
+
+def perceptron(margin: np.ndarray) -> np.ndarray:
+    """Add the examples that the student gets wrong."""
+    return margin < 0
+
+
+def adatron(margin: np.ndarray, length: np.ndarray, eta: float = 1.0) -> np.ndarray:
+    """Correct a wrong field by eta times its size."""
+    return real("eta", eta, ends="()") * length * np.maximum(-margin, 0)  # type: ignore[no-any-return]
+
+
+def optimal(margin: np.ndarray, length: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+    """The step that turns the student fastest. It is told its overlap, which must not start at zero."""
+    tangent = np.sqrt(1 - overlap**2) / overlap
+    return length * tangent * np.sqrt(2 / np.pi) / special.erfcx(-margin / tangent / np.sqrt(2))  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """The outcome of `simulate`. Each estimate has shape (len(n), len(alpha)), after p = round(alpha n) steps.
+
+    One student passes through every alpha, so the entries of a row are correlated.
+    """
+
+    n: np.ndarray
+    alpha: np.ndarray
+    p: np.ndarray
+    epsilon: Estimate
+    overlap: Estimate
+    length: Estimate
+
+
+@dataclass(frozen=True)
+class _Course:
+    modulation: Callable[..., Any]
+    wants: tuple[str, ...]
+    queries: bool
+    drift: float
+    decay: float
+    start_overlap: float
+    start_length: float
+
+
+def simulate(
+    modulation: Callable[..., Any],
+    *,
+    n: Any,
+    alpha: Any,
+    queries: bool = False,
+    drift: float = 0,
+    decay: float = 0,
+    start_overlap: float = 0,
+    start_length: float = 1,
+    samples: int = 100,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Trajectory:
+    """Follow `samples` students through fresh Gaussian patterns, for each n.
+
+    With `queries`, each pattern is made orthogonal to the student. Each step shrinks the student by the factor
+    1 - decay/n, and then turns the teacher at random, keeping the overlap 1 - drift/n with itself.
+    """
+    if not isinstance(queries, bool):
+        raise ValueError(f"queries={queries!r}: it must be True or False")
+    sizes = [whole("n", size, 2, MAX_INPUTS) for size in listed("n", n)]
+    loads = np.array([real("alpha", load, 0, MAX_STEPS / max(sizes)) for load in listed("alpha", alpha)])
+    course = _Course(
+        modulation,
+        _wanted(modulation),
+        queries,
+        real("drift", drift, 0, min(sizes)),
+        real("decay", decay, 0, min(sizes), "[)"),
+        real("start_overlap", start_overlap, -1, 1, "()"),
+        real("start_length", start_length, 1e-30, 1e30),
+    )
+    if modulation is optimal and not course.start_overlap > 0:
+        raise ValueError(f"start_overlap={start_overlap}: the optimal rule needs a positive one, such as 0.5")
+    samples = whole("samples", samples, 1, MAX_SAMPLES)
+    steps, together = np.round(np.outer(sizes, loads)).astype(int), min(samples, _CLASS)
+    trials = [
+        ((size,), functools.partial(_follow, course, size, p, together)) for size, p in zip(sizes, steps, strict=True)
+    ]
+    outcomes = np.array(repeat_each(trials, -(-samples // together), seed=seed, jobs=jobs))
+    table = outcomes.swapaxes(-1, -2).reshape(len(sizes), len(loads), 3, -1)[..., :samples]
+    return Trajectory(np.array(sizes), loads, steps, *(Estimate.of(table[:, :, k]) for k in range(3)))
+
+
+def _wanted(modulation: Any) -> tuple[str, ...]:
+    """The variables that a modulation asks for by name."""
+    wrong = f"the modulation must be a function of any of {', '.join(_VARIABLES)}"
+    try:
+        parameters = inspect.signature(modulation).parameters.values()
+    except (TypeError, ValueError):
+        raise ValueError(f"{wrong}, not {modulation!r}") from None
+    for parameter in parameters:
+        known = parameter.name in _VARIABLES and parameter.kind is not parameter.POSITIONAL_ONLY
+        if not known and parameter.default is parameter.empty:
+            raise ValueError(f"{wrong}, but {name_of(modulation)} needs {parameter.name}")
+    return tuple(parameter.name for parameter in parameters if parameter.name in _VARIABLES)
+
+
+def _follow(course: _Course, n: int, steps: np.ndarray, students: int, rng: np.random.Generator) -> np.ndarray:
+    """Epsilon, overlap and length of each student, after each number of steps."""
+    T = _unit(rng.standard_normal((students, n)))
+    J = course.start_length * np.sqrt(n) * _turned(T, course.start_overlap, rng)
+    found, done = np.empty((len(steps), 3, students)), 0
+    for row in np.argsort(steps):
+        for step in range(done, steps[row]):
+            X, size = rng.standard_normal((students, n)), np.sqrt(np.vecdot(J, J))
+            field = np.vecdot(J, X) / size
+            if course.queries:
+                X, field = X - J * (field / size)[:, None], np.zeros(students)
+            label = sgn(np.vecdot(T, X))
+            state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, np.full(students, step / n))
+            X *= (_modulated(course, state) * label / np.sqrt(n))[:, None]
+            J = (J * (1 - course.decay / n) if course.decay else J) + X
+            if not 1e-150 < np.abs(J).max(axis=1).min() <= np.abs(J).max() < 1e150:
+                raise ValueError(
+                    f"{name_of(course.modulation)} makes the student overflow or vanish by alpha={step / n:g}"
+                )
+            if course.drift:
+                T = _turned(T, 1 - course.drift / n, rng)
+        done, unit = steps[row], _unit(J)
+        angle = 2 * np.arctan2(np.linalg.norm(unit - T, axis=1), np.linalg.norm(unit + T, axis=1))
+        found[row] = angle / np.pi, np.cos(angle), np.linalg.norm(J, axis=1) / np.sqrt(n)
+    return found
+
+
+def _modulated(course: _Course, state: tuple[np.ndarray, ...]) -> np.ndarray:
+    answer = course.modulation(**{name: state[_VARIABLES.index(name)] for name in course.wants})
+    F = np.asarray(answer)
+    if F.dtype.kind not in "biuf" or F.shape not in ((), state[0].shape):
+        fault = f"shape {F.shape}" if F.dtype.kind in "biuf" else "something that is not a real number"
+    elif not np.isfinite(F).all():
+        fault = "NaN or infinity"
+    else:
+        return F
+    raise ValueError(
+        f"the modulation {name_of(course.modulation)} returned {fault}; it must give a finite number for each margin"
+    )
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.sqrt(np.vecdot(rows, rows))[:, None]  # type: ignore[no-any-return]
+
+
+def _turned(T: np.ndarray, overlap: float, rng: np.random.Generator) -> np.ndarray:
+    """Random unit vectors with exactly this overlap with the rows of T."""
+    noise = rng.standard_normal(T.shape)
+    return _unit(overlap * T + np.sqrt(1 - overlap**2) * _unit(noise - T * np.vecdot(noise, T)[:, None]))

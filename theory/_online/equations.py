@@ -1,0 +1,182 @@
+"""From an update rule to the differential equations of the student's angle and length."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from scipy import special
+from sympy import cos, cot, exp, pi, sin, sqrt
+
+from ..core.arithmetic import Digits, Floats
+from ..core.average import Average, average
+from ..core.derivation import Derivation
+from ..core.special import H, Special, phi, plain
+from ..core.symbols import Label, margin, theta
+
+length = Label("length", r"\ell", positive=True)
+ANGLE_RATE = Label("dtheta/dalpha", r"\frac{d\theta}{d\alpha}")
+LENGTH_RATE = Label("dlength/dalpha", r"\frac{d\ell}{d\alpha}")
+F, V, B, C = sympy.symbols("F V B C", real=True)
+
+# For each average, the power of F and its weight once the teacher's field is integrated out.
+_KERNELS = {
+    V: (1, 2 * phi(margin * cot(theta))),
+    B: (1, 2 * margin * H(-margin * cot(theta))),
+    C: (2, 2 * H(-margin * cot(theta))),
+}
+
+
+class Wedge(Special):
+    """`Wedge(k, x)` is the integral of sin^k from 0 to x. Its elementary form cancels at small x."""
+
+    nargs = 2
+
+    def _as_plain(self) -> sympy.Expr:
+        k, x = self.args
+        if k < 2:
+            return 1 - cos(x) if k else x
+        return ((k - 1) * Wedge(k - 2, x)._as_plain() - sin(x) ** (k - 1) * cos(x)) / k
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, k: Any, x: Any) -> Any:
+        k, square = int(k), arithmetic.function("sin")(x / 2) ** 2
+        a = (k + 1) / 2
+        if isinstance(arithmetic, Digits):
+            ctx = arithmetic.ctx
+
+            def scalar(x: Any) -> Any:
+                with ctx.extraprec(10 + (k + 2) * max(0, -ctx.mag(x))):
+                    cosine, sine = ctx.cos_sin(x)
+                    total = 1 - cosine if k % 2 else x
+                    for j in range(2 + k % 2, k + 1, 2):
+                        total = ((j - 1) * total - sine ** (j - 1) * cosine) / j
+                return +total
+
+            return arithmetic.elementwise(scalar)(x)
+        if k < 2:
+            return 2 * square if k else x
+        near = special.betainc(a, a, square)
+        far = 1 - special.betainc(a, a, arithmetic.function("cos")(x / 2) ** 2)
+        return 2**k * special.beta(a, a) * (near * (square < 0.5) + far * (square >= 0.5))
+
+
+@dataclass(frozen=True)
+class Flow:
+    """The rates of the angle and the length in terms of V, B and C, and those in a form that does not cancel."""
+
+    angle: sympy.Expr
+    length: sympy.Expr
+    averages: dict[sympy.Symbol, sympy.Expr]
+
+
+@functools.cache
+def _general_rates() -> tuple[sympy.Expr, sympy.Expr]:
+    """The mean change of J.T and J.J in one step, and from them the rates, by the chain rule."""
+    step, v, drift, decay = sympy.symbols("step v drift decay")  # step = 1/n
+    along, square = length * cos(theta), length**2
+    shrink = 1 - decay * step
+    new_along = (1 - drift * step) * (shrink * along + F * (margin * cos(theta) + v * sin(theta)) * step)
+    new_square = shrink**2 * square + (2 * shrink * F * length * margin + F**2) * step
+    balance = [
+        sympy.expand(new.diff(step).subs(step, 0)).subs({F * v: V, F * margin: B, F**2: C})
+        - (old.diff(theta) * ANGLE_RATE + old.diff(length) * LENGTH_RATE)
+        for old, new in ((along, new_along), (square, new_square))
+    ]
+    ((angle_rate, length_rate),) = sympy.linsolve(balance, ANGLE_RATE, LENGTH_RATE)
+    return sympy.expand(angle_rate).subs(cos(theta) / sin(theta), cot(theta)), sympy.expand(length_rate)
+
+
+def _rates(drift: Any, decay: Any) -> list[sympy.Expr]:
+    given = {sympy.Symbol("drift"): sympy.S(drift), sympy.Symbol("decay"): sympy.S(decay)}
+    return [rate.xreplace(given) for rate in _general_rates()]
+
+
+def best_modulation(d: Derivation) -> sympy.Expr:
+    """The F that turns the student fastest; the rate is a quadratic in F at each margin."""
+    gain = _rates(0, 0)[0].subs({name: F**power * kernel for name, (power, kernel) in _KERNELS.items()})
+    d.say(r"At each margin, the integrand of $d\theta/d\alpha$ below is a quadratic in $F$. Take its minimum.")
+    return -gain.coeff(F, 1) / (2 * gain.coeff(F, 2))
+
+
+def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> Flow:
+    """Record the equations of a rule in `d`."""
+    d.step(
+        r"Each example is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The student has length "
+        r"$\ell \sqrt{n}$ and angle $\theta$ to the teacher, and the margin is the component of $\sigma\xi$ along it.",
+        F,
+        modulation,
+    )
+    if decay != 0:
+        d.step(r"Each step also shrinks the student by the factor $1 - \Lambda/n$.", sympy.Symbol("Lambda"), decay)
+    if drift != 0:
+        text = r"After each step the teacher turns at random, keeping the overlap $1 - D/n$ with itself."
+        d.step(text, sympy.Symbol("D"), drift)
+    d.say(
+        r"Let $v$ be the component of $\sigma\xi$ across the student, towards the teacher. The label confines it to "
+        r"$v \sin\theta > -\text{margin} \cos\theta$, and it is integrated out. "
+        + ("A query is orthogonal to the student: its margin is zero." if queries else "The margin is Gaussian.")
+    )
+    averages = {}
+    for name, meaning in ((V, "$F v$"), (B, "$F$ times the margin"), (C, "$F^2$")):
+        power, kernel = _KERNELS[name]
+        if queries:
+            averages[name] = shown = (modulation**power * kernel).subs(margin, 0)
+        else:
+            averages[name], shown = _averaged(modulation**power, name)
+        d.define(f"The mean of {meaning} is", name, shown, lemma="online.averages")
+    angle_rate, length_rate = _rates(drift, decay)
+    texts = (
+        r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes. So",
+        "and",
+    )
+    for text, left, right in zip(texts, (ANGLE_RATE, LENGTH_RATE), (angle_rate, length_rate), strict=True):
+        d.lemma("online.user_rule", text, left, right)
+        d.equations[left] = sympy.expand_mul(d.unfolded(right))
+    return Flow(angle_rate, length_rate, averages)
+
+
+def _averaged(f: sympy.Expr, name: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr]:
+    """One of the three averages, for computing and for reading."""
+    x = sympy.Dummy("x", positive=True)
+    halves = {side: sympy.expand(f.subs(margin, side * x)) for side in (1, -1)}
+    if all(half.is_polynomial(x) for half in halves.values()):
+        terms = [(side, k, c) for side, half in halves.items() for (k,), c in sympy.Poly(half, x).terms()]
+        total = sympy.Add(*(c * _half_moment(name, side, k) for side, k, c in terms))
+        return total, sympy.factor_terms(sympy.expand(plain(total)))
+    integral = average(f * _KERNELS[name][1], margin)
+    closed = _gaussian_closed_form(f, name)
+    return integral, integral if closed is None else closed
+
+
+def _half_moment(name: sympy.Symbol, side: int, k: int) -> sympy.Expr:
+    """An average of |margin|^k over one sign of the margin, which is a wedge of the Gaussian plane."""
+    if name == V:
+        return _radial(k) * sin(theta) ** (k + 1) / pi
+    k, sign = (k + 1, side) if name == B else (k, 1)
+    return sign * _radial(k + 1) * Wedge(k, pi - theta if side > 0 else theta) / pi
+
+
+def _radial(k: int) -> sympy.Expr:
+    """The integral of r^k exp(-r^2/2) over r > 0."""
+    return sqrt(2) ** (k - 1) * sympy.gamma(sympy.Rational(k + 1, 2))
+
+
+def _gaussian_closed_form(f: sympy.Expr, name: sympy.Symbol) -> sympy.Expr | None:
+    """The average of polynomials times Gaussians, as derivatives of that of one Gaussian; else None."""
+    precision, tilt, c = sympy.Dummy(positive=True), sympy.Dummy(real=True), sympy.Dummy(real=True)
+    kernel = _KERNELS[C if name == B else name][1].subs(cot(theta), c)
+    generating = Average(exp(tilt * margin + (1 - precision) * margin**2 / 2) * kernel, margin).doit()
+    total = sympy.S.Zero
+    for term in sympy.Add.make_args(sympy.expand(f * margin if name == B else f)):
+        exponent = sympy.Add(*(x.exp for x in sympy.Mul.make_args(term) if x.func is exp))
+        factor, k = sympy.Mul(*(x for x in sympy.Mul.make_args(term) if x.func is not exp)).as_coeff_exponent(margin)
+        quadratic = exponent.is_polynomial(margin) and sympy.degree(exponent, margin) <= 2
+        if factor.has(margin) or not (k.is_Integer and k >= 0 and quadratic):
+            return None
+        constant, linear, square = (sympy.Poly(exponent, margin).nth(j) for j in range(3))
+        if (1 - 2 * square).is_nonpositive:
+            return None
+        at = {precision: 1 - 2 * square, tilt: linear, c: cot(theta)}
+        total += factor * exp(constant) * generating.diff(tilt, k).xreplace(at)
+    return total

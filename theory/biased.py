@@ -1,0 +1,76 @@
+"""Hebb learning from biased patterns: a fixed vector of length `bias`, plus standard Gaussian noise.
+
+`alignment` is the cosine between that vector and the teacher.
+"""
+
+import sympy
+from sympy import Integral, Piecewise, atan, cos, exp, oo, pi, sin, sqrt
+
+from . import hebb
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values, stable_form
+from .core.sources import our_reading
+from .core.special import H, Mass, phi
+from .core.symbols import Label, alpha, t
+
+bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
+m, u, w, s = sympy.symbols("m u w s", real=True)
+ALONG, OFFSET = u * m + w, u * bias**2 + w * m  # the student times the teacher, and times the bias vector
+
+
+@result(
+    symbols.epsilon,
+    ALPHA,
+    Argument(bias, 0, 30),
+    Argument(alignment, -1, 1),
+    max_digits=300,
+    source=our_reading("section 2.6"),
+    status="exact",
+)
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error of the Hebb rule, trained and tested on biased patterns."""
+    d.define(r"The teacher's field is $m + t$, with $t$ standard normal and", m, bias * alignment)
+
+    def signed(f: sympy.Expr) -> sympy.Expr:
+        return sympy.expand((Integral(f * phi(t), (t, -m, oo)) - Integral(f * phi(t), (t, -oo, -m))).doit())
+
+    d.define(
+        r"The mean of label times pattern is $u$ times the bias vector, where $u$ is the mean label,", u, signed(1)
+    )
+    d.define(
+        r"plus $w$ times the unit teacher. The student over $p$ is that mean plus noise of squared length $1/\alpha$.",
+        w,
+        signed(t),
+    )
+    d.define(r"The length of its part across the teacher is", s, sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha))
+    field = (OFFSET + ALONG * t) / s
+    return d.step(
+        r"Given $t$, the student's field is Gaussian with spread $s$. It errs if its sign is not that of $m + t$.",
+        symbols.epsilon,
+        Average(Piecewise((H(field), t > -m), (H(-field), True)), t),
+    )
+
+
+@stable_form(epsilon)
+def _by_plackett() -> sympy.Expr:
+    """The chance at perfect correlation, plus the integral of its slope over the angle: all of one sign."""
+    x = sympy.Symbol("x", positive=True)
+    k, angle = OFFSET / sqrt(ALONG**2 + s**2), atan(s / ALONG)
+    slope = exp(-((m - k) ** 2) / (2 * sin(angle * x) ** 2) - m * k / (1 + cos(angle * x)))
+    return abs(Mass(m, k)) + angle / pi * Integral(slope, (x, 0, 1))
+
+
+@special_values(epsilon)
+def _ends(alpha: sympy.Expr, bias: sympy.Expr, alignment: sympy.Expr) -> sympy.Expr | None:
+    if bias == 0 or alignment == 0:
+        return hebb.epsilon.expr.subs(symbols.alpha, alpha)  # the labels average the bias away
+    if alpha == oo and alignment in (-1, 1):
+        return sympy.S.Zero  # the mean points along the teacher
+    return sympy.S.Half if alpha == 0 else None
+
+
+publish(globals())

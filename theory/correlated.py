@@ -1,0 +1,52 @@
+"""Hebb learning from correlated patterns: Gaussian with any covariance, for a random teacher.
+
+Only the first three moments of the covariance's eigenvalues matter: m1, m2 and m3.
+"""
+
+import sympy
+from sympy import acos, oo, pi, sign, sqrt
+
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result
+from .core.sources import our_reading
+from .core.symbols import R, alpha, t
+
+MOMENTS = m1, m2, m3 = sympy.symbols("m1:4", positive=True)
+eigenvalue, a = sympy.symbols("lambda a", positive=True)
+
+
+@result(
+    symbols.epsilon,
+    ALPHA,
+    *(Argument(moment, 0, oo, "()") for moment in MOMENTS),
+    source=our_reading("section 2.6"),
+    status="exact",
+)
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error of the Hebb rule on correlated patterns; mk is the mean k-th power of the eigenvalues."""
+    d.require(
+        (m2 >= m1**2) & (m1 * m3 >= m2**2), "no spectrum has these moments: it needs m2 >= m1^2 and m1 m3 >= m2^2"
+    )
+    T, noise = sympy.symbols("T z", real=True)
+    d.define(r"The teacher's field has variance $m_1$. Let", a, Average(t * sign(t), t).doit() / sqrt(m1))
+    J = d.step(
+        r"Along an eigenvector, where the teacher has the weight $T$, the student's is signal plus Gaussian noise:",
+        sympy.Symbol("J"),
+        a * eigenvalue * T + sqrt(eigenvalue / alpha) * noise,
+    )
+
+    def covariance(x: sympy.Expr, y: sympy.Expr) -> sympy.Expr:
+        mean = sympy.Poly(Average(Average(eigenvalue * x * y, T), noise).doit(), eigenvalue)
+        return sympy.Add(*(c * MOMENTS[k - 1] for (k,), c in mean.terms()))
+
+    inverse_square = sympy.expand(d.unfolded(covariance(J, J) * covariance(T, T) / covariance(J, T) ** 2))
+    text = r"Sum over the eigenvalues $\lambda$. The two fields are Gaussian, with the correlation"
+    correlation = d.step(text, R, 1 / sqrt(inverse_square))
+    return d.step("They differ in sign with the chance", symbols.epsilon, acos(correlation) / pi)
+
+
+publish(globals())

@@ -1,0 +1,79 @@
+"""A drifting teacher, tracked by on-line Hebb steps with weight decay.
+
+After each example the teacher turns at random, keeping the overlap 1 - eta/n with itself.
+"""
+
+import sympy
+from sympy import acos, cos, cot, oo, pi, sin, sqrt
+
+from ._online.equations import length
+from ._online.rule import Dynamics
+from .core import symbols
+from .core.arguments import Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import Group, result, special_values
+from .core.sources import our_reading
+from .core.symbols import Label, R, theta
+
+eta = sympy.Symbol("eta", positive=True)
+decay = Label("decay", r"\Lambda", positive=True)
+ETA, DECAY = Argument(eta, 0, oo, "[)"), Argument(decay, 0, oo, "[)")
+SOURCE = our_reading("section 2.6")
+
+hebb = Dynamics(
+    "Hebb steps with weight decay follow a drifting teacher.",
+    lambda d: 1,
+    source=SOURCE,
+    parameters=[ETA, DECAY],
+    drift=eta,
+    decay=decay,
+)
+
+
+def _stationary_square(d: Derivation) -> sympy.Expr:
+    """The square of the overlap at which both rates vanish."""
+    d.use(hebb._derived()[0])
+    turning, growing = (rate.subs(cot(theta), cos(theta) / sin(theta)) for rate in d.equations.values())
+    d.equations.clear()
+    along, square = sympy.symbols("rho Q", positive=True)
+    rates = (growing * cos(theta) - length * sin(theta) * turning, 2 * length * growing)
+    polar = {sin(theta): sqrt(1 - along**2 / square), cos(theta): along / sqrt(square), length: sqrt(square)}
+    (rest,) = sympy.linsolve([sympy.expand(sympy.expand(rate).subs(polar)) for rate in rates], along, square)
+    d.step(
+        r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at", along, rest[0]
+    )
+    d.step("and", square, rest[1])
+    return d.step("So", R**2, sympy.factor(rest[0] ** 2 / rest[1]))
+
+
+@result(symbols.epsilon, ETA, DECAY, source=SOURCE, status="exact")
+def epsilon(d: Derivation) -> sympy.Expr:
+    """The error at which a Hebb student with weight decay settles. With drift and no decay it is 1/2."""
+    return d.step("The error is the angle over pi.", symbols.epsilon, acos(sqrt(_stationary_square(d))) / pi)
+
+
+@special_values(epsilon)
+def _plain_hebb(eta: sympy.Expr, decay: sympy.Expr) -> int | None:
+    return 0 if eta == decay == 0 else None
+
+
+@result(decay, ETA, source=SOURCE, status="exact")
+def _best_decay(d: Derivation) -> sympy.Expr:
+    """The weight decay that tracks a drifting teacher best."""
+    slope = sympy.numer(sympy.factor(_stationary_square(d).diff(decay)))
+    (best,) = sympy.solve(slope, decay)
+    return d.step("The overlap is largest at", decay, best)
+
+
+@result(symbols.epsilon, ETA, source=SOURCE, status="exact")
+def _best_epsilon(d: Derivation) -> sympy.Expr:
+    """The least error with which Hebb steps track a drifting teacher."""
+    best = d.use(_best_decay)
+    inverse = sympy.expand(1 / _stationary_square(Derivation())).subs(decay, best)
+    return d.step("There the error is", symbols.epsilon, sympy.atan(sqrt(sympy.factor(inverse - 1))) / pi)
+
+
+best = Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)
+
+publish(globals())

@@ -1,0 +1,49 @@
+"""Generations: each student becomes the teacher of the next, on fresh patterns."""
+
+import sympy
+from sympy import acos, oo, pi, sqrt
+
+from . import hebb
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.average import Average
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values
+from .core.sources import our_reading
+from .core.symbols import Label, t
+
+generation = Label("generation", "g", integer=True, positive=True)
+one_step = Label("overlap", "R_1", real=True)
+LAST = Label("R_g", "R_g", real=True)
+GENERATION = Argument(generation, 1, oo, "[)", integer=True)
+SOURCE = our_reading("section 2.6")
+
+
+@result(LAST, Argument(one_step, -1, 1), GENERATION, source=SOURCE, status="exact")
+def overlap(d: Derivation) -> sympy.Expr:
+    """Overlap with the first teacher, if each student has `overlap` with its own. For any isotropic rule."""
+    before, spread = Label("R_(g-1)", "R_{g-1}", real=True), sympy.Symbol("s", positive=True)
+    mean = d.step(
+        r"A student is $R_1$ times its teacher plus a part across it. That part has no preferred direction, so "
+        r"its component $s t$ along the first teacher has mean zero.",
+        LAST,
+        Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit(),
+    )
+    return d.step("Each generation brings the same factor.", LAST, (mean / before) ** generation)
+
+
+@result(symbols.epsilon, ALPHA, GENERATION, source=SOURCE, status="exact")
+def epsilon(d: Derivation) -> sympy.Expr:
+    """Error against the first teacher, if every generation learns by the Hebb rule from alpha n examples."""
+    cosine = d.use(hebb.overlap)
+    last = d.use(overlap).subs(one_step, cosine)
+    return d.step("Insert the Hebb overlap, and take the angle over pi.", symbols.epsilon, acos(last) / pi)
+
+
+@special_values(epsilon)
+def _no_examples(alpha: sympy.Expr, generation: sympy.Expr) -> sympy.Expr | None:
+    return sympy.S.Half if alpha == 0 else None
+
+
+publish(globals())

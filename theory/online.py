@@ -1,0 +1,62 @@
+"""On-line learning: each example changes the student once, by J -> J + F label pattern / sqrt(n).
+
+A rule is its modulation F. `Rule(F)` derives and integrates the equations of your own.
+"""
+
+import sympy
+from sympy import Piecewise, oo
+
+from ._online.equations import best_modulation, length
+from ._online.rule import Dynamics, Rule
+from ._online.trajectory import QUADRATURE_DIGITS, START_OVERLAP
+from .core.arguments import Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result
+from .core.sources import our_reading
+from .core.symbols import margin, theta
+
+__all__ = ["Rule", "length", "theta"]
+
+eta = sympy.Symbol("eta", positive=True)
+SOURCE = our_reading("section 2.4")
+_LAWS = "online.power_laws"
+
+hebb = Dynamics("The on-line Hebb rule adds every example.", lambda d: 1, source=SOURCE)._with_law(
+    _LAWS, "The limit of sqrt(alpha) times the error of the on-line Hebb rule."
+)
+
+perceptron = Dynamics(
+    "The on-line perceptron rule adds the examples that it gets wrong.",
+    lambda d: Piecewise((1, margin < 0), (0, True)),
+    source=SOURCE,
+)._with_law(_LAWS, "The limit of alpha^(1/3) times the error of the on-line perceptron rule.")
+
+adatron = Dynamics(
+    "On-line AdaTron corrects a wrong field by eta times its size.",
+    lambda d: Piecewise((-eta * length * margin, margin < 0), (0, True)),
+    source=SOURCE,
+    parameters=[Argument(eta, 0, oo, "()", default=1)],
+)._with_law(
+    _LAWS,
+    "The limit of alpha times the error of on-line AdaTron, which learns perfectly only for eta < 3.",
+    Argument(eta, 0, 3, "()", default=1),
+)
+
+optimal = Dynamics(
+    "The optimal on-line rule turns the student fastest. It must know its own overlap, and cannot start at zero.",
+    best_modulation,
+    source=SOURCE,
+    start=Argument(START_OVERLAP, 0.001, 1, "[)", default=0.5),
+    max_digits=QUADRATURE_DIGITS,
+)._with_law(_LAWS, "The limit of alpha times the error of the optimal on-line rule.")
+
+
+@result(eta, source=SOURCE, status="exact")
+def best_eta(d: Derivation) -> sympy.Expr:
+    """The learning rate at which on-line AdaTron is best at large alpha."""
+    (best,) = sympy.solve(d.use(adatron.constant).diff(eta), eta)
+    return d.step("The factor is least at", eta, best)
+
+
+publish(globals(), *__all__)

@@ -1,0 +1,62 @@
+"""Queries: the student asks about random patterns on its own decision boundary, and learns on-line."""
+
+import sympy
+from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
+
+from ._online.equations import ANGLE_RATE, best_modulation, derive
+from ._online.rule import Dynamics
+from ._online.trajectory import START_OVERLAP
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import Group, expansion, result
+from .core.sources import Erratum, lecture, our_reading
+from .core.symbols import alpha, margin, theta
+
+SOURCE = our_reading("section 2.6")
+
+EFFECT = Erratum(
+    lecture("section 2.6"),
+    "queries lower the error, but not dramatically",
+    "a factor 2 with Hebb steps, but exp(-alpha/pi) with steps that shrink",
+    "The remark holds for steps of fixed size.",
+    claim="queries.optimal_steps",
+)
+
+hebb = Dynamics("The student adds each query, times its label.", lambda d: 1, source=SOURCE, queries=True)._with_law(
+    "queries.half_the_error", "The limit of sqrt(alpha) times the error of Hebb steps on queries."
+)
+
+
+@result(
+    symbols.epsilon,
+    ALPHA,
+    Argument(START_OVERLAP, 0, 1, "[)", default=0),
+    source=SOURCE,
+    status="exact",
+    errata=[EFFECT],
+)
+def _optimal_epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error with queries and steps of the best size, which depends on the student's overlap."""
+    derive(d, best_modulation(d).subs(margin, 0), queries=True, drift=sympy.S.Zero, decay=sympy.S.Zero)
+    rate = d.step("The length drops out.", ANGLE_RATE, d.equations[ANGLE_RATE].rewrite(cos).simplify())
+    d.equations.clear()
+    elapsed = Integral((1 / rate).subs(sympy.tan(theta), sin(theta) / cos(theta)), theta).doit()
+    elapsed = d.step("Separate the variables.", alpha, elapsed - elapsed.subs(theta, acos(START_OVERLAP)))
+    (sine,) = sympy.solve(elapsed - alpha, sin(theta))
+    return d.step("Solve for the angle.", symbols.epsilon, asin(sine) / pi)
+
+
+@expansion(_optimal_epsilon)
+def _in_exponentials(at: sympy.Expr, terms: int, alpha: sympy.Expr, start_overlap: sympy.Expr) -> sympy.Expr | None:
+    if at != oo:
+        return None
+    x = sympy.Dummy("x", positive=True)
+    formula = _optimal_epsilon.expr.subs(exp(-alpha / pi), x).subs(START_OVERLAP, start_overlap)
+    return formula.series(x, 0, 2 * terms).removeO().subs(x, exp(-alpha / pi))
+
+
+optimal = Group("Queries with steps of the best size.", epsilon=_optimal_epsilon)
+
+publish(globals())

@@ -1,0 +1,57 @@
+"""Rejection: a perceptron declines the patterns closest to its decision boundary."""
+
+import sympy
+from sympy import Integral, Piecewise, exp, oo, pi, sqrt
+
+from .core import symbols
+from .core.arguments import Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values, stable_form
+from .core.sources import our_reading
+from .core.special import H, phi
+
+overlap, rate = symbols.Label("overlap", "R", real=True), symbols.Label("rate", "r", positive=True)
+h, b = sympy.symbols("h b", positive=True)
+c = sympy.Symbol("c", real=True)
+
+
+@result(
+    symbols.epsilon,
+    Argument(overlap, -1, 1),
+    Argument(rate, 0, 1, "[)"),
+    max_digits=300,
+    source=our_reading("section 2.6"),
+    status="exact",
+)
+def epsilon(d: Derivation) -> sympy.Expr:
+    """The error among the answers of a student that rejects a share `rate` of the questions."""
+    declined = Integral(2 * phi(h), (h, 0, b)).doit()
+    d.step(r"The student's field $h$ is standard normal, and it declines if $|h| < b$.", rate, declined)
+    d.define("So", b, sympy.solve(declined - rate, b, check=False)[0])
+    d.define(
+        r"Given $h$, the teacher's field has mean $Rh$ and variance $1 - R^2$. Its sign differs with chance $H(ch)$:",
+        c,
+        overlap / sqrt(1 - overlap**2),
+    )
+    wrong = 2 * Integral(phi(h) * H(c * h), (h, b, oo))
+    return d.step("Divide the wrong answers by all answers.", symbols.epsilon, wrong / (1 - rate))
+
+
+@stable_form(epsilon)
+def _in_polar_form() -> sympy.Expr:
+    """Owen's integral has no narrow peak. A student and its opposite have errors that add up to 1."""
+    y = sympy.Symbol("y", positive=True)
+    scale = 1 / (1 / sqrt(1 + c**2) + b + b**2 * abs(c))
+    step = scale * y
+    integrand = exp(-(b**2) * step * (step + 2 * abs(c)) / 2) * scale / (1 + (abs(c) + step) ** 2)
+    lesser = exp(-(b**2) * (1 + c**2) / 2) * Integral(integrand, (y, 0, oo)) / (pi * (1 - rate))
+    return Piecewise((lesser, overlap > 0), (1 - lesser, True))
+
+
+@special_values(epsilon)
+def _plain_cases(overlap: sympy.Expr, rate: sympy.Expr) -> sympy.Expr | None:
+    return sympy.acos(overlap) / pi if rate == 0 or overlap in (-1, 0, 1) else None
+
+
+publish(globals())
