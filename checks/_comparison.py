@@ -1,0 +1,174 @@
+"""A result beside its simulation, carried to infinite size. Claims and `verify` share this."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from numerics import Estimate
+from numerics._estimate import extrapolated
+from numerics.perceptron._study import Study
+from theory import NoSolution, ValidityWarning
+
+from ._claim import Lab
+from ._evidence import Equality, Inconclusive
+from ._experiment import Experiment, Values, experiment_for
+
+BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Theory and simulation at each alpha. `doubt` is why a disagreement would not count against the theory."""
+
+    alpha: np.ndarray
+    expected: np.ndarray
+    measured: Estimate
+    study: Study
+    doubt: str = ""
+
+    @property
+    def equality(self) -> Equality:
+        return Equality(self.expected, self.measured)
+
+
+def measured_by(lab: Lab, result: Any, alpha: Any, n: Sequence[int], samples: int) -> Equality:
+    """For a claim: the evidence on a result with no free parameter, from the experiment that `verify` would choose."""
+    experiment: Any = experiment_for(result, {})
+    budget = (n, lab.samples(samples), lab.seed, lab.jobs)
+    if alpha is None:
+        return at_transition(result, {}, experiment, *budget).equality
+    return along_curve(result, {}, experiment, np.atleast_1d(alpha).astype(float), *budget).equality
+
+
+def along_curve(
+    result: Any,
+    values: Values,
+    experiment: Experiment,
+    loads: np.ndarray,
+    n: Sequence[int],
+    samples: int,
+    seed: int,
+    jobs: int,
+) -> Comparison:
+    quantity = getattr(result, "_quantity", result.name.rpartition(".")[2])
+    expected = _theory(result, loads, values)
+    if experiment.local:
+        for load in loads:
+            _require_reachable(result._ensemble, quantity, load, values)
+    found = experiment.perform(n, list(loads), samples, seed, jobs)
+    # p is a whole number, so each size meets the curve at its own p / n.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ValidityWarning)
+        shift = expected - _theory(result, found.run.p / found.run.n[:, None], values)
+    raw = found[quantity]
+    measured, doubt = _limit(found, Estimate(raw.mean + shift, raw.error, None, raw._freedom))
+    if "certain" in found.extras:
+        measured, doubt = _with_recovery(found, raw, measured, doubt)
+    return Comparison(loads, expected, measured, found, doubt)
+
+
+def at_transition(
+    result: Any, values: Values, experiment: Experiment, n: Sequence[int], samples: int, seed: int, jobs: int
+) -> Comparison:
+    """Both branches are followed at the predicted alpha. Their potentials and slopes say where they really cross."""
+    load = float(result._ensemble.transition.alpha(**values))
+    found = experiment.perform(n, [load], samples, seed, jobs)
+    apart = found["merged"].samples[:, 0] == 0
+    if apart[np.argmax(n)].mean() < 0.9 or apart.mean(axis=1).min() < 0.5:
+        raise Inconclusive(f"up to n={max(n)}, message passing does not keep the two branches apart; try larger n")
+
+    def kept(name: str) -> Estimate:
+        each = [Estimate.of(x[keep]) for x, keep in zip(found[name].samples[:, 0], apart, strict=True)]
+        mean, error = np.array([[[x.mean] for x in each], [[x.error] for x in each]])
+        return Estimate(mean, error, None, min(x._freedom for x in each))
+
+    loads = found.run.p / found.run.n[:, None]
+    if result._quantity == "transition.alpha":
+        lead, slope = kept("lead"), kept("lead_slope").mean
+        each = Estimate(loads - lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom)
+    else:
+        poor = [[max(x.epsilon for x in result._ensemble.branches(a, **values) if x.stable)] for a in loads.flat]
+        raw = kept("epsilon")  # at p / n, a little off the transition
+        each = Estimate(raw.mean + result(**values) - np.array(poor), raw.error, None, raw._freedom)
+    measured, doubt = _limit(found, each)
+    return Comparison(np.array([load]), np.array([result(**values)]), measured, found, doubt)
+
+
+def around_spinodal(
+    result: Any, values: Values, experiment: Experiment, n: int, samples: int, seed: int, jobs: int
+) -> tuple[Estimate, Study]:
+    """The share of runs of message passing that leave the poor branch, just below the spinodal and just above."""
+    ensemble = result._ensemble
+    load, edge = ensemble.spinodal.alpha(**values), ensemble.spinodal.epsilon(**values)
+    loads = [load * (1 - BRACKET), load * (1 + BRACKET)]
+    found = experiment.perform([n], loads, samples, seed, jobs)
+    beyond = float(ensemble.epsilon(loads[1], **values))
+    left = found["epsilon"].samples[0] < (edge + beyond) / 2
+    # The error of a share of one half, which is the case to be rejected and the largest there is.
+    return Estimate(left.mean(axis=1), np.full(2, 0.5 / np.sqrt(samples))), found
+
+
+def _theory(result: Any, loads: np.ndarray, values: Values) -> np.ndarray:
+    found = result(alpha=loads, **values)
+    if np.ma.is_masked(found):
+        raise NoSolution(f"{result.name} does not exist at alpha={loads[found.mask][0]:g}")
+    return np.asarray(found)
+
+
+def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values) -> None:
+    """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
+    if not load:
+        return
+    ensemble = ensemble._model.quenched if ensemble._kind == "bayes" else ensemble
+    equilibrium, *others = ensemble.branches(load, **values)
+    if any(other.stable and other.overlap < equilibrium.overlap - 1e-9 for other in others):
+        raise Inconclusive(
+            f"at alpha={load:g}, between the transition and the spinodal, every known efficient sampler stays "
+            "on the metastable branch"
+        )
+    if quantity in ("potential", "entropy") and ensemble._kind != "quenched":
+        try:
+            past = load > ensemble.transition.alpha(**values)
+        except NoSolution:
+            return
+        if past:
+            raise Inconclusive(f"at alpha={load:g} the potential would have to be integrated across the transition")
+
+
+def _limit(found: Study, each: Estimate) -> tuple[Estimate, str]:
+    """The fit a + b/n, and a doubt if it does not describe the sizes."""
+    n = found.run.n.astype(float)
+    each = Estimate(each.mean, np.maximum(each.error, _ROUNDING), None, each._freedom)
+    design, misfit = np.column_stack([n**0, 1 / n]), 0.0
+    for mean, error in zip(each.mean.T, each.error.T, strict=True):
+        weighted = design / error[:, None]
+        misfit = max(misfit, np.sum((weighted @ np.linalg.lstsq(weighted, mean / error)[0] - mean / error) ** 2))
+    bent = special.chdtrc(len(n) - 2, misfit) < 0.01
+    return extrapolated(list(n), each), "the sizes do not follow a law a + b/n; try larger n" * bool(bent)
+
+
+def _with_recovery(found: Study, raw: Estimate, measured: Estimate, doubt: str) -> tuple[Estimate, str]:
+    """The share of runs that find the teacher tends to 0 or 1, and not as 1/n."""
+    largest = int(np.argmax(found.run.n))
+    certain, lost = found["certain"].mean, found["unconverged"].mean[largest]
+    if lost.max() > 0.2:
+        raise Inconclusive(f"message passing did not converge in {lost.max():.0%} of the runs at the largest n")
+    if (split := (certain[largest] > 0.05) & (certain[largest] < 0.9)).any():
+        raise Inconclusive(
+            f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "
+            "do not: this is too near the spinodal; try larger n"
+        )
+    recovered = certain[largest] >= 0.9
+    sure = found["certain"].samples[largest] > 0
+    mean, error = measured.mean.copy(), measured.error.copy()
+    for j in np.nonzero(recovered)[0]:
+        settled = Estimate.of(raw.samples[largest, j][sure[j]])
+        mean[j], error[j] = settled.mean, max(settled.error, _ROUNDING)
+    if (certain[:, ~recovered] > 0.05).any():
+        doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
+    return Estimate(mean, error, None, measured._freedom), doubt

@@ -1,0 +1,114 @@
+"""The simulation that suits a result: which sampler, on which model, at which sizes.
+
+Only the model's definition crosses over to `numerics`.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numerics import Teacher, rules, simulate
+from numerics._run import OBSERVABLES
+from numerics.perceptron import Model, _learners
+from numerics.perceptron._study import Study, study
+from theory import margin, z
+from theory.core.arithmetic import FLOATS
+from theory.core.program import compiled
+from theory.core.symbols import match_names
+
+from ._evidence import Inconclusive
+
+Values = Mapping[str, sympy.Expr]
+MAX_ALPHA = 1000
+_TEACHERS = {"clipped_hebb": Teacher("ising")}  # rules whose theory is not for a Gaussian teacher
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`perform(n, alpha, samples, seed, jobs)`, with the largest n and the samples that suit it near alpha = 2."""
+
+    method: str
+    perform: Callable[..., Study]
+    largest: int
+    samples: int
+    local: bool = False  # whether it stays on the poor branch for as long as that is stable
+
+    def sizes(self, loads: Sequence[float]) -> list[int]:
+        if max(loads) > MAX_ALPHA:
+            raise Inconclusive(f"no simulation is set up beyond alpha = {MAX_ALPHA}; give n to choose your own sizes")
+        # Smaller for many examples, to bound the cost; larger for few, so that the smallest size has some.
+        fewest = min((load for load in loads if load), default=1)
+        scale = min(
+            math.sqrt(3 / max(*loads, 3)) * max(1, 40 / (fewest * self.largest)), 8 / math.sqrt(max(*loads, 0.1))
+        )
+        unit = 4 * max(round(self.largest * scale / 24), 3)
+        return [unit * k for k in (1, 2, 3, 6)]
+
+
+def experiment_for(result: Any, values: Values) -> Experiment | None:
+    """The experiment for a result of a model, or of a rule of the same name; else None."""
+    ensemble = getattr(result, "_ensemble", None)
+    if not hasattr(ensemble, "_kind"):
+        subject, _, observable = result.name.partition(".")
+        if subject in dir(rules) and observable in OBSERVABLES and result.arguments == ("alpha",):
+            return _by_rule(f"rules.{subject}", getattr(rules, subject), _TEACHERS.get(subject), 120, 200)
+        return None
+    model, kind = numerical_model(ensemble._model, values), ensemble._kind  # type: ignore[union-attr]
+    whole = result._quantity in ("potential", "entropy")
+    if kind == "minimise":
+        loss = _set(ensemble._loss.expr, values)  # type: ignore[union-attr]
+        slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
+        ridge = float(_set(ensemble._ridge, values))  # type: ignore[union-attr]
+        options = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
+        return _by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options)
+    if kind == "thermal":
+        beta = float(_set(ensemble._beta, values))  # type: ignore[union-attr]
+        return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
+    if kind == "annealed":
+        largest = 168 if model._discrete else 72  # small discrete students fall onto the teacher too early
+        return _by_learner("annealed Metropolis", _learners.averaged, model, largest, 30, local=True, potential=whole)
+    if result._quantity.startswith("transition"):
+        return _by_learner("message passing from both sides", _learners.coexistence, model, 720, 50, local=True)
+    if model._isotropic and model._noiseless and model._answers_sign and result._quantity in OBSERVABLES:
+        rule = functools.partial(rules.bayes, draws=64) if kind == "bayes" else rules.gibbs
+        return _by_rule("a billiard in the version space", rule, None, 96, 200)
+    largest = 480 if model._discrete else 240
+    return _by_learner("message passing", _learners.posterior, model, largest, 100, local=True, vote=kind == "bayes")
+
+
+def numerical_model(model: Any, values: Values) -> Model:
+    """A `theory.Perceptron` with its parameters set, as `numerics` takes it."""
+    components = [[float(_set(x, values)) for x in part] for part in model.prior.components]
+    return Model(components, _function(_set(model.channel.likelihood, values), z), model.prior.spherical)
+
+
+def _set(expr: Any, values: Values) -> sympy.Expr:
+    expr = sympy.sympify(expr)
+    return expr.subs({symbol: values[symbol.name] for symbol in expr.free_symbols if symbol.name in values})
+
+
+def _function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[np.ndarray], Any]:
+    return functools.partial(_evaluate, match_names(expr, variable), variable)
+
+
+def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> Any:
+    return compiled((variable,), expr)(FLOATS, x)[0]  # an expression, unlike its code, can be sent to a worker
+
+
+def _by_learner(
+    method: str, learner: Any, model: Model, largest: int, samples: int, local: bool = False, **options: Any
+) -> Experiment:
+    perform = functools.partial(study, method, functools.partial(learner, model, **options))
+    return Experiment(method, perform, largest, samples, local)
+
+
+def _by_rule(method: str, rule: Any, teacher: Teacher | None, largest: int, samples: int) -> Experiment:
+    def perform(n: Sequence[int], alpha: Sequence[float], samples: int, seed: int, jobs: int) -> Study:
+        return Study(simulate(rule, teacher, n=n, alpha=alpha, samples=samples, seed=seed, jobs=jobs), {})
+
+    return Experiment(method, perform, largest, samples)
