@@ -41,5 +41,5 @@ def no_decay(lab: Lab) -> Equality:
 @simulation(drift.epsilon, drift.best.epsilon, drift.best.decay)
 def best_tracking(lab: Lab) -> Equality:
     """With the best decay a real student settles at the least error."""
-    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=4, drift=0.5, decay=drift.best.decay(0.5))
+    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=7, drift=0.5, decay=drift.best.decay(0.5))
     return Equality(drift.best.epsilon(0.5), found)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy import cos, oo, pi, sin
 from sympy.core.function import AppliedUndef
@@ -28,6 +29,14 @@ _LENGTH = Argument(START_LENGTH, 1e-30, 1e30, default=1)
 _VARIABLES = (margin, length, R, theta, alpha)
 _RESERVED = {"digits", "F", "V", "B", "C", START_OVERLAP.name, START_LENGTH.name}
 _SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
+
+
+class _Regular(Argument):
+    """An argument whose included ends are ordinary points of the equations, so that doubles serve there too."""
+
+    def interior(self, values: np.ndarray) -> np.ndarray:
+        ends = [float(end) for end, bracket in zip((self.low, self.high), self.ends, strict=True) if bracket in "[]"]
+        return super().interior(values) | np.isin(values, ends)
 
 
 class Dynamics(Group):
@@ -60,7 +69,7 @@ class Dynamics(Group):
                 return d.step(text, symbol, observable)
 
             method = Trajectory(lambda: derived()[1], observable, self._final_angle)
-            arguments = (_ALPHA, *parameters, start, _LENGTH)
+            arguments = [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)]
             details = {"source": source, "status": "exact", "max_digits": max_digits, "doc": f"{meaning}. {doc}"}
             found = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
             expansion(found)(functools.partial(self._series, observable))

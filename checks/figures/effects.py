@@ -1,0 +1,64 @@
+"""The special effects that Van den Broeck (1994) names in section 2.6, for Hebb students."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from numerics import effects, online, rules
+from numerics._estimate import stacked
+from theory import biased, dilution, drift, generations, hebb, modest, rejection
+
+from .._claim import Lab
+from ._drawing import drawing
+from ._style import line, points
+
+
+@drawing("special-effects", size=(8.4, 5.4))
+def special_effects(fig: Any, lab: Lab) -> None:
+    r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
+    axes = iter(fig.subplots(2, 3).flat)
+    run = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}
+
+    def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:
+        ax = next(axes)
+        for style, (name, (theory, simulation)) in enumerate(cases.items()):
+            line(ax, grid, theory(grid), name, style)
+            points(ax, measured, stacked([simulation(x) for x in measured]), style=style)
+        ax.set(title=title, xlabel=label, ylabel=r"error, $\varepsilon$")
+        if len(cases) > 1:
+            ax.legend()
+
+    def scenario(name: str, **options: Any) -> Any:
+        return functools.partial(getattr(effects, name), rules.hebb, alpha=2, **options, **run)
+
+    def tracking(decay: float, load: float) -> Any:
+        return online.simulate(online.hebb, alpha=load, drift=0.2, decay=decay, **run).epsilon
+
+    rates = functools.partial(rejection.epsilon, hebb.overlap(2))
+    panel(
+        "rejection",
+        "share rejected",
+        np.linspace(0, 0.98, 50),
+        [0, 0.3, 0.6, 0.9],
+        {"Hebb": (rates, scenario("rejection"))},
+    )
+    teachers = {
+        name: (functools.partial(dilution.epsilon, 2, density=share), scenario("dilution", density=share))
+        for name, share in (("dense teacher", 1), ("90% zeros", 0.1))
+    }
+    panel("dilution", "share of weights kept", np.geomspace(0.02, 1, 50), [0.1, 0.3, 0.6, 1], teachers)
+    decays = {
+        name: (functools.partial(drift.hebb.epsilon, eta=0.2, decay=decay), functools.partial(tracking, decay))
+        for name, decay in (("no decay", 0), ("best decay", drift.best.decay(0.2)))
+    }
+    panel(r"drift, $\eta = 0.2$", r"examples per input, $\alpha$", np.linspace(0, 16, 80), [1, 3, 8, 15], decays)
+    chain = {"Hebb": (functools.partial(generations.epsilon, 2), scenario("generations"))}
+    panel("generations", "generation", np.arange(1, 9), [1, 2, 4, 8], chain)
+    alignments = {
+        f"alignment {c}": (functools.partial(biased.epsilon, 2, alignment=c), scenario("biased", alignment=c))
+        for c in (0.2, 0.5)
+    }
+    panel("biased patterns", "length of the bias", np.linspace(0, 4, 41), [0.5, 1.5, 2.5, 3.5], alignments)
+    modesty = {"Hebb": (functools.partial(modest.epsilon, 2), scenario("modest"))}
+    panel("modest teacher", r"modesty, $\kappa$", np.linspace(0, 2, 41), [0, 0.6, 1.2, 1.8], modesty)

@@ -1,0 +1,37 @@
+"""The learning curves of the on-line rules, with and without queries."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from numerics import online as simulated
+from theory import online, queries
+
+from .._claim import Lab
+from ._drawing import drawing
+from ._style import line, points
+
+
+@drawing("online-rules")
+def rules(fig: Any, lab: Lab) -> None:
+    r"""On-line rules, from the overlap $1/2$ and unit length. Points are means over 32 students with $n = 100$."""
+    ax = fig.subplots()
+    loads, measured = np.geomspace(0.2, 1000, 120), [0.3, 1, 3, 10, 30]
+    cases = [
+        ("Hebb", online.hebb.epsilon, simulated.hebb, False),
+        ("perceptron", online.perceptron.epsilon, simulated.perceptron, False),
+        (r"AdaTron, $\eta = 1$", online.adatron.epsilon, simulated.adatron, False),
+        ("optimal", online.optimal.epsilon, simulated.optimal, False),
+        ("queries, Hebb steps", queries.hebb.epsilon, simulated.hebb, True),
+        ("queries, optimal steps", queries.optimal.epsilon, simulated.optimal, True),
+    ]
+    run = functools.partial(simulated.simulate, n=100, start_overlap=0.5, samples=32, seed=lab.seed, jobs=lab.jobs)
+    for style, (name, result, modulation, asks) in enumerate(cases):
+        errors = result(loads, start_overlap=0.5)
+        line(ax, loads[errors > 5e-4], errors[errors > 5e-4], name, style)
+        shown = [load for load in measured if result(load, start_overlap=0.5) > 1e-3]
+        points(ax, shown, run(modulation, alpha=shown, queries=asks).epsilon, style=style)
+    ax.set(xscale="log", yscale="log", xlim=(0.2, 1000), ylim=(1e-3, 0.5))
+    ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error, $\varepsilon$")
+    ax.legend(loc="lower left")
