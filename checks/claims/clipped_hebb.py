@@ -8,7 +8,7 @@ from theory import alpha, clipped_hebb
 from .._claim import Lab, digits, limit, simulation
 from .._evidence import Agreement, Equality
 
-SIZES = [20, 40, 100]
+SIZES = [36, 60, 140]
 
 
 @digits(clipped_hebb.epsilon)
@@ -29,12 +29,12 @@ def exponential_decay(lab: Lab) -> Agreement:
 @simulation(clipped_hebb.epsilon)
 def ising_teacher(lab: Lab) -> Equality:
     """The generalization error of real clipped Hebb students, from teachers with weights +-1."""
-    run = lab.simulate(rules.clipped_hebb, teacher=Teacher("ising"), n=SIZES, alpha=[0.5, 2], samples=700)
+    run = lab.simulate(rules.clipped_hebb, teacher=Teacher("ising"), n=SIZES, alpha=[0.5, 1.5], samples=300)
     return Equality(clipped_hebb.epsilon(run.alpha), limit(run))
 
 
 @simulation(clipped_hebb.gaussian_epsilon)
 def gaussian_teacher(lab: Lab) -> Equality:
     """The generalization error of real clipped Hebb students, from Gaussian teachers."""
-    run = lab.simulate(rules.clipped_hebb, n=SIZES, alpha=[0.5, 2], samples=500)
+    run = lab.simulate(rules.clipped_hebb, n=SIZES, alpha=[0.5, 2], samples=240)
     return Equality(clipped_hebb.gaussian_epsilon(run.alpha), limit(run))

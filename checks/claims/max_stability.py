@@ -61,6 +61,15 @@ def series_meet_the_solution(lab: Lab) -> Agreement:
     return Agreement(sums, [result(ends[at]) for result, at in cases], 12)
 
 
+@digits(max_stability.epsilon)
+def hinge_without_ridge(lab: Lab) -> Agreement:
+    """The replica calculation for the hinge loss approaches this error as its ridge vanishes."""
+    from theory import losses, spherical
+
+    loads = [0.5, 2]
+    return Agreement(max_stability.epsilon(loads), spherical.minimise(losses.Hinge(), "1e-3").epsilon(loads), 10)
+
+
 @simulation(max_stability.epsilon)
 def error(lab: Lab) -> Equality:
     """The generalization error of real perceptrons of maximal stability."""

@@ -6,8 +6,8 @@ from sympy import oo, pi
 from numerics import rules
 from theory import alpha, pseudo_inverse
 
-from .._claim import Lab, limit, simulation, symbolic
-from .._evidence import Equality, Identity, Trend
+from .._claim import Lab, digits, limit, simulation, symbolic
+from .._evidence import Agreement, Equality, Identity, Trend
 
 
 @symbolic(pseudo_inverse.epsilon)
@@ -22,6 +22,15 @@ def overlaps_and_tail(lab: Lab) -> Identity:
             (pi - 2) / (2 * pi**2 * alpha),
         ],
     )
+
+
+@digits(pseudo_inverse.epsilon)
+def vanishing_ridge(lab: Lab) -> Agreement:
+    """The replica calculation for the square loss approaches this error as its ridge vanishes."""
+    from theory import losses, spherical
+
+    loads = [0.5, 2]
+    return Agreement(pseudo_inverse.epsilon(loads), spherical.minimise(losses.Square(), "1e-8").epsilon(loads), 7)
 
 
 @simulation(pseudo_inverse.epsilon)

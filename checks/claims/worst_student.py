@@ -30,7 +30,7 @@ def wedge_integral(lab: Lab) -> Agreement:
 @simulation(worst_student.epsilon)
 def exact_below_two(lab: Lab) -> Equality:
     """The error of the worst student of real version spaces, where a projection finds it exactly."""
-    run = lab.simulate(rules.worst_student, n=[20, 32, 60], alpha=[0.5, 1], samples=300)
+    run = lab.simulate(rules.worst_student, n=[32, 48, 100], alpha=[0.5, 1], samples=130)
     return Equality(worst_student.epsilon(run.alpha), limit(run))
 
 

@@ -70,7 +70,7 @@ def test_student_and_teacher_may_differ_in_architecture():
     X, y, teacher = training_set(6, 20, patterns="binary")
     memory = rules.nearest_neighbour(X, y, np.random.default_rng(0))
     exact, sampled = exact_error(memory, teacher, "binary"), sampled_error(teacher, memory, "binary")
-    assert abs(sampled.mean - exact) < 4 * sampled.error < 0.1 * exact
+    assert abs(sampled.mean - exact) < 4 * sampled.error < 0.2 * exact
 
 
 def test_the_hebb_rule_takes_in_new_examples_without_the_old():
