@@ -136,7 +136,7 @@ def _share(name: str, share: float, n: int) -> int:
 
 def _train(rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None) -> np.ndarray:
     """The weights that a rule finds, from the signs of the teacher's field."""
-    told = {"teacher": teacher.copy()} if getattr(rule, "_sees_teacher", False) else {}
+    told = {"teacher": teacher.copy()} if _students.sees_teacher(rule) else {}
     labels = sgn(X @ teacher if field is None else field)
     student = _students.checked(rule(X.copy(), labels, rng, **told), rule, X.shape[1])
     if type(student).predict is not _students.Student.predict:
