@@ -44,7 +44,7 @@ _TYPED = re.compile(
     r"|(?P<symbol>\+-|<=|>=|->|~|(?<![A-Za-z_])(?:" + "|".join(filter(str.isidentifier, _SYMBOLS)) + r")(?![A-Za-z]))"
     r"|\^(?P<power>-?\d+|[A-Za-z]\b|\([^()]{1,9}\))"
     r"|(?<=\b[A-Za-z])_(?P<index>[A-Za-z0-9]{1,2})\b"
-    r"|(?<![A-Za-z_'.])(?P<letter>[b-zB-HJ-Z])(?![A-Za-z']|\.[a-z])"
+    r"|(?<![A-Za-z_'.])(?<!Fig\. \d)(?P<letter>[b-zB-HJ-Z])(?![A-Za-z']|\.[a-z])"
 )
 _DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
@@ -142,7 +142,11 @@ class Writer:
             display = self._display([(step.lhs, step.rhs, step.relation)], label * labelled) if equation else ""
             parts = [latex.prose(step.text), display]
             if step.lemma:  # after the sentence, which may end in the equation
-                parts.insert(1 if step.text.endswith(".") else 2, rf"{{\small(Lemma {code(step.lemma)}.)}}")
+                note = rf"{{\small(lemma {code(step.lemma)})}}"
+                if step.text.endswith((".", ":")):
+                    parts[0] = f"{parts[0][:-1]} {note}{parts[0][-1]}"
+                else:
+                    parts.append(note + ("" if i < len(steps) and steps[i].text[:1].islower() else "."))
             found += filter(None, parts)
         if not labelled:
             found += ["The result follows from" if rows[0][0] != result._symbol else "The result is"]

@@ -32,6 +32,8 @@ ARTICLE = "\\documentclass{article}\\usepackage{amsmath,amssymb}\\begin{document
         (Average(-2 * H(t) * LogH(t), t), r"-2 \int Dt\, H(t) \ln H(t)"),
         (Integral(phi(x) * H(x), (x, 0, oo)), r"\int_{0}^{\infty} Dx\, H(x)"),
         (Average(H(t), t) ** 2, r"\left[\int Dt\, H(t)\right]^{2}"),
+        (Piecewise((x, x < y), (y, True)), r"\min(x, y)"),
+        (Piecewise((y, x < y), (x, True)), r"\max(y, x)"),
         (Label("x*", "x^*") ** 2, "(x^*)^{2}"),
         (Symbol("w_star") ** 2, "(w^{*})^{2}"),
         (Symbol("η") + Symbol("alpha_c"), r"\eta + \alpha_{c}"),
@@ -47,7 +49,7 @@ class Reader:
 
     def __init__(self, text):
         text = re.sub(r"\\(right|biggr)\|", ")", re.sub(r"\\(left|biggl)\|", "A(", text))
-        text = re.sub(r"\\(begin|end)\{aligned\}|\\(left|right|bigg[lr]|quad|times|[,!\\])|&", " ", text)
+        text = re.sub(r"\\(begin|end)\{aligned\}|\\(left|right|bigg[lr]|quad|times|[,!\\])|&|\{\}", " ", text)
         self.tokens = [*re.findall(r"\\[a-z]+|\d+|\S", text.translate(str.maketrans("[]", "()"))), "}"]
         self.functions = {r"\ln": log, r"\exp": exp, r"\tanh": sympy.tanh, "H": H, "A": abs}
 
@@ -119,6 +121,13 @@ def test_definitions_follow_the_formula():
 
 def test_a_bound_is_not_shown_as_an_equality():
     assert r"\le 2 e^{" in bounds.hoeffding.latex()
+
+
+def test_a_long_sum_that_recurs_is_named():
+    total = 1 + exp(x - y) + exp(-x - y) + exp(2 * x - 4 * y)
+    text = latex(sum(exp(k * x) / total**k for k in range(1, 9)))
+    assert text.count("S_{1}(x, y)") == 9
+    assert f"&S_{{1}}(x, y) = {formula(total)}" in text
 
 
 def test_constants_are_defined_in_turn():

@@ -9,8 +9,9 @@ import sympy
 
 from ..arguments import count
 from ..special import Constant
-from ._breaking import INDENT, broken, unmarked
+from ._breaking import broken, unmarked
 from ._measure import width as _width
+from ._naming import names_in, with_named_sums
 from ._printer import Printer
 from ._text import escaped as escaped
 from ._text import prose, wrapped
@@ -19,6 +20,7 @@ WIDTH = 310  # points: a line of the article class, less an equation's number
 RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "~": r"\simeq", "<": "<", ">": ">"}
 Row = tuple[Any, Any, str]  # left, right, relation
 
+_MARGINS = (16, 45, 80)  # left beside a fraction or root for signs and brackets; the least that works is taken
 _MEASURE = ("Dt", r"= \frac{dt}{\sqrt{2 \pi}} \, e^{-t^{2}/2}")
 _TAIL = ("H(x)", r"= \int_{x}^{\infty} Dt")
 
@@ -47,21 +49,36 @@ def lines(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> 
     room = count("width", width, 150, 10**5)
     if notation:
         rows = [*rows, *((c.label, c.definition, "=") for c in constants(rows))]
-    printer = Printer(room - 2 * INDENT - 20)
-    lefts = ["" if left is None else printer.marked(left) for left, _, _ in rows]
+    taken = names_in(rows)
+    groups = [with_named_sums(row, taken) for row in rows]
+    for margin in _MARGINS:
+        blocks, widest = _laid_out([row for group in groups for row in group], notation, room, margin)
+        if widest <= room:
+            break
+    rest = iter(blocks)
+    return [*([line for _ in group for line in next(rest)] for group in groups), *rest]
+
+
+def _laid_out(rows: Sequence[Row], notation: bool, room: float, margin: float) -> tuple[list[list[str]], float]:
+    """Aligned at the relations if the left sides are short, and else at the left; and the longest line."""
 
     def sides(indent: float) -> list[tuple[str, str]]:
-        printer.room = room - indent - 2 * INDENT - 20
-        rights = (f"{RELATIONS.get(relation, relation)} {printer.marked(right)}" for _, right, relation in rows)
-        return [*zip(lefts, rights, strict=True), *(_notation(printer) if notation else ())]
+        printer = Printer(room - indent - margin)
+        pairs = [
+            ("" if left is None else printer.marked(left), f"{RELATIONS.get(sign, sign)} {printer.marked(right)}")
+            for left, right, sign in rows
+        ]
+        return pairs + (_notation(printer) if notation else [])
 
     pairs = sides(0)
     column = max(_width(left) for left, _ in pairs)
     fits = all(column + _width(right) <= room for _, right in pairs)
     if rows[0][0] is not None and (fits or column <= room / 5):
-        blocks = ((unmarked(left), broken(right, room - column)) for left, right in (pairs if fits else sides(column)))
-        return [[f"{_guarded(left)} &{first}", *(f"&{x}" for x in rest)] for left, (first, *rest) in blocks]
-    return [[f"&{line}" for line in broken(f"{left} {right}", room)] for left, right in pairs]
+        blocks = [(unmarked(left), broken(right, room - column)) for left, right in (pairs if fits else sides(column))]
+    else:
+        column, blocks = 0, [("", broken(f"{left} {right}", room)) for left, right in pairs]
+    found = [[f"{_guarded(left)} &{first}".lstrip(), *(f"&{x}" for x in rest)] for left, (first, *rest) in blocks]
+    return found, column + max(_width(line) for _, parts in blocks for line in parts)
 
 
 def _guarded(text: str) -> str:

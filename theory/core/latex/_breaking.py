@@ -32,7 +32,7 @@ def broken(text: str, room: float) -> list[str]:
         best[end] = min(through(start, end) for start in list(best)[-80:])
     cuts = best[len(parts)][1]
     words = _with_fixed_brackets(parts, cuts)
-    leads = ["", *(r"\quad \times " if parts[cut][0] == TIMES else r"\quad " for cut in cuts[1:-1])]
+    leads = ["", *(r"\quad{}\times " if parts[cut][0] == TIMES else r"\quad{}" for cut in cuts[1:-1])]
     return [lead + unmarked("".join(words[a:b])) for lead, (a, b) in zip(leads, itertools.pairwise(cuts), strict=True)]
 
 
@@ -43,7 +43,8 @@ def _breaks(parts: tuple[tuple[str, ...], ...], edges: list[float], room: float)
     expecting = True
     for i, piece in enumerate(parts):
         head = piece[0]
-        kinds = {-2: head in RELATIONS, 0: head in SIGNS, 4: head == TIMES, 6: head == PAUSE}
+        kinds = {-2: head in RELATIONS, 0: head in SIGNS, 7: head == TIMES, 8: head == PAUSE}
+        kinds[-1] = i > 0 and parts[i - 1][0] == ","
         for cost in (cost for cost, applies in kinds.items() if applies and not expecting):
             costs[i] = float(cost + _DEPTH * len(opened))
         if nesting(piece) > 0:

@@ -12,6 +12,7 @@ ROOMY = "[1.8ex]"  # after a row of tall cases
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _ONE_ARGUMENT = "sqrt hat bar tilde vec dot overline mathbf mathrm mathit mathcal mathbb boldsymbol text operatorname"
 _ARGUMENTS = {rf"\{name}": 1 for name in (*_ONE_ARGUMENT.split(), "left", "right", "middle", "substack")}
+_ARGUMENTS |= dict.fromkeys((r"\biggl", r"\biggr"), 1)
 _ARGUMENTS |= {r"\frac": 2, r"\tfrac": 2, r"\dfrac": 2, r"\binom": 2}
 _LOWER = "5.3 4.3 4.3 5.2 4.7 6 5.1 5.8 3.5 4.7 5.5 3.2 8.8 6 4.9 5 4.8 4.8 4.7 3.6 5.7 5.2 7.4 5.7 5.3 5.1"
 _ROMAN = "5 5.6 4.4 5.6 4.4 3.1 5 5.6 2.8 3.1 5.3 2.8 8.3 5.6 5 5.6 5.3 3.9 3.9 3.9 5.6 5.3 7.2 5.3 5.3 4.4"
@@ -119,7 +120,7 @@ def _body_width(head: str, arguments: list[str], script: bool) -> float:
         return _table_width(head[head.index("}") + 1 : head.rindex(r"\end")], ruled="{cases}" in head[:14])
     if head in (r"\text", r"\mathrm", r"\operatorname"):
         return text_width(arguments[0]) + 2.5 * (head == r"\operatorname")
-    if head in (r"\left", r"\right", r"\middle"):
+    if head in (r"\left", r"\right", r"\middle", r"\biggl", r"\biggr"):
         return 4.2 if arguments[0] in ".|" else 6.6 if arguments[0] in "[]" else 8.3
     if arguments:
         extra = 10 if head.startswith(r"\sqrt") else 15 if head == r"\binom" else 2.4 if len(arguments) == 2 else 0.3

@@ -13,7 +13,7 @@ from ._text import GREEK
 # These extend as far to the right as they can, so they come last.
 OPERATORS = (Average, sympy.Integral, sympy.Sum, sympy.Product, sympy.Derivative, sympy.Limit)
 # These may go without brackets, as in ln 2, so that only their like and an operator may follow.
-BARE = ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "acos", "asin", "atan")
+BARE = ("log", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "sech", "acos", "asin", "atan")
 _COUNTS = ("n", "p", "N", "d")
 
 
@@ -68,7 +68,7 @@ def place(factor: sympy.Expr) -> tuple[Any, ...]:
         4: base.func is sympy.Abs,
         5: base.is_Add,
     }
-    return next((rank for rank, applies in kinds.items() if applies), 7), factor.sort_key()
+    return next((rank for rank, applies in kinds.items() if applies), 7), base.func is sympy.log, factor.sort_key()
 
 
 @dataclass
@@ -99,7 +99,7 @@ def quotient(expr: sympy.Expr) -> Quotient:
         elif base.is_Integer and base > 0 and exponent is S.Half:
             radicand *= int(base)
         else:
-            content = _content(base) if abs(exponent) == 1 else S.One
+            content = _content(base, exponent < 0) if exponent.is_Integer else S.One
             number *= content**exponent
             powers.append((base if content == 1 else sympy.Add(*(x / content for x in base.args)), exponent))
     powers, sign = _upright(powers, -1 if number < 0 else 1)
@@ -142,15 +142,16 @@ def _ends_in_minus(base: sympy.Expr) -> bool:
     return bool(varies and base.as_coeff_Add()[0] < 0 and not base.is_positive)
 
 
-def _content(expr: sympy.Expr) -> sympy.Rational:
+def _content(expr: sympy.Expr, divides: bool) -> sympy.Rational:
     """The number that SymPy has multiplied into a sum, as in 2 - 2q."""
     whole = math.gcd(*(x.as_coeff_Mul(rational=True)[0].p for x in expr.args)) if expr.is_Add else 1
-    return sympy.Rational(whole, shared_divisor(expr))
+    return sympy.Rational(whole, shared_divisor(expr, heavy=divides))
 
 
-def shared_divisor(expr: sympy.Expr) -> int:
-    """The 2 of (1 - R)/2, which SymPy spreads over the terms; else 1."""
-    if not expr.is_Add or not all(_weight(x) < 2 and x.as_numer_denom()[1].is_Integer for x in expr.args):
+def shared_divisor(expr: sympy.Expr, heavy: bool = False) -> int:
+    """The 2 of (1 - R)/2, which SymPy spreads over the terms; else 1. Sums of functions only if `heavy`."""
+    light = (_weight(x) < 2 and x.as_numer_denom()[1].is_Integer for x in expr.args)
+    if not expr.is_Add or not (heavy or all(light)):
         return 1
     divisors = {x.as_coeff_Mul(rational=True)[0].q for x in expr.args}
     return int(divisors.pop()) if len(divisors) == 1 else 1

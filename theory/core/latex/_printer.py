@@ -18,7 +18,7 @@ from ._measure import PAUSE, ROOMY, SIGNS, TIMES, outside, width
 
 _NAMES = {name: rf"\{name}" for name in _order.BARE}
 _NAMES |= {"log": r"\ln", "acos": r"\arccos", "asin": r"\arcsin", "atan": r"\arctan", "Max": r"\max", "Min": r"\min"}
-_NAMES |= {name: rf"\operatorname{{{name}}}" for name in ("erf", "erfc")} | {"sign": r"\operatorname{sgn}"}
+_NAMES |= {name: rf"\operatorname{{{name}}}" for name in ("erf", "erfc", "sech")} | {"sign": r"\operatorname{sgn}"}
 _NAMES |= {name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh", "atanh")}
 _NAMES |= {f"{name}inv": rf"\operatorname{{{name}}}^{{-1}}" for name in ("erf", "erfc")}
 _NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "loggamma": r"\ln\Gamma"}
@@ -37,11 +37,7 @@ class Printer(LatexPrinter):
 
     def marked(self, expr: Any) -> str:
         """The LaTeX, with marks where a line may break."""
-        if isinstance(expr, sympy.Basic) and any(map(_is_numerical_form, expr.atoms(Special))):
-            expr = expr.replace(_is_numerical_form, lambda e: e._as_plain())
-        if isinstance(expr, sympy.Basic):
-            expr = expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
-        return self._print(expr)
+        return self._print(textbook(expr) if isinstance(expr, sympy.Basic) else expr)
 
     def _print(self, expr: Any, **options: Any) -> str:
         if isinstance(expr, Average):
@@ -203,6 +199,11 @@ class Printer(LatexPrinter):
     _print_Product = _print_Sum
 
     def _print_Piecewise(self, expr: sympy.Piecewise) -> str:
+        (first, test), *others = expr.args
+        if len(others) == 1 and others[0].cond is sympy.true and hasattr(test, "lts"):
+            smaller_first = {(first, others[0].expr): r"\min", (others[0].expr, first): r"\max"}
+            if name := smaller_first.get((test.lts, test.gts)):
+                return self._applied(name, [first, others[0].expr])
         tests = [r"\text{otherwise}" if x is sympy.true else rf"\text{{if }} {self._print(x)}" for _, x in expr.args]
         column = max(map(width, tests)) + 22
         with self._setting(room=max(self.room - column, 0.6 * self.room)):
@@ -224,6 +225,12 @@ class Printer(LatexPrinter):
         )
 
     _print_Or = _print_And
+
+
+def textbook(expr: sympy.Basic) -> sympy.Basic:
+    """Without the forms that only serve the numerics, and with numbers in front of averages."""
+    expr = expr.replace(_is_numerical_form, lambda e: e._as_plain())
+    return expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
 
 
 def bracketed(text: str, square: bool = True) -> str:

@@ -52,6 +52,8 @@ def symbol(name: str) -> str:
     match = re.fullmatch(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)(?:\^?(\*)|('+))?", spelt)
     if not match or (len(match[1]) > 1 and match[1] not in GREEK and not name.isascii()):
         return rf"\text{{{escaped(name)}}}"
+    if match[1] == "det" and match[3]:
+        return rf"\det {symbol(spelt[4:])}"
     text, lowered, raised = _word(match[1]), [], [match[4] or "", r"\prime" * len(match[5] or "")]
     for word in filter(None, [match[2], *match[3].split("_")]):
         if word in _ACCENTS:
