@@ -104,6 +104,19 @@ def _slope(d: Derivation) -> sympy.Expr:
     return slope.subs(e, 1 / S(2)).subs(2 ** (-2 * N), 4**-N) * centred**N
 
 
+def _by_stirling(expr: sympy.Expr) -> sympy.Expr:
+    """`expr` with s for N, and the central binomial replaced by the first term of Stirling's series."""
+    x = sympy.Dummy(positive=True)
+    stirling = sympy.Lambda(x, log(x) + sympy.loggamma(x).series(x, oo, 1).removeO())  # ln x!
+    leading = sympy.exp(sympy.expand(stirling(2 * N) - 2 * stirling(N) - 2 * N * log(2)))
+    return expr.xreplace({binomial(2 * N, N): 4**N * leading}).subs(N, s)
+
+
+@functools.cache
+def _endless_shrinkage() -> sympy.Expr:
+    return sympy.limit(_by_stirling(shrinkage.expr), s, oo)
+
+
 @result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact")
 def gain(d: Derivation) -> sympy.Expr:
     """The factor by which a vote multiplies a small lead over guessing, 1/2 - e."""
@@ -140,19 +153,6 @@ def shrinkage(d: Derivation) -> sympy.Expr:
 
 stable_form(shrinkage)(lambda: shrinkage.expr.xreplace(_NO_OVERFLOW))
 special_values(shrinkage)(lambda N: _endless_shrinkage() if N is oo else None)
-
-
-def _by_stirling(expr: sympy.Expr) -> sympy.Expr:
-    """`expr` with s for N, and the central binomial replaced by the first term of Stirling's series."""
-    x = sympy.Dummy(positive=True)
-    stirling = sympy.Lambda(x, log(x) + sympy.loggamma(x).series(x, oo, 1).removeO())  # ln x!
-    leading = sympy.exp(sympy.expand(stirling(2 * N) - 2 * stirling(N) - 2 * N * log(2)))
-    return expr.xreplace({binomial(2 * N, N): 4**N * leading}).subs(N, s)
-
-
-@functools.cache
-def _endless_shrinkage() -> sympy.Expr:
-    return sympy.limit(_by_stirling(shrinkage.expr), s, oo)
 
 
 _ERFC = erfc(sqrt(alpha)) / 2

@@ -44,7 +44,7 @@ def series_solves_the_equation(lab: Lab) -> Identity:
     u, scale = sympy.symbols("u scale", positive=True)
     found, images = [], []
     for N in (1, 2):
-        lead = sum(a * (scale * u) ** (2 * j + 1) for j, a in enumerate(committee.coefficients(N, 5)))
+        lead = sympy.Add(*(a * (scale * u) ** (2 * j + 1) for j, a in enumerate(committee.coefficients(N, 5))))
         stretch = sympy.exp(sympy.log(2 * N + 1) * committee.exponent.expr.subs(committee.N, N))
         image = _printed_vote(sympy.Poly(S.Half - lead, u), N)
         found.append(S.Half - lead.subs(u, stretch * u))
