@@ -1,0 +1,121 @@
+"""The manual is true: its examples run, its names exist and its generated pages are fresh."""
+
+import ast
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+from checks import _manual
+from checks._claim import all_claims
+from checks.figures._drawing import all_drawings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SOURCES = [path for name in ("theory", "numerics", "checks") for path in sorted((ROOT / name).rglob("*.py"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def text_of(path):
+    return path.read_text(encoding="utf-8")
+
+
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(ROOT)))
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def assert_examples_hold(tests):
+    runner, failures = doctest.DocTestRunner(optionflags=FLAGS, verbose=False), []
+    assert sum(runner.run(test, out=failures.append).attempted for test in tests)
+    assert not failures, "".join(failures)
+
+
+@each([path for path in PAGES if ">>>" in text_of(path)])
+def test_examples_in_a_page(path):
+    text = re.sub(r"^ *```.*$", "", text_of(path), flags=re.MULTILINE)  # a fence ends the expected output
+    assert_examples_hold([doctest.DocTestParser().get_doctest(text, {}, path.name, str(path), 0)])
+
+
+@each([path for path in SOURCES if re.search(r"^ *>>> ", text_of(path), re.MULTILINE)])
+def test_examples_in_docstrings(path):
+    name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    # Read from the source: doctest's own finder passes over results, and whatever is published under another module.
+    nodes = (
+        x for x in ast.walk(ast.parse(text_of(path))) if isinstance(x, ast.Module | ast.ClassDef | ast.FunctionDef)
+    )
+    texts, namespace = filter(None, map(ast.get_docstring, nodes)), vars(importlib.import_module(name))
+    assert_examples_hold([doctest.DocTestParser().get_doctest(x, namespace, name, str(path), 0) for x in texts])
+
+
+@each(sorted(ROOT.glob("examples/*.py")))
+def test_an_example_script(path, capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [str(path)])
+    try:
+        runpy.run_path(str(path), run_name="__main__")
+    except SystemExit as end:
+        assert not end.code
+    assert capsys.readouterr().out or any(Path().iterdir())
+
+
+def test_the_precision_check_fails_a_wrong_formula():
+    main = runpy.run_path(str(ROOT / "examples/precision_check.py"))["main"]
+    main.__globals__["FORMULA"] *= 1 + 1e-15
+    main.__globals__["POINTS"] = ["2"]
+    assert main() == 1
+
+
+@each(PAGES)
+def test_links_lead_somewhere(path):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(path), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", prose)
+    assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_the_generated_pages_are_fresh():
+    assert _manual.main(["--check", str(ROOT / "docs")]) == 0
+
+
+def test_a_stale_page_is_noticed_and_left_alone(tmp_path):
+    assert _manual.main([str(tmp_path)]) == 0
+    assert "quenched check hebb.squared_length" in text_of(tmp_path / "errata.md")
+    (tmp_path / "errata.md").write_text("old")
+    assert _manual.main(["--check", str(tmp_path)]) == 1
+    assert text_of(tmp_path / "errata.md") == "old"
+
+
+def exists(name):
+    if name in all_claims() or name in all_drawings():
+        return True
+    try:
+        pkgutil.resolve_name(name if name.startswith(("theory.", "numerics.", "checks.")) else f"theory.{name}")
+    except (ImportError, AttributeError, ValueError):
+        return False
+    return True
+
+
+def test_every_name_in_the_table_of_sources_exists():
+    rows = [line for line in text_of(ROOT / "docs/sources.md").splitlines() if re.match(r"\| (?!Where)", line)]
+    names = [re.findall(r"`([^`]+)`", row) for row in rows]
+    assert all(names)
+    assert [name for found in names for name in found if not exists(name)] == []
+    assert not exists("hebb.no_such_thing")
+
+
+def test_the_table_of_sources_has_every_equation_and_figure():
+    places = re.findall(r"^\| ([^|]*) \|", text_of(ROOT / "docs/sources.md"), re.MULTILINE)
+    listed = {place.strip() for cell in places for place in cell.split(",")}
+    equations = [*range(1, 32), *(f"1.{k}" for k in range(1, 9))]
+    figures = [1, 2, "3a", "3b", 4, 5, 6, *(f"1.{k}" for k in range(1, 6))]
+    assert {*(f"Eq. {x}" for x in equations), *(f"Fig. {x}" for x in figures)} - listed == set()
