@@ -11,6 +11,7 @@ model._details = {
     "annealed": {"source": chapter("Fig. 1.4")},
 }
 quenched, bayes, annealed = model.quenched, model.bayes, model.annealed
+quenched._unlisted = annealed._unlisted = ("transition", "spinodal")  # learning is smooth
 thermal, minimise = model.thermal, model.minimise
 
 publish(globals(), "model", "thermal", "minimise")

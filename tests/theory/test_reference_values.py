@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from decimal import Context, Decimal
 from pathlib import Path
 
 import pytest
@@ -24,5 +25,5 @@ def test_reference_value(entry):
         warnings.simplefilter("ignore", theory.ValidityWarning)
         precise = eval(f"{call[:-1]}{'' if call.endswith('()') else ', '}digits={digits})", {}, Names())
         rough = eval(call, {}, Names())
-    assert sympy.Rational(str(precise)) == expected
+    assert Decimal(str(precise)) == Context(prec=digits).create_decimal(entry["value"])
     assert rough == pytest.approx(float(expected), rel=1e-12, abs=0)

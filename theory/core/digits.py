@@ -103,5 +103,7 @@ def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     except PrecisionError:
         if expr.doit() == 0:
             return sympy.Float(0)
+        if prec < 20:  # SymPy is only wondering about a sign
+            return None
         raise
     return sympy.Float._new(libmp.mpf_pos(value._mpf_, prec, "n"), prec)

@@ -215,6 +215,7 @@ class Group:
     """Results that belong together, such as the alpha and the epsilon of a transition."""
 
     name = ""
+    _unlisted: tuple[str, ...] = ()  # members that have no value, and stay out of the catalogue
 
     def __init__(self, doc: str, **members: "Result | Group") -> None:
         self.__doc__ = doc
@@ -260,5 +261,5 @@ def results_in(member: Result | Group) -> Iterator[Result]:
     if isinstance(member, Result):
         yield member
     else:
-        for inner in member._members().values():
-            yield from results_in(inner)
+        for name, inner in member._members().items():
+            yield from results_in(inner) if name not in member._unlisted else ()

@@ -159,6 +159,10 @@ class Sigmoid(Special):
 
     nargs = 1
 
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return 1 / (1 + exp(-x)) if x.is_number and (x.is_infinite or exp(-x).is_Rational) else None
+
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return self * Sigmoid(-self.args[0])
 
@@ -180,6 +184,9 @@ class LogSumExp(Special):
 
     @classmethod
     def eval(cls, *args: sympy.Expr) -> sympy.Expr | None:
+        powers = [exp(x) for x in args if x.is_number]
+        if len(powers) == len(args) and all(power.is_Rational for power in powers):
+            return sympy.log(sum(powers))
         return args[0] if len(args) == 1 else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic import FLOATS, Digits, Floats
+from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
 from ..core.ball import Ball, Tracked
 
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
@@ -91,9 +91,13 @@ class ManyDigits:
     def __init__(self, f: Equations, start: Sequence[Any], inverse: np.ndarray | None = None) -> None:
         self._f, self._x, self._shrink = f, np.array(start, dtype=object), 1e-3
         self._inverse = inverse if inverse is not None and np.isfinite(inverse).all() else None
+        self._ramp, self._reached = self._inverse is not None, 20
 
     def __call__(self, plain: Digits) -> np.ndarray | None:
         """The solution at this precision, or None if Newton's method does not settle."""
+        if self._ramp and self._reached * 2 < plain.digits:  # the early steps need only half the digits
+            self(digits_arithmetic(plain.digits // 2 + 5))
+        self._reached = max(self._reached, plain.digits)
         x, size, row = plain.array(self._x), len(self._x), np.zeros(1, dtype=int)
         if not size:
             return x

@@ -102,19 +102,12 @@ class Pieces:
         where that is possible, since the kernel's own derivative cancels as the variance vanishes.
         """
         width = sqrt(variance)
-        flat = (
-            [
-                p.expr * Mass((p.low - mean) / width, (p.high - mean) / width)
-                for p in self.parts
-                if not p.expr.has(self.x)
-            ]
-            if len(self.parts) > 1
-            else []
-        )
-        curved = self.map(lambda e: e if e.has(self.x) or len(self.parts) == 1 else S.Zero).at(mean + width * s)
+        closed = [p for p in self.parts if p.expr.is_polynomial(self.x)]
+        flat = [_polynomial_average(p, self.x, mean, width) for p in closed]
+        curved = self.map(lambda e: S.Zero if e.is_polynomial(self.x) else e).at(mean + width * s)
         rest = Average(curved, s)
-        if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (closed := rest.doit()).has(Average):
-            return closed.diff(mean, order)
+        if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := rest.doit()).has(Average):
+            return whole.diff(mean, order)
         if order == 0:
             return sympy.Add(*flat, rest)
         slope = self.map(lambda e: e.diff(self.x))
@@ -134,6 +127,20 @@ def typical(expr: sympy.Expr) -> float:
     """The value of a constant; unset symbols take a typical value."""
     expr = sympy.sympify(expr).subs(dict.fromkeys(sympy.sympify(expr).free_symbols, _TYPICAL))
     return float(expr) if expr.is_Number else float(compiled((), expr)(FLOATS)[0])
+
+
+def _polynomial_average(piece: Piece, x: sympy.Symbol, mean: sympy.Expr, width: sympy.Expr) -> sympy.Expr:
+    """By Taylor's formula about the mean, and the recurrence of truncated Gaussian moments."""
+    ends = [(side, (end - mean) / width) for side, end in ((1, piece.low), (-1, piece.high)) if not end.is_infinite]
+    limits = (end if end.is_infinite else (end - mean) / width for end in (piece.low, piece.high))
+    moments = [S.Zero, Mass(*limits) if ends else S.One]
+    total, derivative = S.Zero, piece.expr
+    while derivative != 0:
+        k = len(moments) - 1
+        total += derivative.subs(x, mean) * width ** (k - 1) / sympy.factorial(k - 1) * moments[-1]
+        moments.append((k - 1) * moments[-2] + sum(side * u ** (k - 1) * phi(u) for side, u in ends))
+        derivative = derivative.diff(x)
+    return total
 
 
 def _indicator(condition: sympy.Basic) -> sympy.Expr:

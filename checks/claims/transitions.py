@@ -1,0 +1,156 @@
+"""The transitions of the Ising perceptron, against the lecture and against second methods."""
+
+from typing import Any
+
+import numpy as np
+import sympy
+from scipy import special
+
+from theory import Perceptron, channels, ising, priors
+
+from .._claim import Lab, digits
+from .._evidence import Agreement, Bound, Published
+
+ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
+
+
+@digits(ANNEALED.exponent, ANNEALED.mean_count)
+def exponent_is_the_limit(lab: Lab) -> Agreement:
+    """The exponent, with a plus before its alpha term, is the limit of the log of the mean count over n."""
+    n = 10**6
+    counts = [ANNEALED.mean_count(size, size, size // 5, digits=20) for size in (n // 2, n)]
+    slope = sympy.log(counts[1] / counts[0] * sympy.sqrt(2)) / (n // 2)  # Stirling's prefactor goes as 1/sqrt(n)
+    return Agreement(ANNEALED.exponent(1, "0.2", digits=12), slope, 10)
+
+
+@digits(ANNEALED.transition.alpha)
+def annealed_transition(lab: Lab) -> Published:
+    """The annealed transition is at the printed alpha = 1.448."""
+    return Published(ANNEALED.transition.alpha(digits=lab.digits), "1.448")
+
+
+@digits(ANNEALED.transition.epsilon, ANNEALED.epsilon)
+def error_before_the_jump(lab: Lab) -> Published:
+    """The printed .257 is the error at alpha = 1.4345, not at the transition."""
+    return Published(ANNEALED.epsilon("1.4345", digits=lab.digits), ".257")
+
+
+def _entropy(ctx: Any, e: Any) -> Any:
+    x = ctx.sinpi(e / 2) ** 2
+    return -x * ctx.log(x) - (1 - x) * ctx.log(1 - x)
+
+
+def _slope(ctx: Any, e: Any) -> Any:
+    return -ctx.pi * ctx.sinpi(e) * ctx.log(ctx.tan(ctx.pi * e / 2))
+
+
+def _jump_and_spinodal(ctx: Any, cost: Any, load: Any) -> list[Any]:
+    """Alpha and epsilon at both, where `load(e)` makes e stationary and `cost(e)` is the energy."""
+    jump = ctx.findroot(lambda e: _entropy(ctx, e) - load(e) * cost(e), (0.2, 0.45), solver="anderson")
+    end = ctx.findroot(lambda e: ctx.diff(load, e), (0.05, 0.4), solver="anderson")
+    return [load(jump), jump, load(end), end]
+
+
+@digits(ANNEALED.transition.alpha, ANNEALED.transition.epsilon, ANNEALED.spinodal.alpha, ANNEALED.spinodal.epsilon)
+def annealed_by_mpmath(lab: Lab) -> Agreement:
+    """The annealed transition and spinodal, from the equations in epsilon, by mpmath's own root finder."""
+    ctx = lab.context()
+    found = [
+        x(digits=lab.digits) for point in (ANNEALED.transition, ANNEALED.spinodal) for x in (point.alpha, point.epsilon)
+    ]
+    return Agreement(
+        found, _jump_and_spinodal(ctx, lambda e: -ctx.log(1 - e), lambda e: (1 - e) * _slope(ctx, e)), lab.digits
+    )
+
+
+@digits(ANNEALED.worst_epsilon)
+def worst_student(lab: Lab) -> Agreement:
+    """The worst student is at the largest zero of the exponent: 1/2 at alpha = 1."""
+    ctx = lab.context()
+    zero = ctx.findroot(lambda e: _entropy(ctx, e) + 1.25 * ctx.log(1 - e), (0.3, 0.9), solver="anderson")
+    return Agreement(ANNEALED.worst_epsilon([1, "1.25"], digits=lab.digits), [sympy.S.Half, zero], lab.digits)
+
+
+@digits(ANNEALED.epsilon, ANNEALED.overlap, ANNEALED.entropy, ANNEALED.potential, ANNEALED.test_error)
+def engine_agrees_with_counting(lab: Lab) -> Agreement:
+    """The engine's annealed calculation, from the prior and the channel, gives what counting gives."""
+
+    def values(x: Any) -> list[Any]:
+        at_one = [f(1, digits=lab.digits) for f in (x.epsilon, x.overlap, x.entropy, x.potential, x.test_error)]
+        return [*at_one, x.transition.alpha(digits=lab.digits), x.spinodal.epsilon(digits=lab.digits)]
+
+    return Agreement(values(ANNEALED), values(Perceptron(priors.Ising(), channels.Sign()).annealed), lab.digits)
+
+
+@digits(HOT.transition.alpha_beta, HOT.transition.epsilon, HOT.spinodal.alpha_beta, HOT.spinodal.epsilon)
+def high_temperature(lab: Lab) -> Agreement:
+    """The transition and spinodal at a high temperature, by mpmath's own root finder."""
+    ctx = lab.context()
+    found = [
+        x(digits=lab.digits) for point in (HOT.transition, HOT.spinodal) for x in (point.alpha_beta, point.epsilon)
+    ]
+    return Agreement(found, _jump_and_spinodal(ctx, lambda e: e, lambda e: _slope(ctx, e)), lab.digits)
+
+
+@digits(HOT.epsilon, HOT.overlap, HOT.potential)
+def replicas_at_high_temperature(lab: Lab) -> Agreement:
+    """The replica calculation at beta = 1e-6 gives the high-temperature limit to five digits."""
+    hot = ising.thermal("1e-6")
+    found = [x(1) for x in (HOT.epsilon, HOT.overlap, HOT.potential)]
+    return Agreement(found, [x(10**6) for x in (hot.epsilon, hot.overlap, hot.potential)], 6)
+
+
+def _replica_symmetric(q_hat: float) -> tuple[float, float, float]:
+    """Alpha, q and the entropy of the quenched Ising perceptron, on a plain trapezoid grid."""
+    t = np.linspace(-12, 12, 961)
+    weights, field = np.exp(-(t**2) / 2) / np.sum(np.exp(-(t**2) / 2)), q_hat + np.sqrt(q_hat) * t
+    q = weights @ np.tanh(field)
+    load = q_hat * np.sqrt(1 - q) / (2 / np.pi * weights @ (1 / special.erfcx(np.sqrt(q / 2) * t)))
+    log_chance = special.log_ndtr(t * np.sqrt(q / (1 - q)))
+    energy = 2 * weights @ (np.exp(log_chance) * log_chance)
+    return load, q, -q_hat * (1 + q) / 2 + weights @ np.logaddexp(field, -field) + load * energy
+
+
+@digits(QUENCHED.transition.alpha, QUENCHED.transition.epsilon)
+def quenched_transition(lab: Lab) -> Agreement:
+    """The replica-symmetric entropy, from the textbook equations, vanishes at alpha = 1.24468 and not at 1.23."""
+    from scipy.optimize import brentq
+
+    load, q, _ = _replica_symmetric(brentq(lambda x: _replica_symmetric(x)[2], 0.5, 3, xtol=1e-15))
+    return Agreement([QUENCHED.transition.alpha(), QUENCHED.transition.epsilon()], [load, np.arccos(q) / np.pi], 12)
+
+
+@digits(QUENCHED.spinodal.alpha, QUENCHED.spinodal.epsilon)
+def quenched_spinodal(lab: Lab) -> Agreement:
+    """The quenched spinodal is the largest alpha along the textbook equations."""
+    from scipy.optimize import brentq
+
+    def slope(x: float) -> float:
+        return _replica_symmetric(x + 1e-4)[0] - _replica_symmetric(x - 1e-4)[0]
+
+    load, q, _ = _replica_symmetric(brentq(slope, 1, 8))
+    return Agreement([QUENCHED.spinodal.alpha(), QUENCHED.spinodal.epsilon()], [load, np.arccos(q) / np.pi], 8)
+
+
+@digits(
+    *(getattr(QUENCHED, name) for name in ("overlap", "epsilon", "test_error", "entropy", "potential")),
+    BAYES.overlap,
+    BAYES.epsilon,
+    BAYES.test_error,
+)
+def quenched_curve(lab: Lab) -> Agreement:
+    """A point of the quenched and Bayes curves, from the textbook equations."""
+    load, q, entropy = _replica_symmetric(1.0)
+    draw, vote = np.arccos([q, np.sqrt(q)]) / np.pi
+    found = [
+        x(load) for x in (QUENCHED.overlap, QUENCHED.epsilon, QUENCHED.test_error, QUENCHED.entropy, QUENCHED.potential)
+    ]
+    found += [x(load) for x in (BAYES.overlap, BAYES.epsilon, BAYES.test_error)]
+    return Agreement(found, [q, draw, draw, entropy, entropy - np.log(2), np.sqrt(q), vote, vote], 12)
+
+
+@digits(QUENCHED.entropy, ANNEALED.entropy)
+def one_bit_an_example(lab: Lab) -> Bound:
+    """An example removes at most one bit, so at least n are needed; half a bit would be too tight a bound."""
+    loads = np.array([0.1, 0.5, 1, 1.2])
+    return Bound((1 - loads) * np.log(2), QUENCHED.entropy(loads), wrong=(1 - loads / 2) * np.log(2), lower=True)
