@@ -30,6 +30,13 @@ SIXTEENTHS = Erratum(
     "The 15/16 adds a fair guess on the rest, and needs the other couplings too small to outvote the third pair.",
     claim="ranking.others_must_be_small",
 )
+EXACT = Erratum(
+    chapter("Fig. 1.4"),
+    "the quenched curve is exact",
+    "it is exact for the Gibbs rule with infinitely many inputs",
+    "With 20 inputs the rule matters: the randomized one lies within 5%, and the plain one up to a fifth below.",
+    claim="ranking.the_rule_matters",
+)
 SCALE = Erratum(
     chapter("Fig. 1.5"),
     "couplings scaled to J_1 = 2^9",
@@ -64,7 +71,7 @@ def decided(d: Derivation) -> sympy.Expr:
     return d.step("The sum is geometric.", DECIDED, ties * sympy.expand(Sum(share, (digit, 1, leading)).doit()))
 
 
-@result(ACCURACY, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS])
+@result(ACCURACY, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS, EXACT])
 def accuracy(d: Derivation) -> sympy.Expr:
     """Share of right answers with perfect couplings on the leading digits, and zero on the others."""
     share = d.use(decided)

@@ -180,11 +180,11 @@ def crosstalk(lab: Lab) -> Equality:
 
 @simulation(hopfield.capacity)
 def capacity_bracket(lab: Lab) -> Trend:
-    """From 200 to 1500 neurons, recall gets surer at 0.9 of the capacity, and rarer at 1.25 of it."""
-    loads = _symmetric(hopfield.capacity) * np.array([0.9, 1.25])
-    small, large = (_recall(lab, n, loads, samples=k, patterns=12).retrieved[:, 0] for n, k in ((200, 300), (1500, 16)))
-    (below, above), errors = large.mean - small.mean, np.hypot(large.error, small.error)
-    return Trend(Estimate(np.array([below, 0, above]), np.insert(errors, 1, 0), None, 15))
+    """1500 neurons recall most patterns at 0.95 of the capacity. At 1.25 of it 200 still do, but 1500 do not."""
+    low, high = _symmetric(hopfield.capacity) * np.array([0.95, 1.25])
+    runs = ((1500, low, 16), (200, high, 100), (1500, high, 32))
+    below, small, above = (_recall(lab, n, load, samples=k, patterns=12).retrieved[0, 0] for n, load, k in runs)
+    return Trend(stacked([below, small, Estimate(0.5, 0), above]))
 
 
 @simulation(RECALL)

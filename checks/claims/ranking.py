@@ -5,6 +5,7 @@ from sympy import Rational, oo
 
 from numerics import Estimate, ranking
 from theory import ranking as shares
+from theory import spherical
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity, Trend
@@ -86,6 +87,22 @@ def guessing_at_first(lab: Lab) -> Equality:
 def error_falls(lab: Lab) -> Trend:
     """Training ends without mistakes, and the error falls as the examples grow to 200 of the million inputs."""
     return Trend(_trained(lab, [0, 20, 50, 100, 200], 100).epsilon)
+
+
+@simulation(TRAINING, spherical.quenched.epsilon, spherical.annealed.epsilon)
+def near_the_quenched_curve(lab: Lab) -> Bound:
+    """The randomized rule keeps within 5% of the quenched curve, and not of the annealed one (Fig. 1.4)."""
+    p, sides = [20, 50, 200], np.array([[1], [-1]])
+    measured = Estimate.of(sides[..., None] * _trained(lab, p, 300).epsilon.samples)
+    band, wrong = (x.epsilon(np.divide(p, 20)) * (sides + 0.05) for x in (spherical.quenched, spherical.annealed))
+    return Bound(band, measured, wrong)
+
+
+@simulation(TRAINING, shares.accuracy)
+def the_rule_matters(lab: Lab) -> Trend:
+    """After 50 examples the plain perceptron rule errs less than the quenched curve says."""
+    plain = _trained(lab, [50], 300, variance=0).epsilon.samples[0]
+    return Trend(Estimate.of(np.broadcast_arrays(spherical.quenched.epsilon(50 / 20), plain)))
 
 
 @simulation(TRAINING)

@@ -115,8 +115,8 @@ class Tables:
         return differences
 
     def __repr__(self) -> str:
-        which = "all" if self.exact else "random:"
-        return f"Tables({len(self.tables)} tables of {self.inputs} inputs, from {which} {self.networks} networks)"
+        which = f"all {self.networks}" if self.exact else f"{self.networks} random"
+        return f"Tables({len(self.tables)} tables of {self.inputs} inputs, from {which} networks)"
 
 
 def _consistent(differences: np.ndarray, rows: np.ndarray) -> np.ndarray:
