@@ -42,12 +42,10 @@ class Experiment:
         if max(loads) > MAX_ALPHA:
             raise Inconclusive(f"no simulation is set up beyond alpha = {MAX_ALPHA}; give n to choose your own sizes")
         # Smaller for many examples, to bound the cost; larger for few, so that the smallest size has some.
-        fewest = min((load for load in loads if load), default=1)
-        scale = min(
-            math.sqrt(3 / max(*loads, 3)) * max(1, 40 / (fewest * self.largest)), 8 / math.sqrt(max(*loads, 0.1))
-        )
-        unit = 4 * max(round(self.largest * scale / 24), 3)
-        return [unit * k for k in (1, 2, 3, 6)]
+        fewest, most = min((load for load in loads if load), default=1), max(*loads, 0.1)
+        scale = math.sqrt(3 / max(most, 3)) * max(1, 40 / (fewest * self.largest))
+        largest = max(self.largest * min(scale, 8 / math.sqrt(most)), 36)
+        return [4 * round(size / 4) for size in np.geomspace(max(largest / 6, 12), largest, 4)]
 
 
 def experiment_for(result: Any, values: Values) -> Experiment | None:

@@ -1,0 +1,152 @@
+"""The Ising perceptron against enumeration, message passing and Metropolis."""
+
+import functools
+import math
+
+import numpy as np
+from scipy import special
+
+from numerics import Estimate
+from numerics.perceptron import _learners
+from numerics.perceptron._enumeration import shells
+from theory import ising
+
+from .._claim import Lab, simulation
+from .._comparison import around_spinodal, measured_by
+from .._evidence import Equality, Trend
+from .._experiment import experiment_for, numerical_model
+
+annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
+
+
+def _shells(lab: Lab, n: int, p: int, samples: int) -> Estimate:
+    return lab.measure(functools.partial(shells, n, p), samples, n, p)
+
+
+def _dying_load(lab: Lab, n: int, p: int, k: np.ndarray) -> Estimate:
+    """The alpha at which each shell would die out at large n, from the rate at which examples thin it out."""
+    count = _shells(lab, n, p, 2500)[k]
+    loss = np.log(special.comb(n, k) / count.mean)
+    load = (special.entr(k / n) + special.entr(1 - k / n)) * p / loss
+    return Estimate(load, load / loss * count.error / count.mean)
+
+
+@simulation(annealed.mean_count, annealed.exponent)
+def survivors_by_shell(lab: Lab) -> Equality:
+    """The mean number of enumerated survivors with k wrong weights is the finite-n count behind Eq. 13."""
+    n, p, k = 12, 9, np.arange(1, 8)
+    return Equality(annealed.mean_count(n, p, k), _shells(lab, n, p, 17000)[k])
+
+
+@simulation(annealed.transition.alpha, annealed.transition.epsilon)
+def last_shell_dies(lab: Lab) -> Equality:
+    """The shell at the error before the jump, with about 2 wrong weights in 13, dies out at the annealed transition."""
+    n = 13
+    k = round(n * math.sin(math.pi * annealed.transition.epsilon() / 2) ** 2)
+    return Equality(annealed.transition.alpha(), _dying_load(lab, n, 10, np.array([k])))
+
+
+@simulation(annealed.worst_epsilon)
+def worst_shell_dies(lab: Lab) -> Equality:
+    """Enumerated shells die out at the alpha where the worst student's error has fallen to theirs."""
+    from scipy.optimize import brentq
+
+    n, k = 12, np.array([3, 4, 6])
+    errors = np.arccos(1 - 2 * k / n) / np.pi
+    loads = [brentq(lambda load, e=e: annealed.worst_epsilon(load) - e, 0.5, 1.44, xtol=1e-6) for e in errors]
+    return Equality(loads, _dying_load(lab, n, 6, k))
+
+
+@simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
+def annealed_error(lab: Lab) -> Equality:
+    """Students that are annealed together with their examples have the error of the dominant shell."""
+    return measured_by(lab, annealed.epsilon, 0.75, [28, 40, 80], 50)
+
+
+@simulation(annealed.potential, annealed.entropy)
+def annealed_potential(lab: Lab) -> Equality:
+    """The mean count, built up example by example from the chance that annealed students survive one more."""
+    return measured_by(lab, annealed.potential, 0.5, [24, 32, 64], 40)
+
+
+@simulation(quenched.entropy, quenched.potential)
+def entropy_by_enumeration(lab: Lab) -> Equality:
+    """The mean logarithm of the enumerated count grows with n at the rate of the quenched entropy."""
+    found = lab.limit(lambda n, rng: math.log(shells(n, n // 2, rng).sum()) / n, [8, 12, 20], 1200)
+    return Equality(quenched.entropy(0.5), found)
+
+
+@simulation(quenched.entropy)
+def logarithm_self_averages(lab: Lab) -> Trend:
+    """The variance of ln(count)/n between training sets falls with n."""
+
+    def variance(n: int, rng: np.random.Generator) -> float:
+        return float(np.var([math.log(shells(n, 3 * n // 4, rng).sum()) / n for _ in range(10)], ddof=1))
+
+    return Trend(Estimate.of([lab.measure(functools.partial(variance, n), 100, n).samples for n in (4, 8, 20)]))
+
+
+@simulation(quenched.entropy, annealed.entropy)
+def count_does_not_self_average(lab: Lab) -> Trend:
+    """The count itself does not: the typical count falls ever further behind the mean."""
+
+    def lag(n: int, rng: np.random.Generator) -> float:
+        counts = [shells(n, 3 * n // 4, rng).sum() for _ in range(10)]
+        return float(np.log(np.mean(counts)) - np.mean(np.log(counts)))
+
+    samples = [lab.measure(functools.partial(lag, n), 150, n).samples for n in (4, 8, 20)]
+    return Trend(Estimate.of(samples), rising=True)
+
+
+@simulation(quenched.epsilon, quenched.test_error, quenched.overlap)
+def gibbs_error(lab: Lab) -> Equality:
+    """The error of students drawn from the beliefs of message passing."""
+    return measured_by(lab, quenched.epsilon, 0.75, [48, 96, 192], 60)
+
+
+@simulation(bayes.epsilon, bayes.test_error, bayes.overlap)
+def bayes_error(lab: Lab) -> Equality:
+    """The error of the posterior mean, found by message passing."""
+    return measured_by(lab, bayes.epsilon, 0.75, [48, 96, 192], 200)
+
+
+@simulation(quenched.transition.alpha)
+def quenched_transition(lab: Lab) -> Equality:
+    """The Bethe entropy of real training sets reaches zero at the quenched transition."""
+    return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 65)
+
+
+@simulation(quenched.transition.epsilon)
+def error_before_the_jump(lab: Lab) -> Equality:
+    """The error of message passing at the quenched transition."""
+    return measured_by(lab, quenched.transition.epsilon, None, [200, 300, 600], 65)
+
+
+@simulation(quenched.spinodal.alpha, quenched.spinodal.epsilon)
+def spinodal(lab: Lab) -> Trend:
+    """Message passing finds the teacher in under half its runs 10% below the spinodal, and in over half 10% above."""
+    result = quenched.spinodal.alpha
+    experiment = experiment_for(result, {})
+    shares = around_spinodal(result, {}, experiment, 600, lab.samples(60), lab.seed, lab.jobs)[0]  # type: ignore[arg-type]
+    return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
+
+
+@simulation(hot.epsilon, hot.overlap)
+def high_temperature(lab: Lab) -> Equality:
+    """Metropolis at alpha beta = 1, with beta falling as n grows, tends to the high-temperature error."""
+    model = numerical_model(ising.model, {})
+    found = lab.limit(
+        lambda n, rng: _learners.thermal(model, n, n * n // 8, rng, beta=8 / n)["epsilon"], [32, 48, 80], 100
+    )
+    return Equality(hot.epsilon(1), found)
+
+
+@simulation(hot.potential)
+def high_temperature_potential(lab: Lab) -> Equality:
+    """Its mistakes, integrated over beta, tend to the high-temperature potential."""
+    model = numerical_model(ising.model, {})
+
+    def potential(n: int, rng: np.random.Generator) -> float:
+        return _learners.thermal(model, n, n * n // 8, rng, beta=4 / n, potential=True)["potential"]
+
+    return Equality(hot.potential(0.5), lab.limit(potential, [24, 32, 64], 50))

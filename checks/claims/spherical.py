@@ -1,0 +1,83 @@
+"""Gibbs and Bayes learning against real students from the version space."""
+
+import numpy as np
+
+from numerics import Estimate
+from numerics._teacher import sgn
+from numerics.perceptron import version_space
+from theory import spherical
+
+from .._claim import Lab, simulation
+from .._comparison import measured_by
+from .._evidence import Equality
+
+quenched, bayes, annealed = spherical.quenched, spherical.bayes, spherical.annealed
+SIZES = [20, 32, 64]
+
+
+def _lesson(n: int, p: int, rng: np.random.Generator, draws: int) -> tuple[np.ndarray, np.ndarray]:
+    """A teacher of unit length, and draws from the version space of its examples."""
+    teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
+    return teacher / np.linalg.norm(teacher), version_space(X, sgn(X @ teacher), rng, draws)
+
+
+@simulation("rules.gibbs")
+def billiard_is_uniform(lab: Lab) -> Equality:
+    """The teacher is one more uniform draw: students overlap with it as they do with each other, at any n."""
+
+    def overlaps(rng: np.random.Generator) -> tuple[float, float]:
+        teacher, students = _lesson(10, 30, rng, 32)
+        return np.mean(students @ teacher), np.mean(students[:12] @ students[20:].T)
+
+    with_teacher, mutual = lab.measure(overlaps, 400).samples
+    return Equality(1, Estimate.of(1 + (with_teacher - mutual) / mutual.mean()))
+
+
+@simulation(quenched.epsilon, quenched.test_error)
+def gibbs_error(lab: Lab) -> Equality:
+    """The error of students drawn from the version space by the billiard (Eq. 8)."""
+    return measured_by(lab, quenched.epsilon, 2, SIZES, 720)
+
+
+@simulation(quenched.overlap)
+def gibbs_overlap(lab: Lab) -> Equality:
+    """Their overlap with the teacher, with fewer examples than weights and with many more."""
+    return measured_by(lab, quenched.overlap, [0.75, 5], SIZES, 100)
+
+
+@simulation(bayes.epsilon, bayes.test_error, bayes.overlap)
+def centre_of_mass(lab: Lab) -> Equality:
+    """The error of the centre of the version space, corrected for its few draws (Eq. 9)."""
+    return measured_by(lab, bayes.epsilon, 2, SIZES, 660)
+
+
+@simulation(bayes.epsilon)
+def majority_vote(lab: Lab) -> Equality:
+    """Real votes on fresh questions have that error too. The excess of M voters, as 1/M, is extrapolated away."""
+
+    def error(n: int, rng: np.random.Generator) -> float:
+        teacher, students = _lesson(n, n // 2, rng, 126)
+        questions = rng.standard_normal((n, 500))
+        right = (students[::2] @ questions > 0) == (teacher @ questions > 0)
+        many, few = (np.mean(right.reshape(-1, voters, 500).mean(axis=1) < 0.5) for voters in (63, 21))
+        return float((3 * many - few) / 2)
+
+    return Equality(bayes.epsilon(0.5), lab.limit(error, [12, 20, 48], 600))
+
+
+@simulation(quenched.entropy, quenched.potential)
+def volume(lab: Lab) -> Equality:
+    """The logarithm of the volume of real version spaces, by its Bethe estimate."""
+    return measured_by(lab, quenched.entropy, 1, [32, 64, 160], 100)
+
+
+@simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
+def annealed_error(lab: Lab) -> Equality:
+    """The error of students that are annealed together with their examples."""
+    return measured_by(lab, annealed.epsilon, 1, [16, 24, 48], 50)
+
+
+@simulation(annealed.entropy, annealed.potential)
+def annealed_volume(lab: Lab) -> Equality:
+    """The mean volume, built up example by example from the chance that annealed students survive one more."""
+    return measured_by(lab, annealed.entropy, 1, [12, 20, 40], 50)
