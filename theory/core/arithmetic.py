@@ -40,7 +40,7 @@ _FLOAT_NAMES: dict[str, Callable[..., Any]] = {
 _MAX_EXP_BITS = 2100  # exp(-x**2) for x up to 1e300
 _EXPONENTIAL = {"expm1", "power", "gamma", "factorial", "erf", "erfc"}
 _EXPONENTIAL |= {"sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "sech"}
-_MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "LambertW": "lambertw", "polygamma": "psi"}
+_MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "log": "ln", "LambertW": "lambertw", "polygamma": "psi"}
 
 
 class Floats:

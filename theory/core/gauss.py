@@ -15,7 +15,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from .arithmetic import FLOATS, Digits, Floats
-from .ball import Ball, value_of
+from .ball import Ball
 
 Integrand = Callable[[Floats, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
 
@@ -25,6 +25,7 @@ _DEGREES = np.array([16, 17, 22, 23])
 _PROJECTIONS = np.column_stack(
     [_WEIGHTS, legendre.legvander(_NODES, ORDER - 1)[:, _DEGREES] * _WEIGHTS[:, None] * (_DEGREES + 0.5)]
 )
+_FEW_NODES, _FEW_WEIGHTS = legendre.leggauss(4)
 _GRADING = 3.0 * np.array([1, 3, 9, 27, *(27 * 8.0**k for k in range(1, 330))])
 _STEP = 4.5  # the width of a panel over which only the Gaussian varies
 _FLOAT_REACH = 38.5  # where the Gaussian underflows
@@ -78,7 +79,9 @@ def gaussian_averages(
         values, sizes = _high_order(integrand, design, batch, plain)
         errors = sizes * (plain.eps * 16)
     else:
-        design = _design(integrand, panels, batch, arithmetic, plain.digits)
+        design = _design(integrand, panels, batch, plain, plain.digits)
+        if arithmetic.tracked:  # rounding errors vary smoothly, so a few nodes measure them
+            design.errors += _weighted(integrand, design.panels, _FEW_NODES, arithmetic) @ _FEW_WEIGHTS
         values, errors = (_totals(rows, design.panels.owner, batch) for rows in (design.sums, design.errors))
         errors[:, ~resolved] = np.inf
     if arithmetic.tracked:
@@ -112,8 +115,8 @@ def _first_panels(
     return _Panels(owner, edges[owner, index], edges[owner, index + 1]), resolved
 
 
-def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Floats) -> tuple[Any, Any]:
-    """The integrands times the Gaussian and the half-width, at the nodes; and their errors if tracked."""
+def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Floats) -> np.ndarray:
+    """The integrands (or if tracked, their errors) times the Gaussian and the half-width, at the nodes."""
     plain = arithmetic.plain
     low, high = (np.asarray(end, dtype=plain.dtype)[:, None] for end in (panels.low, panels.high))
     half = (high - low) / 2
@@ -121,15 +124,13 @@ def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Flo
     norm = plain.ctx.sqrt(2 * plain.ctx.pi) if isinstance(plain, Digits) else math.sqrt(2 * math.pi)
     weight = plain.function("exp")(x * x * -0.5) * (half / norm)
     outputs = integrand(arithmetic, panels.owner, Ball(x, abs(x) * plain.eps, plain) if arithmetic.tracked else x)
-    values = np.stack([value_of(output) * weight for output in outputs])
-    errors = np.stack([output.error * weight for output in outputs]) if arithmetic.tracked else None
+    values = np.stack([(output.error if arithmetic.tracked else output) * weight for output in outputs])
     if plain is FLOATS and not np.isfinite(values).all():
         values[:, weight == 0] = 0  # an overflow where the Gaussian has long vanished
-    return values, errors
+    return values
 
 
-def _design(integrand: Integrand, panels: _Panels, batch: int, arithmetic: Floats, digits: int) -> _Design:
-    plain = arithmetic.plain
+def _design(integrand: Integrand, panels: _Panels, batch: int, plain: Floats, digits: int) -> _Design:
     nodes, projections = plain.array(_NODES), plain.array(_PROJECTIONS)
     negligible = plain.number(10) ** -digits
     limit = 1e9 if isinstance(plain, Digits) else _FLOAT_REACH
@@ -138,7 +139,7 @@ def _design(integrand: Integrand, panels: _Panels, batch: int, arithmetic: Float
     settled: Any = 0
     counts = np.zeros(batch, dtype=int)
     for turn in range(_MAX_ROUNDS):
-        values, noise = _weighted(integrand, panels, nodes, arithmetic)
+        values = _weighted(integrand, panels, nodes, plain)
         magnitudes = np.abs(values)
         sizes, projected = magnitudes @ projections[:, 0], values @ projections
         middle, tails = (np.abs(projected[..., k]) + np.abs(projected[..., k + 1]) for k in (1, 3))
@@ -152,7 +153,7 @@ def _design(integrand: Integrand, panels: _Panels, batch: int, arithmetic: Float
         rough &= ~((decay > 0.2) & (tails < scale * 1e-9) & (turn > 2))
         counts += np.bincount(panels.owner, minlength=batch)
         split = rough.any(axis=0) & (counts[panels.owner] < _MAX_PANELS) & (turn < _MAX_ROUNDS - 1)
-        errors = errors + sizes * (plain.eps * 4) + (0 if noise is None else noise @ _WEIGHTS)
+        errors = errors + sizes * (plain.eps * 4)
 
         np.minimum.at(first, panels.owner, low)
         np.maximum.at(last, panels.owner, high)
@@ -205,7 +206,7 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
     for order in np.unique(orders[orders > 0]):
         nodes, weights = _legendre_rule(int(order), plain)
         panels = design.panels[orders == order]
-        weighted, _ = _weighted(integrand, panels, nodes, plain)
+        weighted = _weighted(integrand, panels, nodes, plain)
         values += _totals(weighted @ weights, panels.owner, batch)
     failed = ~plain.finite(_totals(design.errors, design.panels.owner, batch))
     values[failed] = plain.ctx.nan

@@ -208,7 +208,8 @@ class LogSumExp(Special):
 
         def scalar(*terms: Any) -> Any:
             *rest, top = sorted(terms)
-            return top + ctx.log1p(ctx.fsum(arithmetic._exp(x - top) for x in rest))
+            small = sum(arithmetic._exp(x - top) for x in rest)
+            return top + (small if ctx.mag(small) < -ctx.prec else ctx.ln(ctx.fadd(1, small, exact=True)))
 
         return arithmetic.elementwise(scalar)(*args)
 

@@ -175,7 +175,7 @@ def _branch(sheet: Sheet, points: np.ndarray, first: Fold | None, last: Fold | N
 
 def _interpolated(nodes: np.ndarray, table: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Lagrange's polynomial through the nearest nodes, or a chord where that strays from its interval."""
-    order = min(6, len(nodes))
+    order = min(10, len(nodes))
     interval = np.clip(np.searchsorted(nodes, x) - 1, 0, len(nodes) - 2)
     window = np.clip(interval - order // 2 + 1, 0, len(nodes) - order)[:, None] + np.arange(order)
     near, own = nodes[window], np.eye(order, dtype=bool)

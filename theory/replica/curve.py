@@ -70,7 +70,7 @@ def _coarse(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
     slopes, steps = np.diff(log_alpha) / np.diff(u), np.diff(u)
     change = np.abs(np.diff(slopes))
     bend = np.maximum(np.append(change, 0), np.append(0, change))
-    return np.nonzero((bend * steps > 0.02) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]
+    return np.nonzero((bend * steps**3 > 2e-4) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]
 
 
 def _seed(saddle: Saddle) -> tuple[Sheet, np.ndarray]:

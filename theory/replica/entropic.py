@@ -41,7 +41,7 @@ def cumulants(prior: Prior) -> list[sympy.Expr]:
     if fixed_norm(prior) and prior.discrete and is_symmetric(prior):
         size = prior.components[1][1]
         first = log(sympy.cosh(size * B)) - A * size**2 / 2
-        slope = first.diff(B).rewrite(sympy.tanh).simplify()
+        slope = first.diff(B).xreplace({sympy.sinh(size * B): sympy.tanh(size * B) * sympy.cosh(size * B)})
         return [first, slope, slope.diff(B).subs(sympy.tanh(size * B) ** 2, 1 - sympy.sech(size * B) ** 2)]
     logs, chances = exponents(prior), shares(prior)
     parts = [(chance, e.diff(B), e.diff(B, 2)) for chance, e in zip(chances, logs, strict=True)]

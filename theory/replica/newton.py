@@ -61,14 +61,17 @@ def in_doubles(
     return x, inverse, np.nan_to_num(distance, nan=np.inf)
 
 
-def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray) -> list[Ball]:
-    """The solutions as balls: one more Newton step, and the effect of rounding on the equations."""
+def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool = False) -> list[Ball]:
+    """The solutions as balls: one more Newton step, and the effect of rounding on the equations.
+
+    The slope of an interpolated curve is taken to be good to 2e-3 where the curve itself is good to 1e-10.
+    """
     if not x.size:
         return []
     residuals = f(Tracked(FLOATS), np.arange(len(x)), [Ball(column, column * 0, FLOATS) for column in x.T])
     move = np.einsum("bij,jb->bi", inverse, np.array([r.value for r in residuals]))
     spread = np.einsum("bij,jb->bi", np.abs(inverse), np.array([r.error for r in residuals]))
-    errors = spread + np.abs(move) / 4 + np.abs(x) * FLOATS.eps
+    errors = spread + np.abs(move) * (2e-3 if from_curve else 0.25) + np.abs(x) * FLOATS.eps
     return [Ball(value, error, FLOATS) for value, error in zip((x - move).T, errors.T, strict=True)]
 
 

@@ -59,8 +59,9 @@ class Pieces:
         return self.map(mirrored)
 
     def above(self, level: sympy.Expr) -> "Pieces":
-        """One where the function exceeds `level`, and else zero."""
-        return Pieces.of(sympy.Piecewise(*((_indicator(p.expr > level), self.x < p.high) for p in self.parts)), self.x)
+        """One where the function exceeds `level`, and else zero. An unset symbol is taken to be small."""
+        flags = self.map(lambda e: _indicator(e > level) if e.has(self.x) else S(int(typical(e - level) > 0)))
+        return Pieces.of(flags.at(self.x), self.x)
 
     def at(self, x: sympy.Expr) -> sympy.Expr:
         cases = [(p.expr.xreplace({self.x: x}), True if p.high is oo else x < p.high) for p in self.parts]

@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.ball import Ball
 from ..core.digits import confirmed, numbers, value_at
 from ..core.errors import PrecisionError
 from ..core.methods import as_ball, vouched
@@ -25,10 +26,19 @@ class States:
     def __init__(self, branch: Branch, loads: np.ndarray) -> None:
         self.sheet, self.loads = branch.sheet, loads
         self._equations = branch.equations(lambda arithmetic: as_ball(loads) if arithmetic.tracked else loads)
+        self._branch = branch
+
+    @functools.cached_property
+    def _solution(self) -> tuple[np.ndarray, np.ndarray]:
+        """The unknowns and their inverse Jacobians."""
         with np.errstate(all="ignore"):
-            # The error bound takes one more step, so a rough solution is enough here.
-            self.x, self.inverse, self.distance = newton.in_doubles(self._equations, branch.guess(np.log(loads)), 1e-13)
-        self.x[self.distance > 1e-6] = np.nan
+            x, inverse, distance = newton.in_doubles(self._equations, self._branch.guess(np.log(self.loads)), 1e-13)
+        x[distance > 1e-6] = np.nan
+        return x, inverse
+
+    @property
+    def x(self) -> np.ndarray:
+        return self._solution[0]
 
     def rough(self, name: str) -> np.ndarray:
         """An observable with no bound on its error."""
@@ -40,9 +50,29 @@ class States:
         if expr.is_Number:
             return np.full(len(self.loads), float(expr))
         with np.errstate(all="ignore"):
-            unknowns = newton.enclosed(self._equations, self.x, self.inverse)
-            ball = newton.read(lambda arithmetic, u: self._read(expr, arithmetic, u), unknowns)
-        return vouched(ball, len(self.loads))
+            values = (
+                self._from(expr, self._one_step())
+                if len(self.sheet.unknowns) == 1
+                else np.full(len(self.loads), np.nan)
+            )
+            rest = np.isnan(values)
+            if rest.any():
+                again = States(self._branch, self.loads[rest])
+                values[rest] = again._from(expr, newton.enclosed(again._equations, *again._solution))
+        return values
+
+    def _one_step(self) -> list[Ball]:
+        """With one unknown the traced curve gives its slope too, and a single checked step often suffices."""
+        log_alpha, shift = np.log(self.loads), 1e-4
+        before, x, after = np.split(
+            self._branch.guess(np.concatenate([log_alpha - shift, log_alpha, log_alpha + shift])), 3
+        )
+        smooth = np.abs(after - 2 * x + before) < 1e-3 * np.abs(after - before)  # not so beside a fold
+        slope = np.where(smooth, (after - before) / (2 * shift), np.nan)
+        return newton.enclosed(self._equations, x, slope[:, :, None], from_curve=True)
+
+    def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
+        return vouched(newton.read(functools.partial(self._read, expr), unknowns), len(self.loads)).copy()
 
     def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Sequence[Any]) -> Any:
         loads = as_ball(self.loads) if arithmetic.tracked else self.loads
