@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
@@ -39,9 +40,21 @@ def _connected(scheduler: Any, stack: contextlib.ExitStack) -> Any:
     if not (isinstance(address, str) and address.rpartition(":")[2].isdigit() and ":" in address):
         raise ValueError(f"scheduler={_shown(scheduler)}: it must be an address such as tcp://10.0.0.1:8786")
     try:
-        return stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
+        own = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError:
         raise ConnectionError(f"no Dask scheduler answers at {_shown(address)}") from None
+    stack.callback(_close, own)
+    return own
+
+
+def _close(own: Any) -> None:
+    """If the scheduler has gone, Dask logs a long traceback here, which would bury our own error."""
+    log = logging.getLogger("distributed.client")
+    log.disabled, before = True, log.disabled
+    try:
+        own.close()
+    finally:
+        log.disabled = before
 
 
 def threads() -> int:
