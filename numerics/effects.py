@@ -24,7 +24,7 @@ from ._teacher import sgn
 from ._trials import repeat_each
 from ._workers import require_memory, worker_count
 
-__all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection"]
+__all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
 
 Trial = Callable[[int, int, np.random.Generator], float]
 MAX_GENERATIONS = 10**6
@@ -126,6 +126,18 @@ def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
         return _students.angle(mixing @ w, mixing @ teacher) / np.pi
 
     return _run(rule, trial, **run)
+
+
+def temperature(beta: float, **run: Any) -> Estimate:
+    """A student from the sphere with the weight exp(-beta mistakes), drawn by Metropolis."""
+    from .perceptron import Model, metropolis
+
+    beta, model = real("beta", beta), Model(spherical=True)
+
+    def sample(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return metropolis(model, X, y, rng, beta)[0]  # type: ignore[no-any-return]
+
+    return generations(sample, 1, **run)
 
 
 def _share(name: str, share: float, n: int) -> int:

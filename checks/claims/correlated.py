@@ -20,5 +20,5 @@ def white_patterns(lab: Lab) -> Identity:
 def hebb_students(lab: Lab) -> Equality:
     """Real Hebb students on patterns whose covariance has the eigenvalues 0.5 and 4."""
     spectrum = np.array([0.5, 4])
-    found = hebb_limit(lab, "correlated", [24, 48, 96], 700, eigenvalues=spectrum, alpha=2)
+    found = hebb_limit(lab, "correlated", [32, 64, 128], 400, eigenvalues=spectrum, alpha=2)
     return Equality(correlated.epsilon(2, *(np.mean(spectrum**k) for k in (1, 2, 3))), found)

@@ -1,7 +1,6 @@
 """Dilution against real perceptrons whose weights are cut."""
 
 import dataclasses
-from typing import Any
 
 from numerics import Estimate, effects, rules
 from numerics._estimate import stacked
@@ -45,21 +44,23 @@ def dense_teacher_loses(lab: Lab) -> Bound:
     return Bound(hebb.epsilon(loads), dilution.epsilon(loads, shares), wrong=wrong, lower=True)
 
 
-def _max_stability(lab: Lab, samples: int, cases: list[dict[str, Any]]) -> Estimate:
-    run = {"n": 100, "alpha": 2, "samples": lab.samples(samples), "jobs": lab.jobs}
-    return stacked(
-        [effects.dilution(rules.max_stability, seed=lab.seed + k, **case, **run) for k, case in enumerate(cases)]
-    )
+def _changes(lab: Lab, density: float, cases: list[tuple[float, bool]]) -> Estimate:
+    """The error at maximal stability for each (kept, retrain), less that of the uncut student on the same examples."""
+    run = {"n": 100, "alpha": 1.5, "samples": lab.samples(150), "seed": lab.seed, "jobs": lab.jobs}
+    errors = [
+        effects.dilution(rules.max_stability, kept, density=density, retrain=retrain, **run).samples[0, 0]
+        for kept, retrain in [(1, False), *cases]
+    ]
+    return Estimate.of(errors - errors[0])
 
 
 @simulation("numerics.effects.dilution")
 def retraining_helps(lab: Lab) -> Trend:
     """With a sparse teacher, the student of maximal stability gains from a cut, and again from retraining."""
-    sparse = {"density": 0.1, "kept": 0.3}
-    return Trend(_max_stability(lab, 120, [{"density": 0.1, "kept": 1}, sparse, sparse | {"retrain": True}]))
+    return Trend(_changes(lab, 0.1, [(0.3, False), (0.3, True)]))
 
 
 @simulation("numerics.effects.dilution")
 def dense_retraining_hurts(lab: Lab) -> Trend:
     """With a dense teacher, the student of maximal stability loses by a cut, even if it is retrained."""
-    return Trend(_max_stability(lab, 200, [{"kept": 1}, {"kept": 0.7, "retrain": True}]), rising=True)
+    return Trend(_changes(lab, 1, [(0.6, True)]), rising=True)

@@ -57,6 +57,11 @@ def test_scenarios_without_their_effect_agree_sample_by_sample():
     assert one.samples.shape == (1, 1, 3) and one.samples.tolist() == other.samples.tolist()
 
 
+def test_a_cold_student_beats_a_hot_one():
+    hot, cold = (effects.temperature(beta, n=10, alpha=5, samples=20) for beta in (0.05, 2))
+    assert cold.mean + 4 * np.hypot(hot.error, cold.error) < hot.mean
+
+
 def test_hebb_retraining_changes_nothing():
     cut, retrained = (effects.dilution(rules.hebb, 0.4, retrain=again, **SMALL) for again in (False, True))
     assert retrained.samples == pytest.approx(cut.samples, rel=1e-12)
@@ -78,6 +83,7 @@ def test_a_cut_that_leaves_no_solution_says_so():
         (effects.biased, (rules.hebb, 1, 2), "alignment=2"),
         (effects.correlated, (rules.hebb, [1, -1]), "eigenvalues=-1"),
         (effects.correlated, (rules.hebb, [1, 2, 3]), "multiple"),
+        (effects.temperature, (-1,), "beta=-1"),
         (effects.modest, ("hebb", 1), "must be a function"),
         (effects.modest, (lambda X, y, rng: X[0] * 0, 0), "<lambda> returned only zeros"),
         (effects.modest, (rules.committee, 0), "does not return a perceptron"),

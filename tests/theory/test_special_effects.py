@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from theory import NoSolution, biased, correlated, dilution, generations, hebb, modest, rejection
+from theory import NoSolution, biased, correlated, dilution, generations, hebb, modest, rejection, temperature
 
 
 def test_constants(matches_constant):
@@ -40,6 +40,10 @@ def test_rejection_lowers_the_error_monotonically():
 
 def test_a_cut_helps_only_with_a_sparse_teacher():
     assert dilution.epsilon(2, 0.1, 0.1) < dilution.epsilon(2, 0.5, 0.1) < hebb.epsilon(2) < dilution.epsilon(2, 0.5)
+
+
+def test_the_hot_law_at_its_ends():
+    assert temperature.hot_epsilon([0, 1, np.pi, np.inf], [1, 0, 1, 1]) == pytest.approx([0.5, 0.5, 0.25, 0])
 
 
 def test_structured_patterns_leave_a_floor():

@@ -1,0 +1,45 @@
+"""Learning at a finite temperature: a student from the sphere, with the weight exp(-beta mistakes)."""
+
+import sympy
+from sympy import log, oo, pi, sin
+
+from .core import symbols
+from .core.arguments import ALPHA, Argument
+from .core.catalogue import publish
+from .core.derivation import Derivation
+from .core.result import result, special_values
+from .core.sources import our_reading
+from .core.symbols import alpha, theta
+from .replica import Perceptron, channels, priors
+
+beta = sympy.Symbol("beta", positive=True)
+SOURCE = our_reading("section 2.6")
+
+_model = Perceptron(priors.Spherical(), channels.Sign())
+_model._details = {"thermal": {"source": SOURCE}}
+_students = _model.thermal(sympy.Symbol("beta"))
+epsilon, nu, overlap = _students.epsilon, _students.nu, _students.overlap
+
+
+@result(symbols.epsilon, ALPHA, Argument(beta, 0, oo, "[)"), source=SOURCE, status="estimate")
+def hot_epsilon(d: Derivation) -> sympy.Expr:
+    """Generalization error at high temperature: exact as beta -> 0 with alpha beta fixed, and else too low."""
+    potential = d.lemma(
+        "temperature.hot_limit",
+        r"With many examples, a student at the angle $\theta$ errs on the share $\theta/\pi$ of them. Such students "
+        r"fill a part $\sin^n\theta$ of the sphere, so the log of their weight, for each input, is",
+        sympy.Symbol("Phi"),
+        log(sin(theta)) - alpha * beta * theta / pi,
+        "~",
+    )
+    slope = d.step("At its maximum", 0, potential.diff(theta).subs(sympy.cos(theta), sin(theta) / sympy.tan(theta)))
+    (angle,) = sympy.solve(slope, theta)
+    return d.step("So the error is", symbols.epsilon, angle / pi)
+
+
+@special_values(hot_epsilon)
+def _a_guess(alpha: sympy.Expr, beta: sympy.Expr) -> sympy.Expr | None:
+    return sympy.S.Half if alpha == 0 or beta == 0 else None
+
+
+publish(globals())
