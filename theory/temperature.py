@@ -11,12 +11,13 @@ from .core.result import result, special_values
 from .core.sources import our_reading
 from .core.symbols import alpha, theta
 from .replica import Perceptron, channels, priors
+from .replica.model import MAX_BETA
 
 beta = sympy.Symbol("beta", positive=True)
 SOURCE = our_reading("section 2.6")
 
 _model = Perceptron(priors.Spherical(), channels.Sign())
-_model._details = {"thermal": {"source": SOURCE}}
+_model._details = {"thermal": {"source": SOURCE, "ranges": {"beta": (0, MAX_BETA)}}}
 _students = _model.thermal(sympy.Symbol("beta"))
 epsilon, nu, overlap = _students.epsilon, _students.nu, _students.overlap
 

@@ -71,6 +71,7 @@ class Ensemble(Group):
         quantities: Sequence[str],
         *,
         parameters: Sequence[sympy.Symbol] = (),
+        ranges: Mapping[str, tuple[Any, Any]] | None = None,
         load: sympy.Symbol = alpha,
         errata: Mapping[str, Sequence[Erratum]] | None = None,
         **details: Any,
@@ -80,7 +81,7 @@ class Ensemble(Group):
             lambda values: calculate(dict(zip(parameters, values, strict=False)))
         )
         self._solved = functools.lru_cache(256)(lambda values: Solved(self._calculate(values)))
-        self._parameters = [Argument(symbol, -oo, oo, "[]") for symbol in parameters]
+        self._parameters = [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters]
         self._load, self._errata, self._details = Argument(load, *LOAD_RANGE, also=(0, oo)), errata or {}, details
         for name in quantities:
             symbol, text, _ = _OBSERVABLES[name]
