@@ -19,7 +19,7 @@ def trained(
     X, y = examples(X, y)
     noise, max_sweeps = real("variance", variance, 0, 1e12) ** 0.5, whole("max_sweeps", max_sweeps, 1, 10**12)
     start = real("start", start, 0, 1e12)
-    A, w = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1]) * (start if len(y) else 1)
+    A, w = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1:]) * (start if len(y) else 1)
     total = 0
     for made in range(0, max_sweeps, _ROUND):
         updates, finished = corrected(A, w, noise, min(_ROUND, max_sweeps - made), rng)

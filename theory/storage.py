@@ -58,7 +58,7 @@ class _Stationary(Formula):
         return np.where(root.within(1e-8), vouched(capacity, size), np.nan)
 
 
-_METHOD: Formula = _Stationary(lambda: ising.derivation)
+_METHOD: Formula = _Stationary(lambda: ising.derivation)  # type: ignore[has-type]
 
 
 @result(CAPACITY, Argument(kappa, 0, 5), max_digits=100, method=_METHOD, source=SOURCE, status="replica-symmetric")

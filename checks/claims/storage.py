@@ -98,8 +98,8 @@ def ising_capacity(lab: Lab) -> Bound:
 
 @simulation(storage.ising)
 def ising_capacity_increment(lab: Lab) -> Bound:
-    """From 5 to 13 weights +-1, each stores a little less than the capacity in addition, but not 8% less."""
-    limit, sizes = storage.ising(MARGINS), (5, 13)
-    small, large = (stacked([_capacity(lab, n, kappa, "ising", 2500) for kappa in MARGINS]) for n in sizes)
+    """From 5 to 13 weights +-1, with no margin, each adds a little less than the capacity, but not 8% less."""
+    limit = storage.ising(0)
+    small, large = (_capacity(lab, n, 0, "ising", 6500) for n in (5, 13))
     gain = Estimate((13 * large.mean - 5 * small.mean) / 8, np.hypot(13 * large.error, 5 * small.error) / 8)
     return Bound(limit, gain, 0.92 * limit)

@@ -21,7 +21,7 @@ def learning_rules(fig: Any, lab: Lab) -> None:
     r"""Learning curves from a Gaussian teacher. Points are means over 12 students with $n = 40$.
 
     Beyond $\alpha = 2$ the worst student's line is an upper estimate, and its points come from a search.
-    The two perceptron rules have no line.
+    The two perceptron rules have no line. At this size the vote does a little better than its limit.
     """
     ax, loads = fig.subplots(), np.linspace(0, 2.5, 101)[1:] ** 2
     vote = functools.partial(rules.nearest_neighbour, fraction=0.27)

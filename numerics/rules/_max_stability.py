@@ -9,4 +9,4 @@ from ..perceptron._examples import examples
 def max_stability(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The unit vector with the widest margin; `numerics.learning.stability` also gives the margin and its proof."""
     X, y = examples(X, y)
-    return max_margin(X * y[:, None])[0] if len(y) else rng.standard_normal(X.shape[1])
+    return max_margin(X * y[:, None])[0] if len(y) else rng.standard_normal(X.shape[1:])
