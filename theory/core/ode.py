@@ -145,6 +145,8 @@ def in_digits(rates: Rates, start: Sequence[Any], time: Any, arithmetic: Digits)
             integrals = np.array([[ctx.fdot(row, slope) for row in integration] for slope in slopes])
             change = _correction(step.h, jacobian, FLOATS.array(integrals - rise))
             rise, size = rise + change, _size(change, step.h, step.y, guess, jacobian)
+            if not size < 1:  # Newton's method has run away, to numbers that mpmath would choke on
+                return y * ctx.nan  # type: ignore[no-any-return]
             contraction, previous = min(1, 100 * size / previous) if previous else 1, size
             if size * contraction <= 100 * arithmetic.eps:
                 break

@@ -79,6 +79,11 @@ def test_a_tower_of_exponentials_takes_no_memory():
         made(1 / sympy.cosh(exp(alpha)))(3e10, digits=5)
 
 
+def test_a_runaway_differential_equation_is_refused():
+    with pytest.raises(PrecisionError):
+        theory.drift.hebb.epsilon(1.3, eta=1e300, decay=1.3)
+
+
 def test_a_float_underflows_to_zero_and_never_overflows():
     assert (hebb.nu(1e-300), made(exp(-alpha))(700)) == (0.0, pytest.approx(np.exp(-700), rel=1e-12, abs=0))
     assert str(made(exp(-alpha))(10**6, digits=5)) == "3.2968e-434295"
