@@ -43,7 +43,7 @@ def _stationary_square(d: Derivation) -> sympy.Expr:
     d.step(
         r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at", along, rest[0]
     )
-    d.step("and", square, rest[1])
+    d.step("and", square, sympy.factor(rest[1]))
     return d.step("So", R**2, sympy.factor(rest[0] ** 2 / rest[1]))
 
 

@@ -13,13 +13,12 @@ from .core.arguments import Argument
 from .core.catalogue import publish
 from .core.derivation import Derivation
 from .core.result import result
-from .core.sources import our_reading
 from .core.symbols import margin, theta
 
 __all__ = ["Rule", "length", "theta"]
 
 eta = sympy.Symbol("eta", positive=True)
-SOURCE = our_reading("section 2.4")
+SOURCE = "derived from the update rule"
 _LAWS = "online.power_laws"
 
 hebb = Dynamics("The on-line Hebb rule adds every example.", lambda d: 1, source=SOURCE)._with_law(

@@ -1,6 +1,7 @@
 """Dilution against real perceptrons whose weights are cut."""
 
 import dataclasses
+from typing import Any
 
 from numerics import Estimate, effects, rules
 from numerics._estimate import stacked
@@ -16,7 +17,7 @@ SIZES = [50, 100, 200]
 @simulation(dilution.epsilon)
 def cut_weights(lab: Lab) -> Equality:
     """Real Hebb students cut to their largest weights: worse with a dense teacher, better with a sparse one."""
-    cases = [{"kept": 0.3, "density": 1}, {"kept": 0.3, "density": 0.2}]
+    cases: list[dict[str, Any]] = [{"kept": 0.3, "density": 1}, {"kept": 0.3, "density": 0.2}]
     labs = (dataclasses.replace(lab, seed=lab.seed + k) for k in range(2))
     found = [hebb_limit(own, "dilution", SIZES, 500, alpha=2, **case) for own, case in zip(labs, cases, strict=True)]
     return Equality([[dilution.epsilon(2, **case)] for case in cases], stacked(found))
@@ -46,7 +47,7 @@ def dense_teacher_loses(lab: Lab) -> Bound:
 
 def _changes(lab: Lab, density: float, cases: list[tuple[float, bool]]) -> Estimate:
     """The error at maximal stability for each (kept, retrain), less that of the uncut student on the same examples."""
-    run = {"n": 100, "alpha": 1.5, "samples": lab.samples(150), "seed": lab.seed, "jobs": lab.jobs}
+    run: dict[str, Any] = {"n": 100, "alpha": 1.5, "samples": lab.samples(150), "seed": lab.seed, "jobs": lab.jobs}
     errors = [
         effects.dilution(rules.max_stability, kept, density=density, retrain=retrain, **run).samples[0, 0]
         for kept, retrain in [(1, False), *cases]

@@ -23,7 +23,8 @@ def overlaps_multiply(lab: Lab) -> Equality:
     n, p, count = 8, 32, 3
 
     def chain(rng: np.random.Generator) -> tuple[float, float]:
-        w = first = rng.standard_normal(n)
+        first: np.ndarray = rng.standard_normal(n)
+        w = first
         for _ in range(count):
             X, teacher = rng.standard_normal((p, n)), w
             w = np.linalg.lstsq(X, np.sign(X @ teacher))[0]

@@ -65,6 +65,35 @@ def adatron_solution(lab: Lab) -> Agreement:
     return Agreement(10, ctx.pi * slowness, wanted)
 
 
+@digits(online.perceptron.epsilon, online.perceptron.length)
+def perceptron_solution(lab: Lab) -> Agreement:
+    """The Taylor method of mpmath, on the perceptron's equations for J.T and the squared length, agrees."""
+    ctx = lab.context()
+    ctx.dps = 22
+    k = ctx.sqrt(2 / ctx.pi)
+
+    def rates(load: Any, state: Any) -> list[Any]:
+        along, size = state[0], ctx.sqrt(state[1])
+        return [k * (1 - along / size) / 2, k * (along - size) + ctx.acos(along / size) / ctx.pi]
+
+    along, square = ctx.odefun(rates, 0, [0, 1])(2)
+    found = [online.perceptron.epsilon(2, digits=20), online.perceptron.length(2, digits=20)]
+    return Agreement(found, [ctx.acos(along / ctx.sqrt(square)) / ctx.pi, ctx.sqrt(square)], 20)
+
+
+@digits(online.optimal.epsilon)
+def optimal_solution(lab: Lab) -> Agreement:
+    """The optimal rule's equation separates: SciPy's quadrature of d alpha over dR gives alpha back."""
+    from scipy import integrate, special
+
+    def slowness(overlap: float) -> float:
+        c = overlap / np.sqrt(1 - overlap**2)
+        gain = integrate.quad(lambda h: np.exp(-h * h * (c * c + 0.5) - special.log_ndtr(c * h)), -14, 14, epsabs=1e-14)
+        return float((2 * np.pi) ** 1.5 * overlap / (1 - overlap**2) / gain[0])
+
+    return Agreement(3, integrate.quad(slowness, 0.5, online.optimal.overlap(3), epsabs=1e-13, epsrel=1e-13)[0], 12)
+
+
 @digits(*(rule.constant for rule in RULES))
 def power_laws(lab: Lab) -> Agreement:
     """The integrated errors have reached their power laws at alpha = 1e24."""

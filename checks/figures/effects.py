@@ -18,7 +18,7 @@ from ._style import line, points
 def special_effects(fig: Any, lab: Lab) -> None:
     r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
     axes = iter(fig.subplots(2, 3).flat)
-    run = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}
+    run: dict[str, Any] = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}
 
     def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:
         ax = next(axes)

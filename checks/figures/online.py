@@ -18,7 +18,7 @@ def rules(fig: Any, lab: Lab) -> None:
     r"""On-line rules, from the overlap $1/2$ and unit length. Points are means over 32 students with $n = 100$."""
     ax = fig.subplots()
     loads, measured = np.geomspace(0.2, 1000, 120), [0.3, 1, 3, 10, 30]
-    cases = [
+    cases: list[tuple[str, Any, Any, bool]] = [
         ("Hebb", online.hebb.epsilon, simulated.hebb, False),
         ("perceptron", online.perceptron.epsilon, simulated.perceptron, False),
         (r"AdaTron, $\eta = 1$", online.adatron.epsilon, simulated.adatron, False),

@@ -144,7 +144,10 @@ def _averaged(f: sympy.Expr, name: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr
         terms = [(side, k, c) for side, half in halves.items() for (k,), c in sympy.Poly(half, x).terms()]
         total = sympy.Add(*(c * _half_moment(name, side, k) for side, k, c in terms))
         return total, sympy.factor_terms(sympy.expand(plain(total)))
-    integral = average(f * _KERNELS[name][1], margin)
+    integrand = f * _KERNELS[name][1]
+    if integrand.subs(margin, -margin) == -integrand:
+        return sympy.S.Zero, sympy.S.Zero
+    integral = average(integrand, margin)
     closed = _gaussian_closed_form(f, name)
     return integral, integral if closed is None else closed
 
