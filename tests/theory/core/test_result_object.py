@@ -81,7 +81,7 @@ def test_a_tower_of_exponentials_takes_no_memory():
 
 def test_a_runaway_differential_equation_is_refused():
     with pytest.raises(PrecisionError):
-        theory.drift.hebb.epsilon(1.3, eta=1e300, decay=1.3)
+        theory.drift.hebb.epsilon(1.3, eta=1e300, decay=1.3, start_overlap=0.3, start_length=1.3)
 
 
 def test_a_float_underflows_to_zero_and_never_overflows():
