@@ -106,9 +106,9 @@ class Equality:
         z = _scores(mean - expected, error, expected)
         resolved = [(limit + POWER) * e / abs(x) * float(factor) for x, e in zip(expected, error, strict=True) if x]
         i = int(np.argmax(np.abs(z)))
-        numbers = map(float, (expected[i], mean[i], error[i]))
         resolution = max(min(resolved), 1e-9) if resolved else None
-        return Finding(bool(abs(z[i]) <= limit), *numbers, resolution, float(z[i]), scores=tuple(z.tolist()))  # type: ignore[arg-type, misc]
+        worst = float(expected[i]), float(mean[i]), float(error[i])
+        return Finding(bool(abs(z[i]) <= limit), *worst, resolution, float(z[i]), scores=tuple(z.tolist()))
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,7 @@ def nishimori_temperature(lab: Lab) -> Agreement:
     """With flipped labels, Gibbs learning at the matching temperature is the posterior, though R = q is not imposed."""
     model = Perceptron(priors.Discrete([0, 1], [2, 1]), channels.Flip("0.1"))
     pairs = [[x.overlap(0.5), x.entropy(0.5)] for x in (model.thermal(sympy.log(9)), model.quenched)]
-    return Agreement(*pairs, 12)
+    return Agreement(pairs[0], pairs[1], 12)
 
 
 @digits("Perceptron.quenched")

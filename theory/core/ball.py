@@ -93,7 +93,7 @@ class Tracked(Floats):
         return Ball(value, slope * x.error + abs(value) * self.eps + self.tiny, self.plain)
 
     def function(self, name: str) -> Callable[..., Ball]:
-        return {"sqrt": self._sqrt, "power": self._power}[name]
+        return self._sqrt if name == "sqrt" else self._power
 
     def _sqrt(self, x: Ball) -> Ball:
         sqrt = self.plain.function("sqrt")

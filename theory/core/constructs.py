@@ -51,7 +51,7 @@ def average(program: Program, expr: Average) -> int:
         size = int(np.prod(shape))
         slices = [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
         parts = [
-            some(arithmetic, [rearranged(x, lambda x, s=s: x[s]) for x in values], s.stop - s.start) for s in slices
+            some(arithmetic, [rearranged(x, operator.itemgetter(s)) for x in values], s.stop - s.start) for s in slices
         ]  # type: ignore[misc]
         return [_joined(pieces, shape) for pieces in zip(*parts, strict=True)]
 

@@ -1,5 +1,6 @@
 """A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
 
+import functools
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -96,9 +97,7 @@ class Derivation:
         expr = sympy.sympify(expr)
         for name, value in reversed(self.definitions.items()):
             if isinstance(name, AppliedUndef):
-                expr = expr.replace(
-                    name.func, lambda *args: value.subs(zip(name.args, args, strict=True), simultaneous=True)
-                )
+                expr = expr.replace(name.func, functools.partial(_applied, name, value))
             else:
                 expr = expr.xreplace({name: value})
         return expr
@@ -122,3 +121,8 @@ class Derivation:
 
     def _repr_markdown_(self) -> str:
         return latex.markdown(self.steps)
+
+
+def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:
+    """The definition of a named function, at other arguments."""
+    return value.subs(list(zip(name.args, args, strict=True)), simultaneous=True)

@@ -182,7 +182,7 @@ def _totals(rows: np.ndarray, owner: np.ndarray, batch: int) -> np.ndarray:
     if rows.dtype != object:
         return np.stack([np.bincount(owner, row, batch) for row in rows])
     totals = np.zeros((len(rows), batch), dtype=object)
-    np.add.at(totals, (slice(None), owner), rows)
+    np.add.at(totals.T, owner, rows.T)
     return totals
 
 
@@ -218,7 +218,7 @@ def _unseen(design: _Design, batch: int, plain: Digits) -> np.ndarray:
     low, high = FLOATS.array(design.panels.low), FLOATS.array(design.panels.high)
     mass = np.log10(high - low) - np.clip(0, low, high) ** 2 / (2 * math.log(10))
     peaks = np.full((len(design.sizes), batch), -np.inf)
-    np.fmax.at(peaks, (slice(None), design.panels.owner), _log10(design.sizes, plain) - mass)
+    np.fmax.at(peaks.T, design.panels.owner, (_log10(design.sizes, plain) - mass).T)
     return peaks[:, design.panels.owner] + mass - (15 if design.sizes.dtype != object else np.inf)  # type: ignore[no-any-return]
 
 

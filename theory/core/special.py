@@ -190,7 +190,7 @@ class LogSumExp(Special):
         return args[0] if len(args) == 1 else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        own, *others = (self.args[argindex - 1], *self.args[: argindex - 1], *self.args[argindex:])
+        own, others = self.args[argindex - 1], self.args[: argindex - 1] + self.args[argindex:]
         return Sigmoid(own - others[0]) if len(others) == 1 else exp(own - self)
 
     def _arguments(self) -> list[sympy.Expr]:

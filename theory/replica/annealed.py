@@ -46,7 +46,7 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
     equations |= {hat: alpha * drive for hat, drive in drives.items()} | multiplier
     state_equations(d, "It is stationary where", equations, "replica.stationarity")
     counted = weights.surprise - alpha * log_weight / AGREEMENT
-    formulas = {"overlap": R / sqrt(power * length), **energetic.errors(d, channel, power, channel._decision, length)}
+    formulas = {"overlap": R / sqrt(power * length), **energetic.errors(channel, power, channel._decision, length)}
     formulas |= {"potential": potential, "entropy": potential + counted}
 
     def saddle() -> Saddle:
@@ -69,6 +69,7 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
             ),
             observables=numerical(d, formulas | {"potential": value, "entropy": value + counted}),
             signed=(V_hat,),
+            maximum=not fixed and len(prior.components) > 1,
             spread=V,
             at_zero={W: S.Zero},
             perfect=(lambda: teacher_sheet(prior, channel, at_teacher)) if prior.discrete and chance.jumps else None,

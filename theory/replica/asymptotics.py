@@ -30,7 +30,8 @@ def series(saddle: Saddle, name: str, at: sympy.Expr, terms: int) -> sympy.Expr:
 
 def _through(saddle: Saddle, hats: Known, outputs: list[sympy.Expr], order: int) -> list[PowerSeries]:
     """Push the series of the hats through the stages that the outputs need."""
-    needed, stages = sympy.Tuple(*outputs).free_symbols, []
+    needed = sympy.Tuple(*outputs).free_symbols
+    stages: list[dict[sympy.Symbol, sympy.Expr]] = []
     for stage in reversed(saddle.stages):
         stages.insert(0, {name: expr for name, expr in stage.items() if name in needed})
         needed |= sympy.Tuple(*stages[0].values()).free_symbols

@@ -74,7 +74,7 @@ def derive(prior: Prior, channel: Likelihood, *, vote: bool) -> Calculation:
     if vote and len(decision.jumps) > 1:
         errors = energetic.vote_errors(channel, power, q)
     else:
-        errors = energetic.errors(d, channel, power, decision, q if vote else power)
+        errors = energetic.errors(channel, power, decision, q if vote else power)
     formulas = {"overlap": cosine, **errors, "potential": potential}
     formulas["entropy"] = prior._entropy + potential - alpha * log_likelihood
 

@@ -1,7 +1,7 @@
 """Cutting the curve of solutions at its folds, into branches on which alpha fixes the solution."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..core.arithmetic import Digits, Floats, digits_arithmetic
 from ..core.errors import PrecisionError
 from . import newton
 from .curve import on_curve
-from .saddle import Sheet
+from .saddle import Columns, Sheet
 
 
 @dataclass(eq=False)
@@ -25,10 +25,11 @@ class Fold:
     point: np.ndarray
     direction: np.ndarray
     bend: float
+    error: float  # of `point`
 
     @functools.cached_property
     def _solver(self) -> newton.ManyDigits:
-        x, inverse, _ = newton.in_doubles(singular(self.sheet), self.point[None, :], 1e-9, 1, step=1e-3)
+        _, inverse, _ = newton.in_doubles(singular(self.sheet), self.point[None, :], 1e-9, 1, step=1e-3)
         return newton.ManyDigits(singular(self.sheet), self.point, inverse[0])
 
     def refined(self, plain: Digits) -> np.ndarray | None:
@@ -38,7 +39,7 @@ class Fold:
 def singular(sheet: Sheet) -> newton.Equations:
     """The equations of a fold: those of the curve, and a singular Jacobian at fixed alpha."""
 
-    def equations(arithmetic: Floats, rows: np.ndarray, point: Sequence[Any]) -> list[Any]:
+    def equations(arithmetic: Floats, rows: np.ndarray, point: Columns) -> list[Any]:
         # A central difference keeps two thirds of the digits.
         fine = digits_arithmetic(arithmetic.digits * 3 // 2 + 2) if isinstance(arithmetic, Digits) else arithmetic
         log_alpha, x = fine.array(point[0]), fine.array(np.column_stack(point[1:]))
@@ -77,7 +78,7 @@ class Branch:
     def equations(self, loads: Callable[[Floats], Any]) -> newton.Equations:
         """The equations at fixed alpha, for the batch of alphas that `loads(arithmetic)` gives."""
 
-        def residuals(arithmetic: Floats, rows: np.ndarray, u: Sequence[Any]) -> list[Any]:
+        def residuals(arithmetic: Floats, rows: np.ndarray, u: Columns) -> list[Any]:
             load = loads(arithmetic)
             return self.sheet.evaluate(
                 self.sheet.residuals, arithmetic, load.map(lambda x: x[rows]) if arithmetic.tracked else load[rows], u
@@ -109,7 +110,7 @@ class Bifurcation:
         fine = digits_arithmetic(2 * plain.digits + 5)
         first, *others = self.near(10.0 ** -min(plain.digits + 2, 300))
 
-        def equations(arithmetic: Floats, rows: np.ndarray, x: Sequence[Any]) -> list[Any]:
+        def equations(arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
             return on_curve(self.sheet, arithmetic, [x[0], x[0] * 0 + first, *x[1:]])
 
         found = newton.ManyDigits(equations, [self.log_alpha, *others])(fine) if plain.digits < 298 else None
@@ -143,7 +144,7 @@ def _fold(sheet: Sheet, around: np.ndarray) -> Fold:
         raise PrecisionError(
             f"a turning point of the solutions, near alpha = {np.exp(start[0]):.4g}, cannot be located"
         )
-    return Fold(sheet, x[0], direction, float(fits[0, 0]))
+    return Fold(sheet, x[0], direction, float(fits[0, 0]), float(distance[0]))
 
 
 def _branch(sheet: Sheet, points: np.ndarray, first: Fold | None, last: Fold | None) -> Branch:

@@ -61,7 +61,7 @@ def slope_at_zero_replicas(replicated: sympy.Expr) -> sympy.Expr:
     return replicated.xreplace({e: e.args[0] for e in logs}).diff(m).xreplace({m: S.Zero})
 
 
-def numerical(d: Derivation, quantities: Mapping[object, sympy.Expr]) -> Stage:
+def numerical(d: Derivation, quantities: Mapping[Any, sympy.Expr]) -> Stage:
     """Quantities with their named functions written out, ready to compile."""
 
     def divides_by_chance(e: sympy.Basic) -> bool:

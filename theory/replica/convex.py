@@ -35,11 +35,9 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
         "and",
     )
     for y in channel._labels:
-        for order, value in enumerate(envelope(loss)):
-            lemma = "replica.zero_temperature" if order == 0 else None
-            d.define(
-                texts[order], block("M", y, order)(omega, chi), y**order * value.xreplace({omega: y * omega}), lemma
-            )
+        for k, value in enumerate(envelope(loss)):
+            lemma = "replica.zero_temperature" if k == 0 else None
+            d.define(texts[k], block("M", y, k)(omega, chi), y**k * value.xreplace({omega: y * omega}), lemma)
     d.define("The weights are Gaussian, and give", G_S, (power * R_hat**2 + q_hat) / (2 * (ridge + chi_hat)))
     d.define("The examples give", G_E, over_labels(channel, Z(r * t, DELTA) * block("M", 1)(sqrt(q) * t, chi)))
     coupling = -R * R_hat + (q * chi_hat - chi * q_hat) / 2
@@ -55,7 +53,7 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
     equations = order | {hat: alpha * drive for hat, drive in drives.items()}
     state_equations(d, "It is stationary where, after integration by parts,", equations, "replica.stationarity")
     d.define("The student meets the teacher at the angle", theta, acos(R / sqrt(power * q)))
-    formulas = {"overlap": R / sqrt(power * q), **energetic.errors(d, channel, power, Sign()._decision, S.One)}
+    formulas = {"overlap": R / sqrt(power * q), **energetic.errors(channel, power, Sign()._decision, S.One)}
 
     def saddle() -> Saddle:
         curved = any(piece.expr.has(loss._slope.x) for piece in loss._slope.parts) or loss._slope.jumps

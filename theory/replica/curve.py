@@ -4,7 +4,6 @@ A point of the curve is (ln alpha, unknowns...). With one hat, alpha is explicit
 curve is followed by its arc length, which carries it round the folds where alpha turns back.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,13 @@ import sympy
 from ..core.arithmetic import FLOATS, Floats
 from ..core.errors import PrecisionError
 from . import newton
-from .saddle import Saddle, Sheet
+from .saddle import Columns, Saddle, Sheet
 
 _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
 _LARGEST_LOG_ALPHA = np.log(1e13)
 
 
-def on_curve(sheet: Sheet, arithmetic: Floats, point: Sequence[Any]) -> list[Any]:
+def on_curve(sheet: Sheet, arithmetic: Floats, point: Columns) -> list[Any]:
     """The residuals of the equations at columns (ln alpha, unknowns...)."""
     return sheet.evaluate(sheet.residuals, arithmetic, arithmetic.apply(sympy.exp, point[0]), point[1:])
 
@@ -96,7 +95,7 @@ def _corrected(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The point of the curve in the plane through `guess`, and the tangent there."""
 
-    def equations(arithmetic: Floats, rows: np.ndarray, point: Sequence[Any]) -> list[Any]:
+    def equations(arithmetic: Floats, rows: np.ndarray, point: Columns) -> list[Any]:
         return [*on_curve(sheet, arithmetic, point), (np.column_stack(point) - guess) @ normal]
 
     if not np.isfinite(guess).all():

@@ -1,5 +1,6 @@
 """The energetic side of every ensemble: one example, its label, and the chance of getting it wrong."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..core.special import Floored, H, Special
 from ..core.symbols import t, theta, z
 from .blocks import V, block, for_label, omega
 from .channels import Likelihood
-from .pieces import Pieces
+from .pieces import Pieces, typical
 
 Z, Z1, Z2 = (block("Z", 1, order) for order in range(3))
 _PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So does the next.")
@@ -80,15 +81,10 @@ def disagreement(teacher: Pieces, power: sympy.Expr, student: Pieces, length: sy
     return Average(aligned, t) + (Integral(rate, (u, 0, theta)) if rate.has(u) else rate * theta) / pi
 
 
-def test_error(
-    channel: Likelihood, power: sympy.Expr, says_yes: Any, field: sympy.Expr, noise: sympy.Expr
-) -> sympy.Expr:
-    """The chance of missing a fresh label, for a student who says +1 where the condition `says_yes` on t holds.
-
-    Given t, the teacher's field has the mean `field` and the variance `noise`.
-    """
+def _missed(channel: Likelihood, says_yes: sympy.Expr, field: sympy.Expr, noise: sympy.Expr) -> sympy.Expr:
+    """The chance of missing a fresh label, if the teacher's field has the mean `field` and the variance `noise`."""
     yes, no = (channel._chance[y].smoothed(0, omega, V).xreplace({omega: field, V: noise}) for y in (1, -1))
-    return Average(Piecewise((no, says_yes), (yes, True)), t)
+    return says_yes * no + (1 - says_yes) * yes
 
 
 def flip_rate(channel: Likelihood) -> sympy.Expr | None:
@@ -96,27 +92,17 @@ def flip_rate(channel: Likelihood) -> sympy.Expr | None:
     levels = {piece.expr for piece in channel._chance[1].parts}
     if not channel._chance[1].steps or len(levels) != 2 or sympy.expand(sum(levels)) != 1:
         return None
-    return Piecewise(*((p.expr, z < p.high) for p in channel._chance[1].parts)).subs(z, _inside_no(channel))
+    return min(levels, key=typical)
 
 
-def _inside_no(channel: Likelihood) -> sympy.Expr:
-    piece = next(piece for piece in channel._decision.parts if piece.expr == 0)
-    ends = [end for end in (piece.low, piece.high) if end.is_finite is not False]
-    return sum(ends) / 2 if len(ends) == 2 else ends[0] + (1 if piece.high is S.Infinity else -1)
-
-
-def errors(
-    d: Derivation, channel: Likelihood, power: sympy.Expr, student: Pieces, length: sympy.Expr
-) -> dict[str, sympy.Expr]:
+def errors(channel: Likelihood, power: sympy.Expr, student: Pieces, length: sympy.Expr) -> dict[str, sympy.Expr]:
     """The overlap and both errors of a student who applies the 0/1 function `student` to its own field."""
     epsilon = disagreement(channel._decision, power, student, length)
     rate = flip_rate(channel)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
-    field = sqrt(length) * t
-    says_yes = sympy.Or(*(sympy.And(field > p.low, field < p.high) for p in student.parts if p.expr == 1))
-    missed = test_error(channel, power, says_yes, sqrt(power) * cos(theta) * t, power * sin(theta) ** 2)
-    return {"epsilon": epsilon, "test_error": missed}
+    missed = _missed(channel, student.at(sqrt(length) * t), sqrt(power) * cos(theta) * t, power * sin(theta) ** 2)
+    return {"epsilon": epsilon, "test_error": Average(missed, t)}
 
 
 class Kink(Special):
@@ -147,17 +133,15 @@ def vote_errors(channel: Likelihood, power: sympy.Expr, known: sympy.Expr) -> di
     yes, no = (side.smoothed(0, omega, V) for side in (decision, decision.complement()))
     edges = [at for at, _ in decision.jumps]
     reach = 20 * sqrt(V)
-    middles = [edges[0] - reach, *((a + b) / 2 for a, b in zip(edges, edges[1:], strict=False)), edges[-1] + reach]
+    middles = [edges[0] - reach, *((a + b) / 2 for a, b in itertools.pairwise(edges)), edges[-1] + reach]
     kinks = S.One
-    for low, high in zip(middles, middles[1:], strict=False):  # the vote changes sides at most once near each jump
+    for low, high in itertools.pairwise(middles):  # the vote changes sides at most once near each jump
         changes = (yes - no).subs(omega, low) * (yes - no).subs(omega, high) < 0
         kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)))
     yes, no = yes.subs(omega, field), no.subs(omega, field)
-    epsilon = Average(Piecewise((no, yes > no), (yes, True)) * kinks, t)
+    epsilon = Average(sympy.Min(yes, no, evaluate=False) * kinks, t)
     rate = flip_rate(channel)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
-    return {
-        "epsilon": epsilon,
-        "test_error": Average(test_error(channel, power, yes > no, field, V).args[0] * kinks, t),
-    }
+    missed = _missed(channel, sympy.Heaviside(yes - no), field, V)
+    return {"epsilon": epsilon, "test_error": Average(missed * kinks, t)}

@@ -107,16 +107,7 @@ class Ensemble(Group):
         solved = self._solved(tuple(values))
         with solved.lock:
             states = solved.phases.states(load)
-            found = [
-                Solution(
-                    *(
-                        evaluate(self.name, _OfState(state, name), (), (), wanted)
-                        for name in ("epsilon", "overlap", "entropy", "potential")
-                    ),
-                    state.branch.stable,
-                )
-                for state in states
-            ]
+            found = [_solution(self.name, state, wanted) for state in states]
             for doubt in _doubts(states[0].rough, solved):
                 warnings.warn(f"{self.name}: {doubt}", ValidityWarning, stacklevel=2)
         return found
@@ -181,6 +172,12 @@ class Ensemble(Group):
 
     def _at(self, values: Exact) -> Solved:
         return self._solved(tuple(values[argument.symbol] for argument in self._parameters))
+
+
+def _solution(name: str, state: Any, digits: int | None) -> Solution:
+    quantities = ("epsilon", "overlap", "entropy", "potential")
+    values = {x: evaluate(name, _OfState(state, x), (), (), digits) for x in quantities}
+    return Solution(**values, stable=state.branch.stable)
 
 
 def _doubts(rough: Callable[[str], Any], solved: Solved, entropy: bool = True) -> list[str]:

@@ -106,7 +106,7 @@ class Perceptron:
         call: str = "",
         symbols: Any = (),
     ) -> Ensemble:
-        details = {
+        details: dict[str, Any] = {
             "source": "derived from the model's definition",
             "status": "annealed" if kind == "annealed" else "replica-symmetric",
             "max_digits": MAX_NESTED_DIGITS if self.channel._needs_quadrature else MAX_DIGITS,

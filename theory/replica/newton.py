@@ -7,9 +7,10 @@ import numpy as np
 
 from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
 from ..core.ball import Ball, Tracked
+from .saddle import Columns
 
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
-Equations = Callable[[Floats, np.ndarray, Sequence[Any]], Sequence[Any]]
+Equations = Callable[[Floats, np.ndarray, Columns], Columns]
 _MAX_STEP = 1.0
 
 
@@ -75,7 +76,7 @@ def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool 
     return [Ball(value, error, FLOATS) for value, error in zip((x - move).T, errors.T, strict=True)]
 
 
-def read(f: Callable[[Floats, Sequence[Any]], Any], unknowns: Sequence[Ball]) -> Ball:
+def read(f: Callable[[Floats, Columns], Any], unknowns: Sequence[Ball]) -> Ball:
     """A function of the solutions. Their errors enter by its true slope, which a running bound overstates."""
     values = [u.value for u in unknowns]
     found: Ball = f(Tracked(FLOATS), [Ball(u, u * 0, FLOATS) for u in values])
@@ -91,7 +92,7 @@ class ManyDigits:
     `start` is a point, in doubles or mpmath numbers. An inverse Jacobian in doubles saves the first one.
     """
 
-    def __init__(self, f: Equations, start: Sequence[Any], inverse: np.ndarray | None = None) -> None:
+    def __init__(self, f: Equations, start: Any, inverse: np.ndarray | None = None) -> None:
         self._f, self._x, self._shrink = f, np.array(start, dtype=object), 1e-3
         self._inverse = inverse if inverse is not None and np.isfinite(inverse).all() else None
         self._ramp, self._reached = self._inverse is not None, 20

@@ -8,7 +8,8 @@ import sympy
 from ..core.arguments import Argument, exact, shown
 
 # Names that results take as arguments, or that the derivations use.
-RESERVED = frozenset("alpha digits z margin t s q q_hat R R_hat Q V V_hat W omega theta chi chi_hat B A m".split())
+_TAKEN = "alpha digits z margin t s q q_hat R R_hat Q V V_hat W chi chi_hat omega theta Delta B A m r u"
+RESERVED = frozenset(_TAKEN.split())
 
 
 def parameter(name: str, value: Any, low: Any = -sympy.oo, high: Any = sympy.oo, ends: str = "()") -> sympy.Expr:
@@ -29,7 +30,9 @@ def formula(name: str, expr: Any, variable: sympy.Symbol | None = None) -> sympy
         if variable is not None and symbol.name == variable.name:
             symbols[symbol] = variable
         elif symbol.name in RESERVED:
-            raise ValueError(f"{name} cannot use the symbol {symbol.name}: the theory needs that name")
+            raise ValueError(
+                f"{name} cannot use the symbol {symbol.name}: the theory needs that name; rename it"
+            )
         else:
             symbols[symbol] = sympy.Symbol(symbol.name, real=True)
     return expr.xreplace(symbols | {number: exact(number, name) for number in expr.atoms(sympy.Float)})

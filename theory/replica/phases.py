@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
+from ..core.arithmetic import FLOATS
 from ..core.digits import confirmed
 from ..core.errors import NoSolution, PrecisionError
 from . import newton
@@ -15,6 +16,7 @@ from .curve import trace
 from .saddle import Saddle, Sheet
 from .states import State, States
 
+DISCONNECTED = "the equilibrium lies on a branch that is not connected to the prior's, which is not traced"
 NEAR_END = 1e-8  # in ln alpha: closer than this to the end of a branch, many digits decide
 
 
@@ -85,7 +87,7 @@ class Phases:
         for log_alpha in grid:
             x, _, distance = newton.in_doubles(branch.equations(lambda _, at=log_alpha: np.exp([at])), table[-1], 1e-8)  # type: ignore[misc]
             table.append(x if distance[0] < 1e-6 else table[-1])
-        return sheet, {"guess": lambda log_alpha: np.interp(log_alpha, grid, np.ravel(table[1:]))[:, None]}
+        return sheet, {"guess": lambda log_alpha: np.interp(log_alpha, grid, np.ravel(table[1:])).reshape(-1, 1)}
 
     def floats(self, name: str, loads: np.ndarray) -> np.ndarray:
         """An observable at equilibrium, in doubles; NaN where many digits must decide."""
@@ -111,15 +113,35 @@ class Phases:
         plain = ~np.any([np.abs(log_alpha - end) < NEAR_END for b in stable for end in (b.low, b.high)], axis=0)
         plain &= exists.any(axis=0) & self._complete(log_alpha)
         potentials = np.where(exists, 0.0, -np.inf)
-        contested = plain & (exists.sum(axis=0) > 1)
+        contested = plain & ((exists.sum(axis=0) > 1) | self.saddle.maximum)
         if contested.any():
             for row, branch, rows in zip(potentials, stable, exists & contested, strict=True):
                 row[rows] = States(branch, loads[rows]).rough("potential") if rows.any() else 0
-            second, best = np.sort(potentials[:, contested], axis=0)[-2:]
-            plain[contested] = best - second > 1e-9 * (1 + np.abs(best))
+            best = potentials[:, contested].max(axis=0)
+            rivals = (potentials[:, contested] > best - 1e-9 * (1 + np.abs(best))).sum(axis=0)
+            plain[contested] = (rivals == 1) & self.unbeaten(loads[contested], best)
         winner = np.argmax(potentials, axis=0)
         chosen = [(branch, np.nonzero(plain & (winner == k))[0]) for k, branch in enumerate(stable)]
         return [(branch, rows) for branch, rows in chosen if rows.size]
+
+    def unbeaten(self, loads: np.ndarray, potentials: Any) -> np.ndarray:
+        """False where some point of a grid of hats has a higher potential, so that a branch was missed."""
+        if not self.saddle.maximum:
+            return np.ones(len(loads), dtype=bool)
+        offsets, slopes = self._lower_bounds
+        bounds = np.array([np.max(offsets + slopes * load) for load in loads])
+        return bounds < potentials + 1e-7 * (1 + loads)
+
+    @functools.cached_property
+    def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        sheet, sizes = self.saddle.sheet(1), np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
+        grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
+        with np.errstate(all="ignore"):
+            one, two = (
+                sheet.evaluate((sheet.observables["potential"],), FLOATS, grid[0] * 0 + k, grid)[0] for k in (1, 2)
+            )
+        sound = np.isfinite(one + two)
+        return (2 * one - two)[sound], (two - one)[sound]
 
     def _complete(self, log_alpha: np.ndarray) -> np.ndarray:
         """False beyond where a rising branch was lost, unless the teacher had already overtaken it."""
@@ -150,6 +172,8 @@ class Phases:
         if not stable or not self._complete(log_alpha)[0]:
             raise PrecisionError("the solution of the saddle-point equations could not be followed to this alpha")
         best = functools.reduce(_higher, stable)
+        if self.saddle.maximum and not self.unbeaten(np.exp(log_alpha), best.rough("potential"))[0]:
+            raise PrecisionError(DISCONNECTED)
         return [best, *(state for state in found if state is not best)]
 
     def _on(self, branch: Branch, load: sympy.Expr) -> State | None:

@@ -196,7 +196,7 @@ def _zeros(u: sympy.Expr, x: sympy.Symbol, within: Piece) -> list[sympy.Expr]:
     grid, signs = grid[signs != 0], signs[signs != 0]
     changes = np.nonzero(signs[1:] != signs[:-1])[0]
     if len(changes) > MAX_PIECES:
-        raise ValueError(f"{u} changes sign more than {MAX_PIECES} times")
+        raise ValueError(f"{u} changes sign more than {MAX_PIECES} times: too many breakpoints")
     found = []
     for i in changes:
         unknown = sympy.Symbol("x", real=True)

@@ -18,6 +18,7 @@ from ..core.ball import rearranged, value_of
 from ..core.program import Program
 from ..core.symbols import alpha
 
+Columns = Any  # a list or an array, with an array of values for each unknown
 Stage = Mapping[sympy.Symbol, sympy.Expr]
 
 
@@ -33,9 +34,7 @@ class Sheet:
     residuals: tuple[sympy.Expr, ...]
     observables: Mapping[str, sympy.Expr]
 
-    def evaluate(
-        self, outputs: tuple[sympy.Expr, ...], arithmetic: Floats, load: Any, unknowns: Sequence[Any]
-    ) -> list[Any]:
+    def evaluate(self, outputs: tuple[sympy.Expr, ...], arithmetic: Floats, load: Any, unknowns: Columns) -> list[Any]:
         """`outputs` for a batch: a column of alphas, and a column for each unknown."""
         known = dict(zip((alpha, *self.unknowns), (load, *unknowns), strict=True))
         *steps, (inputs, _, last) = self._plan(outputs)
@@ -89,6 +88,7 @@ class Saddle:
     cusp: bool = False  # whether the teacher is locally stable at every alpha
     limit: Callable[[], Sheet] | None = None  # alpha = oo
     discrete: bool = False
+    maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's
     convex: bool = False  # one solution at each alpha
     unbounded: str = ""  # why there is no solution at small alpha, if there is none
 

@@ -1,7 +1,6 @@
 """A branch solved at given alphas: many at once in doubles, or one to any number of digits."""
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..core.symbols import alpha
 from . import newton
 from .blocks import V
 from .branches import Bifurcation, Branch, Fold
+from .saddle import Columns
 
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
 
@@ -74,7 +74,7 @@ class States:
     def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
         return vouched(newton.read(functools.partial(self._read, expr), unknowns), len(self.loads)).copy()
 
-    def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Sequence[Any]) -> Any:
+    def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Columns) -> Any:
         loads = as_ball(self.loads) if arithmetic.tracked else self.loads
         return self.sheet.evaluate((expr,), arithmetic, loads, unknowns)[0]
 
@@ -89,7 +89,7 @@ class State:
     @staticmethod
     def beside(branch: Branch, load: sympy.Expr, end: Fold | Bifurcation, side: int) -> "State | None":
         """The state if `load` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
-        points = []
+        points: list[Any] = []
 
         def offset(plain: Digits) -> Any:
             points.append(end.refined(plain))

@@ -105,7 +105,7 @@ def derive(prior: Prior, channel: Likelihood, beta: sympy.Expr) -> Calculation:
 
     d.define("A student meets the teacher at the angle", theta, acos(R / sqrt(power * length)))
     nu = over_labels(channel, teacher * block("N", 1)(sqrt(q) * t, V))
-    formulas = {"overlap": R / sqrt(power * length), **energetic.errors(d, channel, power, decision, length)}
+    formulas = {"overlap": R / sqrt(power * length), **energetic.errors(channel, power, decision, length)}
     formulas |= {"nu": nu, "potential": potential, "entropy": potential + alpha * beta * nu + weights.surprise}
 
     def saddle() -> Saddle:

@@ -2,15 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import sympy
 
-from ..core.arithmetic import FLOATS, Digits, Floats
+from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
 from ..core.ball import Tracked
-from ..core.digits import confirmed
+from ..core.digits import FLOAT_TOLERANCE, confirmed
 from ..core.errors import NoSolution, PrecisionError
 from ..core.methods import vouched
 from ..core.roots import bracketed
@@ -18,7 +17,8 @@ from ..core.symbols import alpha
 from . import newton
 from .branches import Bifurcation, Branch
 from .curve import on_curve
-from .phases import NEAR_END, Phases
+from .phases import DISCONNECTED, NEAR_END, Phases
+from .saddle import Columns
 from .states import MAX_EXTRA, States
 
 
@@ -52,7 +52,7 @@ class Point:
     def _expr(self, name: str) -> sympy.Expr:
         return alpha if name == "alpha" else self.poor.sheet.observables[name]
 
-    def _read(self, name: str, arithmetic: Floats, x: Sequence[Any]) -> Any:
+    def _read(self, name: str, arithmetic: Floats, x: Columns) -> Any:
         sheet = self.poor.sheet
         load = arithmetic.apply(sympy.exp, x[0])
         return sheet.evaluate((self._expr(name),), arithmetic, load, list(x[1 : 1 + len(sheet.unknowns)]))[0]
@@ -67,9 +67,11 @@ class Transition(Point):
             start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
             x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]), step=1e-5)
         self.point = x[0]
+        if not phases.unbeaten(np.exp(x[:, 0]), self.rough("potential"))[0]:
+            raise PrecisionError(DISCONNECTED)
         self._solver = newton.ManyDigits(self._equations, self.point, self._inverse[0])
 
-    def _equations(self, arithmetic: Floats, rows: np.ndarray, x: Sequence[Any]) -> list[Any]:
+    def _equations(self, arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
         split, load = 1 + len(self.poor.sheet.unknowns), arithmetic.apply(sympy.exp, x[0])
         (*first, one), (*second, other) = (
             sheet.evaluate((*sheet.residuals, sheet.observables["potential"]), arithmetic, load, u)
@@ -140,10 +142,20 @@ class Spinodal(Point):
         return None if rest is None else np.concatenate([x[:1], rest])
 
     def double(self, name: str) -> float:
-        """Alpha is stationary at a fold, so doubles give it in full, though not the unknowns."""
-        if name != "alpha" or not self._on_curve or len(self.point) > 2:
+        """Alpha is stationary at a fold, so a fold located in doubles gives it in full, though not the unknowns."""
+        if name != "alpha" or not self._on_curve or self._end.error > 1e-7:
             return np.nan
-        tracked = Tracked(FLOATS)
+        direction = self._end.direction
+
+        def across(arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
+            return [*on_curve(self.poor.sheet, arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ direction]
+
         with np.errstate(all="ignore"):
-            (residual,) = on_curve(self.poor.sheet, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
-        return float(np.exp(self.point[0] + residual.value[0])) if residual.error[0] < 3e-13 else np.nan
+            if len(direction) == 1:
+                tracked = Tracked(FLOATS)
+                (residual,) = on_curve(self.poor.sheet, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
+                if residual.error[0] < FLOAT_TOLERANCE:
+                    return float(np.exp(self.point[0] + residual.value[0]))
+            _, jacobian = newton.linearised(across, np.zeros(1, dtype=int), self.point[None, :], 1e-5, central=True)
+            x = newton.ManyDigits(across, self.point, newton.inverses(jacobian)[0])(digits_arithmetic(22))
+        return np.nan if x is None else float(np.exp(float(x[0])))
