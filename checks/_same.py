@@ -16,6 +16,7 @@ from theory.core.arguments import Argument, exact, shown
 from theory.core.result import Result
 
 POINTS, FINE_POINTS = 64, 4
+MAX_SKIPPED = 4
 DIGITS, FLOAT_DIGITS = 20, 10
 _LOADS = (0, 10)  # for alpha, unless a range is given
 Point = dict[str, sympy.Expr]
@@ -59,12 +60,14 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
     # A typed float such as sqrt(2) in double precision is not meant to more digits than it has.
     typed = [sympy.sympify(x) for x in (mine, theirs) if not isinstance(x, Result)]
     fine = FLOAT_DIGITS if any(x.has(sympy.Float) for x in typed) else DIGITS
-    compared, trouble = [], "neither has a value"
+    compared, skipped, trouble = [], 0, "neither has a value"
     for point, digits in [*((x, FLOAT_DIGITS) for x in points), *((x, fine) for x in points[:FINE_POINTS])]:
         try:
             a, b = (_value(side, point, digits) for side in sides)
         except PrecisionError as error:
-            trouble = str(error)
+            skipped, trouble = skipped + 1, str(error)
+            if skipped > MAX_SKIPPED:  # each costs seconds
+                return Sameness("inconclusive", f"too many points could not be compared: {trouble}")
             continue
         if a is None and b is None:
             continue

@@ -11,7 +11,7 @@ from ._examples import examples
 from ._mixing import CannotMix
 from ._profile import Function, jumps, values
 
-_WIDTHS = (0.3, 0.03, 0.003)  # over which a kink is rounded, one after the other
+_WIDTHS = (0.05, 0.003)  # over which a kink is rounded, one after the other
 _REACH = 50.0  # of the margins at which kinks are looked for
 
 
@@ -38,8 +38,9 @@ def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> n
 
     w = np.zeros(n)
     scale = np.linalg.norm(objective(w, _WIDTHS[0])[1])
+    tolerance = min(1e-5 * scale / np.sqrt(n), 1e-3 * ridge or np.inf)  # a weak ridge leaves the minimum flat
     for width in _WIDTHS if len(kinks) else _WIDTHS[:1]:
-        options = {"maxiter": 20000, "maxfun": 40000, "ftol": 1e-14, "gtol": 1e-6 * scale / np.sqrt(n)}
+        options = {"maxiter": 20000, "maxfun": 40000, "ftol": 1e-14, "gtol": tolerance}
         found = optimize.minimize(objective, w, (width,), "L-BFGS-B", jac=True, options=options)
         w = found.x
     if not np.linalg.norm(found.jac) <= 1e-3 * scale:

@@ -52,18 +52,19 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
         mean, variance = np.asarray(start, dtype=float), variance / 100
     elif model._mirrored and p:  # zero is then a fixed point, stable or not
         mean = 0.1 * np.sqrt(power) * rng.standard_normal(n)
-    score, field, precision = np.zeros(p), np.zeros(n), 0.0
+    score, anchor, precision = np.zeros(p), mean.copy(), 0.0
+    least = -0.5 / max(power, model._variances.max())  # a lower precision could not be normalised
     for iteration in range(MAX_ITERATIONS):
         # Narrower than this, a jump of the channel would be felt by no example.
         spread = max(variance.mean(), power * (3 / (p + n)) ** 2)
         chance, first, second = model._chance.blurred(A @ mean - spread * score, spread)
         evidence = np.maximum((1 - y) / 2 + y * chance, 0) + _FLOOR
-        score = y * first / evidence
-        curvature = max(np.sum(score**2 - y * second / evidence) / n, -0.25 / power / len(model._weights) ** 2)
-        rate = 1 if iteration < 20 else 0.7 if iteration < 100 else 0.3  # small systems can oscillate
-        field += rate * (score @ A + curvature * mean - field)
-        precision += rate * (curvature - precision)
-        precision = max(precision, -0.5 / model._variances.max()) if not model._discrete else precision
+        fresh = y * first / evidence
+        rate = 1 if iteration < 10 else 0.7 if iteration < 60 else 0.4  # small systems can oscillate
+        precision += rate * (max(np.sum(fresh**2 - y * second / evidence) / n, least) - precision)
+        score += rate * (fresh - score)
+        anchor += rate * (mean - anchor)
+        field = score @ A + precision * anchor
         mixture, log_weight = _tilted(model, field, precision)
         previous, (mean, variance) = mean, _moments(mixture)
         if found := _closed(model, mixture, A, y):
