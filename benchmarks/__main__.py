@@ -7,6 +7,8 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from ._timing import Growth
+
 
 def main(wanted: list[str]) -> int:
     names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.name[0] != "_"]
@@ -18,6 +20,10 @@ def main(wanted: list[str]) -> int:
         module = importlib.import_module(f"benchmarks.{name}")
         with threadpool_limits(1):
             for row in module.ratios():
+                if isinstance(row, Growth):
+                    costs = ", ".join(f"{size:,}: {time:.2g} s" for size, time in row.seconds.items())
+                    print(f"{row.work}\n    {costs}", flush=True)
+                    continue
                 ratio = row.theirs / row.ours
                 short = row.target is not None and ratio < row.target
                 target = "" if row.target is None else f" (target {row.target:g}x{', MISSED' * short})"

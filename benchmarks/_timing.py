@@ -17,6 +17,14 @@ class Ratio:
     note: str = ""
 
 
+@dataclass(frozen=True)
+class Growth:
+    """The seconds that some work takes at each of several sizes."""
+
+    work: str
+    seconds: dict[int, float]
+
+
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The least CPU time of several runs."""
     times = []

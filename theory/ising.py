@@ -24,7 +24,7 @@ from .replica.saddle import Saddle
 
 x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
-S_0 = sympy.Symbol("s_0", positive=True)
+S_0, h = sympy.symbols("s_0 h", positive=True)
 MEAN_COUNT = Label("<Omega>", r"\langle\Omega\rangle")
 
 SIGN = Erratum(
@@ -68,7 +68,7 @@ def _stirling(d: Derivation) -> sympy.Expr:
     count = log_factorial(size) - log_factorial(size * x) - log_factorial(size * y)
     entropy = sympy.expand(sympy.expand(count).coeff(size).subs(y, 1 - x))
     return d.define(
-        r"There are $\binom{n}{k}$ of them. By Stirling's formula the log of that, over $n$, tends to",
+        r"A binomial coefficient counts them. By Stirling's formula its log, over $n$, tends to",
         S_0,
         sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]),
     )
@@ -104,8 +104,13 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
     d = Derivation()
     error, entropy = _shell(d, x), _stirling(d)
     exponent = d.step(text, sympy.Symbol("f"), entropy + load * energy(error))
-    gain, cost = sympy.expand(d.unfolded(entropy).diff(x).cancel()), sympy.factor(-energy(error).diff(x))
-    d.equations[load] = d.step("The largest shell dominates. There $df/dx = 0$, that is", load, gain / cost)
+    gain = d.step(
+        "The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(d.unfolded(entropy).diff(x))
+    )
+    turning = 1 / sympy.sqrt(sympy.factor(error.diff(x) ** -2))
+    cost = -energy(symbols.epsilon).diff(symbols.epsilon).subs(symbols.epsilon, error) * turning
+    d.equations[h] = d.step("balances that of the other term,", h, load * cost)
+    d.equations[x] = share = d.step("so that", x, sympy.solve_linear(sympy.exp(gain), sympy.exp(h), [x])[1].factor())
     formulas = {
         "overlap": 1 - 2 * x,
         "epsilon": error,
@@ -115,14 +120,13 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
     }
 
     def saddle() -> Saddle:
-        # The slope of the entropy, ln((1 - x)/x), serves as the hat. The half angle keeps digits as x vanishes.
-        hat, stable = sympy.Dummy("h", positive=True), {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}
+        stable = {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}  # the half angle keeps digits as x vanishes
         observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
         teacher = teacher_sheet(model.prior, model.channel, -log(2))
         return Saddle(
-            drives={hat: cost.xreplace(stable)},
-            stages=({x: 1 / (1 + sympy.exp(hat))},),
-            observables=observables | {"overlap": sympy.tanh(hat / 2)},
+            drives={h: cost.xreplace(stable)},
+            stages=({x: share},),
+            observables=observables | {"overlap": sympy.tanh(h / 2)},
             spread=x,
             discrete=True,
             perfect=lambda: teacher,
@@ -130,9 +134,8 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
             limit=lambda: teacher,
         )
 
-    return Calculation(
-        d, formulas, saddle, conditions={"transition": (exponent, 0), "spinodal": (d.unfolded(exponent).diff(x, 2), 0)}
-    )
+    conditions = {"transition": (d.unfolded(exponent), 0), "spinodal": (gain.diff(x), load * cost.diff(x))}
+    return Calculation(d, formulas, saddle, conditions)
 
 
 annealed: Any = Ensemble(

@@ -19,6 +19,10 @@ from .saddle import Saddle, Sheet, Stage, closed_sheet
 
 PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
 REPLICATED = Label("ln<Z^m>/n", r"\tfrac{1}{n}\ln\langle Z^m\rangle")
+_CONDITIONS = {
+    "transition": (Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")),
+    "spinodal": (Label("d(alpha)/d(theta)", r"\frac{d\alpha}{d\theta}"), 0),
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Calculation:
     derivation: Derivation
     formulas: Mapping[str, sympy.Expr]
     saddle: Callable[[], Saddle]
-    conditions: Mapping[str, tuple[sympy.Expr, int]] | None = None  # of the transition and the spinodal
+    conditions: Mapping[str, tuple[sympy.Expr, Any]] | None = None  # of the transition and the spinodal
 
     def conclude(self, d: Derivation, kind: str) -> None:
         """Add the condition that fixes alpha at the transition or at the spinodal."""
@@ -36,15 +40,8 @@ class Calculation:
             "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
             "spinodal": "At the spinodal the poor branch turns back, and the solution is a double root.",
         }
-        if self.conditions:
-            left, right = self.conditions[kind]
-            d.equations[d.unfolded(left)] = d.step(texts[kind], left, right)
-        elif kind == "transition":
-            d.step(
-                texts[kind], Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")
-            )
-        else:
-            d.step(texts[kind], Label("d(alpha)/d(theta)", r"\frac{d\alpha}{d\theta}"), 0)
+        left, right = (self.conditions or _CONDITIONS)[kind]
+        d.equations[left] = d.step(texts[kind], left, right)
 
 
 def state_equations(d: Derivation, text: str, equations: Mapping[sympy.Symbol, sympy.Expr], lemma: str = "") -> None:

@@ -30,9 +30,7 @@ def formula(name: str, expr: Any, variable: sympy.Symbol | None = None) -> sympy
         if variable is not None and symbol.name == variable.name:
             symbols[symbol] = variable
         elif symbol.name in RESERVED:
-            raise ValueError(
-                f"{name} cannot use the symbol {symbol.name}: the theory needs that name; rename it"
-            )
+            raise ValueError(f"{name} cannot use the symbol {symbol.name}: the theory needs that name; rename it")
         else:
             symbols[symbol] = sympy.Symbol(symbol.name, real=True)
     return expr.xreplace(symbols | {number: exact(number, name) for number in expr.atoms(sympy.Float)})
