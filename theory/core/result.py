@@ -17,7 +17,7 @@ from .digits import MAX_DIGITS
 from .evaluation import bind, evaluate
 from .methods import Formula, Method
 from .power_series import NoExpansion
-from .series import MAX_TERMS, formula_series
+from .series import MAX_TERMS, formula_series, just_beyond
 from .sources import Erratum
 from .symbols import ByName
 
@@ -119,6 +119,11 @@ class Result:
                 found = self._expansion(point, terms, **{s.name: x for s, x in values.items()})
                 if found is not None:
                     return found
+            if free[0].integer and point.is_finite:
+                raise NoExpansion(f"{free[0].name} is an integer")
+            for condition, otherwise in self.derivation.requirements:
+                if condition.subs(values).subs(free[0].symbol, just_beyond(point)) is sympy.false:
+                    raise NoExpansion(otherwise)
             return formula_series(self.derivation.solved(self.expr).subs(values), free[0].symbol, point, terms)
         except NoExpansion as error:
             raise ValueError(f"no expansion of {self.name} is known at {point}: {error}") from None

@@ -93,13 +93,17 @@ def _product_rule(term: sympy.Expr, symbol: sympy.Symbol) -> sympy.Expr:
     return sympy.Add(*(sympy.Mul(*factors[:i], part, *factors[i + 1 :]) for i, part in slopes))
 
 
+def just_beyond(at: sympy.Expr) -> sympy.Expr:
+    """A point on the side from which a series approaches `at`, nearer than any argument can be."""
+    return S(10) ** 400 if at is S.Infinity else at + S(10) ** -400
+
+
 def _case_near(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr) -> sympy.Expr:
     """Keep the case of each Piecewise that holds just above `at`, or at large values."""
-    nearby = S(10) ** 400 if at is S.Infinity else at + S(10) ** -400
 
     def chosen(*cases: sympy.Tuple) -> sympy.Expr:
         for value, condition in cases:
-            holds = condition.subs(symbol, nearby)
+            holds = condition.subs(symbol, just_beyond(at))
             if holds is sympy.true:
                 return value
             if holds is not sympy.false:

@@ -172,6 +172,15 @@ def test_an_unknown_series_is_refused(at, terms, words):
         hebb.nu.series(at, terms)
 
 
+def test_there_is_no_series_where_there_is_no_value():
+    toy = made(sqrt(alpha - 2), exists=alpha >= 2)
+    assert toy.series(2, 1) == sqrt(alpha - 2)
+    with pytest.raises(ValueError, match="there is none"):
+        toy.series(0)
+    with pytest.raises(ValueError, match="alpha is an integer"):
+        made(alpha**2, Argument(alpha, integer=True)).series(1)
+
+
 def test_a_plot_breaks_at_a_jump_but_not_on_a_steep_slope():
     x, y = drawn(made(Piecewise((1 / (1 + alpha), alpha < sympy.pi), (0, True))))
     assert x[np.isnan(y)] == pytest.approx([np.pi], abs=1e-4)
