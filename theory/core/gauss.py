@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import gmpy2
 import numpy as np
 from numpy.polynomial import legendre
 
 from .arithmetic import FLOATS, Digits, Floats
 from .ball import Ball
+from .legendre import legendre_rule
 
 Integrand = Callable[[Floats, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
 
@@ -200,17 +200,25 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
     rate = np.clip(np.nan_to_num(_log10(design.sizes, plain) - _log10(design.tails, plain)) / 22, 0.3, 0.7)
     wanted = np.where(np.isnan(share), 0, np.maximum(plain.digits + 1 + share, 0))
     orders = (wanted / (2 * rate)).max(axis=0)
-    step = max(4, 2 ** int(math.log2(plain.digits / 8)))
-    orders = step * np.ceil(orders / step).astype(int)
+    orders = _available(orders, plain.digits)
     values = np.full((len(totals), batch), plain.ctx.zero)
     for order in np.unique(orders[orders > 0]):
-        nodes, weights = _legendre_rule(int(order), plain)
+        nodes, weights = legendre_rule(int(order), plain)
         panels = design.panels[orders == order]
         weighted = _weighted(integrand, panels, nodes, plain)
         values += _totals(weighted @ weights, panels.owner, batch)
     failed = ~plain.finite(_totals(design.errors, design.panels.owner, batch))
     values[failed] = plain.ctx.nan
     return values, plain.array(_totals(design.sizes, design.panels.owner, batch))
+
+
+def _available(orders: np.ndarray, digits: int) -> np.ndarray:
+    """Round orders up to a few, since a high rule is slow to make. More digits always give other, finer rules."""
+    if digits < 64:
+        return 4 * np.ceil(orders / 4).astype(int)  # type: ignore[no-any-return]
+    highest = (digits + 1) / 0.6
+    rung = np.floor(2 * np.log2(highest / np.clip(orders, 4, highest)))
+    return np.where(orders > 0, 2 * np.ceil(highest / 2 ** (rung / 2) / 2), 0).astype(int)
 
 
 def _unseen(design: _Design, batch: int, plain: Digits) -> np.ndarray:
@@ -227,26 +235,3 @@ def _log10(x: np.ndarray, plain: Digits) -> np.ndarray:
         x = np.asarray(plain.function("log")(x), dtype=float)
         return x / math.log(10)
     return np.log10(x)  # type: ignore[no-any-return]
-
-
-@functools.lru_cache(maxsize=512)
-def _legendre_rule(order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
-    bits = 128 * (plain.ctx.prec // 128 + 2)
-    nodes, weights = (np.array([plain.ctx.ldexp(x, -bits) for x in row]) for row in _fixed_point_rule(order, bits))
-    return np.concatenate([-nodes, nodes]) * 1, np.concatenate([weights, weights]) * 1
-
-
-@functools.lru_cache(maxsize=512)
-def _fixed_point_rule(order: int, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positive Gauss-Legendre nodes and their weights, times 2**bits, by Newton's method."""
-    one = gmpy2.mpz(1) << bits
-    start = legendre.leggauss(order)[0][order // 2 :]
-    x = np.array([gmpy2.mpz(int(node * 2**60)) << (bits - 60) for node in start], dtype=object)
-    for _ in range(math.ceil(math.log2(bits / 36)) + 1):
-        previous, current = x * 0 + one, x
-        for k in range(2, order + 1):
-            previous, current = current, ((2 * k - 1) * (x * current >> bits) - (k - 1) * previous) // k
-        sine2 = one - (x * x >> bits)
-        slope = (order * (previous - (x * current >> bits)) << bits) // sine2
-        x = x - (current << bits) // slope
-    return x, (2 * one << 3 * bits) // (sine2 * slope * slope)

@@ -1,0 +1,46 @@
+"""Gauss-Legendre rules of any order, to any precision. mpmath's own come in only a few orders."""
+
+import functools
+from typing import Any
+
+import gmpy2
+import numpy as np
+from numpy.polynomial import legendre
+
+from .arithmetic import Digits
+
+
+@functools.lru_cache(maxsize=512)
+def legendre_rule(order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and weights on (-1, 1), for an even order."""
+    bits = 128 * (plain.ctx.prec // 128 + 2)
+    nodes, weights = (np.array([plain.ctx.ldexp(x, -bits) for x in row]) for row in _fixed_point_rule(order, bits))
+    return np.concatenate([-nodes, nodes]) * 1, np.concatenate([weights, weights]) * 1
+
+
+@functools.lru_cache(maxsize=512)
+def _fixed_point_rule(order: int, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positive nodes and their weights, times 2**bits. Each step of Halley's method triples the bits."""
+    start = legendre.leggauss(order)[0][order // 2 :]
+    x, known = np.array([gmpy2.mpz(int(node * 2**60)) for node in start], dtype=object), 60
+    schedule = [bits]
+    while schedule[0] > 90:
+        schedule.insert(0, schedule[0] // 3 + 40)
+    for precision in schedule:
+        x, known = x << max(precision - known, 0), max(precision, known)
+        value, slope, bend = _polynomial(order, x, known)
+        step = (value << known) // slope
+        x = x - (value << known) // (slope - (step * bend >> known + 1))
+    one, slope = gmpy2.mpz(1) << bits, _polynomial(order, x, bits)[1]
+    return x, (2 * one << 3 * bits) // ((one - (x * x >> bits)) * slope * slope)
+
+
+def _polynomial(order: int, x: np.ndarray, bits: int) -> tuple[Any, Any, Any]:
+    """Legendre's polynomial and its first two derivatives, in fixed point."""
+    one = gmpy2.mpz(1) << bits
+    previous, current = x * 0 + one, x
+    for k in range(2, order + 1):
+        previous, current = current, ((2 * k - 1) * (x * current >> bits) - (k - 1) * previous) // k
+    sine2 = one - (x * x >> bits)
+    slope = (order * (previous - (x * current >> bits)) << bits) // sine2
+    return current, slope, ((2 * (x * slope >> bits) - order * (order + 1) * current) << bits) // sine2
