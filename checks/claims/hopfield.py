@@ -1,5 +1,6 @@
 """Attractor networks: the energy theorem and its conditions, recall, and the capacity."""
 
+import functools
 import itertools
 import warnings
 from typing import Any
@@ -162,20 +163,25 @@ def crosstalk(lab: Lab) -> Equality:
     """In a retrieval state the crosstalk's variance exceeds alpha as 1/(1-C)^2 says, for each wrong neuron."""
     from scipy.special import erfinv
 
-    n, p = 1000, 80
+    load, sizes = 0.08, {600: 36, 900: 20, 1400: 20}
 
-    def excess(rng: np.random.Generator) -> tuple[float, float]:
-        X = binary(rng, p, n)
+    def excess(n: int, rng: np.random.Generator) -> tuple[float, float]:
+        X = binary(rng, round(load * n), n)
         network = neurons.store(X)
-        final = np.array([network.run(pattern).final for pattern in X[:10]])
-        before, after = (np.where(np.eye(10, p), 0, S @ X.T / n) for S in (X[:10], final))
-        return (after**2 - before**2).sum() / 10, 1 - np.mean(final * X[:10])
+        final = np.array([network.run(pattern).final for pattern in X])
+        lost = np.mean(final * X, axis=1) < 0.95  # a rare avalanche, gone at large n, is no retrieval state
+        final[lost] = X[lost]
+        before, after = (np.where(np.eye(len(X)), 0, S @ X.T / n) for S in (X, final))
+        return (after**2 - before**2).sum() / len(X), 1 - np.mean(final * X)
 
-    variance, lost = lab.measure(excess, 40).samples
-    ratio = variance.mean() / lost.mean()
-    m = _symmetric(hopfield.overlap, p / n)
-    derived = (m**2 / (2 * erfinv(m) ** 2) - p / n) / (1 - m)
-    return Equality(derived, Estimate.of(ratio + (variance - ratio * lost) / lost.mean()))
+    def quotient(n: int) -> Estimate:
+        variance, lost = lab.measure(functools.partial(excess, n), sizes[n], n).samples
+        ratio = variance.mean() / lost.mean()
+        return Estimate.of(ratio + (variance - ratio * lost) / lost.mean())
+
+    m = _symmetric(hopfield.overlap, load)
+    derived = (m**2 / (2 * erfinv(m) ** 2) - load) / (1 - m)
+    return Equality(derived, extrapolated(list(sizes), stacked([quotient(n) for n in sizes])))
 
 
 @simulation(hopfield.capacity)
