@@ -9,7 +9,7 @@ from numerics import rules, simulate
 
 from ._timing import Ratio
 
-SAMPLES = 1800
+SAMPLES = 1500
 
 
 def ratios() -> Iterator[Ratio]:
