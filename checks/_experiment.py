@@ -62,7 +62,7 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
         loss = _set(ensemble._loss.expr, values)  # type: ignore[union-attr]
         slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
         ridge = float(_set(ensemble._ridge, values))  # type: ignore[union-attr]
-        options = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
+        options: dict[str, Any] = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
         return _by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options)
     if kind == "thermal":
         beta = float(_set(ensemble._beta, values))  # type: ignore[union-attr]

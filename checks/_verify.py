@@ -56,7 +56,8 @@ def verify(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", ValidityWarning)
-            result(**values, **({"alpha": loads} if len(loads) else {}))  # its own refusals come first
+            given: dict[str, Any] = {**values, "alpha": loads} if len(loads) else dict(values)
+            result(**given)  # its own refusals come first
             if not len(loads) and (result._ensemble._kind != "quenched" or result._quantity == "spinodal.epsilon"):  # type: ignore[attr-defined]
                 return _by_claims(result, Lab(seed, jobs), [])
             return _by_experiment(result, values, loads, sizes, samples, seed, jobs)

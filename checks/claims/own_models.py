@@ -81,4 +81,4 @@ def logistic_regression(lab: Lab) -> Equality:
 def kinked_loss(lab: Lab) -> Equality:
     """A loss with a kink, the distance of the margin from one, learning an Ising teacher."""
     loss = theory.losses.Convex(sympy.Abs(1 - margin))
-    return measured_by(lab, theory.ising.minimise(loss, 1).overlap, 4, [16, 24, 48], 50)
+    return measured_by(lab, theory.ising.minimise(loss, 1).overlap, 6, [12, 16, 32], 50)

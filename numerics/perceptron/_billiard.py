@@ -9,19 +9,25 @@ import numpy as np
 
 from .._jit import kernel
 
-LONGEST_LEG = 1.0  # radians; one flight covers less than a quarter turn
+LONGEST_LEG = 1.5  # radians; one flight covers less than a quarter turn
 MAX_BOUNCES = 10**7  # in one leg
+NEAR = 1e-3  # a smaller field is computed again in double precision
 TINY = np.float32(1e-20)
 
 
 @kernel(fastmath=True, error_model="numpy", inline="always")
-def _next_wall(fields: np.ndarray, speeds: np.ndarray, rates: np.ndarray) -> int:
-    """The wall that is met first. Positive floats sort as their bits do, and a maximum of integers vectorises."""
-    for mu in range(len(fields)):
-        rates[mu] = -speeds[mu] / fields[mu]
-    keys, best, wall = rates.view(np.int32), np.int32(0), np.int32(-1)
+def _advance(state: np.ndarray, keys: np.ndarray, wait: float, kick: float, gram: np.ndarray, slot: int) -> int:
+    """Move the fields on, reflect their speeds, and return the wall that is met next, or -1.
+
+    That has the highest rate of approach. Positive floats sort as their bits do, and a maximum of integers vectorises.
+    """
+    best, wall = np.int32(0), np.int32(-1)
     for mu in range(len(keys)):
-        best = max(best, keys[mu])
+        field = max(state[0, mu] + wait * state[1, mu], TINY)
+        speed = state[1, mu] + kick * gram[slot, mu]
+        state[0, mu], state[1, mu] = field, speed
+        keys[mu] = key = np.float32(-speed / field).view(np.int32)
+        best = max(best, key)
     for mu in range(len(keys)):
         wall = max(wall, np.int32(np.int32(mu) if keys[mu] == best else np.int32(-1)))
     return wall if best > 0 else -1  # type: ignore[return-value]
@@ -36,22 +42,23 @@ def fly(
     A has unit rows. `gram[slots[mu]]` is row mu of its Gram matrix, filled in when that wall is first hit.
     """
     (p, n), width = A.shape, gram.shape[1]
-    fields, speeds, rates = np.ones(width, np.float32), np.zeros(width, np.float32), np.empty(width, np.float32)
-    path, pushes, exact, used = np.empty((len(angles), n)), np.zeros(p), A @ w, slots.max() + 1
+    state, keys, single = np.ones((2, width), np.float32), np.empty(width, np.int32), A.astype(np.float32)
+    path, pushes, exact, used = np.empty((len(angles), n)), np.zeros(p, np.float32), A @ w, slots.max() + 1
     for k, angle in enumerate(angles):
         legs = int(angle / LONGEST_LEG) + 1
         for _ in range(legs):
             v = rng.standard_normal(n)
             v -= (v @ w) * w
             v /= np.sqrt(v @ v)
-            along = A @ v
+            along = single @ v.astype(np.float32)
             for mu in range(p):
-                fields[mu], speeds[mu] = max(exact[mu], TINY), along[mu]
+                state[0, mu], state[1, mu] = exact[mu], along[mu]
             left = np.tan(angle / legs)
             end = w + left * v
+            wait, kick, slot = np.float32(0), np.float32(0), 0
             for bounce in range(MAX_BOUNCES + 1):
-                wall = _next_wall(fields, speeds, rates)
-                wait = -fields[wall] / speeds[wall]
+                wall = _advance(state, keys, wait, kick, gram, slot)
+                wait = -state[0, wall] / state[1, wall]
                 if wall < 0 or wait >= left:
                     break
                 if bounce == MAX_BOUNCES:
@@ -63,15 +70,15 @@ def fly(
                     if slot < len(gram) - 1:
                         slots[wall], used = slot, used + 1
                 left -= wait
-                kick = np.float32(-2) * speeds[wall]
+                kick = np.float32(-2) * state[1, wall]
                 pushes[wall] += kick * left
-                for mu in range(width):
-                    fields[mu] = max(fields[mu] + wait * speeds[mu], TINY)
-                    speeds[mu] += kick * gram[slot, mu]
-            end += pushes @ A
+            end += pushes @ single
             pushes[:] = 0
             end /= np.sqrt(end @ end)
-            landed = A @ end
+            landed = (single @ end.astype(np.float32)).astype(np.float64)
+            for mu in range(p):
+                if landed[mu] < NEAR:
+                    landed[mu] = A[mu] @ end
             if landed.min() > 0:
                 w, exact = end, landed
         path[k] = w
