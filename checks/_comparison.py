@@ -66,7 +66,7 @@ def along_curve(
         warnings.simplefilter("ignore", ValidityWarning)
         shift = expected - _theory(result, found.run.p / found.run.n[:, None], values)
     raw = found[quantity]
-    measured, doubt = _limit(found, Estimate(raw.mean + shift, raw.error, None, raw._freedom))
+    measured, doubt = _limit(found, Estimate(raw.mean + shift, raw.error, None, raw._freedom), expected)
     if "certain" in found.extras:
         measured, doubt = _with_recovery(found, raw, measured, doubt)
     return Comparison(loads, expected, measured, found, doubt)
@@ -95,8 +95,9 @@ def at_transition(
         poor = [[max(x.epsilon for x in result._ensemble.branches(a, **values) if x.stable)] for a in loads.flat]
         raw = kept("epsilon")  # at p / n, a little off the transition
         each = Estimate(raw.mean + result(**values) - np.array(poor), raw.error, None, raw._freedom)
-    measured, doubt = _limit(found, each)
-    return Comparison(np.array([load]), np.array([result(**values)]), measured, found, doubt)
+    expected = np.array([result(**values)])
+    measured, doubt = _limit(found, each, expected)
+    return Comparison(np.array([load]), expected, measured, found, doubt)
 
 
 def around_spinodal(
@@ -140,16 +141,24 @@ def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values
             raise Inconclusive(f"at alpha={load:g} the potential would have to be integrated across the transition")
 
 
-def _limit(found: Study, each: Estimate) -> tuple[Estimate, str]:
-    """The fit a + b/n, and a doubt if it does not describe the sizes."""
+def _limit(found: Study, each: Estimate, expected: Any) -> tuple[Estimate, str]:
+    """The fit a + b/n, and a doubt if that may be the wrong law."""
     n = found.run.n.astype(float)
     each = Estimate(each.mean, np.maximum(each.error, _ROUNDING), None, each._freedom)
-    design, misfit = np.column_stack([n**0, 1 / n]), 0.0
-    for mean, error in zip(each.mean.T, each.error.T, strict=True):
-        weighted = design / error[:, None]
-        misfit = max(misfit, np.sum((weighted @ np.linalg.lstsq(weighted, mean / error)[0] - mean / error) ** 2))
-    bent = special.chdtrc(len(n) - 2, misfit) < 0.01
-    return extrapolated(list(n), each), "the sizes do not follow a law a + b/n; try larger n" * bool(bent)
+
+    def fits(*powers: float) -> bool:
+        design, misfit = n[:, None] ** -np.array(powers), 0.0
+        for mean, error in zip(each.mean.T, each.error.T, strict=True):
+            weighted, target = design / error[:, None], mean / error
+            misfit = max(misfit, np.sum((weighted @ np.linalg.lstsq(weighted, target)[0] - target) ** 2))
+        return bool(special.chdtrc(len(n) - len(powers), misfit) > 0.01)
+
+    doubt = ""
+    if not fits(0, 1):
+        doubt = "the sizes do not follow a law a + b/n; try larger n"
+    elif not fits(0) and Equality(expected, extrapolated(list(n), each, (0.5,))).judge(1).passed:
+        doubt = "they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n"
+    return extrapolated(list(n), each), doubt
 
 
 def _with_recovery(found: Study, raw: Estimate, measured: Estimate, doubt: str) -> tuple[Estimate, str]:

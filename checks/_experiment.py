@@ -53,9 +53,16 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
     ensemble = getattr(result, "_ensemble", None)
     if not hasattr(ensemble, "_kind"):
         subject, _, observable = result.name.partition(".")
-        if subject in dir(rules) and observable in OBSERVABLES and result.arguments == ("alpha",):
-            return _by_rule(f"rules.{subject}", getattr(rules, subject), _TEACHERS.get(subject), 120, 200)
-        return None
+        rule = getattr(rules, subject, None)
+        # An adversary's search gives only a bound on the error.
+        if (
+            not rule
+            or hasattr(rule, "_sees_teacher")
+            or observable not in OBSERVABLES
+            or result.arguments != ("alpha",)
+        ):
+            return None
+        return _by_rule(f"rules.{subject}", rule, _TEACHERS.get(subject), 120, 200)
     model, kind = numerical_model(ensemble._model, values), ensemble._kind  # type: ignore[union-attr]
     whole = result._quantity in ("potential", "entropy")
     if kind == "minimise":
