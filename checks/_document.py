@@ -17,7 +17,7 @@ from theory.core.result import Result
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
 _WORTH_A_REFERENCE = 3  # steps
-_FIRST = ("hebb", "spherical", "ising", "committee", "bounds", "storage")
+_FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
 \usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}

@@ -1,6 +1,5 @@
 """A few values of each result: a constant to confirmed digits, and a function at three points."""
 
-import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +14,8 @@ from .._document import code, number
 from ._tables import long_table, paragraph
 
 _MOST_DIGITS = 30  # that fit in the table
+_WHOLE: list[Sequence[Any]] = [(2, 5, 10), (10, 20, 50)]
+_REAL: list[Sequence[Any]] = [(0.5, 1, 5), (0.1, 0.2, 0.4), (2, 10, 100), (0.02, 0.05, 0.1)]
 _NOTES = {
     r"\dagger": r"$\dagger$ Beyond the range in which the theory is known to hold.",
     "none": "``none'': the quantity does not exist there.",
@@ -29,24 +30,23 @@ def tabulated(name: str, digits: int) -> str:
         value = _cell(result, {}, min(digits, _MOST_DIGITS, result._max_digits))
         return rf"{code(name)} & & \multicolumn{{3}}{{l}}{{{value}}}"
     first, *others = result._arguments
-    varied, fixed = _samples(first), {x.name: _samples(x)[1] if x.default is None else x.default for x in others}
+    fixed = {x.name: _samples(x)[0][1] if x.default is None else x.default for x in others}
+    for varied in _samples(first):
+        found = [_cell(result, {first.name: x, **fixed}, None) for x in varied]
+        if "none" not in found:
+            break
     places = [(first, ", ".join(f"{x:g}" for x in varied)), *((x, number(fixed[x.name])) for x in others)]
     at = "; ".join(rf"\mbox{{${latex.formula(argument.symbol)} = {text}$}}" for argument, text in places)
-    return " & ".join([code(name), at, *(_cell(result, {first.name: x, **fixed}, None) for x in varied)])
+    return " & ".join([code(name), at, *found])
 
 
-def _samples(argument: Argument) -> list[Any]:
-    """Three round values inside the range."""
+def _samples(argument: Argument) -> list[Sequence[Any]]:
+    """Triples of round values inside the range; a later one serves where the quantity is missing at an earlier."""
     low, high = float(argument.low), float(argument.high)
-    if argument.integer:
-        start = int(max(low, 0))
-        return [int(min(x, high)) for x in ((2, 5, 10) if start <= 2 else (start, 2 * start, 4 * start))]
-    choices = ((0.5, 1, 5), (0.1, 0.2, 0.4)) if high > 1 or low >= 0 else ((0.2, 0.5, 0.8),)
-    for values in choices:
-        if low < values[0] and values[-1] < high:
-            return list(values)
-    span = high - low if math.isfinite(high - low) and high - low < 100 else 10
-    return [float(f"{low + span * share:.3g}") for share in (0.1, 0.2, 0.5)]
+    span = high - low if high - low < 100 else 10
+    spread = [float(f"{low + span * share:.3g}") for share in (0.1, 0.2, 0.5)]
+    inside = [x for x in (_WHOLE if argument.integer else _REAL) if low <= x[0] and x[-1] < high]
+    return inside or [[round(x) for x in spread] if argument.integer else spread]
 
 
 def _cell(result: Result, arguments: dict[str, Any], digits: int | None) -> str:

@@ -43,7 +43,7 @@ class Drawing:
 def drawing(name: str, *, subject: str = "", size: tuple[float, float] = (5.2, 3.4)) -> Callable[[Draw], Drawing]:
     """Declare `draw(fig, lab)` a figure. Its docstring is the caption, and its file the subject unless one is given.
 
-    The size is in inches; a page has room for a width of 6.3.
+    The size is in inches; the report shrinks what is wider than its page.
     """
 
     def declare(draw: Draw) -> Drawing:

@@ -68,7 +68,7 @@ def test_every_figure_is_declared_well():
     drawings = _drawing.all_drawings()
     lecture = [f"lecture-{k}" for k in ("1", "2", "3a", "3b", "4", "5", "6")]
     assert {*lecture, *(f"chapter-1.{k}" for k in range(1, 6))} <= set(drawings)
-    assert all(x.caption and x.size[0] <= 7.3 and re.fullmatch(r"[a-z0-9.-]+", x.name) for x in drawings.values())
+    assert all(x.caption and re.fullmatch(r"[a-z0-9.-]+", x.name) for x in drawings.values())
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
