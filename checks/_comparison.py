@@ -12,6 +12,7 @@ from numerics import Estimate
 from numerics._estimate import extrapolated
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
+from theory.core.arguments import exact
 
 from ._claim import Lab
 from ._evidence import Equality, Inconclusive
@@ -92,7 +93,7 @@ def at_transition(
         lead, slope = kept("lead"), kept("lead_slope").mean
         each = Estimate(loads - lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom)
     else:
-        poor = [[max(x.epsilon for x in result._ensemble.branches(a, **values) if x.stable)] for a in loads.flat]
+        poor = [[max(_on_stable_branches(result._ensemble, "epsilon", a, values))] for a in loads.flat]
         raw = kept("epsilon")  # at p / n, a little off the transition
         each = Estimate(raw.mean + result(**values) - np.array(poor), raw.error, None, raw._freedom)
     expected = np.array([result(**values)])
@@ -121,13 +122,20 @@ def _theory(result: Any, loads: np.ndarray, values: Values) -> np.ndarray:
     return np.asarray(found)
 
 
+def _on_stable_branches(ensemble: Any, name: str, load: float, values: Values) -> list[float]:
+    """Rough values, equilibrium first. `branches` would spend seconds confirming those of the unstable ones."""
+    solved = ensemble._at({argument.symbol: values[argument.name] for argument in ensemble._parameters})
+    with solved.lock:
+        return [state.rough(name) for state in solved.phases.states(exact(load), stable_only=True)]
+
+
 def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values) -> None:
     """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
     if not load:
         return
     ensemble = ensemble._model.quenched if ensemble._kind == "bayes" else ensemble
-    equilibrium, *others = ensemble.branches(load, **values)
-    if any(other.stable and other.overlap < equilibrium.overlap - 1e-9 for other in others):
+    equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, values)
+    if any(other < equilibrium - 1e-9 for other in others):
         raise Inconclusive(
             f"at alpha={load:g}, between the transition and the spinodal, every known efficient sampler stays "
             "on the metastable branch"

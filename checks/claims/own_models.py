@@ -67,7 +67,7 @@ def thermal_ising(lab: Lab) -> Equality:
 def thermal_noisy_sphere(lab: Lab) -> Equality:
     """The potential of spherical students who do not know how noisy their labels are."""
     model = theory.Perceptron(theory.priors.Spherical(), theory.channels.Flip("0.2"))
-    return measured_by(lab, model.thermal(1).potential, 2, SMALL, 40)
+    return measured_by(lab, model.thermal(1).potential, 2, SMALL, 75)
 
 
 @simulation("Perceptron.minimise")

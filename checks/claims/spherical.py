@@ -53,14 +53,15 @@ def centre_of_mass(lab: Lab) -> Equality:
 
 @simulation(bayes.epsilon)
 def majority_vote(lab: Lab) -> Equality:
-    """Real votes on fresh questions have that error too. The excess of M voters, as 1/M, is extrapolated away."""
+    """Real votes on fresh questions have that error too. The excess of few voters is extrapolated away."""
 
     def error(n: int, rng: np.random.Generator) -> float:
         teacher, students = _lesson(n, n // 2, rng, 126)
         questions = rng.standard_normal((n, 500))
         right = (students[::2] @ questions > 0) == (teacher @ questions > 0)
-        many, few = (np.mean(right.reshape(-1, voters, 500).mean(axis=1) < 0.5) for voters in (63, 21))
-        return float((3 * many - few) / 2)
+        voters = np.array([63, 21, 9])
+        errors = [np.mean(right.reshape(-1, count, 500).mean(axis=1) < 0.5) for count in voters]
+        return float(np.polyfit(1 / voters, errors, 2)[-1])
 
     return Equality(bayes.epsilon(0.5), lab.limit(error, [12, 20, 48], 600))
 

@@ -54,9 +54,12 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
         mean = 0.1 * np.sqrt(power) * rng.standard_normal(n)
     score, anchor, precision = np.zeros(p), mean.copy(), 0.0
     least = -0.5 / max(power, model._variances.max())  # a lower precision could not be normalised
+    narrowest = power * (3 / (p + n)) ** 2  # below this, a jump of the channel would be felt by no example
+    if model._discrete and len(model._chance.cuts):
+        # Allow for one wrong weight to the end, or the beliefs can freeze on a neighbour of the teacher.
+        narrowest = max(narrowest, np.diff(np.unique(model._means)).min() ** 2 / n / (1 if model._noiseless else 6))
     for iteration in range(MAX_ITERATIONS):
-        # Narrower than this, a jump of the channel would be felt by no example.
-        spread = max(variance.mean(), power * (3 / (p + n)) ** 2)
+        spread = max(variance.mean(), narrowest)
         chance, first, second = model._chance.blurred(A @ mean - spread * score, spread)
         evidence = np.maximum((1 - y) / 2 + y * chance, 0) + _FLOOR
         fresh = y * first / evidence
