@@ -14,13 +14,16 @@ from theory.core import latex
 from theory.core.arguments import Argument
 from theory.core.derivation import Step
 from theory.core.result import Result
+from theory.core.sources import Erratum
+
+from ._sentences import code, sentence
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
 _WORTH_A_REFERENCE = 3  # steps
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
-\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}
+\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable,multicol}
 \usepackage[hidelinks]{hyperref}
 \allowdisplaybreaks
 \raggedbottom
@@ -32,20 +35,6 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 _NOTATION = r"""There are $n$ inputs and $p = \alpha n$ examples. The Gaussian measure and its tail are
 \[ Dt = \frac{dt}{\sqrt{2\pi}} \, e^{-t^2/2}, \qquad H(x) = \int_x^\infty Dt. \]
 A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it."""
-_SYMBOLS = {"+-": r"\pm", "<=": r"\le", ">=": r"\ge", "->": r"\to", "~": r"\sim", "oo": r"\infty", "pi": r"\pi"}
-_SYMBOLS |= {
-    name: rf"\{name}"
-    for name in ["alpha", "beta", "gamma", "delta", "eta", "theta", "kappa", "lambda", "mu", "nu", "rho", "sigma"]
-}
-_SYMBOLS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "q_hat": r"\hat q", "sqrt": r"\surd", "Delta": r"\Delta"}
-_TYPED = re.compile(
-    r"(?P<name>`[^`]+`|(?<![\w.])[a-z_]+(?:\.[a-z_]\w+)+)"
-    r"|sqrt\((?P<root>[\w /+-]+)\)"
-    r"|(?P<symbol>\+-|<=|>=|->|~|(?<![A-Za-z_])(?:" + "|".join(filter(str.isidentifier, _SYMBOLS)) + r")(?![A-Za-z]))"
-    r"|\^(?P<power>-?\d+|[A-Za-z]\b|\([^()]{1,9}\))"
-    r"|(?<=\b[A-Za-z])_(?P<index>[A-Za-z0-9]{1,2})\b"
-    r"|(?<![A-Za-z_'.])(?<!Fig\. \d)(?P<letter>[b-zB-HJ-Z])(?![A-Za-z']|\.[a-z])"
-)
 _DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
@@ -55,38 +44,6 @@ def document(title: str, body: Sequence[str]) -> str:
     return "\n\n".join([_PREAMBLE + r"\begin{document}", start, _NOTATION, *body, "\\end{document}\n"])
 
 
-def code(name: str) -> str:
-    """A name in typewriter type, which may break at its dots."""
-    text = latex.escaped(name).replace(r"\_", r"\char`\_{}").replace(".", r".\allowbreak{}")
-    return rf"\texttt{{{text}}}"
-
-
-def sentence(text: str) -> str:
-    """Plain text, such as a docstring, with its Greek names and powers set as mathematics."""
-    if text.count("$") > 1:
-        return latex.prose(text)
-    found, start = [], 0
-    for match in _TYPED.finditer(text):
-        found.append(_words(text[start : match.start()]))
-        if match["name"]:
-            found.append(code(match["name"].strip("`")))
-        elif match["root"]:
-            inner = re.sub(r"[A-Za-z_]+", lambda word: _SYMBOLS.get(word[0], word[0].replace("_", " ")), match["root"])
-            found.append(rf"$\sqrt{{{inner}}}$")
-        elif match["symbol"] or match["letter"]:
-            found.append(f"${_SYMBOLS.get(match[0], match[0])}$")
-        else:
-            script = latex.escaped((match["power"] or match["index"]).strip("()")).replace("$", "")
-            found.append(f"${{}}{'^' if match['power'] else '_'}{{{script}}}$")
-        start = match.end()
-    return "".join([*found, _words(text[start:])]).replace("$$", " ")
-
-
-def _words(text: str) -> str:
-    text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text))
-    return re.sub(r"\b(Eqs?|Figs?|Sec)\. ", r"\1.~", re.sub(r"(?<![\w\\-])-(?=[\d(])|(?<= )-(?= )", "$-$", text))
-
-
 def subject_of(name: str) -> str:
     return name.partition(".")[0]
 
@@ -94,6 +51,17 @@ def subject_of(name: str) -> str:
 def reading_order(names: Iterable[str]) -> list[str]:
     """The subjects of these names: first those that the others build on."""
     return sorted(set(map(subject_of, names)), key=lambda x: (_FIRST.index(x) if x in _FIRST else len(_FIRST), x))
+
+
+def errata_of(results: Iterable[Result]) -> list[Erratum]:
+    return sorted({erratum for result in results for erratum in result.errata}, key=_place)
+
+
+def _place(erratum: Erratum) -> tuple[object, ...]:
+    """Sources by year; in each, equations, then figures, then sections, by number."""
+    source, _, where = erratum.where.partition(", ")
+    kind = next((i for i, word in enumerate(("Eq", "Fig")) if word in where), 2)
+    return source[-6:], source, kind, [int(x) for x in re.findall(r"\d+", where)], str(erratum)
 
 
 def introduction(subject: str) -> str:
@@ -114,7 +82,7 @@ class Writer:
     def __init__(self, width: int, steps: bool, notation: bool) -> None:
         self.width, self.steps, self.notation = width, steps, notation
         self._earlier: list[Result] = []
-        self._constants: set[Any] = set()
+        self._defined: set[Any] = set()
 
     def heading(self, result: Result) -> str:
         arguments = ", ".join(map(_argument, result._arguments))
@@ -150,14 +118,16 @@ class Writer:
             found += filter(None, parts)
         if not labelled:
             found += ["The result follows from" if rows[0][0] != result._symbol else "The result is"]
-            found += [self._display(rows[:1], label)]
+            own = [row for row in rows if latex.formula(result._symbol) in latex.formula(row[0])]
+            found += [self._display((own or rows)[:1], label)]
         self._earlier.append(result)
         return "\n".join(found)
 
     def _display(self, rows: list[latex.Row], label: str, notation: bool = False) -> str:
         """Only a result's own equation has a number, on its last line."""
-        new = [constant for constant in latex.constants(rows) if constant not in self._constants]
-        self._constants.update(new)
+        self._defined.update(row[:2] for row in rows)
+        new = [x for x in latex.constants(rows) if not {(x, x.definition), (x.label, x.definition)} & self._defined]
+        self._defined.update((x, x.definition) for x in new)
         own, *others = latex.lines([*rows, *((c.label, c.definition, "=") for c in new)], notation, self.width)
         star, tag = ("", rf" \label{{{label}}}") if label else ("*", "")
         if len(own) == 1 and not others:

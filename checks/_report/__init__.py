@@ -14,13 +14,15 @@ from theory.core.catalogue import catalogue, matches
 from theory.core.result import Result
 
 from .._claim import Claim, Lab, select
-from .._document import PAGE_WIDTH, Writer, code, document, reading_order, section, subject_of
+from .._document import PAGE_WIDTH, Writer, document, reading_order, section, subject_of
+from .._sentences import code
 from .._verdicts import Verdict, as_json, judge_all
 from ..figures._drawing import Drawing, all_drawings, find
 from . import _numbers, _tables
 from ._folder import Folder
 
 _TYPESET = ("report.pdf", "report.log")
+_CONTENTS = r"\begin{multicols}{2}[\section*{Contents}]\makeatletter\@starttoc{toc}\makeatother\end{multicols}"
 _PASSES = 3  # the contents take up pages of their own, and so move what they list
 
 
@@ -73,7 +75,7 @@ def _drawn(name: str, lab: Lab) -> list[bytes]:
 
 def _source(contents: Contents, numbers: dict[str, Any], verdicts: list[Verdict], lab: Lab, perturb: Any) -> str:
     writer = Writer(PAGE_WIDTH, steps=True, notation=False)
-    body = [_tables.summary(verdicts, perturb), r"{\setlength{\parskip}{-0.9ex}\tableofcontents}", r"\clearpage"]
+    body = [_tables.summary(verdicts, perturb), _CONTENTS, r"\clearpage"]
     names = [x.name for x in (*contents.results, *verdicts)] + [x.subject for x in contents.drawings]  # type: ignore[attr-defined]
     for subject in reading_order(names):
         results = [x for x in contents.results if subject_of(x.name) == subject]

@@ -10,7 +10,8 @@ from theory.core.arguments import Argument
 from theory.core.catalogue import find
 from theory.core.result import Result
 
-from .._document import code, number
+from .._document import number
+from .._sentences import code
 from ._tables import long_table, paragraph
 
 _MOST_DIGITS = 30  # that fit in the table
@@ -59,12 +60,21 @@ def _cell(result: Result, arguments: dict[str, Any], digits: int | None) -> str:
         except (PrecisionError, ValueError):
             return "refused"
     doubtful = any(issubclass(warning.category, ValidityWarning) for warning in caught)
-    text = number(value if digits else f"{value:.8g}" if 1e-3 <= abs(value) < 1e8 else f"{value:.5g}")
+    form = (
+        ""
+        if digits
+        else ".8g"
+        if value % 1 == 0 and abs(value) < 1e8
+        else "#.8g"
+        if 1e-3 <= abs(value) < 1e8
+        else "#.5g"
+    )
+    text = number(format(value, form) if form else value)
     return f"${text}$" + r"\rlap{$^\dagger$}" * doubtful
 
 
 def table(rows: Sequence[str]) -> str:
-    columns = f"{paragraph(5.0)}{paragraph(3.1)}lll"
+    columns = f"{paragraph(5.0)}{paragraph(3.8)}lll"
     notes = " ".join(note for mark, note in _NOTES.items() if any(mark in row.partition("&")[2] for row in rows))
     found = long_table("Numbers", columns, r"result & at & \multicolumn{3}{l}{value}", rows)
     return found + (f"\n{{\\footnotesize {notes}\\par}}" if notes else "")

@@ -11,7 +11,8 @@ from theory.core import latex
 from theory.core.result import Result
 
 from .._claim import Lab
-from .._document import code, number, sentence
+from .._document import errata_of, number
+from .._sentences import code, sentence
 from .._table import cells
 from .._verdicts import Verdict
 
@@ -83,7 +84,7 @@ def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str
     errata = [
         f"{sentence(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "
         f"Shown by {code(x.claim)} ({_mark(by_name[x.claim]) if x.claim in by_name else 'not run here'})."
-        for x in dict.fromkeys(erratum for result in results for erratum in result.errata)
+        for x in errata_of(results)
     ]
     if not figures and not errata:
         return ""

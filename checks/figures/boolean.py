@@ -53,7 +53,7 @@ def parity(fig: Any, lab: Lab) -> None:
         label = f"{inputs} inputs, {run.unsolved.mean():.0%} unsolved"
         _joined(ax, run.fraction, run.exhaustive, label, inputs - 3)
     ax.set(xlabel="fraction of the table used for training", ylabel="chance of exhaustive learning", xlim=(0, 1.02))
-    fig.legend(loc="outside upper center", ncols=3, columnspacing=0.8, handletextpad=0)
+    fig.legend(loc="outside upper center", ncols=3, columnspacing=0.8, handlelength=2, handletextpad=0.4)
 
 
 def _joined(ax: Any, x: Any, estimate: Any, label: str, style: int) -> None:

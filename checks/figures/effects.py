@@ -17,7 +17,7 @@ from ._style import line, points
 @drawing("special-effects", size=(8.4, 5.4))
 def special_effects(fig: Any, lab: Lab) -> None:
     r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
-    axes = iter(fig.subplots(2, 3).flat)
+    axes = iter(fig.subplots(2, 3, gridspec_kw={"hspace": 0.1}).flat)
     run: dict[str, Any] = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}
 
     def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:

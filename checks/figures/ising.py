@@ -58,6 +58,8 @@ def _branches(ax: Any, ensemble: Any, name: str, style: int) -> None:
     for start, stable, dash, kind in ((jump, True, "--", "metastable"), (0.8, False, ":", "unstable")):
         loads = end - (end - start) * np.linspace(1, 0, 16)[:-1] ** 2
         line(ax, [*loads, end], errors(loads, stable), f"{name}, {kind}", style, linestyle=dash, linewidth=1.1)
+    beside = (-6, -13) if style == 0 else (6, 5)  # the dashes tell the branch, so the names must tell the two apart
+    ax.annotate(name, (1, ensemble.epsilon(1)), beside, textcoords="offset points", ha=("right", "left")[style])
     ax.plot([jump, jump], [0, ensemble.transition.epsilon()], "-", color=COLOURS[style], linewidth=0.5)
 
 
@@ -86,13 +88,13 @@ def phase_diagram(fig: Any, lab: Lab) -> None:
 
     Between the lines the examples single out the teacher, but message passing does not find it.
     """
-    ax, eta = fig.subplots(), np.linspace(0, 0.2, 9)
+    ax, eta = fig.subplots(), np.linspace(0, 0.2, 17)
     quenched = theory.Perceptron(theory.priors.Ising(), theory.channels.Flip(sympy.Symbol("eta"))).quenched
     jump, end = quenched.transition.alpha(eta=eta), quenched.spinodal.alpha(eta=eta)
     ax.fill_betweenx(eta, jump, end, color=SHADE)
     line(ax, jump, eta, "transition", style=0)
     line(ax, end, eta, "spinodal", style=1)
-    for load, name in ((jump[6] / 2, "poor"), ((jump[6] + end[6]) / 2, "hard"), ((end[6] + end[-1]) / 2, "perfect")):
-        ax.text(load, eta[6], name, ha="center", va="center")
-    ax.set(xlabel=LOAD, ylabel=r"flipped labels, $\eta$", xlim=(0, end[-1]), ylim=(0, eta[-1]))
+    for load, name in ((jump[14] / 2, "poor"), ((jump[14] + end[14]) / 2, "hard"), (end[14] + 0.8, "perfect")):
+        ax.text(load, eta[14], name, ha="center", va="center", rotation=30 * (name == "hard"))
+    ax.set(xlabel=LOAD, ylabel=r"flipped labels, $\eta$", xlim=(0, end[-1] + 0.5), ylim=(0, eta[-1]))
     ax.legend(loc="lower right")

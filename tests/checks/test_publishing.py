@@ -13,6 +13,7 @@ import sympy
 import checks
 from checks._claim import Lab
 from checks._document import number
+from checks._sentences import sentence
 from checks.commands import main
 from checks.figures import _data, _drawing
 from numerics import Estimate
@@ -34,8 +35,17 @@ def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
     pdflatex(source)
 
 
-def test_a_shared_step_is_shown_once(capsys):
-    assert printed(capsys, "latex", "hebb", "--steps").count("Both self-average") == 1
+def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
+    text = printed(capsys, "latex", "hebb", "--steps")
+    assert text.count("Divide, with") == 1
+    assert "Take the steps for" in text
+    assert "Divide, with" in printed(capsys, "latex", "hebb.epsilon", "--steps")
+
+
+def test_plain_sentences_are_set_as_mathematics():
+    found = sentence("Eq. 7: -theta_i sqrt(2 pi) is 5% of x^2 in hebb.nu, not an on-line_rule")
+    assert found.startswith(r"Eq.~7: $-${}$\theta_{i}$ $\sqrt{2 \pi}$ is 5\% of $x${}${}^{2}$ in \texttt{hebb.")
+    assert found.endswith(r"not an on-line\_rule")
 
 
 def test_macros_hold_the_digits_asked_for(capsys):
@@ -140,7 +150,7 @@ def test_with_no_tex_the_sources_are_written(tmp_path, capsys, no_tex):
     assert main(["report", str(tmp_path), *QUICK, "--seed", "7"]) == 0
     assert "pdflatex report.tex" in capsys.readouterr().err
     source = (tmp_path / "report.tex").read_text()
-    for part in ("Insert the overlap", f"{hebb.epsilon(1):.8g}", "Verdicts", "squared length", "Seed 7", "sympy~1"):
+    for part in ("Insert the overlap", f"{hebb.epsilon(1):#.8g}", "Verdicts", "squared length", "Seed 7", "sympy~1"):
         assert part in source
     assert json.loads((tmp_path / "verdicts.json").read_text())["claims"][0]["verdict"] == "pass"
 
