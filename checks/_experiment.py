@@ -6,7 +6,7 @@ Only the model's definition crosses over to `numerics`.
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Experiment:
     largest: int
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
+    span: float = 6  # the largest size over the smallest
 
     def sizes(self, loads: Sequence[float]) -> list[int]:
         if max(loads) > MAX_ALPHA:
@@ -45,7 +46,7 @@ class Experiment:
         fewest, most = min((load for load in loads if load), default=1), max(*loads, 0.1)
         scale = math.sqrt(3 / max(most, 3)) * max(1, 40 / (fewest * self.largest))
         largest = max(self.largest * min(scale, 8 / math.sqrt(most)), 36)
-        return [4 * round(size / 4) for size in np.geomspace(max(largest / 6, 12), largest, 4)]
+        return [4 * round(size / 4) for size in np.geomspace(max(largest / self.span, 12), largest, 4)]
 
 
 def experiment_for(result: Any, values: Values) -> Experiment | None:
@@ -75,8 +76,9 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
         beta = float(_set(ensemble._beta, values))  # type: ignore[union-attr]
         return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
     if kind == "annealed":
-        largest = 168 if model._discrete else 72  # small discrete students fall onto the teacher too early
-        return _by_learner("annealed Metropolis", _learners.averaged, model, largest, 30, local=True, potential=whole)
+        found = _by_learner("annealed Metropolis", _learners.averaged, model, 72, 30, local=True, potential=whole)
+        # Small discrete students fall onto the teacher too early.
+        return replace(found, largest=168, span=3.5) if model._discrete else found
     if result._quantity.startswith("transition"):
         return _by_learner("message passing from both sides", _learners.coexistence, model, 720, 50, local=True)
     if model._isotropic and model._noiseless and model._answers_sign and result._quantity in OBSERVABLES:

@@ -113,13 +113,13 @@ def bayes_error(lab: Lab) -> Equality:
 @simulation(quenched.transition.alpha)
 def quenched_transition(lab: Lab) -> Equality:
     """The Bethe entropy of real training sets reaches zero at the quenched transition."""
-    return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 65)
+    return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 95)
 
 
 @simulation(quenched.transition.epsilon)
 def error_before_the_jump(lab: Lab) -> Equality:
     """The error of message passing at the quenched transition."""
-    return measured_by(lab, quenched.transition.epsilon, None, [200, 300, 600], 65)
+    return measured_by(lab, quenched.transition.epsilon, None, [160, 240, 600], 150)
 
 
 @simulation(quenched.spinodal.alpha, quenched.spinodal.epsilon)

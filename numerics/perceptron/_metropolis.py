@@ -14,6 +14,7 @@ from ._version_space import MAX_DRAWN
 
 Chain = Callable[[int, int], np.ndarray]  # (stride, count) -> states
 _PILOT = 4  # states of each chain in the mixing check
+_DISCARDED = 6  # after it: the states that passed are no fair sample, and the overlap is the last to settle
 
 
 def metropolis(model: Model, X: Any, y: Any, rng: np.random.Generator, beta: float, draws: int = 1) -> np.ndarray:
@@ -67,7 +68,7 @@ def _settled(
         return first, -second if mirror_images else second
 
     stride = int(stride_that_mixes(pair, stride, doublings, name))
-    return chains[0](stride, draws + 2)[2:]  # the states that passed the check are no fair sample
+    return chains[0](stride, _DISCARDED + draws)[_DISCARDED:]
 
 
 def _prior(model: Model) -> np.ndarray:
