@@ -137,6 +137,9 @@ def test_no_ridge_needs_enough_noisy_examples():
         (lambda: channels.Likelihood(Piecewise((1, z > 0))), r"lie in \[0, 1\]"),
         (lambda: channels.Likelihood("z"), "SymPy expression"),
         (lambda: channels.Likelihood(sympy.Symbol("q") * LOGISTIC), "needs that name"),
+        (lambda: channels.Likelihood(2 * exp(-(10**8) * (z - 1) ** 2)), r"lie in \[0, 1\]"),
+        (lambda: priors.Prior(3), "weight, mean, variance"),
+        (lambda: losses.Convex(abs(margin)), "least at margin 0"),
         (lambda: channels.Door(-1), "K must be"),
         (lambda: priors.Discrete([0, 1], [1, -1]), "weight must be"),
         (lambda: priors.Discrete([0, 1], [0, 0]), "all be zero"),
@@ -154,3 +157,43 @@ def test_no_ridge_needs_enough_noisy_examples():
 def test_bad_input_is_named(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+def test_the_reversed_wedge_learns_nothing_until_its_jump():
+    width = sympy.sqrt(2 * sympy.log(2))
+    wedge = channels.Likelihood(Piecewise((0, z < -width), (1, z < 0), (0, z < width), (1, True)))
+    ising = Perceptron(priors.Ising(), wedge)
+    assert ising.quenched.overlap([0.1, 1.1]).tolist() == ising.annealed.overlap([0.1, 1.1]).tolist() == [0, 1]
+    assert ising.quenched.entropy(0.1) == pytest.approx(0.9 * np.log(2))
+    assert ising.quenched.transition.alpha() == pytest.approx(1)
+    assert Perceptron(priors.Gaussian(), wedge).quenched.overlap(2.4) == 0
+    assert Perceptron(priors.Gaussian(), wedge).minimise(losses.Square(), 1).overlap(2) == 0
+
+
+@pytest.mark.parametrize("prior", [priors.Gaussian(), priors.Ising()])
+def test_a_nearly_symmetric_door_is_not_taken_for_a_symmetric_one(prior):
+    doors = (Piecewise((0, z < -1), (1, z < 1 + sympy.Rational(1, 10**k)), (0, True)) for k in (3, 5))
+    wide, narrow = (Perceptron(prior, channels.Likelihood(door)).quenched.overlap(0.1) for door in doors)
+    assert wide == pytest.approx(3.0318e-8, rel=1e-4)
+    assert narrow / wide == pytest.approx(1e-4, rel=1e-2)
+
+
+def test_a_tiny_entropy_keeps_its_digits():
+    found = Perceptron(priors.Ising(), channels.FieldNoise(1)).quenched.entropy(220, digits=30)
+    assert str(found) == "1.32024386071177133525143259302e-24"
+
+
+def test_the_annealed_entropy_of_the_teacher_is_the_limit_of_its_formula():
+    teacher, nearly = sorted(
+        Perceptron(priors.Ising(), channels.Flip("0.1")).annealed.branches(0.1), key=lambda b: b.epsilon
+    )[:2]
+    assert teacher.entropy == pytest.approx(nearly.entropy, rel=0.01)
+
+
+def test_a_door_jumps_from_the_branch_that_leaves_zero_overlap():
+    assert 1.10 < Perceptron(priors.Ising(), channels.Door(1)).quenched.transition.alpha() < 1.11
+
+
+def test_with_no_examples_the_vote_gives_the_commoner_label():
+    threshold = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Heaviside(z - 1))).bayes
+    assert threshold.epsilon([0, 1e-6]) == pytest.approx(special.ndtr(-1))

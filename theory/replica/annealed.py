@@ -1,7 +1,7 @@
 """The annealed approximation: the posterior weight is averaged before its logarithm is taken."""
 
 import sympy
-from sympy import S, acos, atan2, cos, log, pi, sin, sqrt
+from sympy import S, acos, atan2, cos, log, oo, pi, sin, sqrt
 
 from ..core.average import average
 from ..core.derivation import Derivation
@@ -13,7 +13,7 @@ from .channels import Likelihood
 from .energetic import Z1, Z2, Z, over_labels
 from .entropic import Entropic, fixed_norm, is_gaussian
 from .priors import Prior
-from .saddle import Saddle
+from .saddle import Saddle, Sheet
 from .thermal import sphere_multiplier
 
 AGREEMENT = sympy.Symbol("P_0", positive=True)
@@ -57,7 +57,16 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
             c: cosine,
             GAP: (V + W) / length / (1 + cosine),
         }
-        at_teacher = alpha * log(energetic.mean_over_labels(channel, lambda p: p**2, power)) - prior._entropy
+
+        def teacher() -> Sheet:
+            weight = energetic.mean_over_labels(channel, lambda p: p**2, power)
+            log_weight = energetic.mean_over_labels(channel, lambda p: p * energetic.times_log(p), power)
+            gain = alpha * log(weight)
+            return teacher_sheet(prior, channel, gain - prior._entropy, gain - alpha * log_weight / weight)
+
+        def limit() -> Sheet:
+            return limit_sheet(prior, channel) if channel.deterministic else teacher_sheet(prior, channel, -oo, -oo)
+
         return Saddle(
             drives=numerical(d, drives),
             stages=(
@@ -72,9 +81,9 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
             maximum=not fixed and len(prior.components) > 1,
             spread=V,
             at_zero={W: S.Zero},
-            perfect=(lambda: teacher_sheet(prior, channel, at_teacher)) if prior.discrete and chance.jumps else None,
+            perfect=teacher if prior.discrete and chance.jumps else None,
             cusp=bool(chance.jumps),
-            limit=(lambda: limit_sheet(prior, channel)) if scale_free or channel.deterministic else None,
+            limit=limit if (scale_free and energetic.flip_rate(channel) is not None) or channel.deterministic else None,
             **scales(prior),
         )
 

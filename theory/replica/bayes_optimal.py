@@ -1,7 +1,9 @@
 """Students drawn from the true posterior, and their vote: the replica calculation with R = q."""
 
+import dataclasses
+
 import sympy
-from sympy import acos, atan2, log, sqrt
+from sympy import S, acos, atan2, log, sqrt
 
 from ..core.average import by_parts
 from ..core.derivation import Derivation
@@ -25,7 +27,7 @@ from .channels import Likelihood
 from .energetic import Z, over_labels
 from .entropic import FIELD, Entropic, K, is_gaussian, on_the_sphere
 from .priors import Prior
-from .saddle import Saddle
+from .saddle import Saddle, Sheet, closed_sheet
 
 
 def derive(prior: Prior, channel: Likelihood, *, vote: bool) -> Calculation:
@@ -86,7 +88,7 @@ def derive(prior: Prior, channel: Likelihood, *, vote: bool) -> Calculation:
         if prior.discrete and not cusp:
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2
         angle = atan2(*((sqrt(V), sqrt(q)) if vote else (sqrt(V * (power + q)), q)), evaluate=False)
-        return Saddle(
+        found = Saddle(
             drives=numerical(d, {q_hat: drive}),
             stages=(numerical(d, {q: order[q], V: order[V]}), {theta: angle}),
             observables=numerical(d, observables),
@@ -98,5 +100,18 @@ def derive(prior: Prior, channel: Likelihood, *, vote: bool) -> Calculation:
             limit=lambda: limit_sheet(prior, channel),
             **scales(prior),
         )
+        off_centre = len(decision.jumps) == 1 and decision.jumps[0][0] != 0
+        if not (vote and off_centre) or sum(weight * mean for weight, mean, _ in prior.components) != 0:
+            return found
+        return dataclasses.replace(found, start=lambda: _undecided(found, channel, power))
 
     return Calculation(d, formulas, saddle)
+
+
+def _undecided(saddle: Saddle, channel: Likelihood, power: sympy.Expr) -> Sheet:
+    """With q = 0 the posterior's mean has no direction, and the vote gives one answer to every question."""
+    errors = energetic.vote_errors(channel, power, S.Zero)
+    settled = {
+        name: value.replace(energetic.Kink, lambda _: S.One).xreplace({V: power}) for name, value in errors.items()
+    }
+    return closed_sheet({**saddle.uninformed().observables, **settled})

@@ -7,7 +7,7 @@ from ..core.derivation import Derivation
 from ..core.errors import NoSolution
 from ..core.symbols import R, alpha, q, q_hat, t, theta
 from . import energetic
-from .blocks import R_hat, W, block, chi, chi_hat, omega
+from .blocks import R_hat, V, W, block, chi, chi_hat, omega
 from .calculation import G_E, G_S, PHI, Calculation, numerical, state_equations
 from .channels import Likelihood, Sign
 from .energetic import Z, over_labels
@@ -15,7 +15,7 @@ from .losses import Convex
 from .pieces import typical
 from .priors import Prior
 from .proximal import envelope
-from .saddle import Saddle, closed_sheet
+from .saddle import Saddle, closed_sheet, vanishes
 from .thermal import DELTA, energy_slopes, introduce_teacher, r
 
 
@@ -57,7 +57,9 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
 
     def saddle() -> Saddle:
         curved = any(piece.expr.has(loss._slope.x) for piece in loss._slope.parts) or loss._slope.jumps
-        blind = channel._chance[1].mirrors(channel._chance[1])  # an even channel gives a linear student nothing
+        blind = vanishes(
+            channel._chance[1].smoothed(1, omega, V).subs({omega: 0, V: power})
+        )  # labels uncorrelated with z
         if ridge == 0:
             _refuse_if_always_unbounded(channel, loss, bool(curved))
         guessing = closed_sheet({"overlap": 0, "epsilon": S.Half, "test_error": S.Half})

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy import S
 
 from ..core.symbols import margin
 from .parts import Part, formula
@@ -24,14 +25,14 @@ class Convex(Part):
             self._check()
 
     def _check(self) -> None:
-        margins, slopes = self._slope.samples()
         margins, curvatures = self._slope.map(lambda e: e.diff(margin)).samples()
         undefined = np.isnan(self._pieces.samples()[1]) & (np.abs(margins) < 30)
         bad = [*margins[(curvatures < -1e-12) | undefined], *(typical(at) for at, _ in self._pieces.jumps)]
         bad += [typical(at) for at, size in self._slope.jumps if typical(size) < 0]
         if bad:
             raise ValueError(f"the loss {self.expr} is not convex near margin = {min(bad, key=abs):.3g}")
-        if not np.nanmin(np.abs(slopes[np.abs(margins) < 1e-3])) > 0 or np.ptp(np.sign(slopes[np.abs(margins) < 1e-3])):
+        beside = [self._slope.side(p, S.Zero, "+") for p in self._slope.parts if typical(p.low) <= 0 <= typical(p.high)]
+        if min(map(typical, beside)) <= 0 <= max(map(typical, beside)):
             raise ValueError(f"the loss {self.expr} is least at margin 0, so the weights stay zero")
 
 

@@ -73,6 +73,7 @@ def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool 
     move = np.einsum("bij,jb->bi", inverse, np.array([r.value for r in residuals]))
     spread = np.einsum("bij,jb->bi", np.abs(inverse), np.array([r.error for r in residuals]))
     errors = spread + np.abs(move) * (2e-3 if from_curve else 0.25) + np.abs(x) * FLOATS.eps
+    errors[np.abs(move).max(axis=1) > 1e-6] = np.inf  # too far for anything linear to hold
     return [Ball(value, error, FLOATS) for value, error in zip((x - move).T, errors.T, strict=True)]
 
 

@@ -1,5 +1,6 @@
 """The phases of one model: which branches exist at an alpha, which is the equilibrium, and where that changes."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..core.errors import NoSolution, PrecisionError
 from . import newton
 from .branches import Bifurcation, Branch, cut
 from .curve import trace
-from .saddle import Saddle, Sheet
+from .saddle import Saddle, Sheet, vanishes
 from .states import State, States
 
 DISCONNECTED = "the equilibrium lies on a branch that is not connected to the prior's, which is not traced"
@@ -38,11 +39,14 @@ class Phases:
         if all(drive == 0 for drive in saddle.drives.values()):
             return [Branch(self.start, stable=True)]
         with np.errstate(all="ignore"):
-            sheet, points = trace(saddle)
+            sheet, points, slope = self._traced()
             found = cut(sheet, points, saddle.convex)
-            slope = (points[1] - points[0]) / (points[1, 1] - points[0, 1])
-            if not saddle.convex and abs(slope[0]) < 0.05:
+            if slope == 0:
                 found = self._from_bifurcation(found, points)
+            elif slope < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
+                sheet, flat = self._uninformed()
+                found[0].high = np.inf
+                found.insert(0, Branch(sheet, True, **flat))
             elif not saddle.unbounded:
                 found[0].low = -np.inf
         last, rise = found[-1], (points[-1] - points[-2])[0] / np.linalg.norm(points[-1] - points[-2])
@@ -53,6 +57,24 @@ class Phases:
         if saddle.perfect and (saddle.cusp or not last.stable):
             found.append(Branch(saddle.perfect(), stable=True))
         return found
+
+    def _traced(self) -> tuple[Sheet, np.ndarray, int]:
+        """The curve, from so near the prior that alpha goes as a whole power of the first hat; and that power.
+
+        The power is 1 unless a symmetry makes the first drive exactly zero. A nearly symmetric model
+        only looks like a symmetric one until the hat is small enough.
+        """
+        saddle = self.saddle
+        if saddle.convex:
+            return *trace(saddle), 1
+        symmetric = vanishes(self.start.observables[f"drive {next(iter(saddle.drives))}"])
+        for _ in range(5):
+            sheet, points = trace(saddle)
+            slope = (points[1, 0] - points[0, 0]) / (points[1, 1] - points[0, 1])
+            if abs(slope - round(slope)) < 0.02 and (round(slope) <= 0 if symmetric else round(slope) == 1):
+                return sheet, points, round(slope)
+            saddle = dataclasses.replace(saddle, smallest_hat=saddle.smallest_hat * 1e-4)
+        raise PrecisionError("the model is too nearly symmetric for its solutions to be followed from the prior")
 
     def _from_bifurcation(self, found: list[Branch], points: np.ndarray) -> list[Branch]:
         """Where the labels say nothing at first order, zero overlap is a solution at every alpha."""

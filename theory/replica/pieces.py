@@ -13,9 +13,11 @@ from sympy.core.relational import Relational
 from ..core.arithmetic import FLOATS
 from ..core.average import Average
 from ..core.ball import Tracked
+from ..core.landmarks import landmarks
 from ..core.program import compiled
 from ..core.roots import Root
 from ..core.special import H, Mass, Sigmoid, overflow_safe, phi
+from ..core.symbols import margin, z
 
 MAX_PIECES = 32
 s = sympy.Symbol("s", real=True)
@@ -191,7 +193,7 @@ def _zeros(u: sympy.Expr, x: sympy.Symbol, within: Piece) -> list[sympy.Expr]:
         low, high = typical(within.low), typical(within.high)
         real = [r for r in sympy.roots(sympy.Poly(u, x)) if not r.has(sympy.I)]
         return sorted((r for r in real if low < typical(r) < high), key=typical)
-    grid = _grid(within)
+    grid = _grid(Piece(within.low, within.high, u))
     signs = _values(u, x, grid).sign()
     grid, signs = grid[signs != 0], signs[signs != 0]
     changes = np.nonzero(signs[1:] != signs[:-1])[0]
@@ -208,10 +210,13 @@ def _zeros(u: sympy.Expr, x: sympy.Symbol, within: Piece) -> list[sympy.Expr]:
 
 
 def _grid(piece: Piece) -> np.ndarray:
-    """Points strictly inside a piece, dense near zero and near its ends."""
+    """Points strictly inside a piece, dense near zero, near its ends and at its features."""
     low, high = typical(piece.low), typical(piece.high)
     near = np.geomspace(1e-9, 1, 60) * min(high - low, 1)
-    grid = np.unique(np.concatenate([_GRID, low + near, high - near]))
+    marks = (mark for x in piece.expr.free_symbols & {z, margin} for mark in landmarks(piece.expr, x))
+    with np.errstate(all="ignore"):
+        narrow = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
+    grid = np.unique(np.concatenate([_GRID, low + near, high - near, *narrow]))
     return grid[(grid > low) & (grid < high)]  # type: ignore[no-any-return]
 
 

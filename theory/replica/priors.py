@@ -1,6 +1,6 @@
 """Priors: the distribution of each weight of the teacher."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy
@@ -22,7 +22,10 @@ class Prior(Part):
 
     def __init__(self, components: Iterable[tuple[Any, Any, Any]]) -> None:
         merged: dict[tuple[sympy.Expr, sympy.Expr], sympy.Expr] = {}
-        for weight, mean, variance in components:
+        for component in components if isinstance(components, Iterable) else [components]:
+            if not isinstance(component, Sequence | sympy.Tuple) or len(component) != 3:
+                raise ValueError(f"a component of a prior is (weight, mean, variance), not {component!r}")
+            weight, mean, variance = component
             key = parameter("value", mean), parameter("variance", variance, 0, ends="[)")
             merged[key] = merged.get(key, S.Zero) + parameter("weight", weight, 0, ends="[)")
             if len(merged) > MAX_VALUES:

@@ -14,7 +14,10 @@ import sympy
 from sympy import S
 
 from ..core.arithmetic import Floats
-from ..core.ball import rearranged, value_of
+from ..core.average import Average
+from ..core.ball import Tracked, rearranged, value_of
+from ..core.digits import confirmed, evaluate
+from ..core.errors import PrecisionError
 from ..core.program import Program
 from ..core.symbols import alpha
 
@@ -62,6 +65,19 @@ class Sheet:
         for stage in reversed(self.stages):
             expr = expr.xreplace(stage)
         return expr
+
+
+def vanishes(constant: sympy.Expr) -> bool:
+    """Whether a constant is zero: evidently, or in that no digit of it can be found."""
+    if constant.is_Number:
+        return bool(constant == 0)
+    try:
+        confirmed(
+            lambda plain: evaluate(constant, {}, Tracked(plain)), 2, max_extra=60 if constant.has(Average) else 1500
+        )
+    except PrecisionError:
+        return True
+    return False
 
 
 def closed_sheet(observables: Mapping[str, Any]) -> Sheet:

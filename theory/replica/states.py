@@ -59,7 +59,7 @@ class States:
             if rest.any():
                 again = States(self._branch, self.loads[rest])
                 values[rest] = again._from(expr, newton.enclosed(again._equations, *again._solution))
-        return values
+        return np.clip(values, -1, 1) if name == "overlap" else values
 
     def _one_step(self) -> list[Ball]:
         """With one unknown the traced curve gives its slope too, and a single checked step often suffices."""
@@ -68,6 +68,7 @@ class States:
             self._branch.guess(np.concatenate([log_alpha - shift, log_alpha, log_alpha + shift])), 3
         )
         smooth = np.abs(after - 2 * x + before) < 1e-3 * np.abs(after - before)  # not so beside a fold
+        smooth &= ((log_alpha > self._branch.traced[0]) & (log_alpha < self._branch.traced[1]))[:, None]
         slope = np.where(smooth, (after - before) / (2 * shift), np.nan)
         return newton.enclosed(self._equations, x, slope[:, :, None], from_curve=True)
 
@@ -156,8 +157,8 @@ class State:
             return float(value)
         return float(self.at(digits_arithmetic(20), name))
 
-    def at(self, plain: Digits, name: str) -> Any:
-        """An observable at one working precision, unconfirmed."""
+    def at(self, plain: Digits, name: str, digits: int = 15) -> Any:
+        """An observable at one working precision, unconfirmed. A form for saturation is off by a part alpha V."""
         solver, sheet = self._solver, self.branch.sheet
         plain = digits_arithmetic(plain.digits + self._lost)
         x = solver(plain)
@@ -167,10 +168,9 @@ class State:
             np.array(numbers([self.load], plain), dtype=object).reshape(1),
             [x[i : i + 1] for i in range(len(x))],
         )
-        if (
-            f"{name} when saturated" in sheet.observables
-            and sheet.evaluate((V * alpha,), plain, load, unknowns)[0][0] < plain.eps**0.5
-        ):
+        if f"{name} when saturated" in sheet.observables and sheet.evaluate((V * alpha,), plain, load, unknowns)[0][
+            0
+        ] < plain.number(10) ** -(digits + 4):
             name += " when saturated"
         return sheet.evaluate((sheet.observables[name],), plain, load, unknowns)[0][0]
 
@@ -181,4 +181,4 @@ class State:
         if not sheet.unknowns or not expr.free_symbols:
             expr = sympy.expand(expr.subs(alpha, self.load), deep=False)
             return expr if expr.is_Number else value_at(expr, {}, digits)
-        return confirmed(lambda plain: self.at(plain, name), digits, max_extra=self.extra)
+        return confirmed(lambda plain: self.at(plain, name, digits), digits, max_extra=self.extra)

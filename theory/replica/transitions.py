@@ -91,15 +91,17 @@ class Transition(Point):
 def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
     """Between the ends of branches the contenders are fixed, and a potential overtakes another at most once."""
     stable = [branch for branch in phases.branches if branch.stable]
-    ends = sorted({end for b in stable for end in (b.low, b.high) if np.isfinite(end)})
-    for low, high in itertools.pairwise([min(ends) - 15, *ends, max(ends) + 15] if ends else []):
+    ends = sorted({end for b in stable for end in (b.low, b.high) if np.isfinite(end)}) or [0.0]
+    for low, high in itertools.pairwise([min(ends) - 15, *ends, max(ends) + 15]):
         contenders = [b for b in stable if b.low <= low and high <= b.high]
-        inset = min(10 * NEAR_END, (high - low) / 10)
-        grid = np.linspace(low + inset, high - inset, 4)
         if len(contenders) < 2:
             continue
-        potentials = np.array([States(b, np.exp(grid)).rough("potential") for b in contenders])
-        if np.isnan(potentials).any():
+        for inset in np.minimum([10 * NEAR_END, 1e-5, 1e-3], (high - low) / 10):  # doubles may fail beside an end
+            grid = np.linspace(low + inset, high - inset, 4)
+            potentials = np.array([States(b, np.exp(grid)).rough("potential") for b in contenders])
+            if not np.isnan(potentials).any():
+                break
+        else:
             raise PrecisionError("the branches could not be compared")
         leader = potentials.argmax(axis=0)
         if (leader != leader[0]).any():
