@@ -167,6 +167,7 @@ def test_the_reversed_wedge_learns_nothing_until_its_jump():
     assert ising.quenched.entropy(0.1) == pytest.approx(0.9 * np.log(2))
     assert ising.quenched.transition.alpha() == pytest.approx(1)
     assert Perceptron(priors.Gaussian(), wedge).quenched.overlap(2.4) == 0
+    assert Perceptron(priors.Gaussian(), wedge).bayes.epsilon(1) == pytest.approx(0.5)
     assert Perceptron(priors.Gaussian(), wedge).minimise(losses.Square(), 1).overlap(2) == 0
 
 

@@ -111,7 +111,5 @@ def derive(prior: Prior, channel: Likelihood, *, vote: bool) -> Calculation:
 def _undecided(saddle: Saddle, channel: Likelihood, power: sympy.Expr) -> Sheet:
     """With q = 0 the posterior's mean has no direction, and the vote gives one answer to every question."""
     errors = energetic.vote_errors(channel, power, S.Zero)
-    settled = {
-        name: value.replace(energetic.Kink, lambda _: S.One).xreplace({V: power}) for name, value in errors.items()
-    }
+    settled = {name: value.xreplace({V: power}) for name, value in errors.items()}
     return closed_sheet({**saddle.uninformed().observables, **settled})

@@ -110,6 +110,10 @@ class Kink(Special):
 
     nargs = 1
 
+    @classmethod
+    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+        return None if t in x.free_symbols else S.One
+
     def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         return [(self.args[0], S.Zero)]
 

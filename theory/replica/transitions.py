@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -89,12 +90,32 @@ class Transition(Point):
 
 
 def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
-    """Between the ends of branches the contenders are fixed, and a potential overtakes another at most once."""
+    """The first change of leader between two branches that both go on; a continuous onset is no jump."""
+    for (low, before), (high, after) in itertools.pairwise(_potentials(phases)):
+        poor, leader = (max(found, key=found.__getitem__) for found in (before, after))
+        if poor is not leader and poor in after and leader in before:
+            rivals = [b for b in before if b in after and b is not poor]
+
+            def lead(log_alpha: np.ndarray, _: Any = None, poor: Branch = poor, rivals: Any = rivals) -> np.ndarray:
+                own, *others = (States(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
+                return own - np.max(others, axis=0)  # type: ignore[no-any-return]
+
+            bracket = np.array([low]), np.array([high])
+            at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
+            return poor, max(rivals, key=lambda b: States(b, np.exp(at)).rough("potential")[0]), float(at[0])
+        if poor is not leader and not isinstance(poor.ends[1], Bifurcation):
+            raise PrecisionError("the equilibrium changes too near the end of a branch to be located")
+    raise NoSolution("the equilibrium of this model has no jump")
+
+
+def _potentials(phases: Phases) -> Iterator[tuple[float, dict[Branch, float]]]:
+    """The potential of each stable branch, at a few values of ln alpha between the ends of branches."""
     stable = [branch for branch in phases.branches if branch.stable]
     ends = sorted({end for b in stable for end in (b.low, b.high) if np.isfinite(end)}) or [0.0]
     for low, high in itertools.pairwise([min(ends) - 15, *ends, max(ends) + 15]):
         contenders = [b for b in stable if b.low <= low and high <= b.high]
         if len(contenders) < 2:
+            yield from (((low + high) / 2, {branch: 0.0}) for branch in contenders)
             continue
         for inset in np.minimum([10 * NEAR_END, 1e-5, 1e-3], (high - low) / 10):  # doubles may fail beside an end
             grid = np.linspace(low + inset, high - inset, 4)
@@ -103,19 +124,8 @@ def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
                 break
         else:
             raise PrecisionError("the branches could not be compared")
-        leader = potentials.argmax(axis=0)
-        if (leader != leader[0]).any():
-            i, poor = int(np.argmax(leader != leader[0])), contenders[leader[0]]
-            rivals = [b for b in contenders if b is not poor]
-
-            def lead(log_alpha: np.ndarray, _: Any = None, poor: Branch = poor, rivals: Any = rivals) -> np.ndarray:
-                own, *others = (States(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
-                return own - np.max(others, axis=0)  # type: ignore[no-any-return]
-
-            bracket = grid[i - 1 : i], grid[i : i + 1]
-            at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
-            return poor, max(rivals, key=lambda b: States(b, np.exp(at)).rough("potential")[0]), float(at[0])
-    raise NoSolution("the equilibrium of this model has no jump")
+        for at, column in zip(grid, potentials.T, strict=True):
+            yield float(at), dict(zip(contenders, column, strict=True))
 
 
 class Spinodal(Point):
