@@ -198,3 +198,8 @@ def test_a_door_jumps_from_the_branch_that_leaves_zero_overlap():
 def test_with_no_examples_the_vote_gives_the_commoner_label():
     threshold = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Heaviside(z - 1))).bayes
     assert threshold.epsilon([0, 1e-6]) == pytest.approx(special.ndtr(-1))
+
+
+@pytest.mark.parametrize("loss", [losses.Hinge(), losses.Convex(-margin)])
+def test_a_strong_ridge_gives_the_hebb_student(loss):
+    assert spherical.minimise(loss, 1000).overlap(2) == pytest.approx(1 / np.sqrt(1 + np.pi / 4), rel=1e-12)

@@ -64,11 +64,14 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
             _refuse_if_always_unbounded(channel, loss, bool(curved))
         guessing = closed_sheet({"overlap": 0, "epsilon": S.Half, "test_error": S.Half})
         geometry = {r: R / sqrt(q), DELTA: power * W / q, theta: atan2(sqrt(power * W), R, evaluate=False)}
+        # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
+        stiffness = sympy.Dummy("stiffness", positive=True)
+        pulls = {R_hat: drives[R_hat], q_hat: drives[q_hat], stiffness: drives[chi_hat] + ridge / alpha}
+        averages = {name: value.subs(chi_hat, stiffness - ridge).factor() for name, value in order.items()}
         return Saddle(
-            drives={} if blind else numerical(d, drives),
-            stages=(order, {W: q_hat * chi**2}, geometry),
+            drives={} if blind else numerical(d, pulls),
+            stages=(averages, {W: q_hat * chi**2}, geometry),
             observables=numerical(d, formulas),
-            signed=(chi_hat,) if not curved else (),
             spread=W / q,
             smallest_hat=1e-6 * min(typical(ridge), 1),
             start=lambda: guessing,

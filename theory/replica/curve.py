@@ -80,9 +80,10 @@ def _seed(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
             point = np.zeros(len(sheet.unknowns) + 1)
             point[:2] = (0, np.log(saddle.smallest_hat)) if log_alpha is None else (log_alpha, 0)
             for _ in range(8 if log_alpha is None else 40):
-                first, *others = np.concatenate(on_curve(sheet, FLOATS, point[:, None]))
-                point[2:] -= np.array(others) * (1 if log_alpha is None else 0.5)
-                point[:2] += (first, 0) if log_alpha is None else (0, -first / 2)
+                if log_alpha is None:  # the first hat is held, and alpha follows it
+                    point[0] += on_curve(sheet, FLOATS, point[:, None])[0][0]
+                residuals = np.concatenate(on_curve(sheet, FLOATS, point[:, None]))
+                point[1:] -= residuals * ([0] + [1] * (len(residuals) - 1) if log_alpha is None else 0.5)
             held = np.eye(len(point))[1 if log_alpha is None else 0]
             found = _corrected(sheet, point, held, 30)
             if found is not None:
