@@ -60,13 +60,13 @@ def worst_shell_dies(lab: Lab) -> Equality:
 @simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
 def annealed_error(lab: Lab) -> Equality:
     """Students that are annealed together with their examples have the error of the dominant shell."""
-    return measured_by(lab, annealed.epsilon, 0.75, [28, 40, 80], 50)
+    return measured_by(lab, annealed.epsilon, 0.75, [28, 40, 80], 100)
 
 
 @simulation(annealed.potential, annealed.entropy)
 def annealed_potential(lab: Lab) -> Equality:
     """The mean count, built up example by example from the chance that annealed students survive one more."""
-    return measured_by(lab, annealed.potential, 0.5, [24, 32, 64], 40)
+    return measured_by(lab, annealed.potential, 0.5, [24, 32, 64], 70)
 
 
 @simulation(quenched.entropy, quenched.potential)
@@ -113,13 +113,13 @@ def bayes_error(lab: Lab) -> Equality:
 @simulation(quenched.transition.alpha)
 def quenched_transition(lab: Lab) -> Equality:
     """The Bethe entropy of real training sets reaches zero at the quenched transition."""
-    return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 95)
+    return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 150)
 
 
 @simulation(quenched.transition.epsilon)
 def error_before_the_jump(lab: Lab) -> Equality:
     """The error of message passing at the quenched transition."""
-    return measured_by(lab, quenched.transition.epsilon, None, [160, 240, 600], 150)
+    return measured_by(lab, quenched.transition.epsilon, None, [160, 240, 600], 220)
 
 
 @simulation(quenched.spinodal.alpha, quenched.spinodal.epsilon)

@@ -54,20 +54,20 @@ def window(lab: Lab) -> Equality:
 def annealed_noisy_states(lab: Lab) -> Equality:
     """Annealed students of three unequally likely values, under flipped labels."""
     model = theory.Perceptron(theory.priors.Discrete([-1, 0, 1], [2, 1, 2]), theory.channels.Flip("0.1"))
-    return measured_by(lab, model.annealed.epsilon, 1, [24, 32, 64], 60)
+    return measured_by(lab, model.annealed.epsilon, 1, [24, 32, 64], 85)
 
 
 @simulation("Perceptron.thermal")
 def thermal_ising(lab: Lab) -> Equality:
     """Metropolis on Ising students at beta = 1."""
-    return measured_by(lab, theory.ising.thermal(1).epsilon, 1.5, [32, 48, 96], 100)
+    return measured_by(lab, theory.ising.thermal(1).epsilon, 1.5, [32, 48, 96], 130)
 
 
 @simulation("Perceptron.thermal")
 def thermal_noisy_sphere(lab: Lab) -> Equality:
     """The potential of spherical students who do not know how noisy their labels are."""
     model = theory.Perceptron(theory.priors.Spherical(), theory.channels.Flip("0.2"))
-    return measured_by(lab, model.thermal(1).potential, 2, SMALL, 75)
+    return measured_by(lab, model.thermal(1).potential, 2, SMALL, 160)
 
 
 @simulation("Perceptron.minimise")

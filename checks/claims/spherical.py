@@ -36,7 +36,7 @@ def billiard_is_uniform(lab: Lab) -> Equality:
 @simulation(quenched.epsilon, quenched.test_error)
 def gibbs_error(lab: Lab) -> Equality:
     """The error of students drawn from the version space by the billiard (Eq. 8)."""
-    return measured_by(lab, quenched.epsilon, 2, SIZES, 720)
+    return measured_by(lab, quenched.epsilon, [0.5, 2], SIZES, 720)
 
 
 @simulation(quenched.overlap)
@@ -48,7 +48,7 @@ def gibbs_overlap(lab: Lab) -> Equality:
 @simulation(bayes.epsilon, bayes.test_error, bayes.overlap)
 def centre_of_mass(lab: Lab) -> Equality:
     """The error of the centre of the version space, corrected for its few draws (Eq. 9)."""
-    return measured_by(lab, bayes.epsilon, 2, SIZES, 660)
+    return measured_by(lab, bayes.epsilon, [0.5, 2], SIZES, 1000)
 
 
 @simulation(bayes.epsilon)
@@ -69,13 +69,13 @@ def majority_vote(lab: Lab) -> Equality:
 @simulation(quenched.entropy, quenched.potential)
 def volume(lab: Lab) -> Equality:
     """The logarithm of the volume of real version spaces, by its Bethe estimate."""
-    return measured_by(lab, quenched.entropy, 1, [32, 64, 160], 100)
+    return measured_by(lab, quenched.entropy, 1, [32, 64, 160], 130)
 
 
 @simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
 def annealed_error(lab: Lab) -> Equality:
     """The error of students that are annealed together with their examples."""
-    return measured_by(lab, annealed.epsilon, 1, [16, 24, 48], 50)
+    return measured_by(lab, annealed.epsilon, 1, [16, 24, 48], 100)
 
 
 @simulation(annealed.entropy, annealed.potential)
