@@ -36,7 +36,7 @@ def billiard_is_uniform(lab: Lab) -> Equality:
 @simulation(quenched.epsilon, quenched.test_error)
 def gibbs_error(lab: Lab) -> Equality:
     """The error of students drawn from the version space by the billiard (Eq. 8)."""
-    return measured_by(lab, quenched.epsilon, [0.5, 2], SIZES, 720)
+    return measured_by(lab, quenched.epsilon, [0.5, 2], SIZES, 1300)
 
 
 @simulation(quenched.overlap)

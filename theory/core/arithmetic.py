@@ -96,6 +96,7 @@ class Digits(Floats):
         self.digits = digits
         self.ctx = ctx = mpmath.mp.clone()
         ctx.dps = digits
+        ctx.npconvert = functools.partial(_from_numpy, ctx.npconvert)
         self.eps = ctx.ldexp(1, -ctx.prec)
         self.tiny = ctx.zero
         self._convert = np.frompyfunc(self.number, 1, 1)
@@ -149,7 +150,7 @@ class Digits(Floats):
         """mpmath raises e to a huge whole number by repeated squaring, which never ends."""
         ctx, (_, _, exponent, bits) = self.ctx, x._mpf_
         if exponent + bits < 64:
-            return ctx.exp(x)
+            return ctx.make_mpf(mpmath.libmp.mpf_exp(x._mpf_, ctx.prec, "n"))
         if exponent + bits > _MAX_EXP_BITS:
             return ctx.inf if x > 0 else ctx.zero
         return ctx.exp(ctx.fadd(x, 0.5, exact=True)) * ctx.exp(-0.5) if exponent >= 0 else ctx.exp(x)
@@ -169,6 +170,13 @@ class Digits(Floats):
 
     def finite(self, x: Any) -> np.ndarray:
         return np.asarray(self._finite(x), dtype=bool)
+
+
+def _from_numpy(convert: Callable[[Any], Any], x: Any) -> Any:
+    """Before `number * array` is passed to NumPy, mpmath would print the whole array into an unread error."""
+    if isinstance(x, np.ndarray):
+        raise TypeError("an array is not a number")
+    return convert(x)
 
 
 FLOATS = Floats()

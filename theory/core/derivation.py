@@ -10,6 +10,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from . import latex, terminal
+from .average import Binder
 from .roots import Root
 from .symbols import ByName
 
@@ -125,4 +126,6 @@ class Derivation:
 
 def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:
     """The definition of a named function, at other arguments."""
-    return value.subs(list(zip(name.args, args, strict=True)), simultaneous=True)
+    pairs = dict(zip(name.args, args, strict=True))
+    binds = value.has(Binder, sympy.Integral, sympy.Sum, sympy.Derivative)  # only then is the slow, careful way needed
+    return value.subs(pairs, simultaneous=True) if binds else value.xreplace(pairs)

@@ -122,7 +122,7 @@ def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Flo
     half = (high - low) / 2
     x = (low + half) + half * nodes
     norm = plain.ctx.sqrt(2 * plain.ctx.pi) if isinstance(plain, Digits) else math.sqrt(2 * math.pi)
-    weight = plain.function("exp")(x * x * -0.5) * (half / norm)
+    weight = plain.function("exp")(x * x * plain.number(-0.5)) * (half / norm)
     outputs = integrand(arithmetic, panels.owner, Ball(x, abs(x) * plain.eps, plain) if arithmetic.tracked else x)
     values = np.stack([(output.error if arithmetic.tracked else output) * weight for output in outputs])
     if plain is FLOATS and not np.isfinite(values).all():

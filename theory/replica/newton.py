@@ -35,6 +35,12 @@ def inverses(jacobians: np.ndarray) -> np.ndarray:
     return found
 
 
+def inverse_at(f: Equations, x: np.ndarray) -> np.ndarray:
+    """The inverse Jacobian at one point, to about ten digits: each step at many digits then gains as many."""
+    with np.errstate(all="ignore"):
+        return inverses(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]  # type: ignore[no-any-return]
+
+
 def in_doubles(
     f: Equations, start: np.ndarray, tolerance: float = 1e-14, rounds: int = 25, step: float = 1e-6
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

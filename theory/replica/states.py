@@ -115,9 +115,7 @@ class State:
         rough = self._doubles
         if np.isnan(rough.x).any():
             return newton.ManyDigits(equations, self._continued())
-        with np.errstate(all="ignore"):
-            _, jacobian = newton.linearised(rough._equations, np.zeros(1, dtype=int), rough.x, 2e-5, central=True)
-        return newton.ManyDigits(equations, rough.x[0], newton.inverses(jacobian)[0])
+        return newton.ManyDigits(equations, rough.x[0], newton.inverse_at(rough._equations, rough.x[0]))
 
     @functools.cached_property
     def _doubles(self) -> States:

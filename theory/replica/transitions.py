@@ -66,11 +66,11 @@ class Transition(Point):
         with np.errstate(all="ignore"):
             self.poor, self.rich, log_alpha = _first_crossing(phases)
             start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
-            x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]), step=1e-5)
+            x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]))
         self.point = x[0]
         if not phases.unbeaten(np.exp(x[:, 0]), self.rough("potential"))[0]:
             raise PrecisionError(DISCONNECTED)
-        self._solver = newton.ManyDigits(self._equations, self.point, self._inverse[0])
+        self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))
 
     def _equations(self, arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
         split, load = 1 + len(self.poor.sheet.unknowns), arithmetic.apply(sympy.exp, x[0])
@@ -168,6 +168,5 @@ class Spinodal(Point):
                 (residual,) = on_curve(self.poor.sheet, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
                 if residual.error[0] < FLOAT_TOLERANCE:
                     return float(np.exp(self.point[0] + residual.value[0]))
-            _, jacobian = newton.linearised(across, np.zeros(1, dtype=int), self.point[None, :], 1e-5, central=True)
-            x = newton.ManyDigits(across, self.point, newton.inverses(jacobian)[0])(digits_arithmetic(22))
+            x = newton.ManyDigits(across, self.point, newton.inverse_at(across, self.point))(digits_arithmetic(22))
         return np.nan if x is None else float(np.exp(float(x[0])))
