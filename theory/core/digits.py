@@ -1,5 +1,6 @@
 """The promise of digits: a value is returned only when two passes at different precision agree."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -92,6 +93,12 @@ def to_float(value: Any, digits: int) -> sympy.Float:
     return sympy.Float._new(libmp.from_str(decimal, precision, "n"), precision)
 
 
+@functools.lru_cache(maxsize=1024)
+def _constant(expr: sympy.Expr, digits: int) -> Any:
+    """Remembered, since SymPy asks again whenever it wonders about the sign of a term."""
+    return value_at(expr, {}, digits)
+
+
 def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     """What `sympy.N` gets from our own constructs: confirmed digits, or None while symbols remain."""
     if expr.free_symbols:
@@ -99,7 +106,7 @@ def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     if not all(arg.is_extended_real is not False for arg in expr.args):
         return expr.rewrite(sympy.erfc).evalf(libmp.prec_to_dps(prec)) if hasattr(expr, "_as_plain") else None
     try:
-        value = value_at(expr, {}, libmp.prec_to_dps(prec) + 1)
+        value = _constant(expr, 12 * (libmp.prec_to_dps(prec) // 12 + 1))
     except PrecisionError:
         if expr.doit() == 0:
             return sympy.Float(0)

@@ -13,6 +13,7 @@ from ..core.symbols import alpha, q, t
 from .blocks import V
 from .saddle import Saddle
 
+MAX_COUPLED_TERMS = 3  # each further one costs several times as much
 Known = Mapping[sympy.Expr, PowerSeries]
 
 
@@ -60,6 +61,9 @@ def _near_the_prior(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
         return parametric_series(
             lambda order: _curve(saddle, name, PowerSeries.of({2: S.One}, order + 3), order + 3), alpha, terms
         )
+
+    if terms > MAX_COUPLED_TERMS:
+        raise NoExpansion(f"with several hats it has at most {MAX_COUPLED_TERMS} terms")
 
     def series_to(order: int) -> PowerSeries:
         load = PowerSeries.of({2: S.One}, order + 4)
