@@ -175,4 +175,4 @@ def _columns(theory: Any, measured: Estimate) -> list[np.ndarray]:
 
 def _scores(gap: np.ndarray, error: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Gaps in standard errors; an exact measurement is allowed its rounding."""
-    return gap / np.maximum(error, 1e-11 * np.abs(scale) + 1e-100)  # type: ignore[no-any-return]
+    return gap / np.maximum(error, 1e-11 * np.abs(scale) + 1e-100)

@@ -28,7 +28,7 @@ def available() -> float:
     """Free memory, or the share of a container or a batch job if that is less."""
     import psutil
 
-    return min([psutil.virtual_memory().available, *_cgroup_limits()])  # type: ignore[no-any-return]
+    return min([psutil.virtual_memory().available, *_cgroup_limits()])
 
 
 def _cgroup_limits(membership: Path = Path("/proc/self/cgroup")) -> list[int]:

@@ -20,7 +20,7 @@ def binary(rng: np.random.Generator, p: int, n: int) -> np.ndarray:
 def spherical(rng: np.random.Generator, p: int, n: int) -> np.ndarray:
     """Uniform on the sphere of squared radius n."""
     X = gaussian(rng, p, n)
-    return X * (np.sqrt(n) / np.linalg.norm(X, axis=1, keepdims=True))  # type: ignore[no-any-return]
+    return X * (np.sqrt(n) / np.linalg.norm(X, axis=1, keepdims=True))
 
 
 def every_binary(n: int) -> Iterator[np.ndarray]:

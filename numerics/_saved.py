@@ -30,7 +30,7 @@ def read(file: Path) -> dict[str, Any]:
         raise ValueError(f"{file} has format {version}; this version of quenched reads format {FORMAT}")
     if not all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items()):
         raise ValueError(f"{file} is not a whole saved run")
-    return record  # type: ignore[no-any-return]
+    return record
 
 
 def opened(resume: Any, ours: dict[str, Any]) -> Folder:

@@ -135,7 +135,7 @@ def temperature(beta: float, **run: Any) -> Estimate:
     beta, model = real("beta", beta), Model(spherical=True)
 
     def sample(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return metropolis(model, X, y, rng, beta)[0]  # type: ignore[no-any-return]
+        return metropolis(model, X, y, rng, beta)[0]
 
     return generations(sample, 1, **run)
 

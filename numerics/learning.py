@@ -51,7 +51,7 @@ def distance(student: Any, teacher: Any, X: Any) -> np.ndarray:
     """1 for each row of X on which the two disagree, and else 0 (Eq. 1.6)."""
     student, teacher = _pair(student, teacher)
     X, _ = _examples_for(student, X, np.ones(np.shape(X)[:1]))
-    return np.heaviside(-student.predict(X) * teacher.predict(X), 0)  # type: ignore[no-any-return]
+    return np.heaviside(-student.predict(X) * teacher.predict(X), 0)
 
 
 def training_error(student: Any, X: Any, y: Any) -> float:

@@ -45,13 +45,13 @@ def perceptron(margin: np.ndarray) -> np.ndarray:
 
 def adatron(margin: np.ndarray, length: np.ndarray, eta: float = 1.0) -> np.ndarray:
     """Correct a wrong field by eta times its size."""
-    return real("eta", eta, ends="()") * length * np.maximum(-margin, 0)  # type: ignore[no-any-return]
+    return real("eta", eta, ends="()") * length * np.maximum(-margin, 0)
 
 
 def optimal(margin: np.ndarray, length: np.ndarray, overlap: np.ndarray) -> np.ndarray:
     """The step that turns the student fastest. It is told its overlap, which must not start at zero."""
     tangent = np.sqrt(1 - overlap**2) / overlap
-    return length * tangent * np.sqrt(2 / np.pi) / special.erfcx(-margin / tangent / np.sqrt(2))  # type: ignore[no-any-return]
+    return length * tangent * np.sqrt(2 / np.pi) / special.erfcx(-margin / tangent / np.sqrt(2))
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ def _modulated(course: _Course, state: tuple[np.ndarray, ...]) -> np.ndarray:
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.sqrt(np.vecdot(rows, rows))[:, None]  # type: ignore[no-any-return]
+    return rows / np.sqrt(np.vecdot(rows, rows))[:, None]
 
 
 def _turned(T: np.ndarray, overlap: float, rng: np.random.Generator) -> np.ndarray:

@@ -141,7 +141,7 @@ def scaled(J: Any) -> np.ndarray:
         raise ValueError(
             "the first coupling is not positive, so scaling it to a positive value would change the answers"
         )
-    return array / array[..., :1] * perfect(array.shape[-1] // 2)[0]  # type: ignore[no-any-return]
+    return array / array[..., :1] * perfect(array.shape[-1] // 2)[0]
 
 
 @dataclass(frozen=True)

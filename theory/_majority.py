@@ -138,7 +138,7 @@ def _settled(arithmetic: Floats, u: Any, N: Any) -> Vote:
 
 def _votes(arithmetic: Floats, lead: Any, error: Any, N: Any, levels: Any) -> Vote:
     if isinstance(arithmetic, Digits):
-        return np.frompyfunc(functools.partial(_votes_in_digits, arithmetic.ctx), 4, 3)(lead, error, N, levels)  # type: ignore[no-any-return]
+        return np.frompyfunc(functools.partial(_votes_in_digits, arithmetic.ctx), 4, 3)(lead, error, N, levels)
     gain, slope = Central._numeric(arithmetic, N) * (2 * N + 1), np.ones_like(lead)
     for level in range(int(np.max(levels))):
         x, close = 4 * lead**2, lead < 0.25

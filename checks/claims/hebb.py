@@ -82,7 +82,7 @@ def squared_length(lab: Lab) -> Equality:
         J = rules.hebb(X, np.sign(X[:, 0]), rng)
         return J[0], J @ J
 
-    exact = [step.rhs.subs({hebb.n: n, hebb.p: p}) for step in hebb.overlap.derivation[1:3]]
+    exact = [step.rhs.subs({hebb.n: n, hebb.p: p}) for step in hebb.overlap.derivation.steps[1:3]]
     return Equality(exact, lab.measure(moments, 2000))
 
 

@@ -46,7 +46,7 @@ def threshold_is_learned(lab: Lab) -> Trend:
     """From a teacher with a threshold, least squares learns better if the student has one too."""
     options = {"teacher": Teacher(threshold=1), "n": 20, "alpha": 5}
     both = rules.pseudo_inverse, learning.with_threshold(rules.pseudo_inverse)
-    return Trend(stacked([lab.simulate(rule, samples=50, **options).epsilon for rule in both]))  # type: ignore[arg-type]
+    return Trend(stacked([lab.simulate(rule, samples=50, **options).epsilon for rule in both]))
 
 
 @simulation("learning.training_error", "rules.perceptron", "rules.hebb")

@@ -75,7 +75,7 @@ class Tables:
         size = 2**self.inputs
         drawn = np.arange(whole("examples", examples, 0, size))
         right = np.maximum(size - np.arange(size + 1)[:, None] - drawn, 0) / (size - drawn)
-        return self.neighbours(target) * right.prod(axis=1)  # type: ignore[no-any-return]
+        return self.neighbours(target) * right.prod(axis=1)
 
     def exhaustive(self, target: Any, rows: Any) -> float:
         """The chance that a Gibbs student, trained on these rows, has the whole table right."""
@@ -105,7 +105,7 @@ class Tables:
         table = read_table(target, self.inputs)
         if len(table) != 1:
             raise ValueError(f"the truth table has {len(table)} outputs, and counted networks have one")
-        return self.tables ^ packed(table)[0, 0]  # type: ignore[no-any-return]
+        return self.tables ^ packed(table)[0, 0]
 
     def _around(self, target: Any) -> np.ndarray:
         differences = self._differences(target)
@@ -153,7 +153,7 @@ def draw_tables(inputs: int, gates: int, codes: np.ndarray, size: int, rng: np.r
 
 
 def _masks(codes: np.ndarray, inputs: int) -> np.ndarray:
-    return MASKS[codes] & np.uint64(2**2**inputs - 1)  # type: ignore[no-any-return]
+    return MASKS[codes] & np.uint64(2**2**inputs - 1)
 
 
 def _count_chunk(inputs: int, gates: int, codes: np.ndarray, networks: int, seed: int, index: int) -> Any:

@@ -94,7 +94,7 @@ def _without(index: int, v: Vector) -> Vector:
 
 
 def _dot(u: Vector, v: Vector) -> int:
-    return sum(map(operator.mul, u, v))  # type: ignore[no-any-return]
+    return sum(map(operator.mul, u, v))
 
 
 def _combined(a: int, u: Vector, b: int, v: Vector) -> Vector:

@@ -34,7 +34,7 @@ class Trajectory:
     @property
     def final(self) -> np.ndarray:
         """The fixed point, or the state at which the cycle is entered."""
-        return self.states[-1]  # type: ignore[no-any-return]
+        return self.states[-1]
 
 
 class Network:
@@ -96,7 +96,7 @@ class Network:
         raise NotFound(f"no state came again within max_steps={most} steps; the cycle or the way to it is longer")
 
     def _fields(self, S: np.ndarray) -> np.ndarray:
-        return self.couplings @ S - self.thresholds - self._ties  # type: ignore[no-any-return]
+        return self.couplings @ S - self.thresholds - self._ties
 
     def _advance(self, S: np.ndarray, fields: np.ndarray, update: str, order: np.ndarray) -> None:
         if update == "parallel":

@@ -20,7 +20,7 @@ RETRIEVED = 0.9  # the overlap with a pattern above which it counts as recalled
 
 
 def _hebb(patterns: np.ndarray) -> np.ndarray:
-    return patterns.T @ patterns / patterns.shape[1]  # type: ignore[no-any-return]
+    return patterns.T @ patterns / patterns.shape[1]
 
 
 def _projection(patterns: np.ndarray) -> np.ndarray:

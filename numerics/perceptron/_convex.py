@@ -45,7 +45,7 @@ def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> n
         w = found.x
     if not np.linalg.norm(found.jac) <= 1e-3 * scale:
         raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
-    return w  # type: ignore[no-any-return]
+    return w
 
 
 @functools.lru_cache(maxsize=16)

@@ -23,7 +23,7 @@ def ising_students(X: Any, y: Any) -> np.ndarray:
     X, y = examples(X, y)
     leaves, order = _leaves(X, y)
     bits = np.unpackbits(leaves.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little")
-    return 2 * bits[:, np.argsort(order)].astype(np.int8) - 1  # type: ignore[no-any-return]
+    return 2 * bits[:, np.argsort(order)].astype(np.int8) - 1
 
 
 def survivors(n: int, p: int, *, samples: int = 100, seed: int = 0, jobs: int = 1) -> Estimate:

@@ -33,7 +33,7 @@ class Beliefs:
         shares, means, variances = self._mixture
         n = len(self.mean)
         which = (rng.random((count, 1, n)) > np.cumsum(shares, axis=0)[:-1]).sum(axis=1), np.arange(n)
-        return means[which] + np.sqrt(variances[which]) * rng.standard_normal((count, n))  # type: ignore[no-any-return]
+        return means[which] + np.sqrt(variances[which]) * rng.standard_normal((count, n))
 
 
 def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, start: Any = None) -> Beliefs:

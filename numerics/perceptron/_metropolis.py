@@ -78,4 +78,4 @@ def _prior(model: Model) -> np.ndarray:
 @functools.lru_cache(maxsize=4)
 def _log_chance(model: Model, cells: int = 2**16) -> np.ndarray:
     chance = model._chance((np.arange(cells) + 0.5 - cells / 2) * (2 * model._chance.reach / cells))
-    return np.log(np.maximum([1 - chance, chance], 1e-100))  # type: ignore[no-any-return]
+    return np.log(np.maximum([1 - chance, chance], 1e-100))

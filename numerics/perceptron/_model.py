@@ -63,7 +63,7 @@ class Model:
         return sgn(self._decision(z) - 0.5)
 
     def _likelihood(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-        return (1 - y) / 2 + y * self._chance(z)  # type: ignore[no-any-return]
+        return (1 - y) / 2 + y * self._chance(z)
 
     def _surprise(self, w: np.ndarray) -> float:
         """The mean of -ln P(w) for a discrete prior. A continuous one is its own reference, with none."""

@@ -53,7 +53,7 @@ class Profile:
         self.stepped = bool(np.ptp(self._rest) < 1e-12)
 
     def __call__(self, z: np.ndarray) -> np.ndarray:
-        return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)  # type: ignore[no-any-return]
+        return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)
 
     def _continuous(self, z: np.ndarray) -> Any:
         if self.stepped:
@@ -75,4 +75,4 @@ class Profile:
             found += np.moveaxis(self._continuous(centre[..., None] + width * _NODES) @ _HERMITE, -1, 0)
         found[1] /= width
         found[2] /= variance
-        return found  # type: ignore[no-any-return]
+        return found

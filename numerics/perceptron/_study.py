@@ -25,7 +25,7 @@ class Study:
     extras: dict[str, Estimate]
 
     def __getitem__(self, name: str) -> Estimate:
-        return getattr(self.run, name) if name in OBSERVABLES else self.extras[name]  # type: ignore[no-any-return]
+        return getattr(self.run, name) if name in OBSERVABLES else self.extras[name]
 
 
 def study(

@@ -55,7 +55,7 @@ class Billiard:
         p, n = self._A.shape
         if p == 0:
             free = self._rng.standard_normal((count, n))
-            return free / np.linalg.norm(free, axis=1, keepdims=True)  # type: ignore[no-any-return]
+            return free / np.linalg.norm(free, axis=1, keepdims=True)
         path = self._fly(self._w, self._angle, count) if n > 1 else np.tile(self._w, (count, 1))
         self._w = path[-1].copy()
         return path
@@ -67,4 +67,4 @@ class Billiard:
         path = fly(self._A, self._gram, self._slots, w, angle * self._rng.uniform(0.5, 1.5, count), self._rng)
         if not len(path):
             raise CannotMix("the billiard does not mix: the version space is too thin to cross")
-        return path  # type: ignore[no-any-return]
+        return path

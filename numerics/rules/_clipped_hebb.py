@@ -10,4 +10,4 @@ def clipped_hebb(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.n
     X, y = examples(X, y)
     w = np.sign(y @ X)
     w[w == 0] = rng.choice([-1.0, 1.0], np.count_nonzero(w == 0))
-    return w  # type: ignore[no-any-return]
+    return w

@@ -24,7 +24,7 @@ class Committee(Student):
         votes = np.array([member.predict(X) for member in self.members])
         while len(votes) > 1:
             votes = sgn(votes.reshape(len(votes) // self._voters, self._voters, len(X)).sum(axis=1))
-        return votes[0]  # type: ignore[no-any-return]
+        return votes[0]
 
 
 def committee(

@@ -7,4 +7,4 @@ from ..perceptron._version_space import version_space
 
 def gibbs(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One student drawn uniformly from those on the sphere that make no mistake."""
-    return version_space(X, y, rng)[0] * np.sqrt(np.shape(X)[1])  # type: ignore[no-any-return]
+    return version_space(X, y, rng)[0] * np.sqrt(np.shape(X)[1])

@@ -26,7 +26,7 @@ class Neighbours(Student):
     def _vote(self, cosines: np.ndarray) -> np.ndarray:
         nearest = self._labels[cosines.argmax(axis=1)]
         if self._voters == 1:
-            return nearest  # type: ignore[no-any-return]
+            return nearest
         voters = np.argpartition(cosines, -self._voters, axis=1)[:, -self._voters :]
         return sgn(self._labels[voters].sum(axis=1) + nearest / 2)  # the nearest breaks a tie
 

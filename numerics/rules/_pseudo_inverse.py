@@ -13,4 +13,4 @@ def pseudo_inverse(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np
     if not (y @ X).any():
         return rng.standard_normal(X.shape[1:])
     # The cut-off tells the dependent rows that +-1 patterns often have from merely small singular values.
-    return lstsq(X, y, cond=1e-12, lapack_driver="gelsy", check_finite=False)[0]  # type: ignore[no-any-return]
+    return lstsq(X, y, cond=1e-12, lapack_driver="gelsy", check_finite=False)[0]

@@ -35,7 +35,7 @@ def worst_student(
             corners = np.array([_climbed(A, T, inside, rng) for _ in range(starts)])
         w = corners[np.argmin(corners @ T)]
     # On the boundary some fields are zero, which counts as a mistake half the time.
-    return w + (2 * np.max(-(A @ w) / (A @ inside), initial=0) + 1e-12 / (A @ inside).min()) * inside  # type: ignore[no-any-return]
+    return w + (2 * np.max(-(A @ w) / (A @ inside), initial=0) + 1e-12 / (A @ inside).min()) * inside
 
 
 worst_student._sees_teacher = True  # type: ignore[attr-defined]
@@ -59,7 +59,7 @@ def _corners(A: np.ndarray, inside: np.ndarray) -> np.ndarray:
     if n == 1:
         return inside[None]
     if np.linalg.matrix_rank(A) < n:  # the cone holds a whole line, which is at a right angle to the teacher
-        return null_space(A).T  # type: ignore[no-any-return]
+        return null_space(A).T
     if n <= MAX_ENUMERATED:
         # Each edge is normal to a face of the cone of the examples, which a plane cuts in a polytope.
         across = null_space(inside[None])
@@ -67,7 +67,7 @@ def _corners(A: np.ndarray, inside: np.ndarray) -> np.ndarray:
         with contextlib.suppress(QhullError):
             faces = np.array([[1, -points.max()], [-1, points.min()]]) if n == 2 else ConvexHull(points).equations
             edges = -faces[:, :-1] @ across.T - faces[:, -1:] * inside
-            return edges / np.linalg.norm(edges, axis=1, keepdims=True)  # type: ignore[no-any-return]
+            return edges / np.linalg.norm(edges, axis=1, keepdims=True)
     return np.empty((0, n))
 
 

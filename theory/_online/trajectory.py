@@ -121,7 +121,7 @@ class Trajectory(Method):
             return times * np.nan
         states = ode.in_floats(self._bound(symbols, lambda _: list(row)), start, times, second_opinion)
         sound = second_opinion or self._converges(symbols, row, times, states)
-        return self._read(FLOATS, *states)[0] if sound else times * np.nan  # type: ignore[no-any-return]
+        return self._read(FLOATS, *states)[0] if sound else times * np.nan
 
     def _converges(self, symbols: tuple[sympy.Symbol, ...], row: Any, times: np.ndarray, states: np.ndarray) -> bool:
         """Quadrature gives a number even for a divergent average, but then another one on stretched nodes."""

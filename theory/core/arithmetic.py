@@ -84,7 +84,7 @@ class Floats:
         return self.function(func.__name__)(*args)
 
     def finite(self, x: Any) -> np.ndarray:
-        return np.isfinite(x)  # type: ignore[no-any-return]
+        return np.isfinite(x)
 
 
 class Digits(Floats):

@@ -47,12 +47,12 @@ class Ball:
     def sign(self) -> np.ndarray:
         """+1 or -1 where the sign is certain, and else 0."""
         above, below = np.asarray(self.value > self.error), np.asarray(-self.value > self.error)
-        return above.astype(int) - below.astype(int)  # type: ignore[no-any-return]
+        return above.astype(int) - below.astype(int)
 
     def within(self, tolerance: Any) -> np.ndarray:
         """Where the relative error is at most `tolerance`."""
         small = np.asarray(self.error <= abs(self.value) * tolerance, dtype=bool)
-        return small & self.plain.finite(self.value)  # type: ignore[no-any-return]
+        return small & self.plain.finite(self.value)
 
 
 class Tracked(Floats):
@@ -124,8 +124,8 @@ class Tracked(Floats):
         if func is sympy.exp:
             return [value]
         if hasattr(func, "_slopes"):
-            return func._slopes(self.plain, value, *values)  # type: ignore[no-any-return]
-        return _gradient(func, len(values))(self.plain, *values)  # type: ignore[no-any-return]
+            return func._slopes(self.plain, value, *values)
+        return _gradient(func, len(values))(self.plain, *values)
 
 
 @functools.cache

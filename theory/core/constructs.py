@@ -52,7 +52,7 @@ def average(program: Program, expr: Average) -> int:
         slices = [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
         parts = [
             some(arithmetic, [rearranged(x, operator.itemgetter(s)) for x in values], s.stop - s.start) for s in slices
-        ]  # type: ignore[misc]
+        ]
         return [_joined(pieces, shape) for pieces in zip(*parts, strict=True)]
 
     together = program.step(run, map(program.slot, parameters))

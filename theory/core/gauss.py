@@ -215,7 +215,7 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
 def _available(orders: np.ndarray, digits: int) -> np.ndarray:
     """Round orders up to a few, since a high rule is slow to make. More digits always give other, finer rules."""
     if digits < 64:
-        return 4 * np.ceil(orders / 4).astype(int)  # type: ignore[no-any-return]
+        return 4 * np.ceil(orders / 4).astype(int)
     highest = (digits + 1) / 0.6
     rung = np.floor(2 * np.log2(highest / np.clip(orders, 4, highest)))
     return np.where(orders > 0, 2 * np.ceil(highest / 2 ** (rung / 2) / 2), 0).astype(int)
@@ -227,11 +227,11 @@ def _unseen(design: _Design, batch: int, plain: Digits) -> np.ndarray:
     mass = np.log10(high - low) - np.clip(0, low, high) ** 2 / (2 * math.log(10))
     peaks = np.full((len(design.sizes), batch), -np.inf)
     np.fmax.at(peaks.T, design.panels.owner, (_log10(design.sizes, plain) - mass).T)
-    return peaks[:, design.panels.owner] + mass - (15 if design.sizes.dtype != object else np.inf)  # type: ignore[no-any-return]
+    return peaks[:, design.panels.owner] + mass - (15 if design.sizes.dtype != object else np.inf)
 
 
 def _log10(x: np.ndarray, plain: Digits) -> np.ndarray:
     if x.dtype == object:
         x = np.asarray(plain.function("log")(x), dtype=float)
         return x / math.log(10)
-    return np.log10(x)  # type: ignore[no-any-return]
+    return np.log10(x)

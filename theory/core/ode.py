@@ -41,7 +41,7 @@ class _Step:
     def slope(self, fractions: np.ndarray) -> np.ndarray:
         """The mean slope from the start, which keeps its digits however small the fraction."""
         nodes, _, projection = _float_rule(self.rise.shape[1])
-        return legendre.legval(2 * fractions - 1, projection @ (self.rise / nodes).T)  # type: ignore[no-any-return]
+        return legendre.legval(2 * fractions - 1, projection @ (self.rise / nodes).T)
 
 
 class _Problem:
@@ -104,11 +104,11 @@ class _Problem:
                 size = _size(change, h, y, rise, jacobian)
                 if size < 1e-11:
                     growth = np.linalg.eigvals(jacobian.T).real.max() - 1e-9 * np.abs(jacobian).max()
-                    return rise if h * growth <= _MAX_GROWTH else rise * np.nan  # type: ignore[no-any-return]
+                    return rise if h * growth <= _MAX_GROWTH else rise * np.nan
                 if turn > 2 and not size < previous:
                     break
                 previous = size
-        return rise * np.nan  # type: ignore[no-any-return]
+        return rise * np.nan
 
 
 def in_floats(rates: Rates, start: Sequence[Any], times: np.ndarray, second_opinion: bool = False) -> np.ndarray:
@@ -146,12 +146,12 @@ def in_digits(rates: Rates, start: Sequence[Any], time: Any, arithmetic: Digits)
             change = _correction(step.h, jacobian, FLOATS.array(integrals - rise))
             rise, size = rise + change, _size(change, step.h, step.y, guess, jacobian)
             if not size < 1:  # Newton's method has run away, to numbers that mpmath would choke on
-                return y * ctx.nan  # type: ignore[no-any-return]
+                return y * ctx.nan
             contraction, previous = min(1, 100 * size / previous) if previous else 1, size
             if size * contraction <= 100 * arithmetic.eps:
                 break
         else:
-            return y * ctx.nan  # type: ignore[no-any-return]
+            return y * ctx.nan
         y = y + rise[:, -1] * h
     return y
 

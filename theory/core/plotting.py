@@ -58,7 +58,7 @@ def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop
 
 def _drawable(values: Any) -> np.ndarray:
     """NaN, which Matplotlib leaves out, where there is no value or an infinite one."""
-    return np.ma.masked_invalid(values).filled(np.nan)  # type: ignore[no-any-return]
+    return np.ma.masked_invalid(values).filled(np.nan)
 
 
 def _jump(f: Callable[[np.ndarray], Any], a: float, b: float, fa: float, fb: float) -> Any:

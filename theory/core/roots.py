@@ -22,7 +22,7 @@ class Root(Binder):
     is_number = False  # or SymPy would solve for it whenever it wonders about a sign
 
     def __new__(cls, residual: Any, unknown: sympy.Symbol, low: Any, high: Any) -> "Root":
-        return sympy.Expr.__new__(cls, residual, unknown, sympy.sympify(low), sympy.sympify(high))  # type: ignore[no-any-return]
+        return sympy.Expr.__new__(cls, residual, unknown, sympy.sympify(low), sympy.sympify(high))
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
         residual, unknown = self.args[:2]
@@ -82,7 +82,7 @@ def only_root(residual: Callable[[Floats, np.ndarray, Any], Any], low: Any, high
 
     def ball(base: Floats, u: np.ndarray, rows: np.ndarray) -> Ball:
         x = _stretched(base.array(u), base.array(low[rows]), base.array(high[rows]), base)
-        return residual(Tracked(base), rows, Tracked(base).rounded(x))  # type: ignore[no-any-return]
+        return residual(Tracked(base), rows, Tracked(base).rounded(x))
 
     left, right = _scan(lambda u, rows: ball(FLOATS, u, rows), len(rows), _LADDER[:-4])
     if isinstance(plain, Digits) and np.isnan(left).any():
@@ -91,7 +91,7 @@ def only_root(residual: Callable[[Floats, np.ndarray, Any], Any], low: Any, high
     ends = plain.array(np.where(found, left, 0)), plain.array(np.where(found, right, 0))
 
     def f(u: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return value_of(residual(plain, rows, _stretched(u, low[rows], high[rows], plain))) + u * 0  # type: ignore[no-any-return]
+        return value_of(residual(plain, rows, _stretched(u, low[rows], high[rows], plain))) + u * 0
 
     u = bracketed(f, ends, (f(ends[0], rows), f(ends[1], rows)), plain.eps * 4, plain)
     x = np.where(found, _stretched(u, low, high, plain), plain.number(sympy.nan))

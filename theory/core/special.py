@@ -281,7 +281,7 @@ class Constant(sympy.NumberSymbol):
     def __new__(cls, label: sympy.Symbol, definition: sympy.Expr) -> "Constant":
         constant = sympy.AtomicExpr.__new__(cls)
         constant.label, constant.definition = label, definition
-        return constant  # type: ignore[no-any-return]
+        return constant
 
     def __getnewargs__(self) -> tuple[sympy.Symbol, sympy.Expr]:
         return self.label, self.definition

@@ -21,7 +21,7 @@ class Label(sympy.Symbol):
     def __new__(cls, name: str, latex: str = "", **assumptions: bool) -> "Label":
         label = super().__xnew__(cls, name, **assumptions)
         label.latex = latex
-        return label  # type: ignore[no-any-return]
+        return label
 
     def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, bool]]:
         return (self.name, self.latex), self._assumptions_orig

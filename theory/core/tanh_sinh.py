@@ -53,7 +53,7 @@ def integral(integrand: Callable[[Floats, Any], Any], low: Any, high: Any, arith
 
 
 def _row_sums(terms: np.ndarray) -> np.ndarray:
-    return terms.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    return terms.sum(axis=1, keepdims=True)
 
 
 def _ball(x: np.ndarray, low: Ball, high: Ball) -> Ball:

@@ -103,7 +103,7 @@ class Bifurcation:
     def near(self, distance: Any) -> np.ndarray:
         """The unknowns where ln alpha is this far from its limit."""
         shift = np.log(np.abs(np.asarray(distance, dtype=float) * self.power / self.slope[0])) / self.power
-        return self.point[1:] + np.multiply.outer(shift, np.round(self.slope[1:]))  # type: ignore[no-any-return]
+        return self.point[1:] + np.multiply.outer(shift, np.round(self.slope[1:]))
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         """The curve at a first hat so small that it no longer matters."""

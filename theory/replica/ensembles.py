@@ -127,7 +127,7 @@ class Ensemble(Group):
             **self._details,
         )
         found._ensemble, found._quantity = self, quantity
-        return found  # type: ignore[no-any-return]
+        return found
 
     def _point(self, kind: str, where: str) -> Group:
         load = self._load.symbol

@@ -116,7 +116,7 @@ class Perceptron:
         found: Any = Ensemble(doc, calculate, quantities, **details | self._details.get(kind, {}))
         found._kind, found._model = kind, self
         rename(found, f"{self!r}.{kind}{call}")
-        return found  # type: ignore[no-any-return]
+        return found
 
     def __repr__(self) -> str:
         return f"Perceptron({self.prior!r}, {self.channel!r})"

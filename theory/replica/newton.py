@@ -38,7 +38,7 @@ def inverses(jacobians: np.ndarray) -> np.ndarray:
 def inverse_at(f: Equations, x: np.ndarray) -> np.ndarray:
     """The inverse Jacobian at one point, to about ten digits: each step at many digits then gains as many."""
     with np.errstate(all="ignore"):
-        return inverses(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]  # type: ignore[no-any-return]
+        return inverses(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]
 
 
 def in_doubles(

@@ -174,7 +174,7 @@ class Phases:
         overtaken = lost[0] is not self.branches[-1] and States(self.branches[-1], at).rough("potential") > States(
             lost[0], at
         ).rough("potential")
-        return (log_alpha < lost[0].high) | overtaken  # type: ignore[no-any-return]
+        return (log_alpha < lost[0].high) | overtaken
 
     def states(self, load: sympy.Expr, stable_only: bool = False) -> list[State]:
         """The solutions at an exact alpha, equilibrium first."""

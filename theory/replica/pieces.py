@@ -217,7 +217,7 @@ def _grid(piece: Piece) -> np.ndarray:
     with np.errstate(all="ignore"):
         narrow = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
     grid = np.unique(np.concatenate([_GRID, low + near, high - near, *narrow]))
-    return grid[(grid > low) & (grid < high)]  # type: ignore[no-any-return]
+    return grid[(grid > low) & (grid < high)]
 
 
 def _values(expr: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> Any:

@@ -76,7 +76,7 @@ class Proximal(Special):
 
         def excess(u: np.ndarray, rows: Any) -> np.ndarray:
             x = np.sinh(u)
-            return np.arcsinh(np.clip(x + width[rows] * program(FLOATS, x)[0] - target[rows], -1e300, 1e300))  # type: ignore[no-any-return]
+            return np.arcsinh(np.clip(x + width[rows] * program(FLOATS, x)[0] - target[rows], -1e300, 1e300))
 
         start = np.clip(target, low, high)
         step = np.clip(target - width * program(FLOATS, start)[0], max(low, -1e100), min(high, 1e100))
@@ -87,7 +87,7 @@ class Proximal(Special):
             np.where(same_side & (abs(values[0]) < abs(values[1])), 0, values[0]),
             np.where(same_side & (abs(values[0]) >= abs(values[1])), 0, values[1]),
         )
-        return np.sinh(bracketed(excess, ends, values, 1e-11))  # type: ignore[no-any-return]
+        return np.sinh(bracketed(excess, ends, values, 1e-11))
 
 
 @functools.cache

@@ -42,7 +42,7 @@ class States:
 
     def rough(self, name: str) -> np.ndarray:
         """An observable with no bound on its error."""
-        return self._read(self.sheet.observables[name], FLOATS, list(self.x.T))  # type: ignore[no-any-return]
+        return self._read(self.sheet.observables[name], FLOATS, list(self.x.T))
 
     def vouched(self, name: str) -> np.ndarray:
         """An observable good to 1e-12, or NaN."""

@@ -98,7 +98,7 @@ def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
 
             def lead(log_alpha: np.ndarray, _: Any = None, poor: Branch = poor, rivals: Any = rivals) -> np.ndarray:
                 own, *others = (States(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
-                return own - np.max(others, axis=0)  # type: ignore[no-any-return]
+                return own - np.max(others, axis=0)
 
             bracket = np.array([low]), np.array([high])
             at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
@@ -148,7 +148,7 @@ class Spinodal(Point):
     def refined(self, plain: Digits) -> np.ndarray | None:
         x = self._end.refined(plain)
         if self._on_curve or x is None:
-            return x  # type: ignore[no-any-return]
+            return x
         equations = self.poor.equations(lambda arithmetic: arithmetic.function("exp")(x[:1]))
         rest = newton.ManyDigits(equations, self.point[1:])(plain)
         return None if rest is None else np.concatenate([x[:1], rest])
