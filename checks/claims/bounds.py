@@ -262,7 +262,7 @@ def students_obey_the_threshold(lab: Lab) -> Bound:
     with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # past alpha = 2 it is an upper estimate
         errors = [spherical.quenched.epsilon(loads), worst_student.epsilon(loads)]
     threshold = bounds.version_space_threshold(loads)
-    return Bound(threshold, errors, wrong=threshold / np.log(2 * np.e * loads) ** 1.5)
+    return Bound(threshold, errors, wrong=threshold / (1 + np.log(2 * loads)) ** 1.5)
 
 
 @simulation(bounds.version_space_threshold)

@@ -6,4 +6,4 @@ import numpy as np
 def hebb(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The sum of the patterns, each times its label; a random guess if that is zero."""
     w: np.ndarray = y @ X
-    return w if w.any() else rng.standard_normal(X.shape[1])
+    return w if w.any() else rng.standard_normal(X.shape[1:])
