@@ -24,6 +24,7 @@ _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
 \usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable,multicol}
+\setlength{\columnsep}{4em}
 \usepackage[hidelinks]{hyperref}
 \allowdisplaybreaks
 \raggedbottom
@@ -97,7 +98,7 @@ class Writer:
         if not self.steps:
             return self._display(rows, label, self.notation)
         steps, found, i, labelled = list(result.derivation), [], 0, False
-        solved = result.derivation.conclusion == result._symbol
+        solved = result.derivation.conclusion == result._symbol and result._symbol not in result.derivation.definitions
         while i < len(steps):
             count, reference = max((_borrowed(steps, i, x) for x in self._earlier), key=itemgetter(0), default=(0, ""))
             step, i = steps[i], i + max(count, 1)
@@ -134,7 +135,9 @@ class Writer:
             return f"\\begin{{equation{star}}}{tag.strip()}\n{latex.stacked(own)}\n\\end{{equation{star}}}"
         lines = [*own, *(line for block in others for line in block)]
         marked = (line + (tag if i == len(own) - 1 else r" \notag" * bool(label)) for i, line in enumerate(lines))
-        return f"\\begin{{align{star}}}\n" + " \\\\\n".join(marked) + f"\n\\end{{align{star}}}"
+        ends = (" \\\\*\n" if line.startswith(r"&\quad") else " \\\\\n" for line in lines[1:])  # * keeps to one page
+        text = "".join(line + end for line, end in zip(marked, [*ends, ""], strict=True))
+        return f"\\begin{{align{star}}}\n" + text + f"\n\\end{{align{star}}}"
 
 
 def _argument(argument: Argument) -> str:

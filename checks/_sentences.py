@@ -14,7 +14,7 @@ _PLAIN = re.compile(
     |(?P<sign>\+-|<=|>=|->|~|(?<![\w)])-(?!-)|(?<=\))-(?=\d))
     |(?:(?<![A-Za-z_'.])(?<!Fig\.\ \d)(?P<letter>{_GREEK}|q_hat|sqrt|oo|[b-zB-HJ-Z])(?![A-Za-z']|\.[a-z])
         (?:_(?P<index>[A-Za-z0-9]{{1,2}})\b)?)
-    |\^(?P<power>-?\d+|(?:{_GREEK}|[A-Za-z])\b|\([\w /+*-]{{1,12}}\))""",
+    |\^(?P<power>-?\d+(?:\.\d+)?|(?:{_GREEK}|[A-Za-z])\b|\([\w /+*-]{{1,12}}\))""",
     re.VERBOSE | re.ASCII,
 )
 

@@ -3,8 +3,10 @@
 import collections
 import itertools
 import math
+import re
 import textwrap
 from collections.abc import Sequence
+from decimal import Decimal
 
 from theory.core.catalogue import catalogue
 
@@ -57,6 +59,8 @@ def _row(verdict: Verdict) -> list[str]:
 def _brief(value: float | str | None) -> str:
     if isinstance(value, str) and len(value) <= 11:
         return value
+    if isinstance(value, str) and re.fullmatch(r"-?[\d.]+e[+-]?(3\d\d|[4-9]\d\d|\d{4,})", value):  # no float holds it
+        return f"{Decimal(value):.3g}"
     try:
         texts = (f"{float(value):.{digits}g}" for digits in range(9 if isinstance(value, str) else 5, 0, -1))  # type: ignore[arg-type]
         return next(text for text in texts if len(text) <= 11)

@@ -31,7 +31,7 @@ def tabulated(name: str, digits: int) -> str:
         value = _cell(result, {}, min(digits, _MOST_DIGITS, result._max_digits))
         return rf"{code(name)} & & \multicolumn{{3}}{{l}}{{{value}}}"
     first, *others = result._arguments
-    fixed = {x.name: _samples(x)[0][1] if x.default is None else x.default for x in others}
+    fixed = {x.name: _typical(x) if x.default is None else x.default for x in others}
     for varied in _samples(first):
         found = [_cell(result, {first.name: x, **fixed}, None) for x in varied]
         if "none" not in found:
@@ -39,6 +39,10 @@ def tabulated(name: str, digits: int) -> str:
     places = [(first, ", ".join(f"{x:g}" for x in varied)), *((x, number(fixed[x.name])) for x in others)]
     at = "; ".join(rf"\mbox{{${latex.formula(argument.symbol)} = {text}$}}" for argument, text in places)
     return " & ".join([code(name), at, *found])
+
+
+def _typical(argument: Argument) -> Any:
+    return 0.2 if not argument.integer and argument.low < 0.2 < argument.high else _samples(argument)[0][1]
 
 
 def _samples(argument: Argument) -> list[Sequence[Any]]:

@@ -47,7 +47,8 @@ def summary(verdicts: Sequence[Verdict], perturb: Any) -> str:
         "A claim sets a result against independent evidence: an identity, a second method or a simulation. "
         rf"Of {len(verdicts)} claims, \textbf{{{counts['pass']} pass, {counts['fail']} fail and "
         rf"{counts['inconclusive']} are inconclusive}}. In the tables 0.123(4) is $0.123 \pm 0.004$, of several "
-        "points the one shown agrees least, and ``resolves'' is the smallest relative error that would be caught."
+        "points the one shown agrees least, and ``resolves'' is the smallest relative error that would be caught. "
+        "A claim with no such figure tests a bound or a trend, and its two numbers need not be equal."
     )
     if perturb:
         text += rf" \textbf{{In the verdicts every theoretical value was multiplied by {float(1 + perturb):g}.}}"
@@ -69,7 +70,7 @@ def verdict_table(verdicts: Sequence[Verdict]) -> str:
         reason = "" if verdict.passed else rf" \textbf{{{verdict.verdict}}} {sentence(verdict.finding.note[:300])}"
         claim = rf"{code(verdict.name)} ({verdict.kind})\newline {sentence(verdict.statement)}{reason}"
         rows.append(" & ".join([claim, *map(_cell, cells(verdict)), _mark(verdict)]))
-    columns = paragraph(8.1) + paragraph(2.1) + paragraph(2.3) + paragraph(1.5) + "l"
+    columns = paragraph(8.0) + paragraph(2.3) + paragraph(2.3) + paragraph(1.5) + "l"
     return long_table("Verdicts", columns, "claim & theory & evidence & resolves &", rows)
 
 

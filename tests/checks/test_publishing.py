@@ -14,6 +14,7 @@ import checks
 from checks._claim import Lab
 from checks._document import number
 from checks._sentences import sentence
+from checks._table import _brief
 from checks.commands import main
 from checks.figures import _data, _drawing
 from numerics import Estimate
@@ -45,7 +46,12 @@ def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
 def test_plain_sentences_are_set_as_mathematics():
     found = sentence("Eq. 7: -theta_i sqrt(2 pi) is 5% of x^2 in hebb.nu, not an on-line_rule")
     assert found.startswith(r"Eq.~7: $-${}$\theta_{i}$ $\sqrt{2 \pi}$ is 5\% of $x${}${}^{2}$ in \texttt{hebb.")
+    assert "^{0.45}" in sentence("alpha^0.45")
     assert found.endswith(r"not an on-line\_rule")
+
+
+def test_a_table_does_not_show_a_tiny_value_as_zero():
+    assert _brief("1.2345678901234e-6914") == "1.23e-6914"
 
 
 def test_macros_hold_the_digits_asked_for(capsys):
