@@ -72,6 +72,8 @@ def _on_joblib(tasks: Iterator[Callable[[], T]], workers: int) -> Iterator[T]:
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     _memory.require("the run", workers=workers)
+    # joblib replaces a worker that has grown, as one does on loading Numba, between tasks. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     results = Parallel(workers, return_as="generator_unordered", batch_size=1)(delayed(_quietly)(t) for t in tasks)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it before its warning is silenced)
