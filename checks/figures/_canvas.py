@@ -38,7 +38,7 @@ _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}  # one seed,
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    with matplotlib.style.context(["default", _SETTINGS]):  # type: ignore[list-item]
+    with matplotlib.style.context(["default", _SETTINGS]):
         yield
 
 

@@ -83,7 +83,7 @@ def _contained(container: Any) -> Iterator[Series]:
         marks, _, bars = container.lines
         columns = _xy(marks.get_xydata())
         if container.has_yerr:
-            columns["error"] = [np.ptp(bar[:, 1]) / 2 if len(bar) else np.nan for bar in bars[-1].get_segments()]  # type: ignore[index]
+            columns["error"] = [np.ptp(bar[:, 1]) / 2 if len(bar) else np.nan for bar in bars[-1].get_segments()]
         yield "points", container, columns
     elif isinstance(container, BarContainer):
         centres, lengths = np.array([bar.get_center() for bar in container]), container.datavalues

@@ -43,7 +43,7 @@ def _divider(corners: np.ndarray, labels: np.ndarray) -> np.ndarray:
     low, high = (normals @ corners[labels < 0].T).max(axis=1), (normals @ corners[labels > 0].T).min(axis=1)
     best = np.argmax(high - low)
     offset, (x, y) = (low[best] + high[best]) / 2, normals[best]
-    return offset * normals[best] + np.sqrt(0.43**2 - offset**2) * np.array([[-y, x], [y, -x]])  # type: ignore[no-any-return]
+    return offset * normals[best] + np.sqrt(0.43**2 - offset**2) * np.array([[-y, x], [y, -x]])
 
 
 @drawing("bounds-tails")
@@ -59,7 +59,7 @@ def tails(fig: Any, lab: Lab) -> None:
     ]
     for style, (name, tail, gaps, joins) in enumerate(kinds):
         line(ax, mus, tail(100, mus), f"{name}, exact", style, drawstyle=joins)
-        counted = Estimate.of(gaps(100, **options).samples > marked[:, None])  # type: ignore[operator]
+        counted = Estimate.of(gaps(100, **options).samples > marked[:, None])
         points(ax, marked, counted, f"{name}, simulated", style)
     ax.set(xlabel=r"gap $\mu$", ylabel="probability", yscale="log", xlim=(0, 0.25), ylim=(1e-6, 100))
     ax.legend(loc="lower left")
