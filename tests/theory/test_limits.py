@@ -1,0 +1,32 @@
+"""Every result refuses a value just past each end of each range, before it derives anything."""
+
+import pytest
+import sympy
+
+from theory.core.arguments import exact
+from theory.core.catalogue import catalogue
+
+RESULTS = catalogue()
+
+
+def inside(argument):
+    low, high = exact(argument.low), exact(argument.high)
+    if not high.is_finite:
+        return low + 1 if low.is_finite else 1
+    return sympy.ceiling((low + high) / 2) if argument.integer else (low + high) / 2
+
+
+def just_outside(argument):
+    step = 1 if argument.integer else sympy.Rational(1, 10**40)
+    ends = ((exact(argument.low), -step), (exact(argument.high), step))
+    return [x for x in (end + move if end.is_finite else "1.1e300" for end, move in ends) if x not in argument.also]
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_just_past_a_limit_is_refused(name):
+    result = RESULTS[name]
+    allowed = {argument.name: inside(argument) for argument in result._arguments}
+    beyond = [(argument.name, x) for argument in result._arguments for x in just_outside(argument)]
+    for key, value in [("digits", result._max_digits + 1), *beyond]:
+        with pytest.raises(ValueError, match=f"{key} must be"):
+            result(**{**allowed, key: value})
