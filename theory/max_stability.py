@@ -13,13 +13,14 @@ from ._gardner import I_1, ends, in_units_of_noise, partial_moment, x
 from .core import symbols
 from .core.arguments import Argument
 from .core.catalogue import publish
+from .core.constant import Constant
 from .core.derivation import Derivation
 from .core.power_series import NoExpansion, PowerSeries, expand
 from .core.result import Result, expansion, result, special_values
 from .core.roots import Root
 from .core.series import formula_series, parametric_series
 from .core.sources import our_reading
-from .core.special import Constant, H, phi
+from .core.special import H, phi
 from .core.symbols import R, alpha
 
 a, k = sympy.symbols("a k", positive=True)

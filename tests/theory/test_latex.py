@@ -9,8 +9,9 @@ from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, 
 
 from theory import Average, H, alpha, bounds, hebb, latex, q, q_hat, t
 from theory.core import terminal
+from theory.core.constant import Constant
 from theory.core.latex import _measure, escaped, formula, prose
-from theory.core.special import Constant, LogH, phi
+from theory.core.special import LogH, phi
 from theory.core.symbols import Label
 
 x, y = sympy.symbols("x y", positive=True)

@@ -6,9 +6,10 @@ import sympy
 from sympy import Integral, cot, oo, pi
 
 from ..core.average import Average
+from ..core.constant import Constant
 from ..core.derivation import Derivation
 from ..core.power_series import NoExpansion
-from ..core.special import Constant, phi
+from ..core.special import phi
 from ..core.symbols import alpha, epsilon, margin, theta
 from .equations import ANGLE_RATE, LENGTH_RATE, B, C, Flow, V, length
 

@@ -17,7 +17,8 @@ from sympy.core.relational import Relational
 from .arithmetic import Floats
 from .average import Average, Binder
 from .ball import Ball
-from .special import Constant, H, LogH, LogSumExp
+from .constant import Constant
+from .special import H, LogH, LogSumExp
 
 Operation = Callable[..., Any]  # (arithmetic, *operands) -> value
 BINDERS = (Binder, sympy.Integral, sympy.Sum)

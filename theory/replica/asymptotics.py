@@ -6,9 +6,10 @@ import sympy
 from sympy import S, exp, sqrt
 
 from ..core.average import Average
+from ..core.constant import Constant
 from ..core.power_series import NoExpansion, PowerSeries, expand
 from ..core.series import formula_series, leading_terms, parametric_series
-from ..core.special import Constant, Floored, H, plain
+from ..core.special import Floored, H, plain
 from ..core.symbols import alpha, q, t
 from .blocks import V
 from .saddle import Saddle

@@ -1,10 +1,8 @@
 """An ensemble of students as a group of results, all answered by one solver."""
 
 import functools
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,17 +12,16 @@ from sympy import oo
 from ..core import symbols
 from ..core.arguments import Argument, count, exact
 from ..core.derivation import Derivation
-from ..core.errors import NoSolution, PrecisionError, ValidityWarning
-from ..core.evaluation import bind, evaluate
+from ..core.errors import NoSolution, ValidityWarning
+from ..core.evaluation import bind
 from ..core.methods import Columns, Exact, Method
 from ..core.power_series import NoExpansion
 from ..core.result import Group, Result, expansion
 from ..core.sources import Erratum
 from ..core.symbols import ByName, alpha
 from . import asymptotics
+from .answers import AtEquilibrium, AtPoint, Solution, Solved, doubts_about, solution
 from .calculation import PHI, Calculation
-from .phases import Phases
-from .transitions import Point, Spinodal, Transition
 
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
 _OBSERVABLES = {
@@ -35,30 +32,6 @@ _OBSERVABLES = {
     "potential": (PHI, "Log of the students' total weight, for each input", None),
     "entropy": (sympy.Symbol("s"), "Entropy in nats for each weight", None),
 }
-
-
-@dataclass(frozen=True)
-class Solution:
-    """One solution of the saddle-point equations."""
-
-    epsilon: Any
-    overlap: Any
-    entropy: Any
-    potential: Any
-    stable: bool
-
-
-class Solved:
-    """The phases of an ensemble at one setting of its parameters. Solvers keep state, so threads take turns."""
-
-    def __init__(self, calculation: Calculation) -> None:
-        self.phases, self.lock = Phases(calculation.saddle()), threading.RLock()
-        self._points: dict[str, Point] = {}
-
-    def point(self, kind: str) -> Point:
-        if kind not in self._points:
-            self._points[kind] = (Transition if kind == "transition" else Spinodal)(self.phases)
-        return self._points[kind]
 
 
 class Ensemble(Group):
@@ -85,7 +58,7 @@ class Ensemble(Group):
         self._load, self._errata, self._details = Argument(load, *LOAD_RANGE, also=(0, oo)), errata or {}, details
         for name in quantities:
             symbol, text, _ = _OBSERVABLES[name]
-            setattr(self, name, self._result(name, symbol, text, _AtEquilibrium(self, name)))
+            setattr(self, name, self._result(name, symbol, text, AtEquilibrium(self, name)))
             expansion(getattr(self, name))(functools.partial(self._series, name))
         if "potential" in quantities:
             self.transition = self._point("transition", "at the first jump of the equilibrium")
@@ -107,8 +80,8 @@ class Ensemble(Group):
         solved = self._solved(tuple(values))
         with solved.lock:
             states = solved.phases.states(load)
-            found = [_solution(self.name, state, wanted) for state in states]
-            for doubt in _doubts(states[0].rough, solved):
+            found = [solution(self.name, state, wanted) for state in states]
+            for doubt in doubts_about(states[0].rough, solved):
                 warnings.warn(f"{self.name}: {doubt}", ValidityWarning, stacklevel=2)
         return found
 
@@ -133,10 +106,10 @@ class Ensemble(Group):
         load = self._load.symbol
         members = {
             load.name: self._result(
-                f"{kind}.alpha", load, f"Examples for each weight {where}", _AtPoint(self, kind, "alpha")
+                f"{kind}.alpha", load, f"Examples for each weight {where}", AtPoint(self, kind, "alpha")
             ),
             "epsilon": self._result(
-                f"{kind}.epsilon", symbols.epsilon, f"The error just before, {where}", _AtPoint(self, kind, "epsilon")
+                f"{kind}.epsilon", symbols.epsilon, f"The error just before, {where}", AtPoint(self, kind, "epsilon")
             ),
         }
         return Group(f"The {kind}, {where}.", **members)
@@ -172,96 +145,3 @@ class Ensemble(Group):
 
     def _at(self, values: Exact) -> Solved:
         return self._solved(tuple(values[argument.symbol] for argument in self._parameters))
-
-
-def _solution(name: str, state: Any, digits: int | None) -> Solution:
-    quantities = ("epsilon", "overlap", "entropy", "potential")
-    values = {x: evaluate(name, _OfState(state, x), (), (), digits) for x in quantities}
-    return Solution(**values, stable=state.branch.stable)
-
-
-def _doubts(rough: Callable[[str], Any], solved: Solved, entropy: bool = True) -> list[str]:
-    saddle, found = solved.phases.saddle, []
-    if "replicon" in saddle.observables:
-        if np.any(rough("replicon") > 1 + 1e-9):
-            found.append("replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation")
-        if entropy and saddle.discrete and np.any(rough("entropy") < -1e-9):
-            found.append("the entropy is negative, so replica symmetry is broken and the value is an approximation")
-    return found
-
-
-@dataclass
-class _AtEquilibrium(Method):
-    ensemble: Ensemble
-    name: str
-
-    def floats(self, columns: Columns, size: int) -> np.ndarray:
-        values, loads = np.full(size, np.nan), columns[self.ensemble._load.symbol]
-        for solved, rows in self.ensemble._settings(columns, size):
-            with solved.lock:
-                try:
-                    values[rows] = solved.phases.floats(self.name, loads[rows])
-                except PrecisionError:
-                    continue  # raised again, with its arguments, by `digits`
-        return values
-
-    def digits(self, values: Exact, digits: int) -> Any:
-        solved = self.ensemble._at(values)
-        with solved.lock:
-            return solved.phases.states(values[self.ensemble._load.symbol], stable_only=True)[0].value(
-                self.name, digits
-            )
-
-    def doubts(self, columns: Columns) -> list[str]:
-        loads, found = columns[self.ensemble._load.symbol], []
-        for solved, rows in self.ensemble._settings(columns, len(loads)):
-            finite = loads[rows][(loads[rows] > 0) & np.isfinite(loads[rows])]
-            with solved.lock:
-                found += _doubts(lambda name: solved.phases.rough(name, finite), solved) if finite.size else []  # noqa: B023
-        return list(dict.fromkeys(found))
-
-
-@dataclass
-class _AtPoint(Method):
-    ensemble: Ensemble
-    kind: str
-    name: str
-
-    def floats(self, columns: Columns, size: int) -> np.ndarray:
-        values = np.full(size, np.nan)
-        for point, _, rows in self._points(columns, size):
-            values[rows] = point.double(self.name)
-        return values
-
-    def digits(self, values: Exact, digits: int) -> Any:
-        solved = self.ensemble._at(values)
-        with solved.lock:
-            return solved.point(self.kind).value(self.name, digits)
-
-    def doubts(self, columns: Columns) -> list[str]:
-        size = max(map(len, columns.values()), default=1)
-        found = (
-            _doubts(point.rough, solved, self.kind == "transition") for point, solved, _ in self._points(columns, size)
-        )
-        return list(dict.fromkeys(doubt for doubts in found for doubt in doubts))
-
-    def _points(self, columns: Columns, size: int) -> Iterator[tuple[Point, Solved, np.ndarray]]:
-        for solved, rows in self.ensemble._settings(columns, size):
-            with solved.lock:
-                try:
-                    point = solved.point(self.kind)
-                except (NoSolution, PrecisionError):
-                    continue  # raised again, with its arguments, by `digits`
-            yield point, solved, rows
-
-
-@dataclass
-class _OfState(Method):
-    state: Any
-    name: str
-
-    def floats(self, columns: Columns, size: int) -> np.ndarray:
-        return np.array([self.state.double(self.name)])
-
-    def digits(self, values: Exact, digits: int) -> Any:
-        return self.state.value(self.name, digits)

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ..arguments import count
-from ..special import Constant
+from ..constant import Constant
 from ._breaking import broken, unmarked
 from ._measure import width as _width
 from ._naming import names_in, with_named_sums
