@@ -91,7 +91,8 @@ def first_found_is_not_gibbs(lab: Lab) -> Trend:
     parity = boolean.parity(5)
 
     def gibbs(rng: np.random.Generator) -> float:
-        return float(_counted(rng, 5, 32, "six", 200_000).learning_curve(parity, 12, seed=_seed(rng)).mean[0])
+        # Parity turns up about 20 times, so a count with none is out of the question.
+        return float(_counted(rng, 5, 32, "six", 600_000).learning_curve(parity, 12, seed=_seed(rng)).mean[0])
 
     run = boolean.learning_curve(
         parity, 12, 32, "six", samples=lab.samples(300), moves=60_000, seed=lab.seed, jobs=lab.jobs
@@ -103,7 +104,7 @@ def first_found_is_not_gibbs(lab: Lab) -> Trend:
 def _transition(rng: np.random.Generator, inputs: int) -> tuple[float, float]:
     """The centre and the width of the rise of exhaustive learning, as fractions of the table."""
     size = 2**inputs
-    found = _counted(rng, inputs, 16, "six", 4000 * 10 ** (inputs - 3))
+    found = _counted(rng, inputs, 16, "six", 8000 * 10 ** (inputs - 3))  # parity turns up 25 times or more
     curve = found.learning_curve(boolean.parity(inputs), range(size + 1), samples=20, seed=_seed(rng)).mean
     fraction, rise = np.arange(size + 1) / size, np.diff(curve, prepend=0)
     return rise @ fraction, np.sqrt(rise @ fraction**2 - (rise @ fraction) ** 2)
@@ -140,7 +141,7 @@ def parity_has_few_neighbours(lab: Lab) -> Trend:
     """Students within 3 rows of the teacher, for each equal to it, are fewer for parity than for AND, of 5 inputs."""
 
     def crowding(rng: np.random.Generator) -> list[float]:
-        found = _counted(rng, 5, 32, "six", 300_000)
+        found = _counted(rng, 5, 32, "six", 600_000)
         weights = (found.neighbours(table) for table in ([0] * 31 + [1], boolean.parity(5)))
         return [np.log((w[:4].sum() * found.networks + 1) / (w[0] * found.networks + 1)) for w in weights]
 
