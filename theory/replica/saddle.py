@@ -61,11 +61,6 @@ class Sheet:
                 plan.insert(0, step(names, [stage[name] for name in names]))
         return plan
 
-    def inlined(self, expr: sympy.Expr) -> sympy.Expr:
-        for stage in reversed(self.stages):
-            expr = expr.xreplace(stage)
-        return expr
-
 
 def vanishes(constant: sympy.Expr) -> bool:
     """Whether a constant is zero: evidently, or in that no digit of it can be found."""
