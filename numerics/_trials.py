@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from . import _memory
+from ._imports import Imports, OtherCode, imports_of, require_same
 from ._inputs import MAX_SAMPLES, MAX_SEED, whole
 from ._outcomes import Folder, Key, Outcomes
-from ._workers import completed, in_parallel, progress, worker_count
+from ._workers import completed, in_parallel, on_cluster, progress, worker_count
 
 __all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
 
@@ -41,22 +42,36 @@ def repeat_each(
     workers = worker_count(jobs, total)
     _memory.require(f"keeping {total} trials", kept=32 * total)
     tables = [Outcomes(key, samples, folder) for key, _ in trials]
-    done = sum(int(table.done[:samples].sum()) for table in tables)
-    tasks = _blocks([trial for _, trial in trials], tables, seed, workers)
+    functions = [trial for _, trial in trials]
     try:
-        with progress(total, "trial", done) as advance, completed(tasks, workers if done < total else 1) as blocks:
-            for which, indices, outcomes, seconds in blocks:
-                if tables[which].values is None:
-                    _memory.require(f"keeping {total} trials", kept=3.0 * outcomes[..., 0].nbytes * total)
-                tables[which].add(indices, outcomes, seconds)
-                advance(len(indices))
+        try:
+            _fill(tables, functions, samples, seed, workers)
+        except OtherCode:  # joblib keeps its workers from call to call, but starts new ones after an error
+            _fill(tables, functions, samples, seed, workers)
     finally:
         for table in tables:
             table.save()
     return [table.first(samples) for table in tables]
 
 
-def _blocks(trials: list[Trial], tables: list[Outcomes], seed: int, workers: int) -> Iterator[Callable[[], Block]]:
+def _fill(tables: list[Outcomes], trials: list[Trial], samples: int, seed: int, workers: int) -> None:
+    total, done = samples * len(tables), sum(int(table.done[:samples].sum()) for table in tables)
+    if done == total:
+        return
+    imports = imports_of(trials) if workers > 1 or on_cluster() else None
+    tasks, largest = _blocks(trials, tables, seed, workers, imports), 0
+    with progress(total, "trial", done) as advance, completed(tasks, workers) as blocks:
+        for which, indices, outcomes, seconds in blocks:
+            if tables[which].values is None and outcomes[..., 0].nbytes > largest:
+                largest = outcomes[..., 0].nbytes
+                _memory.require(f"keeping {total} trials", kept=3.0 * largest * total)
+            tables[which].add(indices, outcomes, seconds)
+            advance(len(indices))
+
+
+def _blocks(
+    trials: list[Trial], tables: list[Outcomes], seed: int, workers: int, imports: Imports | None
+) -> Iterator[Callable[[], Block]]:
     """Tasks for the missing samples, each trial function in turn, sized by the pace of those finished so far."""
     queue = collections.deque((which, table.missing()) for which, table in enumerate(tables))
     while queue:
@@ -69,10 +84,12 @@ def _blocks(trials: list[Trial], tables: list[Outcomes], seed: int, workers: int
             length = min(length, max(missing.size * (len(queue) + 1) / (2 * workers), count * 0.02 / seconds))
         now, later = np.split(missing, [max(int(length), 1)])
         queue.append((which, later))
-        yield functools.partial(_block, which, trials[which], seed, tables[which].key, now)
+        yield functools.partial(_block, which, trials[which], seed, tables[which].key, now, imports)
 
 
-def _block(which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray) -> Block:
+def _block(which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray, imports: Imports | None) -> Block:
+    if imports:
+        require_same(imports)
     with _one_blas_thread():
         start = time.perf_counter()
         rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in indices.tolist())

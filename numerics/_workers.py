@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import numbers
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -26,10 +27,14 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, unit: str = "block"
     return [results[i] for i in range(len(tasks))]
 
 
+def on_cluster() -> bool:
+    return _cluster.client.get() is not None
+
+
 def worker_count(jobs: int, tasks: int) -> int:
     """How many tasks will run at once."""
-    count = -1 if isinstance(jobs, int) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
-    if _cluster.client.get():
+    count = -1 if isinstance(jobs, numbers.Real) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
+    if on_cluster():
         count = _cluster.threads()
     elif count == -1:
         from joblib import cpu_count
@@ -40,7 +45,7 @@ def worker_count(jobs: int, tasks: int) -> int:
 
 def require_memory(work: str, *, each: float, kept: float, workers: int) -> None:
     """Refuse `work` unless every worker can hold `each` bytes, and the caller `kept`."""
-    if _cluster.client.get():
+    if on_cluster():
         _memory.at_most(work, each, _cluster.memory_of_a_thread(), "is a Dask worker's share for one task")
         each, workers = 0, 1
     _memory.require(work, each=each, kept=kept, workers=workers)
@@ -48,7 +53,7 @@ def require_memory(work: str, *, each: float, kept: float, workers: int) -> None
 
 def completed(tasks: Iterator[Callable[[], T]], workers: int) -> "contextlib.closing[Iterator[T]]":  # type: ignore[type-var]
     """A context that gives results as they finish, and stops the rest on leaving. Tasks are drawn as needed."""
-    if _cluster.client.get():
+    if on_cluster():
         return contextlib.closing(_cluster.completed(functools.partial(_quietly, task) for task in tasks))  # type: ignore[type-var]
     return contextlib.closing((task() for task in tasks) if workers == 1 else _on_joblib(tasks, workers))  # type: ignore[type-var]
 
@@ -74,7 +79,9 @@ def _on_joblib(tasks: Iterator[Callable[[], T]], workers: int) -> Iterator[T]:
     _memory.require("the run", workers=workers)
     # joblib replaces a worker that has grown, as one does on loading Numba, between tasks. Nothing is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    results = Parallel(workers, return_as="generator_unordered", batch_size=1)(delayed(_quietly)(t) for t in tasks)
+    # It maps large arrays from a file, read-only by default; a rule may write in its own buffers.
+    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, mmap_mode="c")
+    results = pool(delayed(_quietly)(task) for task in tasks)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it before its warning is silenced)
             yield result

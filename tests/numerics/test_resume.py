@@ -1,6 +1,5 @@
 """Runs that are saved, interrupted, killed and taken up again."""
 
-import functools
 import json
 import shutil
 import signal
@@ -14,7 +13,6 @@ import pytest
 
 import numerics
 from numerics import Teacher, load, rules, simulate
-from numerics._describe import described
 from numerics._outcomes import Folder
 
 SAVED = Path(__file__).parent / "saved"
@@ -31,6 +29,7 @@ def counting():
 
     def rule(X, y, rng):
         if len(calls) in stops:
+            stops.clear()
             raise KeyboardInterrupt
         calls.append(X.shape)
         return rules.hebb(X, y, rng)
@@ -56,7 +55,6 @@ def test_an_interrupted_run_goes_on_to_the_same_result(tmp_path):
         simulate(rule, **GRID, samples=40, resume=tmp_path)
     kept = load(tmp_path).samples
     assert 0 < kept < 40
-    stops.clear()
     resumed = simulate(rule, **GRID, samples=40, resume=tmp_path)
     assert len(calls) - 100 <= 4 * (40 - kept)
     assert np.array_equal(samples_of(resumed), samples_of(simulate(rules.hebb, **GRID, samples=40)))
@@ -111,26 +109,16 @@ def test_a_folder_from_other_parameters_is_refused(tmp_path, change, words):
         simulate(**{"rule": rules.hebb, **GRID, **change}, samples=2, resume=tmp_path)
 
 
-def test_functions_differ_by_code_options_and_captured_values():
-    def scaled(c):
-        return lambda X, y, rng: c * y @ X
+def test_a_setting_changed_in_a_dict_is_refused(tmp_path):
+    settings = {"used": 3}
 
-    def typed(c):
-        space = {"c": c}
-        exec("def helper(): return c\ndef rule(X, y, rng): return helper() * y @ X", space)
-        return space["rule"]
+    def rule(X, y, rng):
+        return y[: settings["used"]] @ X[: settings["used"]]
 
-    class Rule:
-        def __init__(self, c):
-            self.c = c
-
-        def __call__(self, X, y, rng):
-            return self.c * y @ X
-
-    makers = [scaled, typed, Rule, lambda c: functools.partial(scaled, c=[c]), lambda c: scaled(np.full(3, c))]
-    assert [described(make(1)) for make in makers] == [described(make(1)) for make in makers]
-    assert len({described(make(c)) for make in makers for c in (1, 2)}) == 10
-    assert described(lambda X, y, rng: y @ X) != described(lambda X, y, rng: -y @ X)
+    simulate(rule, **GRID, samples=2, resume=tmp_path)
+    settings["used"] = 4
+    with pytest.raises(ValueError, match="rule was rule#"):
+        simulate(rule, **GRID, samples=2, resume=tmp_path)
 
 
 def test_a_bad_folder_is_refused_before_the_work(tmp_path):

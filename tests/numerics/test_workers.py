@@ -1,5 +1,6 @@
 """Serial, joblib and Dask: the same samples, whatever happens to a worker."""
 
+import importlib
 import json
 import os
 import signal
@@ -10,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 import threadpoolctl
+from joblib.externals.loky import get_reusable_executor
 
 import numerics
 from checks.commands import main
@@ -54,10 +56,27 @@ def test_joblib_gives_the_serial_samples_and_a_killed_worker_loses_nothing(seria
     assert np.array_equal(simulate(rules.hebb, **GRID, jobs=2).epsilon.samples, serial)
     assert os.getpid() not in repeat(lambda rng: os.getpid(), 4, jobs=2)
     assert repeat(blas_threads(), 2, jobs=2).tolist() == [1, 1]
+    buffer = np.empty(200_000)  # large enough for joblib to map it from a file
+    assert repeat(lambda rng: rng.random(out=buffer)[0], 2, jobs=2).tolist() == repeat(lambda x: x.random(), 2).tolist()
     rule = dying_once(str(tmp_path / "killed"))
     with pytest.raises(ChildProcessError, match="a worker was killed"):
         simulate(rule, **GRID, jobs=2, resume=tmp_path / "run")
     assert np.array_equal(simulate(rule, **GRID, resume=tmp_path / "run").epsilon.samples, serial)
+
+
+def test_workers_run_the_callers_version_of_an_imported_rule(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    get_reusable_executor().shutdown()  # earlier workers do not know the new path
+    source = tmp_path / "own_rules.py"
+    for sign in ("1", "-1"):
+        source.write_text(f"SIGN = {sign}\ndef rule(X, y, rng): return SIGN * y @ X")
+        own = importlib.reload(importlib.import_module("own_rules"))
+        runs = [simulate(own.rule, n=9, alpha=1, samples=4, jobs=jobs).epsilon.samples for jobs in (1, 2)]
+        assert np.array_equal(*runs)
+    own.SIGN = 1
+    with pytest.raises(ValueError, match="own_rules.rule, or something it uses, is not the same on a worker"):
+        simulate(own.rule, n=9, alpha=1, samples=4, jobs=2)
 
 
 def test_on_a_dask_cluster(serial, tmp_path, capsys):
