@@ -7,7 +7,7 @@ import pytest
 import sympy
 from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, sqrt
 
-from theory import Average, H, alpha, bounds, hebb, latex, q, q_hat, t
+from theory import Average, H, alpha, bounds, hebb, latex, q, q_hat, t, z
 from theory.core import terminal
 from theory.core.constant import Constant
 from theory.core.latex import _measure, escaped, formula, prose
@@ -35,9 +35,17 @@ ARTICLE = "\\documentclass{article}\\usepackage{amsmath,amssymb}\\begin{document
         (Average(H(t), t) ** 2, r"\left[\int Dt\, H(t)\right]^{2}"),
         (Piecewise((x, x < y), (y, True)), r"\min(x, y)"),
         (Piecewise((y, x < y), (x, True)), r"\max(y, x)"),
+        ((z * (1 - z)) ** N, "[z (1 - z)]^{N}"),
+        ((z * H(z)) ** N, r"[z\, H(z)]^{N}"),
+        ((x - 1) * log(1 - x), r"-(1 - x) \ln(1 - x)"),
+        (x / sympy.cot(y), r"x \tan y"),
+        (log(1 + log(1 + H(x))), r"\ln\{1 + \ln[1 + H(x)]\}"),
         (Label("x*", "x^*") ** 2, "(x^*)^{2}"),
         (Symbol("w_star") ** 2, "(w^{*})^{2}"),
         (Symbol("η") + Symbol("alpha_c"), r"\eta + \alpha_{c}"),
+        (Symbol("sigma^2") ** 2, r"(\sigma^{2})^{2}"),
+        (Symbol(r"\hat{\eta}_{ab}"), r"\hat{\eta}_{ab}"),
+        (1 + x ** (3 * log(2)) / 9 - x ** log(2), r"1 - x^{\ln 2} + \frac{x^{3 \ln 2}}{9}"),
         (Symbol("noise level_%"), r"\text{noise level\_\%}"),
     ],
 )
@@ -49,6 +57,7 @@ class Reader:
     """Reads our LaTeX back by the usual conventions, knowing nothing of how it was printed."""
 
     def __init__(self, text):
+        text = text.replace("|z|", "A(z)").replace(r"\{", "(").replace(r"\}", ")")
         text = re.sub(r"\\(right|biggr)\|", ")", re.sub(r"\\(left|biggl)\|", "A(", text))
         text = re.sub(r"\\(begin|end)\{aligned\}|\\(left|right|bigg[lr]|quad|times|[,!\\])|&|\{\}", " ", text)
         self.tokens = [*re.findall(r"\\[a-z]+|\d+|\S", text.translate(str.maketrans("[]", "()"))), "}"]
@@ -89,20 +98,21 @@ class Reader:
             return self.functions[token](self.product([r"\ln", r"\tanh"]) if bare else self.atom()) ** exponent
         if token in (r"\frac", r"\sqrt"):
             return self.atom() / self.atom() if token == r"\frac" else sqrt(self.atom())
-        return {r"\pi": pi, r"\alpha": alpha, "e": sympy.E, "q": q, "x": x}.get(token) or sympy.Integer(token)
+        return {r"\pi": pi, r"\alpha": alpha, "e": sympy.E, "q": q, "x": x, "z": z}.get(token) or sympy.Integer(token)
 
 
 def random_expression(rng, depth):
     if depth == 0:
-        return rng.choice([alpha, q, x, pi, 1 - q, sqrt(2), Rational(rng.randint(1, 6), rng.randint(1, 4))])
+        return rng.choice([alpha, q, x, z, 1 - z, pi, 1 - q, sqrt(2), Rational(rng.randint(1, 6), rng.randint(1, 4))])
     a, b = random_expression(rng, depth - 1), random_expression(rng, rng.randrange(depth))
     size = a if number(a) > 0 else 1 - a
     forms = [a + b, a - b, a * b, -a * b, b / size, sqrt(size) * b, b / sqrt(size), a**2, b * size ** Rational(-3, 2)]
+    forms += [(z * size) ** q, (z / size) ** -q]  # z may be negative, so SymPy keeps the product whole
     return rng.choice([*forms, b * log(size), b * exp(-size / 2), H(1 / (1 + size)) * b, sympy.tanh(a) ** 2, size**q])
 
 
 def number(expr):
-    return float(sympy.lambdify([alpha, q, x], expr, "mpmath")(1.3, 0.4, 0.7))
+    return float(sympy.lambdify([alpha, q, x, z], expr, "mpmath")(1.3, 0.4, 0.7, 0.55))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -137,7 +147,7 @@ def test_constants_are_defined_in_turn():
     assert re.findall(r"^&(\S+) =", text, re.MULTILINE) == ["c_{2}", "c_{1}", "H(x)", "Dt"]
 
 
-@pytest.mark.parametrize("bad", [{"expr": "alpha"}, {"expr": object()}, {"expr": alpha, "width": 10}])
+@pytest.mark.parametrize("bad", [{"expr": "alpha"}, {"expr": hebb.nu}, {"expr": alpha, "width": 10}])
 def test_bad_arguments_are_refused(bad):
     with pytest.raises(ValueError):
         latex(**bad)

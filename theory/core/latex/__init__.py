@@ -1,13 +1,14 @@
 """Formulas and derivations as LaTeX, in the field's notation. It needs amsmath and amssymb, and nothing else."""
 
 import math
+import numbers
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy
 
-from ..arguments import count
+from ..arguments import count, shown
 from ..constant import Constant
 from ._breaking import broken, unmarked
 from ._measure import width as _width
@@ -39,9 +40,10 @@ def latex(expr: Any, definitions: bool = False, *, width: int = WIDTH) -> str:
     >>> print(theory.latex(theory.hebb.epsilon.series(sympy.oo, 1)))
     \frac{1}{\sqrt{2 \pi \alpha}}
     """
-    if isinstance(expr, str) or not isinstance(expr := sympy.sympify(expr, strict=True), sympy.Basic):
-        raise ValueError(f"latex needs a SymPy expression, not {expr!r}")
-    return aligned([(None, expr, "")], definitions, width)
+    if not isinstance(expr, sympy.Basic | sympy.MatrixBase | numbers.Number):
+        hint = "; call its own .latex()" if hasattr(expr, "latex") else ""
+        raise ValueError(f"latex needs a SymPy expression, not {type(expr).__name__} {shown(expr)}{hint}")
+    return aligned([(None, sympy.sympify(expr, strict=True), "")], definitions, width)
 
 
 def lines(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> list[list[str]]:

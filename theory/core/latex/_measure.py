@@ -7,7 +7,7 @@ import string
 # The printer marks where a line may break: between factors, and after an integral's measure.
 TIMES, PAUSE = "\x01", "\x02"
 
-ROOMY = "[1.8ex]"  # after a row of tall cases
+ROOMY = "[2.6ex]"  # after a row of tall cases
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _ONE_ARGUMENT = "sqrt hat bar tilde vec dot overline mathbf mathrm mathit mathcal mathbb boldsymbol text operatorname"
@@ -27,27 +27,8 @@ SIGNS = frozenset(["+", "-", r"\pm", r"\mp", r"\times", r"\cdot", r"\wedge", r"\
 RELATIONS = frozenset(
     ["=", "<", ">", ":", *(rf"\{x}" for x in ["le", "ge", "leq", "geq", "neq", "simeq", "sim", "approx", "to", "in"])]
 )
-_WORDS = frozenset(
-    rf"\{x}"
-    for x in [
-        "ln",
-        "log",
-        "exp",
-        "sin",
-        "cos",
-        "tan",
-        "cot",
-        "sinh",
-        "cosh",
-        "tanh",
-        "coth",
-        "min",
-        "max",
-        "sup",
-        "lim",
-    ]
-)
-_WORDS |= {r"\arccos", r"\arcsin", r"\arctan"}
+_FUNCTIONS = "ln log exp sin cos tan cot sinh cosh tanh coth min max sup lim arccos arcsin arctan"
+_WORDS = frozenset(rf"\{name}" for name in _FUNCTIONS.split())
 _SCRIPT = 0.82  # small letters are drawn wider than their size suggests
 
 
@@ -145,5 +126,5 @@ def _table_width(body: str, ruled: bool) -> float:
 
 def text_width(text: str) -> float:
     """Of prose, which may hold $mathematics$."""
-    parts = re.split(r"(?<!\\)\$", text)
+    parts = re.split(r"(?<!\\)\$", re.sub(r"\\text[a-z]+\{\}", "n", text))  # such a command is one character
     return sum(_TEXT.get(letter, 5.0) for part in parts[::2] for letter in part) + sum(map(width, parts[1::2]))

@@ -49,7 +49,7 @@ def _weight(term: sympy.Expr) -> int:
 
 def _degree(term: sympy.Expr) -> float:
     powers = (x.as_base_exp() for x in sympy.Mul.make_args(term))
-    return sum(float(exponent) for base, exponent in powers if base.free_symbols and exponent.is_Rational)
+    return sum(float(exponent) for base, exponent in powers if base.free_symbols and exponent.is_comparable)
 
 
 def place(factor: sympy.Expr) -> tuple[Any, ...]:
@@ -91,6 +91,8 @@ def quotient(expr: sympy.Expr) -> Quotient:
         factors = [merged, *(x for x in factors if x not in exponentials)]
     for factor in factors:
         base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, S.One)
+        if base.func is sympy.cot and exponent.is_Integer and exponent < 0:
+            base, exponent = sympy.tan(base.args[0], evaluate=False), -exponent
         if factor.is_Rational:
             number *= factor
         elif factor.is_Number and factor.is_extended_negative:
@@ -120,11 +122,13 @@ def quotient(expr: sympy.Expr) -> Quotient:
 
 
 def _upright(powers: list[tuple[Any, Any]], sign: int) -> tuple[list[tuple[Any, Any]], int]:
-    """Turn q - 1 into 1 - q, and -a - b into a + b, wherever that costs no new minus sign."""
+    """Turn q - 1 into 1 - q, and -a - b into a + b, if that costs no new minus sign or matches another factor."""
     turnable = [i for i, (base, exponent) in enumerate(powers) if exponent.is_Integer and _is_backwards(base)]
     odd = [i for i in turnable if powers[i][1] % 2]
     if odd and sign * (-1) ** len(odd) < 0:
-        turnable.remove(odd.pop())
+        opposite = -powers[odd[-1]][0]
+        if not any(opposite in base.args for base, _ in powers):  # as in (1 - x) ln(1 - x)
+            turnable.remove(odd.pop())
     if sign * (-1) ** len(odd) < 0:  # alpha - 1 is turned only to be rid of a minus sign
         spare = [i for i, (base, k) in enumerate(powers) if k.is_odd and k.is_Integer and _ends_in_minus(base)]
         extra = [i for i in spare if i not in turnable][:1]

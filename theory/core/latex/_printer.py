@@ -14,7 +14,7 @@ from ..average import Average
 from ..special import H, Special, phi
 from . import _order, _text
 from ._breaking import broken
-from ._measure import PAUSE, ROOMY, SIGNS, TIMES, outside, width
+from ._measure import PAUSE, ROOMY, SIGNS, TIMES, nesting, outside, width
 
 _NAMES = {name: rf"\{name}" for name in _order.BARE}
 _NAMES |= {"log": r"\ln", "acos": r"\arccos", "asin": r"\arcsin", "atan": r"\arctan", "Max": r"\max", "Min": r"\min"}
@@ -23,6 +23,8 @@ _NAMES |= {name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh"
 _NAMES |= {f"{name}inv": rf"\operatorname{{{name}}}^{{-1}}" for name in ("erf", "erfc")}
 _NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "loggamma": r"\ln\Gamma"}
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)")
+_HIGH_ROOT = re.compile(r"\\sqrt\{(?:[^{}]|\{[^{}]*\})*?(\^|\\hat|\()")
+_BRACKETS = (("(", ")"), ("[", "]"), (r"\{", r"\}"))
 _WORDS = [_NAMES[name] for name in _order.BARE]
 _THIN = r"\,"
 
@@ -58,7 +60,7 @@ class Printer(LatexPrinter):
 
     def _script(self, expr: Any) -> str:
         with self._setting(in_script=True):
-            return self._print(expr)
+            return self._print(expr).replace(r"\!\left", r"\left")  # a script has no gap there to close
 
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
         return _text.symbol(symbol.name)
@@ -133,7 +135,8 @@ class Printer(LatexPrinter):
         text, power = self._print(base), self._script(exponent)
         if width(power, True) > 0.9 * self.room and base.is_positive:
             return self._applied(r"\exp", [exponent * sympy.log(base)])
-        return f"{text if _is_tight(text) or base.func is sympy.Abs else bracketed(text)}^{{{power}}}"
+        tight = base.func is sympy.Abs or (_is_tight(text) and not base.is_Mul)  # x (1 - x) only looks like f(x)
+        return f"{text if tight else bracketed(text)}^{{{power}}}"
 
     def _print_ExpBase(self, expr: sympy.Expr, exp: Any = None) -> str:
         power = self._script(expr.args[0])
@@ -234,9 +237,12 @@ def textbook(expr: sympy.Basic) -> sympy.Basic:
 
 
 def bracketed(text: str, square: bool = True) -> str:
-    """In round brackets, or square ones around round ones, as tall as need be."""
-    left, right = "[]" if square and "(" in text and "[" not in text else "()"
-    return rf"\left{left}{text}\right{right}" if _TALL.search(text) else f"{left}{text}{right}"
+    """In brackets as tall as need be: round ones, or with `square` the next in the order {[( )]}."""
+    inner = text.replace(ROOMY, "")
+    depth = max((i for i, (left, _) in enumerate(_BRACKETS, 1) if square and left in inner), default=0)
+    left, right = _BRACKETS[depth % len(_BRACKETS)]
+    tall = _TALL.search(text) or _HIGH_ROOT.search(text)
+    return rf"\left{left}{text}\right{right}" if tall else f"{left}{text}{right}"
 
 
 def _has_name(expr: Any) -> bool:
@@ -260,7 +266,7 @@ def _is_word(text: str) -> bool:
 
 
 def _is_sum(text: str) -> bool:
-    return any(piece[0] in SIGNS - {r"\cdot", r"\times"} for piece in outside(text))
+    return any(piece[0] in SIGNS - {r"\cdot", r"\times"} | {r"\bmod"} for piece in outside(text))
 
 
 def _is_tight(text: str) -> bool:
@@ -269,6 +275,12 @@ def _is_tight(text: str) -> bool:
     closed = parts[-1][0] in (")", "]", r"\right", r"\rangle")
     loose = parts[0][0].startswith((r"\frac", r"\sqrt", r"\begin", "-", r"\int", r"\sum", r"\exp", *_WORDS))
     return text.isdigit() or (len(parts) <= 1 + closed and "^" not in parts[-1] and not loose)
+
+
+def _is_closed_call(text: str) -> bool:
+    """As ln(3/2) is, and neither ln 2 nor ln H(x)."""
+    parts = outside(text)
+    return len(parts) == 2 and nesting(parts[-1]) < 0
 
 
 def _product(factors: Sequence[tuple[int, str]], alone: bool = True) -> str:
@@ -288,6 +300,7 @@ def _product(factors: Sequence[tuple[int, str]], alone: bool = True) -> str:
 
 def _slashed(top: Sequence[tuple[int, str]], bottom: Sequence[tuple[int, str]]) -> str:
     above, below = _product(top, alone=False), _product(bottom)
-    above = bracketed(above) if top and top[-1][0] >= 8 else above
+    open_ended = top and (top[-1][0] == 9 or (top[-1][0] == 8 and not _is_closed_call(top[-1][1])))
+    above = bracketed(above) if open_ended else above
     single = len(bottom) == 1 and not _is_sum(below) and bottom[0][0] < 9 and ("/",) not in outside(below)
     return f"{above}/{below if single else bracketed(below)}"

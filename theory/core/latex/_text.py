@@ -46,10 +46,9 @@ def _greek_name(character: str) -> str:
 
 
 def symbol(name: str) -> str:
-    """A symbol's name, as in eta, q_hat, alpha_c, w_star or x1. Any other is set upright, as it stands."""
-    spelt = "".join(map(_greek_name, name))
-    spelt = spelt[1:] if spelt[:1] == "\\" and spelt[1:] in GREEK else spelt
-    match = re.fullmatch(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)(?:\^?(\*)|('+))?", spelt)
+    """A symbol's name, as in eta, q_hat, alpha_c, w_star, x1 or sigma^2. Any other is set upright, as it stands."""
+    spelt = _without_markup("".join(map(_greek_name, name)))
+    match = re.fullmatch(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)(?:\^?(\*|(?<=\^)[0-9]+)|('+))?", spelt)
     if not match or (len(match[1]) > 1 and match[1] not in GREEK and not name.isascii()):
         return rf"\text{{{escaped(name)}}}"
     if match[1] == "det" and match[3]:
@@ -64,6 +63,13 @@ def symbol(name: str) -> str:
             lowered.append(_LIMITS.get(word) or _word(word))
     scripts = {"_": ",".join(lowered), "^": "".join(raised)}
     return text + "".join(f"{mark}{{{script}}}" for mark, script in scripts.items() if script)
+
+
+def _without_markup(name: str) -> str:
+    r"""SymPy's users often write a name as LaTeX: \hat{\eta}_{1} is eta_hat_1."""
+    name = re.sub(r"\\([A-Za-z]+)", lambda command: command[1] if command[1] in GREEK else command[0], name)
+    name = re.sub(rf"^\\({'|'.join(_ACCENTS)})\{{([A-Za-z]+)\}}", r"\2_\1", name)
+    return re.sub(r"([_^])\{([A-Za-z0-9*]+)\}", r"\1\2", name)
 
 
 def _word(word: str) -> str:
