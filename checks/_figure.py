@@ -6,7 +6,7 @@ from typing import Any
 from numerics._inputs import whole
 
 from ._claim import Lab
-from .commands._output import writable
+from ._output import writable
 from .figures._drawing import find
 
 SUFFIXES = (".png", ".pdf", ".svg", ".csv")

@@ -1,6 +1,8 @@
-"""Names and plain sentences, such as docstrings, set in LaTeX."""
+"""Names, numbers and plain sentences, such as docstrings, set in LaTeX."""
 
 import re
+from decimal import Decimal
+from typing import Any
 
 from theory.core import latex
 
@@ -57,4 +59,16 @@ def _spelt(text: str) -> str:
 
 def _words(text: str) -> str:
     text = latex.escaped(re.sub(r'(?<![^\s(])"(?=\w)', "``", text))
+    text = re.sub(r"\b((?:Eqs?|Figs?)\. [\d.]+)-(?=\d)", r"\1--", text)
     return re.sub(r"\b(Eqs?|Figs?|Sec)\. ", r"\1.~", text)
+
+
+def number(value: Any) -> str:
+    """Every digit of a value, for math mode."""
+    text = str(value)
+    if "oo" in text or "inf" in text:
+        return r"-\infty" if text[0] == "-" else r"\infty"
+    mantissa, _, exponent = text.partition("e")
+    if exponent and -4 <= int(exponent) < 0:
+        return f"{Decimal(text):f}"
+    return mantissa.rstrip(".") + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")

@@ -69,7 +69,7 @@ def _brief(value: float | str | None) -> str:
 
 
 def _measured(value: float | str | None, error: float | None) -> str:
-    if not error or not isinstance(value, float):
+    if not (error and math.isfinite(error) and isinstance(value, float)):
         return _brief(value)
     places = 1 - math.floor(math.log10(error))
     text = f"{value:.{max(places, 0)}f}({round(error * 10 ** max(places, 0))})"

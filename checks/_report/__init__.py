@@ -14,8 +14,9 @@ from theory.core.catalogue import catalogue, matches
 from theory.core.result import Result
 
 from .._claim import Claim, Lab, select
-from .._document import PAGE_WIDTH, Writer, document, reading_order, section, subject_of
+from .._document import PAGE_WIDTH, Writer, document, section
 from .._sentences import code
+from .._subjects import reading_order, subject_of
 from .._verdicts import Verdict, as_json, judge_all
 from ..figures._drawing import Drawing, all_drawings, find
 from . import _numbers, _tables

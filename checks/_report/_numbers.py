@@ -10,8 +10,7 @@ from theory.core.arguments import Argument
 from theory.core.catalogue import find
 from theory.core.result import Result
 
-from .._document import number
-from .._sentences import code
+from .._sentences import code, number
 from ._tables import long_table, paragraph
 
 _MOST_DIGITS = 30  # that fit in the table
@@ -64,17 +63,14 @@ def _cell(result: Result, arguments: dict[str, Any], digits: int | None) -> str:
         except (PrecisionError, ValueError):
             return "refused"
     doubtful = any(issubclass(warning.category, ValidityWarning) for warning in caught)
-    form = (
-        ""
-        if digits
-        else ".8g"
-        if value % 1 == 0 and abs(value) < 1e8
-        else "#.8g"
-        if 1e-3 <= abs(value) < 1e8
-        else "#.5g"
-    )
-    text = number(format(value, form) if form else value)
-    return f"${text}$" + r"\rlap{$^\dagger$}" * doubtful
+    return f"${number(value if digits else _rounded(value))}$" + r"\rlap{$^\dagger$}" * doubtful
+
+
+def _rounded(value: float) -> str:
+    """Eight digits, or five where a power of ten takes up the room."""
+    if abs(value) < 1e8 and value % 1 == 0:
+        return f"{value:.0f}"
+    return f"{value:#.8g}" if 1e-3 <= abs(value) < 1e8 else f"{value:#.5g}"
 
 
 def table(rows: Sequence[str]) -> str:

@@ -11,8 +11,8 @@ from theory.core import latex
 from theory.core.result import Result
 
 from .._claim import Lab
-from .._document import errata_of, number
-from .._sentences import code, sentence
+from .._sentences import code, number, sentence
+from .._subjects import errata_of
 from .._table import cells
 from .._verdicts import Verdict
 

@@ -5,20 +5,26 @@ Those files import heavy libraries only inside `run`, so that `--help` is instan
 
 import argparse
 import importlib
-import os
 import pkgutil
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from .._output import emit
 from ._parsing import near
 
 OK, NOT_PASSED, USAGE = 0, 1, 2
-_FAILURES = (ArithmeticError, MemoryError, ChildProcessError, ConnectionAbortedError)  # of the work, not the usage
+_FAILURES = (ArithmeticError, MemoryError, ChildProcessError, ConnectionError)  # of the work, not the usage
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, allow_abbrev=False)  # a new option must not break a script that abbreviates
+
+    def print_help(self, file: Any = None) -> None:
+        emit(self.format_help())
+
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see {self.prog} --help)")
 
@@ -30,9 +36,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = _one_line_warning
             return _dispatch(arguments)
-    except BrokenPipeError:  # as in `quenched list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return OK
     except (ValueError, OSError, *_FAILURES) as error:
         print(f"quenched: {' '.join(str(error).split()) or type(error).__name__}", file=sys.stderr)
         return NOT_PASSED if isinstance(error, _FAILURES) or type(error).__name__ == "NoSolution" else USAGE
@@ -56,7 +59,7 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments[0] == "--version":
         from importlib.metadata import version
 
-        print(f"quenched {version('quenched')}")
+        emit(f"quenched {version('quenched')}")
         return OK
     name, *rest = arguments
     if name not in commands:

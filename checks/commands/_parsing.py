@@ -48,6 +48,10 @@ def whole(name: str, text: str | None, low: int, high: int) -> Any:
     return None if text is None else count(name, text, low, high)
 
 
+def add_arguments(parser: Any, form: str, examples: str) -> None:
+    parser.add_argument("arguments", nargs="*", default=[], metavar=form, help=examples)
+
+
 def add_run_options(parser: Any, jobs: str) -> None:
     parser.add_argument("--seed", default="0", metavar="S", help="the random seed (default 0)")
     parser.add_argument("--jobs", default=jobs, metavar="J", help=f"workers; -1 is every core (default {jobs})")

@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from .._output import emit
 from ._parsing import add_run_options, add_scheduler, run_options, whole
 
 MAX_CHECK_DIGITS = 100
@@ -48,5 +49,5 @@ def announce(verdicts: list[Any], seed: int, json: bool) -> int:
     from .._table import table
     from .._verdicts import as_json
 
-    print(as_json(verdicts, seed) if json else table(verdicts, seed))
+    emit(as_json(verdicts, seed) if json else table(verdicts, seed))
     return int(not all(verdict.passed for verdict in verdicts))

@@ -7,15 +7,15 @@ import math
 from pathlib import Path
 from typing import Any
 
-from ._output import as_csv, emit, replacing, writable
-from ._parsing import MAX_RANGE, assignments, values, whole
+from .._output import as_csv, emit, writable
+from ._parsing import MAX_RANGE, add_arguments, assignments, values, whole
 
 MAX_LINES = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", help="a result, such as hebb.epsilon")
-    parser.add_argument("arguments", nargs="*", metavar="name=values", help="alpha=0:10:101, or a list as in N=1,2")
+    add_arguments(parser, "name=values", "alpha=0:10:101, or a list as in N=1,2")
     parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default: floats, to 12)")
     parser.add_argument("-o", dest="output", metavar="FILE", help=".csv, .png, .pdf or .svg (default: print CSV)")
 
@@ -38,11 +38,13 @@ def run(options: argparse.Namespace) -> None:
     if math.prod(map(len, grid.values())) > MAX_RANGE:
         raise ValueError(f"a curve has at most {MAX_RANGE} points")
     if path and path.suffix.lower() != ".csv":
+        if digits:
+            raise ValueError("--digits sets the digits of a table; a plot is drawn from floats")
         _plot(result, grid, path)
         return
     points = list(itertools.product(*grid.values()))
     found = result(**dict(zip(grid, zip(*points, strict=True), strict=True)), digits=digits)
-    cells = ("" if y is np.ma.masked else y if digits else f"{y:.12g}" for y in found)
+    cells = ("" if y is np.ma.masked else _cell(y) for y in found)
     columns = [*grid, result.name]
     rows = ([*(_decimal(value, digits) for value in x), y] for x, y in zip(points, cells, strict=True))
     emit(as_csv([dict(zip(columns, row, strict=True)) for row in rows]), path)
@@ -50,8 +52,12 @@ def run(options: argparse.Namespace) -> None:
 
 def _decimal(x: Any, digits: int | None = None) -> str:
     """An argument in full if its decimals end, and else to more digits than its value has."""
-    if not x.is_Rational or x.is_Integer:
+    if not x.is_Rational:
         return str(x)
+    if x.is_Integer:
+        figures = str(x).rstrip("0")
+        zeros = len(str(x)) - len(figures)
+        return f"{figures}e{zeros}" if zeros > 15 else str(x)
     ends = pow(10, x.q.bit_length(), x.q) == 0
     if not (ends or digits):
         return repr(float(x))
@@ -59,19 +65,32 @@ def _decimal(x: Any, digits: int | None = None) -> str:
     return str(context.divide(x.p, x.q)).lower()
 
 
-def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
-    """The longest range runs along the axis; every combination of the others is a line."""
-    from matplotlib.figure import Figure
+def _cell(value: Any) -> Any:
+    """A float to 12 digits, with infinity spelt as in the arguments; or confirmed digits as they are."""
+    return f"{value:.12g}".replace("inf", "oo") if isinstance(value, float) else value
 
-    along = max(grid, key=lambda name: len(grid[name]))
+
+def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
+    """The longest finite range runs along the axis; every combination of the others is a line."""
+    from ..figures._canvas import Canvas, save, styled
+    from ..figures._style import curve
+
+    ranges = [name for name, axis in grid.items() if len(set(axis)) > 1 and all(x.is_finite for x in axis)]
+    if not ranges:
+        raise ValueError("a plot needs a finite range for its axis, such as 0:10:101")
+    along = max(ranges, key=lambda name: len(grid[name]))
     others = {name: axis for name, axis in grid.items() if name != along}
     if math.prod(map(len, others.values())) > MAX_LINES:
         raise ValueError(f"a plot has at most {MAX_LINES} lines")
     defaults = {a.name: a.default for a in result._arguments if a.name not in grid}
-    ax = Figure(figsize=(6, 4), layout="constrained").subplots()
-    for fixed in (dict(zip(others, x, strict=True)) for x in itertools.product(*others.values())):
-        label = ", ".join([result.name, *(f"{name} = {_decimal(x)}" for name, x in fixed.items())])
-        result.plot(min(grid[along]), max(grid[along]), ax, label=label, **fixed, **defaults)
-    ax.legend()
-    with replacing(path) as temporary:
-        ax.figure.savefig(temporary, dpi=150)  # type: ignore[union-attr]
+    with styled():
+        fig = Canvas(figsize=(5.2, 3.4), layout="constrained")
+        ax = fig.subplots()
+        for style, point in enumerate(itertools.product(*others.values())):
+            fixed = dict(zip(others, point, strict=True))
+            label = ", ".join(f"{name} = {_decimal(x)}" for name, x in fixed.items())
+            curve(ax, result, min(grid[along]), max(grid[along]), label, style, **fixed, **defaults)
+        ax.set_title(result.name)
+        if others:
+            fig.legend(loc="outside right upper", ncols=1 + len(ax.lines) // 16)
+    save(fig, path)

@@ -7,14 +7,14 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from ._output import writable
+from .._output import emit, writable
 from ._parsing import add_run_options, run_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", help="such as lecture-3a; or a prefix or glob (default: all)")
     parser.add_argument("-o", dest="output", metavar="PATH", help="a .png, .pdf, .svg or .csv file, or a folder")
-    parser.add_argument("--format", default="png", choices=("png", "pdf", "svg"), help="in a folder (default png)")
+    parser.add_argument("--format", choices=("png", "pdf", "svg"), help="in a folder (default png)")
     add_run_options(parser, jobs="1")
 
 
@@ -27,19 +27,20 @@ def run(options: argparse.Namespace) -> None:
 
     drawings, lab = select(options.name), Lab(**run_options(options))  # type: ignore[arg-type]
     if options.output is None:
-        for drawing in drawings:
-            print(f"{drawing.name:<24} {textwrap.shorten(prose(drawing.caption), 54, placeholder=' ...')}")
+        emit("\n".join(f"{x.name:<24} {textwrap.shorten(prose(x.caption), 54, placeholder=' ...')}" for x in drawings))
         return
     from ..figures._canvas import save
 
     path = Path(options.output)
-    if path.suffix and not path.is_dir() and not options.output.endswith("/"):
+    if not options.output or (path.suffix and not path.is_dir() and not options.output.endswith("/")):
+        if options.format and path.suffix.lower() != f".{options.format}":
+            raise ValueError(f"-o {options.output}: a file's name sets its format, so drop --format {options.format}")
         if len(drawings) > 1:
-            raise ValueError(f"-o {path}: {len(drawings)} figures match; name one of them, or give a folder")
+            raise ValueError(f"-o {options.output}: {len(drawings)} figures match; name one of them, or give a folder")
         targets = [[options.output]]
     else:
         path.mkdir(parents=True, exist_ok=True)
-        targets = [[str(path / f"{x.name}.{suffix}") for suffix in (options.format, "csv")] for x in drawings]
+        targets = [[str(path / f"{x.name}.{suffix}") for suffix in (options.format or "png", "csv")] for x in drawings]
     checked = [[writable(name, SUFFIXES) for name in names] for names in targets]
     for drawing, files in zip(drawings, checked, strict=True):
         fig = drawing.render(lab)

@@ -1,10 +1,13 @@
 """Print results as labelled LaTeX equations, as a document, or as macros."""
 
 import argparse
+import re
 from typing import Any
 
-from ._output import emit, writable
+from .._output import emit, writable
 from ._parsing import whole
+
+_DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,23 +32,33 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _macros(results: list[Any], options: argparse.Namespace) -> str:
-    from .._document import is_constant, macro
-
-    constants = list(filter(is_constant, results))
+    constants = [result for result in results if all(x.default is not None for x in result._arguments)]
     if not constants:
         raise ValueError(f"{options.pattern} matches no constant, only results that take arguments")
-    return "".join(macro(result, "6" if options.digits is None else options.digits) + "\n" for result in constants)
+    return "".join(_macro(result, "6" if options.digits is None else options.digits) + "\n" for result in constants)
+
+
+def _macro(result: Any, digits: Any) -> str:
+    r"""A \newcommand for a constant, named as in \hebbNuMaxAlpha."""
+    from .._sentences import number
+
+    first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
+    name = first + "".join(word[:1].upper() + word[1:] for word in rest)
+    fixed = ", ".join(f"{argument.name}={argument.default}" for argument in result._arguments)
+    note = result.name + (f"({fixed})" if fixed else "")
+    return rf"\newcommand{{\{name}}}{{\ensuremath{{{number(result(digits=digits))}}}}} % {note}"
 
 
 def _equations(results: list[Any], options: argparse.Namespace) -> str:
     from theory.core.latex import WIDTH
 
-    from .._document import PAGE_WIDTH, Writer, document, reading_order, section, subject_of
+    from .._document import PAGE_WIDTH, Writer, document, section
+    from .._subjects import reading_order, subject_of
 
     width = whole("width", options.width, 170, 10**5) or (PAGE_WIDTH if options.document else WIDTH)
     writer = Writer(width, options.steps, notation=not options.document)
     if not options.document:
-        return "\n\n".join(f"% {result.name}\n{writer.body(result)}" for result in results) + "\n"
+        return "\n\n".join(f"{writer.comment(result)}\n{writer.body(result)}" for result in results) + "\n"
     body = []
     for subject in reading_order(result.name for result in results):
         members = [result for result in results if subject_of(result.name) == subject]

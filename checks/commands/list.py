@@ -3,6 +3,8 @@
 import argparse
 import json
 
+from .._output import emit
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", nargs="?", help="a name, prefix or glob")
@@ -16,7 +18,7 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         fields = ("name", "arguments", "status", "source")
         records = [{key: getattr(x, key) for key in fields} | {"description": x._summary} for x in results]
-        print(json.dumps(records, indent=1))
+        emit(json.dumps(records, indent=1))
         return
-    for result in results:
-        print(f"{result.name + '(' + ', '.join(result.arguments) + ')':<61} {result.status}")
+    calls = [f"{result.name}({', '.join(result.arguments)})" for result in results]
+    emit("\n".join(f"{call:<61} {result.status}" for call, result in zip(calls, results, strict=True)))

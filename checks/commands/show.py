@@ -1,6 +1,15 @@
 """Show a result with its derivation, source and errata."""
 
 import argparse
+import re
+from typing import Any
+
+from .._output import emit
+
+_NOTATION = {
+    r"\bE(_\w|[\u2090-\u209c])|Average\(": "E_t(f), or Average(f, t), is the mean of f over a standard normal t.",
+    r"\bH\b": "H(x) is the chance that a standard normal variable exceeds x.",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +26,17 @@ def run(options: argparse.Namespace) -> None:
             results = select(f"{options.name}.")
         except ValueError:
             raise unknown from None
-    for result in results:
-        print(result, end="\n\n")
-        if not result.arguments:
-            print(f"Value: {result(digits=15)}", end="\n\n")
-        if len(results) == 1:
-            print("".join(f"{a.name}: {a.allowed}\n" for a in result._arguments))
-            print(f"Derivation\n\n{result.derivation}")
+    text = "\n\n".join(part for result in results for part in _parts(result, whole=len(results) == 1) if part)
+    legend = "\n".join(meaning for sign, meaning in _NOTATION.items() if re.search(sign, text))
+    emit(f"{text}\n\n{legend}".rstrip())
+
+
+def _parts(result: Any, whole: bool) -> list[str]:
+    parts = [repr(result), "" if result.arguments else f"Value: {result(digits=15)}"]
+    if whole:
+        ranges = (
+            f"{x.name}: {x.allowed}" + ("" if x.default is None else f"; default {x.default}")
+            for x in result._arguments
+        )
+        parts += ["\n".join(ranges), "Derivation", repr(result.derivation)]
+    return parts

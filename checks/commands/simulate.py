@@ -5,14 +5,13 @@ import functools
 import inspect
 from typing import Any
 
-from ._output import as_csv, emit, writable
-from ._parsing import add_run_options, add_scheduler, assignments, near, run_options, values, whole
+from .._output import as_csv, emit, writable
+from ._parsing import add_arguments, add_run_options, add_scheduler, assignments, near, run_options, values, whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rule", help="such as hebb")
-    help_text = "n=200 alpha=1,2,5; also patterns=binary, teacher=ising, and the rule's own options"
-    parser.add_argument("arguments", nargs="*", metavar="name=values", help=help_text)
+    add_arguments(parser, "name=values", "n=200 alpha=1,2,5; also patterns=binary, teacher=ising and a rule's options")
     parser.add_argument("--samples", default="100", metavar="K", help="training sets at each point (default 100)")
     add_run_options(parser, jobs="1")
     add_scheduler(parser)
@@ -55,7 +54,7 @@ def run(options: argparse.Namespace) -> None:
         **run_options(options),
     )
     if path is None:
-        print(outcome)
+        emit(str(outcome))
     elif path.suffix.lower() == ".csv":
         emit(as_csv(outcome._rows()), path)
     else:

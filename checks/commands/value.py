@@ -2,12 +2,13 @@
 
 import argparse
 
-from ._parsing import assignments
+from .._output import emit
+from ._parsing import add_arguments, assignments
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", help="a result, such as hebb.epsilon")
-    parser.add_argument("arguments", nargs="*", metavar="name=value", help="such as alpha=2, alpha=1/3 or N=oo")
+    add_arguments(parser, "name=value", "such as alpha=2, alpha=1/3 or N=oo")
     parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default 15)", default="15")
 
 
@@ -17,4 +18,4 @@ def run(options: argparse.Namespace) -> None:
     given = assignments(options.arguments)
     if "digits" in given:
         raise ValueError("give the digits as --digits D")
-    print(find(options.name)(**given, digits=options.digits))
+    emit(str(find(options.name)(**given, digits=options.digits)))

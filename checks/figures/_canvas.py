@@ -10,7 +10,9 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from ..commands._output import as_csv, emit, replacing
+from numerics._files import replacing
+
+from .._output import as_csv, emit
 from ._data import rows
 from ._style import COLOURS, DASHES
 

@@ -62,4 +62,4 @@ def arrow(ax: Any, start: Any, end: Any, colour: str = "black", gap: tuple[float
 
 
 def _stroke(label: str | None, style: int) -> dict[str, Any]:
-    return {"label": label, "color": COLOURS[style % 8], "linestyle": DASHES[style % 8]}
+    return {"label": label, "color": COLOURS[style % 8], "linestyle": DASHES[(style + style // 8) % 8]}

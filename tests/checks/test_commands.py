@@ -1,6 +1,7 @@
 """The command as a user meets it: its output, its exit status, and one line for bad input."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -56,7 +57,9 @@ def test_list_and_show(quenched):
     shown = quenched("show hebb.overlap")
     assert all(part in shown for part in ("Erratum", "Derivation", "alpha: a number in [0, oo]", "Eq. 5-7"))
     assert max(map(len, shown.splitlines())) <= 80
-    assert quenched("show hebb.nu_max").count("Value: ") == 2
+    group = quenched("show hebb.nu_max")
+    assert (group.count("Value: "), group.count("is the mean of f"), group.count("H(x) is")) == (2, 1, 1)
+    assert "; default 2\n" in quenched("show bounds.dkw")
 
 
 def test_curve_prints_or_writes_a_table(quenched, tmp_path):
@@ -74,7 +77,14 @@ def test_a_many_digit_curve_keeps_the_digits_of_its_arguments(quenched):
 
 def test_curve_draws(quenched, tmp_path):
     quenched("curve hebb.epsilon alpha=0:5:11 -o c.pdf")
-    assert (tmp_path / "c.pdf").read_bytes().startswith(b"%PDF")
+    picture = (tmp_path / "c.pdf").read_bytes()
+    assert picture.startswith(b"%PDF")
+    assert b"/Type3" not in picture
+
+
+def test_a_curve_can_be_read_back_as_arguments(quenched):
+    assert quenched("curve max_stability.kappa alpha=0").splitlines()[1] == "0,oo"
+    assert quenched("curve hebb.epsilon alpha=25e290").split()[1].startswith("25e290,")
 
 
 def test_simulate_prints_saves_and_resumes(quenched, tmp_path):
@@ -95,6 +105,17 @@ def test_check_passes_and_fails_when_perturbed(quenched):
     (claim,) = record.pop("claims")
     assert (record, claim["verdict"]) == ({"format": 1, "seed": 2}, "fail")
     assert {"name", "result", "kind", "expected", "observed", "error", "resolution"} <= set(claim)
+
+
+@pytest.mark.parametrize(
+    ("line", "status"), [("--help", 0), ("list hebb", 0), ("check hebb.printed_error --jobs 1 --perturb 0.1", 1)]
+)
+def test_a_closed_pipe_does_not_change_the_status(line, status, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", pipe)
+        assert main(line.split()) == status
 
 
 @pytest.mark.parametrize(
@@ -125,6 +146,9 @@ def test_check_passes_and_fails_when_perturbed(quenched):
         ("curve hebb.epsilon alpha=0:oo:5", "must be finite"),
         ("curve hebb.epsilon alpha=-1:1:5", "alpha must be a number in [0, oo]"),
         ("curve hebb.epsilon alpha=0:1:100001", "an integer in [2, 100000]"),
+        ("value hebb.epsilon alpha=1 --dig 3", "unrecognized arguments: --dig"),
+        ("curve hebb.epsilon alpha=1,oo -o c.png", "finite range"),
+        ("curve hebb.epsilon alpha=1,2 --digits 30 -o c.png", "--digits"),
         ("curve hebb.nu_max.nu", "quenched value"),
         ("curve hebb.epsilon alpha=0:1:3 -o c.doc", "must end in"),
         ("curve hebb.epsilon alpha=0:1:3 -o nowhere/c.csv", "does not exist"),
@@ -151,7 +175,13 @@ def test_bad_input_gets_one_line_and_status_two(quenched, line, words):
 
 @pytest.mark.parametrize(
     ("error", "status"),
-    [(PrecisionError("no"), 1), (NoSolution("no"), 1), (MemoryError(), 1), (KeyboardInterrupt(), 130)],
+    [
+        (PrecisionError("no"), 1),
+        (NoSolution("no"), 1),
+        (MemoryError(), 1),
+        (BrokenPipeError(), 1),
+        (KeyboardInterrupt(), 130),
+    ],
 )
 def test_work_that_fails_gets_one_line_and_leaves_the_old_file(quenched, monkeypatch, tmp_path, error, status):
     def failing(*_):

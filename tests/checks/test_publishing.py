@@ -12,8 +12,7 @@ import sympy
 
 import checks
 from checks._claim import Lab
-from checks._document import number
-from checks._sentences import sentence
+from checks._sentences import number, sentence
 from checks._table import _brief
 from checks.commands import main
 from checks.figures import _data, _drawing
@@ -43,6 +42,10 @@ def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
     assert "Divide, with" in printed(capsys, "latex", "hebb.epsilon", "--steps")
 
 
+def test_pasted_equations_say_which_letter_an_argument_has(capsys):
+    assert printed(capsys, "latex", "rejection.epsilon").startswith("% rejection.epsilon; R is overlap; r is rate\n")
+
+
 def test_plain_sentences_are_set_as_mathematics():
     found = sentence("Eq. 7: -theta_i sqrt(2 pi) is 5% of x^2 in hebb.nu, not an on-line_rule")
     assert found.startswith(r"Eq.~7: $-${}$\theta_{i}$ $\sqrt{2 \pi}$ is 5\% of $x${}${}^{2}$ in \texttt{hebb.")
@@ -70,6 +73,7 @@ def test_macros_hold_the_digits_asked_for(capsys):
         ("figure lectur-1", "did you mean lecture-1"),
         ("figure lecture -o one.png", "figures match"),
         ("figure lecture-1 -o one.gif", ".png"),
+        ("figure lecture-1 -o one.png --format svg", "--format"),
         ("report out nothing", "no claim matches"),
     ],
 )

@@ -1,0 +1,37 @@
+"""The subjects as a reader meets them: their order, their introductions and their errata."""
+
+import importlib.util
+import re
+from collections.abc import Iterable
+
+from theory.core.result import Result
+from theory.core.sources import Erratum
+
+_FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
+
+
+def subject_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def reading_order(names: Iterable[str]) -> list[str]:
+    """The subjects of these names: first those that the others build on."""
+    return sorted(set(map(subject_of, names)), key=lambda x: (_FIRST.index(x) if x in _FIRST else len(_FIRST), x))
+
+
+def errata_of(results: Iterable[Result]) -> list[Erratum]:
+    return sorted({erratum for result in results for erratum in result.errata}, key=_place)
+
+
+def _place(erratum: Erratum) -> tuple[object, ...]:
+    """Sources by year; in each, equations, then figures, then sections, by number."""
+    source, _, where = erratum.where.partition(", ")
+    kind = next((i for i, word in enumerate(("Eq", "Fig")) if word in where), 2)
+    return source[-6:], source, kind, [int(x) for x in re.findall(r"\d+", where)], str(erratum)
+
+
+def introduction(subject: str) -> str:
+    """The docstring of a subject's theory, or else of its claims, as plain paragraphs."""
+    modules = (importlib.util.find_spec(f"{package}.{subject}") for package in ("theory", "checks.claims"))
+    found = next((importlib.import_module(spec.name).__doc__ for spec in modules if spec), None) or ""
+    return "\n\n".join(" ".join(part.split()) for part in found.partition(">>>")[0].strip().split("\n\n"))
