@@ -22,7 +22,8 @@ class Estimate:
     def of(cls, samples: Any) -> "Estimate":
         """The estimate from independent samples along the last axis."""
         samples = np.asarray(samples, dtype=float)
-        count = samples.shape[-1]
+        if not (count := samples.shape[-1] if samples.ndim else 0):
+            raise ValueError("an estimate needs at least one sample, along the last axis")
         spread = samples.std(axis=-1, ddof=1) if count > 1 else np.full(samples.shape[:-1], np.inf)
         return cls(samples.mean(axis=-1), spread / np.sqrt(count), samples, count - 1)
 
@@ -32,8 +33,14 @@ class Estimate:
         return Estimate(self.mean[index], self.error[index], moved, self._freedom)
 
     def __repr__(self) -> str:
-        mean, error = (np.array2string(np.asarray(x), precision=k) for x, k in ((self.mean, 5), (self.error, 5)))
+        mean, error = map(_text, (self.mean, self.error))
         return f"Estimate(mean={mean}, error={error})"
+
+
+def _text(values: Any) -> str:
+    if np.ma.is_masked(values):  # the numbers under a mask mean nothing
+        return str(np.ma.round(values, 5))
+    return np.array2string(np.asarray(values), precision=5)
 
 
 def stacked(estimates: Sequence[Estimate]) -> Estimate:
@@ -48,13 +55,13 @@ def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[fl
     `extrapolated(run.n, run.epsilon)` is the error at infinite n, for each alpha. `powers` are those of 1/n in the fit.
     """
     n = np.array([real("size", size, ends="()") for size in listed("sizes", sizes)])
-    powers = [real("power", power, ends="()") for power in powers]
+    powers = [real("power", power, ends="()") for power in np.ravel(powers)]
     if not isinstance(estimate, Estimate) or np.shape(estimate.mean)[:1] != n.shape:
         raise ValueError(f"extrapolation needs an Estimate with one row for each of the {len(n)} sizes")
-    if not (np.isfinite(estimate.mean).all() and np.isfinite(estimate.error).all()):
+    if not all(np.isfinite(np.ma.filled(x, np.nan)).all() for x in (estimate.mean, estimate.error)):
         raise ValueError("extrapolation needs finite means and errors, and so at least 2 samples")
-    if len(set(n)) < len(powers) + 2:
-        raise ValueError(f"extrapolation needs at least {len(powers) + 2} different sizes")
+    if len(n) < len(powers) + 2 or len(set(n)) < len(n):  # `simulate` gives a size the same samples each time
+        raise ValueError(f"extrapolation needs at least {len(powers) + 2} different sizes, and none twice")
     design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])
     means, errors = (np.reshape(x, (len(n), -1)) for x in (estimate.mean, estimate.error))
     # Weights from a smooth law: those of each size's own noisy error would correlate with its mean.

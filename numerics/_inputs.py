@@ -1,4 +1,4 @@
-"""Checks on the numbers that a simulation is given."""
+"""Checks on what a simulation is given."""
 
 import math
 import numbers
@@ -23,7 +23,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
 def real(name: str, value: Any, low: float = 0, high: float = math.inf, ends: str = "[]") -> float:
     """`value` as a finite float in an interval, whose `ends` are written as in "[)"."""
     try:
-        number = math.nan if isinstance(value, bool) else float(value)
+        number = math.nan if isinstance(value, bool | np.bool_ | np.complexfloating) else float(value)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     above = number >= low if ends[0] == "[" else number > low
@@ -32,6 +32,34 @@ def real(name: str, value: Any, low: float = 0, high: float = math.inf, ends: st
         allowed = f"{ends[0]}{low:g}, {high:g}{ends[1]}".replace("inf]", "inf)").replace("[-inf", "(-inf")
         raise ValueError(f"{name}={_shown(value)}: {name} must be a number in {allowed.replace('inf', 'oo')}")
     return number
+
+
+def switch(name: str, value: Any) -> bool:
+    """True or False. Any other value was probably meant as an amount."""
+    if not (isinstance(value, numbers.Integral | np.bool_) and value in (0, 1)):
+        raise ValueError(f"{name}={_shown(value)}: {name} must be True or False")
+    return bool(value)
+
+
+def finite(name: str, values: Any, largest: float = math.inf) -> np.ndarray:
+    """A copy as floats, each below `largest` in size."""
+    try:
+        array = np.array(values, dtype=complex if np.iscomplexobj(values) else float, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{name} must be an array of numbers, with rows of one length") from None
+    if array.dtype != float or not (np.abs(array) < largest).all():
+        raise ValueError(f"{name} must be real and finite" + (f", below {largest:g} in size" * (largest < math.inf)))
+    return array
+
+
+def seeded(seed: int) -> np.random.Generator:
+    return np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
+
+
+def generator(rng: Any) -> np.random.Generator:
+    if not isinstance(rng, np.random.Generator):
+        raise ValueError(f"rng={_shown(rng)}: it must be a generator, such as numpy.random.default_rng(0)")
+    return rng
 
 
 def listed(name: str, values: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """The outcomes of finished trials, in memory and in a folder that survives a kill."""
 
+import io
 import time
 import zipfile
 from pathlib import Path
@@ -7,32 +8,39 @@ from pathlib import Path
 import numpy as np
 
 from ._files import replacing
+from ._inputs import MAX_SAMPLES
 
 Key = tuple[int, ...]
 _WORK_PER_WRITE = 20  # seconds of trials for each second of writing
 
 
 class Folder:
-    """One file for each key, holding the numbers of its finished samples and their outcomes."""
+    """One file for each key, holding the numbers of its finished samples, their outcomes and the id of the run."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, run: str) -> None:
+        self.path, self._run = path.absolute(), run  # a trial may change the working directory
 
     def read(self, key: Key) -> tuple[np.ndarray, np.ndarray] | None:
         if not (file := self._file(key)).exists():
             return None
+        stream = io.BytesIO(file.read_bytes())
         try:
-            with file.open("rb") as stream, np.load(stream, allow_pickle=False) as saved:
-                indices, outcomes = saved["samples"], saved["outcomes"]
-            if indices.dtype.kind != "i" or indices.shape != outcomes.shape[-1:] or indices.min() < 0:
+            # Each member is read whole, since only then is its checksum compared.
+            with zipfile.ZipFile(stream) as archive:
+                saved = {name: np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
+            indices, outcomes = saved["samples.npy"], saved["outcomes.npy"]
+            fitting = (indices.dtype.kind, outcomes.dtype.kind, indices.shape) == ("i", "f", outcomes.shape[-1:])
+            if not (fitting and 0 <= indices.min() <= indices.max() < MAX_SAMPLES):
                 raise ValueError
-        except (ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+        except (ValueError, KeyError, EOFError, OSError, RuntimeError, zipfile.BadZipFile):
             raise ValueError(f"{file} is damaged; delete it, and its trials will be run again") from None
+        if str(saved.get("id.npy", self._run)) != self._run:
+            raise ValueError(f"{file} is from another run; move it away, and its trials will be run again")
         return indices, outcomes
 
     def write(self, key: Key, indices: np.ndarray, outcomes: np.ndarray) -> None:
         with replacing(self._file(key)) as temporary:
-            np.savez(temporary, samples=indices, outcomes=outcomes)
+            np.savez(temporary, samples=indices, outcomes=outcomes, id=self._run)
 
     def _file(self, key: Key) -> Path:
         return self.path / f"{'-'.join(['trials', *map(str, key)])}.npz"

@@ -4,7 +4,6 @@ import json
 import math
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ class Run:
         record = _saved.header(self.rule, self.seed, self.parameters) | {"versions": self.versions}
         record["points"] = [{k: x if math.isfinite(x) else None for k, x in row.items()} for row in self._rows()]
         record["outcomes"] = {name: getattr(self, name).samples.tolist() for name in OBSERVABLES}
-        with replacing(Path(path)) as temporary:
+        with replacing(_saved.location("path", path)) as temporary:
             temporary.write_text(json.dumps(record) + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
@@ -89,17 +88,20 @@ def load(path: str | os.PathLike[str]) -> Run:
 
     Of an unfinished folder this gives as many samples as every point has.
     """
-    path = Path(path)
+    path = _saved.location("path", path)
     header = _saved.read(path / _saved.HEADER if path.is_dir() else path)
     try:
+        points = grid(header["parameters"])
         if not path.is_dir():
             table = np.stack([header["outcomes"][name] for name in OBSERVABLES], axis=2)
-            if table.shape[:2] != (len(header["parameters"]["n"]), len(header["parameters"]["alpha"])):
-                raise KeyError
+            shape = len(header["parameters"]["n"]), len(header["parameters"]["alpha"])
+            if table.ndim != 4 or table.shape[:2] != shape or table.dtype.kind not in "fi":
+                raise ValueError
             return assembled(header, table)
-        tables = [Outcomes(point, 0, Folder(path)) for point in grid(header["parameters"])]
-    except (KeyError, TypeError):
-        raise ValueError(f"{path} is not a whole saved run") from None
-    if not (samples := min(table.unbroken() for table in tables)):
+    except (KeyError, TypeError, ValueError):
+        hint = "; load the folder that holds it" if path.name == _saved.HEADER and "outcomes" not in header else ""
+        raise ValueError(f"{path} is not a whole saved run{hint}") from None
+    tables = [Outcomes(point, 0, Folder(path, header["id"])) for point in points]
+    if not (samples := min((table.unbroken() for table in tables), default=0)):
         raise ValueError(f"{path} does not yet hold a finished sample at every point")
     return assembled(header, [table.first(samples) for table in tables])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _patterns, _saved, _students
+from . import _patterns, _resume, _saved, _students
 from ._cluster import cluster
 from ._describe import described
 from ._inputs import MAX_SAMPLES, MAX_SEED, listed, real, whole
@@ -58,13 +58,13 @@ def simulate(
     parameters: dict[str, Any] = {name: described(x) for name, x in (model | {"patterns": draw}).items()}
     header = _saved.header(_students.name_of(rule), seed, parameters | {"n": sizes, "alpha": loads})
     with cluster(scheduler):
-        by_geometry = teacher.probability is None and draw in (_patterns.gaussian, _patterns.spherical)
-        questions = 0 if by_geometry else _students.QUESTIONS
+        isotropic = draw is _patterns.gaussian or (draw is _patterns.spherical and not teacher.threshold)
+        questions = 0 if isotropic and teacher.probability is None else _students.QUESTIONS
         _require_memory(max(sizes), max(loads), questions, len(sizes) * len(loads) * samples, jobs)
-        folder = None if resume is None else _saved.opened(resume, header)
         points = grid(header["parameters"])
         trials = {point: functools.partial(_trial, rule, teacher, draw, *point) for point in points}
-        outcomes = repeat_each(list(trials.items()), samples, seed=seed, jobs=jobs, folder=folder)
+        with _resume.opened(resume, header) as folder:
+            outcomes = repeat_each(list(trials.items()), samples, seed=seed, jobs=jobs, folder=folder)
     by_point = dict(zip(trials, outcomes, strict=True))
     return assembled(header, [by_point[point] for point in points])
 
@@ -86,6 +86,8 @@ def _trial(
     # Only an adversary, such as the worst student, is shown the teacher. Copies keep the scoring honest.
     told = {"teacher": weights.copy()} if _students.sees_teacher(rule) else {}
     student = _students.checked(rule(X.copy(), y.copy(), rng, **told), rule, n)
+    nu = float(np.mean(_students.answers(student, X) != y)) if p else 0.0  # before `patterns` can reuse a buffer
     epsilon, test_error = _students.errors(student, teacher, weights, patterns, rng)
-    nu = float(np.mean(student.predict(X) != y)) if p else 0.0
-    return epsilon, nu, student.overlap(weights), test_error
+    if not np.isfinite(overlap := student.overlap(weights)):
+        raise ValueError(f"the rule {_students.name_of(rule)} gave a student whose overlap(teacher) is {overlap}")
+    return epsilon, nu, overlap, test_error

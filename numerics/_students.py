@@ -81,7 +81,8 @@ def angle(u: np.ndarray, v: np.ndarray) -> float:
 
 
 def name_of(rule: Callable[..., Any]) -> str:
-    return str(getattr(rule, "__name__", None) or getattr(getattr(rule, "func", None), "__name__", rule))
+    inner = getattr(rule, "func", rule)
+    return str(getattr(rule, "__name__", None) or getattr(inner, "__name__", type(inner).__name__))
 
 
 def sees_teacher(rule: Callable[..., Any]) -> bool:
@@ -94,11 +95,13 @@ def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
     if isinstance(answer, Student) and not is_perceptron(answer):
         return answer
     try:
-        w = np.asarray(answer, dtype=float)
+        w = np.asarray(answer, dtype=complex if np.iscomplexobj(answer) else float)
     except (TypeError, ValueError):
         w = np.empty(())
     if w.shape != (n,):
         fault = f"shape {w.shape}" if w.ndim else f"a {type(answer).__name__}"
+    elif w.dtype != float:
+        fault = "complex weights"
     elif not np.isfinite(w).all():
         fault = "NaN or infinite weights"
     elif not w.any():
@@ -108,6 +111,14 @@ def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
     else:
         return answer if isinstance(answer, Student) else Student(w)
     raise ValueError(f"the rule {name_of(rule)} returned {fault}; it must return {n} finite weights, not all zero")
+
+
+def answers(student: Student, X: np.ndarray) -> np.ndarray:
+    """`student.predict(X)`, or an error if a user's own machine gave anything but one label for each row."""
+    labels = np.asarray(student.predict(X))
+    if not is_perceptron(student) and (labels.shape != X.shape[:1] or not ((labels == 1) | (labels == -1)).all()):
+        raise ValueError(f"{type(student).__name__}.predict(X) must give +1 or -1 for each row of X, in a flat array")
+    return labels
 
 
 def errors(
@@ -125,5 +136,5 @@ def errors(
             return exact, exact
     few = patterns is _patterns.binary and n <= ALWAYS_ENUMERATED
     X = next(_patterns.every_binary(n)) if few else _patterns.drawn(patterns, rng, QUESTIONS, n)
-    chance, says_yes = teacher._chance(X @ weights / np.sqrt(n)), student.predict(X) > 0
+    chance, says_yes = teacher._chance(X @ weights / np.sqrt(n)), answers(student, X) > 0
     return float(np.mean(says_yes != (chance > 0.5))), float(np.mean(np.where(says_yes, 1 - chance, chance)))

@@ -52,10 +52,10 @@ class Teacher:
         z = z - self.threshold
         if self.probability is None:
             return (z > 0).astype(float)
-        chance = np.broadcast_to(np.asarray(self.probability(z), dtype=float), z.shape)
-        if not ((chance >= 0) & (chance <= 1)).all():
-            raise ValueError("the teacher's probability(z) must lie in [0, 1]")
-        return chance
+        chance = np.asarray(self.probability(z), dtype=float)
+        if chance.shape not in (z.shape, ()) or not ((chance >= 0) & (chance <= 1)).all():
+            raise ValueError("the teacher's probability(z) must lie in [0, 1], and have the shape of z")
+        return np.broadcast_to(chance, z.shape)
 
     def _labels(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return sgn(self._chance(z) - (0.5 if self.probability is None else rng.random(z.shape)))

@@ -1,6 +1,7 @@
 """Runs that are saved, interrupted, killed and taken up again."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -83,12 +84,14 @@ def test_a_run_killed_in_the_middle_of_a_write_goes_on_to_the_same_result(tmp_pa
     assert 0 < load(tmp_path).samples < 60
     resumed = simulate(rules.hebb, **GRID, samples=60, resume=tmp_path)
     assert np.array_equal(samples_of(resumed), samples_of(simulate(rules.hebb, **GRID, samples=60)))
+    assert [file.name for file in tmp_path.glob(".*")] == [".lock"]
 
 
 def test_gaps_left_by_workers_are_filled(tmp_path):
     whole = simulate(rules.hebb, **GRID, samples=12, resume=tmp_path)
-    indices, outcomes = Folder(tmp_path).read((8, 8))
-    Folder(tmp_path).write((8, 8), indices[[0, 1, 5, 11]], outcomes[:, [0, 1, 5, 11]])
+    folder = Folder(tmp_path, json.loads((tmp_path / "run.json").read_text())["id"])
+    indices, outcomes = folder.read((8, 8))
+    folder.write((8, 8), indices[[0, 1, 5, 11]], outcomes[:, [0, 1, 5, 11]])
     assert load(tmp_path).samples == 2
     assert np.array_equal(samples_of(simulate(rules.hebb, **GRID, samples=12, resume=tmp_path)), samples_of(whole))
 
@@ -130,11 +133,40 @@ def test_a_bad_folder_is_refused_before_the_work(tmp_path):
     assert not calls
 
 
+def test_a_folder_in_use_is_refused_but_can_be_watched(tmp_path):
+    def second_run(X, y, rng):
+        with pytest.raises(ValueError, match="another run is using the folder"):
+            simulate(second_run, n=4, alpha=1, samples=1, resume=tmp_path)
+        if (tmp_path / "trials-4-4.npz").exists():
+            watched.append(load(tmp_path).samples)
+        return y @ X
+
+    watched = []
+    simulate(second_run, n=4, alpha=1, samples=2, resume=tmp_path)
+    assert watched == [1]
+
+
+def test_trials_of_another_run_are_refused_and_a_moved_folder_is_not(tmp_path):
+    first, _ = (simulate(rules.hebb, n=8, alpha=1, samples=2, seed=k, resume=tmp_path / str(k)) for k in (0, 1))
+    moved = (tmp_path / "0").rename(tmp_path / "moved")
+    first.save(moved / "run.json")
+    assert simulate(rules.hebb, n=8, alpha=1, samples=3, resume=moved).samples == 3
+    shutil.copy(tmp_path / "1" / "trials-8-8.npz", moved)
+    with pytest.raises(ValueError, match="trials-8-8.npz is from another run"):
+        load(moved)
+
+
+def test_a_rule_may_change_the_working_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    simulate(lambda X, y, rng: os.chdir(tmp_path / "run") or y @ X, **GRID, samples=2, resume="run")
+    assert load(tmp_path / "run").samples == 2
+
+
 def test_a_damaged_file_is_named(tmp_path):
     simulate(rules.hebb, **GRID, samples=20, resume=tmp_path)
     file = tmp_path / "trials-8-8.npz"
     whole = file.read_bytes()
-    for damaged in (b"", whole[:300], whole[:700] + bytes(8) + whole[708:]):
+    for damaged in (b"", whole[:300], whole[:700] + bytes(8) + whole[708:], whole.replace(b"<f8", b"<f4")):
         file.write_bytes(damaged)
         with pytest.raises(ValueError, match="trials-8-8.npz is damaged"):
             load(tmp_path)
@@ -154,6 +186,13 @@ def test_a_file_holds_the_whole_run(tmp_path):
 def test_other_files_are_refused(tmp_path, text, words):
     (tmp_path / "x.json").write_text(text)
     with pytest.raises(ValueError, match=words):
+        load(tmp_path / "x.json")
+
+
+@pytest.mark.parametrize("spoilt", ["null", '"0.1"', "0.1, 0.1"])
+def test_a_saved_sample_that_is_not_one_number_is_refused(tmp_path, spoilt):
+    (tmp_path / "x.json").write_text((SAVED / "format-1.json").read_text().replace("0.125", spoilt))
+    with pytest.raises(ValueError, match="not a whole saved run"):
         load(tmp_path / "x.json")
 
 

@@ -9,6 +9,7 @@ import pytest
 import numerics
 from numerics import Estimate, Teacher, _memory, extrapolated, rules, simulate
 from numerics._trials import in_parallel, repeat
+from numerics.learning import Student
 
 
 def never(X, y, rng):
@@ -32,6 +33,37 @@ def test_sample_i_has_the_ith_generator_of_its_key():
 def test_a_trial_may_reuse_its_buffer():
     buffer = np.empty(2)
     assert len(set(repeat(lambda rng: rng.random(out=buffer), 30)[0])) == 30
+
+
+def test_a_rule_may_spoil_its_examples_and_patterns_may_reuse_a_buffer():
+    buffer = np.empty((1000, 5))
+
+    def spoiling(X, y, rng):
+        w = y @ X
+        X[:], y[:] = 0, 1
+        return w
+
+    grid = {"n": 5, "alpha": 4, "samples": 3}
+    run = simulate(spoiling, patterns=lambda rng, p, n: rng.standard_normal(out=buffer[:p]), **grid)
+    assert np.array_equal(run.nu.samples, simulate(rules.hebb, **grid).nu.samples)
+
+
+def machine(**methods):
+    return lambda X, y, rng: type("Machine", (Student,), methods)(y @ X)
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        (lambda X, y, rng: y @ X + 1j, "complex weights"),
+        (machine(predict=lambda self, X: X @ self.weights > 0), r"Machine.predict\(X\) must give \+1 or -1"),
+        (machine(predict=lambda self, X: np.sign(X[:, :1])), "in a flat array"),
+        (machine(overlap=lambda self, teacher: np.nan), "is nan"),
+    ],
+)
+def test_an_answer_that_would_be_scored_wrongly_is_refused(rule, words):
+    with pytest.raises(ValueError, match=words):
+        simulate(rule, n=5, alpha=4, samples=1)
 
 
 def test_label_noise_shows_in_the_test_error_alone():
@@ -105,6 +137,13 @@ def test_extrapolation_removes_the_bias_and_reports_its_true_error():
 def test_extrapolation_refuses_bad_sizes(sizes, words):
     with pytest.raises(ValueError, match=words):
         extrapolated(sizes, Estimate.of(np.eye(3)))
+
+
+def test_extrapolation_refuses_samples_counted_twice_and_masked_means():
+    with pytest.raises(ValueError, match="none twice"):
+        extrapolated([1, 1, 2, 3], Estimate.of(np.eye(4)))
+    with pytest.raises(ValueError, match="finite means"):
+        extrapolated([1, 2, 3], Estimate(np.ma.array([1.0, 1, 0], mask=[0, 0, 1]), np.ones(3)))
 
 
 def test_only_the_outermost_work_draws_a_bar_and_only_on_a_terminal(monkeypatch):
