@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from numerics.boolean._counting import draw_tables
 from numerics.boolean._network import MASKS, apply
-from numerics.boolean._tables import draw_tables
 from numerics.boolean._targets import digits, packed
 
 from ._timing import Ratio, seconds

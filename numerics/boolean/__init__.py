@@ -9,9 +9,10 @@ The last gates are the outputs.
 """
 
 from .._search import NotFound
+from ._counting import count_tables, exact_tables
 from ._learning import Curve, Posterior, anneal, gibbs, learning_curve
 from ._network import GATE_SETS, GATES, Network, random_network
-from ._tables import Tables, count_tables, exact_tables
+from ._tables import Tables
 from ._targets import addition, parity
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._estimate import Estimate
-from .._inputs import MAX_SEED, listed, real, whole
+from .._inputs import listed, real, seeded, whole
 from .._search import NotFound
 from .._trials import repeat_each
 from ._network import MASKS, MAX_GATES, GateSet, Network, as_network, draw_genome, read_gate_set
@@ -134,10 +134,6 @@ def _tempered(task: _Task, rows: np.ndarray, rng: np.random.Generator) -> tuple[
     return replicas, [trips, 1, np.mean(late == 0), late.mean() / task.table.size, wrong[solved][0] == 0]
 
 
-def _generator(seed: int) -> np.random.Generator:
-    return np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
-
-
 def gibbs(
     target: Any, rows: Any = None, gates: int = 32, gate_set: GateSet = "all", *, moves: int = 10**7, seed: int = 0
 ) -> Posterior:
@@ -148,7 +144,7 @@ def gibbs(
     """
     task = _Task(target, gates, gate_set, moves)
     rows = read_rows(rows, task.size)
-    replicas, (trips, solved, exhaustive, epsilon, _) = _tempered(task, rows, _generator(seed))
+    replicas, (trips, solved, exhaustive, epsilon, _) = _tempered(task, rows, seeded(seed))
     if not solved:
         raise task.not_found(rows)
     return Posterior(replicas.network(), float(exhaustive), float(epsilon), int(trips))
@@ -173,7 +169,7 @@ def anneal(
     if np.shape(temperatures) != (2,):
         raise ValueError("temperatures must be a pair (first, last)")
     first, last = (real("a temperature", x, 1e-6, 1e6) for x in temperatures)
-    replicas = _Replicas(task, rows, 1, _generator(seed))
+    replicas = _Replicas(task, rows, 1, seeded(seed))
     stages = np.geomspace(1 / first, 1 / last, _STAGES)[:, None]
     if max(replicas.run(beta, replicas.rounds // _STAGES)[..., 1].max() for beta in stages) < 0:
         raise task.not_found(rows)

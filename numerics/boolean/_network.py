@@ -1,12 +1,12 @@
 """Gates, one network, and the ensemble from which networks are drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._inputs import MAX_SEED, whole
+from .._inputs import seeded, whole
 from ._targets import MAX_INPUTS, digits, packed, read_table
 
 MAX_GATES = 1024
@@ -43,8 +43,8 @@ def _code(name: Any) -> int:
 def read_gate_set(gate_set: GateSet) -> np.ndarray:
     """The codes of a named set, of one gate or of a list of gates. A gate listed twice is twice as likely."""
     names = GATE_SETS.get(gate_set, [gate_set]) if isinstance(gate_set, str) else gate_set
-    if not np.iterable(names) or not 0 < len(codes := sorted(map(_code, names))) <= 256:
-        raise ValueError(f"gate_set must be {', '.join(GATE_SETS)} or a list of 1 to 256 gates")
+    if not np.iterable(names) or isinstance(names, Mapping) or not 0 < len(codes := sorted(map(_code, names))) <= 256:
+        raise ValueError(f"gate_set must be {', '.join(GATE_SETS)} or a list of 1 to 256 gates, which may repeat")
     return np.array(codes)
 
 
@@ -58,11 +58,12 @@ class Network:
 
     def __post_init__(self) -> None:
         inputs = whole("inputs", self.inputs, 1, MAX_INPUTS)
-        if not all(isinstance(gate, tuple | list) and len(gate) == 3 for gate in self.gates):
+        given = list(self.gates) if np.iterable(self.gates) else [self.gates]
+        if not all(isinstance(gate, tuple | list) and len(gate) == 3 for gate in given):
             raise ValueError('each gate is a triple such as ("XOR", 0, 1)')
         gates = tuple(
             (GATES[_code(name)], *(whole(f"an input of node {node}", x, 0, node - 1) for x in wires))
-            for node, (name, *wires) in enumerate(self.gates, inputs)
+            for node, (name, *wires) in enumerate(given, inputs)
         )
         outputs = whole("outputs", self.outputs, 1, whole("gates", len(gates), 1, MAX_GATES))
         vars(self).update(inputs=inputs, gates=gates, outputs=outputs)
@@ -99,5 +100,5 @@ def random_network(
 ) -> Network:
     """One draw from the ensemble."""
     inputs, gates = whole("inputs", inputs, 1, MAX_INPUTS), whole("gates", gates, 1, MAX_GATES)
-    codes, rng = read_gate_set(gate_set), np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
+    codes, rng = read_gate_set(gate_set), seeded(seed)
     return as_network(draw_genome(rng, inputs, gates, len(codes)), codes, inputs, outputs)

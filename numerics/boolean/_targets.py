@@ -1,10 +1,12 @@
 """Truth tables. Row r holds the output for the binary digits of r, the first input being the highest."""
 
+import itertools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._inputs import whole
+from .._inputs import switch, whole
 
 MAX_INPUTS = 16
 
@@ -23,21 +25,23 @@ def addition(bits: int, carry: bool = False) -> np.ndarray:
     """One table for each digit of a + b, highest first; the sum is modulo 2**bits unless `carry`."""
     bits = whole("bits", bits, 1, MAX_INPUTS // 2)
     a, b = np.divmod(np.arange(4**bits), 2**bits)
-    return ((a + b) >> np.arange(bits + bool(carry))[::-1, None] & 1).astype(np.uint8)
+    return ((a + b) >> np.arange(bits + switch("carry", carry))[::-1, None] & 1).astype(np.uint8)
 
 
 def read_table(table: Any, inputs: int | None = None) -> np.ndarray:
     """Text such as "0110", zeros and ones, or one such table an output, as an array (outputs, rows)."""
     try:
         lines = [table] if isinstance(table, str) or (np.ndim(table[0]) == 0 and not _texts(table)) else table
-        array = np.array([[float(x) for x in line] for line in lines])
+        if isinstance(table, Mapping):
+            raise TypeError
+        rows = max(map(len, lines))
+        array = np.array([[float(x) for x in itertools.islice(line, 2**MAX_INPUTS + 1)] for line in lines])
     except (TypeError, ValueError, LookupError):
         raise ValueError(
             "a truth table is a list of 0 and 1, or one such list for each output, of one length"
         ) from None
     if not np.isin(array, (0, 1)).all():
         raise ValueError("a truth table holds only 0 and 1")
-    rows = array.shape[1]
     if inputs is not None and rows != 2**inputs:
         raise ValueError(f"the truth table has {rows} rows, but {inputs} inputs need {2**inputs}")
     if rows & (rows - 1) or not 2 <= rows <= 2**MAX_INPUTS:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from numerics import boolean
-from numerics.boolean import _tables
+from numerics.boolean import _counting
 
 MEANINGS = {
     "FALSE": lambda a, b: 0,
@@ -53,7 +53,8 @@ def test_targets():
     assert np.array_equal(boolean.addition(2), boolean.addition(2, carry=True)[1:])
 
 
-def test_exact_tables_equal_a_list_of_all_networks():
+def test_exact_tables_equal_a_list_of_all_networks(monkeypatch):
+    monkeypatch.setattr(_counting, "_PIECE", 100)
     names = ["NAND", "XOR", "XOR"]
     choices = [list(itertools.product(names, range(k), range(k))) for k in (2, 3, 4)]
     listed = collections.Counter(int(row_by_row(2, gates)[0] @ [1, 2, 4, 8]) for gates in itertools.product(*choices))
@@ -62,18 +63,27 @@ def test_exact_tables_equal_a_list_of_all_networks():
     assert found.networks == listed.total()
 
 
+@pytest.mark.parametrize("size", [(3, 5), (6, 4)])
+def test_a_size_just_too_large_is_refused_after_a_small_part_of_the_work(monkeypatch, size):
+    branches, apply = [], _counting.apply
+    monkeypatch.setattr(_counting, "apply", lambda *gates: branches.append((new := apply(*gates)).size) or new)
+    with pytest.raises(ValueError, match="too many such networks"):
+        boolean.exact_tables(*size)
+    assert sum(branches) < _counting.MAX_BRANCHES / 4
+
+
 def test_counts_add_up_across_batches_and_workers(monkeypatch):
     found = boolean.count_tables(6, 8, networks=2**20 + 77, seed=1)
     assert found.counts.sum() == found.networks
     assert np.array_equal(found.counts, boolean.count_tables(6, 8, networks=2**20 + 77, seed=1, jobs=2).counts)
-    monkeypatch.setattr(_tables, "_CHUNK", 100)
+    monkeypatch.setattr(_counting, "_CHUNK", 100)
     found = boolean.count_tables(4, networks=5001)
     assert (found.counts.sum(), len(set(found.tables))) == (5001, len(found.tables))
     assert (np.diff(found.counts) <= 0).all()
 
 
 def test_too_many_distinct_tables_are_refused(monkeypatch):
-    monkeypatch.setattr(_tables, "MAX_DISTINCT", 10)
+    monkeypatch.setattr(_counting, "MAX_DISTINCT", 10)
     with pytest.raises(ValueError, match="distinct tables"):
         boolean.count_tables(5, networks=1000)
 
@@ -118,7 +128,7 @@ def test_a_failed_search_says_so():
     curve = boolean.learning_curve("1000", [0, 1, 4], samples=20, **unreachable)
     assert curve.unsolved[0] == 0 < curve.unsolved[1] < curve.unsolved[2] == 1
     assert curve.exhaustive.mean.mask.tolist() == [False, False, True]
-    assert "no solution" in repr(curve)
+    assert "no solution" in repr(curve) and "--" in repr(curve.exhaustive)
     with pytest.raises(boolean.NotFound, match="realises"):
         boolean.exact_tables(2, 2, "AND").exhaustive("0110", [0])
 
@@ -134,6 +144,9 @@ def test_a_failed_search_says_so():
         (lambda: boolean.gibbs("0110", [4]), "rows must be"),
         (lambda: boolean.gibbs("0110", gate_set=["AND", "MAYBE"]), "unknown gate 'MAYBE'"),
         (lambda: boolean.gibbs("0110", gate_set=[]), "gate_set must"),
+        (lambda: boolean.gibbs("0110", gate_set={"AND": 0.9, "OR": 0.1}), "may repeat"),
+        (lambda: boolean.gibbs({0: 1, 1: 0}), "a list of 0 and 1"),
+        (lambda: boolean.gibbs(np.broadcast_to(0, 2**40)), "1099511627776 rows"),
         (lambda: boolean.anneal("0110", temperatures=(1, 0)), "temperature"),
         (lambda: boolean.learning_curve("0110", 5), "examples=5"),
         (lambda: boolean.count_tables(7), "inputs=7"),
