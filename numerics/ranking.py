@@ -18,10 +18,11 @@ import numpy as np
 
 from . import _patterns
 from ._estimate import Estimate
-from ._inputs import listed, real, whole
+from ._inputs import finite, generator, listed, real, whole
 from ._search import NotFound
 from ._teacher import sgn
 from ._trials import repeat_each
+from ._workers import require_memory, worker_count
 
 __all__ = ["Curve", "NotFound", "encode", "error", "examples", "learning_curve", "perfect", "scaled", "train"]
 
@@ -47,7 +48,7 @@ def encode(left: int, right: int, bits: int = 10) -> np.ndarray:
 def examples(rng: np.random.Generator, p: int, bits: int = 10) -> tuple[np.ndarray, np.ndarray]:
     """p random pairs of unequal numbers, one to a row, and their labels: +1 where the left one is larger."""
     bits = whole("bits", bits, 1, MAX_BITS)
-    X = _patterns.binary(rng, whole("p", p, 0, MAX_ENTRIES // (2 * bits)), 2 * bits)
+    X = _patterns.binary(generator(rng), whole("p", p, 0, MAX_ENTRIES // (2 * bits)), 2 * bits)
     while (tied := (X[:, :bits] == X[:, bits:]).all(axis=1)).any():
         X[tied] = _patterns.binary(rng, int(tied.sum()), 2 * bits)
     return X, X[np.arange(len(X)), (X[:, :bits] != X[:, bits:]).argmax(axis=1)]
@@ -59,12 +60,12 @@ def train(X: Any, y: Any, rng: np.random.Generator, variance: float = 50, max_sw
     A mistake adds y x_i (1 + r_i) / sqrt(n) to each coupling, with a fresh Gaussian r_i of this variance.
     A variance of 0 gives the plain perceptron rule.
     """
-    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    X, y = finite("X", X), finite("y", y)
     if X.ndim != 2 or not X.shape[1] or X.shape[1] % 2 or y.shape != X.shape[:1]:
         raise ValueError(f"X must have shape (p, 2 bits) and y shape (p,), not {X.shape} and {y.shape}")
     if not ((np.abs(X) == 1).all() and (np.abs(y) == 1).all()):
         raise ValueError("digits and labels must be +1 or -1")
-    return _trained(X, y, rng, _spread(variance), whole("max_sweeps", max_sweeps, 1, 10**12))[0]
+    return _trained(X, y, generator(rng), _spread(variance), whole("max_sweeps", max_sweeps, 1, 10**12))[0]
 
 
 def _spread(variance: float) -> float:
@@ -85,11 +86,9 @@ def _trained(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, spread: flo
 
 
 def _couplings(J: Any) -> np.ndarray:
-    array = np.asarray(J, dtype=float)
+    array = finite("couplings", J)
     if array.ndim not in (1, 2) or not array.size or array.shape[-1] % 2:
         raise ValueError(f"couplings must be 2 x bits numbers, or rows of them, not of shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise ValueError("couplings must be finite")
     return array
 
 
@@ -177,6 +176,8 @@ def learning_curve(
     bits, most = whole("bits", bits, 1, MAX_BITS), whole("max_sweeps", max_sweeps, 1, 10**12)
     sizes = [whole("p", size, 0, MAX_ENTRIES // (2 * bits)) for size in listed("p", p)]
     samples = whole("samples", samples, 1, MAX_ENTRIES // (2 * bits * len(sizes)))
+    each, workers = 3 * 8 * 2 * bits * max(sizes), worker_count(jobs, samples * len(sizes))
+    require_memory(f"training on {max(sizes)} pairs of {bits} bits", each=each, kept=0, workers=workers)
     trials = [((size,), functools.partial(_trial, size, bits, _spread(variance), most)) for size in sizes]
     table = np.array(repeat_each(trials, samples, seed=seed, jobs=jobs))
     return Curve(bits, np.array(sizes), Estimate.of(table[:, 0]), Estimate.of(table[:, 1]), table[:, 2:].swapaxes(1, 2))

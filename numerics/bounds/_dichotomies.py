@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import whole
+from .._inputs import seeded, switch, whole
 
 Vector = tuple[int, ...]
 MAX_POINTS = 200
@@ -29,7 +29,7 @@ def dichotomies(points: Any, threshold: bool = False) -> np.ndarray:
 def growth(p: int, n: int, threshold: bool = False, seed: int = 0) -> int:
     """The growth function of perceptrons with n inputs: the labellings of p random points, which no set exceeds."""
     shape = whole("p", p, 1, MAX_POINTS), whole("n", n, 1, MAX_INPUTS)
-    points = np.random.default_rng(whole("seed", seed, 0, 2**64 - 1)).integers(-(2**50), 2**50, shape)
+    points = seeded(seed).integers(-(2**50), 2**50, shape)
     return len(_cells(_vectors(points, threshold)))
 
 
@@ -48,6 +48,7 @@ def vc_dimension(points: Any, threshold: bool = False) -> int:
 
 def _vectors(points: Any, threshold: bool) -> list[Vector]:
     """Each point as integers, with a last input of 1 for the threshold. A positive factor changes no label."""
+    threshold = switch("threshold", threshold)
     try:
         array = np.asarray(points, dtype=object)
         finite = array.ndim == 2 and array.size and np.isfinite(array.astype(float)).all()

@@ -56,9 +56,14 @@ def threshold_gap(p: int, distribution: Any = None, *, samples: int = 1000, seed
     def trial(rng: np.random.Generator) -> float:
         if distribution is None:
             return _largest_gap(*[np.sort(rng.random(p))] * 2)
-        y = np.sort(distribution.rvs(size=p, random_state=rng))
-        at = distribution.cdf(y)
-        return _largest_gap(at - distribution.pmf(y) if hasattr(distribution, "pmf") else at, at)
+        y = np.asarray(distribution.rvs(size=p, random_state=rng))
+        if y.shape != (p,):
+            raise ValueError(f"distribution must give one number for each question, not shape {y.shape} for {p}")
+        y = np.sort(y)
+        if hasattr(distribution, "pmf"):
+            return _largest_gap(distribution.cdf(y) - distribution.pmf(y), distribution.cdf(y))
+        # A double stands for all that rounds to it, which may be much: a third of beta(0.01, 0.01) rounds to 1.
+        return _largest_gap(*(distribution.cdf(np.nextafter(y, side)) for side in (-np.inf, np.inf)))
 
     return Estimate.of(repeat(trial, samples, seed=seed, jobs=jobs))
 

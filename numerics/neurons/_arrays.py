@@ -4,18 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from .. import _inputs
+
 TIE = 1e-12  # of the largest field that a neuron can receive
 
 
 def finite(name: str, values: Any) -> np.ndarray:
     """A copy as floats, far enough from overflow to be summed."""
-    try:
-        array = np.array(values, dtype=complex if np.iscomplexobj(values) else float, order="C")
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be an array of numbers, with rows of one length") from None
-    if array.dtype != float or not (np.abs(array) < 1e150).all():
-        raise ValueError(f"{name} must be real and finite, below 1e150 in size")
-    return array
+    return _inputs.finite(name, values, 1e150)
 
 
 def signs(name: str, values: Any, unknown: bool = False) -> np.ndarray:

@@ -49,9 +49,18 @@ class Network:
         J = finite("couplings", couplings)
         if J.ndim != 2 or J.shape[0] != J.shape[1]:
             raise ValueError(f"couplings must be a square matrix, not of shape {J.shape}")
-        self.couplings, self.thresholds = J, one_each(thresholds, whole("neurons", len(J), 1, MAX_NEURONS))
+        self._couplings, self._thresholds = J, one_each(thresholds, whole("neurons", len(J), 1, MAX_NEURONS))
         self.couplings.flags.writeable = self.thresholds.flags.writeable = False
         self._ties = TIE * np.abs(J).sum(axis=1)
+
+    @property
+    def couplings(self) -> np.ndarray:
+        """Read-only, as the thresholds are: for other values, make another network."""
+        return self._couplings
+
+    @property
+    def thresholds(self) -> np.ndarray:
+        return self._thresholds
 
     @functools.cached_property
     def _outgoing(self) -> np.ndarray:

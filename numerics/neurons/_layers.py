@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import MAX_SEED, listed, real, whole
+from .._inputs import listed, real, seeded, switch, whole
 from .._search import NotFound
 from .._teacher import sgn
 from ._arrays import TIE, finite, one_each, signs
@@ -22,7 +22,8 @@ class Layers:
     """
 
     def __init__(self, couplings: Sequence[Any], thresholds: Sequence[Any] | None = None, smooth: bool = False) -> None:
-        self.couplings, self.smooth = [np.atleast_2d(finite("couplings", J)) for J in couplings], smooth
+        layers = couplings if np.iterable(couplings) else ()
+        self.couplings, self.smooth = [np.atleast_2d(finite("couplings", J)) for J in layers], switch("smooth", smooth)
         shapes = [J.shape for J in self.couplings]
         matrices = bool(shapes) and all(len(shape) == 2 and all(shape) for shape in shapes)
         if not matrices or any(a[0] != b[1] for a, b in itertools.pairwise(shapes)):
@@ -73,7 +74,7 @@ def separate(X: Any, y: Any, threshold: bool = True) -> Layers:
     X, y = _examples(X, y)
     if y.shape[1] != 1:
         raise ValueError(f"a perceptron has one output, not {y.shape[1]}")
-    (p, n), (Z, centre, scale) = X.shape, _centred(X, bool(threshold))
+    (p, n), (Z, centre, scale) = X.shape, _centred(X, switch("threshold", threshold))
     # The unknowns are the couplings, the threshold and the margin, which is maximised.
     bounds = [*[(-1, 1)] * n, (None, None) if threshold else (0, 0), (None, 1)]
     best = linprog(-np.eye(1, n + 2, n + 1)[0], np.hstack([-y * Z, y, np.ones((p, 1))]), np.zeros(p), bounds=bounds)
@@ -114,7 +115,7 @@ def backpropagate(
     if max(max(len(X), a) * b for a, b in itertools.pairwise(widths)) > MAX_ENTRIES:
         raise ValueError(f"hidden={hidden}: a layer's couplings or activities hold at most {MAX_ENTRIES:.0e} numbers")
     rate, epochs = real("rate", rate, 0, 100, "(]"), whole("epochs", epochs, 1, 10**7)
-    rng, (Z, centre, scale) = np.random.default_rng(whole("seed", seed, 0, MAX_SEED)), _centred(X)
+    rng, (Z, centre, scale) = seeded(seed), _centred(X)
     for _ in range(restarts := whole("restarts", restarts, 1, 10**4)):
         layers = [rng.standard_normal((b, a + 1)) / np.sqrt(a) for a, b in itertools.pairwise(widths)]
         velocities = [np.zeros_like(layer) for layer in layers]

@@ -9,10 +9,10 @@ import numpy as np
 
 from .. import _patterns
 from .._estimate import Estimate
-from .._inputs import MAX_SAMPLES, listed, real, whole
+from .._inputs import MAX_SAMPLES, listed, real, switch, whole
 from .._trials import repeat_each
 from .._workers import require_memory, worker_count
-from ._arrays import TIE, signs
+from ._arrays import TIE, finite, signs
 from ._dynamics import MAX_ENTRIES, MAX_NEURONS, Network, read_update
 
 Storage = str | Callable[[np.ndarray], Any]
@@ -48,7 +48,7 @@ def store(patterns: Any, rule: Storage = "hebb") -> Network:
     if X.ndim != 2 or not X.size:
         raise ValueError(f"patterns must have shape (p, n), not {X.shape}")
     n = whole("neurons", X.shape[1], 1, MAX_NEURONS)
-    J = np.array(_read_rule(rule)(X), dtype=float)
+    J = finite("the rule's couplings", _read_rule(rule)(X))
     if J.shape != (n, n):
         raise ValueError(f"the rule must give couplings of shape {(n, n)}, not {J.shape}")
     np.fill_diagonal(J, 0)
@@ -99,6 +99,7 @@ def recall(
     The spoiled neurons are flipped, or left unknown if `partial`.
     """
     n, tried = whole("n", n, 2, MAX_NEURONS), whole("patterns", patterns, 1, MAX_ENTRIES)
+    partial = switch("partial", partial)
     loads = np.array([real("alpha", x, 1 / n, MAX_ENTRIES / n**2) for x in listed("alpha", alpha)])
     cues = np.array([real("cue", x, 0 if partial else -1, 1) for x in listed("cue", cue)])
     sizes = np.round(loads * n).astype(int)

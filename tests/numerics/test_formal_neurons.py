@@ -28,6 +28,11 @@ def test_sweeps_follow_the_definition():
     assert np.array_equal(run.states[run.transient], run.final)
 
 
+def test_couplings_cannot_be_replaced_behind_the_dynamics():
+    with pytest.raises(AttributeError):
+        neurons.Network(np.eye(2)).couplings = -np.eye(2)
+
+
 def test_parallel_updates_can_cycle_uphill():
     network = neurons.Network(np.eye(3) - 1)
     run = network.run([1, 1, -1], "parallel")
@@ -107,6 +112,7 @@ def test_failed_searches_say_so():
         (lambda: neurons.recall(100, 0), "alpha=0"),
         (lambda: neurons.recall(10**5, 0.1), "n=100000"),
         (lambda: neurons.Layers([np.ones((2, 2)), np.ones((1, 3))]), "each layer"),
+        (lambda: neurons.separate(SQUARE, XOR, threshold=0.5), "True or False"),
         (lambda: neurons.separate(SQUARE, [1, -1]), "a label for each row"),
         (lambda: neurons.backpropagate(SQUARE, [0, 1, 1, 0]), "y must hold"),
     ],

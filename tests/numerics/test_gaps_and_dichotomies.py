@@ -57,6 +57,10 @@ def test_jumps_in_the_distribution_narrow_the_gap():
     assert coin.mean < bounds.threshold_gap(2, samples=50).mean
 
 
+def test_questions_that_round_to_one_number_do_not_widen_the_gap():
+    assert bounds.threshold_gap(400, stats.beta(0.01, 0.01), samples=5).mean < 0.1
+
+
 def test_a_perfect_student_never_strays_and_the_best_is_within_the_largest_gap():
     assert bounds.deviation(50, 0, samples=5).mean == 0
     bias, gap = bounds.selection(10, 4, samples=50)
@@ -70,6 +74,8 @@ def test_a_perfect_student_never_strays_and_the_best_is_within_the_largest_gap()
         (lambda: bounds.dichotomies([[1, 2], [3]]), "table"),
         (lambda: bounds.dichotomies([[np.nan, 1]]), "finite"),
         (lambda: bounds.dichotomies([[0, 0]]), "origin"),
+        (lambda: bounds.dichotomies([[1, 2]], threshold=0.5), "True or False"),
+        (lambda: bounds.threshold_gap(10, stats.multivariate_normal([0, 0])), "one number for each"),
         (lambda: bounds.growth(100, 10), "at most"),
         (lambda: bounds.vc_dimension(np.ones((13, 2))), "at most 12"),
         (lambda: bounds.deviation(10, 1.5), "epsilon"),

@@ -79,6 +79,8 @@ def test_scaling():
         (lambda: ranking.error([1, 2, 3]), "2 x bits"),
         (lambda: ranking.error([1, np.nan]), "finite"),
         (lambda: ranking.error(np.ones(42)), "at most 20 bits"),
+        (lambda: ranking.error([1j, 1]), "real"),
+        (lambda: ranking.train([[1, -1]], [1], 0), "rng=0"),
         (lambda: ranking.encode(8, 0, bits=3), "left=8"),
         (lambda: ranking.learning_curve(-1), "p=-1"),
         (lambda: ranking.learning_curve(1, bits=0), "bits=0"),
