@@ -7,13 +7,16 @@ import numpy as np
 import sympy
 
 from .core.arithmetic import Digits, Floats
+from .core.digits import value_at
 from .core.special import Special
 
 _GUARD_BITS = 64
 
 
 def _number(ctx: Any, exact: sympy.Expr) -> Any:
-    return ctx.mpf(exact.evalf(ctx.dps + 5))
+    if exact.is_Rational:
+        return ctx.mpf(exact.p) / exact.q
+    return ctx.mpf(value_at(exact, {}, ctx.dps))
 
 
 def binomial_upper(ctx: Any, p: int, chance: sympy.Expr, first: int) -> Any:

@@ -91,6 +91,11 @@ def _mean_count(d: Derivation) -> sympy.Expr:
     )
 
 
+@special_values(_mean_count)
+def _opposite_of_the_teacher(n: sympy.Expr, p: sympy.Expr, k: sympy.Expr) -> int | None:
+    return int(p == 0) if k == n else None  # it errs on every example
+
+
 @result(sympy.Symbol("f"), ALPHA, Argument(x, 0, 1), source=lecture("Eq. 13"), status="annealed", errata=[SIGN])
 def _exponent(d: Derivation) -> sympy.Expr:
     """Exponent of the mean number of surviving students with a share x of wrong weights."""

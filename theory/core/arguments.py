@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy
+from mpmath import libmp
 
 from . import symbols
 
@@ -50,23 +50,34 @@ def shown(value: Any) -> str:
 def _read(value: Any) -> sympy.Expr:
     if isinstance(value, sympy.Rational):
         return value
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, bool | np.bool_ | np.timedelta64):
         raise ValueError("not a number")
-    if isinstance(value, str | float | np.floating | Decimal | sympy.Float):
+    if isinstance(value, str | float | np.floating | Decimal):
         return _parse(str(value))
+    if isinstance(value, sympy.Float):
+        return _shortest(value._mpf_, value._prec)
     if isinstance(value, sympy.Expr):
         if not (value.is_number and value.is_extended_real):
             raise ValueError("not a real number")
-        number = value.xreplace({f: _parse(str(f)) for f in value.atoms(sympy.Float)})
-        if not number.is_comparable:
-            raise ValueError("SymPy cannot tell its size; simplify it first")
+        number = value.xreplace({f: _read(f) for f in value.atoms(sympy.Float)})
+        if not number.is_comparable or number.is_finite is None:
+            raise ValueError("SymPy cannot tell its size; simplify or evaluate it first")
         return number
     if isinstance(value, numbers.Rational):
         return sympy.Rational(int(value.numerator), int(value.denominator))
-    if hasattr(value, "_mpf_"):
-        bits = max(value._mpf_[3], 53)
-        return _parse(mpmath.libmp.to_str(value._mpf_, mpmath.libmp.prec_to_dps(bits)))
+    if hasattr(value, "_mpf_"):  # an mpf keeps its bits, but not the precision at which it was made
+        return _shortest(value._mpf_, max(value._mpf_[3], value.context.prec, 53))
     raise ValueError("not a real number")
+
+
+def _shortest(mpf: tuple[int, int, int, int], bits: int) -> sympy.Expr:
+    """The shortest decimal that rounds to this binary number, as Python's `repr` finds it for a double."""
+    for digits in range(libmp.prec_to_dps(bits), libmp.repr_dps(bits) + 1):
+        text = libmp.to_str(mpf, digits)
+        number = _parse(text)
+        if not number.is_Rational or libmp.from_rational(number.p, number.q, bits, "n") == mpf:
+            break
+    return number
 
 
 def _parse(text: str) -> sympy.Expr:
@@ -126,11 +137,12 @@ class Argument:
         """The exact value, or a ValueError that names the cause and the range."""
         try:
             number = exact(value, self.name)
+            within = self._within(number)
         except ValueError as error:
             raise ValueError(f"{error}; {self.name} must be {self.allowed}") from None
         if number in self.also:
             return number
-        if not self._within(number) or (self.integer and number.is_finite and not number.is_integer):
+        if not within or (self.integer and number.is_finite and not number.is_integer):
             raise ValueError(f"{self.name}={shown(value)}: {self.name} must be {self.allowed}")
         return number
 
@@ -149,6 +161,8 @@ class Argument:
         low, high = exact(self.low), exact(self.high)
         above = number >= low if self.ends[0] == "[" else number > low
         below = number <= high if self.ends[1] == "]" else number < high
+        if above.is_Relational or below.is_Relational:
+            raise ValueError(f"{self.name}={shown(number)}: SymPy cannot tell it from an end of the range")
         return bool(above and below)
 
 

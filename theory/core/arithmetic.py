@@ -14,13 +14,14 @@ import numpy as np
 import sympy
 from scipy import special
 
+# SciPy's binom and beta are not here: they subtract log-gammas, and lose up to seven digits.
 _FLOAT_NAMES: dict[str, Callable[..., Any]] = {
     **{
         name: getattr(np, name)
         for name in ["exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor"]
     },
     **{name: getattr(np, "arc" + name[1:]) for name in ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"]},
-    **{name: getattr(special, name) for name in ["erf", "erfc", "erfinv", "erfcinv", "gamma", "beta"]},
+    **{name: getattr(special, name) for name in ["erf", "erfc", "erfinv", "erfcinv", "gamma"]},
     "expm1": np.expm1,
     "log1p": np.log1p,
     "power": np.power,
@@ -33,11 +34,10 @@ _FLOAT_NAMES: dict[str, Callable[..., Any]] = {
     "sech": lambda x: 1 / np.cosh(x),
     "acot": lambda x: np.arctan(1 / x),
     "loggamma": special.gammaln,
-    "binomial": special.binom,
     "factorial": lambda x: special.gamma(x + 1),
     "Heaviside": lambda x, at_zero: np.heaviside(x, at_zero),
 }
-_MAX_EXP_BITS = 2100  # exp(-x**2) for x up to 1e300
+_MAX_EXP_BITS = 3100  # exp(-x**3) for x up to 1e300
 _EXPONENTIAL = {"expm1", "power", "gamma", "factorial", "erf", "erfc"}
 _EXPONENTIAL |= {"sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "sech"}
 _MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "log": "ln", "LambertW": "lambertw", "polygamma": "psi"}
@@ -58,7 +58,7 @@ class Floats:
         return self
 
     def number(self, value: Any) -> Any:
-        """An exact constant: an integer, a rational, an infinity, pi or e."""
+        """An exact constant that has no formula, such as 1/3, an infinity, pi or zeta(3)."""
         return np.float64(float(value))
 
     def array(self, values: Any) -> np.ndarray:
@@ -112,7 +112,8 @@ class Digits(Floats):
         if value is sympy.E:
             return +ctx.e
         if isinstance(value, sympy.Expr):
-            return ctx.mpf(value._as_mpf_val(ctx.prec))
+            known = value if value.is_Number or value.is_NumberSymbol else value.evalf(self.digits + 5, strict=True)
+            return ctx.mpf(known._as_mpf_val(ctx.prec))
         return ctx.mpf(value.item() if isinstance(value, np.generic) else value)
 
     def array(self, values: Any) -> np.ndarray:
@@ -125,6 +126,8 @@ class Digits(Floats):
         ctx = self.ctx
         own: dict[str, Callable[..., Any]] = {
             "exp": self._exp,
+            "binomial": functools.partial(self._with_exact_sums, ctx.binomial),
+            "beta": functools.partial(self._with_exact_sums, ctx.beta),
             "Max": max,
             "Min": min,
             "Heaviside": lambda x, at_zero: at_zero if x == 0 else ctx.mpf(x > 0),
@@ -145,6 +148,15 @@ class Digits(Floats):
                 return ctx.nan if args[1:] else ctx.mpf(float(_FLOAT_NAMES[name](float(args[0]))))
 
         return guarded
+
+    def _with_exact_sums(self, scalar: Callable[..., Any], *args: Any) -> Any:
+        """mpmath rounds n - k before taking its factorial, so that its binomial(1e300, 3) is 1/6."""
+        size = max(self.ctx.mag(abs(x) + 1) for x in args)
+        if not size <= _MAX_EXP_BITS:
+            return self.ctx.nan
+        with self.ctx.extraprec(size):
+            value = scalar(*args)
+        return +value
 
     def _exp(self, x: Any) -> Any:
         """mpmath raises e to a huge whole number by repeated squaring, which never ends."""
@@ -180,6 +192,11 @@ def _from_numpy(convert: Callable[[Any], Any], x: Any) -> Any:
 
 
 FLOATS = Floats()
+
+
+def is_native(func: Any) -> bool:
+    """Whether generated code has this SymPy function, and its slope, without SymPy's help."""
+    return hasattr(func, "_numeric") or func.__name__ in (*_FLOAT_NAMES, *_MPMATH_NAMES, "binomial", "beta")
 
 
 def digits_arithmetic(digits: int) -> Digits:

@@ -13,6 +13,7 @@ import sympy
 
 from .arithmetic import Floats
 
+STEPS = (sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside)
 _FUNCTION_ULPS = 4
 
 
@@ -112,6 +113,9 @@ class Tracked(Floats):
         plain, values = self.plain, [arg.value for arg in args]
         value = plain.apply(func, *values)
         error = abs(value) * (self.eps * _FUNCTION_ULPS) + self.tiny
+        if func in STEPS:  # no slope tells that rounding may have crossed a jump
+            below, above = (plain.apply(func, values[0] + args[0].error * side, *values[1:]) for side in (-2, 2))
+            return Ball(value, error + abs(above - below), plain)
         for arg, slope in zip(args, self._slopes(func, value, values), strict=True):
             size = abs(arg.value)
             error = error + abs(slope) * (arg.error + size * self.eps)
@@ -133,8 +137,6 @@ def _gradient(func: Any, arity: int) -> Any:
     from .program import Program
 
     args = sympy.symbols(f"x:{arity}", real=True)
-    if func in (sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside):
-        return Program(args, [sympy.S.Zero] * arity)
     if func in (sympy.Max, sympy.Min):
         return Program(args, [sympy.S.One] * arity)
     if func is sympy.LambertW:  # the second argument names the branch

@@ -167,7 +167,8 @@ def condition(program: Program, expr: sympy.Basic) -> int:
 
     def compare(arithmetic: Floats, left: Any, right: Any) -> tuple[Any, Any]:
         gap = abs(value_of(left) - value_of(right))
-        unsure = np.asarray(gap < left.error + right.error) if arithmetic.tracked else np.False_
+        # Written so that a side with no value leaves the case in doubt, and does not pass to the next.
+        unsure = ~np.asarray(gap >= left.error + right.error) if arithmetic.tracked else np.False_
         return np.asarray(relation(value_of(left), value_of(right))), unsure
 
     return program.step(compare, map(program.slot, expr.args))

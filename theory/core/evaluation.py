@@ -39,6 +39,7 @@ def bind(name: str, arguments: Sequence[Argument], args: Sequence[Any], kwargs: 
     return [given.get(argument.name, argument.default) for argument in arguments]
 
 
+@np.errstate(all="ignore")  # whatever the caller has set: error bounds, not flags, tell what went wrong
 def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Sequence[Any], digits: int | None) -> Any:
     """A float, a SymPy number, or an array of either, masked where the quantity does not exist."""
     arrays = [_as_array(argument, value) for argument, value in zip(arguments, given, strict=True)]
@@ -62,13 +63,13 @@ def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Se
             values[row] = _one(method, point, digits)
         except (NoSolution, PrecisionError) as error:
             if shape and isinstance(error, NoSolution):
-                missing[row], values[row] = True, 0
+                missing[row] = True  # NaN stays beneath, since much of NumPy drops a mask without a word
                 continue
             at = ", ".join(f"{a.name}={shown(x.flat[row])}" for a, x in zip(arguments, originals, strict=True))
             raise type(error)(f"{name}({at}): {error}") from None
     if not missing.all():
         for doubt in method.doubts({symbol: column[~missing] for symbol, column in columns.items()}):
-            warnings.warn(f"{name}: {doubt}", ValidityWarning, stacklevel=3)
+            warnings.warn(f"{name}: {doubt}", ValidityWarning, stacklevel=4)
     if not shape:
         return values.item()
     return np.ma.masked_array(values, missing).reshape(shape) if missing.any() else values.reshape(shape)
@@ -94,13 +95,21 @@ def _as_array(argument: Argument, value: Any) -> np.ndarray:
         raise ValueError(f"{argument.name}: one call takes at most {MAX_POINTS} points")
     if np.ma.is_masked(value):
         raise ValueError(f"{argument.name} has masked entries; it must be {argument.allowed}")
-    if hasattr(value, "dtype") and np.asarray(value).dtype.kind in "iuf":
-        array = np.asarray(value)
-        # A narrow float stands for its own shortest decimal, not for that of its double.
-        return array.astype(str).astype(float) if array.dtype in (np.float16, np.float32) else array
+    if isinstance(value, list | tuple) and any(hasattr(x, "__len__") and not isinstance(x, str) for x in value):
+        rows = [_as_array(argument, row) for row in value]
+        if len({row.shape for row in rows}) > 1:
+            raise ValueError(f"{argument.name} has rows of different lengths")
+        return np.stack(rows, dtype=None if len({row.dtype for row in rows}) == 1 else object)
+    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
+        # A narrow or a long float stands for its own shortest decimal, not for that of its double.
+        if array.dtype in (np.float16, np.float32):
+            return array.astype(str).astype(float)
+        if array.dtype.kind in "iu" or array.dtype == float:
+            return array
+        return np.fromiter(array.flat, dtype=object).reshape(array.shape)
     array = np.asarray(value, dtype=object)
     plain = all(type(x) is float or (type(x) is int and abs(x) < 2**53) for x in array.flat)
-    return np.array(value) if plain else array
+    return np.array(array.tolist()).reshape(array.shape) if plain else array
 
 
 def _common_shape(arguments: Sequence[Argument], arrays: Sequence[np.ndarray]) -> tuple[int, ...]:

@@ -4,14 +4,13 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import mpmath
 import numpy as np
 import sympy
 from sympy import S
 
 from .arithmetic import FLOATS
 from .average import Average, Binder
-from .ball import Ball, Tracked
+from .ball import STEPS, Ball, Tracked
 from .derivation import Derivation
 from .digits import FLOAT_DIGITS, FLOAT_TOLERANCE, confirmed, value_at
 from .errors import NoSolution, PrecisionError
@@ -130,18 +129,23 @@ def vouched(ball: Ball, size: int) -> np.ndarray:
 def _decided(condition: sympy.Basic, values: Exact) -> sympy.Basic:
     """True or false; SymPy leaves open a comparison with a root."""
     return condition.subs(values).replace(
-        lambda c: c.is_Relational, lambda c: c.func(int(mpmath.sign(value_at(c.lhs - c.rhs, {}, 3))), 0)
+        lambda c: c.is_Relational, lambda c: c.func(1 if value_at(c.lhs - c.rhs, {}, 3) > 0 else -1, 0)
     )
 
 
 def _chosen_cases(expr: sympy.Expr, values: Exact) -> sympy.Expr:
-    """Decide exactly, not in floating point, each case that depends on the arguments alone."""
+    """Decide exactly, not in floating point, each case or step that depends on the arguments alone."""
 
     def decide(*cases: sympy.Tuple) -> sympy.Expr:
         known = [(value, _decided(c, values) if c.free_symbols <= set(values) else c) for value, c in cases]
         return sympy.Piecewise(*known)
 
-    return expr.replace(sympy.Piecewise, decide) if expr.has(sympy.Piecewise) else expr
+    def is_settled(e: sympy.Expr) -> bool:
+        return isinstance(e, STEPS) and all(s in values and values[s].is_finite for s in e.free_symbols)
+
+    if not expr.has(sympy.Piecewise, *STEPS):
+        return expr
+    return expr.replace(sympy.Piecewise, decide).replace(is_settled, lambda step: step.subs(values))
 
 
 def _vanishes(expr: sympy.Expr, values: Exact) -> bool:

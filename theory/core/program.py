@@ -14,7 +14,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from .arithmetic import Floats
+from .arithmetic import Floats, is_native
 from .average import Average, Binder
 from .ball import Ball
 from .constant import Constant
@@ -80,6 +80,8 @@ class Program:
         if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
             x = expr.args[0].args[0]
             return self.slot(LogSumExp(x, -x) - sympy.log(2))
+        if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
+            return self.step(lambda arithmetic: arithmetic.number(expr), ())
         if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
             func = expr.func
             return self.step(lambda arithmetic, *args: arithmetic.apply(func, *args), map(self.slot, expr.args))

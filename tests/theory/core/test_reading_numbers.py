@@ -5,13 +5,14 @@ from fractions import Fraction
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sympy import Rational, oo
 
-from theory import alpha, hebb
+from theory import alpha, bounds, hebb
 from theory.core.arguments import Argument, exact
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -37,6 +38,40 @@ def test_huge_integers_and_hidden_zeros_are_refused():
     for value in (10**5000, Fraction(1, 10**5000), sympy.log(6) - sympy.log(2) - sympy.log(3), range(10**30)):
         with pytest.raises(ValueError, match="^alpha"):
             hebb.epsilon(value)
+
+
+def test_a_binary_number_of_any_precision_means_its_shortest_decimal():
+    for x in (1 / 3, 2.0**52 + 1, 1 - 1e-16):
+        assert exact(mpmath.mpf(x)) == exact(sympy.Float(x)) == exact(x)
+    with mpmath.workdps(50):
+        assert exact(mpmath.mpf(2**60)) == 2**60
+        assert abs(exact(mpmath.mpf(2) ** -100) * 2**100 - 1) < 1e-50
+        tenth = mpmath.mpf("0.1")
+    assert exact(tenth) == Rational(1, 10)
+    assert exact(hebb.epsilon(2, digits=3)) == Rational(231, 1000)
+
+
+def test_a_container_keeps_the_meaning_of_its_entries():
+    narrow = np.float32([0.1])
+    for value in (pd.Series(narrow), pd.DataFrame({"alpha": narrow}), [narrow], [narrow, ["1/10"]]):
+        assert set(hebb.epsilon(value, digits=20).flat) == {hebb.epsilon("0.1", digits=20)}
+    with pytest.raises(ValueError, match="p must be an integer"):
+        bounds.hoeffding(np.nextafter(np.longdouble(5), 6), 0.1)
+    for value, words in [([[1, 2], [3]], "different lengths"), ([np.ma.masked_all(1)], "masked")]:
+        with pytest.raises(ValueError, match=words):
+            hebb.epsilon(value)
+
+
+@pytest.mark.parametrize("value", [sympy.zeta(3), sympy.rootof(alpha**5 - alpha - 1, 0)], ids=str)
+def test_a_constant_that_only_sympy_knows_is_an_argument(value):
+    assert str(hebb.overlap(value, digits=30)) == str(hebb.overlap(value.evalf(50), digits=30))
+
+
+def test_a_constant_that_sympy_cannot_place_is_refused():
+    with pytest.raises(ValueError, match="cannot tell it from an end"):
+        Argument(alpha, 0, 1).read(sympy.exp(-Rational(1, 10**200)))
+    with pytest.raises(ValueError, match="evaluate it first"):  # SymPy does not know that it is finite
+        bounds.hoeffding(2 * sympy.besselj(0, 1), 0.1)
 
 
 def test_the_ends_of_a_range_are_exact():

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import pickle
 import pydoc
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +64,23 @@ def test_cancellation_costs_no_digit():
     assert made(alpha - 1)("1.00000000000000000000001") == 1e-23
 
 
+@pytest.mark.parametrize(("n", "k"), [(672481, 31), (10**100, 3)], ids=["many", "huge"])
+def test_a_binomial_keeps_its_digits(n, k):
+    toy = made(sympy.binomial(alpha, k))
+    assert toy(n) == pytest.approx(math.comb(n, k), rel=1e-14)
+    assert str(toy(n, digits=10)) == str(sympy.Integer(math.comb(n, k)).evalf(10))
+
+
+def test_a_step_is_decided_exactly():
+    assert made(sympy.floor(100 * alpha))([0.29, 0.57, 0.58, 0.585]).tolist() == [29, 57, 58, 58]
+    assert made(2 + sympy.sign(3 * alpha - Rational(3, 10)))(0.1) == 2
+
+
+def test_a_condition_with_no_value_chooses_no_case():
+    with pytest.raises(PrecisionError):
+        made(lambda d: Piecewise((1, d.solve("", q**2 + alpha, 0, q, (0, oo)) < 2), (3, True)))(0.5)
+
+
 def test_zero_and_limits_are_exact():
     assert made(log(alpha**2) - 2 * log(3))(3, digits=9) is sympy.S.Zero
     assert made(sympy.sin(alpha) / alpha)(0) == 1
@@ -117,6 +135,13 @@ def test_the_callers_precision_neither_matters_nor_changes():
         assert mpmath.mp.dps == 3
 
 
+def test_the_callers_floating_point_traps_do_not_matter():
+    loads = [1e-299, 1, 1e299]
+    with np.errstate(all="raise"):
+        found = hebb.epsilon(loads)
+    assert found.tolist() == hebb.epsilon(loads).tolist()
+
+
 def test_threads_do_not_disturb_each_other():
     def value(digits):
         sympy.N(sympy.pi + sympy.erfc(2), 5)  # which sets mpmath's global precision
@@ -134,6 +159,7 @@ def test_where_there_is_no_value_a_scalar_raises_and_an_array_masks():
     with pytest.raises(NoSolution, match=r"alpha=1\): there is none"):
         toy(1)
     assert toy([1, 2, 6]).tolist() == [None, 0, 2]
+    assert np.isnan(np.asarray(toy([1, 6]))[0])  # no plausible number shows where the mask is dropped
     assert toy([1, 6], digits=5).mask.tolist() == [True, False]
 
 
