@@ -1,5 +1,6 @@
 """Results as LaTeX for a paper: labelled equations, derivations, and the document around them."""
 
+import re
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
@@ -29,9 +30,15 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \setlength{\emergencystretch}{6em}
 \setcounter{tocdepth}{1}
 """
-_NOTATION = r"""There are $n$ inputs and $p = \alpha n$ examples. The Gaussian measure and its tail are
-\[ Dt = \frac{dt}{\sqrt{2\pi}} \, e^{-t^2/2}, \qquad H(x) = \int_x^\infty Dt. \]
-A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it."""
+_NOTATION = r"""There are $n$ inputs and $p = \alpha n$ examples. A student $\mathbf{J}$ at the angle $\theta$ to its
+teacher $\mathbf{T}$ has the overlap $R = \cos\theta$, the generalization error $\varepsilon$ and the training error
+$\nu$. The Gaussian density, measure and tail are
+\[ \phi(t) = \frac{e^{-t^2/2}}{\sqrt{2\pi}}, \qquad Dt = \phi(t)\,dt, \qquad H(x) = \int_x^\infty Dt. \]
+A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it.
+
+``Eq.''\ and ``Fig.''\ refer to the sources. Eq.~4 is in the lecture: C.~Van den Broeck, \emph{Statistical physics of
+learning from examples: a brief introduction} (1994). Eq.~1.4 is in chapter~1 of A.~Engel and C.~Van den Broeck,
+\emph{Statistical Mechanics of Learning} (2001)."""
 
 
 def document(title: str, body: Sequence[str]) -> str:
@@ -58,7 +65,7 @@ class Writer:
         title = code(result.name) + (f"({arguments})" if arguments else "")
         notes = f"Status: {result.status}. Source: {sentence(result.source)}."
         return rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}" + (
-            f"\n{sentence(result._summary)} {{\\small {notes}\\par}}"
+            f"\n{sentence(result._summary)} {{\\small {notes}\\par}}\\nopagebreak"
         )
 
     def comment(self, result: Result) -> str:
@@ -97,7 +104,8 @@ class Writer:
         new = [x for x in latex.constants(rows) if not {(x, x.definition), (x.label, x.definition)} & self._defined]
         self._defined.update((x, x.definition) for x in new)
         own, *others = latex.lines([*rows, *((c.label, c.definition, "=") for c in new)], notation, self.width)
-        (others or [own])[-1][-1] += stop
+        last = (others or [own])[-1]
+        last[-1] = re.sub(r"( \\end\{cases\})?$", rf"{stop}\1", last[-1], count=1)
         star, tag = ("", rf" \label{{{label}}}") if label else ("*", "")
         if len(own) == 1 and not others:
             return f"\\begin{{equation{star}}}{tag.strip()}\n{latex.stacked(own)}\n\\end{{equation{star}}}"

@@ -31,7 +31,8 @@ def _place(erratum: Erratum) -> tuple[object, ...]:
 
 
 def introduction(subject: str) -> str:
-    """The docstring of a subject's theory, or else of its claims, as plain paragraphs."""
-    modules = (importlib.util.find_spec(f"{package}.{subject}") for package in ("theory", "checks.claims"))
+    """The docstring of a subject's theory, or else of its claims or figures, as plain paragraphs."""
+    packages = ("theory", "checks.claims", "checks.figures")
+    modules = (importlib.util.find_spec(f"{package}.{subject}") for package in packages)
     found = next((importlib.import_module(spec.name).__doc__ for spec in modules if spec), None) or ""
     return "\n\n".join(" ".join(part.split()) for part in found.partition(">>>")[0].strip().split("\n\n"))

@@ -33,6 +33,8 @@ def table(verdicts: Sequence[Verdict], seed: int) -> str:
     counts = collections.Counter(verdict.verdict for verdict in verdicts)
     summary = f"Seed {seed}: {counts['pass']} pass, {counts['fail']} fail, {counts['inconclusive']} inconclusive."
     legend = "0.123(4) is 0.123 +- 0.004; resolves: the smallest relative error it would catch"
+    if any(not cells(verdict)[2] for verdict in verdicts if verdict.passed):
+        legend += "\nWith no such figure a claim tests a bound or a trend, so its numbers may differ."
     return "\n".join([*lines, "-" * (WIDTH - 1), legend, summary])
 
 

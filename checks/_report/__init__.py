@@ -50,7 +50,7 @@ def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: Any) -
     pictures = [f"figures/{x.name}.{suffix}" for x in contents.drawings for suffix in ("pdf", "csv")]
     sources = ["report.tex", "verdicts.json", *pictures]
     folder = Folder(directory, [*sources, *(_TYPESET if tex else ())])
-    one = replace(lab, jobs=1)
+    one = replace(lab, jobs=1, thorough=False)  # the captions state the numbers of samples
     drawn = in_parallel([functools.partial(_drawn, x.name, one) for x in contents.drawings], lab.jobs, unit="figure")
     tasks = [functools.partial(_numbers.tabulated, x.name, lab.digits) for x in contents.results]
     numbers = dict(zip((x.name for x in contents.results), in_parallel(tasks, lab.jobs, unit="result"), strict=True))

@@ -35,7 +35,7 @@ def tabulated(name: str, digits: int) -> str:
         found = [_cell(result, {first.name: x, **fixed}, None) for x in varied]
         if "none" not in found:
             break
-    places = [(first, ", ".join(f"{x:g}" for x in varied)), *((x, number(fixed[x.name])) for x in others)]
+    places = [(first, r",\ ".join(f"{x:g}" for x in varied)), *((x, number(fixed[x.name])) for x in others)]
     at = "; ".join(rf"\mbox{{${latex.formula(argument.symbol)} = {text}$}}" for argument, text in places)
     return " & ".join([code(name), at, *found])
 

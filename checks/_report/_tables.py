@@ -94,7 +94,9 @@ def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str
             r"\section{Printed against computed}",
             "Our copies of the sources are conversions to text, so a slip may belong to the conversion.",
             long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
-            long_table("Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed &", errata),
+            long_table(
+                "Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed & why", errata
+            ),
         ]
     )
 

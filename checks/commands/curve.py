@@ -88,9 +88,10 @@ def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
         ax = fig.subplots()
         for style, point in enumerate(itertools.product(*others.values())):
             fixed = dict(zip(others, point, strict=True))
-            label = ", ".join(f"{name} = {_decimal(x)}" for name, x in fixed.items())
+            label = ", ".join(f"{name} = {_decimal(x)}" for name, x in fixed.items() if len(others[name]) > 1)
             curve(ax, result, min(grid[along]), max(grid[along]), label, style, **fixed, **defaults)
-        ax.set_title(result.name)
-        if others:
+        shared = (f"{name} = {_decimal(axis[0])}" for name, axis in others.items() if len(axis) == 1)
+        ax.set_title(", ".join([result.name, *shared]), wrap=True)
+        if len(ax.lines) > 1:
             fig.legend(loc="outside right upper", ncols=1 + len(ax.lines) // 16)
     save(fig, path)

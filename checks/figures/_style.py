@@ -22,6 +22,7 @@ DASHES: tuple[Any, ...] = (
 )
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 SHADE = "0.9"  # for a filled region
+_SIMULATED = ", simulated"
 
 
 def line(ax: Any, x: Any, y: Any, label: str | None = None, style: int = 0, **options: Any) -> None:
@@ -47,6 +48,21 @@ def points(ax: Any, x: Any, estimate: Any, label: str | None = None, style: int 
     mean, error = (np.ravel(estimate.mean), np.ravel(estimate.error)) if measured else (np.ravel(estimate), None)
     look = {"color": COLOURS[style % 8], "marker": MARKERS[style % 8], "markerfacecolor": "white", "linestyle": ""}
     ax.errorbar(np.ravel(x), mean, error, **look | {"label": label, "elinewidth": 0.9, "zorder": 3} | options)
+
+
+def compared(ax: Any, theory: tuple[Any, Any], simulation: tuple[Any, Any], label: str, style: int = 0) -> None:
+    """A line and its points, each given as (x, y). They share one entry in `legend`."""
+    line(ax, *theory, label, style)
+    points(ax, *simulation, label + _SIMULATED, style)
+
+
+def legend(ax: Any, **options: Any) -> None:
+    """A legend in which the line of a comparison bears the marker of its points."""
+    entries: dict[str, tuple[Any, ...]] = {}
+    for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+        name = label.removesuffix(_SIMULATED)
+        entries[name] = (*entries.get(name, ()), handle)
+    ax.legend(list(entries.values()), list(entries), **options)
 
 
 def diagram(ax: Any, x: tuple[float, float], y: tuple[float, float]) -> None:

@@ -20,7 +20,7 @@ def zipf(fig: Any, lab: Lab) -> None:
     """
     by_table, by_rank = fig.subplots(1, 2, sharey=True)
     for style, gates in enumerate((32, 16, 64)):
-        found = boolean.count_tables(5, gates, networks=lab.samples(4 * 10**6), seed=lab.seed, jobs=lab.jobs)
+        found = boolean.count_tables(5, gates, networks=4 * 10**6, seed=lab.seed, jobs=lab.jobs)
         rank = np.unique(np.geomspace(1, np.count_nonzero(found.counts >= 10), 300).astype(int))
         line(by_rank, rank, found.frequencies[rank - 1], f"{gates} gates, exponent {found.zipf():.2f}", style)
         if gates == 32:
@@ -44,12 +44,12 @@ def parity(fig: Any, lab: Lab) -> None:
     ax, options = fig.subplots(), {"seed": lab.seed, "jobs": lab.jobs}
     for inputs in (3, 4, 5):
         examples = np.arange(0, 2**inputs + 1, 2 if inputs == 5 else 1)
-        found = boolean.count_tables(inputs, 32, "six", networks=lab.samples(2 * 10**6), **options)
-        learnt = found.learning_curve(boolean.parity(inputs), examples, samples=lab.samples(60), seed=lab.seed)
+        found = boolean.count_tables(inputs, 32, "six", networks=2 * 10**6, **options)
+        learnt = found.learning_curve(boolean.parity(inputs), examples, samples=60, seed=lab.seed)
         _joined(ax, examples / 2**inputs, learnt, f"{inputs} inputs", inputs - 3)
     for inputs, sizes, samples, moves in ((6, [8, 12, 16, 20, 32], 12, 10**6), (7, [12, 16, 20, 24, 40], 8, 4 * 10**6)):
         table = boolean.parity(inputs)
-        run = boolean.learning_curve(table, sizes, 32, "six", samples=lab.samples(samples), moves=moves, **options)
+        run = boolean.learning_curve(table, sizes, 32, "six", samples=samples, moves=moves, **options)
         label = f"{inputs} inputs, {run.unsolved.mean():.0%} unsolved"
         _joined(ax, run.fraction, run.exhaustive, label, inputs - 3)
     ax.set(xlabel="fraction of the table used for training", ylabel="chance of exhaustive learning", xlim=(0, 1.02))
@@ -67,7 +67,7 @@ def neighbours(fig: Any, lab: Lab) -> None:
     Their number is an entropy, and their chance to pass the examples an energy. Parity has few near neighbours,
     and its far ones are soon eliminated. The networks have 32 gates from AND, OR, XOR and their negations.
     """
-    found = boolean.count_tables(5, 32, "six", networks=lab.samples(10**7), seed=lab.seed, jobs=lab.jobs)
+    found = boolean.count_tables(5, 32, "six", networks=10**7, seed=lab.seed, jobs=lab.jobs)
     teachers = {"parity": boolean.parity(5), "AND": [0] * 31 + [1]}
     axes = fig.subplots(1, 2, sharey=True)
     for ax, (name, table) in zip(axes, teachers.items(), strict=True):

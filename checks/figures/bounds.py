@@ -48,11 +48,14 @@ def _divider(corners: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 @drawing("bounds-tails")
 def tails(fig: Any, lab: Lab) -> None:
-    r"""The chance of a gap above $\mu$ on $p = 100$ questions. Points count 10000 sets of questions."""
+    r"""The chance of a gap above $\mu$ on $p = 100$ questions. Points count 10000 sets of questions.
+
+    DKW is the bound of Dvoretzky, Kiefer and Wolfowitz on the worst threshold classifier.
+    """
     ax, mus, marked = fig.subplots(), np.arange(1, 126) / 500, np.array([0.045, 0.075, 0.105, 0.135])
-    line(ax, mus, bounds.dkw(100, mus, 58), "DKW bound as printed, 58", style=2)
-    line(ax, mus, bounds.dkw(100, mus), "Hoeffding and sharp DKW bound, 2", style=3)
-    options = {"samples": lab.samples(10000), "seed": lab.seed, "jobs": lab.jobs}
+    line(ax, mus, bounds.dkw(100, mus, 58), r"$58\,e^{-2p\mu^2}$: DKW, as printed", style=2)
+    line(ax, mus, bounds.dkw(100, mus), r"$2\,e^{-2p\mu^2}$: Hoeffding, sharp DKW", style=3)
+    options = {"samples": 10000, "seed": lab.seed, "jobs": lab.jobs}
     kinds = [
         ("worst threshold", bounds.ks_tail, measured.threshold_gap, "default"),
         ("one student", bounds.binomial_tail, measured.deviation, "steps-post"),
@@ -70,13 +73,13 @@ def thresholds(fig: Any, lab: Lab) -> None:
     """The two thresholds beside real learning curves. Gaps at $n = 10$ come from a search, so are lower bounds."""
     gaps, errors = fig.subplots(1, 2, sharey=True)
     loads, marked = np.geomspace(0.5, 1000, 45), [2, 8, 32, 128]
-    line(gaps, loads, bounds.vc_threshold(loads), r"threshold $\mu_c$", style=3)
+    line(gaps, loads, bounds.vc_threshold(loads), "VC threshold", style=3)
     line(gaps, loads, hebb.epsilon(loads), r"Hebb $\varepsilon$", style=0)
     line(gaps, loads, hebb.epsilon(loads) - hebb.nu(loads), r"Hebb $\varepsilon - \nu$", style=2)
     for style, n in ((1, 10), (4, 2)):
-        found = [measured.worst_gap(n, load, samples=lab.samples(12), seed=lab.seed, jobs=lab.jobs) for load in marked]
+        found = [measured.worst_gap(n, load, samples=12, seed=lab.seed, jobs=lab.jobs) for load in marked]
         points(gaps, marked, stacked(found), f"worst gap, $n = {n}$", style)
-    line(errors, loads, bounds.version_space_threshold(loads), r"threshold $\mu_c^*$", style=3)
+    line(errors, loads, bounds.version_space_threshold(loads), "version-space threshold", style=3)
     with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # the label says so
         line(errors, loads, worst_student.epsilon(loads), "worst student (upper estimate)", style=1)
     line(errors, loads, spherical.quenched.epsilon(loads), "Gibbs student", style=0)

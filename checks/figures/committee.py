@@ -11,7 +11,7 @@ from theory import alpha, committee, hebb
 
 from .._claim import Lab
 from ._drawing import drawing
-from ._style import line, points
+from ._style import compared, legend, line
 
 LOAD = r"size of the training set, $\alpha$"
 
@@ -30,10 +30,13 @@ def fixed_points(fig: Any, lab: Lab) -> None:
 
 @drawing("committee-flow", size=(7, 3.1))
 def flow(fig: Any, lab: Lab) -> None:
-    r"""Repeated votes of three. A start $\alpha^\gamma$ reaches the fixed point, and a square root fades to $1/2$."""
+    r"""Repeated votes of three. A start with the fixed point's own exponent $\gamma$ reaches it.
+
+    One that leaves $1/2$ as a square root, like the Hebb curve, fades to $1/2$.
+    """
     loads = np.linspace(0, 2, 101) ** 2
     matching = sympy.exp(-2 * alpha ** committee.exponent.expr.subs(committee.N, 1) / sympy.sqrt(sympy.pi)) / 2
-    starts = {r"start $e^{-2\alpha^\gamma/\sqrt{\pi}}/2$": matching, "start: the Hebb curve": hebb.epsilon}
+    starts = {r"start: $e^{-2\alpha^\gamma/\sqrt{\pi}}/2$": matching, "start: the Hebb curve": hebb.epsilon}
     for ax, (title, start) in zip(fig.subplots(1, 2, sharey=True), starts.items(), strict=True):
         for style, levels in enumerate([0, 2, 5, 10, np.inf]):
             name = r"\infty" if levels == np.inf else levels
@@ -45,17 +48,16 @@ def flow(fig: Any, lab: Lab) -> None:
 
 @drawing("committee-hebb")
 def real_votes(fig: Any, lab: Lab) -> None:
-    """Committees of Hebb perceptrons do worse than one, though Eq. 14 on the averaged error says better.
+    """Committees of Hebb perceptrons do worse than one, as members err together on hard questions.
 
-    Points are means over 30 committees with $n = 90$.
+    Eq. 14 on the averaged error misses that. Points are means over 30 committees with $n = 90$.
     """
     ax, loads = fig.subplots(), np.linspace(0, 3.2, 81) ** 2
     line(ax, loads, hebb.epsilon(loads), "one perceptron", style=3)
     for style, (N, levels, name) in enumerate([(4, 1, "9 members"), (1, 3, r"$3 \times 3 \times 3$ members")]):
         rule = functools.partial(rules.committee, N=N, levels=levels)
         run = lab.simulate(rule, n=90, alpha=[0.6, 1.5, 3, 4.5, 6, 7.5, 9], samples=30)
-        line(ax, loads, committee.hebb_epsilon(loads, N, levels), name, style)
-        points(ax, run.alpha, run.epsilon, f"{name}, simulated", style)
+        compared(ax, (loads, committee.hebb_epsilon(loads, N, levels)), (run.alpha, run.epsilon), name, style)
     line(ax, loads, committee.iterate(hebb.epsilon, N=4)(loads), "9 members, averaged before the vote", style=2)
     ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"error $\varepsilon$", xlim=(0, 10), ylim=(0, 0.5))
-    ax.legend()
+    legend(ax)

@@ -11,7 +11,7 @@ from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
 from .._claim import Lab
 from ._drawing import drawing
-from ._style import line, points
+from ._style import compared, legend
 
 
 @drawing("special-effects", size=(8.4, 5.4))
@@ -23,11 +23,10 @@ def special_effects(fig: Any, lab: Lab) -> None:
     def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:
         ax = next(axes)
         for style, (name, (theory, simulation)) in enumerate(cases.items()):
-            line(ax, grid, theory(grid), name, style)
-            points(ax, measured, stacked([simulation(x) for x in measured]), style=style)
-        ax.set(title=title, xlabel=label, ylabel=r"error, $\varepsilon$")
+            compared(ax, (grid, theory(grid)), (measured, stacked([simulation(x) for x in measured])), name, style)
+        ax.set(title=title, xlabel=label, ylabel=r"error $\varepsilon$")
         if len(cases) > 1:
-            ax.legend()
+            legend(ax)
 
     def scenario(name: str, **options: Any) -> Any:
         return functools.partial(getattr(effects, name), rules.hebb, alpha=2, **options, **run)

@@ -21,11 +21,11 @@ def perceptron(fig: Any, lab: Lab) -> None:
     for height, index in ((1.5, "1"), (0.7, "2"), (-0.1, "3"), (-1.5, "n")):
         ax.text(0, height, rf"$\xi_{index}$", **node)
         arrow(ax, (0, height), (3, 0), gap=(12, 17))
-        ax.text(1.1, 0.63 * height + 0.1, f"$J_{index}$", va="bottom")
+        ax.text(1.1, 0.63 * height + 0.1, f"$J_{index}$", ha="left" if height > -1 else "right", va="bottom")
     ax.text(0, -0.8, r"$\vdots$", ha="center", va="center")
     ax.text(3, 0, r"$\Sigma$", fontsize=18, **node | {"bbox": {"boxstyle": "circle", "facecolor": SHADE}})
     arrow(ax, (3, 0), (4.7, 0), gap=(16, 0))
-    ax.text(4.8, 0, r"$\xi_\mathrm{out} = \mathrm{sgn}(\mathbf{J}\cdot\xi)$", va="center", fontsize=13)
+    ax.text(4.8, 0, r"$\xi_\mathrm{out} = \mathrm{sgn}(\mathbf{J}\cdot\mathbf{\xi})$", va="center", fontsize=13)
 
 
 @drawing("lecture-2", size=(4.4, 3.4))

@@ -46,13 +46,13 @@ def memory(fig: Any, lab: Lab) -> None:
     Right: basins of attraction with $n = 500$.
     """
     left, right = fig.subplots(1, 2)
-    options: dict[str, Any] = {"samples": lab.samples(6), "seed": lab.seed, "jobs": lab.jobs}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ValidityWarning)
+    options: dict[str, Any] = {"samples": 6, "seed": lab.seed, "jobs": lab.jobs}
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
         capacity = hopfield.capacity()
         loads = capacity * (1 - np.linspace(0.9, 0.01, 30) ** 2)
         line(left, loads, hopfield.overlap(loads), "replica-symmetric", 3, linestyle="-")
     left.axvline(capacity, color="0.6", linewidth=0.8, linestyle="--")
+    left.text(capacity - 0.002, 0.6, "capacity", rotation=90, ha="right", va="center", color="0.35", fontsize=9.5)
     for style, n in enumerate((250, 1500)):
         run = neurons.recall(n, np.linspace(0.06, 0.22, 9), **options)
         points(left, run.alpha, run.overlap, f"$n = {n}$", style)

@@ -13,7 +13,7 @@ from numerics._estimate import stacked
 
 from .._claim import Lab
 from ._drawing import drawing
-from ._style import line, points
+from ._style import compared, legend, points
 
 
 @drawing("learning-rules", size=(6.3, 4.4))
@@ -23,7 +23,8 @@ def learning_rules(fig: Any, lab: Lab) -> None:
     Beyond $\alpha = 2$ the worst student's line is an upper estimate, and its points come from a search.
     The two perceptron rules have no line. At this size the vote does a little better than its limit.
     """
-    ax, loads = fig.subplots(), np.linspace(0, 2.5, 101)[1:] ** 2
+    peak = 1 + np.linspace(-0.6, 0.6, 31) ** 3  # dense at the cusp of the projection rule
+    ax, loads = fig.subplots(), np.union1d(np.linspace(0, 2.5, 101)[1:] ** 2, peak).round(12)
     vote = functools.partial(rules.nearest_neighbour, fraction=0.27)
     with warnings.catch_warnings(action="ignore", category=theory.ValidityWarning):
         curves = [
@@ -37,19 +38,20 @@ def learning_rules(fig: Any, lab: Lab) -> None:
             ("Bayes", functools.partial(rules.bayes, draws=40), theory.spherical.bayes.epsilon(loads)),
         ]
 
-    def simulated(rule: Any, place: int, label: str | None, **look: Any) -> None:
+    def simulated(rule: Any, place: int) -> tuple[Any, Any]:
         alpha = np.array([0.25, 1.5, 2.75, 4, 5.25]) + 0.075 * place  # staggered, so that no point hides another
-        run = lab.simulate(rule, n=40, alpha=alpha, samples=12)
-        points(ax, alpha, run.epsilon, label, place, markersize=4, **look)
+        return alpha, lab.simulate(rule, n=40, alpha=alpha, samples=12).epsilon
 
     for style, (label, rule, epsilon) in enumerate(curves):
-        line(ax, loads, epsilon, label, style)
-        simulated(rule, style, None)
-    simulated(rules.perceptron, 8, "perceptron rule", color="black", marker="<", markerfacecolor="black")
-    simulated(rules.randomized_perceptron, 9, "randomized", color="0.5", marker=">", markerfacecolor="0.5")
+        compared(ax, (loads, epsilon), simulated(rule, style), label, style)
+    for place, rule, label, shade, marker in (
+        (8, rules.perceptron, "perceptron rule", "black", "<"),
+        (9, rules.randomized_perceptron, "randomized perceptron rule", "0.5", ">"),
+    ):
+        points(ax, *simulated(rule, place), label, color=shade, marker=marker, markerfacecolor=shade)
     ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error $\varepsilon$")
-    ax.set(xlim=(0, 6.25), ylim=(0, 0.9))
-    ax.legend(ncols=2)
+    ax.set(xlim=(0, 6.25), ylim=(0, 1))
+    legend(ax, ncols=2)
 
 
 @drawing("storage", subject="storage", size=(6.3, 2.9))
@@ -59,17 +61,16 @@ def storage(fig: Any, lab: Lab) -> None:
     Its points are for 30 real weights, and for 14 weights of either sign.
     """
     left, right = fig.subplots(1, 2)
-    options = {"samples": lab.samples(100), "seed": lab.seed, "jobs": lab.jobs}
+    options = {"samples": 100, "seed": lab.seed, "jobs": lab.jobs}
     for style, n in enumerate((5, 30)):
         p, tried = np.arange(1, 4 * n + 1), np.arange(6, 17, 2) * n // 5
-        line(left, p / n, theory.storage.separable(p, n), f"$n = {n}$", style)
-        points(left, tried / n, stacked([numerics.storage.separable(k, n, **options) for k in tried]), style=style)
+        stored = stacked([numerics.storage.separable(k, n, **options) for k in tried])
+        compared(left, (p / n, theory.storage.separable(p, n)), (tried / n, stored), f"$n = {n}$", style)
     left.set(xlabel=r"examples per weight, $\alpha$", ylabel="chance of storing all", xlim=(0, 4))
     margins, marks = np.linspace(0.001, 2, 41), [0, 0.5, 1, 1.5]
     for style, (weights, label, n) in enumerate([("spherical", "real weights", 30), ("ising", r"weights $\pm 1$", 14)]):
-        line(right, margins, getattr(theory.storage, weights)(margins), label, style + 2)
-        found = [numerics.storage.capacity(n, kappa, weights, **options) for kappa in marks]
-        points(right, marks, stacked(found), style=style + 2)
+        found = stacked([numerics.storage.capacity(n, kappa, weights, **options) for kappa in marks])
+        compared(right, (margins, getattr(theory.storage, weights)(margins)), (marks, found), label, style + 2)
     right.set(xlabel=r"margin $\kappa$", ylabel=r"capacity $\alpha_c$", ylim=(0, 2.1))
     for ax in (left, right):
-        ax.legend()
+        legend(ax)

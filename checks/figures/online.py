@@ -10,7 +10,7 @@ from theory import online, queries
 
 from .._claim import Lab
 from ._drawing import drawing
-from ._style import line, points
+from ._style import compared, legend
 
 
 @drawing("online-rules")
@@ -29,9 +29,9 @@ def rules(fig: Any, lab: Lab) -> None:
     run = functools.partial(simulated.simulate, n=100, start_overlap=0.5, samples=32, seed=lab.seed, jobs=lab.jobs)
     for style, (name, result, modulation, asks) in enumerate(cases):
         errors = result(loads, start_overlap=0.5)
-        line(ax, loads[errors > 5e-4], errors[errors > 5e-4], name, style)
         shown = [load for load in measured if result(load, start_overlap=0.5) > 1e-3]
-        points(ax, shown, run(modulation, alpha=shown, queries=asks).epsilon, style=style)
+        found = run(modulation, alpha=shown, queries=asks).epsilon
+        compared(ax, (loads[errors > 5e-4], errors[errors > 5e-4]), (shown, found), name, style)
     ax.set(xscale="log", yscale="log", xlim=(0.2, 1000), ylim=(1e-3, 0.5))
-    ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error, $\varepsilon$")
-    ax.legend(loc="lower left")
+    ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error $\varepsilon$")
+    legend(ax, loc="lower left")

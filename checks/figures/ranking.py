@@ -55,7 +55,7 @@ def learning_curve(fig: Any, lab: Lab) -> None:
     The curves are those of the Gibbs rule with infinitely many inputs, at $\alpha = p/20$.
     """
     ax, p = fig.subplots(), np.linspace(0, 205, 83)
-    sizes = range(0, 201, 10) if lab.thorough else [0, 10, 20, 35, 50, 75, 100, 140, 200]
+    sizes = [0, 10, 20, 35, 50, 75, 100, 140, 200]
     run = ranking.learning_curve(sizes, samples=1000, seed=lab.seed, jobs=lab.jobs)
     line(ax, p, spherical.quenched.epsilon(p / 20), "quenched", 0)
     line(ax, p, spherical.annealed.epsilon(p / 20), "annealed", 1)

@@ -42,15 +42,29 @@ def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
     assert "Divide, with" in printed(capsys, "latex", "hebb.epsilon", "--steps")
 
 
+def test_a_derivation_is_punctuated(capsys):
+    text = printed(capsys, "latex", "pseudo_inverse.epsilon", "--steps")
+    assert r"\text{otherwise}. \end{cases}" in text
+    assert "\n{\\small(lemma" not in text
+
+
 def test_pasted_equations_say_which_letter_an_argument_has(capsys):
     assert printed(capsys, "latex", "rejection.epsilon").startswith("% rejection.epsilon; R is overlap; r is rate\n")
 
 
-def test_plain_sentences_are_set_as_mathematics():
-    found = sentence("Eq. 7: -theta_i sqrt(2 pi) is 5% of x^2 in hebb.nu, not an on-line_rule")
-    assert found.startswith(r"Eq.~7: $-${}$\theta_{i}$ $\sqrt{2 \pi}$ is 5\% of $x${}${}^{2}$ in \texttt{hebb.")
-    assert "^{0.45}" in sentence("alpha^0.45")
-    assert found.endswith(r"not an on-line\_rule")
+@pytest.mark.parametrize(
+    ("plain", "expected"),
+    [
+        ("Eq. 5-7: 5% of an on-line_rule, in a run", r"Eq.~5--7: 5\% of an on-line\_rule, in a run"),
+        ("it is a mean, r = 1/sqrt(1 + a^2).", r"it is a mean, $r = 1/\sqrt{1 + a^{2}}$."),
+        ("so |J| = np + 2 a G at n = 1e7", r"so $|J| = np + 2 a G$ at $n = 10^{7}$"),
+        ("max(x - s, 0)^j and I_(j-1)", r"$\max (x - s, 0)^{j}$ and $I_{j-1}$"),
+        ("2 (C = 0.2) for alpha^0.45", r"2 $(C = 0.2)$ for $\alpha ^{0.45}$"),
+        ('the "best" of `levels`', r"the ``best'' of \texttt{levels}"),
+    ],
+)
+def test_plain_sentences_are_set_as_mathematics(plain, expected):
+    assert sentence(plain) == expected
 
 
 def test_a_table_does_not_show_a_tiny_value_as_zero():
@@ -110,6 +124,19 @@ def test_a_folder_gets_the_picture_and_its_data(tmp_path):
     line = np.array([[row["x"], row["y"]] for row in rows if row["label"] == "training error nu"], dtype=float)
     assert line[:, 1] == pytest.approx(hebb.nu(line[:, 0]), rel=1e-8)
     assert all(float(row["error"]) > 0 for row in rows if row["kind"] == "points")
+
+
+def test_a_comparison_has_one_legend_entry_and_named_data():
+    from checks.figures._style import compared, legend
+
+    @_drawing.drawing("paired")
+    def paired(fig, lab):
+        compared(fig.subplots(), ([1], [2]), ([1], [3]), "Hebb")
+        legend(fig.axes[0])
+
+    fig = paired.render(Lab())
+    assert [text.get_text() for text in fig.axes[0].get_legend().texts] == ["Hebb"]
+    assert [(row["label"], row["y"]) for row in _data.rows(fig)] == [("Hebb", "2"), ("Hebb, simulated", "3")]
 
 
 def test_data_are_read_from_every_kind_of_plot():

@@ -37,9 +37,8 @@ def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop
         raise ValueError(f"a plot needs finite start < stop, not {low:g} and {high:g}")
     # Dense near the start, where learning curves go as a square root.
     x = np.union1d(np.linspace(low, high, _POINTS), low + (high - low) * np.linspace(0.01, 0.2, 20) ** 2)
-    x = x[
-        (argument.ends[0] == "(" and low == argument.low) : len(x) - (argument.ends[1] == ")" and high == argument.high)
-    ]
+    ends = zip((argument.low, argument.high), argument.ends, strict=True)
+    x = np.setdiff1d(x, [float(end) for end, bracket in ends if bracket in "()"])
     if argument.integer:
         x = np.unique(np.round(x))
         x = x[(low <= x) & (x <= high)]

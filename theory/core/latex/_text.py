@@ -15,6 +15,7 @@ _RAISED = {"star": "*", "prime": r"\prime"}
 _SPECIAL = {character: "\\" + character for character in "&%$#_{}"}
 _SPECIAL |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''"}
 _SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--", "—": "---", "’": "'"}
+_SPECIAL |= {"“": "``", "”": "''"}
 _SPECIAL |= {"ß": r"\ss{}", "ø": r"\o{}", "−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "×": r"$\times$"}
 _SPECIAL |= {"≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$", "·": r"$\cdot$", "≈": r"$\approx$", "√": r"$\surd$"}
 _MARKS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"', "\u030b": "H", "\u030c": "v"}
