@@ -51,9 +51,10 @@ class Description:
         self._texts: dict[int, tuple[Any, str]] = {}  # the value is kept, so that its id is not used again
 
     def text(self, value: Any) -> str:
+        if isinstance(value, int) and value.bit_length() > 999:  # Python may refuse to write it in decimals
+            return hex(value)
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
-            huge = isinstance(value, int) and value.bit_length() > 999  # Python refuses to write it in decimals
-            return hex(int(value)) if huge else str(value).removesuffix(".0")
+            return str(value).removesuffix(".0")
         if id(value) not in self._texts:
             self._texts[id(value)] = value, "itself"
             text = self._of_data(value) or self._of_code(value) or self._of_object(value)
@@ -132,12 +133,7 @@ class Description:
                 return self.text(value.to_numpy())
             if not hasattr(value, "__dict__") and not isinstance(value, Iterator) and " at 0x" not in repr(value):
                 return repr(value)
-            # The rest of a library's object is its own business, and may differ from one process to the next.
-            state = {
-                name: type(x).__name__ if _is_foreign(x) and hasattr(x, "__dict__") else x
-                for name, x in state.items()
-                if name[-1] != "_" and (name[0] != "_" or isinstance(x, np.ndarray))
-            }
+            state = dict(_library_settings(kind, state))
         state = {k: x for k, x in state.items() if not isinstance(getattr(kind, k, None), functools.cached_property)}
         return f"{kind.__name__}#{digest(self.text(kind), self._settings(state, '.'))}"
 
@@ -169,6 +165,17 @@ def _state(value: Any) -> dict[str, Any]:
     slots = {k: x for kind in type(value).__mro__ if "__slots__" in vars(kind) for k, x in vars(kind).items()}
     names = (name for name, slot in slots.items() if isinstance(slot, types.MemberDescriptorType))
     return {name: getattr(value, name, None) for name in names} | dict(getattr(value, "__dict__", {}))
+
+
+def _library_settings(kind: type, state: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The rest of a library's object is its own business, and may differ from one process to the next."""
+    for name, x in state.items():
+        if name[0] == "_":
+            related = type(x).__module__.split(".")[:2] == kind.__module__.split(".")[:2]
+            if isinstance(x, np.ndarray) or related:  # its numbers, or what holds them
+                yield name, x
+        elif name[-1] != "_":  # a last underscore marks the result of a fit
+            yield name, type(x).__name__ if _is_foreign(x) and hasattr(x, "__dict__") else x
 
 
 def _is_foreign(value: Any) -> bool:

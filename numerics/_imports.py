@@ -34,6 +34,6 @@ def require_same(imports: Imports) -> None:
         if module in sys.modules and here.text(getattr(sys.modules[module], name, None)) != text:
             raise OtherCode(
                 f"{module}.{name}, or something it uses, is not the same on a worker, which imports {module} by "
-                "itself. After editing that file, reload it here and restart any Dask workers; "
-                "pass a value that is set at run time through functools.partial"
+                "itself. If that file was edited, or earlier calls changed its values, reload it here and restart any "
+                "Dask workers. Pass a setting chosen at run time through functools.partial"
             )

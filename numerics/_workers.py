@@ -33,7 +33,10 @@ def on_cluster() -> bool:
 
 def worker_count(jobs: int, tasks: int) -> int:
     """How many tasks will run at once."""
-    count = -1 if isinstance(jobs, numbers.Real) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
+    try:
+        count = -1 if isinstance(jobs, numbers.Real) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
+    except ValueError as error:
+        raise ValueError(f"{error}, or -1 for every core") from None
     if on_cluster():
         count = _cluster.threads()
     elif count == -1:

@@ -105,7 +105,7 @@ def exact_tables(inputs: int, gates: int, gate_set: GateSet = "all") -> Tables:
             if done < gates - 1:
                 states = np.sort(np.column_stack([parents, new]), axis=1)
                 new = states.view(f"V{states.strides[0]}").ravel()
-            found = _merged(*found, *_totals(new, weights))
+            found = _merged(found[0], found[1], *_totals(new, weights))
             if done < gates - 1 and len(found[0]) > most:
                 raise refusal
         nodes, counts = found[0].view(np.uint64).reshape(len(found[0]), -1), found[1]

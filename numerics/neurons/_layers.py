@@ -80,11 +80,17 @@ def separate(X: Any, y: Any, threshold: bool = True) -> Layers:
     best = linprog(-np.eye(1, n + 2, n + 1)[0], np.hstack([-y * Z, y, np.ones((p, 1))]), np.zeros(p), bounds=bounds)
     if best.status:
         raise NotFound(f"the linear program failed, so a perceptron may still exist: {best.message}")
-    J = best.x[:n] / scale
-    perceptron = Layers([J], [best.x[n] + J @ centre])
-    if best.x[-1] <= 1e-9 or (perceptron(X) != y[:, 0]).any():
+    if best.x[-1] <= 1e-9:
         raise NotFound(f"no perceptron separates these {p} examples: the linear program allows no positive margin")
-    return perceptron
+    J = best.x[:n] / scale
+    return _tested(Layers([J], [best.x[n] + J @ centre]), X, y)
+
+
+def _tested(layers: Layers, X: np.ndarray, y: np.ndarray) -> Layers:
+    """A solution for the centred inputs, if it still is one for the inputs as given."""
+    if (layers(X).reshape(y.shape) != y).any():
+        raise NotFound("a solution was found, but rounding spoils it; if the inputs are far from 0, centre them")
+    return layers
 
 
 def gradients(layers: Sequence[np.ndarray], X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
@@ -124,7 +130,7 @@ def backpropagate(
             if margins.min() > 0.1:
                 first = layers[0][:, :-1] / scale
                 thresholds = [layers[0][:, -1] + first @ centre, *(layer[:, -1] for layer in layers[1:])]
-                return Layers([first, *(layer[:, :-1] for layer in layers[1:])], thresholds, smooth=True)
+                return _tested(Layers([first, *(layer[:, :-1] for layer in layers[1:])], thresholds, smooth=True), X, y)
             for layer, velocity, slope in zip(layers, velocities, slopes, strict=True):
                 velocity[:] = _MOMENTUM * velocity - rate * slope
                 layer += velocity

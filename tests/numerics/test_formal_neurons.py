@@ -90,6 +90,8 @@ def test_linear_programming_finds_the_104_threshold_functions_of_three_inputs():
 def test_failed_searches_say_so():
     with pytest.raises(neurons.NotFound, match="no perceptron"):
         neurons.separate(SQUARE, [-1, -1, -1, 1], threshold=False)
+    with pytest.raises(neurons.NotFound, match="centre them"):
+        neurons.separate([[1e15], [1e15 + 1]], [1, -1])
     with pytest.raises(neurons.NotFound, match="2 runs of 50 epochs"):
         neurons.backpropagate(SQUARE, XOR, hidden=1, epochs=50, restarts=2)
 
