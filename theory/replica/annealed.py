@@ -78,7 +78,7 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
             ),
             observables=numerical(d, formulas | {"potential": value, "entropy": value + counted}),
             signed=(V_hat,),
-            maximum=not fixed and len(prior.components) > 1,
+            maximum=not fixed,
             spread=V,
             at_zero={W: S.Zero},
             perfect=teacher if prior.discrete and chance.jumps else None,

@@ -74,6 +74,7 @@ class Branch:
     guess: Callable[[np.ndarray], np.ndarray] = lambda log_alpha: np.empty((len(log_alpha), 0))
     ends: tuple[Any, Any] = (None, None)  # the Fold or Bifurcation at `low` and at `high`, if any
     traced: tuple[float, float] = (-np.inf, np.inf)  # beyond this, `guess` extrapolates
+    stray: bool = False  # whether it lies on a curve that is not connected to the prior
 
     def equations(self, loads: Callable[[Floats], Any]) -> newton.Equations:
         """The equations at fixed alpha, for the batch of alphas that `loads(arithmetic)` gives."""

@@ -1,9 +1,10 @@
-"""Tracing all solutions of a saddle point as one curve, from the prior to the teacher.
+"""Tracing the solutions of a saddle point as a curve, from the prior or through a given point.
 
 A point of the curve is (ln alpha, unknowns...). With one hat, alpha is explicit in it. With more, the
 curve is followed by its arc length, which carries it round the folds where alpha turns back.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,24 @@ from . import newton
 from .saddle import Columns, Saddle, Sheet
 
 _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
-_LARGEST_LOG_ALPHA = np.log(1e13)
+LARGEST_LOG_ALPHA = np.log(1e13)
+_MAX_POINTS = 600
+_LOST = "the solutions of the saddle-point equations cannot be followed"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Points that solve the equations of a sheet, one to a row."""
+
+    sheet: Sheet
+    points: np.ndarray
+
+    def passes(self, point: np.ndarray) -> bool:
+        """Whether the point is as near to a chord as the curve between two traced points can be."""
+        chords, offsets = np.diff(self.points, axis=0), point - self.points[:-1]
+        lengths = np.linalg.norm(chords, axis=1)
+        along = np.clip((offsets * chords).sum(axis=1) / lengths**2, 0, 1)
+        return bool((np.linalg.norm(offsets - along[:, None] * chords, axis=1) < 0.01 + 0.06 * lengths).any())
 
 
 def on_curve(sheet: Sheet, arithmetic: Floats, point: Columns) -> list[Any]:
@@ -23,17 +41,39 @@ def on_curve(sheet: Sheet, arithmetic: Floats, point: Columns) -> list[Any]:
     return sheet.evaluate(sheet.residuals, arithmetic, arithmetic.apply(sympy.exp, point[0]), point[1:])
 
 
-def trace(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
-    """The sheet of the equations, and points along its curve, one to a row."""
-    if len(saddle.drives) == 1:
-        sheet = saddle.sheet(1)
-        return sheet, _explicit(saddle, sheet)
-    sheet, seed = _seed(saddle)
-    forward = _follow(saddle, sheet, seed, 1)
-    return sheet, np.vstack([_follow(saddle, sheet, seed, -1)[:0:-1], forward]) if saddle.unbounded else forward
+def unsaturated(saddle: Saddle, sheet: Sheet, points: np.ndarray) -> np.ndarray:
+    """Where the students still differ by enough for doubles to follow them."""
+    (spread,) = sheet.evaluate((saddle.spread,), FLOATS, np.ones(len(points)), points[:, 1:].T)
+    return ~(spread < _SATURATED[saddle.discrete] * saddle.finest)
 
 
-def _explicit(saddle: Saddle, sheet: Sheet) -> np.ndarray:
+def trace(saddle: Saddle, sheet: Sheet, seed: np.ndarray) -> Curve:
+    """The curve that starts at the prior, from a first point."""
+    normal = np.eye(len(seed))[0 if saddle.unbounded else 1]
+    points = _follow(saddle, sheet, seed, normal)
+    if saddle.unbounded:
+        points = np.vstack([_follow(saddle, sheet, seed, -normal, until_flat=True)[:0:-1], points])
+    if len(points) < 4:
+        raise PrecisionError(_LOST)
+    return Curve(sheet, points)
+
+
+def through(saddle: Saddle, sheet: Sheet, seed: np.ndarray) -> Curve:
+    """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive."""
+    normal = np.eye(len(seed))[1]
+    back, forward = (_follow(saddle, sheet, seed, sense * normal, until_flat=True) for sense in (-1, 1))
+    points = np.vstack([back[:0:-1], forward])
+    if len(points) < 4 or max(len(back), len(forward)) == _MAX_POINTS:
+        raise PrecisionError(_LOST)
+    _, (jacobian,) = newton.linearised(lambda plain, _, x: on_curve(sheet, plain, x), np.zeros(1, int), seed[None, :])
+    ahead = points[min(len(back), len(points) - 1)] - points[max(len(back) - 2, 0)]
+    return Curve(sheet, points if np.linalg.det(np.vstack([ahead, jacobian])) > 0 else points[::-1])
+
+
+def explicit(saddle: Saddle, smallest: float) -> Curve:
+    """With one hat, every solution from the `smallest` hat on."""
+    sheet = saddle.sheet(1)
+
     def at(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         log_alpha, spread = sheet.evaluate((sheet.residuals[0], saddle.spread), FLOATS, np.ones(len(u)), [u])
         return log_alpha, spread / saddle.finest
@@ -41,7 +81,7 @@ def _explicit(saddle: Saddle, sheet: Sheet) -> np.ndarray:
     floor = _SATURATED[saddle.discrete]
     u, log_alpha, spread = (np.empty(0) for _ in range(3))
     while len(u) < 200 and (spread > floor).all() and np.isfinite(log_alpha).all():
-        more = np.log(saddle.smallest_hat) + len(u) + np.arange(12 if len(u) else 24)
+        more = np.log(smallest) + len(u) + np.arange(12 if len(u) else 24)
         u, log_alpha, spread = (
             np.append(*pair) for pair in zip((u, log_alpha, spread), (more, *at(more)), strict=True)
         )
@@ -61,7 +101,7 @@ def _explicit(saddle: Saddle, sheet: Sheet) -> np.ndarray:
             np.insert(x, coarse + 1, y) for x, y in zip((u, log_alpha, spread), (middle, *at(middle)), strict=True)
         )
     sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
-    return np.column_stack([log_alpha, u])[sound]
+    return Curve(sheet, np.column_stack([log_alpha, u])[sound])
 
 
 def _coarse(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
@@ -72,13 +112,13 @@ def _coarse(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
     return np.nonzero((bend * steps**3 > 2e-4) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]
 
 
-def _seed(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
+def seed_near_prior(saddle: Saddle, smallest: float) -> tuple[Sheet, np.ndarray] | None:
     """A first point, by plain iteration: near the prior, or for a loss with no ridge at a large alpha."""
     for direction in (1, -1):
         sheet = saddle.sheet(direction)
         for log_alpha in np.log([10.0, 1e3, 1e5]) if saddle.unbounded else [None]:
             point = np.zeros(len(sheet.unknowns) + 1)
-            point[:2] = (0, np.log(saddle.smallest_hat)) if log_alpha is None else (log_alpha, 0)
+            point[:2] = (0, np.log(smallest)) if log_alpha is None else (log_alpha, 0)
             for _ in range(8 if log_alpha is None else 40):
                 if log_alpha is None:  # the first hat is held, and alpha follows it
                     point[0] += on_curve(sheet, FLOATS, point[:, None])[0][0]
@@ -88,7 +128,7 @@ def _seed(saddle: Saddle) -> tuple[Sheet, np.ndarray]:
             found = _corrected(sheet, point, held, 30)
             if found is not None:
                 return sheet, found[0]
-    raise PrecisionError(saddle.unbounded or "the saddle-point equations have no solution near the prior")
+    return None
 
 
 def _corrected(
@@ -106,13 +146,13 @@ def _corrected(
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
 
-def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, sense: int) -> np.ndarray:
-    start = _corrected(sheet, seed, sense * np.eye(len(seed))[0 if saddle.unbounded else 1], 10)
+def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, normal: np.ndarray, until_flat: bool = False) -> np.ndarray:
+    """Points from the seed on, to the side of `normal`. `until_flat` stops where the hats run off at a fixed alpha."""
+    start = _corrected(sheet, seed, normal, 30)
     if start is None:
-        raise PrecisionError("the solutions of the saddle-point equations cannot be followed")
+        raise PrecisionError(_LOST)
     points, tangent, bend, step = [start[0]], start[1], 0 * seed, 1.0
-    floor = _SATURATED[saddle.discrete] * saddle.finest
-    while len(points) < 600 and step > 1e-3:
+    while len(points) < _MAX_POINTS and step > 1e-3:
         guess = points[-1] + step * tangent + step**2 * bend / 2
         found = _corrected(sheet, guess, tangent, 6)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
@@ -123,10 +163,8 @@ def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, sense: int) -> np.nd
         tangent, bend = found[1], (found[1] - tangent) / step
         flat = abs(tangent[0]) < 0.15 and abs(bend[0]) > 0.01  # a fold may be near
         step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
-        (spread,) = sheet.evaluate((saddle.spread,), FLOATS, np.ones(1), points[-1][1:, None])
-        runaway = sense < 0 and abs(tangent[0]) < 1e-6
-        if runaway or spread[0] < floor or abs(points[-1][0]) > _LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30:
+        runaway = until_flat and abs(tangent[0]) < 1e-6
+        far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
+        if runaway or far or not unsaturated(saddle, sheet, points[-1][None, :])[0]:
             break
-    if len(points) < 4:
-        raise PrecisionError("the solutions of the saddle-point equations cannot be followed")
     return np.array(points)

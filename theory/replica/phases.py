@@ -1,6 +1,5 @@
 """The phases of one model: which branches exist at an alpha, which is the equilibrium, and where that changes."""
 
-import dataclasses
 import functools
 from typing import Any
 
@@ -11,13 +10,12 @@ from sympy import S
 from ..core.arithmetic import FLOATS
 from ..core.digits import confirmed
 from ..core.errors import NoSolution, PrecisionError
-from . import newton
-from .branches import Bifurcation, Branch, cut
-from .curve import trace
-from .saddle import Saddle, Sheet, vanishes
+from .branches import Branch
+from .saddle import Saddle, Sheet
 from .states import State, States
+from .survey import survey
 
-DISCONNECTED = "the equilibrium lies on a branch that is not connected to the prior's, which is not traced"
+DISCONNECTED = "the equilibrium lies on a branch that could not be traced"
 NEAR_END = 1e-8  # in ln alpha: closer than this to the end of a branch, many digits decide
 
 
@@ -35,81 +33,7 @@ class Phases:
     @functools.cached_property
     def branches(self) -> list[Branch]:
         """Every branch, from the least informed to the teacher itself."""
-        saddle = self.saddle
-        if all(drive == 0 for drive in saddle.drives.values()):
-            return [Branch(self.start, stable=True)]
-        with np.errstate(all="ignore"):
-            sheet, points, slope = self._traced()
-            found = cut(sheet, points, saddle.convex)
-            if slope == 0:
-                found = self._from_bifurcation(found, points)
-            elif slope < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
-                sheet, flat = self._uninformed()
-                found[0].high = np.inf
-                found.insert(0, Branch(sheet, True, **flat))
-            elif not saddle.unbounded:
-                found[0].low = -np.inf
-        last, rise = found[-1], (points[-1] - points[-2])[0] / np.linalg.norm(points[-1] - points[-2])
-        if last.stable and rise > 0.2 and not (saddle.perfect and saddle.cusp):
-            last.high = np.inf
-        elif not last.stable and rise < -0.2:
-            last.low = -np.inf
-        if saddle.perfect and (saddle.cusp or not last.stable):
-            found.append(Branch(saddle.perfect(), stable=True))
-        return found
-
-    def _traced(self) -> tuple[Sheet, np.ndarray, int]:
-        """The curve, from so near the prior that alpha goes as a whole power of the first hat; and that power.
-
-        The power is 1 unless a symmetry makes the first drive exactly zero. A nearly symmetric model
-        only looks like a symmetric one until the hat is small enough.
-        """
-        saddle = self.saddle
-        if saddle.convex:
-            return *trace(saddle), 1
-        symmetric = vanishes(self.start.observables[f"drive {next(iter(saddle.drives))}"])
-        for _ in range(5):
-            sheet, points = trace(saddle)
-            slope = (points[1, 0] - points[0, 0]) / (points[1, 1] - points[0, 1])
-            if abs(slope - round(slope)) < 0.02 and (round(slope) <= 0 if symmetric else round(slope) == 1):
-                return sheet, points, round(slope)
-            saddle = dataclasses.replace(saddle, smallest_hat=saddle.smallest_hat * 1e-4)
-        raise PrecisionError("the model is too nearly symmetric for its solutions to be followed from the prior")
-
-    def _from_bifurcation(self, found: list[Branch], points: np.ndarray) -> list[Branch]:
-        """Where the labels say nothing at first order, zero overlap is a solution at every alpha."""
-        steps, rises = np.diff(points[:3, 1]), np.diff(points[:3, 0])
-        power = (
-            max(round(np.log(rises[1] / rises[0] * steps[0] / steps[1]) / steps.mean()), 1) if rises.prod() > 0 else 1
-        )
-        slope = (points[1] - points[0]) / steps[0]
-        slope[0] = power * rises[0] / np.expm1(power * steps[0])
-        fork, first = Bifurcation(found[0].sheet, points[0], slope, power), found[0]
-        traced_guess, edge = first.guess, points[0, 0]
-
-        def guess(log_alpha: np.ndarray) -> np.ndarray:
-            untraced = np.abs(log_alpha - fork.log_alpha) < abs(edge - fork.log_alpha)
-            return np.where(untraced[:, None], fork.near(log_alpha - fork.log_alpha), traced_guess(log_alpha))
-
-        first.guess = guess
-        if first.stable:
-            first.low, first.ends = fork.log_alpha, (fork, first.ends[1])
-        else:
-            first.high, first.ends = fork.log_alpha, (first.ends[0], fork)
-        sheet, flat = self._uninformed()
-        before = Branch(sheet, True, high=fork.log_alpha, ends=(None, fork), **flat)
-        return [before, Branch(sheet, False, low=fork.log_alpha, ends=(fork, None), **flat), *found]
-
-    def _uninformed(self) -> tuple[Sheet, dict[str, Any]]:
-        free = next((hat for hat in self.saddle.signed if hat in self.saddle.drives), None)
-        if free is None:
-            return self.start, {}
-        sheet, grid = self.saddle.uninformed(free), np.arange(-8, 16, 0.5)
-        table, branch = [np.zeros((1, 1))], Branch(sheet, True)
-        for log_alpha in grid:
-            x, _, distance = newton.in_doubles(branch.equations(lambda _, at=log_alpha: np.exp([at])), table[-1], 1e-8)  # type: ignore[misc]
-            table.append(x if distance[0] < 1e-6 else table[-1])
-        return sheet, {"guess": lambda log_alpha: np.interp(log_alpha, grid, np.ravel(table[1:])).reshape(-1, 1)}
+        return survey(self.saddle, self.start)
 
     def floats(self, name: str, loads: np.ndarray) -> np.ndarray:
         """An observable at equilibrium, in doubles; NaN where many digits must decide."""
@@ -165,16 +89,28 @@ class Phases:
         sound = np.isfinite(one + two)
         return (2 * one - two)[sound], (two - one)[sound]
 
+    @functools.cached_property
+    def _known(self) -> tuple[float, float]:
+        """The range of ln alpha outside which the equilibrium may be on a branch that was lost while it led."""
+        stable, low, high = [branch for branch in self.branches if branch.stable], -np.inf, np.inf
+
+        def leads(branch: Branch, at: float) -> bool:
+            own, *rivals = (
+                States(b, np.exp([at])).rough("potential")[0]
+                for b in (branch, *(b for b in stable if b is not branch and b.low < at < b.high))
+            )
+            return not any(rival > own for rival in rivals)
+
+        for branch in stable:
+            if branch.ends[1] is None and branch.high < np.inf and leads(branch, branch.high - NEAR_END):
+                high = min(high, branch.high)
+            if branch.stray and branch.ends[0] is None and leads(branch, branch.low + NEAR_END):
+                low = max(low, branch.low)
+        return low, high
+
     def _complete(self, log_alpha: np.ndarray) -> np.ndarray:
-        """False beyond where a rising branch was lost, unless the teacher had already overtaken it."""
-        lost = [b for b in self.branches if b.stable and b.ends[1] is None and b.high < np.inf]
-        if not lost:
-            return np.ones(len(log_alpha), dtype=bool)
-        at = np.exp([lost[0].high - NEAR_END])
-        overtaken = lost[0] is not self.branches[-1] and States(self.branches[-1], at).rough("potential") > States(
-            lost[0], at
-        ).rough("potential")
-        return (log_alpha < lost[0].high) | overtaken
+        low, high = self._known
+        return (log_alpha > low) & (log_alpha < high)
 
     def states(self, load: sympy.Expr, stable_only: bool = False) -> list[State]:
         """The solutions at an exact alpha, equilibrium first."""

@@ -103,6 +103,7 @@ class Saddle:
     convex: bool = False  # one solution at each alpha
     unbounded: str = ""  # why there is no solution at small alpha, if there is none
 
+    @functools.lru_cache(maxsize=512)  # noqa: B019
     def sheet(self, direction: int) -> Sheet:
         """The equations in coordinates that range over all reals; `direction` is the first hat's sign."""
         unknowns = sympy.symbols(f"u:{len(self.drives)}", real=True, cls=sympy.Dummy)

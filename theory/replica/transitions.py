@@ -17,7 +17,7 @@ from ..core.roots import bracketed
 from ..core.symbols import alpha
 from . import newton
 from .branches import Bifurcation, Branch
-from .curve import on_curve
+from .curve import LARGEST_LOG_ALPHA, on_curve
 from .phases import DISCONNECTED, NEAR_END, Phases
 from .saddle import Columns
 from .states import MAX_EXTRA, States
@@ -91,6 +91,7 @@ class Transition(Point):
 
 def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
     """The first change of leader between two branches that both go on; a continuous onset is no jump."""
+    high, after = 0.0, {}  # type: ignore[var-annotated]
     for (low, before), (high, after) in itertools.pairwise(_potentials(phases)):
         poor, leader = (max(found, key=found.__getitem__) for found in (before, after))
         if poor is not leader and poor in after and leader in before:
@@ -105,14 +106,19 @@ def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
             return poor, max(rivals, key=lambda b: States(b, np.exp(at)).rough("potential")[0]), float(at[0])
         if poor is not leader and not isinstance(poor.ends[1], Bifurcation):
             raise PrecisionError("the equilibrium changes too near the end of a branch to be located")
+    if len(after) > 1:
+        informed = max(after, key=lambda b: States(b, np.exp([high])).rough("overlap")[0])
+        if after[informed] < max(after.values()):
+            raise PrecisionError(f"there is no jump below alpha = {np.exp(high):.3g}, but there may be one beyond")
     raise NoSolution("the equilibrium of this model has no jump")
 
 
 def _potentials(phases: Phases) -> Iterator[tuple[float, dict[Branch, float]]]:
     """The potential of each stable branch, at a few values of ln alpha between the ends of branches."""
     stable = [branch for branch in phases.branches if branch.stable]
-    ends = sorted({end for b in stable for end in (b.low, b.high) if np.isfinite(end)}) or [0.0]
-    for low, high in itertools.pairwise([min(ends) - 15, *ends, max(ends) + 15]):
+    ends = sorted({end for b in stable for end in (b.low, b.high) if abs(end) < LARGEST_LOG_ALPHA}) or [0.0]
+    beyond = max(ends) + np.array([1, 3, 7, 15])  # in stages, since a crossing may come before doubles fail
+    for low, high in itertools.pairwise([min(ends) - 15, *ends, *beyond]):
         contenders = [b for b in stable if b.low <= low and high <= b.high]
         if len(contenders) < 2:
             yield from (((low + high) / 2, {branch: 0.0}) for branch in contenders)
@@ -132,11 +138,11 @@ class Spinodal(Point):
     """Where the poor branch ends, at a fold or by losing its stability with no branch to go on to."""
 
     def __init__(self, phases: Phases) -> None:
-        stable = [branch for branch in phases.branches if branch.stable and branch.ends[1] is not None]
+        stable = [branch for branch in phases.branches if branch.stable and not branch.stray and branch.ends[1]]
         continued = {id(branch.ends[0]) for branch in phases.branches if branch.stable}
         ending = [b for b in stable if not (isinstance(b.ends[1], Bifurcation) and id(b.ends[1]) in continued)]
         if not ending:
-            raise NoSolution("no branch of this model ends, so it has no spinodal")
+            raise NoSolution("the poor branch of this model never ends, so it has no spinodal")
         self.poor, self._end = ending[0], ending[0].ends[1]
         self._on_curve = self.poor.sheet is self._end.sheet
         self.point = (

@@ -1,0 +1,66 @@
+"""Where one label is rare, the students near the teacher lie on a curve that the prior's never meets."""
+
+import numpy as np
+import pytest
+import sympy
+from scipy import integrate, optimize, special
+
+from theory import NoSolution, Perceptron, PrecisionError, channels, priors, z
+
+
+THRESHOLD = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Heaviside(z - 2)))
+
+
+def annealed_maximum(low, high, load):
+    """The potential and the cosine, maximised directly, for a Gaussian prior and the label +1 on (low, high)."""
+
+    def potential(x):
+        cosine, sine, length = np.tanh(x[0]), 1 / np.cosh(x[0]), np.exp(x[1])
+
+        def inside(mean, width):
+            return special.ndtr((high - mean) / width) - special.ndtr((low - mean) / width)
+
+        both = integrate.quad(lambda t: np.exp(-t * t / 2) * inside(length * cosine * t, length * sine), low, high)[0]
+        agree = 1 - inside(0, 1) - inside(0, length) + 2 * both / np.sqrt(2 * np.pi)
+        return np.log(sine * length) + (1 - length**2) / 2 + load * np.log(agree)
+
+    found = [optimize.minimize(lambda x: -potential(x), start) for start in ([0, -0.5], [0, 0.5], [2.5, 0])]
+    best = min(found, key=lambda x: x.fun)
+    return -best.fun, np.tanh(best.x[0])
+
+
+@pytest.mark.parametrize(
+    ("model", "low", "high"),
+    [
+        (THRESHOLD, 2, np.inf),
+        (Perceptron(priors.Gaussian(), channels.Door(2)), -2, 2),
+        (Perceptron(priors.Gaussian(), channels.Door("0.2")), -0.2, 0.2),
+    ],
+)
+def test_the_annealed_equilibrium_is_the_highest_maximum(model, low, high):
+    annealed = model.annealed
+    for load in annealed.transition.alpha() * np.array([0.99, 1.01]):
+        potential, cosine = annealed_maximum(low, high, load)
+        assert annealed.potential(load) == pytest.approx(potential, rel=1e-7)
+        assert annealed.overlap(load) == pytest.approx(cosine, abs=1e-3)
+
+
+def test_a_branch_that_gives_up_never_ends():
+    annealed = THRESHOLD.annealed
+    informed, poor, unstable = annealed.branches(100)
+    assert (informed.stable, poor.stable, unstable.stable) == (True, True, False)
+    assert poor.overlap < unstable.overlap < informed.overlap
+    with pytest.raises(NoSolution, match="never ends"):
+        annealed.spinodal.alpha()
+
+
+def test_a_jump_out_of_reach_is_not_denied():
+    rare = Perceptron(priors.Discrete([-1, 0, 1]), channels.Likelihood(sympy.Heaviside(z - sympy.Rational(9, 2))))
+    with pytest.raises(PrecisionError, match="may be one beyond"):
+        rare.annealed.transition.alpha()
+
+
+def test_a_hot_student_follows_the_annealed_curve_beyond_the_jump():
+    """As beta goes to zero at fixed alpha beta, the potential is the entropy less alpha beta times the error."""
+    hot = THRESHOLD.thermal("0.001")
+    assert hot.overlap(100_000) == pytest.approx(annealed_maximum(2, np.inf, 100)[1], abs=5e-3)
