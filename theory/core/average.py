@@ -5,7 +5,7 @@ from typing import Any
 import sympy
 from sympy import S, exp, sqrt
 
-from .special import H
+from .special import H, phi
 
 
 class Binder(sympy.Expr):
@@ -36,7 +36,8 @@ class Binder(sympy.Expr):
         body, variable, *others = self.args
         if variable in old.free_symbols:
             return self.func(body, variable, *(other._subs(old, new) for other in others))
-        if variable in new.free_symbols and body.has(old):  # rename, lest the variable be captured
+        namesake = not variable.is_Dummy and any(symbol.name == variable.name for symbol in new.free_symbols)
+        if (namesake or variable in new.free_symbols) and body.has(old):  # rename, lest the variable be captured
             fresh = sympy.Dummy(variable.name, **variable.assumptions0)
             return self.func(body.subs(variable, fresh), fresh, *others)._subs(old, new)
         return None
@@ -62,6 +63,8 @@ class Average(Binder):
     def __new__(cls, integrand: Any, variable: sympy.Symbol) -> sympy.Expr:
         if not isinstance(variable, sympy.Symbol):
             raise ValueError(f"Average(expr, t) needs a symbol to average over, not {variable!r}")
+        if variable.is_nonnegative or variable.is_nonpositive or variable.is_integer:
+            raise ValueError(f"Average(expr, t) needs a symbol that takes all real values, and {variable} does not")
         integrand = sympy.sympify(integrand, strict=True)
         namesakes = {s: variable for s in integrand.free_symbols if s.name == variable.name}
         if not isinstance(variable, sympy.Dummy):
@@ -129,6 +132,8 @@ def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if isinstance(term, H) and term.args[0].is_polynomial(t) and sympy.degree(term.args[0], t) == 1:
         slope, offset = sympy.Poly(term.args[0], t).all_coeffs()
         return H(offset / sqrt(1 + slope**2))
+    if term.has(sympy.DiracDelta):  # the two halves of the line would both miss it
+        return _sifted(term, t)
     x = sympy.Dummy("x", positive=True)
     halves = [sympy.powsimp(term.subs(t, side * x)) for side in (1, -1)]
     if sympy.expand(sum(halves)) == 0:
@@ -136,6 +141,15 @@ def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if all(half.is_polynomial(x) for half in halves):
         return sympy.Add(*(c * _half_moment(k) for (k,), c in sympy.Poly(sum(halves), x).terms()))
     return _tilted(sympy.powsimp(term), t)
+
+
+def _sifted(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+    """The average of a polynomial times the delta function of a linear argument."""
+    delta = next(iter(term.atoms(sympy.DiracDelta)))
+    rest, slope = term / delta, delta.args[0].diff(t)
+    if delta.args[1:] or not rest.is_polynomial(t) or slope == 0 or slope.has(t):
+        return Average(term, t)
+    return (rest * phi(t) / abs(slope)).subs(t, -delta.args[0].subs(t, 0) / slope)
 
 
 def _tilted(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:

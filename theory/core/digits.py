@@ -9,8 +9,10 @@ import sympy
 from mpmath import libmp
 
 from .arithmetic import Digits, Floats, digits_arithmetic
+from .average import Average
 from .ball import Ball, Tracked
 from .errors import PrecisionError
+from .landmarks import require_known_kinks
 from .program import compiled
 
 MAX_DIGITS = 2000
@@ -20,6 +22,7 @@ _GUARD = 5
 _MAX_STEP = 20  # from a sound pass to the one that confirms it
 _BEYOND_DOUBLES = 1100  # bits of exponent
 _MAX_EXTRA = 1500  # enough for the cancellations of arguments as large as 1e300
+_MAX_EXTRA_IN_INTEGRALS = 400
 
 
 def confirmed(
@@ -77,11 +80,10 @@ def numbers(values: Sequence[sympy.Expr], arithmetic: Floats) -> list[Any]:
 
 def value_at(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], digits: int, as_double: bool = False) -> Any:
     """`expr` at exact `values`, confirmed to `digits` digits, as an mpmath number."""
-    slow = expr.has(sympy.Integral) or any(type(e).__name__ == "Average" for e in sympy.preorder_traversal(expr))
     return confirmed(
         lambda arithmetic: evaluate(expr, values, Tracked(arithmetic)),
         digits,
-        max_extra=400 if slow else _MAX_EXTRA,
+        max_extra=_MAX_EXTRA_IN_INTEGRALS if expr.has(sympy.Integral, Average) else _MAX_EXTRA,
         as_double=as_double,
     )
 
@@ -96,21 +98,26 @@ def to_float(value: Any, digits: int) -> sympy.Float:
 @functools.lru_cache(maxsize=1024)
 def _constant(expr: sympy.Expr, digits: int) -> Any:
     """Remembered, since SymPy asks again whenever it wonders about the sign of a term."""
+    require_known_kinks(expr)
     return value_at(expr, {}, digits)
+
+
+class _Unconfirmed(PrecisionError, ValueError):
+    """SymPy evaluates the terms of a sum just to print them in order, and there forgives a ValueError."""
 
 
 def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     """What `sympy.N` gets from our own constructs: confirmed digits, or None while symbols remain."""
     if expr.free_symbols:
         return None
-    if not all(arg.is_extended_real is not False for arg in expr.args):
+    if any(arg.is_extended_real is False for arg in expr.args):
         return expr.rewrite(sympy.erfc).evalf(libmp.prec_to_dps(prec)) if hasattr(expr, "_as_plain") else None
     try:
         value = _constant(expr, 12 * (libmp.prec_to_dps(prec) // 12 + 1))
-    except PrecisionError:
+    except PrecisionError as error:
         if expr.doit() == 0:
             return sympy.Float(0)
         if prec < 20:  # SymPy is only wondering about a sign
             return None
-        raise
+        raise _Unconfirmed(*error.args) from None
     return sympy.Float._new(libmp.mpf_pos(value._mpf_, prec, "n"), prec)

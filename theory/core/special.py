@@ -22,18 +22,23 @@ def phi(x: sympy.Expr) -> sympy.Expr:
     return exp(-(x**2) / 2) / sqrt(2 * pi)
 
 
-class Special(sympy.Function):
+class Numeric(sympy.Function):
     """A function that `sympy.N` evaluates through the same code as our results."""
 
-    is_extended_real = True
-
-    def _arguments(self) -> list[sympy.Expr]:
-        return list(self.args)
+    def _eval_is_extended_real(self) -> bool | None:
+        return None if self.has(sympy.I) else True
 
     def _eval_evalf(self, prec: int) -> sympy.Float | None:
         from .digits import evalf
 
         return evalf(self, prec)
+
+
+class Special(Numeric):
+    """A function that can also be written, and is typeset, in textbook terms."""
+
+    def _arguments(self) -> list[sympy.Expr]:
+        return list(self.args)
 
     def _as_plain(self) -> sympy.Expr:
         """The same function in textbook terms."""
@@ -96,7 +101,7 @@ class H(Special):
         return rf"H{power}\!\left({printer._print(self.args[0])}\right)"
 
     def _numpycode(self, printer: Any) -> str:
-        return str(printer._print(self._as_plain()))
+        return f"({printer._print(self._as_plain())})"  # the printer takes a function for an atom, as in 1/H
 
     _mpmathcode = _pythoncode = _numpycode
 

@@ -8,7 +8,7 @@ import pytest
 import sympy
 from sympy import Rational, exp, oo, pi, sqrt
 
-from theory import Average, H, alpha, t, z
+from theory import Average, H, PrecisionError, alpha, t, z
 
 ctx = mpmath.mp.clone()
 ctx.dps = 70
@@ -30,6 +30,16 @@ def test_h_is_a_sympy_function():
     assert sympy.latex(H(t) ** 2) == r"H^{2}\!\left(t\right)"
     assert sympy.lambdify(t, H(t), "scipy")(np.array([0.0, 1.0])) == pytest.approx([0.5, 0.158655253931457])
     assert pickle.loads(pickle.dumps(Average(H(t + z), t))) == Average(H(t + z), t)
+
+
+@pytest.mark.parametrize("modules", ["math", "scipy", "mpmath"])
+def test_lambdified_h_stays_one_factor(modules):
+    expr = H(t) ** 2 + 1 / H(t) + 2 ** H(t)
+    assert sympy.lambdify(t, expr, modules)(1.0) == pytest.approx(float(expr.subs(t, 1)), rel=1e-14)
+
+
+def test_h_of_a_complex_number_is_not_real():
+    assert float(sympy.im(H(1 + sympy.I))) == pytest.approx(float(ctx.erfc(ctx.mpc(1, 1) / ctx.sqrt(2)).imag / 2))
 
 
 def test_h_has_its_series_at_infinity():
@@ -55,18 +65,54 @@ def test_closed_forms_agree_with_quadrature(integrand):
         (exp(-(10**6) * (t - 5) ** 2), exp(-Rational(25 * 10**6, 2 * 10**6 + 1)) / sqrt(2 * 10**6 + 1)),
         (sympy.Piecewise((1, t > 12), (0, True)), H(12)),
         (sympy.Max(t, 1), 1 - H(1) + exp(-Rational(1, 2)) / sqrt(2 * pi)),
+        (sympy.Heaviside(t**3 - Rational(1, 10**9)), H(Rational(1, 1000))),
+        (sympy.Piecewise((1, exp(t) > Rational(1001, 1000)), (0, True)), H(sympy.log(Rational(1001, 1000)))),
+        (1 + exp(sympy.expand(-(10**8) * (t - 1) ** 2)), 1 + Average(exp(-(10**8) * (t - 1) ** 2), t).doit()),
+        (1 + exp(-(10**6) * abs(t)), 1 + 2 * exp(sympy.S(10) ** 12 / 2) * H(10**6)),
     ],
-    ids=["step", "narrow peak", "far tail", "kink"],
+    ids=["step", "narrow peak", "far tail", "kink", "cubic", "transcendental", "expanded", "cusp"],
 )
 def test_quadrature_finds_sharp_features(integrand, expected):
     assert agree(Average(integrand, t), expected, 20)
+
+
+def test_a_smooth_step_beside_the_edge_of_a_panel_is_found():
+    found = Average(H(10**12 * (exp(t) - Rational(1001, 1000))), t)
+    assert agree(found, H(-sympy.log(Rational(1001, 1000))), 15)
+
+
+def test_a_rounded_kink_beside_the_edge_of_a_panel_is_found():
+    u = t - Rational(1, 1000)
+    assert agree(Average(sqrt(u**2 + Rational(1, 10**20)), t), Average(abs(u), t).evalf(20), 15)
+
+
+@pytest.mark.parametrize(
+    "integrand", [sympy.floor(t), sympy.sign(sympy.sin(9 * t)), Average(abs(t**3 + z), t).subs(z, t)], ids=str
+)
+def test_breakpoints_that_cannot_be_found_are_refused(integrand):
+    with pytest.raises(ValueError, match="cannot all be found"):
+        Average(integrand, t).evalf()
+
+
+def test_the_slope_of_a_jump_is_not_lost():
+    assert Average(sympy.sign(t + z), t).diff(z).subs(z, 0).doit() == sqrt(2 / pi)
+    assert Average(t * sympy.DiracDelta(2 * t - 2), t).doit() == exp(-Rational(1, 2)) / sqrt(8 * pi)
+
+
+def test_a_sum_prints_though_a_term_has_no_value():
+    term = H(1 / (sympy.log(6) - sympy.log(2) - sympy.log(3)))
+    assert "H(" in str(term + t)
+    with pytest.raises(PrecisionError):
+        term.evalf()
 
 
 def test_the_variable_of_an_average_is_bound():
     mean = Average((t + z) ** 2, t)
     assert (mean.free_symbols, mean.subs(t, 1)) == ({z}, mean)
     assert mean.subs(z, t).doit() == t**2 + 1
+    assert mean.subs(z, sympy.Symbol("t")).doit() == sympy.Symbol("t") ** 2 + 1
     assert mean.diff(z).doit() == 2 * z
     assert Average(sympy.Symbol("t") ** 2, t).doit() == 1
-    with pytest.raises(ValueError, match="needs a symbol"):
-        Average(t, 2)
+    for variable in (2, alpha):
+        with pytest.raises(ValueError, match="needs a symbol"):
+            Average(t, variable)
