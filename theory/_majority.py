@@ -13,20 +13,11 @@ from scipy import special
 from sympy.polys.ring_series import rs_mul, rs_trunc
 
 from .core.arithmetic import Digits, Floats, digits_arithmetic
-from .core.digits import evalf
-from .core.special import H
+from .core.special import H, Numeric
 
 Vote = tuple[Any, Any, Any]  # the lead, the error, and their slope with respect to the members' own
+FIXED_ERRORS = (sympy.S.Zero, sympy.S.Half, sympy.S.One)  # which no vote changes
 _GUARD_BITS = 40
-
-
-class Numeric(sympy.Function):
-    """A function that `sympy.N` evaluates through the same code as our results."""
-
-    is_extended_real = True
-
-    def _eval_evalf(self, prec: int) -> sympy.Float | None:
-        return evalf(self, prec)
 
 
 class Central(Numeric):
@@ -47,6 +38,10 @@ class Central(Numeric):
 
 class Majority(Numeric):
     """Majority(e, N, levels): the error of `levels` nested votes whose members err with probability e."""
+
+    @classmethod
+    def eval(cls, e: sympy.Expr, N: sympy.Expr, levels: sympy.Expr) -> sympy.Expr | None:
+        return e if e in FIXED_ERRORS else None
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         e, N, levels = (printer._print(arg) for arg in self.args)

@@ -11,7 +11,7 @@ import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
 
 from . import hebb
-from ._curves import as_expression, at_an_end, lead_ratio
+from ._curves import Iterated, as_expression, lead_ratio
 from ._majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
 from .core.arguments import ALPHA, Argument, count
 from .core.average import Average
@@ -262,10 +262,10 @@ def iterate(curve: Any, N: Any = 1, levels: Any = 1) -> Result:
         [ALPHA],
         source=lecture("Eq. 14, 17"),
         status="exact",
+        method=Iterated(formula),
         doc=doc,
     )
-    stable_form(found)(lambda: formula.replace(Lead, lambda *args: S.Half - Shortfall(*args)))
-    special_values(found)(lambda alpha: at_an_end(formula, alpha))
+    found.name, found._recipe = "committee.iterate", (iterate, (curve, size, depth))
     return found
 
 

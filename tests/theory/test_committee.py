@@ -1,9 +1,11 @@
+import pickle
+
 import numpy as np
 import pytest
 import sympy
 from sympy import Rational, S, oo, pi, sqrt
 
-from theory import H, PrecisionError, alpha, committee, hebb
+from theory import H, PrecisionError, alpha, committee, hebb, ising
 
 GAMMA = sympy.log(Rational(3, 2)) / sympy.log(3)
 
@@ -85,6 +87,34 @@ def test_the_basins_of_endless_iteration():
     assert committee.iterate(H(alpha ** Rational(1, 4)), 1, oo)(1) == 0
 
 
+@pytest.mark.parametrize(
+    "curve",
+    [ising.annealed.epsilon, sympy.Max(0, S.Half - alpha), lambda a: max(0, 0.5 - a)],
+    ids=["result", "max", "f"],
+)
+def test_members_with_no_error_make_none(curve):
+    assert committee.iterate(curve)([0.3, 30]).tolist() == [pytest.approx(0.4, abs=0.1), 0]
+
+
+def test_a_zero_is_exact_only_if_the_curve_has_digits():
+    assert committee.iterate(ising.annealed.epsilon)(30, digits=5) is S.Zero
+    with pytest.raises(PrecisionError, match="function of floats"):
+        committee.iterate(lambda a: np.exp(-a) / 2)(3000, digits=5)
+
+
+def test_a_function_that_rounds_its_own_constants_has_no_digits():
+    assert str(committee.iterate(lambda a: 0.5 / (1 + a / 3))(1, digits=20)) == "0.42525000000000000000"
+    rounded = committee.iterate(lambda a: 0.5 / (1 + a / 3.0))
+    assert rounded(1) == pytest.approx(0.42525, rel=1e-12)
+    with pytest.raises(PrecisionError, match="function of floats"):
+        rounded(1, digits=20)
+
+
+def test_an_iterated_curve_pickles():
+    curve = committee.iterate(hebb.epsilon, 2, 3)
+    assert curve(4) == pickle.loads(pickle.dumps(curve))(4)
+
+
 def test_a_function_of_floats_is_refused_where_rounding_would_show():
     curve = committee.iterate(lambda a: np.exp(-np.sqrt(a)) / 2, 1, 40)
     with pytest.raises(PrecisionError, match="SymPy expression"):
@@ -104,6 +134,8 @@ def test_a_function_of_floats_is_refused_where_rounding_would_show():
         (lambda: committee.iterate(alpha * sympy.Symbol("b")), "not on b"),
         (lambda: committee.iterate(2 + alpha)(1), r"\[0, 1\]"),
         (lambda: committee.iterate(lambda a: np.exp(a))(1), r"\[0, 1\]"),
+        (lambda: committee.iterate(lambda a: None)(1), r"\[0, 1\]"),
+        (lambda: committee.iterate(hebb.epsilon).series(1, 2), "no expansion"),
         (lambda: committee.iterate(hebb.epsilon, levels=101), "levels"),
         (lambda: committee.constant(lambda a: np.exp(-a) / 2), "function of floats"),
     ],

@@ -56,6 +56,7 @@ class Result:
         )
         self._method: Any = method or Formula(lambda: self.derivation)
         self._expansion: Callable[..., sympy.Expr] | None = None
+        self._recipe: tuple[Callable[..., Result], tuple[Any, ...]] | None = None  # the call that a pickle repeats
         self._description = inspect.cleandoc(doc or derive.__doc__ or "")
         ranges = "".join(f"{argument.name}: {argument.allowed}\n" for argument in self._arguments)
         self.__doc__ = (
@@ -76,7 +77,7 @@ class Result:
         return evaluate(self.name, self._method, self._arguments, given, wanted)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return _by_name(self) or super().__reduce_ex__(protocol)
+        return self._recipe or _by_name(self) or super().__reduce_ex__(protocol)
 
     @property
     def _summary(self) -> str:
@@ -121,10 +122,11 @@ class Result:
                     return found
             if free[0].integer and point.is_finite:
                 raise NoExpansion(f"{free[0].name} is an integer")
+            variable, from_below = free[0].symbol, point == exact(free[0].high)
             for condition, otherwise in self.derivation.requirements:
-                if condition.subs(values).subs(free[0].symbol, just_beyond(point)) is sympy.false:
+                if condition.subs(values).subs(variable, just_beyond(point, from_below)) is sympy.false:
                     raise NoExpansion(otherwise)
-            return formula_series(self.derivation.solved(self.expr).subs(values), free[0].symbol, point, terms)
+            return formula_series(self.derivation.solved(self.expr).subs(values), variable, point, terms, from_below)
         except NoExpansion as error:
             raise ValueError(f"no expansion of {self.name} is known at {point}: {error}") from None
 

@@ -10,6 +10,7 @@ from .average import Binder
 from .power_series import NoExpansion, PowerSeries, TooShort, expand
 
 MAX_TERMS = 20
+_NO_COEFFICIENT = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.Subs, sympy.Derivative)
 
 
 def leading_terms(series_to: Callable[[int], PowerSeries], variable: sympy.Expr, terms: int) -> sympy.Expr:
@@ -30,12 +31,27 @@ def leading_terms(series_to: Callable[[int], PowerSeries], variable: sympy.Expr,
         order = min(order + 2 * missing, limit)
 
 
-def formula_series(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int) -> sympy.Expr:
-    """The series of a closed form about `at`, in whole or half powers where it has them."""
-    small = 1 / symbol if at is S.Infinity else symbol - at
+def formula_series(
+    expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int, from_below: bool = False
+) -> sympy.Expr:
+    """The series of a closed form about `at`, in whole or half powers where it has them.
+
+    A finite point is approached from above, unless `from_below`.
+    """
     if expr.atoms(Binder, sympy.Integral, sympy.Sum):
         raise NoExpansion("the formula has no closed form")
-    expr = _case_near(expr, symbol, at)
+    if at is S.NegativeInfinity or (from_below and at.is_finite):
+        image, centre = sympy.Dummy(real=True), at if at.is_finite else 0
+        found = formula_series(expr.subs(symbol, 2 * centre - image), image, 2 * centre - at, terms)
+        return found.subs(image, 2 * centre - symbol)
+    found = _series_from_above(_case_near(expr, symbol, at), symbol, at, terms)
+    if found.has(*_NO_COEFFICIENT):
+        raise NoExpansion("a coefficient has no value there")
+    return found
+
+
+def _series_from_above(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int) -> sympy.Expr:
+    small = 1 / symbol if at is S.Infinity else symbol - at
     if at.is_finite and at != 0 and (found := _taylor(expr, symbol, at, terms)) is not None:
         return found
     for root in (1, 2):
@@ -76,7 +92,7 @@ def _taylor(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int) 
     found: list[sympy.Expr] = []
     for k in range(2 * terms + 2):
         value = expr.subs(symbol, at)
-        if value.has(S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.Subs, sympy.Derivative):
+        if value.has(*_NO_COEFFICIENT):
             return None
         if (coefficient := sympy.factor(value / sympy.factorial(k))) != 0:
             found.append(coefficient * (symbol - at) ** k)
@@ -93,9 +109,11 @@ def _product_rule(term: sympy.Expr, symbol: sympy.Symbol) -> sympy.Expr:
     return sympy.Add(*(sympy.Mul(*factors[:i], part, *factors[i + 1 :]) for i, part in slopes))
 
 
-def just_beyond(at: sympy.Expr) -> sympy.Expr:
+def just_beyond(at: sympy.Expr, from_below: bool = False) -> sympy.Expr:
     """A point on the side from which a series approaches `at`, nearer than any argument can be."""
-    return S(10) ** 400 if at is S.Infinity else at + S(10) ** -400
+    if at.is_infinite:
+        return sympy.sign(at) * S(10) ** 400
+    return at + (-1 if from_below else 1) * S(10) ** -400
 
 
 def _case_near(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr) -> sympy.Expr:

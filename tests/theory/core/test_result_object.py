@@ -187,6 +187,16 @@ def test_series_count_non_zero_terms(expr, at, expected):
     assert sympy.expand(made(expr).series(at, 2) - expected) == 0
 
 
+def test_a_series_at_the_end_of_a_range_comes_from_inside():
+    assert made(2 + sqrt(1 - q), Argument(q, 0, 1)).series(1, 2) == 2 + sqrt(1 - q)
+    assert made(sqrt(1 + z**2), Argument(z, -oo)).series(-oo, 2) == -z - 1 / (2 * z)
+
+
+def test_a_series_with_no_finite_coefficient_is_refused():
+    with pytest.raises(ValueError, match="no value there"):
+        theory.hopfield.first_step.series(0, 2, alpha=0)
+
+
 def test_a_series_about_a_regular_point_converges():
     near = hebb.epsilon.series(1, 6).subs(alpha, Rational(101, 100))
     assert 1e-15 < abs(near.evalf(30) - hebb.epsilon("1.01", digits=30)) < 1e-13
