@@ -18,8 +18,9 @@ def inside(argument):
 
 def just_outside(argument):
     step = 1 if argument.integer else sympy.Rational(1, 10**40)
-    ends = ((exact(argument.low), -step), (exact(argument.high), step))
-    return [x for x in (end + move if end.is_finite else "1.1e300" for end, move in ends) if x not in argument.also]
+    ends = zip((exact(argument.low), exact(argument.high)), (-step, step), argument.ends, strict=True)
+    outside = [end + move if side in "[]" else end for end, move, side in ends if end.is_finite or side in "()"]
+    return [x for x in (*outside, "nan", "1.1e300", *["5/2"] * argument.integer) if x not in argument.also]
 
 
 @pytest.mark.parametrize("name", RESULTS)

@@ -85,18 +85,3 @@ def test_digits_agree_with_more_digits_and_with_floats_and_stay_in_range(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ValidityWarning)
         holds()
-
-
-@pytest.mark.parametrize("name", RESULTS)
-def test_just_past_each_limit_is_refused(name):
-    result = RESULTS[name]
-    point = {a.name: placed(a, STEPS // 2) for a in result._arguments}
-    with pytest.raises(ValueError, match="digits must be an integer in"):
-        result(**point, digits=result._max_digits + 1)
-    for argument in result._arguments:
-        gap = 1 if argument.integer else sympy.Rational(1, 10**30)
-        ends = zip((exact(argument.low), exact(argument.high)), (-gap, gap), argument.ends, strict=True)
-        outside = [end + step if side in "[]" else end for end, step, side in ends if end.is_finite or side in "()"]
-        for value in {*outside, "nan", "1e301", *(["5/2"] * argument.integer)} - set(argument.also):
-            with pytest.raises(ValueError, match=f"{argument.name} must be an? "):
-                result(**point | {argument.name: value})
