@@ -6,8 +6,8 @@ After each example the teacher turns at random, keeping the overlap 1 - eta/n wi
 import sympy
 from sympy import acos, cos, cot, oo, pi, sin, sqrt
 
-from ._online.equations import length
-from ._online.rule import Dynamics
+from ._online.dynamics import Dynamics
+from ._online.variables import length
 from .core import symbols
 from .core.arguments import Argument
 from .core.catalogue import publish

@@ -6,9 +6,10 @@ A rule is its modulation F. `Rule(F)` derives and integrates the equations of yo
 import sympy
 from sympy import Piecewise, oo
 
-from ._online.equations import best_modulation, length
-from ._online.rule import Dynamics, Rule
-from ._online.trajectory import QUADRATURE_DIGITS, START_OVERLAP
+from ._online.dynamics import Dynamics, Rule
+from ._online.equations import best_modulation
+from ._online.trajectory import QUADRATURE_DIGITS
+from ._online.variables import START_OVERLAP, length
 from .core.arguments import Argument
 from .core.catalogue import publish
 from .core.derivation import Derivation

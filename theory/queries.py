@@ -3,9 +3,9 @@
 import sympy
 from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
 
+from ._online.dynamics import Dynamics
 from ._online.equations import ANGLE_RATE, best_modulation, derive
-from ._online.rule import Dynamics
-from ._online.trajectory import START_OVERLAP
+from ._online.variables import START_OVERLAP
 from .core import symbols
 from .core.arguments import ALPHA, Argument
 from .core.catalogue import publish

@@ -6,6 +6,8 @@ from sympy import Piecewise, Rational, oo, pi, sqrt
 from theory import Average, PrecisionError, R, alpha, drift, margin, online, queries
 from theory.online import Rule, length, theta
 
+k = sympy.Symbol("k")
+
 
 @pytest.mark.parametrize("name", ["hebb", "perceptron", "optimal"])
 def test_constants(matches_constant, name):
@@ -98,6 +100,37 @@ def test_a_rule_in_the_overlap_keeps_its_digits_at_small_angles():
     assert rule.epsilon(150, 0.5) == pytest.approx(queries.optimal.epsilon(150, 0.5), rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("F", "value", "expected"),  # from the equations for J.T and J.J, on fixed panels graded by halves
+    [
+        (1 / (1 + sympy.exp(k * margin)), 1e4, 0.297571206792902),
+        (1 + sympy.exp(-k * abs(margin - 1)), 1e4, 0.263031654440732),
+        (1 + sympy.exp(-k * (margin - 1) ** 4), 1e10, 0.263160735834062),
+        (1 + 1 / sympy.cosh(k * (margin - 1) ** 2 + 1), 1e8, 0.263030233481214),
+        (sympy.Min(k, sympy.Max(0, 1 - margin)), 1, 0.259840966093620),
+    ],
+)
+def test_narrow_features_and_nested_kinks_are_found(F, value, expected):
+    assert Rule(F).epsilon(2, k=value) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_short_pulse_in_the_schedule_is_not_stepped_over():
+    # Hebb steps of size F add up the integral of F along the teacher, and that of F^2 across.
+    area = np.sqrt(np.pi / 1e6)
+    along, across = np.sqrt(2 / np.pi) * (100 + area), np.sqrt(101 + area * (2 + 0.5**0.5))
+    rule = Rule(1 + sympy.exp(-(10**6) * (alpha - 5) ** 2))
+    assert rule.epsilon(100) == pytest.approx(np.arctan2(across, along) / np.pi, rel=1e-12)
+
+
+def test_an_odd_rule_never_finds_the_teacher():
+    assert Rule(margin).overlap(2, digits=20) == 0
+
+
+def test_an_angle_outlasts_a_length_that_overflows():
+    angle = np.pi * Rule(length).epsilon(1e4)
+    assert np.sin(angle) * np.tan(angle) == pytest.approx(np.sqrt(np.pi / 8), rel=1e-12)
+
+
 def test_drift_is_a_case_of_any_rule():
     assert Rule(1, drift=0.1, decay=Rational(1, 2)).epsilon(3) == pytest.approx(
         drift.hebb.epsilon(3, 0.1, 0.5), rel=1e-12
@@ -115,7 +148,14 @@ def test_drift_is_a_case_of_any_rule():
         (sympy.Function("f")(margin), {}, "known functions"),
         (sympy.Symbol("start_length"), {}, "rename it"),
         (Piecewise((1, margin < 0)), {}, "leave a gap"),
-        (Piecewise((1, alpha < 2), (0, True)), {}, "linear or quadratic in the margin"),
+        (Piecewise((1, alpha < 2), (0, True)), {}, "for all examples at once"),
+        (sympy.Heaviside(margin * (alpha - 5)), {}, "for all examples at once"),
+        (sympy.Heaviside(R - margin), {"queries": True}, "for all examples at once"),
+        (1 / margin, {"queries": True}, "no real value at the margin of a query"),
+        (sympy.tanh(sympy.sin(margin)), {}, "argument must be linear or quadratic"),
+        (sympy.frac(margin), {}, "known functions"),
+        (sympy.Sum(margin**k, (k, 0, 2)), {}, "known functions"),
+        (Piecewise((1, sympy.Symbol("on")), (0, True)), {}, "must be comparisons"),
         (sympy.sign(sympy.sin(margin)), {}, "linear or quadratic in the margin"),
         (1, {"drift": -1}, "drift=-1"),
         (1, {"decay": margin}, "depend on the margin"),
@@ -129,7 +169,12 @@ def test_a_bad_rule_is_refused(F, options, message):
 
 @pytest.mark.parametrize(
     ("F", "message"),
-    [(1 / margin, "diverges"), (sqrt(margin), "no finite value"), (length**2 * margin, "cannot be followed")],
+    [
+        (1 / margin, "diverges"),
+        (sqrt(margin), "not real"),
+        (1 / R, "no finite value"),
+        (length**2 * margin, "cannot be followed"),
+    ],
 )
 def test_a_singular_rule_gives_no_number(F, message):
     with pytest.raises(PrecisionError, match=message):
@@ -143,6 +188,8 @@ def test_a_singular_rule_gives_no_number(F, message):
         (lambda: online.hebb.epsilon(1, start_overlap=1), "start_overlap must be"),
         (lambda: online.optimal.epsilon(1, start_overlap=0), "start_overlap must be"),
         (lambda: Rule(sympy.tanh(margin) + 2).epsilon(1, digits=40), "at most 30"),
+        (lambda: Rule(sympy.Symbol("k", positive=True)).epsilon(1, k=-1), "k must be"),
+        (lambda: Rule(1, drift=2 * k).epsilon(1, k=-0.01), "drift must not be negative"),
         (lambda: drift.best.epsilon(-1), "eta must be"),
     ],
 )

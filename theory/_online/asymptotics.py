@@ -11,7 +11,8 @@ from ..core.derivation import Derivation
 from ..core.power_series import NoExpansion
 from ..core.special import phi
 from ..core.symbols import alpha, epsilon, margin, theta
-from .equations import ANGLE_RATE, LENGTH_RATE, B, C, Flow, V, length
+from .equations import ANGLE_RATE, LENGTH_RATE, B, C, Flow, V
+from .variables import length
 
 _a, _b = sympy.symbols("a b", positive=True)
 _p, _q = sympy.symbols("p q", real=True)

@@ -13,11 +13,14 @@ from ..core.average import Average, average
 from ..core.derivation import Derivation
 from ..core.special import H, Special, phi, plain
 from ..core.symbols import Label, margin, theta
+from .features import marks
+from .variables import length
 
-length = Label("length", r"\ell", positive=True)
+_MAX_POWER = 12  # of the margin in F^2; closed forms swell beyond
 ANGLE_RATE = Label("dtheta/dalpha", r"\frac{d\theta}{d\alpha}")
 LENGTH_RATE = Label("dlength/dalpha", r"\frac{d\ell}{d\alpha}")
 F, V, B, C = sympy.symbols("F V B C", real=True)
+_precision, _tilt, _cot = sympy.Dummy(positive=True), sympy.Dummy(real=True), sympy.Dummy(real=True)
 
 # For each average, the power of F and its weight once the teacher's field is integrated out.
 _KERNELS = {
@@ -68,6 +71,8 @@ class Flow:
     angle: sympy.Expr
     length: sympy.Expr
     averages: dict[sympy.Symbol, sympy.Expr]
+    drift: sympy.Expr
+    decay: sympy.Expr
 
 
 @functools.cache
@@ -123,7 +128,7 @@ def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Ex
         if queries:
             averages[name] = shown = (modulation**power * kernel).subs(margin, 0)
         else:
-            averages[name], shown = _averaged(modulation**power, name)
+            averages[name], shown = _averaged(modulation**power, name, marks(modulation))
         d.define(f"The mean of {meaning} is", name, shown, lemma="online.averages")
     angle_rate, length_rate = _rates(drift, decay)
     texts = (
@@ -133,23 +138,34 @@ def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Ex
     for text, left, right in zip(texts, (ANGLE_RATE, LENGTH_RATE), (angle_rate, length_rate), strict=True):
         d.lemma("online.user_rule", text, left, right)
         d.equations[left] = sympy.expand_mul(d.unfolded(right))
-    return Flow(angle_rate, length_rate, averages)
+    return Flow(angle_rate, length_rate, averages, drift, decay)
 
 
-def _averaged(f: sympy.Expr, name: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr]:
+def _averaged(f: sympy.Expr, name: sympy.Symbol, marked: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     """One of the three averages, for computing and for reading."""
     x = sympy.Dummy("x", positive=True)
-    halves = {side: sympy.expand(f.subs(margin, side * x)) for side in (1, -1)}
-    if all(half.is_polynomial(x) for half in halves.values()):
-        terms = [(side, k, c) for side, half in halves.items() for (k,), c in sympy.Poly(half, x).terms()]
-        total = sympy.Add(*(c * _half_moment(name, side, k) for side, k, c in terms))
-        return total, sympy.factor_terms(sympy.expand(plain(total)))
+    halves = {side: f.subs(margin, side * x) for side in (1, -1)}
+    small = not any(p.base.has(margin) and (p.exp - _MAX_POWER).is_positive for p in f.atoms(sympy.Pow))
+    if small and all(half.is_polynomial(x) for half in halves.values()):
+        return _polynomial_average(halves, x, name)
     integrand = f * _KERNELS[name][1]
     if integrand.subs(margin, -margin) == -integrand:
         return sympy.S.Zero, sympy.S.Zero
-    integral = average(integrand, margin)
-    closed = _gaussian_closed_form(f, name)
-    return integral, integral if closed is None else closed
+    closed = _gaussian_closed_form(f, name) if small else None
+    return average(integrand * marked, margin), average(integrand, margin) if closed is None else closed
+
+
+def _polynomial_average(
+    halves: dict[int, sympy.Expr], x: sympy.Symbol, name: sympy.Symbol
+) -> tuple[sympy.Expr, sympy.Expr]:
+    """As `_averaged`, for a polynomial in x = |margin| on each side of zero."""
+    # Multiplied out, a schedule such as exp(-(alpha - 5)^2) would overflow or cancel.
+    parts = set().union(*(half.atoms(sympy.Function, sympy.Pow) for half in halves.values()))
+    hidden = {part: sympy.Dummy() for part in parts if part.has(sympy.Add, exp) and not part.has(x)}
+    polynomials = {side: sympy.Poly(half.xreplace(hidden), x) for side, half in halves.items()}
+    total = sympy.Add(*(c * _half_moment(name, side, k) for side, p in polynomials.items() for (k,), c in p.terms()))
+    back = {dummy: part for part, dummy in hidden.items()}
+    return total.xreplace(back), sympy.factor_terms(sympy.expand(plain(total))).xreplace(back)
 
 
 def _half_moment(name: sympy.Symbol, side: int, k: int) -> sympy.Expr:
@@ -167,19 +183,25 @@ def _radial(k: int) -> sympy.Expr:
 
 def _gaussian_closed_form(f: sympy.Expr, name: sympy.Symbol) -> sympy.Expr | None:
     """The average of polynomials times Gaussians, as derivatives of that of one Gaussian; else None."""
-    precision, tilt, c = sympy.Dummy(positive=True), sympy.Dummy(real=True), sympy.Dummy(real=True)
-    kernel = _KERNELS[C if name == B else name][1].subs(cot(theta), c)
-    generating = Average(exp(tilt * margin + (1 - precision) * margin**2 / 2) * kernel, margin).doit()
     total = sympy.S.Zero
     for term in sympy.Add.make_args(sympy.expand(f * margin if name == B else f)):
         exponent = sympy.Add(*(x.exp for x in sympy.Mul.make_args(term) if x.func is exp))
         factor, k = sympy.Mul(*(x for x in sympy.Mul.make_args(term) if x.func is not exp)).as_coeff_exponent(margin)
         quadratic = exponent.is_polynomial(margin) and sympy.degree(exponent, margin) <= 2
-        if factor.has(margin) or not (k.is_Integer and k >= 0 and quadratic):
+        if factor.has(margin) or not (k.is_Integer and 0 <= k <= _MAX_POWER // 2 and quadratic):
             return None
         constant, linear, square = (sympy.Poly(exponent, margin).nth(j) for j in range(3))
         if (1 - 2 * square).is_nonpositive:
             return None
-        at = {precision: 1 - 2 * square, tilt: linear, c: cot(theta)}
-        total += factor * exp(constant) * generating.diff(tilt, k).xreplace(at)
+        at = {_precision: 1 - 2 * square, _tilt: linear, _cot: cot(theta)}
+        total += factor * exp(constant) * _gaussian_moment(C if name == B else name, k).xreplace(at)
     return total
+
+
+@functools.cache
+def _gaussian_moment(name: sympy.Symbol, k: int) -> sympy.Expr:
+    """The average of margin^k times a tilted Gaussian."""
+    if k:
+        return sympy.expand_mul(_gaussian_moment(name, k - 1).diff(_tilt), deep=False)
+    kernel = _KERNELS[name][1].subs(cot(theta), _cot)
+    return Average(exp(_tilt * margin + (1 - _precision) * margin**2 / 2) * kernel, margin).doit()

@@ -1,7 +1,7 @@
 """The numbers of an on-line rule: its equations, integrated from the start."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,13 +16,13 @@ from ..core.errors import PrecisionError
 from ..core.methods import Columns, Exact, Method
 from ..core.program import compiled
 from ..core.special import phi
-from ..core.symbols import Label, alpha, margin, theta
-from .equations import C, Flow, length
+from ..core.symbols import alpha, theta
+from .equations import C, Flow
+from .variables import START_LENGTH, START_OVERLAP, length
 
-START_OVERLAP = Label("start_overlap", "R_0", real=True)
-START_LENGTH = Label("start_length", r"\ell_0", positive=True)
 QUADRATURE_DIGITS = 30
 _QUADRATURE_REACH = 80  # -ln(theta); quadrature slows as the angle shrinks
+_LENGTH_REACH = 230  # |ln(length)|; beyond, its square times a small average may underflow unnoticed
 
 # With y = atanh(R) and z = ln(length), an absolute error is a relative one in both epsilon and the length.
 _y, _z = sympy.Dummy("y", real=True), sympy.Dummy("z", real=True)
@@ -35,25 +35,38 @@ _COORDINATES = {
     theta: 2 * atan(exp(-_y)),
     length: exp(_z),
 }
-_START = (sympy.atanh(START_OVERLAP), sympy.log(START_LENGTH))
+_START = (sympy.atanh(START_OVERLAP), sympy.log(START_LENGTH), sympy.S.Zero)
 _AT_START = {theta: sympy.acos(START_OVERLAP), length: START_LENGTH}
 
 
 class Trajectory(Method):
-    """Evaluates `observable`, a function of theta and the length, along the solution of a flow."""
+    """Evaluates `observable`, a function of theta and the length, along the solution of a flow.
 
-    def __init__(self, flow: Callable[[], Flow], observable: sympy.Expr, final_angle: Callable[[Exact], Any]) -> None:
-        self._flow, self._observable, self._final_angle = flow, observable, final_angle
+    `pace`, unless zero, is the rate of a third variable, which serves only to shorten the steps.
+    """
+
+    def __init__(
+        self, flow: Callable[[], Flow], observable: sympy.Expr, final_angle: Callable[[Exact], Any], pace: sympy.Expr
+    ) -> None:
+        self._flow, self._observable, self._final_angle, self._pace = flow, observable, final_angle, pace
         self._read = compiled((_y, _z), observable.xreplace(_COORDINATES))
 
     @functools.cached_property
     def _rates(self) -> list[sympy.Expr]:
         flow = self._flow()
-        rates = (-flow.angle / sin(theta), flow.length / length)
-        return [
-            sympy.expand_mul(rate.xreplace(flow.averages), deep=False).xreplace(_COORDINATES)
-            for rate in map(sympy.expand, rates)
-        ]
+
+        def term_by_term(rate: sympy.Expr, factor: sympy.Expr) -> Iterator[sympy.Expr]:
+            """So that powers of the length cancel before they can overflow."""
+            for term in sympy.Add.make_args(rate):
+                name = next((name for name in flow.averages if term.has(name)), sympy.S.One)
+                yield from (term / name * factor * x for x in sympy.Add.make_args(flow.averages.get(name, name)))
+
+        rates = [sympy.Add(*term_by_term(*x)) for x in ((flow.angle, -1 / sin(theta)), (flow.length, 1 / length))]
+        rates += [self._pace / (1 + alpha)] if self._pace != 0 else []
+        return [rate.xreplace(_COORDINATES) for rate in rates]
+
+    def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Floats, row: Sequence[Any]) -> list[Any]:
+        return compiled(symbols, *_START[: len(self._rates)])(arithmetic, *row)
 
     @functools.cached_property
     def _needs_quadrature(self) -> bool:
@@ -91,24 +104,38 @@ class Trajectory(Method):
 
         def compute(arithmetic: Digits) -> Any:
             def vouch(time: Any, state: Any) -> None:
-                if not self._converges(symbols, given(FLOATS), FLOATS.array([time]), FLOATS.array(state)[:, None]):
-                    raise PrecisionError("the mean square of the modulation diverges, or defeats the quadrature")
+                if not self._sound(symbols, given(FLOATS), FLOATS.array([time]), FLOATS.array(state)[:, None]):
+                    raise PrecisionError(
+                        "an average of the modulation is not real, diverges, or defeats the quadrature"
+                    )
 
-            start = compiled(symbols, *_START)(arithmetic, *given(arithmetic))
+            start = self._start(symbols, arithmetic, given(arithmetic))
             (time,) = numbers([values[alpha]], arithmetic)
             vouch(0, start)
             end = ode.in_digits(rates, start, time, arithmetic)
             vouch(time, end)
-            return self._read(arithmetic, *end)[0]
+            return self._read(arithmetic, *end[:2])[0]
 
-        return confirmed(compute, digits, max_extra=45)
+        if self._observable == cos(theta) and self._stays_across(values):
+            # No precision can confirm a zero. But the solution must exist.
+            Trajectory(self._flow, theta, self._final_angle, self._pace).digits(values, 1)
+            return sympy.S.Zero
+        return confirmed(compute, digits, max_extra=25 if self._needs_quadrature else 45)
+
+    def _stays_across(self, values: Exact) -> bool:
+        """Whether the overlap starts at zero and has no reason to leave, as when the modulation is odd."""
+        fixed = {symbol: value for symbol, value in values.items() if symbol != alpha}
+        return bool(values[START_OVERLAP] == 0 and self._rates[0].subs({**fixed, _y: 0}) == 0)
 
     def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Floats], Sequence[Any]]) -> ode.Rates:
         program = compiled((alpha, _y, _z, *symbols), *self._rates)
 
-        def rates(arithmetic: Floats, time: Any, y: Any, z: Any) -> Sequence[Any]:
-            if self._needs_quadrature and not np.abs(y).max() < _QUADRATURE_REACH:
-                return [y * np.nan] * 2
+        widest = _QUADRATURE_REACH if self._needs_quadrature else np.inf
+        longest = _LENGTH_REACH if any(rate.has(_z) for rate in self._rates) else np.inf
+
+        def rates(arithmetic: Floats, time: Any, y: Any, z: Any, *_: Any) -> Sequence[Any]:
+            if not (np.abs(y).max() < widest and np.abs(z).max() < longest):
+                return [y * np.nan] * len(self._rates)
             return program(arithmetic, time, y, z, *given(arithmetic))
 
         return rates
@@ -116,21 +143,37 @@ class Trajectory(Method):
     def _in_floats(
         self, symbols: tuple[sympy.Symbol, ...], row: np.ndarray, times: np.ndarray, second_opinion: bool
     ) -> np.ndarray:
-        start = compiled(symbols, *_START)(FLOATS, *row)
-        if not self._converges(symbols, row, np.zeros(1), FLOATS.array(start)[:, None]):
+        start = self._start(symbols, FLOATS, list(row))
+        if not self._sound(symbols, row, np.zeros(1), FLOATS.array(start)[:, None]):
             return times * np.nan
         states = ode.in_floats(self._bound(symbols, lambda _: list(row)), start, times, second_opinion)
-        sound = second_opinion or self._converges(symbols, row, times, states)
-        return self._read(FLOATS, *states)[0] if sound else times * np.nan
+        sound = second_opinion or self._sound(symbols, row, times, states)
+        return self._read(FLOATS, *states[:2])[0] if sound else times * np.nan
 
-    def _converges(self, symbols: tuple[sympy.Symbol, ...], row: Any, times: np.ndarray, states: np.ndarray) -> bool:
-        """Quadrature gives a number even for a divergent average, but then another one on stretched nodes."""
-        reached, stretch = np.isfinite(states).all(axis=0), sympy.Rational(11, 10)
-        weight = sympy.powsimp(phi(stretch * margin) / phi(margin))
-        for integral in self._flow().averages[C].xreplace(_COORDINATES).atoms(Average) if reached.any() else ():
-            stretched = stretch * integral.args[0].subs(margin, stretch * margin) * weight
-            program = compiled((alpha, _y, _z, *symbols), integral, Average(stretched, margin))
-            one, other = program(FLOATS, times[reached], *states[:, reached], *row)
-            if not np.allclose(one, other, rtol=1e-12, atol=1e-250):
-                return False
-        return True
+    def _sound(self, symbols: tuple[sympy.Symbol, ...], row: Any, times: np.ndarray, states: np.ndarray) -> bool:
+        """Whether the averages converge at these states; a ValueError if the drift or the decay is negative there."""
+        flow, reached = self._flow(), np.isfinite(states).all(axis=0)
+        if not reached.any():
+            return True
+
+        def there(*formulas: sympy.Expr) -> list[Any]:
+            program = compiled((alpha, _y, _z, *symbols), *(x.xreplace(_COORDINATES) for x in formulas))
+            return program(FLOATS, times[reached], *states[:2, reached], *row)
+
+        for name, rate in zip(("drift", "decay"), there(flow.drift, flow.decay), strict=True):
+            if np.min(rate) < -1e-14:
+                raise ValueError(f"{name} must not be negative, but with these arguments it reaches {np.min(rate):.3g}")
+        if not self._needs_quadrature:
+            return True
+        # Quadrature gives a number even for a divergent average, but then another one on stretched nodes.
+        averages = [x / length ** (2 if name == C else 1) for name, x in flow.averages.items()]  # lest they overflow
+        one, other = (there(*x) for x in (averages, (x.replace(Average, _stretched) for x in averages)))
+        size = dict(zip(flow.averages, one, strict=True))[C] ** 0.5  # which bounds V and B, where those cancel
+        floors = (1e-250 + (0 if name == C else 1e-14 * size) for name in flow.averages)
+        return all(np.all(abs(a - b) <= 1e-12 * abs(a) + floor) for a, b, floor in zip(one, other, floors, strict=True))
+
+
+def _stretched(integrand: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    """The same average, after a change of variable."""
+    stretch = sympy.Rational(11, 10)
+    return Average(stretch * integrand.subs(x, stretch * x) * sympy.powsimp(phi(stretch * x) / phi(x)), x)

@@ -6,29 +6,25 @@ from typing import Any
 
 import numpy as np
 import sympy
-from sympy import cos, oo, pi, sin
-from sympy.core.function import AppliedUndef
-from sympy.core.relational import Relational
+from sympy import cos, oo, pi
 
 from ..core import symbols
-from ..core.arguments import Argument, exact, shown
+from ..core.arguments import Argument, shown
 from ..core.average import Average
 from ..core.derivation import Derivation
 from ..core.methods import Exact
 from ..core.power_series import NoExpansion
 from ..core.result import Group, Result, expansion
-from ..core.symbols import ByName, R, alpha, margin, match_names, theta
-from . import asymptotics, equations
-from .equations import Flow, length
-from .trajectory import START_LENGTH, START_OVERLAP, Trajectory
+from ..core.symbols import ByName, R, alpha, theta
+from . import asymptotics, equations, features, reading
+from .equations import Flow
+from .trajectory import Trajectory
+from .variables import START_LENGTH, START_OVERLAP, length
 
 MAX_DIGITS = 60
 _ALPHA = Argument(alpha, 0, 1e30, also=(oo,))
 _OVERLAP = Argument(START_OVERLAP, -1, 1, "()", default=0)
 _LENGTH = Argument(START_LENGTH, 1e-30, 1e30, default=1)
-_VARIABLES = (margin, length, R, theta, alpha)
-_RESERVED = {"digits", "F", "V", "B", "C", START_OVERLAP.name, START_LENGTH.name}
-_SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 
 
 class _Regular(Argument):
@@ -53,6 +49,7 @@ class Dynamics(Group):
         queries: bool = False,
         drift: sympy.Expr = sympy.S.Zero,
         decay: sympy.Expr = sympy.S.Zero,
+        pace: sympy.Expr = sympy.S.Zero,
         max_digits: int = MAX_DIGITS,
     ) -> None:
         self._parameters, self._source = tuple(parameters), source
@@ -68,7 +65,7 @@ class Dynamics(Group):
                 text = r"Integrate from the overlap $R_0$ and the length $\ell_0$ at $\alpha = 0$."
                 return d.step(text, symbol, observable)
 
-            method = Trajectory(lambda: derived()[1], observable, self._final_angle)
+            method = Trajectory(lambda: derived()[1], observable, self._final_angle, pace)
             arguments = [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)]
             details = {"source": source, "status": "exact", "max_digits": max_digits, "doc": f"{meaning}. {doc}"}
             found = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
@@ -130,7 +127,7 @@ class Dynamics(Group):
             found.append(sympy.factor(derivative.subs(given).subs(start)) * alpha**k / sympy.factorial(k))
             along = derivative.diff(theta) * rates[0] + derivative.diff(length) * rates[1] + derivative.diff(alpha)
             derivative = sympy.expand(along)
-        if any(term.has(sympy.nan, sympy.zoo, oo, -oo) for term in found):
+        if any(term.has(sympy.I, sympy.nan, sympy.zoo, oo, -oo) for term in found):
             raise NoExpansion("the equations are singular there")
         return sympy.Add(*[term for term in found if term != 0][:terms])
 
@@ -151,50 +148,15 @@ class Rule(Dynamics):
     def __init__(self, modulation: Any, *, queries: bool = False, drift: Any = 0, decay: Any = 0) -> None:
         if not isinstance(queries, bool):
             raise ValueError(f"queries={shown(queries)}: it must be True or False")
-        named = {"modulation": modulation, "drift": drift, "decay": decay}
-        parts = {name: _expression(name, value) for name, value in named.items()}
-        for name in ("drift", "decay"):
-            if parts[name].has(margin) or parts[name].is_negative:
-                raise ValueError(f"{name}={shown(named[name])}: it must not be negative, nor depend on the margin")
-        free = set().union(*(part.free_symbols for part in parts.values())) - set(_VARIABLES)
-        rates = {parts["drift"], parts["decay"]}
+        parts, parameters = reading.read(queries, modulation=modulation, drift=drift, decay=decay)
         super().__init__(
             f"On-line learning with the modulation {modulation}.",
             lambda d: parts["modulation"],
             source="the update rule given",
-            parameters=[
-                Argument(s, 0 if s in rates else -oo, oo, "[)" if s in rates else "()") for s in sorted(free, key=str)
-            ],
+            parameters=parameters,
             queries=queries,
             drift=parts["drift"],
             decay=parts["decay"],
+            pace=features.pacemaker(*reading.acting(parts, queries).values()),
         )
         self._rename("rule")
-
-
-def _expression(name: str, value: Any) -> sympy.Expr:
-    """A user's formula in our symbols, with exact numbers, or the reason why it cannot be integrated."""
-    if not isinstance(value, sympy.Expr):
-        try:
-            value = exact(value, name)
-        except ValueError as error:
-            raise ValueError(f"{error}; {name} must be a number or a SymPy expression") from None
-    if value.has(sympy.I, sympy.nan, sympy.zoo, oo, -oo, AppliedUndef, sympy.DiracDelta, sympy.floor, sympy.ceiling):
-        raise ValueError(
-            f"{name}={shown(value)}: it must be real and finite, with known functions and finitely many jumps"
-        )
-    if taken := _RESERVED & {s.name for s in value.free_symbols}:
-        raise ValueError(f"{name} has a symbol named {min(taken)}, which is taken; rename it")
-    value = value.xreplace({f: exact(f, name) for f in value.atoms(sympy.Float)})
-    value = match_names(value, *(sympy.Symbol(s.name, real=True) for s in value.free_symbols), *_VARIABLES)
-    value = value.subs(R, cos(theta)).subs({sympy.acos(cos(theta)): theta, 1 - cos(theta) ** 2: sin(theta) ** 2})
-    value = value.subs(abs(sin(theta)), sin(theta))
-    for cases in value.atoms(sympy.Piecewise):
-        if cases.args[-1].cond != sympy.true and sympy.Or(*(case.cond for case in cases.args)).simplify() != sympy.true:
-            raise ValueError(f"the cases of {name} leave a gap; end the Piecewise with (value, True)")
-    for switch in value.atoms(*_SWITCHES):
-        sides = [side.replace(sympy.Abs, lambda x: x) for side in switch.args]
-        located = switch.has(margin) and all(x.is_polynomial(margin) and sympy.degree(x, margin) <= 2 for x in sides)
-        if switch.has(*_VARIABLES) and not located:
-            raise ValueError(f"{name} switches at {shown(switch)}: a switch must be linear or quadratic in the margin")
-    return value
