@@ -14,7 +14,7 @@ from .core.catalogue import publish
 from .core.derivation import Derivation
 from .core.result import result, special_values, stable_form
 from .core.sources import our_reading
-from .core.special import H, Mass, phi
+from .core.special import H, phi
 from .core.symbols import Label, alpha, t
 
 bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
@@ -61,7 +61,8 @@ def _by_plackett() -> sympy.Expr:
     x = sympy.Symbol("x", positive=True)
     k, angle = OFFSET / sqrt(ALONG**2 + s**2), atan(s / ALONG)
     slope = exp(-((m - k) ** 2) / (2 * sin(angle * x) ** 2) - m * k / (1 + cos(angle * x)))
-    return abs(Mass(m, k)) + angle / pi * Integral(slope, (x, 0, 1))
+    between = abs(k - m) * phi(m + (k - m) * x)  # as a difference of two tails it would cancel
+    return Integral(between + angle / pi * slope, (x, 0, 1))
 
 
 @special_values(epsilon)

@@ -59,6 +59,7 @@ def test_structured_patterns_leave_a_floor():
         (rejection.epsilon, (-0.9, 1 - 1e-12)),
         (biased.epsilon, (5, 30, 1)),
         (biased.epsilon, (1e40, 30, 0.5)),
+        (biased.epsilon, (6e9, 1.8e-4, 0.263)),
         (biased.epsilon, (1e-20, 2, -0.9)),
         (dilution.epsilon, (1e6, 0.1, 0.1)),
         (generations.epsilon, (1e20, 10**9)),
