@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._inputs import real, whole
+from ._inputs import generator, real, whole
 from ._max_margin import max_margin
 from .perceptron._examples import examples
 
@@ -18,7 +18,7 @@ def trained(
 
     X, y = examples(X, y)
     noise, max_sweeps = real("variance", variance, 0, 1e12) ** 0.5, whole("max_sweeps", max_sweeps, 1, 10**12)
-    start = real("start", start, 0, 1e12)
+    start, rng = real("start", start, 0, 1e12), generator(rng)
     A, w = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1:]) * (start if len(y) else 1)
     total = 0
     for made in range(0, max_sweeps, _ROUND):

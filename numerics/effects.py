@@ -16,8 +16,9 @@ import numpy as np
 from scipy import special
 
 from . import _students
+from ._directions import directions
 from ._estimate import Estimate
-from ._inputs import MAX_SAMPLES, listed, real, whole
+from ._inputs import MAX_SAMPLES, listed, real, switch, whole
 from ._max_margin import NotSeparable
 from ._simulate import MAX_INPUTS, MAX_POINTS, Rule
 from ._teacher import sgn
@@ -26,8 +27,13 @@ from ._workers import require_memory, worker_count
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
 
-Trial = Callable[[int, int, np.random.Generator], float]
-MAX_GENERATIONS = 10**6
+_Trial = Callable[[int, int, np.random.Generator], float]
+_MAX_GENERATIONS = 10**6
+_DEFAULTS = {"samples": 100, "seed": 0, "jobs": 1}
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def rejection(rule: Rule, rate: float, **run: Any) -> Estimate:
@@ -38,12 +44,12 @@ def rejection(rule: Rule, rate: float, **run: Any) -> Estimate:
         teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
         w = _train(rule, X, teacher, rng)
         questions = rng.standard_normal((_students.QUESTIONS, n))
-        field = questions @ w / np.linalg.norm(w)
+        field = questions @ directions(w)
         # A threshold from the field's own law: a sample quantile would bias the count.
         answered = np.abs(field) >= special.ndtri((1 + rate) / 2)
         return float(np.mean(answered & (sgn(field) != sgn(questions @ teacher)))) / (1 - rate)
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def dilution(
@@ -55,6 +61,7 @@ def dilution(
     separable examples raises if those cut down to the kept inputs are not.
     """
     kept, density = real("kept", kept, 0, 1, "(]"), real("density", density, 0, 1, "(]")
+    retrain, at_random = switch("retrain", retrain), switch("at_random", at_random)
 
     def trial(n: int, p: int, rng: np.random.Generator) -> float:
         teacher = rng.standard_normal(n) * (np.arange(n) < _share("density", density, n))
@@ -68,12 +75,12 @@ def dilution(
             raise NotSeparable(f"after cutting to kept={kept:g}, {error}; keep more, or do not retrain") from None
         return _students.angle(pruned, teacher) / np.pi if pruned.any() else 0.5
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def generations(rule: Rule, generation: int, **run: Any) -> Estimate:
     """Each student teaches the next on fresh patterns; the last is compared with the first teacher."""
-    count = whole("generation", generation, 1, MAX_GENERATIONS)
+    count = whole("generation", generation, 1, _MAX_GENERATIONS)
 
     def trial(n: int, p: int, rng: np.random.Generator) -> float:
         w = first = rng.standard_normal(n)
@@ -81,7 +88,7 @@ def generations(rule: Rule, generation: int, **run: Any) -> Estimate:
             w = _train(rule, rng.standard_normal((p, n)), w, rng)
         return _students.angle(w, first) / np.pi
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def modest(rule: Rule, kappa: float, **run: Any) -> Estimate:
@@ -93,11 +100,14 @@ def modest(rule: Rule, kappa: float, **run: Any) -> Estimate:
         answered = np.abs(X @ teacher) >= kappa * np.linalg.norm(teacher)
         return _students.angle(_train(rule, X[answered], teacher, rng), teacher) / np.pi
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def biased(rule: Rule, bias: float, alignment: float, **run: Any) -> Estimate:
-    """Every pattern is shifted by one vector, of length `bias`, whose cosine with the teacher is `alignment`."""
+    """Every pattern is shifted by one vector, of length `bias`, whose cosine with the teacher is `alignment`.
+
+    The errors are counted, so the student may have a threshold, or be any other machine.
+    """
     bias, alignment = real("bias", bias, 0, 1e100), real("alignment", alignment, -1, 1)
 
     def trial(n: int, p: int, rng: np.random.Generator) -> float:
@@ -105,10 +115,10 @@ def biased(rule: Rule, bias: float, alignment: float, **run: Any) -> Estimate:
         teacher, across = np.linalg.qr(rng.standard_normal((n, 2)))[0].T
         shift = bias * (alignment * teacher + np.sqrt(1 - alignment**2) * across)
         X, questions = np.split(shift + rng.standard_normal((p + _students.QUESTIONS, n)), [p])
-        w = _train(rule, X, teacher * np.sqrt(n), rng)
-        return float(np.mean(sgn(questions @ w) != sgn(questions @ teacher)))
+        student = _student(rule, X, teacher * np.sqrt(n), rng)
+        return float(np.mean(_students.answers(student, questions) != sgn(questions @ teacher)))
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
@@ -125,7 +135,7 @@ def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
         w = _train(rule, rng.standard_normal((p, n)) @ mixing, teacher, rng)
         return _students.angle(mixing @ w, mixing @ teacher) / np.pi
 
-    return _run(rule, trial, **run)
+    return _run(rule, trial, run)
 
 
 def temperature(beta: float, **run: Any) -> Estimate:
@@ -146,24 +156,35 @@ def _share(name: str, share: float, n: int) -> int:
     return count
 
 
-def _train(rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None) -> np.ndarray:
-    """The weights that a rule finds, from the signs of the teacher's field."""
+def _student(
+    rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None
+) -> _students.Student:
+    """What a rule learns from the signs of the teacher's field."""
     told = {"teacher": teacher.copy()} if _students.sees_teacher(rule) else {}
     labels = sgn(X @ teacher if field is None else field)
-    student = _students.checked(rule(X.copy(), labels, rng, **told), rule, X.shape[1])
-    if type(student).predict is not _students.Student.predict:
-        raise ValueError(f"the rule {_students.name_of(rule)} does not return a perceptron, which this scenario needs")
+    return _students.checked(rule(X.copy(), labels, rng, **told), rule, X.shape[1])
+
+
+def _train(rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None) -> np.ndarray:
+    """The weights of the student, which must be all there is to it."""
+    student = _student(rule, X, teacher, rng, field)
+    if not _students.is_perceptron(student) or student.threshold:
+        name = _students.name_of(rule)
+        raise ValueError(f"the rule {name} does not return a perceptron without a threshold, which this scenario needs")
     return student.weights
 
 
-def _run(rule: Rule, trial: Trial, *, n: Any, alpha: Any, samples: int = 100, seed: int = 0, jobs: int = 1) -> Estimate:
+def _run(rule: Rule, trial: _Trial, options: dict[str, Any]) -> Estimate:
     if not callable(rule):
         raise ValueError(f"the rule must be a function rule(X, y, rng), not {rule!r}")
-    sizes = [whole("n", size, 1, MAX_INPUTS) for size in listed("n", n)]
-    loads = [real("alpha", load) for load in listed("alpha", alpha)]
-    count = whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS) * whole(
-        "samples", samples, 1, MAX_SAMPLES
-    )
+    run = _DEFAULTS | options
+    if wrong := run.keys() ^ {"n", "alpha", *_DEFAULTS}:
+        fault = "unknown" if min(wrong) in run else "missing"
+        raise ValueError(f"{min(wrong)} is {fault}: a scenario needs n and alpha, and takes {', '.join(_DEFAULTS)}")
+    sizes = [whole("n", size, 1, MAX_INPUTS) for size in listed("n", run["n"])]
+    loads = [real("alpha", load) for load in listed("alpha", run["alpha"])]
+    samples, seed, jobs = whole("samples", run["samples"], 1, MAX_SAMPLES), run["seed"], run["jobs"]
+    count = whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS) * samples
     rows = (max(loads) + 1) * max(sizes) + _students.QUESTIONS
     require_memory(
         f"a run with n={max(sizes)}, alpha={max(loads):g}",

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _patterns, _students
 from ._estimate import Estimate
-from ._inputs import MAX_SEED, real, whole
+from ._inputs import MAX_SEED, finite, real, whole
 from ._max_margin import NotSeparable, max_margin
 from ._students import Student
 from ._teacher import Teacher
@@ -29,17 +29,21 @@ __all__ = [
     "training_set",
     "with_threshold",
 ]
-MAX_ENUMERATED = 24
-MAX_ENTRIES = 10**8  # of a training set
+_MAX_ENUMERATED = 24
+_MAX_ENTRIES = 10**8  # of a training set
 _BLOCK = 2**20  # numbers drawn at once
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def training_set(
     n: int, p: int, teacher: Teacher | None = None, *, patterns: str | _patterns.Patterns = "gaussian", seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray, Student]:
     """p patterns X, their labels y, and the random teacher that gave them, without its noise."""
-    n = whole("n", n, 1, MAX_ENTRIES)
-    p, draw, rng = whole("p", p, 0, MAX_ENTRIES // n), _patterns.chosen(patterns), _generator(seed, b"train")
+    n = whole("n", n, 1, _MAX_ENTRIES)
+    p, draw, rng = whole("p", p, 0, _MAX_ENTRIES // n), _patterns.chosen(patterns), _generator(seed, b"train")
     if not isinstance(teacher, Teacher | None):
         raise ValueError(f"teacher must be a Teacher, not a {type(teacher).__name__}")
     teacher = teacher or Teacher()
@@ -50,15 +54,16 @@ def training_set(
 def distance(student: Any, teacher: Any, X: Any) -> np.ndarray:
     """1 for each row of X on which the two disagree, and else 0 (Eq. 1.6)."""
     student, teacher = _pair(student, teacher)
-    X, _ = _examples_for(student, X, np.ones(np.shape(X)[:1]))
-    return np.heaviside(-student.predict(X) * teacher.predict(X), 0)
+    X = finite("the patterns X", X)
+    X, _ = _examples_for(student, X, np.ones(X.shape[:1]))
+    return _disagreements(student, teacher, X)
 
 
 def training_error(student: Any, X: Any, y: Any) -> float:
     """The share of the examples that the student gets wrong (Eq. 1.7); 0 if there are none."""
     student = _machine("student", student)
     X, y = _examples_for(student, X, y)
-    return float(np.mean(student.predict(X) != y)) if len(y) else 0.0
+    return float(np.mean(_students.answers(student, X) != y)) if len(y) else 0.0
 
 
 def exact_error(student: Any, teacher: Any, patterns: str = "gaussian") -> float:
@@ -66,9 +71,9 @@ def exact_error(student: Any, teacher: Any, patterns: str = "gaussian") -> float
     student, teacher = _pair(student, teacher)
     kind, n = _patterns.chosen(patterns), len(teacher.weights)
     if kind is _patterns.binary:
-        if n > MAX_ENUMERATED:
-            raise ValueError(f"n={n}: binary patterns are enumerated up to n = {MAX_ENUMERATED}; use sampled_error")
-        return float(sum(np.sum(student.predict(X) != teacher.predict(X)) for X in _patterns.every_binary(n)) / 2**n)
+        if n > _MAX_ENUMERATED:
+            raise ValueError(f"n={n}: binary patterns are enumerated up to n = {_MAX_ENUMERATED}; use sampled_error")
+        return float(sum(_disagreements(student, teacher, X).sum() for X in _patterns.every_binary(n)) / 2**n)
     found = _students.by_geometry(student, teacher, kind) if _students.is_perceptron(teacher) else None
     if found is None:
         raise ValueError("no formula gives the error of these machines on these patterns; use sampled_error")
@@ -83,7 +88,7 @@ def sampled_error(
     draw, rng, n = _patterns.chosen(patterns), _generator(seed, b"test"), len(teacher.weights)
     samples, block = whole("samples", samples, 2, 10**7), _BLOCK // n + 1
     blocks = (_patterns.drawn(draw, rng, min(block, samples - start), n) for start in range(0, samples, block))
-    return Estimate.of(np.concatenate([distance(student, teacher, X) for X in blocks]))
+    return Estimate.of(np.concatenate([_disagreements(student, teacher, X) for X in blocks]))
 
 
 def with_threshold(rule: Callable[..., Any]) -> Callable[..., Student]:
@@ -130,6 +135,10 @@ def stability(X: Any, y: Any) -> Stability:
     multipliers[support] = nnls(A[support].T / scale, w, maxiter=30 * sum(A.shape))[0]
     multipliers /= multipliers.sum()
     return Stability(w, kappa, multipliers, float(scale * np.linalg.norm(multipliers @ A / scale)))
+
+
+def _disagreements(student: Student, teacher: Student, X: np.ndarray) -> np.ndarray:
+    return np.asarray(_students.answers(student, X) != _students.answers(teacher, X), dtype=float)
 
 
 def _generator(seed: int, purpose: bytes) -> np.random.Generator:

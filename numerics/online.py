@@ -1,8 +1,8 @@
 """On-line learning: each example changes the student once, by J -> J + F label pattern / sqrt(n).
 
-A rule is its modulation `F(margin, length, overlap, alpha)`, a function of NumPy arrays with one entry
+A rule is its modulation `F(margin, length, overlap, theta, alpha)`, a function of NumPy arrays with one entry
 for each student. It names only the arguments that it needs. The margin is the label times the field of
-the student scaled to unit length, and the length is |J| / sqrt(n).
+the student scaled to unit length, the length is |J| / sqrt(n), and theta is the angle to the teacher.
 
 >>> from numerics import online
 >>> run = online.simulate(lambda margin: margin < 0.5, n=50, alpha=[1, 2, 4], samples=20)
@@ -20,17 +20,23 @@ import numpy as np
 from scipy import special
 
 from ._estimate import Estimate
-from ._inputs import MAX_SAMPLES, listed, real, whole
+from ._inputs import MAX_SAMPLES, listed, real, switch, whole
+from ._simulate import MAX_POINTS
 from ._students import name_of
 from ._teacher import sgn
 from ._trials import repeat_each
 
 __all__ = ["Trajectory", "adatron", "hebb", "optimal", "perceptron", "simulate"]
 
-MAX_INPUTS = 10**5
-MAX_STEPS = 10**7
-_VARIABLES = ("margin", "length", "overlap", "alpha")
+_MAX_INPUTS = 10**5
+_MAX_STEPS = 10**7
+_LEAST_ANGLE = 1e-13  # below it, rounding moves the student as much as the examples do
+_VARIABLES = ("margin", "length", "overlap", "theta", "alpha")
 _CLASS = 64  # students that take their steps together, each with its own teacher and patterns
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def hebb() -> float:
@@ -48,9 +54,9 @@ def adatron(margin: np.ndarray, length: np.ndarray, eta: float = 1.0) -> np.ndar
     return real("eta", eta, ends="()") * length * np.maximum(-margin, 0)
 
 
-def optimal(margin: np.ndarray, length: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-    """The step that turns the student fastest. It is told its overlap, which must not start at zero."""
-    tangent = np.sqrt(1 - overlap**2) / overlap
+def optimal(margin: np.ndarray, length: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """The step that turns the student fastest. It is told its angle, and its overlap must not start at zero."""
+    tangent = np.tan(theta)
     return length * tangent * np.sqrt(2 / np.pi) / special.erfcx(-margin / tangent / np.sqrt(2))
 
 
@@ -99,14 +105,13 @@ def simulate(
     With `queries`, each pattern is made orthogonal to the student. Each step shrinks the student by the factor
     1 - decay/n, and then turns the teacher at random, keeping the overlap 1 - drift/n with itself.
     """
-    if not isinstance(queries, bool):
-        raise ValueError(f"queries={queries!r}: it must be True or False")
-    sizes = [whole("n", size, 2, MAX_INPUTS) for size in listed("n", n)]
-    loads = np.array([real("alpha", load, 0, MAX_STEPS / max(sizes)) for load in listed("alpha", alpha)])
+    sizes = [whole("n", size, 2, _MAX_INPUTS) for size in listed("n", n)]
+    loads = np.array([real("alpha", load, 0, _MAX_STEPS / max(sizes)) for load in listed("alpha", alpha)])
+    whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS)
     course = _Course(
         modulation,
         _wanted(modulation),
-        queries,
+        switch("queries", queries),
         real("drift", drift, 0, min(sizes)),
         real("decay", decay, 0, min(sizes), "[)"),
         real("start_overlap", start_overlap, -1, 1, "()"),
@@ -125,7 +130,7 @@ def simulate(
 
 
 def _wanted(modulation: Any) -> tuple[str, ...]:
-    """The variables that a modulation asks for by name."""
+    """The variables that a modulation asks for by name, and that `functools.partial` has not fixed."""
     wrong = f"the modulation must be a function of any of {', '.join(_VARIABLES)}"
     try:
         parameters = inspect.signature(modulation).parameters.values()
@@ -135,7 +140,8 @@ def _wanted(modulation: Any) -> tuple[str, ...]:
         known = parameter.name in _VARIABLES and parameter.kind is not parameter.POSITIONAL_ONLY
         if not known and parameter.default is parameter.empty:
             raise ValueError(f"{wrong}, but {name_of(modulation)} needs {parameter.name}")
-    return tuple(parameter.name for parameter in parameters if parameter.name in _VARIABLES)
+    fixed = modulation.keywords if isinstance(modulation, functools.partial) else {}
+    return tuple(x.name for x in parameters if x.name in _VARIABLES and x.name not in fixed)
 
 
 def _follow(course: _Course, n: int, steps: np.ndarray, students: int, rng: np.random.Generator) -> np.ndarray:
@@ -150,7 +156,8 @@ def _follow(course: _Course, n: int, steps: np.ndarray, students: int, rng: np.r
             if course.queries:
                 X, field = X - J * (field / size)[:, None], np.zeros(students)
             label = sgn(np.vecdot(T, X))
-            state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, np.full(students, step / n))
+            theta = _angles(J, T, step / n) if "theta" in course.wants else None
+            state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, theta, np.full(students, step / n))
             X *= (_modulated(course, state) * label / np.sqrt(n))[:, None]
             J = (J * (1 - course.decay / n) if course.decay else J) + X
             if not 1e-150 < np.abs(J).max(axis=1).min() <= np.abs(J).max() < 1e150:
@@ -159,15 +166,28 @@ def _follow(course: _Course, n: int, steps: np.ndarray, students: int, rng: np.r
                 )
             if course.drift:
                 T = _turned(T, 1 - course.drift / n, rng)
-        done, unit = steps[row], _unit(J)
-        angle = 2 * np.arctan2(np.linalg.norm(unit - T, axis=1), np.linalg.norm(unit + T, axis=1))
+        done, angle = steps[row], _angles(J, T, steps[row] / n)
         found[row] = angle / np.pi, np.cos(angle), np.linalg.norm(J, axis=1) / np.sqrt(n)
     return found
 
 
-def _modulated(course: _Course, state: tuple[np.ndarray, ...]) -> np.ndarray:
-    answer = course.modulation(**{name: state[_VARIABLES.index(name)] for name in course.wants})
-    F = np.asarray(answer)
+def _angles(J: np.ndarray, T: np.ndarray, alpha: float) -> np.ndarray:
+    """From the part of each student across its unit teacher, which keeps the digits of a small angle."""
+    along = np.vecdot(J, T)
+    across = J - along[:, None] * T
+    angles = np.arctan2(np.sqrt(np.vecdot(across, across)), along)
+    if angles.min() < _LEAST_ANGLE:
+        raise ValueError(f"by alpha={alpha:g} a student is within rounding of its teacher; ask for a smaller alpha")
+    return angles
+
+
+def _modulated(course: _Course, state: tuple[Any, ...]) -> np.ndarray:
+    try:
+        F = np.asarray(course.modulation(**{name: state[_VARIABLES.index(name)] for name in course.wants}))
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"the modulation {name_of(course.modulation)} is given NumPy arrays, one entry a student, but: {error}"
+        ) from error
     if F.dtype.kind not in "biuf" or F.shape not in ((), state[0].shape):
         fault = f"shape {F.shape}" if F.dtype.kind in "biuf" else "something that is not a real number"
     elif not np.isfinite(F).all():

@@ -11,12 +11,16 @@ from ._max_margin import NotSeparable, max_margin
 from ._trials import repeat
 
 __all__ = ["capacity", "separable"]
-MAX_REAL, MAX_ISING = 2000, 24  # weights
+_MAX_REAL, _MAX_ISING = 2000, 24  # weights
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def separable(p: int, n: int, *, samples: int = 1000, seed: int = 0, jobs: int = 1) -> Estimate:
     """The share of the sets of p random examples that a perceptron with n weights can store."""
-    n, p = whole("n", n, 1, MAX_REAL), whole("p", p, 1, 10 * MAX_REAL)
+    n, p = whole("n", n, 1, _MAX_REAL), whole("p", p, 1, 10 * _MAX_REAL)
     return Estimate.of(repeat(functools.partial(_stores, p, n), samples, seed=seed, key=(n, p), jobs=jobs))
 
 
@@ -29,7 +33,7 @@ def capacity(
     """
     if weights not in ("spherical", "ising"):
         raise ValueError(f"weights={weights!r}: it must be spherical or ising")
-    stored, most = (_stored_by_signs, MAX_ISING) if weights == "ising" else (_stored_on_sphere, MAX_REAL)
+    stored, most = (_stored_by_signs, _MAX_ISING) if weights == "ising" else (_stored_on_sphere, _MAX_REAL)
     n, kappa = whole("n", n, 1, most), real("kappa", kappa)
     return Estimate.of(repeat(functools.partial(stored, n, kappa), samples, seed=seed, key=(n,), jobs=jobs) / n)
 

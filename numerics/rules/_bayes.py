@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import whole
+from .._inputs import generator, whole
 from .._students import Student
 from ..perceptron._version_space import version_space
 
@@ -47,5 +47,5 @@ class Centre(Student, np.lib.mixins.NDArrayOperatorsMixin):
 
 def bayes(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, draws: int = 200) -> Centre:
     """The centre of mass of the version space, which for large n answers as the majority of its students do."""
-    students = version_space(X, y, rng, whole("draws", draws, 4 * _LAG, 10**6))
+    students = version_space(X, y, generator(rng), whole("draws", draws, 4 * _LAG, 10**6))
     return Centre(students if len(y) else np.tile(students[0], (2 * _LAG, 1)))  # with no examples, a guess

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._inputs import generator
 from ..perceptron._examples import examples
 
 
@@ -9,5 +10,5 @@ def clipped_hebb(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.n
     """The signs of the Hebb weights; a coin decides where one is zero."""
     X, y = examples(X, y)
     w = np.sign(y @ X)
-    w[w == 0] = rng.choice([-1.0, 1.0], np.count_nonzero(w == 0))
+    w[w == 0] = generator(rng).choice([-1.0, 1.0], np.count_nonzero(w == 0))
     return w

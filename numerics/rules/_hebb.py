@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from ..perceptron._examples import examples
+
 
 def hebb(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The sum of the patterns, each times its label; a random guess if that is zero."""
+    X, y = examples(X, y)
     w: np.ndarray = y @ X
     return w if w.any() else rng.standard_normal(X.shape[1:])

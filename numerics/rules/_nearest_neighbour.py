@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._directions import directions
 from .._inputs import real
 from .._students import Student
 from .._teacher import sgn
@@ -16,8 +17,7 @@ class Neighbours(Student):
 
     def __init__(self, X: np.ndarray, y: np.ndarray, voters: int, weights: np.ndarray) -> None:
         super().__init__(weights)
-        lengths = np.linalg.norm(X, axis=1, keepdims=True)
-        self._directions, self._labels, self._voters = X / np.where(lengths > 0, lengths, 1), y, voters
+        self._directions, self._labels, self._voters = directions(X), y, voters
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         blocks = np.array_split(X, len(X) * len(self._labels) // _BLOCK + 1)

@@ -4,7 +4,8 @@ import contextlib
 
 import numpy as np
 
-from .._inputs import whole
+from .._directions import directions
+from .._inputs import generator, whole
 from .._max_margin import max_margin
 from ..perceptron._examples import examples
 
@@ -23,7 +24,7 @@ def worst_student(
     starts, teacher = whole("starts", starts, 1, 10**6), np.asarray(teacher, dtype=float)
     if teacher.shape != X.shape[1:] or not (np.isfinite(teacher).all() and teacher.any()):
         raise ValueError(f"the teacher must be {X.shape[1]} finite weights, not all zero")
-    T = teacher / np.linalg.norm(teacher)
+    T = directions(teacher)
     if not len(y):
         return -T
     A = X * y[:, None] / (np.abs(X).max() or 1)
@@ -32,7 +33,7 @@ def worst_student(
     if w is None:  # every student lies within a right angle, and the worst is a corner
         corners = _corners(A, inside)
         if not len(corners):
-            corners = np.array([_climbed(A, T, inside, rng) for _ in range(starts)])
+            corners = np.array([_climbed(A, T, inside, generator(rng)) for _ in range(starts)])
         w = corners[np.argmin(corners @ T)]
     # On the boundary some fields are zero, which counts as a mistake half the time.
     return w + (2 * np.max(-(A @ w) / (A @ inside), initial=0) + 1e-12 / (A @ inside).min()) * inside

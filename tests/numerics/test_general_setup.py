@@ -17,6 +17,11 @@ from numerics.learning import (
 )
 
 
+class Boolean(Student):
+    def predict(self, X):
+        return X @ self.weights > 0
+
+
 def test_kinds_of_pattern_and_teacher():
     assert set(training_set(7, 50, patterns="binary")[0].flat) == {-1, 1}
     assert (training_set(7, 50, patterns="spherical")[0] ** 2).sum(axis=1) == pytest.approx(7)
@@ -96,6 +101,8 @@ def test_a_run_records_the_threshold_and_enumerates_few_signs():
         (lambda: sampled_error([1], [1], "uniform"), "patterns="),
         (lambda: sampled_error([1], [1], lambda rng, p, n: np.full((p, n), np.nan)), "finite"),
         (lambda: training_error([1, 2], [[1, 2, 3]], [1]), "the patterns 3"),
+        (lambda: training_error(Boolean([1]), [[-1]], [-1]), "must give .1 or -1"),
+        (lambda: sampled_error(Boolean([1]), [1]), "must give .1 or -1"),
         (lambda: stability(np.empty((0, 3)), []), "at least one"),
         (lambda: Teacher("sparse"), "weights must be"),
         (lambda: Teacher(probability=0.5), "probability must be"),

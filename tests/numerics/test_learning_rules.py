@@ -9,7 +9,7 @@ from numerics import Teacher, learning, rules, simulate, storage
 from numerics.learning import NotSeparable, Student, training_error, training_set
 
 SEPARATING = ["max_stability", "perceptron", "randomized_perceptron", "worst_student"]
-OTHERS = ["clipped_hebb", "pseudo_inverse", "nearest_neighbour"]
+OTHERS = ["hebb", "committee", "clipped_hebb", "pseudo_inverse", "nearest_neighbour"]
 
 
 def learn(name, X, y, **options):
@@ -123,6 +123,20 @@ def test_neighbours_are_near_in_angle_and_vote():
     X, y = np.array([[1, 0], [9, 9], [0, 5], [-1, 0]]), np.array([1, -1, -1, 1])
     answers = [learn("nearest_neighbour", X, y, fraction=f).predict(np.array([[1, 0.1]]))[0] for f in (0, 0.5, 0.75)]
     assert answers == [1, 1, -1]
+
+
+@pytest.mark.parametrize("name", ["max_stability", "worst_student", *OTHERS])
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_the_patterns_does_not_matter(name, scale):
+    X, y, teacher = training_set(5, 20)
+    one, other = (learning.distance(learn(name, (X * s).tolist(), y.tolist()), teacher, X + 0.5) for s in (1, scale))
+    assert one.tolist() == other.tolist()
+
+
+@pytest.mark.parametrize("name", ["perceptron", "gibbs", "bayes", "clipped_hebb"])
+def test_a_seed_is_not_a_generator(name):
+    with pytest.raises(ValueError, match="rng=0"):
+        getattr(rules, name)([[1, 2]], [1], 0)
 
 
 def test_random_labels_are_stored_but_teach_nothing():

@@ -3,7 +3,7 @@ import functools
 import numpy as np
 import pytest
 
-from numerics import effects, online, rules
+from numerics import effects, learning, online, rules
 from numerics._max_margin import NotSeparable
 
 SMALL = {"n": 20, "alpha": 1, "samples": 3}
@@ -37,6 +37,8 @@ def test_a_modulation_gets_what_it_names():
         (lambda u: u, {}, "<lambda> needs u"),
         (lambda margin: margin[:2], {}, r"<lambda> returned shape \(2,\)"),
         (lambda margin: margin * np.nan, {}, "<lambda> returned NaN"),
+        (lambda margin: 1 if margin < 0 else 0, {}, "<lambda> is given NumPy arrays"),
+        (online.optimal, {"queries": True, "start_overlap": 0.5, "alpha": 120}, "within rounding"),
         (lambda: None, {}, "not a real number"),
         (lambda length: 1e20 * length, {}, "overflow"),
         (functools.partial(online.adatron, eta=-1), {}, "eta=-1"),
@@ -50,6 +52,21 @@ def test_a_modulation_gets_what_it_names():
 def test_a_bad_on_line_run_is_refused(modulation, options, message):
     with pytest.raises(ValueError, match=message):
         online.simulate(modulation, **SMALL | options)
+
+
+def test_a_keyword_that_is_fixed_stays_fixed():
+    run = online.simulate(functools.partial(lambda alpha: alpha, alpha=0), **SMALL)
+    assert run.length.samples == pytest.approx(1)
+
+
+def test_optimal_queries_are_followed_past_the_digits_of_the_overlap():
+    run = online.simulate(online.optimal, queries=True, start_overlap=0.5, n=40, alpha=70, samples=8)
+    assert -np.log(np.pi * run.epsilon.samples).mean() == pytest.approx(70 / np.pi, rel=0.1)
+
+
+def test_a_threshold_counts_on_biased_patterns():
+    # Far along the teacher every label is +1, and a huge threshold answers -1.
+    assert effects.biased(lambda X, y, rng: learning.Student(y @ X, 1e9), 20, 1, **SMALL).mean == 1
 
 
 def test_scenarios_without_their_effect_agree_sample_by_sample():
@@ -86,6 +103,9 @@ def test_a_cut_that_leaves_no_solution_says_so():
         (effects.temperature, (-1,), "beta=-1"),
         (effects.modest, ("hebb", 1), "must be a function"),
         (effects.modest, (lambda X, y, rng: X[0] * 0, 0), "<lambda> returned only zeros"),
+        (effects.modest, (learning.with_threshold(rules.hebb), 0), "without a threshold"),
+        (functools.partial(effects.dilution, retrain="no"), (rules.hebb, 0.5), "retrain=no"),
+        (functools.partial(effects.modest, patterns="binary"), (rules.hebb, 0), "patterns is unknown"),
         (effects.modest, (rules.committee, 0), "does not return a perceptron"),
     ],
 )
