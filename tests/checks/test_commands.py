@@ -210,3 +210,12 @@ def test_the_range_parser_accepts_or_refuses(text):
 
 def test_a_range_is_exact():
     assert values("x", "1:0.1:4") == [sympy.Rational(k, 10) for k in (10, 7, 4, 1)]
+
+
+def test_an_output_keeps_its_link_and_its_permissions(quenched, tmp_path):
+    (tmp_path / "real.csv").touch(mode=0o600)
+    (tmp_path / "link.csv").symlink_to("real.csv")
+    quenched("curve hebb.epsilon alpha=1,2 -o link.csv")
+    assert (tmp_path / "link.csv").is_symlink()
+    assert (tmp_path / "real.csv").read_text().startswith("alpha")
+    assert (tmp_path / "real.csv").stat().st_mode & 0o777 == 0o600
