@@ -36,6 +36,7 @@ class Finding:
     note: str = ""
     scores: tuple[float, ...] = ()
     in_print: bool = False  # whether `observed` is a published figure
+    side: str = ""  # of a bound: "<" or ">", as `observed` must lie from `expected`
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,8 @@ class Bound:
         limit, i = threshold(measured, len(mean)), int(np.argmax(side * (mean - bound) - 4 * error))
         holds, rejects = bool(excess.max() <= limit), bool(wrong_excess.max() > limit)
         note = "the bound is broken" if not holds else "" if rejects else "the wrong variant is not rejected"
-        return Finding(holds and rejects, float(bound[i]), float(mean[i]), float(error[i]), note=note)
+        nearest = float(bound[i]), float(mean[i]), float(error[i])
+        return Finding(holds and rejects, *nearest, note=note, side=">" if self.lower else "<")
 
 
 @dataclass(frozen=True)

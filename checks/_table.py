@@ -33,8 +33,8 @@ def table(verdicts: Sequence[Verdict], seed: int) -> str:
     counts = collections.Counter(verdict.verdict for verdict in verdicts)
     summary = f"Seed {seed}: {counts['pass']} pass, {counts['fail']} fail, {counts['inconclusive']} inconclusive."
     legend = "0.123(4) is 0.123 +- 0.004; resolves: the smallest relative error it would catch"
-    if any(not cells(verdict)[2] for verdict in verdicts if verdict.passed):
-        legend += "\nWith no such figure a claim tests a bound or a trend, so its numbers may differ."
+    if any(cells(verdict)[0][:1] in ("<", ">") for verdict in verdicts):
+        legend += "\n< or >: a bound or a trend, which the evidence must keep to within its error"
     return "\n".join([*lines, "-" * (WIDTH - 1), legend, summary])
 
 
@@ -46,7 +46,7 @@ def cells(verdict: Verdict) -> tuple[str, str, str]:
     resolution = finding.resolution
     resolves = "" if resolution is None else f"{resolution:.1%}" if resolution >= 1e-3 else f"{resolution:.0e}"
     return (
-        _brief(finding.expected),
+        f"{finding.side} {finding.expected:.3g}" if finding.side else _brief(finding.expected),
         _measured(finding.observed, finding.error),
         resolves.replace("0e+00", "<1e-300"),
     )

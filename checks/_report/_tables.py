@@ -48,7 +48,7 @@ def summary(verdicts: Sequence[Verdict], perturb: Any) -> str:
         rf"Of {len(verdicts)} claims, \textbf{{{counts['pass']} pass, {counts['fail']} fail and "
         rf"{counts['inconclusive']} are inconclusive}}. In the tables 0.123(4) is $0.123 \pm 0.004$, of several "
         "points the one shown agrees least, and ``resolves'' is the smallest relative error that would be caught. "
-        "A claim with no such figure tests a bound or a trend, and its two numbers need not be equal."
+        "The sign $<$ or $>$ marks a bound or a trend, which the evidence must keep to within its error."
     )
     if perturb:
         text += rf" \textbf{{In the verdicts every theoretical value was multiplied by {float(1 + perturb):g}.}}"
