@@ -7,7 +7,7 @@ import pytest
 import sympy
 from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, sqrt
 
-from theory import Average, H, alpha, bounds, hebb, latex, q, q_hat, t, z
+from theory import Average, H, alpha, bounds, hebb, ising, latex, losses, q, q_hat, spherical, t, z
 from theory.core import terminal
 from theory.core.constant import Constant
 from theory.core.latex import _measure, escaped, formula, prose
@@ -180,3 +180,9 @@ def test_estimated_widths_are_close_to_those_of_tex(pdflatex):
 def test_a_terminal_shows_prose_without_markup():
     text = r"As $\hat q \to \infty$, $\frac{1}{2\pi}\sqrt{1-R^{2}} \le e^{-\alpha\beta}$ in 5\% of cases."
     assert terminal.prose(text) == "As q_hat -> oo, (1/(2pi))sqrt(1-R^2) <= e^(-alpha beta) in 5% of cases."
+
+
+def test_definitions_leave_no_name_of_a_model_undefined():
+    found = spherical.minimise(losses.Logistic(), 1).epsilon.latex(definitions=True)
+    assert found.count(r"\operatorname{prox}(\omega, \chi) &= x") == 1
+    assert r"\Phi &= G_{S}" in ising.quenched.transition.alpha.latex(definitions=True)

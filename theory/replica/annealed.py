@@ -29,7 +29,9 @@ def derive(prior: Prior, channel: Likelihood) -> Calculation:
     weights = Entropic(d, prior, {q_hat: S.Zero} | ({V_hat: S.Zero} if fixed and not spherical else {}))
     d.say(
         r"Average the volume $Z = \int dP(\mathbf{w}) \prod_\mu P(y^\mu | z^\mu)$ over the examples. What remains "
-        r"depends on a student's overlap $R$ with the teacher and on its length $Q$, which the hats enforce."
+        r"depends on a student's overlap $R$ with the teacher, which a multiplier $\hat R$ enforces."
+        + (r" Another, $\hat V$, keeps the student on the sphere." if spherical else "")
+        + ("" if fixed else r" It also depends on its squared length $Q$, with the multiplier $\hat V$.")
     )
     weights.introduce()
     d.define("The weights give the entropic term", G_S, weights.term)

@@ -40,6 +40,8 @@ class Calculation:
             "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
             "spinodal": "At the spinodal the poor branch turns back, and the solution is a double root.",
         }
+        if kind == "transition" and not self.conditions:  # the condition speaks of the potential, so show it
+            d.equations[PHI] = d.unfolded(self.formulas["potential"])
         left, right = (self.conditions or _CONDITIONS)[kind]
         d.equations[left] = d.step(texts[kind], left, right)
 

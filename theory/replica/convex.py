@@ -41,7 +41,7 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
     d.define("The weights are Gaussian, and give", G_S, (power * R_hat**2 + q_hat) / (2 * (ridge + chi_hat)))
     d.define("The examples give", G_E, over_labels(channel, Z(r * t, DELTA) * block("M", 1)(sqrt(q) * t, chi)))
     coupling = -R * R_hat + (q * chi_hat - chi * q_hat) / 2
-    d.step("Minus the least energy for each weight is the stationary value of", PHI, coupling + G_S + alpha * G_E)
+    d.step("Minus the least energy per weight is the stationary value of", PHI, coupling + G_S + alpha * G_E)
 
     entropic = coupling + d.unfolded(G_S)
     order = {

@@ -29,8 +29,8 @@ _OBSERVABLES = {
     "epsilon": (symbols.epsilon, "Chance of disagreeing with the teacher's likelier label", "replica.disagreement"),
     "test_error": (sympy.Symbol("epsilon_test"), "Chance of missing a fresh, noisy label", "replica.disagreement"),
     "nu": (sympy.Symbol("nu"), "Training error", None),
-    "potential": (PHI, "Log of the students' total weight, for each input", None),
-    "entropy": (sympy.Symbol("s"), "Entropy in nats for each weight", None),
+    "potential": (PHI, "Log of the students' total weight, per input", None),
+    "entropy": (sympy.Symbol("s"), "Entropy in nats per weight", None),
 }
 
 
@@ -104,12 +104,11 @@ class Ensemble(Group):
 
     def _point(self, kind: str, where: str) -> Group:
         load = self._load.symbol
+        meaning = "Examples per weight" if load == alpha else "Examples per weight, times beta,"
         members = {
-            load.name: self._result(
-                f"{kind}.alpha", load, f"Examples for each weight {where}", AtPoint(self, kind, "alpha")
-            ),
+            load.name: self._result(f"{kind}.alpha", load, f"{meaning} {where}", AtPoint(self, kind, "alpha")),
             "epsilon": self._result(
-                f"{kind}.epsilon", symbols.epsilon, f"The error just before, {where}", AtPoint(self, kind, "epsilon")
+                f"{kind}.epsilon", symbols.epsilon, f"The error just before the {kind}", AtPoint(self, kind, "epsilon")
             ),
         }
         return Group(f"The {kind}, {where}.", **members)
@@ -121,8 +120,8 @@ class Ensemble(Group):
             calculation.conclude(d, kind)
         if name == "alpha":
             return self._load.symbol
-        _, text, lemma = _OBSERVABLES[name]
-        value, sentence = calculation.formulas[name], f"{text}, on the {'poor' if kind else 'equilibrium'} branch:"
+        lemma, branch = _OBSERVABLES[name][2], "poor branch" if kind else "stable branch of largest potential"
+        value, sentence = calculation.formulas[name], f"On the {branch} the result is"
         return d.lemma(lemma, sentence, symbol, value) if lemma else d.step(sentence, symbol, value)
 
     def _series(self, name: str, at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:

@@ -157,9 +157,13 @@ def on_the_sphere(d: Derivation, replicas: sympy.Symbol) -> sympy.Expr:
     determinant = d.lemma(
         "replica.determinant",
         r"On the sphere the hats can be eliminated. Replicas with given overlaps fill a volume $(\det C)^{n/2}$, "
-        r"where $C$ holds their overlaps and the teacher's; with $W = q - R^2$,",
+        r"where $C$ holds their overlaps $q$ and the teacher's overlap $R$ with each; with $W = q - R^2$,",
         sympy.Symbol("det_C"),
         V ** (replicas - 1) * (V + replicas * W),
     )
     limit = sympy.expand((log(determinant) / 2).diff(replicas).subs(replicas, 0))
-    return d.step("Its part of the potential is the slope at zero replicas.", sympy.Symbol("S"), limit)
+    return d.step(
+        r"The slope of $\tfrac12\ln\det C$ at zero replicas can then stand for all of $\Phi$ but $\alpha G_E$.",
+        sympy.Symbol("S"),
+        limit,
+    )

@@ -110,7 +110,7 @@ class Pieces:
         curved = self.map(lambda e: S.Zero if e.is_polynomial(self.x) else e).at(mean + width * s)
         rest = Average(curved, s)
         if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := rest.doit()).has(Average):
-            return whole.diff(mean, order)
+            return whole.replace(H, lambda u: H(_standardised(u, mean))).diff(mean, order)
         if order == 0:
             return sympy.Add(*flat, rest)
         slope = self.map(lambda e: e.diff(self.x))
@@ -144,6 +144,15 @@ def _polynomial_average(piece: Piece, x: sympy.Symbol, mean: sympy.Expr, width: 
         moments.append((k - 1) * moments[-2] + sum(side * u ** (k - 1) * phi(u) for side, u in ends))
         derivative = derivative.diff(x)
     return total
+
+
+def _standardised(u: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    """A linear function as a distance over one square root, in which the variances add."""
+    slope = u.diff(x)
+    number, rest = slope.as_coeff_Mul()
+    if slope.has(x) or not all(factor.is_Pow and abs(factor.exp) == S.Half for factor in sympy.Mul.make_args(rest)):
+        return u  # its sign may depend on a parameter
+    return sympy.sign(number) * (x + sympy.cancel(u.subs(x, 0) / slope)) / sqrt(sympy.expand(slope**-2))
 
 
 def _indicator(condition: sympy.Basic) -> sympy.Expr:

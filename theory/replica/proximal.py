@@ -54,6 +54,12 @@ class Proximal(Special):
         return sympy.Function("prox")(*self.args)
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
+        if hasattr(printer, "own_notation"):
+            x = sympy.Symbol("x", real=True)
+            balance = printer.marked(x + chi * self.slope.expr.subs(margin, x))
+            printer.own_notation[r"\operatorname{prox}(\omega, \chi)", rf"= x \text{{ where }} \omega = {balance}"] = (
+                None
+            )
         text = rf"\operatorname{{prox}}\!\left({', '.join(map(printer._print, self.args))}\right)"
         return f"{text}^{{{exp}}}" if exp else text
 

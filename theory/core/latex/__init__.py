@@ -88,7 +88,8 @@ def _guarded(text: str) -> str:
 
 
 def _notation(printer: Printer) -> list[tuple[str, str]]:
-    return [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
+    standard = [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
+    return [*printer.own_notation, *standard]
 
 
 def constants(rows: Iterable[Sequence[Any]]) -> list[Constant]:

@@ -36,6 +36,7 @@ class Printer(LatexPrinter):
         super().__init__({"ln_notation": True, "inv_trig_style": "full"})
         self.room, self.in_script = room, False
         self.uses_measure = self.uses_tail = False
+        self.own_notation: dict[tuple[str, str], None] = {}  # the definitions that functions leave as they print
 
     def marked(self, expr: Any) -> str:
         """The LaTeX, with marks where a line may break."""
