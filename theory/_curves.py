@@ -106,7 +106,8 @@ def _opaque(function: Callable[..., Any]) -> sympy.Expr:
 
     def checked(load: Any, **options: Any) -> Any:
         value = function(load, **options)
-        if not (isinstance(value, numbers.Number | np.ndarray | sympy.Expr) and 0 <= value <= 1):
+        is_number = isinstance(value, numbers.Number | np.ndarray | sympy.Expr)
+        if not (is_number and 0 <= value <= 1):
             raise ValueError(f"the curve is {shown(value)} at alpha={float(load):g}, but an error must lie in [0, 1]")
         return value
 

@@ -7,7 +7,6 @@ from scipy import integrate, optimize, special
 
 from theory import NoSolution, Perceptron, PrecisionError, channels, priors, z
 
-
 THRESHOLD = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Heaviside(z - 2)))
 
 

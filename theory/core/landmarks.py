@@ -24,7 +24,7 @@ _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digi
 
 def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
     """The centres and widths of the features of `integrand`, as a function of t."""
-    found = set()
+    found: set[Landmark] = set()
     for argument, width in _arguments(integrand, t, {}):
         found.update(_zeros(argument, width, t) or ())
     return frozenset(found)
