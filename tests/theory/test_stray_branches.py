@@ -63,3 +63,14 @@ def test_a_hot_student_follows_the_annealed_curve_beyond_the_jump():
     """As beta goes to zero at fixed alpha beta, the potential is the entropy less alpha beta times the error."""
     hot = THRESHOLD.thermal("0.001")
     assert hot.overlap(100_000) == pytest.approx(annealed_maximum(2, np.inf, 100)[1], abs=5e-3)
+
+
+def test_a_jump_in_length_at_zero_overlap_is_refused():
+    """Maximised directly, the length is 1.2 at alpha = 8 and 0.3 at alpha = 11, long before the overlap jumps."""
+    inner, outer = sympy.Rational(7, 10), sympy.Rational(9, 10)
+    bands = sympy.Piecewise((1, (abs(z) > inner) & (abs(z) < outer)), (0, True))
+    annealed = Perceptron(priors.Gaussian(), channels.Likelihood(bands)).annealed
+    assert annealed.potential(8) == pytest.approx(-1.7985732, abs=1e-7)
+    for ask in (annealed.transition.alpha, annealed.spinodal.alpha, lambda: annealed.potential(9.3)):
+        with pytest.raises(PrecisionError, match="could not be traced"):
+            ask()

@@ -11,6 +11,7 @@ from ..core.arithmetic import FLOATS
 from ..core.digits import confirmed
 from ..core.errors import NoSolution, PrecisionError
 from .branches import Branch
+from .lengths import Lengths
 from .saddle import Saddle, Sheet
 from .states import State, States
 from .survey import survey
@@ -59,7 +60,7 @@ class Phases:
         plain = ~np.any([np.abs(log_alpha - end) < NEAR_END for b in stable for end in (b.low, b.high)], axis=0)
         plain &= exists.any(axis=0) & self._complete(log_alpha)
         potentials = np.where(exists, 0.0, -np.inf)
-        contested = plain & ((exists.sum(axis=0) > 1) | self.saddle.maximum)
+        contested = plain & ((exists.sum(axis=0) > 1) | self.saddle.maximum | (loads > self.other_length))
         if contested.any():
             for row, branch, rows in zip(potentials, stable, exists & contested, strict=True):
                 row[rows] = States(branch, loads[rows]).rough("potential") if rows.any() else 0
@@ -72,11 +73,23 @@ class Phases:
 
     def unbeaten(self, loads: np.ndarray, potentials: Any) -> np.ndarray:
         """False where some point of a grid of hats has a higher potential, so that a branch was missed."""
-        if not self.saddle.maximum:
-            return np.ones(len(loads), dtype=bool)
-        offsets, slopes = self._lower_bounds
-        bounds = np.array([np.max(offsets + slopes * load) for load in loads])
-        return bounds < potentials + 1e-7 * (1 + loads)
+        found = loads <= self.other_length
+        if self._lengths and not found.all():
+            found |= self._lengths.highest(loads) < potentials
+        if self.saddle.maximum:
+            offsets, slopes = self._lower_bounds
+            found &= np.array([np.max(offsets + slopes * load) for load in loads]) < potentials + 1e-7 * (1 + loads)
+        return found
+
+    @functools.cached_property
+    def other_length(self) -> float:
+        """The alpha from which the best student of zero overlap may have a length that no branch follows."""
+        return self._lengths.jump() if self._lengths else np.inf
+
+    @functools.cached_property
+    def _lengths(self) -> Lengths | None:
+        sheet = self.branches[0].sheet  # that of zero overlap has one unknown, the length
+        return Lengths.on(sheet) if len(sheet.unknowns) == 1 < len(self.saddle.drives) else None
 
     @functools.cached_property
     def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
@@ -130,7 +143,8 @@ class Phases:
         if not stable or not self._complete(log_alpha)[0]:
             raise PrecisionError("the solution of the saddle-point equations could not be followed to this alpha")
         best = functools.reduce(_higher, stable)
-        if self.saddle.maximum and not self.unbeaten(np.exp(log_alpha), best.rough("potential"))[0]:
+        in_doubt = self.saddle.maximum or float(load) > self.other_length
+        if in_doubt and not self.unbeaten(np.exp(log_alpha), best.rough("potential"))[0]:
             raise PrecisionError(DISCONNECTED)
         return [best, *(state for state in found if state is not best)]
 

@@ -68,6 +68,7 @@ class Transition(Point):
             start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
             x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]))
         self.point = x[0]
+        _require_one_length(phases, self.point[0])
         if not phases.unbeaten(np.exp(x[:, 0]), self.rough("potential"))[0]:
             raise PrecisionError(DISCONNECTED)
         self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))
@@ -110,7 +111,16 @@ def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
         informed = max(after, key=lambda b: States(b, np.exp([high])).rough("overlap")[0])
         if after[informed] < max(after.values()):
             raise PrecisionError(f"there is no jump below alpha = {np.exp(high):.3g}, but there may be one beyond")
+    _require_one_length(phases, np.inf)
     raise NoSolution("the equilibrium of this model has no jump")
+
+
+def _require_one_length(phases: Phases, log_alpha: float) -> None:
+    if np.log(phases.other_length) < log_alpha:
+        raise PrecisionError(
+            f"near alpha = {phases.other_length:.2g} the students of zero overlap jump in length, "
+            "to a branch that could not be traced"
+        )
 
 
 def _potentials(phases: Phases) -> Iterator[tuple[float, dict[Branch, float]]]:
@@ -141,6 +151,7 @@ class Spinodal(Point):
         stable = [branch for branch in phases.branches if branch.stable and not branch.stray and branch.ends[1]]
         continued = {id(branch.ends[0]) for branch in phases.branches if branch.stable}
         ending = [b for b in stable if not (isinstance(b.ends[1], Bifurcation) and id(b.ends[1]) in continued)]
+        _require_one_length(phases, ending[0].high if ending else np.inf)
         if not ending:
             raise NoSolution("the poor branch of this model never ends, so it has no spinodal")
         self.poor, self._end = ending[0], ending[0].ends[1]
