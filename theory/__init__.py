@@ -17,22 +17,10 @@ from .core.latex import latex
 from .core.special import H
 from .core.symbols import R, alpha, margin, q, q_hat, t, z
 
-__all__ = [
-    "Average",
-    "H",
-    "NoSolution",
-    "PrecisionError",
-    "R",
-    "ValidityWarning",
-    "alpha",
-    "latex",
-    "margin",
-    "q",
-    "q_hat",
-    "t",
-    "z",
-]
 _ENGINE = ("Perceptron", "priors", "channels", "losses")
+__all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]
+__all__ += ["alpha", "latex", "margin", "q", "q_hat", "t", "z"]
+__all__ += [*_ENGINE, *_catalogue.subjects()]
 
 
 def __getattr__(name: str) -> Any:
@@ -44,4 +32,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_ENGINE, *_catalogue.subjects()]
+    return __all__

@@ -36,7 +36,8 @@ def epsilon(d: Derivation) -> sympy.Expr:
     d.define(r"The teacher's field is $m + t$, with $t$ standard normal and", m, bias * alignment)
 
     def signed(f: sympy.Expr) -> sympy.Expr:
-        return sympy.expand((Integral(f * phi(t), (t, -m, oo)) - Integral(f * phi(t), (t, -oo, -m))).doit())
+        sides = Integral(f * phi(t), (t, -m, oo)) - Integral(f * phi(t), (t, -oo, -m))
+        return sympy.expand(sides.doit().replace(sympy.erfc, lambda x: 1 - sympy.erf(x)))
 
     d.define(
         r"The mean of label times pattern is $u$ times the bias vector, where $u$ is the mean label,", u, signed(1)

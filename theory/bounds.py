@@ -18,9 +18,10 @@ from .core.result import Result, algorithm, result, special_values
 from .core.sources import Erratum, lecture, our_reading
 from .core.symbols import Label, alpha, epsilon, z
 
-p, students = sympy.symbols("p students", integer=True, positive=True)
+p, students = sympy.Symbol("p", integer=True, positive=True), Label("students", "M", integer=True, positive=True)
 dimension, j, k = sympy.symbols("d j k", integer=True, nonnegative=True)
-mu, s, x, y, P, constant = sympy.symbols("mu s x y P constant", positive=True)
+mu, s, x, y, P = sympy.symbols("mu s x y P", positive=True)
+constant = Label("constant", "C", positive=True)
 DELTA, GAP = sympy.symbols("Delta g", positive=True)
 SUP = Label("P(sup |nu - epsilon| > mu)", r"P(\sup |\nu - \varepsilon| > \mu)")
 TAIL = Label("P(|nu - epsilon| > mu)", r"P(|\nu - \varepsilon| > \mu)")
@@ -88,7 +89,7 @@ def _both_tails(ctx: Any, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) ->
 @result(P, EXAMPLES, MU, source=lecture("Eq. 19"), status="bound")
 def hoeffding(d: Derivation) -> sympy.Expr:
     """Hoeffding's bound on the chance that one student's test error is more than mu from its true error."""
-    text = "A mistake less its mean lies in a unit interval, which bounds its moment generating function."
+    text = "A mistake less its mean lies in a unit interval, which bounds its moment generating function $m$."
     moment = d.lemma("bounds.hoeffding_lemma", text, Function("m")(s), exp(s**2 / 8), "<=")
     text = r"Markov's inequality for $p$ independent questions bounds each tail, for any $s > 0$."
     side = d.step(text, TAIL / 2, sympy.powsimp(moment**p * exp(-s * p * mu)), "<=")
@@ -99,9 +100,8 @@ def hoeffding(d: Derivation) -> sympy.Expr:
 @result(P, EXAMPLES, MU, STUDENTS, source=lecture("Eq. 20"), status="bound")
 def finite_class(d: Derivation) -> sympy.Expr:
     """A bound on the chance that any of a finite number of students strays by more than mu."""
-    return d.step(
-        "The chance of a union is at most the sum.", SUP, Sum(d.use(hoeffding), (j, 1, students)).doit(), "<="
-    )
+    text = "The chance that any of $M$ students strays is at most the sum of their chances."
+    return d.step(text, SUP, Sum(d.use(hoeffding), (j, 1, students)).doit(), "<=")
 
 
 @result(GAP, Argument(p, 1, 10**4, integer=True), STUDENTS, source=our_reading("section 4.1"), status="exact")
@@ -109,7 +109,7 @@ def selection_bias(d: Derivation) -> sympy.Expr:
     """By how much the best of several students who guess independently seems to beat 1/2, on average."""
     text = "One student makes $k$ mistakes or more with probability"
     one = d.step(text, Function("P")(k), Sum(binomial(p, j) / 2**p, (j, k, p)))
-    text = "The best does so only if all do. The sum over $k$ is its mean number of mistakes."
+    text = "The best of $M$ does so only if all do. The sum over $k$ is its mean number of mistakes."
     return d.step(text, GAP, S.Half - Sum(one**students, (k, 1, p)) / p)
 
 
@@ -155,14 +155,17 @@ algorithm(ks_tail)(lambda ctx, p, mu: _tails.kolmogorov_smirnov(ctx, int(p), mu)
 )
 def dkw(d: Derivation) -> sympy.Expr:
     """The Dvoretzky-Kiefer-Wolfowitz bound on the Kolmogorov-Smirnov tail."""
-    text = "All thresholds together obey the bound of one student, or any larger multiple of its exponential."
+    text = r"All thresholds together obey the bound of one student, or any multiple $C \ge 2$ of its exponential."
     return d.lemma("bounds.dkw_is_sharp", text, SUP, constant * d.use(hoeffding) / 2, "<=")
 
 
 @result(DELTA, EXAMPLES, DIMENSION, source=lecture("Eq. 24"), status="bound", errata=[GENERAL_POSITION])
 def sauer(d: Derivation) -> sympy.Expr:
     """Sauer's bound on the number of ways in which a class of VC dimension d can label p patterns."""
-    text = "A class has no more labellings than it shatters subsets, and none of those has more than $d$ patterns."
+    text = (
+        r"The number $\Delta$ of ways in which a class labels $p$ patterns is at most the number of subsets that it "
+        "shatters, and none of those has more than $d$ patterns."
+    )
     return d.lemma("bounds.sauer_lemma", text, DELTA, Subsets(p, dimension), "<=")
 
 
@@ -233,9 +236,8 @@ def version_space_threshold(d: Derivation) -> sympy.Expr:
 def _enough(d: Derivation, threshold: Result) -> sympy.Expr:
     bound = threshold.expr
     d.steps += threshold.derivation.steps
-    return d.solve(
-        r"The threshold falls from $\alpha = 1/2$ on, so it passes $\mu$ once.", 0, log(bound / mu), alpha, (S.Half, oo)
-    )
+    text = r"The threshold falls from $\alpha = 1/2$ on, so for a given $\mu$ one $\alpha$ solves"
+    return d.solve(text, mu, bound, alpha, (S.Half, oo), logarithmic=True)
 
 
 @result(alpha, Argument(mu, 0, 1, "(]"), source=lecture("Eq. 27"), status="bound")

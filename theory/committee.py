@@ -22,7 +22,7 @@ from .core.result import Result, expansion, result, special_values, stable_form
 from .core.series import MAX_TERMS
 from .core.sources import Erratum, lecture
 from .core.special import H, phi
-from .core.symbols import R, alpha, epsilon, t
+from .core.symbols import Label, R, alpha, epsilon, t
 
 MAX_N = 10**6
 MAX_EXACT_N = 1000
@@ -30,8 +30,9 @@ MAX_LEVELS = 100
 MAX_SERIES_SIZE = 4000  # N times the square of the number of terms, about the digits of the last coefficient
 
 N, k = sympy.symbols("N k", integer=True, positive=True)
-levels = sympy.Symbol("levels", integer=True, nonnegative=True)
-e, u, C, LAMBDA, GAMMA, M = sympy.symbols("e u C lambda gamma M", positive=True)
+levels = Label("levels", "L", integer=True, nonnegative=True)
+e = Label("e", r"\varepsilon_1", positive=True)  # typeset as e, it would read as Euler's number
+u, C, LAMBDA, GAMMA, M = sympy.symbols("u C lambda gamma M", positive=True)
 delta, s = sympy.symbols("delta s", real=True)
 VOTERS = 2 * N + 1
 SIZE = Argument(N, 1, MAX_N, integer=True, also=(oo,))
@@ -86,7 +87,8 @@ AVERAGING = Erratum(
 def vote(d: Derivation) -> sympy.Expr:
     """Error of the majority of 2N+1 voters who err independently, each with probability e."""
     chance = binomial(VOTERS, k) * e**k * (1 - e) ** (VOTERS - k)
-    d.step("Exactly $k$ of the $2N+1$ voters err with the binomial probability.", Function("P")(k), chance)
+    text = r"Each of the $2N+1$ voters errs with probability $\varepsilon_1$, so exactly $k$ do with the probability"
+    d.step(text, Function("P")(k), chance)
     return d.step("The majority errs if more than $N$ do.", M, Sum(chance, (k, N + 1, VOTERS)))
 
 
@@ -120,7 +122,7 @@ def _endless_shrinkage() -> sympy.Expr:
 @result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact")
 def gain(d: Derivation) -> sympy.Expr:
     """The factor by which a vote multiplies a small lead over guessing, 1/2 - e."""
-    return d.define("The gain is this slope at $e = 1/2$.", LAMBDA, _slope(d).subs(delta, 0))
+    return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, _slope(d).subs(delta, 0))
 
 
 stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
@@ -167,7 +169,8 @@ def fixed_point(d: Derivation) -> sympy.Expr:
     """
     d.use(exponent)
     slope, curve = _slope(Derivation()), Function("epsilon")
-    d.step("Each member learns from a share of the examples.", curve(alpha), Majority(curve(alpha / VOTERS), N, 1))
+    text = "Write $M_N$ for the majority map $M$ above. Each member learns from a share of the examples."
+    d.step(text, curve(alpha), Majority(curve(alpha / VOTERS), N, 1))
     d.define(r"Write the lead $1/2 - \varepsilon$ as a function $f$ of", u, alpha**GAMMA / sqrt(pi))
     image = Integral(LAMBDA * slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
     text = r"Scaling $\alpha$ by $2N+1$ scales $u$ by $\lambda$. With $f'(0) = 1$ this fixes every power of $u$."
@@ -300,7 +303,7 @@ def hebb_epsilon(d: Derivation) -> sympy.Expr:
     )
     own = H(abs(t) * slope.subs(alpha, alpha / VOTERS**levels))
     member = d.lemma("committee.one_question", "With its share of the examples, a member errs with probability", e, own)
-    text = "Apply the majority map at each level, and average over questions last."
+    text = "Apply the majority map $M_N$ of $2N+1$ voters at each of the $L$ levels, and average over questions last."
     return d.step(text, epsilon, Average(Majority(member, N, levels), t))
 
 

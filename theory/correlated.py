@@ -27,14 +27,16 @@ eigenvalue, a = sympy.symbols("lambda a", positive=True)
     status="exact",
 )
 def epsilon(d: Derivation) -> sympy.Expr:
-    """Generalization error of the Hebb rule on correlated patterns; mk is the mean k-th power of the eigenvalues."""
+    """Generalization error of the Hebb rule on patterns whose covariance has the spectral moments m1, m2 and m3."""
     d.require(
         (m2 >= m1**2) & (m1 * m3 >= m2**2), "no spectrum has these moments: it needs m2 >= m1^2 and m1 m3 >= m2^2"
     )
     T, noise = sympy.symbols("T z", real=True)
-    d.define(r"The teacher's field has variance $m_1$. Let", a, Average(t * sign(t), t).doit() / sqrt(m1))
+    text = r"Let $m_k$ be the mean of $\lambda^k$ over the eigenvalues. The teacher's field has variance $m_1$. Let"
+    d.define(text, a, Average(t * sign(t), t).doit() / sqrt(m1))
     J = d.step(
-        r"Along an eigenvector, where the teacher has the weight $T$, the student's is signal plus Gaussian noise:",
+        r"Along an eigenvector, where the teacher has the weight $T$, the student's is a signal plus a multiple of "
+        r"standard normal noise $z$:",
         sympy.Symbol("J"),
         a * eigenvalue * T + sqrt(eigenvalue / alpha) * noise,
     )

@@ -41,7 +41,9 @@ def _stationary_square(d: Derivation) -> sympy.Expr:
     polar = {sin(theta): sqrt(1 - along**2 / square), cos(theta): along / sqrt(square), length: sqrt(square)}
     (rest,) = sympy.linsolve([sympy.expand(sympy.expand(rate).subs(polar)) for rate in rates], along, square)
     d.step(
-        r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at", along, rest[0]
+        r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at",
+        along,
+        sympy.factor(rest[0]),
     )
     d.step("and", square, sympy.factor(rest[1]))
     return d.step("So", R**2, sympy.factor(rest[0] ** 2 / rest[1]))

@@ -26,7 +26,7 @@ def overlap(d: Derivation) -> sympy.Expr:
     before, spread = Label("R_(g-1)", "R_{g-1}", real=True), sympy.Symbol("s", positive=True)
     mean = d.step(
         r"A student is $R_1$ times its teacher plus a part across it. That part has no preferred direction, so "
-        r"its component $s t$ along the first teacher has mean zero.",
+        r"its component along the first teacher is a standard normal $t$ times a spread $s$, and has mean zero.",
         LAST,
         Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit(),
     )

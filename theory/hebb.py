@@ -37,7 +37,8 @@ def _moments(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
     """J.T and the squared length of J, to leading order in n."""
     d.say(
         r"The student is $\mathbf{J} = \sum_\mu \xi^\mu \operatorname{sgn}(\mathbf{T}\cdot\xi^\mu)$. "
-        r"A pattern has a standard normal component $t$ along the unit teacher, and $n-1$ others like $s$."
+        r"A pattern has a component $t$ along the unit teacher, and a component $s$ in each of the $n-1$ "
+        r"directions across it. All are standard normal."
     )
     along, across = t * sign(t), s * sign(t)
     signal = d.step("Each of the $p$ examples adds $|t|$ along the teacher.", J_DOT_T, p * Average(along, t).doit())

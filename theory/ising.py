@@ -58,7 +58,8 @@ model._details = {
 
 def _shell(d: Derivation, share: sympy.Expr) -> sympy.Expr:
     """The error of the students who differ from the teacher in this share of their weights."""
-    cosine = d.step("A student with $k = nx$ wrong weights has the overlap", R, (1 - share) - share)
+    wrong = "a share $x$ of its" if share == x else "$k$ of its $n$"
+    cosine = d.step(f"A student with {wrong} weights wrong has the overlap", R, (1 - share) - share)
     return d.lemma("hebb.angle_law", "and so the error", symbols.epsilon, acos(cosine) / pi)
 
 
@@ -113,7 +114,8 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
         "The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(d.unfolded(entropy).diff(x))
     )
     turning = 1 / sympy.sqrt(sympy.factor(error.diff(x) ** -2))
-    cost = -energy(symbols.epsilon).diff(symbols.epsilon).subs(symbols.epsilon, error) * turning
+    price = -energy(symbols.epsilon).diff(symbols.epsilon)
+    cost = price.subs(symbols.epsilon, error) * turning
     d.equations[h] = d.step("balances that of the other term,", h, load * cost)
     d.equations[x] = share = d.step("so that", x, sympy.solve_linear(sympy.exp(gain), sympy.exp(h), [x])[1].factor())
     formulas = {
@@ -139,7 +141,10 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
             limit=lambda: teacher,
         )
 
-    conditions = {"transition": (d.unfolded(exponent), 0), "spinodal": (gain.diff(x), load * cost.diff(x))}
+    # At a double root the two sides of the balance also agree in their logarithmic derivatives.
+    bend = (price.diff(symbols.epsilon) / price).subs(symbols.epsilon, error)
+    double_root = bend * sympy.factor(turning / gain.diff(x)) + sympy.factor(log(turning).diff(x) / gain.diff(x))
+    conditions = {"transition": (d.unfolded(exponent), 0), "spinodal": (1 / h, double_root)}
     return Calculation(d, formulas, saddle, conditions)
 
 
@@ -163,10 +168,12 @@ def _worst_epsilon(d: Derivation) -> sympy.Expr:
     """Error of the worst student of the version space."""
     e, last = symbols.epsilon, sympy.Symbol("epsilon_c", positive=True)
     d.use(_exponent)
-    share = sin(pi * e / 2) ** 2
-    dying = -d.unfolded(S_0).subs(1 - x, sympy.cos(pi * e / 2) ** 2).subs(x, share) / log(1 - e)
-    alpha_of = d.define(r"In terms of $\varepsilon$, a shell dies out where $f = 0$, at", sympy.Function("a")(e), dying)
-    d.solve("The last shell to go is at the maximum of that.", dying.diff(e).subs(e, last), 0, last, (0, 1))
+    entropy = d.unfolded(S_0).subs(1 - x, sympy.cos(pi * e / 2) ** 2).subs(x, sin(pi * e / 2) ** 2)
+    text = r"In terms of $\varepsilon$, a shell dies out where $f = 0$, at"
+    alpha_of = d.define(text, sympy.Function("a")(e), -entropy / log(1 - e))
+    slope = sympy.factor(entropy.diff(e))
+    text = "The last shell to go is at the maximum of that, where $f$ is also stationary."
+    d.solve(text, alpha_of.subs(e, last), (slope * (1 - e)).subs(e, last), last, (0, 1))
     d.solve("Until then the worst student is the larger root of", alpha, alpha_of, e, (last, 1))
     text = "Afterwards only the teacher is left."
     return d.step(text, sympy.Symbol("epsilon_worst"), Piecewise((e, alpha <= alpha_of.subs(e, last)), (0, True)))

@@ -16,10 +16,11 @@ from .core.derivation import Derivation
 from .core.result import Group, result, special_values, stable_form
 from .core.sources import our_reading
 from .core.special import H, phi
-from .core.symbols import alpha, t, z
+from .core.symbols import Label, alpha, t, z
 
 n, p = sympy.symbols("n p", integer=True, positive=True)
-psi, rate, fraction, c = sympy.symbols("psi rate fraction c", positive=True)
+psi, c = sympy.symbols("psi c", positive=True)
+rate, fraction = Label("rate", "r", positive=True), Label("fraction", "f", positive=True)
 OUTSIDE = sympy.Function("S")
 SOURCE = our_reading("section 2.4")
 SIZES = Argument(n, 2, 10**4, integer=True), Argument(p, 1, 10**100, integer=True)
@@ -30,7 +31,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the nearest of p isotropic examples in n dimensions."""
     d.define(
         r"The angle between an example and the question has a density proportional to $\sin^{n-2}\psi$. "
-        r"It exceeds $\psi$ with the chance",
+        r"In terms of the regularized incomplete beta function $I$, it exceeds $\psi$ with the chance",
         OUTSIDE(psi),
         betainc_regularized((n - 1) / 2, (n - 1) / 2, 0, cos(psi / 2) ** 2),
         lemma="nearest_neighbour.angle_density",
@@ -58,8 +59,9 @@ def exponential_epsilon(d: Derivation) -> sympy.Expr:
     """The error with p = exp(rate n) examples at large n; with any fixed alpha the rule only guesses."""
     exponent = d.lemma(
         "nearest_neighbour.exponential_law",
-        r"The mean number of examples within an acute angle $\psi$ is $p \sin^n\psi$, up to powers of $n$.",
-        sympy.log(sympy.Symbol("count")) / n,
+        r"Of $p = e^{rn}$ examples, the mean number within an acute angle $\psi$ is $K = p \sin^n\psi$, "
+        r"up to powers of $n$.",
+        sympy.log(sympy.Symbol("K")) / n,
         rate + sympy.log(sin(psi)),
     )
     (sine,) = sympy.solve(exponent, sin(psi))
@@ -81,7 +83,7 @@ def _worth(d: Derivation, voters: sympy.Expr) -> sympy.Expr:
 @result(symbols.epsilon, ALPHA, Argument(fraction, 0, 1), source=SOURCE, status="exact")
 def vote_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of a majority vote of the nearest fraction of the examples."""
-    d.define("The nearest examples are a fraction $H(z)$ of all, with", z, sqrt(2) * erfinv(1 - 2 * fraction))
+    d.define("The nearest examples are a fraction $f = H(z)$ of all, with", z, sqrt(2) * erfinv(1 - 2 * fraction))
     _worth(d, fraction)
     text = r"So the vote errs like the Hebb rule with $c \alpha$ examples for each input."
     return d.lemma("nearest_neighbour.vote", text, symbols.epsilon, hebb.epsilon.expr.subs(alpha, c * alpha))

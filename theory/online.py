@@ -1,4 +1,4 @@
-"""On-line learning: each example changes the student once, by J -> J + F label pattern / sqrt(n).
+"""On-line learning: each example changes the student once, by J -> J + F * label * pattern / sqrt(n).
 
 A rule is its modulation F. `Rule(F)` derives and integrates the equations of your own.
 """

@@ -26,7 +26,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     radial, angular = (r**3 * exp(-(r**2) / 2), (r, 0, oo)), (sin(psi) ** 2 / pi, (psi, 0, theta))
     d.step(
         r"With $\kappa = 0$ and $R = \cos\theta$, the average runs over the two wedges of angle $\theta$ in which "
-        r"student and teacher disagree. In polar coordinates the student's field is $r \sin\psi$.",
+        r"student and teacher disagree. Call it $F$. In polar coordinates the student's field is $r \sin\psi$.",
         F,
         Integral(*radial) * Integral(*angular),
     )

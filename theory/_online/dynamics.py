@@ -62,7 +62,7 @@ class Dynamics(Group):
         def member(symbol: sympy.Symbol, observable: sympy.Expr, meaning: str) -> Result:
             def derive(d: Derivation) -> sympy.Expr:
                 d.use(derived()[0])
-                text = r"Integrate from the overlap $R_0$ and the length $\ell_0$ at $\alpha = 0$."
+                text = r"Integrate from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
                 return d.step(text, symbol, observable)
 
             method = Trajectory(lambda: derived()[1], observable, self._final_angle, pace)

@@ -107,15 +107,16 @@ def best_modulation(d: Derivation) -> sympy.Expr:
 def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> Flow:
     """Record the equations of a rule in `d`."""
     d.step(
-        r"Each example is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The student has length "
-        r"$\ell \sqrt{n}$ and angle $\theta$ to the teacher, and the margin is the component of $\sigma\xi$ along it.",
+        r"The student $\mathbf{J}$ has length $\ell \sqrt{n}$ and angle $\theta$ to the teacher. Each pattern $\xi$, "
+        r"with its label $\sigma$, is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The margin "
+        r"is the component of $\sigma\xi$ along the student, and this rule has the modulation",
         F,
         modulation,
     )
     if decay != 0:
         d.step(r"Each step also shrinks the student by the factor $1 - \Lambda/n$.", sympy.Symbol("Lambda"), decay)
     if drift != 0:
-        text = r"After each step the teacher turns at random, keeping the overlap $1 - D/n$ with itself."
+        text = r"After each step the teacher turns at random, keeping the overlap $1 - D/n$ with itself, where"
         d.step(text, sympy.Symbol("D"), drift)
     d.say(
         r"Let $v$ be the component of $\sigma\xi$ across the student, towards the teacher. The label confines it to "

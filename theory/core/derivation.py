@@ -68,10 +68,23 @@ class Derivation:
         self.steps.append(Step(text, name, self.definitions[name], lemma))
         return name
 
-    def solve(self, text: str, lhs: Any, rhs: Any, unknown: sympy.Symbol, between: tuple[Any, Any]) -> sympy.Symbol:
-        """Fix `unknown` as the one root of `lhs = rhs` in an interval, whose ends may be earlier unknowns."""
+    def solve(
+        self,
+        text: str,
+        lhs: Any,
+        rhs: Any,
+        unknown: sympy.Symbol,
+        between: tuple[Any, Any],
+        *,
+        logarithmic: bool = False,
+    ) -> sympy.Symbol:
+        """Fix `unknown` as the one root of `lhs = rhs` in an interval, whose ends may be earlier unknowns.
+
+        Sides that range over many orders of magnitude are better compared by their `logarithmic` ratio.
+        """
         self.equations[sympy.sympify(lhs)] = self.unfolded(self.step(text, lhs, rhs))
-        self.roots[unknown] = Root(self.solved(lhs - rhs), unknown, *map(self.solved, between))
+        residual = sympy.log(rhs / lhs) if logarithmic else lhs - rhs
+        self.roots[unknown] = Root(self.solved(residual), unknown, *map(self.solved, between))
         return unknown
 
     def require(self, condition: sympy.Basic, otherwise: str) -> None:
