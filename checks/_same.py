@@ -1,6 +1,6 @@
 """A hand derivation against the derived formula."""
 
-import contextlib
+import difflib
 import html
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 import sympy
-from sympy import oo
 
-from theory import NoSolution, PrecisionError
+from theory import PrecisionError
 from theory.core.arguments import Argument, exact, shown
-from theory.core.result import Result
 
-POINTS, FINE_POINTS = 64, 4
-MAX_SKIPPED = 4
+from ._probes import Point, Span, features, scales, spread
+from ._side import Side, drowned, lifted
+
+FINE_POINTS = 4  # where many digits need a quadrature or a solver
+MAX_SKIPPED = 2  # each may cost seconds
 DIGITS, FLOAT_DIGITS = 20, 10
 _LOADS = (0, 10)  # for alpha, unless a range is given
-Point = dict[str, sympy.Expr]
+Sides = tuple[Side, Side]
 
 
 @dataclass(frozen=True)
@@ -49,94 +50,100 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
     """Whether two SymPy expressions or results are equal, as in `same(mine, theirs, q_hat=(0, 5))`.
 
     Each free symbol needs a range (low, high) or one value, and symbols are matched by name. The two are compared
-    at points spread over the ranges, a few of them to 20 digits.
+    at points spread over the ranges, and at their breakpoints and peaks, some or all of them to 20 digits.
     """
-    sides = _as_result(mine), _as_result(theirs)
-    names = sorted({name for side in sides for name in side.arguments})
-    ranges = ({"alpha": _LOADS} if "alpha" in names else {}) | ranges
-    if missing := [name for name in names if name not in ranges]:
-        raise ValueError(f"{', '.join(missing)} needs a range, such as {missing[0]}=(0, 1), or a value")
-    points = _spread({name: _interval(name, given) for name, given in ranges.items()})
+    sides = Side(mine), Side(theirs)
+    spans = _spans([argument for side in sides for argument in side.result._arguments], ranges)
+    even = spread(spans)
     # A typed float such as sqrt(2) in double precision is not meant to more digits than it has.
-    typed = [sympy.sympify(x) for x in (mine, theirs) if not isinstance(x, Result)]
-    fine = FLOAT_DIGITS if any(x.has(sympy.Float) for x in typed) else DIGITS
-    compared, skipped, trouble = [], 0, "neither has a value"
-    for point, digits in [*((x, FLOAT_DIGITS) for x in points), *((x, fine) for x in points[:FINE_POINTS])]:
+    fine = FLOAT_DIGITS if any(side.floats for side in sides) else DIGITS
+    plain = all(side.formula is not None and side.formula.is_Number for side in sides)
+    vanishing = not plain and all(side.vanishes_at(point) for point in even for side in sides)
+    compared: dict[tuple[Any, ...], int] = {}
+    troubles, pair = [], lifted(sides) if vanishing else sides
+    for point, digits in _plan(pair, spans, even, fine):
+        if drowned(pair, point):
+            continue
         try:
-            a, b = (_value(side, point, digits) for side in sides)
+            a, b = (side.value(point, None if digits == FLOAT_DIGITS else digits + 2) for side in pair)
+            if _differ(pair, point, a, b, digits):
+                if vanishing:  # show the sides as they were given
+                    a, b = (0 if side.vanishes_at(point) else side.value(point, digits + 2) for side in sides)
+                return _differing(point, a, b, digits)
         except PrecisionError as error:
-            skipped, trouble = skipped + 1, str(error)
-            if skipped > MAX_SKIPPED:  # each costs seconds
-                return Sameness("inconclusive", f"too many points could not be compared: {trouble}")
+            troubles.append(f"{_at(point)} ({str(error).rpartition('): ')[2]})")
+            if len(troubles) > MAX_SKIPPED:
+                break
             continue
-        if a is None and b is None:
-            continue
-        if a is None or b is None or (a != b and not abs(a - b) <= max(abs(a), abs(b)) / 10**digits < oo):
-            return _differing(point, a, b, digits)
-        compared.append(digits)
-    if len(compared) <= len(points) / 2:
-        return Sameness("inconclusive", f"most points of the range could not be compared: {trouble}")
-    over = ", ".join(f"{name}={given}" for name, given in ranges.items())
-    count = min(len(compared), len(points))
-    finer = f", and to {DIGITS} at {compared.count(DIGITS)} of them" if DIGITS in compared else ""
-    return Sameness(
-        "pass", f"they agree to {FLOAT_DIGITS} digits at {count} points{f' of {over}' if over else ''}{finer}"
-    )
+        if a is not None and abs(a) < sympy.oo:
+            compared[tuple(point.values())] = digits
+    if troubles:
+        return Sameness("inconclusive", f"a side is not real, or could not be computed,{troubles[0]}")
+    if sum(tuple(point.values()) in compared for point in even) <= len(even) / 2:
+        return Sameness("inconclusive", "at most points both sides are infinite, undefined or lost in cancellation")
+    return Sameness("pass", _agreement(list(compared.values()), spans, vanishing))
 
 
-def _as_result(side: Any) -> Result:
-    if isinstance(side, Result):
-        return side
-    if isinstance(side, bool) or not isinstance(side, sympy.Expr | int | float):
-        raise ValueError(f"same takes SymPy expressions or results, not {type(side).__name__} {shown(side)}")
-    expr = sympy.sympify(side)
-    own = {symbol: sympy.Symbol(symbol.name, real=True) for symbol in expr.free_symbols}
-    expr = expr.xreplace(own | {x: exact(x) for x in expr.atoms(sympy.Float)})
-    arguments = [Argument(symbol, -oo, oo) for symbol in sorted(set(own.values()), key=str)]
-    return Result(lambda _: expr, sympy.Symbol("f"), arguments, source="given", status="exact")
+def _spans(arguments: list[Argument], ranges: Mapping[str, Any]) -> dict[str, Span]:
+    """The span of each symbol. A range for no symbol is let be, so that one set serves several equations."""
+    names = sorted({argument.name for argument in arguments})
+    for name in (name for name in names if name not in ranges):
+        unused = [key for key in ranges if key not in names]
+        if close := difflib.get_close_matches(name, unused, 1, 0.7):
+            raise ValueError(f"neither side has a symbol {close[0]}; did you mean {name}?")
+    if missing := [name for name in names if name not in ranges and name != "alpha"]:
+        raise ValueError(f"{', '.join(missing)} needs a range, such as {missing[0]}=(0, 1), or a value")
+    return {x: _span(x, ranges.get(x, _LOADS), [a for a in arguments if a.name == x]) for x in names}
 
 
-def _interval(name: str, given: Any) -> tuple[sympy.Expr, sympy.Expr]:
-    if np.ndim(given) == 0:
-        return exact(given, name), exact(given, name)
-    if np.shape(given) != (2,) or not exact(given[0], name) < exact(given[1], name):
+def _span(name: str, given: Any, arguments: list[Argument]) -> Span:
+    if not isinstance(given, list | tuple) and np.ndim(given) == 0:
+        (value,) = {argument.read(given) for argument in arguments}
+        return Span(value, value)
+    ends = [exact(end, name) for end in given]
+    if len(ends) != 2 or not ends[0] < ends[1]:
         raise ValueError(f"{name}={shown(given)}: a range is (low, high) with low < high")
-    return exact(given[0], name), exact(given[1], name)
+    for argument in arguments:
+        if not all(exact(argument.low) <= end <= exact(argument.high) or end in argument.also for end in ends):
+            raise ValueError(f"{name}={shown(given)}: give a range in which {name} is {argument.allowed}")
+    whole = any(argument.integer for argument in arguments)
+    if whole and sympy.ceiling(ends[0]) > ends[1]:
+        raise ValueError(f"{name}={shown(given)}: {name} is an integer, and the range holds none")
+    return Span(ends[0], ends[1], whole)
 
 
-def _spread(intervals: Mapping[str, tuple[sympy.Expr, sympy.Expr]]) -> list[Point]:
-    """A fixed Latin square inside the ranges, with a point close to each end."""
-    rng = np.random.default_rng(0)
-    count = POINTS if any(low != high for low, high in intervals.values()) else 1
-    columns = {name: list(_along(*interval, rng))[:count] for name, interval in intervals.items()}
-    return [{name: column[i] for name, column in columns.items()} for i in range(count)]
+def _plan(sides: Sides, spans: Mapping[str, Span], even: list[Point], fine: int) -> Iterator[tuple[Point, int]]:
+    """Each point with its digits: first those that are cheap and likeliest to show a slip."""
+    digits = fine if all(side.closed for side in sides) else FLOAT_DIGITS
+    yield from ((point, digits) for point in even)
+    formulas = [side.formula for side in sides if side.formula is not None]
+    yield from ((point, digits) for point in features(formulas, spans, even))
+    yield from ((point, digits) for point in scales(spans, even) if all(side.is_quick_at(point) for side in sides))
+    yield from ((point, fine) for point in even[:FINE_POINTS] if fine != digits)
 
 
-def _along(low: sympy.Expr, high: sympy.Expr, rng: np.random.Generator) -> Iterator[sympy.Expr]:
-    shares = (np.arange(POINTS) + rng.uniform(0.2, 0.8, POINTS)) / POINTS
-    shares[[0, -1]] = 1e-3, 1 - 1e-3
-    for u in [*rng.permutation(shares[1:-1]), *rng.permutation(shares[[0, -1]])]:
-        if low == high:
-            yield low
-            continue
-        ends = [float(end) for end in (low, high) if end.is_finite]
-        x = ends[0] + u * (ends[1] - ends[0]) if len(ends) == 2 else sum(ends)
-        # An endless range is tried out to about a thousand.
-        x += (0 if high.is_finite else u / (1 - u)) - (0 if low.is_finite else (1 - u) / u)
-        short = exact(f"{x:.4g}")
-        yield short if low < short < high else exact(float(x))
+def _differ(sides: Sides, point: Point, a: Any, b: Any, digits: int) -> bool:
+    if a is None or b is None or a == b or sympy.oo in (abs(a), abs(b)):
+        return bool(a != b)
+    excess = abs(a - b) - max(abs(a), abs(b)) / 10**digits
+    return bool(excess > 0 and excess > sum(side.rounding(point) for side in sides))
 
 
-def _value(side: Result, point: Point, digits: int) -> Any:
-    """None where it has no value."""
-    with contextlib.suppress(NoSolution):
-        wanted = None if digits == FLOAT_DIGITS else digits + 2
-        return side(**{name: point[name] for name in side.arguments}, digits=wanted)
-    return None
+def _agreement(digits: list[int], spans: Mapping[str, Span], vanishing: bool) -> str:
+    over = ", ".join(f"{name}={span}" for name, span in spans.items())
+    where = f" at {len(digits)} points of {over}" if len(digits) > 1 else f" at {over}" * bool(over)
+    finer = f", and to {DIGITS} at {digits.count(DIGITS)} of them" if len(set(digits)) > 1 else ""
+    what = (
+        f"both vanish, to {min(digits)} digits of their terms" if vanishing else f"they agree to {min(digits)} digits"
+    )
+    return what + where + finer
+
+
+def _at(point: Point) -> str:
+    return f" at {', '.join(f'{name}={float(x):.15g}' for name, x in point.items())}" if point else ""
 
 
 def _differing(point: Point, a: Any, b: Any, digits: int) -> Sameness:
-    where = {name: float(x) for name, x in point.items()}
-    at = f" at {', '.join(f'{name}={x:.15g}' for name, x in where.items())}" if where else ""
     first, second = ("no value" if x is None else str(sympy.N(x, digits + 2)) for x in (a, b))
-    return Sameness("fail", f"they differ{at}: {first} against {second}", where, (a, b))
+    where = {name: float(x) for name, x in point.items()}
+    return Sameness("fail", f"they differ{_at(point)}: {first} against {second}", where, (a, b))

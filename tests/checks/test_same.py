@@ -1,11 +1,11 @@
 import pytest
 import sympy
-from sympy import acos, atan, oo, pi, sqrt, tanh
+from sympy import Heaviside, Max, Piecewise, Rational, acos, atan, cos, erf, exp, log, oo, pi, sqrt, tanh
 
 import checks
-from theory import Average, hebb, ising, q, t
+from theory import Average, H, committee, hebb, ising, q, t
 
-x, alpha, q_hat = sympy.symbols("x alpha q_hat")
+x, y, alpha, q_hat = sympy.symbols("x y alpha q_hat")
 
 
 def test_two_forms_of_one_average_are_the_same():
@@ -43,7 +43,59 @@ def test_where_neither_exists_nothing_is_concluded():
 
 
 @pytest.mark.parametrize(
-    ("mine", "ranges", "cause"), [(x, {}, "x needs a range"), (x, {"x": (2, 1)}, "low < high"), ("x", {}, "SymPy")]
+    ("mine", "theirs", "ranges"),
+    [
+        (x + exp(-x), x, {"x": (0, 10**6)}),
+        (x + exp(-(10**8) * (x - 1) ** 2), x, {"x": (0, 5)}),
+        (Piecewise((0, (x > 1) & (x < 1.001)), (x, True)), x, {"x": (0, 5)}),
+        (Piecewise((0, abs(x * y - 1) < 1e-4), (1, True)), 1, {"x": (0, 3), "y": (0, 3)}),
+        (Heaviside(x - 0.30001), Heaviside(x - Rational(3, 10)), {"x": (0, 1)}),
+        (sympy.Min(x, 10**8), x, {"x": (0, oo)}),
+        (cos(2 * pi * x), 1, {"x": (1e4, 1e5)}),
+        (x + Heaviside(x - Rational(49, 10)) / 10**15, x, {"x": (0, 5)}),
+        (Heaviside(x - 49) * H(x) * 1.5, Heaviside(x - 49) * H(x), {"x": (0, 50)}),
+        (Average(t * tanh(x * t), t), 0, {"x": (0, 5)}),
+        (cos(x) ** 2 + sympy.sin(x) ** 2 - 1 + Rational(1, 10**30), 0, {"x": (0, 3)}),
+    ],
+)
+def test_a_narrow_or_small_difference_is_found(mine, theirs, ranges):
+    assert checks.same(mine, theirs, **ranges).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "ranges"),
+    [
+        (Average(tanh(q_hat + sqrt(q_hat) * t), t) - ising.quenched.equations[q], 0, {"q_hat": (0, 5)}),
+        (0.5 - atan(sqrt(2 * alpha / 3.141592653589793)) / 3.141592653589793, hebb.epsilon, {"alpha": 1e14}),
+        (Heaviside(x - (0.1 + 0.2)), Heaviside(x - Rational(3, 10)), {"x": (0, 1)}),
+        (H(x), (1 - erf(x / sqrt(2))) / 2, {"x": (-oo, oo)}),
+        (Average(Heaviside(t - x), t), H(x), {"x": (0, oo)}),
+        (Max(0, x - 4) * Average(abs(t), t), Max(0, x - 4) * sqrt(2 / pi), {"x": (0, 5)}),
+        (exp(1.0 * x**2), exp(x) ** x, {"x": (0, 100)}),
+        (sympy.Derivative(tanh(x), x), 1 - tanh(x) ** 2, {"x": (-3, 3), "y": (0, 1)}),
+        (sympy.LambertW(x) * exp(sympy.LambertW(x)), x, {"x": (0, 3)}),
+        (committee.vote, Rational(1, 2), {"e": 0.5, "N": (1, 5)}),
+    ],
+)
+def test_equal_sides_pass_whatever_their_form(mine, theirs, ranges):
+    assert checks.same(mine, theirs, **ranges).passed
+
+
+def test_a_point_that_cannot_be_compared_is_no_agreement():
+    assert "at x=0.2" in checks.same(log((x - 0.3) ** 2), 2 * log(x - 0.3), x=(0, 10)).reason
+    assert checks.same(1 / x, 2 / x, x=0).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("mine", "ranges", "cause"),
+    [
+        (x, {}, "x needs a range"),
+        (x, {"x": (2, 1)}, "low < high"),
+        ("x", {}, "SymPy"),
+        (sympy.I * x, {"x": 1}, "real expressions"),
+        (hebb.epsilon, {"x": 1, "alpah": (0, 99)}, "did you mean alpha"),
+        (hebb.epsilon, {"x": 1, "alpha": (-1, 1)}, r"alpha=\(-1, 1\)"),
+    ],
 )
 def test_bad_input_is_named(mine, ranges, cause):
     with pytest.raises(ValueError, match=cause):
