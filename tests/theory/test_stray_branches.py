@@ -74,3 +74,12 @@ def test_a_jump_in_length_at_zero_overlap_is_refused():
     for ask in (annealed.transition.alpha, annealed.spinodal.alpha, lambda: annealed.potential(9.3)):
         with pytest.raises(PrecisionError, match="could not be traced"):
             ask()
+
+
+def test_a_door_with_a_free_length_leaves_zero_overlap_quadratically():
+    """There alpha barely moves with the first hat. At the jump the poor branch meets the teacher's potential."""
+    annealed = Perceptron(priors.Discrete([-1, 0, 1]), channels.Door(1)).annealed
+    jump = annealed.transition.alpha()
+    assert annealed.overlap(1.7) == 0 < annealed.overlap(1.75) < annealed.overlap(jump * 0.999) < 1
+    assert annealed.potential(jump * (1 - 1e-9)) == pytest.approx(-np.log(3), rel=1e-8)
+    assert annealed.epsilon(jump * 1.001) == 0

@@ -28,8 +28,11 @@ class Lengths:
             one, two = (
                 sheet.evaluate((sheet.observables["potential"],), FLOATS, _HATS * 0 + k, [_HATS])[0] for k in (1, 2)
             )
-        sound = np.isfinite(one + two)
-        return cls((2 * one - two)[sound], (two - one)[sound])
+            offsets = 2 * one - two
+            # A discrete prior runs out of lengths, and beyond that the values underflow.
+            sound = np.abs(np.gradient(offsets)) > 1e-10
+        sound[len(_HATS) // 2] = True  # the prior's own length, where the offset peaks
+        return cls(offsets[sound], (two - one)[sound])
 
     def highest(self, loads: np.ndarray) -> np.ndarray:
         """A little more than the largest potential at each alpha, to allow for the grid."""

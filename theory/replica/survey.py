@@ -13,6 +13,7 @@ from .saddle import Saddle, Sheet, vanishes
 from .strays import attracts, strays
 
 _LOG_ALPHAS = np.arange(-8, 16, 0.5)  # at which the solution of zero overlap is tabulated
+_RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
 _NO_START = "the saddle-point equations have no solution near the prior"
 
 
@@ -38,10 +39,13 @@ def _from_the_prior(saddle: Saddle, start: Sheet, symmetric: bool) -> tuple[Curv
     curve, power = _traced(saddle, start, symmetric)
     if curve is None:
         return None, [_uninformed(saddle, start)]
-    found = cut(curve.sheet, curve.points, saddle.convex)
-    _extend(saddle, found[-1], curve.points)
+    points = curve.points
+    if power == 0:  # alpha leaves its limit so slowly that rounding would make folds among the first points
+        points = points[np.argmax(np.abs(np.diff(points[:, 0])) > _RESOLVED) :]
+    found = cut(curve.sheet, points, saddle.convex)
+    _extend(saddle, found[-1], points)
     if power == 0:
-        found = _from_bifurcation(_uninformed(saddle, start), found, curve.points)
+        found = _from_bifurcation(_uninformed(saddle, start), found, points)
     elif power < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
         found[0].high = np.inf
         found.insert(0, _uninformed(saddle, start))
