@@ -11,8 +11,12 @@ from ._examples import examples
 from ._mixing import CannotMix
 from ._profile import Function, jumps, values
 
-_WIDTHS = (0.05, 0.003)  # over which a kink is rounded, one after the other
+_WIDTHS = 0.05 * 0.06 ** np.arange(6)  # over which a kink is rounded, one after the other
 _REACH = 50.0  # of the margins at which kinks are looked for
+
+
+class NoMinimum(ValueError):
+    """The loss never rises along some direction."""
 
 
 def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> np.ndarray:
@@ -23,7 +27,7 @@ def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> n
     ridge, n = real("ridge", ridge), X.shape[1]
     A = X * (y / np.sqrt(n))[:, None]
     if ridge == 0 and _unbounded(A, slope):
-        raise ValueError("ridge=0: the examples are separable, so the loss has no single minimum; give a ridge above 0")
+        raise NoMinimum("ridge=0: the examples are separable, so the loss has no single minimum; give a ridge above 0")
     kinks, bends = _kinks(slope)
 
     def objective(w: np.ndarray, width: float) -> tuple[float, np.ndarray]:
@@ -39,10 +43,13 @@ def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> n
     w = np.zeros(n)
     scale = np.linalg.norm(objective(w, _WIDTHS[0])[1])
     tolerance = min(1e-5 * scale / np.sqrt(n), 1e-3 * ridge or np.inf)  # a weak ridge leaves the minimum flat
-    for width in _WIDTHS if len(kinks) else _WIDTHS[:1]:
+    for stage, width in enumerate(_WIDTHS):
         options = {"maxiter": 20000, "maxfun": 40000, "ftol": 1e-14, "gtol": tolerance}
         found = optimize.minimize(objective, w, (width,), "L-BFGS-B", jac=True, options=options)
         w = found.x
+        # A loss may have its own scale, beside which the rounding must be small.
+        if not len(kinks) or (stage and width < 0.02 * np.sqrt(np.mean((A @ w) ** 2) if len(A) else 1)):
+            break
     if not np.linalg.norm(found.jac) <= 1e-3 * scale:
         raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
     return w

@@ -8,9 +8,10 @@ from scipy.special import xlogy
 
 from .._students import angle
 from .._teacher import sgn
-from ._convex import minimise
+from ._convex import NoMinimum, minimise
 from ._message_passing import Beliefs, message_passing
 from ._metropolis import annealed, metropolis
+from ._mixing import CannotMix
 from ._model import Model
 from ._profile import Function
 
@@ -18,6 +19,7 @@ Counts = dict[str, float]
 Answer = Callable[[np.ndarray], np.ndarray]
 QUESTIONS = 8192
 _DRAWS = 16
+_STRATA = 4
 
 
 def posterior(model: Model, n: int, p: int, rng: np.random.Generator, *, vote: bool) -> Counts:
@@ -52,9 +54,8 @@ def thermal(model: Model, n: int, p: int, rng: np.random.Generator, *, beta: flo
     students = metropolis(model, X, y, rng, beta, _DRAWS)
     found = _scores(model, _facing(model, students, teacher), model._answer, teacher, rng) | {"nu": nu(students)}
     if potential:
-        # The mistakes fall off as a power of beta, so the nodes are spaced in ln(1 + beta).
-        nodes, weights = (x * np.log1p(beta) for x in _legendre(4))
-        mistakes = [np.exp(x) * nu(metropolis(model, X, y, rng, np.expm1(x), _DRAWS)) for x in nodes]
+        nodes, weights = _stratified(beta, rng)
+        mistakes = [nu(metropolis(model, X, y, rng, x, _DRAWS)) for x in nodes]
         found["potential"] = -p / n * float(weights @ mistakes)
         found["entropy"] = found["potential"] + p / n * beta * found["nu"] + model._surprise(students)
     return found
@@ -75,10 +76,10 @@ def averaged(model: Model, n: int, p: int, rng: np.random.Generator, *, potentia
     found = _scores(model, _facing(model, students, teacher), model._answer, teacher, rng)
     found["nu"] = float(np.sum(weight * wrong) / weight.sum())
     if potential:
-        nodes, weights = _legendre(3)
-        earlier = np.maximum(p * nodes + rng.random(3) - 0.5, 0).astype(int)  # rounded without bias
+        nodes, weights = _stratified(p / n, rng)
+        earlier = np.maximum(n * nodes + rng.random(_STRATA) - 0.5, 0).astype(int)  # rounded without bias
         slopes = [np.log(fresh(annealed(model, teacher, int(k), rng, _DRAWS))[0].mean()) for k in earlier]
-        found["potential"] = p / n * float(weights @ slopes)
+        found["potential"] = float(weights @ slopes)
         energy = -xlogy(weight, weight).sum() / weight.sum()
         found["entropy"] = found["potential"] + p / n * energy + model._surprise(students)
     return found
@@ -88,7 +89,12 @@ def minimiser(
     model: Model, n: int, p: int, rng: np.random.Generator, *, loss: Function, slope: Function, ridge: float
 ) -> Counts:
     teacher, X, y = _lesson(model, n, p, rng)
-    students = (minimise(X, y, loss, slope, ridge) if p else rng.standard_normal(n))[None]
+    try:
+        students = (minimise(X, y, loss, slope, ridge) if p else rng.standard_normal(n))[None]
+    except NoMinimum:
+        raise CannotMix(
+            f"at n={n}, p={p} a training set is separable by chance, and has no minimum; try larger n"
+        ) from None
     return _scores(model, students, sgn, teacher, rng) | {"nu": _training_error(students, sgn, X, y)}
 
 
@@ -174,7 +180,12 @@ def _scores(
     }
 
 
-@functools.cache
-def _legendre(count: int) -> tuple[np.ndarray, np.ndarray]:
-    nodes, weights = np.polynomial.legendre.leggauss(count)
-    return (nodes + 1) / 2, weights / 2
+def _stratified(end: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights from 0 to `end`, evenly in ln(1 + x), for an integrand that falls off as a power.
+
+    They are random, so that what a few nodes miss shows in the error bars and not as a bias. Mirrored pairs
+    cancel the noise of a steady slope.
+    """
+    shift = np.resize([u := rng.random(), 1 - u], _STRATA)
+    logs = (np.arange(_STRATA) + shift) * np.log1p(end) / _STRATA
+    return np.expm1(logs), np.exp(logs) * np.log1p(end) / _STRATA

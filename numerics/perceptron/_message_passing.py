@@ -58,6 +58,7 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
     if model._discrete and len(model._chance.cuts):
         # Allow for one wrong weight to the end, or the beliefs can freeze on a neighbour of the teacher.
         narrowest = max(narrowest, np.diff(np.unique(model._means)).min() ** 2 / n / (1 if model._noiseless else 6))
+    scale_free = model._chance.stepped and list(model._chance.cuts) == [0] and not model._means.any()
     for iteration in range(MAX_ITERATIONS):
         spread = max(variance.mean(), narrowest)
         chance, first, second = model._chance.blurred(A @ mean - spread * score, spread)
@@ -70,6 +71,10 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
         field = score @ A + precision * anchor
         mixture, log_weight = _tilted(model, field, precision)
         previous, (mean, variance) = mean, _moments(mixture)
+        if scale_free and iteration > 5:  # the labels do not fix the length, which would take long to drift into place
+            stretch = _stretch(model, mixture)
+            mean, anchor, score = mean * stretch, anchor * stretch, score / stretch
+            variance, precision = variance * stretch**2, precision / stretch**2
         if found := _closed(model, mixture, A, y):
             return found
         converged = np.mean((mean - previous) ** 2) <= TOLERANCE * spread * rate**2 and (iteration > 0 or p == 0)
@@ -103,6 +108,13 @@ def _moments(mixture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shares, means, variances = mixture
     mean = (shares * means).sum(axis=0)
     return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+
+
+def _stretch(model: Model, mixture: np.ndarray) -> float:
+    """The factor on all weights that suits a prior of zero means best. It is 1 at a fixed point."""
+    wide = model._variances > 0
+    shares, means, variances = mixture[:, wide]
+    return float(np.sqrt(shares.sum() / np.sum(shares * (means**2 + variances) / model._variances[wide, None])))
 
 
 def _closed(model: Model, mixture: np.ndarray, A: np.ndarray, y: np.ndarray) -> Beliefs | None:

@@ -1,5 +1,6 @@
 """A function of the field, held as its jumps and a table of the continuous rest."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from scipy.special import ndtr
 
 Function = Callable[[np.ndarray], Any]
 _CELLS = 2**14
+_STEEPEST = 0.4  # the largest rise between two nodes that they integrate well
 _NODES = np.linspace(-6, 6, 41)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 _HERMITE = np.column_stack([_WEIGHTS, _WEIGHTS * _NODES, _WEIGHTS * (_NODES**2 - 1)])
@@ -51,6 +53,7 @@ class Profile:
         self._rest = np.interp(z, z[known], table[known]) - (z[:, None] > self.cuts) @ self.sizes
         self._start, self._step, self.reach = z[0], z[1] - z[0], reach
         self.stepped = bool(np.ptp(self._rest) < 1e-12)
+        self._steepness = float(np.abs(np.diff(self._rest)).max() / self._step)
 
     def __call__(self, z: np.ndarray) -> np.ndarray:
         return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)
@@ -71,8 +74,25 @@ class Profile:
         found = np.array([ndtr(u), density, -u * density]) @ self.sizes
         if self.stepped:
             found[0] += self._rest[0]
+        elif self._steepness * width * (_NODES[1] - _NODES[0]) > _STEEPEST and width > 3 * self._step:
+            found += self._convolved(centre, width)
         else:
             found += np.moveaxis(self._continuous(centre[..., None] + width * _NODES) @ _HERMITE, -1, 0)
         found[1] /= width
         found[2] /= variance
         return found
+
+    def _convolved(self, centre: np.ndarray, width: float) -> np.ndarray:
+        """As the nodes would give, for a rise so steep that it falls between them: each cell is a small jump."""
+        size, spread = 2 * _CELLS, width / self._step
+        k = 2 * np.pi * np.fft.rfftfreq(size)
+        damped = self._rises * np.exp(-((k * spread) ** 2) / 2)
+        rises, bends = np.fft.irfft([damped, 1j * k * damped], size)
+        cells, place = np.arange(size), (centre - self._start) / self._step + _CELLS // 2 - 0.5
+        value = np.interp(place - 0.5, cells, self._rest[0] + np.cumsum(rises))
+        return np.array([value, spread * np.interp(place, cells, rises), spread**2 * np.interp(place, cells, bends)])
+
+    @functools.cached_property
+    def _rises(self) -> np.ndarray:
+        """The spectrum of the rise across each cell, with room on either side to spread into."""
+        return np.fft.rfft(np.pad(np.diff(self._rest), (_CELLS // 2, _CELLS // 2 + 1)))

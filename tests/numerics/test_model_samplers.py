@@ -9,6 +9,7 @@ from scipy import optimize, special
 from numerics import rules, simulate
 from numerics._teacher import sgn
 from numerics.perceptron import CannotMix, Model, message_passing, metropolis, minimise, version_space
+from numerics.perceptron._learners import _stratified
 from numerics.perceptron._profile import Profile
 
 ISING = Model([(1, -1, 0), (1, 1, 0)])
@@ -30,6 +31,24 @@ def test_a_profile_finds_its_jumps_and_blurs_exactly():
     x, h = np.array([-1, 0.6, 2]), 1e-4
     slopes = [exact(x), (exact(x + h) - exact(x - h)) / (2 * h), (exact(x + h) - 2 * exact(x) + exact(x - h)) / h**2]
     assert profile.blurred(x, 0.25) == pytest.approx(np.array(slopes), abs=1e-5)
+
+
+def test_a_steep_rise_is_blurred_as_well_as_a_jump():
+    x, width = np.linspace(-2, 2, 21), np.hypot(0.5, 0.01)
+    u, found = x / width, Profile(lambda z: special.ndtr(100 * z), 12).blurred(x, 0.25)
+    density = np.exp(-(u**2) / 2) / np.sqrt(2 * np.pi)
+    assert found == pytest.approx(np.array([special.ndtr(u), density / width, -u * density / width**2]), abs=1e-4)
+
+
+def test_message_passing_converges_where_the_labels_leave_the_length_free():
+    model = Model([(9, 0, 0), (1, 0, 1)])
+    assert all(message_passing(model, *lesson(model, 200, 400, seed)[1:]).converged for seed in range(10))
+
+
+def test_the_nodes_of_a_potential_have_no_bias():
+    rng = np.random.default_rng(0)
+    sums = [weights @ (1 / (0.5 + nodes)) for nodes, weights in (_stratified(200, rng) for _ in range(2000))]
+    assert np.mean(sums) == pytest.approx(np.log(401), rel=2e-3)
 
 
 def test_message_passing_finds_the_centre_of_the_version_space():
@@ -96,6 +115,13 @@ def test_the_hinge_loss_agrees_with_its_dual():
 
     u = optimize.minimize(dual, np.zeros(40), jac=True, bounds=[(0, 1)] * 40, tol=1e-14).x
     assert minimise(X, y, lambda m: np.maximum(0, 1 - m), lambda m: -1.0 * (m < 1), 1) == pytest.approx(u @ A, abs=0.02)
+
+
+def test_a_kink_is_rounded_on_the_scale_of_its_loss():
+    _, X, y, _ = lesson(Model(), 15, 40)
+    small = minimise(X, y, lambda m: np.maximum(0, 1e-3 - m), lambda m: -1.0 * (m < 1e-3), 1e3)
+    usual = minimise(X, y, lambda m: np.maximum(0, 1 - m), lambda m: -1.0 * (m < 1), 1)
+    assert 1e3 * small == pytest.approx(usual, abs=0.02)
 
 
 def test_separable_examples_need_a_ridge():
