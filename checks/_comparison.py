@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from numerics import Estimate
 from numerics._estimate import extrapolated
@@ -14,23 +13,31 @@ from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.arguments import exact
 
+from . import _doubts
 from ._claim import Lab
 from ._evidence import Equality, Inconclusive
 from ._experiment import Experiment, Values, experiment_for
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
+_FEW_STRAYS, _MANY_STRAYS = 0.01, 0.05  # shares of the runs that explain a gap, and that spoil the fit
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Theory and simulation at each alpha. `doubt` is why a disagreement would not count against the theory."""
+    """Theory and simulation at each alpha.
+
+    At each, `doubts` says why a disagreement would not count against the theory, `flaws` why an agreement would
+    not count either, and `neglected` how far the fit may be off beyond its error.
+    """
 
     alpha: np.ndarray
     expected: np.ndarray
     measured: Estimate
     study: Study
-    doubt: str = ""
+    doubts: list[str]
+    flaws: list[str]
+    neglected: list[float]
 
     @property
     def equality(self) -> Equality:
@@ -58,19 +65,26 @@ def along_curve(
 ) -> Comparison:
     quantity = getattr(result, "_quantity", result.name.rpartition(".")[2])
     expected = _theory(result, loads, values)
-    if experiment.local:
-        for load in loads:
-            _require_reachable(result._ensemble, quantity, load, values)
+    require_reachable(result, values, experiment, loads)
     found = experiment.perform(n, list(loads), samples, seed, jobs)
     # p is a whole number, so each size meets the curve at its own p / n.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ValidityWarning)
         shift = expected - _theory(result, found.run.p / found.run.n[:, None], values)
     raw = found[quantity]
-    measured, doubt = _limit(found, Estimate(raw.mean + shift, raw.error, None, raw._freedom), expected)
+    comparison = _limit(found, loads, Estimate(raw.mean + shift, raw.error, None, raw._freedom), expected)
+    for j, load in enumerate(loads):
+        doubt = _doubts.about_the_errors(raw.samples[:, j])
+        strayed = _strayed(result._ensemble, load, values, found["overlap"].samples[:, j]) if experiment.local else 0
+        if strayed > _FEW_STRAYS:
+            doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
+            comparison.flaws[j] = doubt if strayed > _MANY_STRAYS else comparison.flaws[j]
+        if quantity == "overlap" and not expected[j] and abs(raw.mean[np.argmax(n), j]) < 3 / np.sqrt(max(n)):
+            doubt = "unrelated weights overlap by about 1/sqrt(n); try larger n"
+        comparison.doubts[j] = doubt or comparison.doubts[j]
     if "certain" in found.extras:
-        measured, doubt = _with_recovery(found, raw, measured, doubt)
-    return Comparison(loads, expected, measured, found, doubt)
+        _settle_recovery(comparison, raw.samples)
+    return comparison
 
 
 def at_transition(
@@ -96,9 +110,7 @@ def at_transition(
         poor = [[max(_on_stable_branches(result._ensemble, "epsilon", a, values))] for a in loads.flat]
         raw = kept("epsilon")  # at p / n, a little off the transition
         each = Estimate(raw.mean + result(**values) - np.array(poor), raw.error, None, raw._freedom)
-    expected = np.array([result(**values)])
-    measured, doubt = _limit(found, each, expected)
-    return Comparison(np.array([load]), expected, measured, found, doubt)
+    return _limit(found, np.array([load]), each, np.array([result(**values)]))
 
 
 def around_spinodal(
@@ -129,16 +141,25 @@ def _on_stable_branches(ensemble: Any, name: str, load: float, values: Values) -
         return [state.rough(name) for state in solved.phases.states(exact(load), stable_only=True)]
 
 
-def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values) -> None:
+def _strayed(ensemble: Any, load: float, values: Values, overlaps: np.ndarray) -> float:
+    """The largest share of runs, at any size, that lie nearer to a better branch which is only metastable."""
+    equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, values) if load else [0.0]
+    return max(((overlaps > (x + equilibrium) / 2).mean(axis=1).max() for x in others), default=0)
+
+
+def require_reachable(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> None:
     """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
-    if not load:
-        return
+    for load in loads[loads > 0] if experiment.local else ():
+        _require_reachable(result._ensemble, result._quantity, load, values)
+
+
+def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values) -> None:
     ensemble = ensemble._model.quenched if ensemble._kind == "bayes" else ensemble
     equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, values)
     if any(other < equilibrium - 1e-9 for other in others):
         raise Inconclusive(
-            f"at alpha={load:g}, between the transition and the spinodal, every known efficient sampler stays "
-            "on the metastable branch"
+            f"at alpha={load:g}, past the transition and short of any spinodal, every known efficient sampler "
+            "stays on the metastable branch"
         )
     if quantity in ("potential", "entropy") and ensemble._kind != "quenched":
         try:
@@ -149,28 +170,25 @@ def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values
             raise Inconclusive(f"at alpha={load:g} the potential would have to be integrated across the transition")
 
 
-def _limit(found: Study, each: Estimate, expected: Any) -> tuple[Estimate, str]:
-    """The fit a + b/n, and a doubt if that may be the wrong law."""
+def _limit(found: Study, loads: np.ndarray, each: Estimate, expected: np.ndarray) -> Comparison:
+    """The fit a + b/n at each alpha."""
     n = found.run.n.astype(float)
     each = Estimate(each.mean, np.maximum(each.error, _ROUNDING), None, each._freedom)
-
-    def fits(*powers: float) -> bool:
-        design, misfit = n[:, None] ** -np.array(powers), 0.0
-        for mean, error in zip(each.mean.T, each.error.T, strict=True):
-            weighted, target = design / error[:, None], mean / error
-            misfit = max(misfit, np.sum((weighted @ np.linalg.lstsq(weighted, target)[0] - target) ** 2))
-        return bool(special.chdtrc(len(n) - len(powers), misfit) > 0.01)
-
-    doubt = ""
-    if not fits(0, 1):
-        doubt = "the sizes do not follow a law a + b/n; try larger n"
-    elif not fits(0) and Equality(expected, extrapolated(list(n), each, (0.5,))).judge(1).passed:
-        doubt = "they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n"
-    return extrapolated(list(n), each), doubt
+    columns = [each[:, j] for j in range(len(loads))]
+    return Comparison(
+        loads,
+        expected,
+        extrapolated(list(n), each),
+        found,
+        [_doubts.about_the_fit(n, column, x, len(loads)) for column, x in zip(columns, expected, strict=True)],
+        [_doubts.flaw(n, column) for column in columns],
+        [_doubts.neglected(n, column) for column in columns],
+    )
 
 
-def _with_recovery(found: Study, raw: Estimate, measured: Estimate, doubt: str) -> tuple[Estimate, str]:
-    """The share of runs that find the teacher tends to 0 or 1, and not as 1/n."""
+def _settle_recovery(comparison: Comparison, samples: np.ndarray) -> None:
+    """The share of runs that find the teacher tends to 0 or 1, and not as 1/n. Where they do, there is no fit."""
+    found = comparison.study
     largest = int(np.argmax(found.run.n))
     certain, lost = found["certain"].mean, found["unconverged"].mean[largest]
     if lost.max() > 0.2:
@@ -180,12 +198,8 @@ def _with_recovery(found: Study, raw: Estimate, measured: Estimate, doubt: str) 
             f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "
             "do not: this is too near the spinodal; try larger n"
         )
-    recovered = certain[largest] >= 0.9
     sure = found["certain"].samples[largest] > 0
-    mean, error = measured.mean.copy(), measured.error.copy()
-    for j in np.nonzero(recovered)[0]:
-        settled = Estimate.of(raw.samples[largest, j][sure[j]])
-        mean[j], error[j] = settled.mean, max(settled.error, _ROUNDING)
-    if (certain[:, ~recovered] > 0.05).any():
-        doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
-    return Estimate(mean, error, None, measured._freedom), doubt
+    for j in np.nonzero(certain[largest] >= 0.9)[0]:
+        settled = Estimate.of(samples[largest, j][sure[j]])
+        comparison.measured.mean[j], comparison.measured.error[j] = settled.mean, max(settled.error, _ROUNDING)
+        comparison.doubts[j], comparison.flaws[j], comparison.neglected[j] = "", "", 0

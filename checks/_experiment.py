@@ -6,7 +6,7 @@ Only the model's definition crosses over to `numerics`.
 import functools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,13 @@ from theory.core.program import compiled
 from theory.core.symbols import match_names
 
 from ._evidence import Inconclusive
+from ._probes import marks
 
 Values = Mapping[str, sympy.Expr]
 MAX_ALPHA = 1000
-_TEACHERS = {"clipped_hebb": Teacher("ising")}  # rules whose theory is not for a Gaussian teacher
+_MAX_GROWTH = 5
+_MIN_CELLS = 4  # of the table of a likelihood, between two of its breakpoints
+_ISING_RULES = ("clipped_hebb",)  # their teacher and their students have weights +-1
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,18 @@ class Experiment:
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
     span: float = 6  # the largest size over the smallest
+    model: Model = field(default_factory=Model)
+    discrete: bool = False  # whether the students' weights take the values of a discrete prior
 
-    def sizes(self, loads: Sequence[float]) -> list[int]:
+    def sizes(self, loads: Sequence[float], wanted: float = 0) -> list[int]:
+        """The sizes that suit these loads, raised within reason until the largest is `wanted`."""
         if max(loads) > MAX_ALPHA:
             raise Inconclusive(f"no simulation is set up beyond alpha = {MAX_ALPHA}; give n to choose your own sizes")
         # Smaller for many examples, to bound the cost; larger for few, so that the smallest size has some.
         fewest, most = min((load for load in loads if load), default=1), max(*loads, 0.1)
         scale = math.sqrt(3 / max(most, 3)) * max(1, 40 / (fewest * self.largest))
         largest = max(self.largest * min(scale, 8 / math.sqrt(most)), 36)
+        largest = max(largest, min(wanted + 2, _MAX_GROWTH * largest))
         return [4 * round(size / 4) for size in np.geomspace(max(largest / self.span, 12), largest, 4)]
 
 
@@ -63,7 +70,10 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
             or result.arguments != ("alpha",)
         ):
             return None
-        return _by_rule(f"rules.{subject}", rule, _TEACHERS.get(subject), 120, 200)
+        if subject not in _ISING_RULES:
+            return _by_rule(f"rules.{subject}", rule, None, 120, 200)
+        found = _by_rule(f"rules.{subject}", rule, Teacher("ising"), 120, 200)
+        return replace(found, model=Model([(1, -1, 0), (1, 1, 0)]), discrete=True)
     model, kind = numerical_model(ensemble._model, values), ensemble._kind  # type: ignore[union-attr]
     whole = result._quantity in ("potential", "entropy")
     if kind == "minimise":
@@ -71,7 +81,9 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
         slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
         ridge = float(_set(ensemble._ridge, values))  # type: ignore[union-attr]
         options: dict[str, Any] = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
-        return _by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options)
+        found = replace(_by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options), discrete=False)
+        # A small training set is often separable, and then only a ridge gives the loss a minimum.
+        return found if ridge else replace(found, largest=192, span=3)
     if kind == "thermal":
         beta = float(_set(ensemble._beta, values))  # type: ignore[union-attr]
         return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
@@ -91,7 +103,14 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
 def numerical_model(model: Any, values: Values) -> Model:
     """A `theory.Perceptron` with its parameters set, as `numerics` takes it."""
     components = [[float(_set(x, values)) for x in part] for part in model.prior.components]
-    return Model(components, _function(_set(model.channel.likelihood, values), z), model.prior.spherical)
+    likelihood = match_names(_set(model.channel.likelihood, values), z)
+    found = Model(components, _function(likelihood, z), model.prior.spherical)
+    breaks = np.unique(np.round([place for place, width in marks(likelihood, "z", {}) if not width], 12))
+    if (np.diff(breaks) < _MIN_CELLS * found._chance._step).any():
+        raise Inconclusive(
+            "two breakpoints of the likelihood are too close, beside the field's spread, to be simulated"
+        )
+    return found
 
 
 def _set(expr: Any, values: Values) -> sympy.Expr:
@@ -111,7 +130,7 @@ def _by_learner(
     method: str, learner: Any, model: Model, largest: int, samples: int, local: bool = False, **options: Any
 ) -> Experiment:
     perform = functools.partial(study, method, functools.partial(learner, model, **options))
-    return Experiment(method, perform, largest, samples, local)
+    return Experiment(method, perform, largest, samples, local, model=model, discrete=model._discrete)
 
 
 def _by_rule(method: str, rule: Any, teacher: Teacher | None, largest: int, samples: int) -> Experiment:

@@ -78,11 +78,11 @@ def features(formulas: Sequence[sympy.Expr], spans: Mapping[str, Span], others: 
     for (name, span), point in itertools.product(spans.items(), others[: _SLICES if len(spans) > 1 else 1]):
         if span.low == span.high:
             continue
-        marks = {mark for formula in formulas for mark in _marks(formula, name, point)}
+        along = {mark for formula in formulas for mark in marks(formula, name, point)}
         # A feature as wide as the spacing of the even points is met by those.
         seen = float(span.high - span.low) / POINTS
-        places = [(c + side * w, w) for c, w in sorted(marks) if 0 < w < seen for side in (-0.61, 0.37)]
-        edges = sorted({c for c, w in marks if not w and span.low < c < span.high})
+        places = [(c + side * w, w) for c, w in sorted(along) if 0 < w < seen for side in (-0.61, 0.37)]
+        edges = sorted({c for c, w in along if not w and span.low < c < span.high})
         for a, b in itertools.pairwise([float(span.low), *edges, float(span.high)] if edges else []):
             a, b = (a if a > -np.inf else b - abs(b) - 1), (b if b < np.inf else a + abs(a) + 1)
             places.append((a + 0.437 * (b - a), b - a))
@@ -93,7 +93,7 @@ def features(formulas: Sequence[sympy.Expr], spans: Mapping[str, Span], others: 
     return _distinct(found)
 
 
-def _marks(formula: sympy.Expr, name: str, point: Point) -> Iterator[tuple[float, float]]:
+def marks(formula: sympy.Expr, name: str, point: Point) -> Iterator[tuple[float, float]]:
     """The centre and width of each feature along one symbol; a breakpoint has no width."""
     along = formula.subs({x: point[x.name] for x in formula.free_symbols if x.name != name})
     # The search tries thousands of points, too many for a function that only mpmath has. Its argument stands in.

@@ -1,6 +1,7 @@
 """The verdict of `verify`: as words, as a table and as a plot."""
 
 import html
+import itertools
 import textwrap
 import warnings
 from dataclasses import dataclass, field
@@ -9,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from numerics import Estimate, Run
-from theory import ValidityWarning
+from theory import PrecisionError, ValidityWarning
 
 from ._table import cells
 from ._verdicts import Verdict
+
+_AS_PRINTED: dict[str, Any] = {"family": "monospace", "size": 7, "multialignment": "left", "parse_math": False}
+_WIDE = 30  # the ratio of loads from which their axis is logarithmic
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,7 @@ class Verification:
     """`verdict` is "pass", "fail" or "inconclusive", which is not a pass and has a `reason`.
 
     `expected` is the theory at each `alpha`, and `measured` the `run` extrapolated to infinite n. `resolution` is
-    the smallest relative error in the formula that would reliably have been caught.
+    the smallest relative error in the formula that would reliably have been caught at each of them.
     """
 
     result: Any
@@ -34,6 +38,7 @@ class Verification:
     measured: Estimate | None = None
     resolution: float | None = None
     claims: tuple[Verdict, ...] = ()
+    _at_zero: float | None = None  # the absolute error that would have been caught where the theory is zero
 
     @property
     def passed(self) -> bool:
@@ -50,27 +55,48 @@ class Verification:
             ax = plt.subplots()[1]
         ax.set_title(self.verdict, loc="right")
         if self.run is None:
-            ax.text(0.5, 0.5, textwrap.fill(repr(self), 60), ha="center", va="center", transform=ax.transAxes)
+            ax.text(0.5, 0.5, repr(self), ha="center", va="center", transform=ax.transAxes, **_AS_PRINTED)
             ax.set_axis_off()
             return ax
         on_curve = "alpha" in self.result.arguments
         curve = self.result if on_curve else self.result._ensemble.epsilon
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ValidityWarning)  # the verdict has judged the points that count
-            curve.plot(0, 1.15 * self.run.alpha.max() or 1, ax, label="theory", **self.parameters)
+        self._draw_theory(curve, self.run.alpha, ax)
+        if getattr(self.result, "_quantity", "") == "spinodal.alpha":
+            ax.axvline(self.result(**self.parameters), linestyle="--", label="spinodal")
         name = getattr(curve, "_quantity", curve.name.rpartition(".")[2])
         if hasattr(self.run, name):
             largest = getattr(self.run, name)[int(np.argmax(self.run.n))]
             label = f"$n = {self.run.n.max()}$"
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
         if self.measured is not None:
-            look = {"fmt": "o", "color": "black", "markerfacecolor": "white", "label": r"simulation, $n \to \infty$"}
+            look = {
+                "fmt": "o",
+                "color": "black",
+                "markerfacecolor": "white",
+                "markersize": 4,
+                "label": r"simulation, $n \to \infty$",
+            }
             if getattr(self.result, "_quantity", "") == "transition.alpha":
                 ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
             else:
                 ax.errorbar(self.alpha, self.measured.mean, self.measured.error, **look)
         ax.legend()
         return ax
+
+    def _draw_theory(self, curve: Any, loads: np.ndarray, ax: Any) -> None:
+        wide = loads.max() > _WIDE * loads.min() > 0
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ValidityWarning)  # the verdict has judged the points that count
+            try:
+                if wide:  # decade by decade, since a curve is drawn on evenly spaced points
+                    ends = np.geomspace(loads.min() / 1.5, loads.max() * 1.5, int(np.ptp(np.log10(loads))) + 2)
+                    for i, (low, high) in enumerate(itertools.pairwise(ends)):
+                        curve.plot(low, high, ax, color="C0", label=None if i else "theory", **self.parameters)
+                    ax.set_xscale("log")
+                else:
+                    curve.plot(0, 1.15 * loads.max() or 1, ax, label="theory", **self.parameters)
+            except PrecisionError:  # somewhere away from the points that were judged
+                ax.plot(loads, curve(alpha=loads, **self.parameters), "_", markersize=14, label="theory")
 
     def _sentences(self) -> list[str]:
         settings = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
@@ -81,6 +107,10 @@ class Verification:
             found.append(f"By {self.method}: {self.run.samples} samples at n = {sizes}, seed {self.run.seed}.")
         if self.passed and self.resolution:
             found.append(f"It would have caught an error of {max(self.resolution, 0.001):.1%}.")
+        if self.passed and self._at_zero:
+            found.append(f"Where the theory is zero, it would have caught {max(self._at_zero, 1e-4):.2g}.")
+        if self.passed and self.claims and not self.resolution:
+            found.append("These claims test a bound or a trend, not the value itself.")
         return found
 
     def _table(self) -> list[tuple[str, ...]]:
@@ -89,7 +119,10 @@ class Verification:
         if self.measured is None:
             return []
         rows = zip(self.alpha, self.expected, self.measured.mean, self.measured.error, strict=True)
-        body = ((f"{load:.6g}", f"{x:.5f}", f"{mean:.5f} +- {error:.5f}") for load, x, mean, error in rows)
+        body = []
+        for load, x, mean, error in rows:
+            form = ".2e" if 0 < abs(x) < 1e-3 else "z.5f"
+            body.append((f"{load:.6g}", f"{x:{form}}", f"{mean:{form}} +- {error:{form}}"))
         return [("alpha", "theory", "simulation"), *body]
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """Any result against a simulation that is chosen for it."""
 
+import contextlib
+import time
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -9,19 +11,25 @@ import numpy as np
 from numerics._inputs import MAX_SAMPLES, MAX_SEED, listed, whole
 from numerics._workers import worker_count
 from numerics.perceptron import CannotMix
+from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning
 from theory.core.evaluation import bind
 from theory.core.result import Group, Result
 
+from . import _grain
 from ._claim import Lab, all_claims
-from ._comparison import BRACKET, Comparison, along_curve, around_spinodal, at_transition
-from ._evidence import Inconclusive, threshold
+from ._comparison import BRACKET, Comparison, along_curve, around_spinodal, at_transition, require_reachable
+from ._evidence import POWER, Inconclusive, threshold
 from ._experiment import Experiment, Values, experiment_for
 from ._verdicts import judge_all
 from ._verification import Verification
 
 COARSEST = 0.5  # an agreement that would have missed this relative error is no pass
+COARSEST_AT_ZERO = 0.2  # the same, as an absolute error, where the theory is zero
 MIN_N, MAX_N = 4, 10**5
+MAX_SECONDS = 120  # of work that nobody asked for by giving `samples`
+_RETRY = 2.5  # times the chosen sizes, where they prove too small
+_SHARP_SPINODAL = 400  # the n from which runs leave a branch within BRACKET of its end
 
 
 def verify(
@@ -44,12 +52,14 @@ def verify(
     if not isinstance(result, Result):
         hint = f"choose one of {', '.join(result._members())}" if isinstance(result, Group) else "such as hebb.epsilon"
         raise ValueError(f"verify takes a result, not {getattr(result, 'name', type(result).__name__)}; {hint}")
+    if taken := sorted({"n", "samples", "seed", "jobs"} & set(result.arguments)) if _is_modelled(result) else None:
+        raise ValueError(f"verify needs the name {taken[0]} for itself; give the model's symbol another name")
     sizes = None if n is None else _sizes(n)
     samples = None if samples is None else whole("samples", samples, 2, MAX_SAMPLES)
     seed = whole("seed", seed, 0, MAX_SEED)
     worker_count(jobs, 1)
-    modelled = hasattr(getattr(result, "_ensemble", None), "_kind")
-    if not modelled and experiment_for(result, {}) is None:
+    if not _is_modelled(result) and experiment_for(result, {}) is None:
+        bind(result.name, result._arguments, (), dict.fromkeys(result.arguments) | parameters)  # refuses a misspelling
         asked = {"alpha": alpha, "n": n, "samples": samples, **parameters}
         return _by_claims(result, Lab(seed, jobs), [name for name, x in asked.items() if x is not None])
     loads, values = _arguments(result, alpha, parameters)
@@ -63,6 +73,10 @@ def verify(
             return _by_experiment(result, values, loads, sizes, samples, seed, jobs)
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning) as reason:
         return Verification(result, "inconclusive", str(reason))
+
+
+def _is_modelled(result: Result) -> bool:
+    return hasattr(getattr(result, "_ensemble", None), "_kind")
 
 
 def _arguments(result: Result, alpha: Any, parameters: dict[str, Any]) -> tuple[np.ndarray, Values]:
@@ -97,50 +111,124 @@ def _by_experiment(
         raise Inconclusive("alpha=oo cannot be simulated")
     experiment: Any = experiment_for(result, values)
     quantity = getattr(result, "_quantity", "")
+    require_reachable(result, values, experiment, loads)
+    grains = _coarsest_grains(result, values, experiment, loads)
+    grain = max(grains)
+    # A curve is simulated at the loads given, and a spinodal on either side of its own.
+    tried = list(loads) or [getattr(result._ensemble, quantity.partition(".")[0]).alpha(**values)]
     if quantity == "spinodal.alpha":
-        return _spinodal(result, values, experiment, max(sizes or [800]), samples or 64, seed, jobs)
-    budget = (sizes or experiment.sizes(list(loads) or [1]), samples or experiment.samples, seed, jobs)
-    if quantity.startswith("transition"):
-        comparison = at_transition(result, values, experiment, *budget)
+        n, tried, count = [max(sizes or [800])], 2 * tried, samples or 64
     else:
-        comparison = along_curve(result, values, experiment, loads, *budget)
-    return _judged(result, values, experiment, comparison)
+        n, count = (
+            sizes or experiment.sizes(list(loads) or [1], _grain.AMPLE * grain.size),
+            samples or experiment.samples,
+        )
+    if max(n) < grain.size:
+        needed = float(f"{grain.size:.2g}")
+        raise Inconclusive(f"up to n={max(n)} a run has too few {grain.what}; that takes n of about {needed:g}")
+    if not sizes and max(n) ** 2 * max(tried) > MAX_ENTRIES:
+        raise Inconclusive(f"it would take n={max(n)} at alpha={max(tried):g}, which is too large a training set")
+
+    def attempt(n: list[int]) -> Verification:
+        doubts = [each.doubt(max(n)) for each in grains]
+        try:
+            if quantity == "spinodal.alpha":
+                return _spinodal(result, values, experiment, doubts[0], n[0], count, seed, jobs)
+            if quantity.startswith("transition"):
+                comparison = at_transition(result, values, experiment, n, count, seed, jobs)
+            else:
+                comparison = along_curve(result, values, experiment, loads, n, count, seed, jobs)
+        except (Inconclusive, CannotMix) as reason:
+            return Verification(result, "inconclusive", str(reason), parameters=dict(values))
+        return _judged(result, values, experiment, comparison, doubts)
+
+    if samples is None and (seconds := _seconds(experiment, n, tried, count, seed, jobs)) > MAX_SECONDS:
+        raise Inconclusive(
+            f"the simulation would take about {seconds / 60:.0f} minutes; give samples={count} to run it anyway, "
+            "or fewer samples, smaller n or more jobs"
+        )
+    verdict, larger = attempt(n), [round(_RETRY * size) for size in n]
+    again = not sizes and verdict.reason.endswith("try larger n") and larger[-1] ** 2 * max(tried) <= MAX_ENTRIES
+    return (
+        attempt(larger) if again and _seconds(experiment, larger, tried, count, seed, jobs) < MAX_SECONDS else verdict
+    )
 
 
-def _judged(result: Result, values: Values, experiment: Experiment, comparison: Comparison) -> Verification:
-    finding = comparison.equality.judge(1)
-    if not finding.passed:
-        gap = f"theory and simulation differ by {abs(finding.z):.1f} standard errors"  # type: ignore[arg-type]
-        verdict, reason = ("inconclusive", f"{gap}, but {comparison.doubt}") if comparison.doubt else ("fail", gap)
-    elif (finding.resolution or 0) > COARSEST:
-        verdict, reason = "inconclusive", "the error bars are too wide to tell; take more samples"
-    else:
-        verdict, reason = "pass", ""
+def _coarsest_grains(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> list[_grain.Grain]:
+    """One for each load; a transition or a spinodal has one."""
+    model, quantity = experiment.model, getattr(result, "_quantity", result.name.rpartition(".")[2])
+    grains = [max(_grain.of_teacher(model), _grain.of_examples(model, load)) for load in list(loads) or [0]]
+    if not (experiment.discrete and quantity in ("epsilon", "test_error")):
+        return grains
+    overlaps = (
+        result._ensemble.overlap(alpha=loads, **values) if _is_modelled(result) else np.cos(np.pi * result(loads))
+    )
+    return [max(grain, _grain.of_student(model, overlap)) for grain, overlap in zip(grains, overlaps, strict=True)]
+
+
+def _seconds(experiment: Experiment, n: list[int], loads: list[float], samples: int, seed: int, jobs: int) -> float:
+    """How long a run would take, from its first sample at a few of its loads."""
+    some, seconds = sorted(loads)[:: -(len(loads) // 4 + 1)], 0.0
+    scale = len(loads) / len(some) * samples / worker_count(jobs, samples * len(n))
+    with contextlib.suppress(CannotMix):  # the run itself will stop there, and say so
+        experiment.perform(n[:1], some[-1:], 1, seed, 1)  # compiles
+        start = time.process_time()
+        experiment.perform(n, some, 1, seed, 1)
+        seconds = (time.process_time() - start) * scale
+    return seconds
+
+
+def _judged(
+    result: Result, values: Values, experiment: Experiment, found: Comparison, doubts: list[str]
+) -> Verification:
+    """Each alpha is judged for itself, so that a sharp point cannot vouch for a blunt one."""
+    limit, scores = threshold(found.measured, 2 * len(found.alpha)), np.abs(found.equality.judge(1).scores)
+    caught = (limit + POWER) * found.measured.error + found.neglected
+    zero = found.expected == 0
+    relative = caught / np.where(zero, COARSEST_AT_ZERO / COARSEST, np.abs(found.expected))
+    outcomes = [(3, "pass", "")]
+    for j, load in enumerate(found.alpha):
+        at = f"at alpha={load:g} " * (len(found.alpha) > 1)
+        gap = f"{at}theory and simulation differ"
+        gap += f" by {scores[j]:.1f} standard errors" if scores[j] < 1000 else ""
+        if scores[j] > limit:
+            but = found.doubts[j] or doubts[j]
+            outcomes.append((1, "inconclusive", f"{gap}, but {but}") if but else (0, "fail", gap))
+        elif found.flaws[j]:
+            outcomes.append((2, "inconclusive", f"{at.strip()}, " * bool(at) + found.flaws[j]))
+        elif relative[j] > COARSEST:
+            more = "take more samples" if found.neglected[j] < caught[j] / 2 else "try larger n"
+            outcomes.append((2, "inconclusive", f"{at}the error bars are too wide to tell; {more}"))
+    _, verdict, reason = min(outcomes, key=lambda outcome: outcome[0])
     return Verification(
         result,
         verdict,
         reason,
         experiment.method,
-        comparison.study.run,
+        found.study.run,
         dict(values),
-        comparison.alpha,
-        comparison.expected,
-        comparison.measured,
-        finding.resolution,
+        found.alpha,
+        found.expected,
+        found.measured,
+        max(float(relative[~zero].max()), 1e-9) if not zero.all() else None,
+        _at_zero=float(caught[zero].max()) if zero.any() else None,
     )
 
 
 def _spinodal(
-    result: Result, values: Values, experiment: Experiment, n: int, samples: int, seed: int, jobs: int
+    result: Result, values: Values, experiment: Experiment, doubt: str, n: int, samples: int, seed: int, jobs: int
 ) -> Verification:
     shares, found = around_spinodal(result, values, experiment, n, samples, seed, jobs)
-    scores = (shares.mean - 0.5) / shares.error * [-1, 1] / threshold(shares, 2)
-    verdict = "pass" if scores.min() > 1 else "fail" if scores.min() < -1 else "inconclusive"
+    needed = threshold(shares, 2) * shares.error
+    scores = (shares.mean - 0.5) * [-1, 1] / needed
+    sharp = n >= _SHARP_SPINODAL and not doubt
+    verdict = "pass" if scores.min() > 1 else "fail" if scores.min() < -1 and sharp else "inconclusive"
     reason = (
         f"{shares.mean[0]:.0%} of the runs leave the poor branch {BRACKET:.0%} below the spinodal, "
         f"and {shares.mean[1]:.0%} as far above it"
     )
-    reason += "; a larger n would sharpen that" * (verdict == "inconclusive")
+    if verdict == "inconclusive":
+        reason += f"; {'more samples' if needed.max() > 0.35 else 'a larger n'} would sharpen that"
     return Verification(result, verdict, reason, experiment.method, found.run, dict(values), resolution=2 * BRACKET)
 
 

@@ -4,10 +4,20 @@ import pytest
 import sympy
 
 import checks
-from theory import Perceptron, channels, hebb, ising, priors, spherical
+from theory import Perceptron, channels, clipped_hebb, hebb, ising, losses, margin, priors, spherical, z
 from theory.core.result import Result
 
 QUICK = {"n": [16, 24, 48], "samples": 60}
+RARE_LABEL = Perceptron(priors.Spherical(), channels.Likelihood(sympy.Heaviside(z - 4)))
+SLIT = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Piecewise((1, abs(z) < 0.001), (0.3, True))))
+FLIPS = Perceptron(priors.Gaussian(), channels.Flip("0.1"))
+
+
+def changed(result, expr):
+    """A result with another formula, which is given the same simulation."""
+    wrong = Result(lambda d: expr, sympy.Symbol("e"), result._arguments, source="", status="exact")
+    wrong.name = result.name
+    return wrong
 
 
 def test_a_pass_has_a_run_a_table_and_a_plot():
@@ -23,12 +33,40 @@ def test_a_pass_has_a_run_a_table_and_a_plot():
 
 
 def test_a_wrong_formula_fails():
-    wrong = Result(
-        lambda d: hebb.epsilon.expr * 11 / 10, sympy.Symbol("e"), hebb.epsilon._arguments, source="", status="exact"
-    )
-    wrong.name = "hebb.epsilon"
+    wrong = changed(hebb.epsilon, hebb.epsilon.expr * 11 / 10)
     assert checks.verify(hebb.epsilon, 2).passed
     assert checks.verify(wrong, 2).verdict == "fail"
+
+
+def test_the_resolution_holds_at_every_alpha():
+    both, *each = (checks.verify(hebb.overlap, alpha, **QUICK) for alpha in ([1, 20], 1, 20))
+    assert both.resolution >= max(x.resolution for x in each) > 5 * min(x.resolution for x in each)
+    assert "at alpha=0.125 the error bars" in checks.verify(hebb.overlap, [0.125, 20], n=64, samples=20).reason
+    assert "Where the theory is zero" in repr(checks.verify(hebb.overlap, 0))
+
+
+def test_a_doubt_at_one_alpha_does_not_excuse_another():
+    assert "too few runs differ" in checks.verify(hebb.nu, 0.05, n=200).reason
+    wrong = changed(hebb.nu, hebb.nu.expr * 2)
+    assert checks.verify(wrong, [0.05, 1], n=200).reason.startswith("at alpha=1 theory and simulation differ by")
+
+
+def test_a_long_run_is_refused_until_samples_are_given():
+    assert "give samples=200" in checks.verify(hebb.epsilon, np.linspace(1, 10, 5000)).reason
+
+
+def test_sizes_grow_with_a_sparse_prior_and_where_they_prove_too_small():
+    sparse = checks.verify(Perceptron(priors.Sparse("0.1"), channels.Sign()).bayes.overlap, 1, samples=12)
+    assert sparse.passed
+    assert sparse.run.n.max() > 400
+    assert checks.verify(ising.thermal(1).epsilon, 2.2, samples=6).run.n.max() == 240
+
+
+def test_plots_show_the_spinodal_and_spread_wide_loads():
+    ax = checks.verify(ising.quenched.spinodal.alpha, n=40, samples=4).plot()
+    assert [x.get_xdata()[0] for x in ax.lines if x.get_label() == "spinodal"] == pytest.approx([1.4926], abs=1e-4)
+    assert checks.verify(hebb.epsilon, [1, 50], n=16, samples=4).plot(ax.figure.add_subplot()).get_xscale() == "log"
+    plt.close(ax.figure)
 
 
 def test_parameters_reach_the_teacher_and_workers_change_nothing():
@@ -39,6 +77,10 @@ def test_parameters_reach_the_teacher_and_workers_change_nothing():
     assert np.array_equal(one.run.test_error.samples, two.run.test_error.samples)
     with pytest.raises(ValueError, match="needs eta"):
         checks.verify(result, 1)
+
+
+def test_a_vote_is_not_mistaken_for_a_run_that_has_found_the_teacher():
+    assert checks.verify(ising.bayes.overlap, 0.8, n=200, samples=20).passed
 
 
 def test_past_the_spinodal_the_error_is_exactly_zero():
@@ -59,6 +101,13 @@ def test_past_the_spinodal_the_error_is_exactly_zero():
         (ising.thermal(12).epsilon, {"alpha": 0.9, "n": [48, 50, 52], "samples": 2}, "does not mix"),
         (ising.high_temperature.spinodal.epsilon, {}, "no valid sampler"),
         (hebb.nu_max.nu, {"samples": 5}, "fixed claims"),
+        (clipped_hebb.epsilon, {"alpha": 20}, "too few wrong weights"),
+        (RARE_LABEL.quenched.potential, {}, "too few examples with the rarer label"),
+        (spherical.quenched.potential, {"alpha": 0.01, "n": 40}, "too few examples"),
+        (Perceptron(priors.Sparse("0.01"), channels.Sign()).bayes.overlap, {"n": 100}, "large weights"),
+        (SLIT.bayes.test_error, {}, "breakpoints"),
+        (ising.thermal(1).epsilon, {"alpha": 2.2, "n": 48, "samples": 20}, "too early"),
+        (FLIPS.minimise(losses.Convex(sympy.Max(0, 1 - margin) ** 2), 0).overlap, {"alpha": 5, "n": 16}, "by chance"),
     ],
 )
 def test_without_valid_evidence_the_verdict_is_inconclusive(result, options, reason):
@@ -81,6 +130,13 @@ def test_other_results_run_their_claims():
 def test_bad_input_is_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         checks.verify(spherical.quenched.epsilon, **options)
+
+
+def test_names_that_cannot_be_meant_are_refused():
+    with pytest.raises(ValueError, match="unknown argument sampels"):
+        checks.verify(hebb.nu_max.nu, sampels=5)
+    with pytest.raises(ValueError, match="another name"):
+        checks.verify(Perceptron(priors.Gaussian(), channels.Flip(sympy.Symbol("seed"))).bayes.epsilon, seed=0)
 
 
 def test_an_ensemble_is_not_a_result():

@@ -1,0 +1,56 @@
+"""Why a gap between theory and simulation may be the simulation's fault. Each doubt is about one alpha."""
+
+import numpy as np
+from scipy import special
+
+from numerics import Estimate
+from numerics._estimate import extrapolated
+
+from ._evidence import FALSE_ALARM, Equality, threshold
+
+_LAWLESS = "the sizes do not follow a law a + b/n; try larger n"
+_LEAST_CARRIERS = 4
+_SLOWEST = 10  # times its change over the sizes, the furthest that a mean is thought to have still to go
+_SERIES_REACH = 8  # the n at which the terms in 1/n and 1/n^2 may be equal
+
+
+def misfit(n: np.ndarray, each: Estimate, *powers: float) -> float:
+    """The chance that a law with these powers of 1/n leaves residuals as large as these."""
+    design, target = n[:, None] ** -np.array(powers) / each.error[:, None], each.mean / each.error
+    squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
+    return float(special.fdtrc(spare, min(each._freedom, 1e6), squares / spare))
+
+
+def flaw(n: np.ndarray, each: Estimate) -> str:
+    """A reason if the fit is so poor that its constant means nothing, even where it agrees with the theory."""
+    return _LAWLESS if misfit(n, each, 0, 1) < FALSE_ALARM else ""
+
+
+def neglected(n: np.ndarray, each: Estimate) -> float:
+    """A generous guess at what the term in 1/n^2, which the fit leaves out, does to its constant."""
+    if not np.ptp(each.mean) > each.error.min():
+        return 0.0
+    slope, constant = np.polyfit(1 / n, each.mean, 1)
+    return float((_SERIES_REACH * abs(slope) + abs(constant)) / (n.min() * n.max()))
+
+
+def about_the_fit(n: np.ndarray, each: Estimate, expected: float, points: int) -> str:
+    """A doubt if a + b/n may be the wrong law. The chance of a false alarm is shared among so many `points`."""
+    limit = extrapolated(list(n), each)
+    excess = abs(limit.mean - expected) - threshold(limit, 2 * points) * limit.error
+    if misfit(n, each, 0, 1) < 0.01 and excess < _SLOWEST * np.ptp(each.mean):
+        return _LAWLESS
+    if misfit(n, each, 0) < 0.01 and Equality(expected, extrapolated(list(n), each, (0.5,))).judge(1).passed:
+        return "they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n"
+    if excess <= neglected(n, each):
+        return "a term in 1/n^2 could explain that; try larger n"
+    return ""
+
+
+def about_the_errors(samples: np.ndarray) -> str:
+    """A doubt if, at some size, the spread rests on a few rare runs. Then rarer ones have been missed."""
+    squares = (samples - samples.mean(axis=1, keepdims=True)) ** 2
+    carriers = squares.sum(axis=1) ** 2 / np.maximum(np.sum(squares**2, axis=1), 1e-60)
+    if carriers.min() < min(_LEAST_CARRIERS, samples.shape[1] / 5):
+        return "too few runs differ from the rest for the error bars to be trusted; try larger n or more samples"
+    return ""
