@@ -83,3 +83,19 @@ def test_a_door_with_a_free_length_leaves_zero_overlap_quadratically():
     assert annealed.overlap(1.7) == 0 < annealed.overlap(1.75) < annealed.overlap(jump * 0.999) < 1
     assert annealed.potential(jump * (1 - 1e-9)) == pytest.approx(-np.log(3), rel=1e-8)
     assert annealed.epsilon(jump * 1.001) == 0
+
+
+def test_mostly_zero_weights_have_the_annealed_maximum():
+    """The student keeps a share of the teacher's non-zero weights, flips some, and fills some of its zeros."""
+    prior = np.array([0.1, 0.8, 0.1])
+
+    def potential(x):
+        on, off = special.softmax([x[0], 0, x[1]]), special.softmax([x[2], 0, x[2]])
+        cost = 0.2 * special.rel_entr(on, prior).sum() + 0.8 * special.rel_entr(off, prior).sum()
+        cosine = 0.2 * (on[2] - on[0]) / np.sqrt(0.2 * (1 - 0.2 * on[1] - 0.8 * off[1]))
+        return np.log(1 - np.arccos(cosine) / np.pi) / 2 - cost
+
+    annealed = Perceptron(priors.Discrete([-1, 0, 1], [1, 8, 1]), channels.Sign()).annealed
+    best = optimize.minimize(lambda x: -potential(x), [-2, -2, -2])
+    assert annealed.potential(0.5) == pytest.approx(-best.fun, rel=1e-7)
+    assert annealed.epsilon(3) == 0

@@ -11,6 +11,7 @@ from ..core.arithmetic import FLOATS
 from ..core.digits import confirmed
 from ..core.errors import NoSolution, PrecisionError
 from .branches import Branch
+from .curve import unsaturated
 from .lengths import Lengths
 from .saddle import Saddle, Sheet
 from .states import State, States
@@ -99,7 +100,8 @@ class Phases:
             one, two = (
                 sheet.evaluate((sheet.observables["potential"],), FLOATS, grid[0] * 0 + k, grid)[0] for k in (1, 2)
             )
-        sound = np.isfinite(one + two)
+            # Where all weights but zero have underflowed, the angle is 0/0.
+            sound = np.isfinite(one + two) & unsaturated(self.saddle, sheet, np.column_stack([one, *grid]))
         return (2 * one - two)[sound], (two - one)[sound]
 
     @functools.cached_property
