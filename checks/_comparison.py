@@ -70,7 +70,10 @@ def along_curve(
     # p is a whole number, so each size meets the curve at its own p / n.
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ValidityWarning)
-        shift = expected - _theory(result, found.run.p / found.run.n[:, None], values)
+        own = found.run.p / found.run.n[:, None]
+        shift, off = np.zeros(own.shape), own != loads
+        if off.any():  # a value may take seconds, so none is computed twice
+            shift[off] = np.broadcast_to(expected, own.shape)[off] - _theory(result, own[off], values)
     raw = found[quantity]
     comparison = _limit(found, loads, Estimate(raw.mean + shift, raw.error, None, raw._freedom), expected)
     for j, load in enumerate(loads):

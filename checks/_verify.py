@@ -117,12 +117,10 @@ def _by_experiment(
     # A curve is simulated at the loads given, and a spinodal on either side of its own.
     tried = list(loads) or [getattr(result._ensemble, quantity.partition(".")[0]).alpha(**values)]
     if quantity == "spinodal.alpha":
-        n, tried, count = [max(sizes or [800])], 2 * tried, samples or 64
+        n, tried, count = [max(sizes or [800])], [tried[0] * (1 + x) for x in (-BRACKET, BRACKET)], samples or 64
     else:
-        n, count = (
-            sizes or experiment.sizes(list(loads) or [1], _grain.AMPLE * grain.size),
-            samples or experiment.samples,
-        )
+        n = sizes or experiment.sizes(list(loads) or [1], _grain.AMPLE * grain.size)
+        count = samples or experiment.samples
     if max(n) < grain.size:
         needed = float(f"{grain.size:.2g}")
         raise Inconclusive(f"up to n={max(n)} a run has too few {grain.what}; that takes n of about {needed:g}")

@@ -117,6 +117,14 @@ def test_without_valid_evidence_the_verdict_is_inconclusive(result, options, rea
     plt.close(verdict.plot().figure)
 
 
+def test_a_transition_needs_no_spinodal():
+    edge = sympy.sqrt(2 * sympy.log(2))  # at which the labels say nothing at first or second order
+    wedge = sympy.Piecewise((0, z < -edge), (1, z < 0), (0, z < edge), (1, True))
+    quenched = Perceptron(priors.Ising(), channels.Likelihood(wedge)).quenched
+    assert checks.verify(quenched.transition.alpha, n=200, samples=10).passed
+    assert "metastable" in checks.verify(quenched.epsilon, 50).reason
+
+
 def test_other_results_run_their_claims():
     verdict = checks.verify(ising.annealed.transition.alpha)
     assert verdict.passed
