@@ -17,6 +17,7 @@ from .saddle import Columns, Saddle, Sheet
 
 _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
 LARGEST_LOG_ALPHA = np.log(1e13)
+_STRAIGHT = 1e9  # a first hat beyond which a stray curve is a power law, and rounding makes each step slow
 _MAX_POINTS = 600
 _LOST = "the solutions of the saddle-point equations cannot be followed"
 
@@ -61,7 +62,8 @@ def trace(saddle: Saddle, sheet: Sheet, seed: np.ndarray) -> Curve:
 def through(saddle: Saddle, sheet: Sheet, seed: np.ndarray) -> Curve:
     """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive."""
     normal = np.eye(len(seed))[1]
-    back, forward = (_follow(saddle, sheet, seed, sense * normal, until_flat=True) for sense in (-1, 1))
+    largest = np.log(_STRAIGHT / saddle.finest)
+    back, forward = (_follow(saddle, sheet, seed, s * normal, until_flat=True, until_hat=largest) for s in (-1, 1))
     points = np.vstack([back[:0:-1], forward])
     if len(points) < 4 or max(len(back), len(forward)) == _MAX_POINTS:
         raise PrecisionError(_LOST)
@@ -146,7 +148,14 @@ def _corrected(
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
 
-def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, normal: np.ndarray, until_flat: bool = False) -> np.ndarray:
+def _follow(
+    saddle: Saddle,
+    sheet: Sheet,
+    seed: np.ndarray,
+    normal: np.ndarray,
+    until_flat: bool = False,
+    until_hat: float = np.inf,
+) -> np.ndarray:
     """Points from the seed on, to the side of `normal`. `until_flat` stops where the hats run off at a fixed alpha."""
     start = _corrected(sheet, seed, normal, 30)
     if start is None:
@@ -163,7 +172,7 @@ def _follow(saddle: Saddle, sheet: Sheet, seed: np.ndarray, normal: np.ndarray, 
         tangent, bend = found[1], (found[1] - tangent) / step
         flat = abs(tangent[0]) < 0.15 and abs(bend[0]) > 0.01  # a fold may be near
         step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
-        runaway = until_flat and abs(tangent[0]) < 1e-6
+        runaway = (until_flat and abs(tangent[0]) < 1e-6) or points[-1][1] > until_hat
         far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
         if runaway or far or not unsaturated(saddle, sheet, points[-1][None, :])[0]:
             break
