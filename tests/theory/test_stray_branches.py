@@ -8,6 +8,7 @@ from scipy import integrate, optimize, special
 from theory import NoSolution, Perceptron, PrecisionError, channels, priors, z
 
 THRESHOLD = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Heaviside(z - 2)))
+BAND = sympy.Piecewise((0, abs(z) < 0.5), (1, abs(z) < 1.6), (0, True))
 
 
 def annealed_maximum(low, high, load):
@@ -99,3 +100,13 @@ def test_mostly_zero_weights_have_the_annealed_maximum():
     best = optimize.minimize(lambda x: -potential(x), [-2, -2, -2])
     assert annealed.potential(0.5) == pytest.approx(-best.fun, rel=1e-7)
     assert annealed.epsilon(3) == 0
+
+
+@pytest.mark.parametrize("channel", [channels.Door("0.6745"), channels.Likelihood(BAND)])
+def test_a_shallow_fold_beside_the_bifurcation_is_located(channel):
+    model = Perceptron(priors.Ising(), channel)
+    ensemble = model.thermal(1) if isinstance(channel, channels.Door) else model.quenched
+    end = ensemble.spinodal.alpha()
+    assert ensemble.transition.alpha() < end
+    stable = [sum(b.stable for b in ensemble.branches(end * factor)) for factor in (0.99, 1.01)]
+    assert stable == [2, 1]

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arithmetic import Digits, Floats, digits_arithmetic
 from ..core.errors import PrecisionError
 from . import newton
-from .curve import on_curve
+from .curve import corrected, on_curve
 from .saddle import Columns, Sheet
 
 
@@ -135,17 +135,27 @@ def cut(sheet: Sheet, points: np.ndarray, convex: bool) -> list[Branch]:
 
 
 def _fold(sheet: Sheet, around: np.ndarray) -> Fold:
-    chord = around[2, 1:] - around[0, 1:]
-    direction = chord / np.linalg.norm(chord)
-    along = (around[:, 1:] - around[1, 1:]) @ direction
-    fits = np.polyfit(along, around, 2)
-    start = np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0]))
-    x, _, distance = newton.in_doubles(singular(sheet), start[None, :], 1e-9, step=1e-3)
-    if not (distance[0] < 1e-5 and np.linalg.norm(x[0] - start) < 2 * np.linalg.norm(chord)):
+    """The fold between the outer two of three points. A lopsided one needs them closer together."""
+    for _ in range(4):
+        chord = around[2, 1:] - around[0, 1:]
+        direction = chord / np.linalg.norm(chord)
+        fits = np.polyfit((around[:, 1:] - around[1, 1:]) @ direction, around, 2)
+        start = np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0]))
+        x, _inverse, distance = newton.in_doubles(singular(sheet), start[None, :], 1e-9, step=1e-3)
+        if distance[0] < 1e-5 and np.linalg.norm(x[0] - start) < 2 * np.linalg.norm(chord):
+            return Fold(sheet, x[0], direction, float(fits[0, 0]), float(distance[0]))
+        halves = [corrected(sheet, (around[k] + around[k + 1]) / 2, np.append(0, direction), 12) for k in (0, 1)]
+        if not (halves[0] and halves[1]):
+            break
+        five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
+        extreme = np.argmin(fits[0, 0] * five[1:4, 0])
+        around = five[extreme : extreme + 3]
+    fine = newton.ManyDigits(singular(sheet), start)(digits_arithmetic(20))  # a shallow fold is lost in rounding
+    if fine is None or not np.linalg.norm(fine.astype(float) - start) < 2 * np.linalg.norm(chord):
         raise PrecisionError(
             f"a turning point of the solutions, near alpha = {np.exp(start[0]):.4g}, cannot be located"
         )
-    return Fold(sheet, x[0], direction, float(fits[0, 0]), float(distance[0]))
+    return Fold(sheet, fine.astype(float), direction, float(fits[0, 0]), 1e-9)
 
 
 def _branch(sheet: Sheet, points: np.ndarray, first: Fold | None, last: Fold | None) -> Branch:

@@ -127,15 +127,13 @@ def seed_near_prior(saddle: Saddle, smallest: float) -> tuple[Sheet, np.ndarray]
                 residuals = np.concatenate(on_curve(sheet, FLOATS, point[:, None]))
                 point[1:] -= residuals * ([0] + [1] * (len(residuals) - 1) if log_alpha is None else 0.5)
             held = np.eye(len(point))[1 if log_alpha is None else 0]
-            found = _corrected(sheet, point, held, 30)
+            found = corrected(sheet, point, held, 30)
             if found is not None:
                 return sheet, found[0]
     return None
 
 
-def _corrected(
-    sheet: Sheet, guess: np.ndarray, normal: np.ndarray, rounds: int
-) -> tuple[np.ndarray, np.ndarray] | None:
+def corrected(sheet: Sheet, guess: np.ndarray, normal: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray] | None:
     """The point of the curve in the plane through `guess`, and the tangent there."""
 
     def equations(arithmetic: Floats, rows: np.ndarray, point: Columns) -> list[Any]:
@@ -157,13 +155,13 @@ def _follow(
     until_hat: float = np.inf,
 ) -> np.ndarray:
     """Points from the seed on, to the side of `normal`. `until_flat` stops where the hats run off at a fixed alpha."""
-    start = _corrected(sheet, seed, normal, 30)
+    start = corrected(sheet, seed, normal, 30)
     if start is None:
         raise PrecisionError(_LOST)
     points, tangent, bend, step = [start[0]], start[1], 0 * seed, 1.0
     while len(points) < _MAX_POINTS and step > 1e-3:
         guess = points[-1] + step * tangent + step**2 * bend / 2
-        found = _corrected(sheet, guess, tangent, 6)
+        found = corrected(sheet, guess, tangent, 6)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
         if found is None or miss > 0.1 * min(step, 1) or found[1] @ tangent < 0.9:
             step /= 2
