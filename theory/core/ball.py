@@ -142,7 +142,10 @@ def _gradient(func: Any, arity: int) -> Any:
     if func is sympy.LambertW:  # the second argument names the branch
         w = func(*args, evaluate=False)
         return Program(args, [w / (args[0] * (1 + w)), sympy.S.Zero][:arity])
-    return Program(args, [func(*args).diff(arg) for arg in args])
+    slopes = [func(*args).diff(arg) for arg in args]
+    if any(slope.has(sympy.Derivative) for slope in slopes):
+        raise ValueError(f"{func} is not supported: SymPy lacks a derivative that would bound its rounding error")
+    return Program(args, slopes)
 
 
 def value_of(x: Any) -> Any:
