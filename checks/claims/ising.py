@@ -122,7 +122,7 @@ def error_before_the_jump(lab: Lab) -> Equality:
     return measured_by(lab, quenched.transition.epsilon, None, [160, 240, 600], 220)
 
 
-@simulation(quenched.spinodal.alpha, quenched.spinodal.epsilon)
+@simulation(quenched.spinodal.alpha)
 def spinodal(lab: Lab) -> Trend:
     """Message passing finds the teacher in under half its runs 10% below the spinodal, and in over half 10% above."""
     result = quenched.spinodal.alpha
