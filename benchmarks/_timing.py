@@ -1,5 +1,6 @@
 """What a benchmark reports. Each file here has a function `ratios()` that yields these."""
 
+import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,9 +27,10 @@ class Growth:
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The least CPU time of several runs."""
+    """The least CPU time of several runs, none of which pays for the garbage of earlier work."""
     times = []
     for _ in range(repeats):
+        gc.collect()
         start = time.process_time()
         work()
         times.append(time.process_time() - start)

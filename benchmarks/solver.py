@@ -15,8 +15,10 @@ from theory.replica.phases import Phases
 from ._timing import Ratio, seconds
 
 LOADS = np.linspace(0.1, 10, 100)
+ROUNDS = 5  # of a first call and its baseline in turn, since a machine's speed drifts
 FIRST_CALL = """
-import time, sympy, scipy.special, theory
+import gc, time, sympy, scipy.special, theory
+gc.collect()
 start = time.process_time()
 print(theory.ising.quenched.transition.alpha(digits=30), time.process_time() - start)
 """
@@ -63,6 +65,12 @@ def transition_by_findroot() -> mpmath.mpf:
         return state(mpmath.findroot(lambda hat: state(hat)[1], (1.5, 1.7)))[0]
 
 
+def first_call() -> tuple[float, str]:
+    """The seconds and the digits of the transition in a new process, the import of its subject included."""
+    value, time = subprocess.check_output([sys.executable, "-c", FIRST_CALL], text=True).split()
+    return float(time), value
+
+
 def ratios() -> Iterator[Ratio]:
     gibbs = spherical.quenched
     gibbs.overlap(1, digits=30)
@@ -95,15 +103,16 @@ def ratios() -> Iterator[Ratio]:
     assert mpmath.nstr(expected[-1], 28) == str(gibbs.overlap(3, digits=28))
     yield Ratio("Gibbs overlap, 30 digits, at a new alpha", "mpmath.quad inside findroot", ours, theirs, 30)
 
-    value, first = subprocess.run(
-        [sys.executable, "-c", FIRST_CALL], capture_output=True, text=True, check=True
-    ).stdout.split()
-    theirs = seconds(lambda: expected.append(transition_by_findroot()), 1)
-    assert mpmath.nstr(expected[-1], 30) == value
+    first = theirs = 0.0
+    for _ in range(ROUNDS):
+        time, value = first_call()
+        first += time / ROUNDS
+        theirs += seconds(lambda: expected.append(transition_by_findroot()), 1) / ROUNDS
+        assert mpmath.nstr(expected[-1], 30) == value
     yield Ratio(
         "Quenched Ising transition, 30 digits, first call with derivation",
         "mpmath.quad inside findroot",
-        float(first),
+        first,
         theirs,
         10,
     )

@@ -9,7 +9,7 @@ from theory.core.special import Floored, phi
 from theory.core.tail import upper_tail
 
 
-@pytest.mark.parametrize(("order", "digits"), [(4, 20), (40, 60), (200, 300)])
+@pytest.mark.parametrize(("order", "digits"), [(4, 20), (40, 60), (200, 300), (62, 56), (1000, 56)])
 def test_a_rule_integrates_its_highest_even_power(order, digits):
     plain = digits_arithmetic(digits)
     nodes, weights = legendre_rule(order, plain)

@@ -126,6 +126,7 @@ class Digits(Floats):
         ctx = self.ctx
         own: dict[str, Callable[..., Any]] = {
             "exp": self._exp,
+            "sech": lambda x: ctx.one / ctx.cosh(x),  # mpmath's own changes the precision twice at every call
             "binomial": functools.partial(self._with_exact_sums, ctx.binomial),
             "beta": functools.partial(self._with_exact_sums, ctx.beta),
             "Max": max,

@@ -9,11 +9,14 @@ from numpy.polynomial import legendre
 
 from .arithmetic import Digits
 
+_GUARD_BITS = 64
+_START_BITS = 48  # that NumPy's nodes are good to
+
 
 @functools.lru_cache(maxsize=512)
 def legendre_rule(order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
     """The nodes and weights on (-1, 1), for an even order."""
-    bits = 128 * (plain.ctx.prec // 128 + 2)
+    bits = 128 * ((plain.ctx.prec + _GUARD_BITS) // 128 + 1)  # in coarse steps, so that two passes share a rule
     nodes, weights = (np.array([plain.ctx.ldexp(x, -bits) for x in row]) for row in _fixed_point_rule(order, bits))
     return np.concatenate([-nodes, nodes]) * 1, np.concatenate([weights, weights]) * 1
 
@@ -23,9 +26,9 @@ def _fixed_point_rule(order: int, bits: int) -> tuple[np.ndarray, np.ndarray]:
     """The positive nodes and their weights, times 2**bits. Each step of Halley's method triples the bits."""
     start = legendre.leggauss(order)[0][order // 2 :]
     x, known = np.array([gmpy2.mpz(int(node * 2**60)) for node in start], dtype=object), 60
-    schedule = [bits]
-    while schedule[0] > 90:
-        schedule.insert(0, schedule[0] // 3 + 40)
+    schedule, lost = [bits], 4 * order.bit_length()  # at each step, since the outer nodes are 1/order**2 apart
+    while schedule[0] > 3 * _START_BITS - lost:
+        schedule.insert(0, (schedule[0] + lost) // 3 + 8)
     for precision in schedule:
         x, known = x << max(precision - known, 0), max(precision, known)
         value, slope, bend = _polynomial(order, x, known)

@@ -68,7 +68,8 @@ def _stationary_integrands() -> dict[sympy.Symbol, sympy.Expr]:
     """R, q and V as averages, from stationarity of -R R_hat + ((q + V) V_hat - V q_hat)/2 + G_S in the hats."""
     coupling = -R * R_hat + ((q + V) * V_hat - V * q_hat) / 2
     slopes = [coupling.diff(hat) + by_parts(K(FIELD, V_hat).diff(hat), t) for hat in (R_hat, q_hat, V_hat)]
-    (solution,) = sympy.linsolve(slopes, R, q, V)
+    coefficients, averages = sympy.linear_eq_to_matrix(slopes, R, q, V)
+    solution = (coefficients.inv() * averages).expand()
     return dict(zip((R, q, V), solution, strict=True))
 
 
