@@ -4,7 +4,7 @@ import pytest
 from theory import Average, H, t
 from theory.core.arithmetic import digits_arithmetic
 from theory.core.gauss import _available
-from theory.core.legendre import legendre_rule
+from theory.core.legendre import gaussian_rule, legendre_rule
 from theory.core.special import Floored, phi
 from theory.core.tail import upper_tail
 
@@ -14,6 +14,14 @@ def test_a_rule_integrates_its_highest_even_power(order, digits):
     plain = digits_arithmetic(digits)
     nodes, weights = legendre_rule(order, plain)
     assert abs(weights @ nodes ** (2 * order - 2) * (2 * order - 1) / 2 - 1) < plain.eps * 10 * order
+
+
+@pytest.mark.parametrize("digits", [40, 120])
+@pytest.mark.parametrize(("low", "high"), [(0.5, 2), (-2, -0.5), (-1.5, 0), (-0.5, 1)])
+def test_a_panel_and_its_mirror_image_have_their_own_first_moments(low, high, digits):
+    plain = digits_arithmetic(digits)
+    nodes, weights = gaussian_rule(low, high, digits, plain)
+    assert abs(weights @ nodes - (plain.ctx.npdf(low) - plain.ctx.npdf(high))) < plain.eps * 20
 
 
 @pytest.mark.parametrize("digits", [30, 100, 1000])

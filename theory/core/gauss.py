@@ -15,7 +15,7 @@ from numpy.polynomial import legendre
 
 from .arithmetic import FLOATS, Digits, Floats
 from .ball import Ball
-from .legendre import legendre_rule
+from .legendre import gaussian_rule
 
 Integrand = Callable[[Floats, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
 
@@ -202,11 +202,12 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
     orders = (wanted / (2 * rate)).max(axis=0)
     orders = _available(orders, plain.digits)
     values = np.full((len(totals), batch), plain.ctx.zero)
-    for order in np.unique(orders[orders > 0]):
-        nodes, weights = legendre_rule(int(order), plain)
+    for order in np.unique(orders[orders > 0]).tolist():
         panels = design.panels[orders == order]
-        weighted = _weighted(integrand, panels, nodes, plain)
-        values += _totals(weighted @ weights, panels.owner, batch)
+        rules = [gaussian_rule(low, high, order, plain) for low, high in zip(panels.low, panels.high, strict=True)]
+        nodes, weights = map(np.stack, zip(*rules, strict=True))
+        sums = np.stack([(output * weights).sum(axis=1) for output in integrand(plain, panels.owner, nodes)])
+        values += _totals(sums, panels.owner, batch)
     failed = ~plain.finite(_totals(design.errors, design.panels.owner, batch))
     values[failed] = plain.ctx.nan
     return values, plain.array(_totals(design.sizes, design.panels.owner, batch))

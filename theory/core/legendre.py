@@ -11,6 +11,24 @@ from .arithmetic import Digits
 
 _GUARD_BITS = 64
 _START_BITS = 48  # that NumPy's nodes are good to
+_MAX_KEPT_DIGITS = 100  # longer rules would fill the memory
+
+
+def gaussian_rule(low: Any, high: Any, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and weights for the Gaussian measure on a panel. Most panels recur, or their mirror images do."""
+    if high <= 0 < -low:
+        nodes, weights = gaussian_rule(-high, -low, order, plain)
+        return -nodes, weights
+    make = _on_panel if plain.digits <= _MAX_KEPT_DIGITS else _on_panel.__wrapped__
+    return make(plain.number(low), plain.number(high), order, plain)
+
+
+@functools.lru_cache(maxsize=256)
+def _on_panel(low: Any, high: Any, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
+    ctx, (nodes, weights) = plain.ctx, legendre_rule(order, plain)
+    half = (high - low) / 2
+    x = (low + half) + half * nodes
+    return x, plain.function("exp")(x * x * ctx.mpf(-0.5)) * weights * (half / ctx.sqrt(2 * ctx.pi))
 
 
 @functools.lru_cache(maxsize=512)
