@@ -154,7 +154,10 @@ def _follow(
     until_flat: bool = False,
     until_hat: float = np.inf,
 ) -> np.ndarray:
-    """Points from the seed on, to the side of `normal`. `until_flat` stops where the hats run off at a fixed alpha."""
+    """Points from the seed on, to the side of `normal`.
+
+    `until_flat` stops where the hats run off at a fixed alpha, and `until_hat` at that logarithm of the first hat.
+    """
     start = corrected(sheet, seed, normal, 30)
     if start is None:
         raise PrecisionError(_LOST)

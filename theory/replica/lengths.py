@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arithmetic import FLOATS
 from .saddle import Sheet
 
 _HATS = np.linspace(-12, 12, 1201)  # the inverse hyperbolic sine of the hat that sets the length
@@ -24,15 +23,12 @@ class Lengths:
 
     @classmethod
     def on(cls, sheet: Sheet) -> "Lengths":
+        offsets, slopes = sheet.lines([_HATS])
         with np.errstate(all="ignore"):
-            one, two = (
-                sheet.evaluate((sheet.observables["potential"],), FLOATS, _HATS * 0 + k, [_HATS])[0] for k in (1, 2)
-            )
-            offsets = 2 * one - two
             # A discrete prior runs out of lengths, and beyond that the values underflow.
             sound = np.abs(np.gradient(offsets)) > 1e-10
         sound[len(_HATS) // 2] = True  # the prior's own length, where the offset peaks
-        return cls(offsets[sound], (two - one)[sound])
+        return cls(offsets[sound], slopes[sound])
 
     def highest(self, loads: np.ndarray) -> np.ndarray:
         """A little more than the largest potential at each alpha, to allow for the grid."""

@@ -7,7 +7,6 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic import FLOATS
 from ..core.digits import confirmed
 from ..core.errors import NoSolution, PrecisionError
 from .branches import Branch
@@ -96,13 +95,11 @@ class Phases:
     def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         sheet, sizes = self.saddle.sheet(1), np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
         grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
+        offsets, slopes = sheet.lines(grid)
         with np.errstate(all="ignore"):
-            one, two = (
-                sheet.evaluate((sheet.observables["potential"],), FLOATS, grid[0] * 0 + k, grid)[0] for k in (1, 2)
-            )
             # Where all weights but zero have underflowed, the angle is 0/0.
-            sound = np.isfinite(one + two) & unsaturated(self.saddle, sheet, np.column_stack([one, *grid]))
-        return (2 * one - two)[sound], (two - one)[sound]
+            sound = np.isfinite(offsets + slopes) & unsaturated(self.saddle, sheet, np.column_stack([offsets, *grid]))
+        return offsets[sound], slopes[sound]
 
     @functools.cached_property
     def _known(self) -> tuple[float, float]:

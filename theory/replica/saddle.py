@@ -13,7 +13,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic import Floats
+from ..core.arithmetic import FLOATS, Floats
 from ..core.average import Average
 from ..core.ball import Tracked, rearranged, value_of
 from ..core.digits import confirmed, evaluate
@@ -46,6 +46,13 @@ class Sheet:
         shape = np.shape(value_of(load))
         found = last(arithmetic, *(known[x] for x in inputs))
         return [rearranged(x, lambda x: np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape)) for x in found]
+
+    def lines(self, unknowns: Columns) -> tuple[np.ndarray, np.ndarray]:
+        """The offset and slope of the potential, which at fixed unknowns is linear in alpha."""
+        potential = (self.observables["potential"],)
+        with np.errstate(all="ignore"):
+            one, two = (self.evaluate(potential, FLOATS, unknowns[0] * 0 + k, unknowns)[0] for k in (1, 2))
+            return 2 * one - two, two - one
 
     @functools.lru_cache(maxsize=4096)  # noqa: B019
     def _plan(self, outputs: tuple[sympy.Expr, ...]) -> list[tuple[list[sympy.Symbol], list[sympy.Symbol], Program]]:
