@@ -16,7 +16,7 @@ from theory.core.arguments import exact
 from . import _doubts
 from ._claim import Lab
 from ._evidence import Equality, Inconclusive
-from ._experiment import Experiment, Values, experiment_for
+from ._experiment import Experiment, Values, experiment_for, quantity_of
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
@@ -50,7 +50,9 @@ def measured_by(lab: Lab, result: Any, alpha: Any, n: Sequence[int], samples: in
     budget = (n, lab.samples(samples), lab.seed, lab.jobs)
     if alpha is None:
         return at_transition(result, {}, experiment, *budget).equality
-    return along_curve(result, {}, experiment, np.atleast_1d(alpha).astype(float), *budget).equality
+    loads = np.atleast_1d(alpha).astype(float)
+    require_reachable(result, {}, experiment, loads)
+    return along_curve(result, {}, experiment, loads, *budget).equality
 
 
 def along_curve(
@@ -63,9 +65,8 @@ def along_curve(
     seed: int,
     jobs: int,
 ) -> Comparison:
-    quantity = getattr(result, "_quantity", result.name.rpartition(".")[2])
+    quantity = quantity_of(result)
     expected = _theory(result, loads, values)
-    require_reachable(result, values, experiment, loads)
     found = experiment.perform(n, list(loads), samples, seed, jobs)
     # p is a whole number, so each size meets the curve at its own p / n.
     with warnings.catch_warnings():

@@ -56,10 +56,19 @@ class Experiment:
         return [4 * round(size / 4) for size in np.geomspace(max(largest / self.span, 12), largest, 4)]
 
 
+def is_modelled(result: Any) -> bool:
+    """Whether the result belongs to an ensemble of a `Perceptron`."""
+    return hasattr(getattr(result, "_ensemble", None), "_kind")
+
+
+def quantity_of(result: Any) -> str:
+    """What a simulation has to measure for this result, such as "epsilon"."""
+    return str(getattr(result, "_quantity", result.name.rpartition(".")[2]))
+
+
 def experiment_for(result: Any, values: Values) -> Experiment | None:
     """The experiment for a result of a model, or of a rule of the same name; else None."""
-    ensemble = getattr(result, "_ensemble", None)
-    if not hasattr(ensemble, "_kind"):
+    if not is_modelled(result):
         subject, _, observable = result.name.partition(".")
         rule = getattr(rules, subject, None)
         # An adversary's search gives only a bound on the error.
@@ -74,18 +83,19 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
             return _by_rule(f"rules.{subject}", rule, None, 120, 200)
         found = _by_rule(f"rules.{subject}", rule, Teacher("ising"), 120, 200)
         return replace(found, model=Model([(1, -1, 0), (1, 1, 0)]), discrete=True)
-    model, kind = numerical_model(ensemble._model, values), ensemble._kind  # type: ignore[union-attr]
+    ensemble = result._ensemble
+    model, kind = numerical_model(ensemble._model, values), ensemble._kind
     whole = result._quantity in ("potential", "entropy")
     if kind == "minimise":
-        loss = _set(ensemble._loss.expr, values)  # type: ignore[union-attr]
+        loss = _set(ensemble._loss.expr, values)
         slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
-        ridge = float(_set(ensemble._ridge, values))  # type: ignore[union-attr]
+        ridge = float(_set(ensemble._ridge, values))
         options: dict[str, Any] = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
         found = replace(_by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options), discrete=False)
         # A small training set is often separable, and then only a ridge gives the loss a minimum.
         return found if ridge else replace(found, largest=192, span=3)
     if kind == "thermal":
-        beta = float(_set(ensemble._beta, values))  # type: ignore[union-attr]
+        beta = float(_set(ensemble._beta, values))
         return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
     if kind == "annealed":
         found = _by_learner("annealed Metropolis", _learners.averaged, model, 72, 30, local=True, potential=whole)

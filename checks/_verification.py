@@ -12,6 +12,7 @@ import numpy as np
 from numerics import Estimate, Run
 from theory import PrecisionError, ValidityWarning
 
+from ._experiment import quantity_of
 from ._table import cells
 from ._verdicts import Verdict
 
@@ -63,7 +64,7 @@ class Verification:
         self._draw_theory(curve, self.run.alpha, ax)
         if getattr(self.result, "_quantity", "") == "spinodal.alpha":
             ax.axvline(self.result(**self.parameters), linestyle="--", label="spinodal")
-        name = getattr(curve, "_quantity", curve.name.rpartition(".")[2])
+        name = quantity_of(curve)
         if hasattr(self.run, name):
             largest = getattr(self.run, name)[int(np.argmax(self.run.n))]
             label = f"$n = {self.run.n.max()}$"

@@ -20,7 +20,7 @@ from . import _grain
 from ._claim import Lab, all_claims
 from ._comparison import BRACKET, Comparison, along_curve, around_spinodal, at_transition, require_reachable
 from ._evidence import POWER, Inconclusive, threshold
-from ._experiment import Experiment, Values, experiment_for
+from ._experiment import Experiment, Values, experiment_for, is_modelled, quantity_of
 from ._verdicts import judge_all
 from ._verification import Verification
 
@@ -52,13 +52,13 @@ def verify(
     if not isinstance(result, Result):
         hint = f"choose one of {', '.join(result._members())}" if isinstance(result, Group) else "such as hebb.epsilon"
         raise ValueError(f"verify takes a result, not {getattr(result, 'name', type(result).__name__)}; {hint}")
-    if taken := sorted({"n", "samples", "seed", "jobs"} & set(result.arguments)) if _is_modelled(result) else None:
+    if taken := sorted({"n", "samples", "seed", "jobs"} & set(result.arguments)) if is_modelled(result) else None:
         raise ValueError(f"verify needs the name {taken[0]} for itself; give the model's symbol another name")
     sizes = None if n is None else _sizes(n)
     samples = None if samples is None else whole("samples", samples, 2, MAX_SAMPLES)
     seed = whole("seed", seed, 0, MAX_SEED)
     worker_count(jobs, 1)
-    if not _is_modelled(result) and experiment_for(result, {}) is None:
+    if not is_modelled(result) and experiment_for(result, {}) is None:
         bind(result.name, result._arguments, (), dict.fromkeys(result.arguments) | parameters)  # refuses a misspelling
         asked = {"alpha": alpha, "n": n, "samples": samples, **parameters}
         return _by_claims(result, Lab(seed, jobs), [name for name, x in asked.items() if x is not None])
@@ -73,10 +73,6 @@ def verify(
             return _by_experiment(result, values, loads, sizes, samples, seed, jobs)
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning) as reason:
         return Verification(result, "inconclusive", str(reason))
-
-
-def _is_modelled(result: Result) -> bool:
-    return hasattr(getattr(result, "_ensemble", None), "_kind")
 
 
 def _arguments(result: Result, alpha: Any, parameters: dict[str, Any]) -> tuple[np.ndarray, Values]:
@@ -154,13 +150,11 @@ def _by_experiment(
 
 def _coarsest_grains(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> list[_grain.Grain]:
     """One for each load; a transition or a spinodal has one."""
-    model, quantity = experiment.model, getattr(result, "_quantity", result.name.rpartition(".")[2])
+    model, quantity = experiment.model, quantity_of(result)
     grains = [max(_grain.of_teacher(model), _grain.of_examples(model, load)) for load in list(loads) or [0]]
     if not (experiment.discrete and quantity in ("epsilon", "test_error")):
         return grains
-    overlaps = (
-        result._ensemble.overlap(alpha=loads, **values) if _is_modelled(result) else np.cos(np.pi * result(loads))
-    )
+    overlaps = result._ensemble.overlap(alpha=loads, **values) if is_modelled(result) else np.cos(np.pi * result(loads))
     return [max(grain, _grain.of_student(model, overlap)) for grain, overlap in zip(grains, overlaps, strict=True)]
 
 
