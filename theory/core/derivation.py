@@ -37,9 +37,13 @@ class Step:
 
 
 class Derivation:
-    """A sequence of steps. The methods that record one return the expression to go on with."""
+    """A sequence of steps. The methods that record one return the expression to go on with.
 
-    def __init__(self) -> None:
+    `topic` tells apart calculations that share their sentences, as the replica ensembles do.
+    """
+
+    def __init__(self, topic: str = "") -> None:
+        self._topic = topic
         self.steps: list[Step] = []
         self.definitions: dict[sympy.Expr, sympy.Expr] = {}
         self.equations = ByName()
@@ -54,19 +58,21 @@ class Derivation:
 
     def step(self, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
         """Record `lhs = rhs`; the relation may also be <=, >= or ~."""
-        self.steps.append(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), relation=relation))
-        return self.steps[-1].rhs
+        return self._record(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), relation=relation))
 
     def lemma(self, claim: str, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
         """Record a step that SymPy cannot take, and name the claim that checks it."""
-        self.steps.append(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), claim, relation))
-        return self.steps[-1].rhs
+        return self._record(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), claim, relation))
 
     def define(self, text: str, name: sympy.Expr, value: Any, lemma: str | None = None) -> sympy.Expr:
         """Name a term, by a symbol or by a function of symbols, and return the name."""
-        self.definitions[name] = sympy.sympify(value)
-        self.steps.append(Step(text, name, self.definitions[name], lemma))
+        self.definitions[name] = self._record(Step(text, name, sympy.sympify(value), lemma))
         return name
+
+    def _record(self, step: Step) -> sympy.Expr:
+        """Every equation passes here, which is where the coverage experiment spoils one."""
+        self.steps.append(step)
+        return step.rhs
 
     def solve(
         self,
@@ -77,12 +83,14 @@ class Derivation:
         between: tuple[Any, Any],
         *,
         logarithmic: bool = False,
+        lemma: str | None = None,
     ) -> sympy.Symbol:
         """Fix `unknown` as the one root of `lhs = rhs` in an interval, whose ends may be earlier unknowns.
 
         Sides that range over many orders of magnitude are better compared by their `logarithmic` ratio.
         """
-        self.equations[sympy.sympify(lhs)] = self.unfolded(self.step(text, lhs, rhs))
+        rhs = self._record(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), lemma))
+        self.equations[sympy.sympify(lhs)] = self.unfolded(rhs)
         residual = sympy.log(rhs / lhs) if logarithmic else lhs - rhs
         self.roots[unknown] = Root(self.solved(residual), unknown, *map(self.solved, between))
         return unknown
