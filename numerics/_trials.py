@@ -15,6 +15,7 @@ from . import _memory
 from ._imports import Imports, OtherCode, imports_of, require_same
 from ._inputs import MAX_SAMPLES, MAX_SEED, whole
 from ._outcomes import Folder, Key, Outcomes
+from ._replay import replayable
 from ._workers import completed, in_parallel, on_cluster, progress, worker_count
 
 __all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
@@ -30,6 +31,7 @@ def repeat(trial: Trial, samples: int, *, seed: int = 0, key: Sequence[int] = ()
     return repeat_each([(tuple(key), trial)], samples, seed=seed, jobs=jobs)[0]
 
 
+@replayable
 def repeat_each(
     trials: Sequence[tuple[Key, Trial]], samples: int, *, seed: int = 0, jobs: int = 1, folder: Folder | None = None
 ) -> list[np.ndarray]:

@@ -1,15 +1,17 @@
 """A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
 
+import copy
 import functools
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 
-from . import latex, terminal
+from . import latex, spoiling, terminal
 from .average import Binder
 from .roots import Root
 from .symbols import ByName
@@ -71,8 +73,18 @@ class Derivation:
 
     def _record(self, step: Step) -> sympy.Expr:
         """Every equation passes here, which is where the coverage experiment spoils one."""
+        factor = step.lemma and spoiling.factor_on_lemma(self._topic, step.lemma, step.text, step.lhs, step.relation)
+        if factor:
+            step = replace(step, rhs=step.rhs * factor if step.rhs != 0 else sympy.sympify(factor))
         self.steps.append(step)
         return step.rhs
+
+    def _times(self, factor: Fraction) -> "Derivation":
+        """A copy that ends in a wrong conclusion."""
+        wrong = copy.copy(self)
+        wrong.conclusion = self.conclusion * factor
+        wrong.steps = [replace(x, rhs=wrong.conclusion) if x.rhs == self.conclusion else x for x in self.steps]
+        return wrong
 
     def solve(
         self,

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sympy
 
-from . import latex, terminal
+from . import latex, spoiling, terminal
 from .arguments import Argument, count, exact
 from .derivation import Derivation
 from .digits import MAX_DIGITS
@@ -54,7 +54,7 @@ class Result:
             tuple(arguments),
             max_digits,
         )
-        self._method: Any = method or Formula(lambda: self.derivation)
+        self._method: Any = method or Formula(lambda: self._derivation)
         self._expansion: Callable[..., sympy.Expr] | None = None
         self._recipe: tuple[Callable[..., Result], tuple[Any, ...]] | None = None  # the call that a pickle repeats
         self._description = inspect.cleandoc(doc or derive.__doc__ or "")
@@ -74,7 +74,9 @@ class Result:
         """A float good to 1e-12, or with `digits` a SymPy number right to its last digit. Arrays broadcast."""
         wanted = None if digits is None else count("digits", digits, 1, self._max_digits)
         given = bind(self.name, self._arguments, args, kwargs)
-        return evaluate(self.name, self._method, self._arguments, given, wanted)
+        with spoiling.reading(self.name, "value") as factor:
+            found = evaluate(self.name, self._method, self._arguments, given, wanted)
+        return found * factor.numerator / factor.denominator if factor else found
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return self._recipe or _by_name(self) or super().__reduce_ex__(protocol)
@@ -88,17 +90,27 @@ class Result:
         """The names of the arguments, in order."""
         return tuple(argument.name for argument in self._arguments)
 
-    @functools.cached_property
+    @property
     def derivation(self) -> Derivation:
         """The steps from the model's definition to the formula."""
+        with spoiling.reading(self.name, "formula") as factor:
+            return self._derivation._times(factor) if factor else self._derivation
+
+    @property
+    def expr(self) -> sympy.Expr:
+        """The formula, in the arguments and in any unknowns that `equations` fix."""
+        with spoiling.reading(self.name, "formula") as factor:
+            return self._expr * factor if factor else self._expr
+
+    @functools.cached_property
+    def _derivation(self) -> Derivation:
         derivation = Derivation()
         derivation.conclusion = sympy.sympify(self._derive(derivation))
         return derivation
 
     @functools.cached_property
-    def expr(self) -> sympy.Expr:
-        """The formula, in the arguments and in any unknowns that `equations` fix."""
-        return self.derivation.unfolded(self.derivation.conclusion)
+    def _expr(self) -> sympy.Expr:
+        return self._derivation.unfolded(self._derivation.conclusion)
 
     @property
     def equations(self) -> ByName:
@@ -107,6 +119,11 @@ class Result:
 
     def series(self, at: Any = 0, terms: int = 3, **fixed: Any) -> sympy.Expr:
         """At most `terms` non-zero terms of the expansion in the first argument that is not fixed by keyword."""
+        with spoiling.reading(self.name, "series") as factor:
+            found = self._series(at, terms, fixed)
+        return found * factor if factor else found
+
+    def _series(self, at: Any, terms: int, fixed: dict[str, Any]) -> sympy.Expr:
         terms, point = count("terms", terms, 1, MAX_TERMS), exact(at, "at")
         free = [argument for argument in self._arguments if argument.name not in fixed]
         given = bind(self.name, self._arguments, (), {**{a.name: a.symbol for a in free}, **fixed})
