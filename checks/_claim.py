@@ -18,7 +18,22 @@ from theory.core.arguments import shown
 from theory.core.catalogue import matches, suggestions
 from theory.core.result import Result
 
+from ._caught import Caught, recorded
+
 THOROUGH = 10  # times as many samples
+
+
+@dataclass(frozen=True)
+class Indirect:
+    """A simulation that shares an assumption with the theory, and so cannot test it. `mark` fits a narrow column."""
+
+    name: str
+    mark: str
+    caveat: str
+
+
+MESSAGE_PASSING = Indirect("message passing", "mp", "which obeys the same replica-symmetric equations as the theory")
+COIN_FLIPS = Indirect("coin flips", "coins", "which are independent voters by construction, not trained students")
 
 
 @dataclass(frozen=True)
@@ -29,9 +44,10 @@ class Lab:
     jobs: int = 1
     digits: int = 30
     thorough: bool = False
+    more: int = 1  # times as many samples, once the usual number has proved too few
 
     def samples(self, count: int) -> int:
-        return count * THOROUGH if self.thorough else count
+        return count * self.more * (THOROUGH if self.thorough else 1)
 
     def context(self) -> Any:
         """A private mpmath context, with digits to spare, for a second method."""
@@ -70,26 +86,43 @@ def limit(run: Run, observable: str = "epsilon", powers: Sequence[float] = (1,))
 
 @dataclass(frozen=True)
 class Claim:
-    """`evidence(lab)` returns one of the kinds in `_evidence`. `results` are the names it bears on."""
+    """`evidence(lab)` returns one of the kinds in `_evidence`. `about` is what its author means it to test."""
 
     name: str
     kind: str
-    results: tuple[str, ...]
+    about: tuple[str, ...]
     statement: str
     evidence: Callable[[Lab], Any]
+    by: Indirect | None = None
+
+    @property
+    def simulations(self) -> tuple[str, ...]:
+        """The pieces of `numerics` that it is about. They have no formula to spoil."""
+        return tuple(name for name in self.about if name.startswith(("numerics.", "rules.", "learning.")))
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        """What it covers: the simulations that it runs, and the results that it has been seen to catch."""
+        caught = recorded().get(self.name, Caught()).covered
+        return tuple(dict.fromkeys([*(name for name in self.about if name in (*caught, *self.simulations)), *caught]))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that select it."""
+        return (self.name, *self.about, *recorded().get(self.name, Caught()).results)
 
     def seed(self, run_seed: int) -> int:
         return int(np.random.SeedSequence([run_seed, zlib.crc32(self.name.encode())]).generate_state(1)[0])
 
 
 def _kind(kind: str) -> Callable[..., Callable[[Callable[[Lab], Any]], Claim]]:
-    def about(*results: Result | str) -> Callable[[Callable[[Lab], Any]], Claim]:
+    def about(*results: Result | str, by: Indirect | None = None) -> Callable[[Callable[[Lab], Any]], Claim]:
         """A claim about results, or about a piece of `numerics` named by a string."""
         names = tuple(x if isinstance(x, str) else x.name for x in results)
 
         def claim(evidence: Callable[[Lab], Any]) -> Claim:
             name = f"{evidence.__module__.rpartition('.')[2]}.{evidence.__name__}"
-            return Claim(name, kind, names, " ".join((inspect.getdoc(evidence) or "").split()), evidence)
+            return Claim(name, kind, names, " ".join((inspect.getdoc(evidence) or "").split()), evidence, by)
 
         return claim
 
@@ -112,8 +145,8 @@ def all_claims() -> dict[str, Claim]:
 def select(pattern: str | None) -> list[Claim]:
     """The claims whose name, or one of whose results, matches."""
     known = all_claims()
-    found = [x for x in known.values() if any(matches(name, pattern or "") for name in (x.name, *x.results))]
+    found = [x for x in known.values() if any(matches(name, pattern or "") for name in x.names)]
     if not found:
-        names = {name for x in known.values() for name in (x.name, *x.results)}
+        names = {name for x in known.values() for name in x.names}
         raise ValueError(f"no claim matches {shown(pattern)}{suggestions(pattern or '', sorted(names))}")
     return found

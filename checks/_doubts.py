@@ -40,7 +40,8 @@ def about_the_fit(n: np.ndarray, each: Estimate, expected: float, points: int) -
     excess = abs(limit.mean - expected) - threshold(limit, 2 * points) * limit.error
     if misfit(n, each, 0, 1) < 0.01 and excess < _SLOWEST * np.ptp(each.mean):
         return _LAWLESS
-    if misfit(n, each, 0) < 0.01 and Equality(expected, extrapolated(list(n), each, (0.5,))).judge(1).passed:
+    root_law = extrapolated(list(n), each, (0.5,))
+    if misfit(n, each, 0) < 0.01 and Equality(expected, root_law).judge(1).verdict != "fail":
         return "they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n"
     if excess <= neglected(n, each):
         return "a term in 1/n^2 could explain that; try larger n"

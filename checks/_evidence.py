@@ -3,7 +3,7 @@
 In every kind the first field is the theory's side, which `--perturb` multiplies.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,9 +14,16 @@ from scipy import special
 from numerics import Estimate
 from theory.core.arguments import exact
 
-FALSE_ALARM = 4e-5  # for one simulation claim; up to MAX_SIMULATION_CLAIMS keep a whole run below 1%
-MAX_SIMULATION_CLAIMS = 240
+# The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
+# keep their sum over a whole run below 1%.
+FALSE_ALARM, UNDECIDED = 4e-5, 8e-6
+MAX_SIMULATION_CLAIMS = 200
+MORE_SAMPLES = (1, 4, 16)  # times the usual number, tried in turn while there are too few
+MOST_DROPPED = 0.1  # share of the runs
+COARSEST = 0.5  # an agreement that would have missed this relative error is no pass
 POWER = 3.0  # standard errors past the threshold at which an error is caught reliably (99.9%)
+_SHOWN_DIGITS = 12
+_TOO_FEW = "there are too few samples: "
 
 
 class Inconclusive(Exception):
@@ -24,10 +31,20 @@ class Inconclusive(Exception):
 
 
 @dataclass(frozen=True)
+class Printed:
+    """A figure in print beside our value of it, which it may be shown not to match."""
+
+    title: str
+    figure: str
+    computed: str
+    matches: bool
+
+
+@dataclass(frozen=True)
 class Finding:
     """How evidence came out. Of several points, the one shown agrees least."""
 
-    passed: bool
+    verdict: str  # "pass", "fail" or "inconclusive"
     expected: float | str | None = None
     observed: float | str | None = None
     error: float | None = None
@@ -35,8 +52,18 @@ class Finding:
     z: float | None = None
     note: str = ""
     scores: tuple[float, ...] = ()
-    in_print: bool = False  # whether `observed` is a published figure
+    printed: Printed | None = None
     side: str = ""  # of a bound: "<" or ">", as `observed` must lie from `expected`
+    too_few: bool = False  # whether it is inconclusive only for want of samples
+    margin: float | None = None  # of a bound or a trend: in standard errors, the weakest effect that it must show
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+
+def _either(passed: Any) -> str:
+    return "pass" if passed else "fail"
 
 
 @dataclass(frozen=True)
@@ -51,8 +78,8 @@ class Identity:
         for left, right in zip(*sides, strict=True):
             difference = sympy.sympify(left) * factor - right
             if sympy.expand(difference) != 0 and (rest := sympy.simplify(difference)) != 0:
-                return Finding(False, "0", str(rest), note="the difference does not simplify to zero")
-        return Finding(True, "0", "0")
+                return Finding("fail", "0", str(rest), note="the difference does not simplify to zero")
+        return Finding("pass", "0", "0")
 
 
 @dataclass(frozen=True)
@@ -64,13 +91,13 @@ class Agreement:
     digits: int
 
     def judge(self, factor: sympy.Rational) -> Finding:
-        sides = (np.ravel(np.asarray(x, dtype=object)) for x in (self.theory, self.other))
+        sides = map(_listed, (self.theory, self.other))
         pairs = [(self._read(a) * factor, self._read(b)) for a, b in zip(*sides, strict=True)]
         gaps = [abs(a - b) / max(abs(a), abs(b)) if a or b else 0 for a, b in pairs]
         worst = max(range(len(gaps)), key=gaps.__getitem__)
         tolerance = sympy.Rational(10) ** (1 - self.digits)
         expected, observed = (str(sympy.N(x, self.digits)) for x in pairs[worst])
-        return Finding(bool(gaps[worst] <= tolerance), expected, observed, resolution=float(2 * tolerance))
+        return Finding(_either(gaps[worst] <= tolerance), expected, observed, resolution=float(2 * tolerance))
 
     def _read(self, x: Any) -> sympy.Expr:
         number = sympy.N(sympy.Float(x, self.digits + 9) if hasattr(x, "_mpf_") else x, self.digits + 9)
@@ -85,13 +112,36 @@ class Published:
 
     theory: Any
     printed: str
+    title: str = ""  # for the summary
 
     def judge(self, factor: sympy.Rational) -> Finding:
         places = -int(Decimal(self.printed).as_tuple().exponent)
         value, half_unit = sympy.N(self.theory * factor, places + 20), sympy.Rational(10) ** -places / 2
         passed = bool(abs(value - exact(self.printed)) <= half_unit)
         shown = str(sympy.N(value, len(Decimal(self.printed).as_tuple().digits) + 3))
-        return Finding(passed, shown, self.printed, resolution=float(2 * half_unit / abs(value)), in_print=True)
+        printed = Printed(self.title, self.printed, str(sympy.N(self.theory * factor, _SHOWN_DIGITS)), passed)
+        return Finding(
+            _either(passed), shown, self.printed, resolution=float(2 * half_unit / abs(value)), printed=printed
+        )
+
+
+@dataclass(frozen=True)
+class Misprint:
+    """A value that a second method confirms, and that does not round to the figure in print.
+
+    It is the first value of `agreement`.
+    """
+
+    agreement: Agreement
+    printed: str
+    title: str = ""
+
+    def judge(self, factor: sympy.Rational) -> Finding:
+        ours, other = (_listed(x)[0] for x in (self.agreement.theory, self.agreement.other))
+        first = replace(self.agreement, theory=ours, other=other).judge(factor)
+        whole, in_print = self.agreement.judge(factor), Published(ours, self.printed, self.title).judge(factor)
+        note = "the printed figure is right" if in_print.passed else ""
+        return replace(first, verdict=_either(whole.passed and not note), note=note, printed=in_print.printed)
 
 
 @dataclass(frozen=True)
@@ -109,7 +159,10 @@ class Equality:
         i = int(np.argmax(np.abs(z)))
         resolution = max(min(resolved), 1e-9) if resolved else None
         worst = float(expected[i]), float(mean[i]), float(error[i])
-        return Finding(bool(abs(z[i]) <= limit), *worst, resolution, float(z[i]), scores=tuple(z.tolist()))
+        found = Finding(_either(abs(z[i]) <= limit), *worst, resolution, float(z[i]), scores=tuple(z.tolist()))
+        if found.passed and (resolution or 0) > COARSEST:
+            return replace(found, verdict="inconclusive", note=_TOO_FEW + "the error bars are too wide", too_few=True)
+        return found
 
 
 @dataclass(frozen=True)
@@ -131,10 +184,15 @@ class Bound:
         wrong, side = _columns(self.wrong, measured)[0], -1 if self.lower else 1
         excess, wrong_excess = (_scores(side * (mean - x), error, x) for x in (bound, wrong))
         limit, i = threshold(measured, len(mean)), int(np.argmax(side * (mean - bound) - 4 * error))
-        holds, rejects = bool(excess.max() <= limit), bool(wrong_excess.max() > limit)
-        note = "the bound is broken" if not holds else "" if rejects else "the wrong variant is not rejected"
-        nearest = float(bound[i]), float(mean[i]), float(error[i])
-        return Finding(holds and rejects, *nearest, note=note, side=">" if self.lower else "<")
+        nearest, margin = (float(bound[i]), float(mean[i]), float(error[i])), float(wrong_excess.max())
+        found = Finding("pass", *nearest, side=">" if self.lower else "<", margin=margin)
+        if excess.max() > limit:
+            return replace(found, verdict="fail", note="the bound is broken")
+        if margin > limit:
+            return found
+        too_few = bool(np.any((wrong_excess > -limit) & (error > 0)))
+        note = _TOO_FEW * too_few + "the wrong variant is not rejected"
+        return replace(found, verdict="inconclusive", note=note, too_few=too_few)
 
 
 @dataclass(frozen=True)
@@ -150,16 +208,48 @@ class Trend:
     def judge(self, factor: sympy.Rational) -> Finding:
         measured = _as_estimate(self.measured)
         _, mean, error = _columns(0, measured)
-        steps = _scores(np.diff(mean) * (1 if self.rising else -1), np.hypot(error[1:], error[:-1]), mean[1:])
-        passed, i = bool(steps.min() > threshold(measured, 1)), int(np.argmin(steps))
+        errors = np.hypot(error[1:], error[:-1])
+        steps = _scores(np.diff(mean) * (1 if self.rising else -1), errors, mean[1:])
+        i, weak = int(np.argmin(steps)), steps <= threshold(measured, 1)
         expected = f"{'>' if self.rising else '<'} {mean[i]:.5g}"
-        note = "" if passed else "a step is not significant, or goes the wrong way"
-        return Finding(passed, expected, float(mean[i + 1]), float(error[i + 1]), note=note)
+        found = Finding("pass", expected, float(mean[i + 1]), float(error[i + 1]), margin=float(steps[i]))
+        if steps[i] < -threshold(measured, len(steps)):
+            return replace(found, verdict="fail", note="a step goes the wrong way")
+        if weak.any() and not error.any():
+            return replace(found, verdict="fail", note="a step makes no change")
+        if weak.any():
+            return replace(found, verdict="inconclusive", note=_TOO_FEW + "a step is not significant", too_few=True)
+        return found
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Evidence from which `count` of `runs` were dropped, or replaced, after they were seen."""
+
+    evidence: Any
+    count: int
+    runs: int
+    why: str  # what ends "3 of 200 runs ...", such as "lost their pattern, and were dropped"
+
+    def judge(self, factor: sympy.Rational) -> Finding:
+        return self.weighed(self.evidence.judge(factor))
+
+    def weighed(self, found: Finding) -> Finding:
+        """The finding with the count in its note; inconclusive if the share is too large."""
+        notes = [found.note, f"{self.count} of {self.runs} runs {self.why}" * bool(self.count)]
+        if self.count > MOST_DROPPED * self.runs:
+            notes[1] += f", which is more than {MOST_DROPPED:.0%}"
+            found = replace(found, verdict="inconclusive", too_few=False)
+        return replace(found, note="; ".join(filter(None, notes)))
 
 
 def threshold(measured: Estimate, tails: int) -> float:
     """The number of standard errors at which `tails` one-sided tests share one false alarm's chance."""
     return float(-special.stdtrit(min(measured._freedom, 1e9), FALSE_ALARM / tails))
+
+
+def _listed(values: Any) -> np.ndarray:
+    return np.ravel(np.asarray(values, dtype=object))
 
 
 def _as_estimate(measured: Any) -> Estimate:

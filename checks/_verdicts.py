@@ -11,10 +11,11 @@ from typing import Any
 import sympy
 
 from numerics._trials import in_parallel
+from numerics.perceptron import CannotMix
 from theory import PrecisionError, ValidityWarning
 
-from ._claim import Claim, Lab, claims_of
-from ._evidence import Finding, Inconclusive
+from ._claim import Claim, Indirect, Lab, claims_of
+from ._evidence import MORE_SAMPLES, Finding, Inconclusive
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,22 @@ class Verdict:
     statement: str
     verdict: str
     finding: Finding
+    results: tuple[str, ...] = ()
+    by: Indirect | None = None
 
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
 
     def as_json(self) -> dict[str, Any]:
-        record = dataclasses.asdict(self)
-        finding = record.pop("finding")
-        return record | {key: finding[key] for key in ("expected", "observed", "error", "resolution", "z", "note")}
+        record = {key: getattr(self, key) for key in ("name", "result", "results", "kind", "statement", "verdict")}
+        record |= {
+            key: getattr(self.finding, key) for key in ("expected", "observed", "error", "resolution", "z", "note")
+        }
+        return record | {
+            "by": self.by and self.by.name,
+            "printed": self.finding.printed and self.finding.printed.figure,
+        }
 
 
 def as_json(verdicts: Sequence[Verdict], seed: int) -> str:
@@ -43,16 +51,27 @@ def as_json(verdicts: Sequence[Verdict], seed: int) -> str:
 
 
 def judge(claim: Claim, lab: Lab, perturb: Any = 0) -> Verdict:
-    """Gather a claim's evidence and judge it, with every theoretical value times 1 + perturb."""
+    """Judge a claim with every theoretical value times 1 + perturb, and again with more samples if it has too few."""
+    for more in MORE_SAMPLES:
+        finding = examine(claim, dataclasses.replace(lab, more=more), perturb)
+        if not finding.too_few:
+            break
+    if more > 1:
+        notes = [finding.note, f"it was given {more} times the usual samples"]
+        finding = dataclasses.replace(finding, note="; ".join(filter(None, notes)))
+    about = claim.about[0]
+    return Verdict(claim.name, about, claim.kind, claim.statement, finding.verdict, finding, claim.results, claim.by)
+
+
+def examine(claim: Claim, lab: Lab, perturb: Any = 0) -> Finding:
+    """Gather a claim's evidence once, and judge it."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", ValidityWarning)  # a claim that goes out of bounds must say so
             evidence = claim.evidence(dataclasses.replace(lab, seed=claim.seed(lab.seed)))
-        finding = evidence.judge(1 + sympy.Rational(str(perturb)))
-        verdict = "pass" if finding.passed else "fail"
-    except (Inconclusive, PrecisionError, ValidityWarning, ValueError) as reason:
-        finding, verdict = Finding(False, note=str(reason)), "inconclusive"
-    return Verdict(claim.name, claim.results[0], claim.kind, claim.statement, verdict, finding)
+        return evidence.judge(1 + sympy.Rational(str(perturb)))
+    except (Inconclusive, CannotMix, PrecisionError, ValidityWarning, ValueError) as reason:
+        return Finding("inconclusive", note=str(reason))
 
 
 def judge_all(claims: Sequence[Claim], lab: Lab, perturb: Any = 0) -> list[Verdict]:

@@ -38,7 +38,7 @@ class Contents:
     @classmethod
     def matching(cls, pattern: str | None) -> "Contents":
         claims = select(pattern)
-        borne = {name for claim in claims if matches(claim.name, pattern or "") for name in claim.results}
+        borne = {name for claim in claims if matches(claim.name, pattern or "") for name in claim.names}
         results = [x for name, x in catalogue().items() if name in borne or matches(name, pattern or "")]
         drawings = [x for x in all_drawings().values() if matches(f"{x.subject}.", pattern or "")]
         return cls(claims, results, drawings)

@@ -77,10 +77,10 @@ def verdict_table(verdicts: Sequence[Verdict]) -> str:
 def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:
     by_name = {verdict.name: verdict for verdict in verdicts}
     figures = [
-        rf"{code(x.name)}\newline {sentence(x.statement)} & {_cell(str(x.finding.observed))} & "
-        f"{_cell(str(x.finding.expected))} & {_mark(x)}"
+        rf"{code(x.name)}\newline {sentence(x.statement)} & {_cell(printed.figure)} & "
+        f"{_cell(printed.computed)} & {_mark(x) if printed.matches or not x.passed else 'differs'}"
         for x in verdicts
-        if x.finding.in_print
+        if (printed := x.finding.printed)
     ]
     errata = [
         f"{sentence(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "

@@ -19,7 +19,7 @@ def test_a_claim_passes_and_fails_when_perturbed(name):
 
 
 def test_every_result_has_a_claim():
-    assert set(RESULTS) - {name for claim in CLAIMS.values() for name in claim.results} == set()
+    assert set(RESULTS) - {name for claim in CLAIMS.values() for name in claim.about} == set()
 
 
 @pytest.mark.parametrize("name", RESULTS)

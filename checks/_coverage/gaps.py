@@ -1,0 +1,57 @@
+"""What a record of the experiment says of each result, and where it leaves a way to be wrong unseen."""
+
+from collections.abc import Iterable, Mapping
+
+from theory.core.catalogue import catalogue
+from theory.core.methods import Formula
+from theory.core.result import Result
+from theory.core.spoiling import Lemma
+
+from .._caught import LARGER, SMALLER, Caught
+from .._claim import Claim
+from .lemmas import label
+
+BOTH_WAYS = {f"value {LARGER}", f"value {SMALLER}"}
+
+
+def noticed(name: str, record: Mapping[str, Caught], claims: Iterable[str] | None = None) -> set[str]:
+    """The spoilings of a result that any of these claims noticed; by default, any claim at all."""
+    entries = record.values() if claims is None else (record[claim] for claim in claims if claim in record)
+    return {spoiling for entry in entries for spoiling in entry.results.get(name, ())}
+
+
+def of_results(names: Iterable[str], record: Mapping[str, Caught]) -> list[str]:
+    found, known = [], catalogue()
+    for name in names:
+        result, seen = known[name], noticed(name, record)
+        if is_zero(result):
+            continue
+        # A bound that is not sharp stays true when it is loosened, so it need only be caught when it is tightened.
+        one_way = result.status == "bound" and any(spoiling.startswith("value") for spoiling in seen)
+        found += [f"{name}: no claim notices its {spoiling}" for spoiling in sorted(BOTH_WAYS - seen) if not one_way]
+        if not _evaluates_its_formula(result) and f"formula {LARGER}" not in seen:
+            found.append(f"{name}: no claim notices its formula {LARGER}, and its numbers come by another route")
+    return found
+
+
+def of_lemmas(seen: Mapping[Lemma, bool]) -> list[str]:
+    return [f"{x.claim} does not notice the lemma {label(x)} (line {x.line})" for x in seen if not seen[x]]
+
+
+def of_labels(claims: Iterable[Claim], record: Mapping[str, Caught]) -> list[str]:
+    """A claim on a lemma may name first the result in whose derivation that lemma stands."""
+    return [
+        f"{claim.name} lists {name}, but does not notice when that is wrong"
+        for claim in claims
+        for name in claim.about[bool(record[claim.name].lemmas) :]
+        if name not in (*record[claim.name].results, *claim.simulations)
+    ]
+
+
+def is_zero(result: Result) -> bool:
+    return type(result._method) is Formula and bool(result.expr == 0)
+
+
+def _evaluates_its_formula(result: Result) -> bool:
+    method = result._method
+    return type(method) is Formula and not (method.stable_form or method.algorithm)
