@@ -2,12 +2,13 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 RECORD = Path(__file__).with_name("claims") / "caught.json"
 LARGER, SMALLER, FAR_SMALLER, FAR_LARGER = "* 3", "/ 3", "/ 1000", "* 1000"
+BOTH_WAYS = {f"value {LARGER}", f"value {SMALLER}"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Caught:
     def covered(self) -> list[str]:
         """The results that cannot be three times too large without the claim noticing."""
         return [name for name, noticed in self.results.items() if any(x.endswith(LARGER) for x in noticed)]
+
+
+def of_values(spoilings: Iterable[str]) -> bool:
+    """Whether any of them is of a result's numbers, and not only of its formula or series."""
+    return any(spoiling.startswith("value") for spoiling in spoilings)
 
 
 @functools.cache

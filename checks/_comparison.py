@@ -1,62 +1,47 @@
-"""A result beside its simulation, carried to infinite size. Claims and `verify` share this."""
+"""Setting a result of a model beside its simulation: along a curve, at a transition, or around a spinodal."""
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from numerics import Estimate
-from numerics._estimate import extrapolated
+from numerics._estimate import stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.arguments import exact
 
 from . import _doubts
 from ._claim import Lab
-from ._evidence import Equality, Inconclusive
+from ._evidence import MOST_DROPPED, Inconclusive, dropped
 from ._experiment import Experiment, Values, experiment_for, quantity_of
+from ._fit import Comparison, Point, fitted
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
 _FEW_STRAYS, _MANY_STRAYS = 0.01, 0.05  # shares of the runs that explain a gap, and that spoil the fit
+_MOST_UNCONVERGED = 0.2
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Theory and simulation at each alpha.
+def measured_by(lab: Lab, results: Any, alpha: Any, n: Sequence[int], samples: int) -> Comparison:
+    """For a claim: the evidence on a result with no free parameter, from the experiment that `verify` would choose.
 
-    At each, `doubts` says why a disagreement would not count against the theory, `flaws` why an agreement would
-    not count either, and `neglected` how far the fit may be off beyond its error.
+    A list of results of one ensemble shares the runs that suit the first.
     """
-
-    alpha: np.ndarray
-    expected: np.ndarray
-    measured: Estimate
-    study: Study
-    doubts: list[str]
-    flaws: list[str]
-    neglected: list[float]
-
-    @property
-    def equality(self) -> Equality:
-        return Equality(self.expected, self.measured)
-
-
-def measured_by(lab: Lab, result: Any, alpha: Any, n: Sequence[int], samples: int) -> Equality:
-    """For a claim: the evidence on a result with no free parameter, from the experiment that `verify` would choose."""
-    experiment: Any = experiment_for(result, {})
+    first, *others = results if isinstance(results, Sequence) else [results]
+    experiment: Any = experiment_for(first, {})
     budget = (n, lab.samples(samples), lab.seed, lab.jobs)
     if alpha is None:
-        return at_transition(result, {}, experiment, *budget).equality
+        return at_transition([first, *others], {}, experiment, *budget)
     loads = np.atleast_1d(alpha).astype(float)
-    require_reachable(result, {}, experiment, loads)
-    return along_curve(result, {}, experiment, loads, *budget).equality
+    require_reachable(first, {}, experiment, loads)
+    return along_curve([first, *others], {}, experiment, loads, *budget)
 
 
 def along_curve(
-    result: Any,
+    results: Sequence[Any],
     values: Values,
     experiment: Experiment,
     loads: np.ndarray,
@@ -65,56 +50,101 @@ def along_curve(
     seed: int,
     jobs: int,
 ) -> Comparison:
-    quantity = quantity_of(result)
-    expected = _theory(result, loads, values)
+    expected = [_theory(result, loads, values) for result in results]
     found = experiment.perform(n, list(loads), samples, seed, jobs)
+    recovered, notes = _recovery(found)
+    points = [
+        _recovered(found, result, j, x[j]) if j in recovered else _on_curve(found, result, j, x[j], values, experiment)
+        for result, x in zip(results, expected, strict=True)
+        for j in range(len(loads))
+    ]
+    return Comparison(points, found, experiment.method, notes)
+
+
+def _on_curve(found: Study, result: Any, j: int, expected: float, values: Values, experiment: Experiment) -> Point:
+    n, load, quantity = found.run.n, found.run.alpha[j], quantity_of(result)
     # p is a whole number, so each size meets the curve at its own p / n.
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ValidityWarning)
-        own = found.run.p / found.run.n[:, None]
-        shift, off = np.zeros(own.shape), own != loads
-        if off.any():  # a value may take seconds, so none is computed twice
-            shift[off] = np.broadcast_to(expected, own.shape)[off] - _theory(result, own[off], values)
-    raw = found[quantity]
-    comparison = _limit(found, loads, Estimate(raw.mean + shift, raw.error, None, raw._freedom), expected)
-    for j, load in enumerate(loads):
-        doubt = _doubts.about_the_errors(raw.samples[:, j])
-        strayed = _strayed(result._ensemble, load, values, found["overlap"].samples[:, j]) if experiment.local else 0
-        if strayed > _FEW_STRAYS:
-            doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
-            comparison.flaws[j] = doubt if strayed > _MANY_STRAYS else comparison.flaws[j]
-        if quantity == "overlap" and not expected[j] and abs(raw.mean[np.argmax(n), j]) < 3 / np.sqrt(max(n)):
-            doubt = "unrelated weights overlap by about 1/sqrt(n); try larger n"
-        comparison.doubts[j] = doubt or comparison.doubts[j]
-    if "certain" in found.extras:
-        _settle_recovery(comparison, raw.samples)
-    return comparison
+    own = found.run.p[:, j] / n
+    shift, off = np.zeros(len(n)), own != load
+    if off.any():  # a value may take seconds, so none is computed twice
+        with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+            shift[off] = expected - _theory(result, own[off], values)
+    raw = found[quantity][:, j]
+    doubt, flaw = _doubts.about_the_errors(raw.samples), ""
+    strayed = _strayed(result._ensemble, load, values, found["overlap"].samples[:, j]) if experiment.local else 0
+    if strayed > _FEW_STRAYS:
+        doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
+        flaw = doubt if strayed > _MANY_STRAYS else ""
+    if quantity == "overlap" and not expected and abs(raw.mean[np.argmax(n)]) < 3 / np.sqrt(max(n)):
+        doubt = "unrelated weights overlap by about 1/sqrt(n); try larger n"
+    return replace(fitted(n, load, expected, _moved(raw, shift)), doubt=doubt, flaw=flaw)
+
+
+def _recovery(found: Study) -> tuple[list[int], list[str]]:
+    """The alphas at which message passing finds the teacher, and remarks on its runs at the largest n.
+
+    The share of runs that find it tends to 0 or 1, and not as 1/n.
+    """
+    if "certain" not in found.extras:
+        return [], []
+    largest = int(np.argmax(found.run.n))
+    certain, lost = found["certain"].mean[largest], found["unconverged"].mean[largest]
+    if lost.max() > _MOST_UNCONVERGED:
+        raise Inconclusive(f"message passing did not converge in {lost.max():.0%} of the runs at the largest n")
+    if (split := (certain > _MANY_STRAYS) & (certain < 1 - MOST_DROPPED)).any():
+        raise Inconclusive(
+            f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "
+            "do not: this is too near the spinodal; try larger n"
+        )
+    recovered = np.nonzero(certain >= 1 - MOST_DROPPED)[0].tolist()
+    missed, unconverged = found["certain"].samples[largest, recovered] == 0, found["unconverged"].samples
+    notes = [
+        dropped(int(missed.sum()), missed.size, "at the largest n did not find the teacher, and were dropped")[0],
+        dropped(int(unconverged.sum()), unconverged.size, "did not converge, and were kept")[0],
+    ]
+    return recovered, list(filter(None, notes))
+
+
+def _recovered(found: Study, result: Any, j: int, expected: float) -> Point:
+    """Runs that have found the teacher need no fit."""
+    largest = int(np.argmax(found.run.n))
+    sure = found["certain"].samples[largest, j] > 0
+    settled = Estimate.of(found[quantity_of(result)].samples[largest, j][sure])
+    return Point(found.run.alpha[j], expected, _moved(settled, 0))
+
+
+def _moved(estimate: Estimate, shift: Any) -> Estimate:
+    return Estimate(estimate.mean + shift, np.maximum(estimate.error, _ROUNDING), None, estimate._freedom)
 
 
 def at_transition(
-    result: Any, values: Values, experiment: Experiment, n: Sequence[int], samples: int, seed: int, jobs: int
+    results: Sequence[Any], values: Values, experiment: Experiment, n: Sequence[int], samples: int, seed: int, jobs: int
 ) -> Comparison:
     """Both branches are followed at the predicted alpha. Their potentials and slopes say where they really cross."""
-    load = float(result._ensemble.transition.alpha(**values))
+    ensemble = results[0]._ensemble
+    load = float(ensemble.transition.alpha(**values))
     found = experiment.perform(n, [load], samples, seed, jobs)
     apart = found["merged"].samples[:, 0] == 0
-    if apart[np.argmax(n)].mean() < 0.9 or apart.mean(axis=1).min() < 0.5:
-        raise Inconclusive(f"up to n={max(n)}, message passing does not keep the two branches apart; try larger n")
+    note, flaw = dropped(int((~apart).sum()), apart.size, "did not keep the two branches apart, and were dropped")
+    if flaw or apart[np.argmax(n)].mean() < 1 - MOST_DROPPED:
+        raise Inconclusive(f"up to n={max(n)}, {note}, which is too many; try larger n")
 
     def kept(name: str) -> Estimate:
-        each = [Estimate.of(x[keep]) for x, keep in zip(found[name].samples[:, 0], apart, strict=True)]
-        mean, error = np.array([[[x.mean] for x in each], [[x.error] for x in each]])
-        return Estimate(mean, error, None, min(x._freedom for x in each))
+        each = (x[keep] for x, keep in zip(found[name].samples[:, 0], apart, strict=True))
+        return stacked(list(map(Estimate.of, each)))
 
-    loads = found.run.p / found.run.n[:, None]
-    if result._quantity == "transition.alpha":
-        lead, slope = kept("lead"), kept("lead_slope").mean
-        each = Estimate(loads - lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom)
-    else:
-        poor = [[max(_on_stable_branches(result._ensemble, "epsilon", a, values))] for a in loads.flat]
-        raw = kept("epsilon")  # at p / n, a little off the transition
-        each = Estimate(raw.mean + result(**values) - np.array(poor), raw.error, None, raw._freedom)
-    return _limit(found, np.array([load]), each, np.array([result(**values)]))
+    def point(result: Any) -> Point:
+        own = found.run.p[:, 0] / found.run.n
+        if result._quantity == "transition.alpha":
+            lead, slope = kept("lead"), kept("lead_slope").mean
+            sizes = _moved(Estimate(-lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom), own)
+        else:
+            # Each p / n is a little off the transition. The shift must not come from the result that is being tested.
+            there, *poor = (max(_on_stable_branches(ensemble, "epsilon", a, values)) for a in (load, *own))
+            sizes = _moved(kept("epsilon"), there - np.array(poor))
+        return fitted(found.run.n, load, result(**values), sizes)
+
+    return Comparison(list(map(point, results)), found, experiment.method, [note] if note else [])
 
 
 def around_spinodal(
@@ -172,38 +202,3 @@ def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values
             return
         if past:
             raise Inconclusive(f"at alpha={load:g} the potential would have to be integrated across the transition")
-
-
-def _limit(found: Study, loads: np.ndarray, each: Estimate, expected: np.ndarray) -> Comparison:
-    """The fit a + b/n at each alpha."""
-    n = found.run.n.astype(float)
-    each = Estimate(each.mean, np.maximum(each.error, _ROUNDING), None, each._freedom)
-    columns = [each[:, j] for j in range(len(loads))]
-    return Comparison(
-        loads,
-        expected,
-        extrapolated(list(n), each),
-        found,
-        [_doubts.about_the_fit(n, column, x, len(loads)) for column, x in zip(columns, expected, strict=True)],
-        [_doubts.flaw(n, column) for column in columns],
-        [_doubts.neglected(n, column) for column in columns],
-    )
-
-
-def _settle_recovery(comparison: Comparison, samples: np.ndarray) -> None:
-    """The share of runs that find the teacher tends to 0 or 1, and not as 1/n. Where they do, there is no fit."""
-    found = comparison.study
-    largest = int(np.argmax(found.run.n))
-    certain, lost = found["certain"].mean, found["unconverged"].mean[largest]
-    if lost.max() > 0.2:
-        raise Inconclusive(f"message passing did not converge in {lost.max():.0%} of the runs at the largest n")
-    if (split := (certain[largest] > 0.05) & (certain[largest] < 0.9)).any():
-        raise Inconclusive(
-            f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "
-            "do not: this is too near the spinodal; try larger n"
-        )
-    sure = found["certain"].samples[largest] > 0
-    for j in np.nonzero(certain[largest] >= 0.9)[0]:
-        settled = Estimate.of(samples[largest, j][sure[j]])
-        comparison.measured.mean[j], comparison.measured.error[j] = settled.mean, max(settled.error, _ROUNDING)
-        comparison.doubts[j], comparison.flaws[j], comparison.neglected[j] = "", "", 0

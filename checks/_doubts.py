@@ -6,7 +6,7 @@ from scipy import special
 from numerics import Estimate
 from numerics._estimate import extrapolated
 
-from ._evidence import FALSE_ALARM, Equality, threshold
+from ._evidence import UNDECIDED, Equality, threshold
 
 _LAWLESS = "the sizes do not follow a law a + b/n; try larger n"
 _LEAST_CARRIERS = 4
@@ -21,9 +21,9 @@ def misfit(n: np.ndarray, each: Estimate, *powers: float) -> float:
     return float(special.fdtrc(spare, min(each._freedom, 1e6), squares / spare))
 
 
-def flaw(n: np.ndarray, each: Estimate) -> str:
+def flaw(n: np.ndarray, each: Estimate, points: int) -> str:
     """A reason if the fit is so poor that its constant means nothing, even where it agrees with the theory."""
-    return _LAWLESS if misfit(n, each, 0, 1) < FALSE_ALARM else ""
+    return _LAWLESS if misfit(n, each, 0, 1) < UNDECIDED / points else ""
 
 
 def neglected(n: np.ndarray, each: Estimate) -> float:

@@ -52,6 +52,7 @@ class Finding:
     z: float | None = None
     note: str = ""
     scores: tuple[float, ...] = ()
+    remarks: tuple[str, ...] = ()  # what a reader should know even of a pass, such as that runs were dropped
     printed: Printed | None = None
     side: str = ""  # of a bound: "<" or ">", as `observed` must lie from `expected`
     too_few: bool = False  # whether it is inconclusive only for want of samples
@@ -60,6 +61,11 @@ class Finding:
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
+
+    @property
+    def comment(self) -> str:
+        """The reason for the verdict, if it needs one, and then the remarks."""
+        return "; ".join(filter(None, (self.note, *self.remarks)))
 
 
 def _either(passed: Any) -> str:
@@ -232,15 +238,17 @@ class Dropped:
     why: str  # what ends "3 of 200 runs ...", such as "lost their pattern, and were dropped"
 
     def judge(self, factor: sympy.Rational) -> Finding:
-        return self.weighed(self.evidence.judge(factor))
+        found = self.evidence.judge(factor)
+        remark, flaw = dropped(self.count, self.runs, self.why)
+        if flaw:
+            return replace(found, verdict="inconclusive", note=flaw, too_few=False)
+        return replace(found, remarks=(*found.remarks, remark)) if remark else found
 
-    def weighed(self, found: Finding) -> Finding:
-        """The finding with the count in its note; inconclusive if the share is too large."""
-        notes = [found.note, f"{self.count} of {self.runs} runs {self.why}" * bool(self.count)]
-        if self.count > MOST_DROPPED * self.runs:
-            notes[1] += f", which is more than {MOST_DROPPED:.0%}"
-            found = replace(found, verdict="inconclusive", too_few=False)
-        return replace(found, note="; ".join(filter(None, notes)))
+
+def dropped(count: int, runs: int, why: str) -> tuple[str, str]:
+    """A remark if any runs were dropped, and a reason to be inconclusive if too many were."""
+    remark = f"{count} of {runs} runs {why}" if count else ""
+    return remark, f"{remark}, which is more than {MOST_DROPPED:.0%}" if count > MOST_DROPPED * runs else ""
 
 
 def threshold(measured: Estimate, tails: int) -> float:

@@ -14,7 +14,7 @@ from numerics._trials import in_parallel
 from numerics.perceptron import CannotMix
 from theory import PrecisionError, ValidityWarning
 
-from ._claim import Claim, Indirect, Lab, claims_of
+from ._claim import MESSAGE_PASSING, Claim, Indirect, Lab, claims_of
 from ._evidence import MORE_SAMPLES, Finding, Inconclusive
 
 
@@ -36,14 +36,11 @@ class Verdict:
         return self.verdict == "pass"
 
     def as_json(self) -> dict[str, Any]:
+        found = self.finding
         record = {key: getattr(self, key) for key in ("name", "result", "results", "kind", "statement", "verdict")}
-        record |= {
-            key: getattr(self.finding, key) for key in ("expected", "observed", "error", "resolution", "z", "note")
-        }
-        return record | {
-            "by": self.by and self.by.name,
-            "printed": self.finding.printed and self.finding.printed.figure,
-        }
+        record |= {key: getattr(found, key) for key in ("expected", "observed", "error", "resolution", "z")}
+        printed, by = found.printed and found.printed.figure, self.by and self.by.name
+        return record | {"note": found.comment, "printed": printed, "by": by}
 
 
 def as_json(verdicts: Sequence[Verdict], seed: int) -> str:
@@ -57,8 +54,8 @@ def judge(claim: Claim, lab: Lab, perturb: Any = 0) -> Verdict:
         if not finding.too_few:
             break
     if more > 1:
-        notes = [finding.note, f"it was given {more} times the usual samples"]
-        finding = dataclasses.replace(finding, note="; ".join(filter(None, notes)))
+        remarks = (*finding.remarks, f"it was given {more} times the usual samples")
+        finding = dataclasses.replace(finding, remarks=remarks)
     about = claim.about[0]
     return Verdict(claim.name, about, claim.kind, claim.statement, finding.verdict, finding, claim.results, claim.by)
 
@@ -69,6 +66,8 @@ def examine(claim: Claim, lab: Lab, perturb: Any = 0) -> Finding:
         with warnings.catch_warnings():
             warnings.simplefilter("error", ValidityWarning)  # a claim that goes out of bounds must say so
             evidence = claim.evidence(dataclasses.replace(lab, seed=claim.seed(lab.seed)))
+        if getattr(evidence, "method", "").startswith(MESSAGE_PASSING.name) and claim.by != MESSAGE_PASSING:
+            raise Inconclusive("its evidence is from message passing, and the claim does not say so")
         return evidence.judge(1 + sympy.Rational(str(perturb)))
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning, ValueError) as reason:
         return Finding("inconclusive", note=str(reason))

@@ -12,6 +12,7 @@ import numpy as np
 from numerics import Estimate, Run
 from theory import PrecisionError, ValidityWarning
 
+from ._claim import MESSAGE_PASSING
 from ._experiment import quantity_of
 from ._table import cells
 from ._verdicts import Verdict
@@ -40,6 +41,7 @@ class Verification:
     resolution: float | None = None
     claims: tuple[Verdict, ...] = ()
     _at_zero: float | None = None  # the absolute error that would have been caught where the theory is zero
+    _remarks: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -106,12 +108,17 @@ class Verification:
         if self.run is not None:
             sizes = ", ".join(map(str, self.run.n))
             found.append(f"By {self.method}: {self.run.samples} samples at n = {sizes}, seed {self.run.seed}.")
+        found += [f"{remark[0].upper()}{remark[1:]}." for remark in self._remarks]
+        indirect = [x.by for x in self.claims if x.by] + [MESSAGE_PASSING] * self.method.startswith(
+            MESSAGE_PASSING.name
+        )
+        found += [f"The evidence is from {by.name}, {by.caveat}." for by in dict.fromkeys(indirect)]
         if self.passed and self.resolution:
             found.append(f"It would have caught an error of {max(self.resolution, 0.001):.1%}.")
         if self.passed and self._at_zero:
             found.append(f"Where the theory is zero, it would have caught {max(self._at_zero, 1e-4):.2g}.")
         if self.passed and self.claims and not self.resolution:
-            found.append("These claims test a bound or a trend, not the value itself.")
+            found.append("These claims test that the bound holds. They would not notice if it were looser.")
         return found
 
     def _table(self) -> list[tuple[str, ...]]:

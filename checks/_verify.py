@@ -3,7 +3,7 @@
 import contextlib
 import time
 import warnings
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,15 +17,14 @@ from theory.core.evaluation import bind
 from theory.core.result import Group, Result
 
 from . import _grain
-from ._claim import Lab, all_claims
-from ._comparison import BRACKET, Comparison, along_curve, around_spinodal, at_transition, require_reachable
-from ._evidence import POWER, Inconclusive, threshold
+from ._by_claims import by_claims
+from ._claim import Lab
+from ._comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
+from ._evidence import Inconclusive, threshold
 from ._experiment import Experiment, Values, experiment_for, is_modelled, quantity_of
-from ._verdicts import judge_all
+from ._fit import Comparison
 from ._verification import Verification
 
-COARSEST = 0.5  # an agreement that would have missed this relative error is no pass
-COARSEST_AT_ZERO = 0.2  # the same, as an absolute error, where the theory is zero
 MIN_N, MAX_N = 4, 10**5
 MAX_SECONDS = 120  # of work that nobody asked for by giving `samples`
 _RETRY = 2.5  # times the chosen sizes, where they prove too small
@@ -61,7 +60,7 @@ def verify(
     if not is_modelled(result) and experiment_for(result, {}) is None:
         bind(result.name, result._arguments, (), dict.fromkeys(result.arguments) | parameters)  # refuses a misspelling
         asked = {"alpha": alpha, "n": n, "samples": samples, **parameters}
-        return _by_claims(result, Lab(seed, jobs), [name for name, x in asked.items() if x is not None])
+        return by_claims(result, Lab(seed, jobs), [name for name, x in asked.items() if x is not None])
     loads, values = _arguments(result, alpha, parameters)
     try:
         with warnings.catch_warnings():
@@ -69,7 +68,7 @@ def verify(
             given: dict[str, Any] = {**values, "alpha": loads} if len(loads) else dict(values)
             result(**given)  # its own refusals come first
             if not len(loads) and (result._ensemble._kind != "quenched" or result._quantity == "spinodal.epsilon"):  # type: ignore[attr-defined]
-                return _by_claims(result, Lab(seed, jobs), [])
+                return by_claims(result, Lab(seed, jobs), [])
             return _by_experiment(result, values, loads, sizes, samples, seed, jobs)
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning) as reason:
         return Verification(result, "inconclusive", str(reason))
@@ -129,12 +128,12 @@ def _by_experiment(
             if quantity == "spinodal.alpha":
                 return _spinodal(result, values, experiment, doubts[0], n[0], count, seed, jobs)
             if quantity.startswith("transition"):
-                comparison = at_transition(result, values, experiment, n, count, seed, jobs)
+                comparison = at_transition([result], values, experiment, n, count, seed, jobs)
             else:
-                comparison = along_curve(result, values, experiment, loads, n, count, seed, jobs)
+                comparison = along_curve([result], values, experiment, loads, n, count, seed, jobs)
         except (Inconclusive, CannotMix) as reason:
             return Verification(result, "inconclusive", str(reason), parameters=dict(values))
-        return _judged(result, values, experiment, comparison, doubts)
+        return _judged(result, values, comparison, doubts)
 
     if samples is None and (seconds := _seconds(experiment, n, tried, count, seed, jobs)) > MAX_SECONDS:
         raise Inconclusive(
@@ -170,40 +169,23 @@ def _seconds(experiment: Experiment, n: list[int], loads: list[float], samples: 
     return seconds
 
 
-def _judged(
-    result: Result, values: Values, experiment: Experiment, found: Comparison, doubts: list[str]
-) -> Verification:
-    """Each alpha is judged for itself, so that a sharp point cannot vouch for a blunt one."""
-    limit, scores = threshold(found.measured, 2 * len(found.alpha)), np.abs(found.equality.judge(1).scores)
-    caught = (limit + POWER) * found.measured.error + found.neglected
-    zero = found.expected == 0
-    relative = caught / np.where(zero, COARSEST_AT_ZERO / COARSEST, np.abs(found.expected))
-    outcomes = [(3, "pass", "")]
-    for j, load in enumerate(found.alpha):
-        at = f"at alpha={load:g} " * (len(found.alpha) > 1)
-        gap = f"{at}theory and simulation differ"
-        gap += f" by {scores[j]:.1f} standard errors" if scores[j] < 1000 else ""
-        if scores[j] > limit:
-            but = found.doubts[j] or doubts[j]
-            outcomes.append((1, "inconclusive", f"{gap}, but {but}") if but else (0, "fail", gap))
-        elif found.flaws[j]:
-            outcomes.append((2, "inconclusive", f"{at.strip()}, " * bool(at) + found.flaws[j]))
-        elif relative[j] > COARSEST:
-            more = "take more samples" if found.neglected[j] < caught[j] / 2 else "try larger n"
-            outcomes.append((2, "inconclusive", f"{at}the error bars are too wide to tell; {more}"))
-    _, verdict, reason = min(outcomes, key=lambda outcome: outcome[0])
+def _judged(result: Result, values: Values, found: Comparison, doubts: list[str]) -> Verification:
+    points = [replace(point, doubt=point.doubt or doubt) for point, doubt in zip(found.points, doubts, strict=True)]
+    finding, zero = replace(found, points=points).judge(1), found.expected == 0
+    relative = found.caught[~zero] / np.abs(found.expected[~zero])
     return Verification(
         result,
-        verdict,
-        reason,
-        experiment.method,
+        finding.verdict,
+        finding.note,
+        found.method,
         found.study.run,
         dict(values),
         found.alpha,
         found.expected,
         found.measured,
-        max(float(relative[~zero].max()), 1e-9) if not zero.all() else None,
-        _at_zero=float(caught[zero].max()) if zero.any() else None,
+        max(float(relative.max()), 1e-9) if not zero.all() else None,
+        _at_zero=float(found.caught[zero].max()) if zero.any() else None,
+        _remarks=finding.remarks,
     )
 
 
@@ -222,17 +204,3 @@ def _spinodal(
     if verdict == "inconclusive":
         reason += f"; {'more samples' if needed.max() > 0.35 else 'a larger n'} would sharpen that"
     return Verification(result, verdict, reason, experiment.method, found.run, dict(values), resolution=2 * BRACKET)
-
-
-def _by_claims(result: Result, lab: Lab, unused: Sequence[str]) -> Verification:
-    claims = [x for x in all_claims().values() if x.kind == "simulation" and result.name in x.results]
-    if not claims:
-        return Verification(result, "inconclusive", "no valid sampler is known for this result")
-    if unused:
-        reason = f"its simulations are fixed claims, which take no {', '.join(unused)}; verify it with no arguments"
-        return Verification(result, "inconclusive", reason)
-    verdicts = judge_all(claims, lab)
-    worst = min(verdicts, key=lambda x: ("fail", "inconclusive", "pass").index(x.verdict))
-    reason = "" if worst.passed else f"{worst.name}: {worst.finding.note or 'the evidence disagrees'}"
-    resolution = min((x.finding.resolution for x in verdicts if x.finding.resolution), default=None)
-    return Verification(result, worst.verdict, reason, "its claims", resolution=resolution, claims=tuple(verdicts))

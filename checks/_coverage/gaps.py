@@ -7,11 +7,9 @@ from theory.core.methods import Formula
 from theory.core.result import Result
 from theory.core.spoiling import Lemma
 
-from .._caught import LARGER, SMALLER, Caught
+from .._caught import BOTH_WAYS, LARGER, Caught, of_values
 from .._claim import Claim
 from .lemmas import label
-
-BOTH_WAYS = {f"value {LARGER}", f"value {SMALLER}"}
 
 
 def noticed(name: str, record: Mapping[str, Caught], claims: Iterable[str] | None = None) -> set[str]:
@@ -27,7 +25,7 @@ def of_results(names: Iterable[str], record: Mapping[str, Caught]) -> list[str]:
         if is_zero(result):
             continue
         # A bound that is not sharp stays true when it is loosened, so it need only be caught when it is tightened.
-        one_way = result.status == "bound" and any(spoiling.startswith("value") for spoiling in seen)
+        one_way = result.status == "bound" and of_values(seen)
         found += [f"{name}: no claim notices its {spoiling}" for spoiling in sorted(BOTH_WAYS - seen) if not one_way]
         if not _evaluates_its_formula(result) and f"formula {LARGER}" not in seen:
             found.append(f"{name}: no claim notices its formula {LARGER}, and its numbers come by another route")

@@ -5,7 +5,9 @@ import pytest
 import sympy
 
 from checks import _evidence
-from checks._evidence import Agreement, Bound, Equality, Identity, Inconclusive, Published, Trend
+from checks._claim import Claim, Lab
+from checks._evidence import Agreement, Bound, Dropped, Equality, Identity, Inconclusive, Misprint, Published, Trend
+from checks._verdicts import judge
 from numerics import Estimate
 from theory import alpha
 
@@ -14,15 +16,20 @@ def passes(theory, samples):
     return np.array([Equality(theory, Estimate.of(x)).judge(1).passed for x in samples])
 
 
+def gathered(evidence, lab=None):
+    """The verdict on a claim whose evidence is `evidence(lab)`."""
+    return judge(Claim("made.up", "simulation", ("rules.hebb",), "", evidence), lab or Lab())
+
+
 def test_a_whole_run_has_less_than_one_chance_in_a_hundred_of_a_false_alarm():
-    assert _evidence.FALSE_ALARM * _evidence.MAX_SIMULATION_CLAIMS < 0.01
+    assert (_evidence.FALSE_ALARM + _evidence.UNDECIDED) * _evidence.MAX_SIMULATION_CLAIMS < 0.01
 
 
 @pytest.mark.parametrize(("points", "samples"), [(1, 4), (6, 100)])
 def test_false_alarms_come_at_the_stated_rate(monkeypatch, points, samples):
     """At a rate raised to where it can be counted; few samples and many points must not add to it."""
     monkeypatch.setattr(_evidence, "FALSE_ALARM", 0.1)
-    draws = np.random.default_rng(1).normal(1, 1, (2000, points, samples))
+    draws = np.random.default_rng(1).normal(1, 0.01, (2000, points, samples))
     assert 1 - passes(1, draws).mean() == pytest.approx(0.1, abs=0.022)
 
 
@@ -63,15 +70,61 @@ def test_a_bound_must_hold_and_its_wrong_variant_must_not():
     assert Bound(1.2, measured, wrong=0.9).judge(1).passed
     assert Bound(0.9, measured, wrong=1.2, lower=True).judge(1).passed
     assert "broken" in Bound(0.9, measured, wrong=0.8).judge(1).note
-    assert not Bound(1.2, measured, wrong=0.99).judge(1).passed
+    blunt, toothless = (Bound(1.2, measured, wrong=wrong).judge(1) for wrong in (0.99, 1.1))
+    assert (blunt.verdict, blunt.too_few) == ("inconclusive", True)
+    assert (toothless.verdict, toothless.too_few) == ("inconclusive", False)
 
 
 def test_every_step_of_a_trend_must_be_significant():
     def judged(means, **options):
-        return Trend(Estimate(np.array(means), np.full(3, 0.01)), **options).judge(1).passed
+        return Trend(Estimate(np.array(means), np.full(3, 0.01)), **options).judge(1).verdict
 
-    assert judged([3, 2, 1]) and judged([1, 2, 3], rising=True)
-    assert not (judged([3, 2, 1.98]) or judged([1, 2, 3]))
+    assert judged([3, 2, 1]) == judged([1, 2, 3], rising=True) == "pass"
+    assert judged([3, 2, 1.98]) == judged([3, 2, 2.02]) == "inconclusive"
+    assert judged([1, 2, 3]) == judged([3, 2, 2.1]) == Trend([2, 1, 1]).judge(1).verdict == "fail"
+
+
+def test_an_agreement_within_huge_error_bars_is_no_pass():
+    assert Equality(1, Estimate(1.0, 0.1)).judge(1).verdict == "inconclusive"
+
+
+def test_a_claim_with_too_few_samples_is_given_more():
+    def step(size):
+        return lambda lab: Trend(lab.measure(lambda rng: rng.normal([size, 0]), 100))
+
+    clear, faint, absent = (gathered(step(size)) for size in (2, 0.25, 0))
+    assert (clear.verdict, clear.finding.remarks) == ("pass", ())
+    assert (faint.verdict, faint.as_json()["note"]) == ("pass", "it was given 16 times the usual samples")
+    assert absent.verdict == "inconclusive"
+    assert "too few samples" in absent.finding.note
+
+
+def test_an_effect_of_the_stated_size_is_left_undecided_within_the_budget():
+    """The manual promises this of an effect that is expected at 2.2 standard errors."""
+    expected = 2.2 * np.sqrt(_evidence.MORE_SAMPLES[-1])
+    miss = sympy.erfc((expected - _evidence.threshold(Estimate(0, 1, None, 100), 1)) / np.sqrt(2)) / 2
+    assert miss < _evidence.UNDECIDED
+
+
+def test_dropped_runs_are_shown_and_too_many_leave_the_claim_undecided():
+    def verdict(count, mean):
+        return gathered(lambda lab: Dropped(Equality(1, Estimate(mean, 0.01)), count, 200, "were dropped"))
+
+    assert (verdict(0, 1.0).verdict, verdict(0, 1.0).finding.comment) == ("pass", "")
+    assert (verdict(20, 1.0).verdict, verdict(20, 1.0).finding.comment) == ("pass", "20 of 200 runs were dropped")
+    assert verdict(20, 2.0).verdict == "fail"
+    assert verdict(21, 1.0).verdict == verdict(21, 2.0).verdict == "inconclusive"
+    assert "more than 10%" in verdict(21, 1.0).finding.comment
+
+
+def test_a_misprint_needs_our_value_confirmed_and_the_print_refuted():
+    def judged(other, printed):
+        return Misprint(Agreement([sympy.pi, 1], other, 5), printed).judge(1)
+
+    found = judged([3.14159, 1], "3.15")
+    assert (found.verdict, found.expected, found.printed.computed) == ("pass", "3.1416", "3.14159265359")
+    wrong = [judged([3.15, 1], "3.15"), judged([3.14159, 2], "3.15"), judged([3.14159, 1], "3.14")]
+    assert [x.verdict for x in wrong] == ["fail"] * 3
 
 
 def test_identities_digits_and_printed_figures():

@@ -1,0 +1,97 @@
+"""Theory beside a simulation that was fitted to a + b/n, and the verdict on that. Claims and `verify` share this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import sympy
+
+from numerics import Estimate
+from numerics._estimate import extrapolated, stacked
+from numerics.perceptron._study import Study
+
+from . import _doubts
+from ._evidence import COARSEST, POWER, Equality, Finding, threshold
+
+COARSEST_AT_ZERO = 0.2  # as COARSEST, but an absolute error, where the theory is zero
+_ORDER = ("fail", "doubted", "flawed", "blunt", "pass")
+
+
+@dataclass(frozen=True)
+class Point:
+    """One quantity at one alpha. `sizes` has its mean at each n, unless `measured` needed no fit.
+
+    `doubt` says why a disagreement would not count against the theory, and `flaw` why an agreement would not count.
+    """
+
+    alpha: float
+    expected: float
+    measured: Estimate
+    sizes: Estimate | None = None
+    doubt: str = ""
+    flaw: str = ""
+
+
+def fitted(n: np.ndarray, alpha: float, expected: float, sizes: Estimate) -> Point:
+    return Point(alpha, expected, extrapolated(list(n), sizes), sizes)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Points that one study gave. `notes` tell of runs that were dropped, or that are suspect."""
+
+    points: Sequence[Point]
+    study: Study
+    method: str
+    notes: Sequence[str] = ()
+
+    @property
+    def alpha(self) -> np.ndarray:
+        return np.array([point.alpha for point in self.points])
+
+    @property
+    def expected(self) -> np.ndarray:
+        return np.array([point.expected for point in self.points])
+
+    @property
+    def measured(self) -> Estimate:
+        return stacked([point.measured for point in self.points])
+
+    @property
+    def caught(self) -> np.ndarray:
+        """At each point, the absolute error in the theory that would reliably have been noticed."""
+        return (self._limit + POWER) * self.measured.error + [self._neglected(point) for point in self.points]
+
+    def judge(self, factor: sympy.Rational) -> Finding:
+        """Each point is judged for itself, so that a sharp one cannot vouch for a blunt one."""
+        found = Equality(self.expected, self.measured).judge(factor)
+        each = zip(self.points, found.scores, self.caught, strict=True)
+        outcomes = [self._outcome(replace(x, expected=x.expected * float(factor)), z, caught) for x, z, caught in each]
+        outcome, reason = min(outcomes, key=lambda outcome: _ORDER.index(outcome[0]))
+        verdict = outcome if outcome in ("pass", "fail") else "inconclusive"
+        return replace(found, verdict=verdict, note=reason, remarks=tuple(self.notes), too_few=outcome == "blunt")
+
+    @property
+    def _n(self) -> np.ndarray:
+        return self.study.run.n.astype(float)
+
+    @property
+    def _limit(self) -> float:
+        return threshold(self.measured, 2 * len(self.points))
+
+    def _neglected(self, point: Point) -> float:
+        return _doubts.neglected(self._n, point.sizes) if point.sizes else 0.0
+
+    def _outcome(self, point: Point, score: float, caught: float) -> tuple[str, str]:
+        at, count = f"at alpha={point.alpha:g} " * (len(set(self.alpha)) > 1), len(self.points)
+        if abs(score) > self._limit:
+            gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
+            but = point.doubt or (point.sizes and _doubts.about_the_fit(self._n, point.sizes, point.expected, count))
+            return ("doubted", f"{gap}, but {but}") if but else ("fail", gap)
+        if flaw := point.flaw or (point.sizes and _doubts.flaw(self._n, point.sizes, count)):
+            return "flawed", f"{at.strip()}, " * bool(at) + flaw
+        if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
+            return "pass", ""
+        if self._neglected(point) < caught / 2:
+            return "blunt", f"{at}the error bars are too wide to tell; take more samples"
+        return "flawed", f"{at}the error bars are too wide to tell; try larger n"
