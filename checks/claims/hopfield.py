@@ -14,7 +14,7 @@ from numerics._patterns import binary
 from theory import ValidityWarning, hopfield
 
 from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity, Trend
+from .._evidence import Agreement, Bound, Dropped, Equality, Identity, Trend
 
 RECALL = "numerics.neurons.recall"
 
@@ -158,30 +158,35 @@ def retrieval_overlap(lab: Lab) -> Equality:
     return Equality(_symmetric(hopfield.overlap, 0.08), extrapolated(sizes, stacked(found)))
 
 
-@simulation(hopfield.overlap, hopfield.capacity)
-def crosstalk(lab: Lab) -> Equality:
+@simulation(hopfield.overlap)
+def crosstalk(lab: Lab) -> Dropped:
     """In a retrieval state the crosstalk's variance exceeds alpha as 1/(1-C)^2 says, for each wrong neuron."""
     from scipy.special import erfinv
 
     load, sizes = 0.08, {600: 36, 900: 20, 1400: 20}
 
-    def excess(n: int, rng: np.random.Generator) -> tuple[float, float]:
+    def excess(n: int, rng: np.random.Generator) -> tuple[float, float, int]:
         X = binary(rng, round(load * n), n)
         network = neurons.store(X)
         final = np.array([network.run(pattern).final for pattern in X])
         lost = np.mean(final * X, axis=1) < 0.95  # a rare avalanche, gone at large n, is no retrieval state
         final[lost] = X[lost]
         before, after = (np.where(np.eye(len(X)), 0, S @ X.T / n) for S in (X, final))
-        return (after**2 - before**2).sum() / len(X), 1 - np.mean(final * X)
+        return (after**2 - before**2).sum() / len(X), 1 - np.mean(final * X), lost.sum()
 
-    def quotient(n: int) -> Estimate:
-        variance, lost = lab.measure(functools.partial(excess, n), sizes[n], n).samples
-        ratio = variance.mean() / lost.mean()
-        return Estimate.of(ratio + (variance - ratio * lost) / lost.mean())
+    def quotient(variance: np.ndarray, wrong: np.ndarray) -> Estimate:
+        ratio = variance.mean() / wrong.mean()
+        return Estimate.of(ratio + (variance - ratio * wrong) / wrong.mean())
 
+    found = {n: lab.measure(functools.partial(excess, n), count, n).samples for n, count in sizes.items()}
+    replaced, runs = (
+        sum(int(x[2].sum()) for x in found.values()),
+        sum(round(load * n) * x.shape[1] for n, x in found.items()),
+    )
     m = _symmetric(hopfield.overlap, load)
     derived = (m**2 / (2 * erfinv(m) ** 2) - load) / (1 - m)
-    return Equality(derived, extrapolated(list(sizes), stacked([quotient(n) for n in sizes])))
+    equality = Equality(derived, extrapolated(list(sizes), stacked([quotient(*x[:2]) for x in found.values()])))
+    return Dropped(equality, replaced, runs, "lost their pattern in an avalanche, and were replaced by it")
 
 
 @simulation(hopfield.capacity)

@@ -11,10 +11,11 @@ from numerics.perceptron import _learners
 from numerics.perceptron._enumeration import shells
 from theory import ising
 
-from .._claim import Lab, simulation
+from .._claim import MESSAGE_PASSING, Lab, simulation
 from .._comparison import around_spinodal, measured_by
 from .._evidence import Equality, Trend
 from .._experiment import experiment_for, numerical_model
+from .._fit import Comparison
 
 annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 
@@ -35,7 +36,10 @@ def _dying_load(lab: Lab, n: int, p: int, k: np.ndarray) -> Estimate:
 def survivors_by_shell(lab: Lab) -> Equality:
     """The mean number of enumerated survivors with k wrong weights is the finite-n count behind Eq. 13."""
     n, p, k = 12, 9, np.arange(1, 8)
-    return Equality(annealed.mean_count(n, p, k), _shells(lab, n, p, 17000)[k])
+    # The exponent is the log of that count over n, with Stirling's entropy in place of the binomial coefficient.
+    stirling = special.entr(k / n) + special.entr(1 - k / n)
+    by_exponent = special.comb(n, k) * np.exp(n * (annealed.exponent(p / n, k / n) - stirling))
+    return Equality([annealed.mean_count(n, p, k), by_exponent], _shells(lab, n, p, 17000)[k])
 
 
 @simulation(annealed.transition.alpha, annealed.transition.epsilon)
@@ -58,22 +62,22 @@ def worst_shell_dies(lab: Lab) -> Equality:
 
 
 @simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
-def annealed_error(lab: Lab) -> Equality:
+def annealed_error(lab: Lab) -> Comparison:
     """Students that are annealed together with their examples have the error of the dominant shell."""
-    return measured_by(lab, annealed.epsilon, 0.75, [28, 40, 80], 100)
+    return measured_by(lab, [annealed.epsilon, annealed.test_error, annealed.overlap], 0.75, [28, 40, 80], 100)
 
 
 @simulation(annealed.potential, annealed.entropy)
-def annealed_potential(lab: Lab) -> Equality:
+def annealed_potential(lab: Lab) -> Comparison:
     """The mean count, built up example by example from the chance that annealed students survive one more."""
-    return measured_by(lab, annealed.potential, 0.5, [24, 32, 64], 70)
+    return measured_by(lab, [annealed.potential, annealed.entropy], 0.5, [24, 32, 64], 70)
 
 
 @simulation(quenched.entropy, quenched.potential)
 def entropy_by_enumeration(lab: Lab) -> Equality:
     """The mean logarithm of the enumerated count grows with n at the rate of the quenched entropy."""
     found = lab.limit(lambda n, rng: math.log(shells(n, n // 2, rng).sum()) / n, [8, 12, 20], 1200)
-    return Equality(quenched.entropy(0.5), found)
+    return Equality([quenched.entropy(0.5), quenched.potential(0.5) + math.log(2)], found)
 
 
 @simulation(quenched.entropy)
@@ -98,31 +102,31 @@ def count_does_not_self_average(lab: Lab) -> Trend:
     return Trend(Estimate.of(samples), rising=True)
 
 
-@simulation(quenched.epsilon, quenched.test_error, quenched.overlap)
-def gibbs_error(lab: Lab) -> Equality:
+@simulation(quenched.epsilon, quenched.test_error, quenched.overlap, by=MESSAGE_PASSING)
+def gibbs_error(lab: Lab) -> Comparison:
     """The error of students drawn from the beliefs of message passing."""
-    return measured_by(lab, quenched.epsilon, 0.75, [48, 96, 192], 60)
+    return measured_by(lab, [quenched.epsilon, quenched.test_error, quenched.overlap], 0.75, [48, 96, 192], 60)
 
 
-@simulation(bayes.epsilon, bayes.test_error, bayes.overlap)
-def bayes_error(lab: Lab) -> Equality:
+@simulation(bayes.epsilon, bayes.test_error, bayes.overlap, by=MESSAGE_PASSING)
+def bayes_error(lab: Lab) -> Comparison:
     """The error of the posterior mean, found by message passing."""
-    return measured_by(lab, bayes.epsilon, 0.75, [48, 96, 192], 200)
+    return measured_by(lab, [bayes.epsilon, bayes.test_error, bayes.overlap], 0.75, [48, 96, 192], 200)
 
 
-@simulation(quenched.transition.alpha)
-def quenched_transition(lab: Lab) -> Equality:
+@simulation(quenched.transition.alpha, by=MESSAGE_PASSING)
+def quenched_transition(lab: Lab) -> Comparison:
     """The Bethe entropy of real training sets reaches zero at the quenched transition."""
     return measured_by(lab, quenched.transition.alpha, None, [200, 300, 600], 150)
 
 
-@simulation(quenched.transition.epsilon)
-def error_before_the_jump(lab: Lab) -> Equality:
+@simulation(quenched.transition.epsilon, by=MESSAGE_PASSING)
+def error_before_the_jump(lab: Lab) -> Comparison:
     """The error of message passing at the quenched transition."""
     return measured_by(lab, quenched.transition.epsilon, None, [160, 240, 600], 220)
 
 
-@simulation(quenched.spinodal.alpha)
+@simulation(quenched.spinodal.alpha, by=MESSAGE_PASSING)
 def spinodal(lab: Lab) -> Trend:
     """Message passing finds the teacher in under half its runs 10% below the spinodal, and in over half 10% above."""
     result = quenched.spinodal.alpha
@@ -135,10 +139,12 @@ def spinodal(lab: Lab) -> Trend:
 def high_temperature(lab: Lab) -> Equality:
     """Metropolis at alpha beta = 1, with beta falling as n grows, tends to the high-temperature error."""
     model = numerical_model(ising.model, {})
-    found = lab.limit(
-        lambda n, rng: _learners.thermal(model, n, n * n // 8, rng, beta=8 / n)["epsilon"], [32, 48, 80], 100
-    )
-    return Equality(hot.epsilon(1), found)
+
+    def scores(n: int, rng: np.random.Generator) -> list[float]:
+        found = _learners.thermal(model, n, n * n // 8, rng, beta=8 / n)
+        return [found["epsilon"], found["overlap"]]
+
+    return Equality([hot.epsilon(1), hot.overlap(1)], lab.limit(scores, [32, 48, 80], 100))
 
 
 @simulation(hot.potential)

@@ -7,9 +7,10 @@ from numerics._teacher import sgn
 from numerics.perceptron import version_space
 from theory import spherical
 
-from .._claim import Lab, simulation
+from .._claim import MESSAGE_PASSING, Lab, simulation
 from .._comparison import measured_by
 from .._evidence import Equality
+from .._fit import Comparison
 
 quenched, bayes, annealed = spherical.quenched, spherical.bayes, spherical.annealed
 SIZES = [20, 32, 64]
@@ -34,21 +35,21 @@ def billiard_is_uniform(lab: Lab) -> Equality:
 
 
 @simulation(quenched.epsilon, quenched.test_error)
-def gibbs_error(lab: Lab) -> Equality:
+def gibbs_error(lab: Lab) -> Comparison:
     """The error of students drawn from the version space by the billiard (Eq. 8)."""
-    return measured_by(lab, quenched.epsilon, [0.5, 2], SIZES, 1300)
+    return measured_by(lab, [quenched.epsilon, quenched.test_error], [0.5, 2], SIZES, 1300)
 
 
 @simulation(quenched.overlap)
-def gibbs_overlap(lab: Lab) -> Equality:
+def gibbs_overlap(lab: Lab) -> Comparison:
     """Their overlap with the teacher, with fewer examples than weights and with many more."""
     return measured_by(lab, quenched.overlap, [0.75, 5], SIZES, 100)
 
 
 @simulation(bayes.epsilon, bayes.test_error, bayes.overlap)
-def centre_of_mass(lab: Lab) -> Equality:
+def centre_of_mass(lab: Lab) -> Comparison:
     """The error of the centre of the version space, corrected for its few draws (Eq. 9)."""
-    return measured_by(lab, bayes.epsilon, [0.5, 2], SIZES, 1000)
+    return measured_by(lab, [bayes.epsilon, bayes.test_error, bayes.overlap], [0.5, 2], SIZES, 1000)
 
 
 @simulation(bayes.epsilon)
@@ -66,19 +67,19 @@ def majority_vote(lab: Lab) -> Equality:
     return Equality(bayes.epsilon(0.5), lab.limit(error, [12, 20, 48], 600))
 
 
-@simulation(quenched.entropy, quenched.potential)
-def volume(lab: Lab) -> Equality:
+@simulation(quenched.entropy, quenched.potential, by=MESSAGE_PASSING)
+def volume(lab: Lab) -> Comparison:
     """The logarithm of the volume of real version spaces, by its Bethe estimate."""
-    return measured_by(lab, quenched.entropy, 1, [32, 64, 160], 130)
+    return measured_by(lab, [quenched.entropy, quenched.potential], 1, [32, 64, 160], 130)
 
 
 @simulation(annealed.epsilon, annealed.test_error, annealed.overlap)
-def annealed_error(lab: Lab) -> Equality:
+def annealed_error(lab: Lab) -> Comparison:
     """The error of students that are annealed together with their examples."""
-    return measured_by(lab, annealed.epsilon, 1, [16, 24, 48], 100)
+    return measured_by(lab, [annealed.epsilon, annealed.test_error, annealed.overlap], 1, [16, 24, 48], 100)
 
 
 @simulation(annealed.entropy, annealed.potential)
-def annealed_volume(lab: Lab) -> Equality:
+def annealed_volume(lab: Lab) -> Comparison:
     """The mean volume, built up example by example from the chance that annealed students survive one more."""
-    return measured_by(lab, annealed.entropy, 1, [12, 20, 40], 50)
+    return measured_by(lab, [annealed.entropy, annealed.potential], 1, [12, 20, 40], 50)

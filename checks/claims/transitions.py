@@ -9,7 +9,7 @@ from scipy import special
 from theory import Perceptron, channels, ising, priors
 
 from .._claim import Lab, digits
-from .._evidence import Agreement, Bound, Published
+from .._evidence import Agreement, Bound, Misprint, Published
 
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 
@@ -26,13 +26,7 @@ def exponent_is_the_limit(lab: Lab) -> Agreement:
 @digits(ANNEALED.transition.alpha)
 def annealed_transition(lab: Lab) -> Published:
     """The annealed transition is at the printed alpha = 1.448."""
-    return Published(ANNEALED.transition.alpha(digits=lab.digits), "1.448")
-
-
-@digits(ANNEALED.transition.epsilon, ANNEALED.epsilon)
-def error_before_the_jump(lab: Lab) -> Published:
-    """The printed .257 is the error at alpha = 1.4345, not at the transition."""
-    return Published(ANNEALED.epsilon("1.4345", digits=lab.digits), ".257")
+    return Published(ANNEALED.transition.alpha(digits=lab.digits), "1.448", "annealed Ising transition, alpha")
 
 
 def _entropy(ctx: Any, e: Any) -> Any:
@@ -49,6 +43,17 @@ def _jump_and_spinodal(ctx: Any, cost: Any, load: Any) -> list[Any]:
     jump = ctx.findroot(lambda e: _entropy(ctx, e) - load(e) * cost(e), (0.2, 0.45), solver="anderson")
     end = ctx.findroot(lambda e: ctx.diff(load, e), (0.05, 0.4), solver="anderson")
     return [load(jump), jump, load(end), end]
+
+
+@digits(ANNEALED.transition.epsilon, ANNEALED.epsilon)
+def error_before_the_jump(lab: Lab) -> Misprint:
+    """By mpmath's own root finder the error before the jump is 0.254256. The printed .257 comes at alpha = 1.4345."""
+    ctx = lab.context()
+    jump = _jump_and_spinodal(ctx, lambda e: -ctx.log(1 - e), lambda e: (1 - e) * _slope(ctx, e))[1]
+    printed = ctx.mpf(".257")
+    load = sympy.Float((1 - printed) * _slope(ctx, printed), ctx.dps)
+    found = [ANNEALED.transition.epsilon(digits=lab.digits), ANNEALED.epsilon(load, digits=lab.digits)]
+    return Misprint(Agreement(found, [jump, printed], lab.digits), ".257", "the error just before that jump")
 
 
 @digits(ANNEALED.transition.alpha, ANNEALED.transition.epsilon, ANNEALED.spinodal.alpha, ANNEALED.spinodal.epsilon)
@@ -112,12 +117,13 @@ def _replica_symmetric(q_hat: float) -> tuple[float, float, float]:
 
 
 @digits(QUENCHED.transition.alpha, QUENCHED.transition.epsilon)
-def quenched_transition(lab: Lab) -> Agreement:
+def quenched_transition(lab: Lab) -> Misprint:
     """The replica-symmetric entropy, from the textbook equations, vanishes at alpha = 1.24468 and not at 1.23."""
     from scipy.optimize import brentq
 
     load, q, _ = _replica_symmetric(brentq(lambda x: _replica_symmetric(x)[2], 0.5, 3, xtol=1e-15))
-    return Agreement([QUENCHED.transition.alpha(), QUENCHED.transition.epsilon()], [load, np.arccos(q) / np.pi], 12)
+    found = [QUENCHED.transition.alpha(digits=15), QUENCHED.transition.epsilon()]
+    return Misprint(Agreement(found, [load, np.arccos(q) / np.pi], 12), "1.23", "quenched Ising transition, alpha")
 
 
 @digits(QUENCHED.spinodal.alpha, QUENCHED.spinodal.epsilon)
