@@ -1,17 +1,20 @@
 """Write the manual's generated pages: python -m checks._manual [--check] [FOLDER]"""
 
 import argparse
+import collections
 import itertools
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from theory.core.catalogue import catalogue
 from theory.core.result import Result
 from theory.core.terminal import prose
 
-from ._claim import all_claims
+from ._caught import BOTH_WAYS, LARGER, of_values, recorded
+from ._claim import Claim, all_claims
+from ._coverage.gaps import is_zero, noticed
 from ._subjects import errata_of, introduction, reading_order, subject_of
 from .figures._drawing import all_drawings
 
@@ -25,7 +28,13 @@ _CATALOGUE = """Every built-in result, by subject, and then every figure. A name
 | annealed | The weight is averaged before its logarithm is taken; an approximation to the typical case. |
 | replica-symmetric | From the replica method, assuming replica symmetry. |
 | bound | An inequality, or the threshold that one implies. |
-| estimate | A heuristic value, or one known to need a correction. |"""
+| estimate | A heuristic value, or one known to need a correction. |
+
+The last column is measured by [the coverage experiment](verdicts.md#what-a-claim-covers). It names the kinds of claim
+that stop passing when the result is made three times too large, and for a simulation also three times too small.
+"One way" means that only an error in one direction is noticed. Evidence from message passing and from coin flips is
+named apart from other simulations, because it shares an assumption with the theory. A result may be three times too
+large and still pass a check only if its status is marked "not sharp", as a loose bound is, or "zero"."""
 _ERRATA = """Places where what we compute differs from what is printed, or where a statement needs a condition that the
 text leaves implicit. Both sources are introductions, and their conclusions stand. Our copies are conversions to
 text, so a slip may belong to the conversion. An entry is listed only if a claim shows it, and its command
@@ -43,12 +52,29 @@ def _catalogue() -> list[str]:
     for subject in reading_order(results):
         rows = []
         for result in (x for name, x in results.items() if subject_of(name) == subject):
-            kinds = ", ".join(sorted({claim.kind for claim in claims if result.name in claim.results}))
-            rows.append([_signature(result), _text(result._summary), result.status, _text(result.source), kinds])
+            status, tags = _marks(result, claims)
+            rows.append([_signature(result), _text(result._summary), status, _text(result.source), tags])
         heading = ["Result", "What it is", "Status", "Source", "Checked by"]
         found += [f"## {subject}", _text(introduction(subject)), _table(heading, rows)]
     figures = ([f"`{x.name}`", x.subject, _text(prose(x.caption))] for x in all_drawings().values())
     return [*found, "## Figures", _table(["Name", "Subject", "Caption"], figures)]
+
+
+def _marks(result: Result, claims: Collection[Claim]) -> tuple[str, str]:
+    """The status, and the kinds of evidence that were seen to catch the result."""
+    names, tags, loose = collections.defaultdict(list), [], not noticed(result.name, recorded()) >= BOTH_WAYS
+    for claim in claims:
+        names[claim.by.name if claim.by else claim.kind].append(claim.name)
+    for kind in sorted(names):
+        seen = noticed(result.name, recorded(), names[kind])
+        simulated = kind not in ("digits", "symbolic")
+        if seen >= BOTH_WAYS or (not simulated and any(x.endswith(LARGER) for x in seen)):
+            tags.append(kind)
+        elif of_values(seen):
+            tags.append(f"{kind} (one way)")
+            loose |= simulated
+    mark = ", zero" if is_zero(result) else ", not sharp" if result.status == "bound" and loose else ""
+    return result.status + mark, ", ".join(tags)
 
 
 def _signature(result: Result) -> str:

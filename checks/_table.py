@@ -28,14 +28,19 @@ def table(verdicts: Sequence[Verdict], seed: int) -> str:
         for verdict in rows:
             lines += _row(verdict)
             reasons = [] if verdict.passed else [f"{verdict.verdict}: {verdict.finding.note or verdict.statement}"]
-            for note in reasons + errata[verdict.name]:
+            for note in (*reasons, *verdict.finding.remarks, *errata[verdict.name]):
                 lines += textwrap.wrap(note, WIDTH - 1, initial_indent="      ", subsequent_indent="      ")
-    counts = collections.Counter(verdict.verdict for verdict in verdicts)
-    summary = f"Seed {seed}: {counts['pass']} pass, {counts['fail']} fail, {counts['inconclusive']} inconclusive."
     legend = "0.123(4) is 0.123 +- 0.004; resolves: the smallest relative error it would catch"
     if any(cells(verdict)[0][:1] in ("<", ">") for verdict in verdicts):
         legend += "\n< or >: a bound or a trend, which the evidence must keep to within its error"
-    return "\n".join([*lines, "-" * (WIDTH - 1), legend, summary])
+    marks = (f"{by.mark}: {by.name}, {by.caveat}" for by in dict.fromkeys(x.by for x in verdicts if x.by))
+    wrapped = (textwrap.fill(mark, WIDTH - 1, subsequent_indent="  ") for mark in marks)
+    return "\n".join([*lines, "-" * (WIDTH - 1), legend, *wrapped, tally(verdicts, seed)])
+
+
+def tally(verdicts: Sequence[Verdict], seed: int) -> str:
+    counts = collections.Counter(verdict.verdict for verdict in verdicts)
+    return f"Seed {seed}: {counts['pass']} pass, {counts['fail']} fail, {counts['inconclusive']} inconclusive."
 
 
 def cells(verdict: Verdict) -> tuple[str, str, str]:
@@ -45,16 +50,18 @@ def cells(verdict: Verdict) -> tuple[str, str, str]:
         return "", "identical" if finding.passed else "differs", "exact"
     resolution = finding.resolution
     resolves = "" if resolution is None else f"{resolution:.1%}" if resolution >= 1e-3 else f"{resolution:.0e}"
+    misprint = finding.printed if finding.printed and verdict.passed and not finding.printed.matches else None
     return (
         f"{finding.side} {finding.expected:.3g}" if finding.side else _brief(finding.expected),
-        _measured(finding.observed, finding.error),
+        f"not {misprint.figure}" if misprint else _measured(finding.observed, finding.error),
         resolves.replace("0e+00", "<1e-300"),
     )
 
 
 def _row(verdict: Verdict) -> list[str]:
     name = "  " + verdict.name.partition(".")[2]
-    row = _ROW.format(name if len(name) <= 31 else "", _KINDS[verdict.kind], *cells(verdict), _MARKS[verdict.verdict])
+    by = verdict.by.mark if verdict.by else _KINDS[verdict.kind]
+    row = _ROW.format(name if len(name) <= 31 else "", by, *cells(verdict), _MARKS[verdict.verdict])
     return [row] if len(name) <= 31 else [name, row]
 
 

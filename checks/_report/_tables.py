@@ -50,6 +50,8 @@ def summary(verdicts: Sequence[Verdict], perturb: Any) -> str:
         "points the one shown agrees least, and ``resolves'' is the smallest relative error that would be caught. "
         "The sign $<$ or $>$ marks a bound or a trend, which the evidence must keep to within its error."
     )
+    for by in dict.fromkeys(verdict.by for verdict in verdicts if verdict.by):
+        text += f" Some claims rest on {by.name}, {by.caveat}."
     if perturb:
         text += rf" \textbf{{In the verdicts every theoretical value was multiplied by {float(1 + perturb):g}.}}"
     doubtful = [code(verdict.name) for verdict in verdicts if not verdict.passed]
@@ -68,7 +70,9 @@ def verdict_table(verdicts: Sequence[Verdict]) -> str:
     rows = []
     for verdict in verdicts:
         reason = "" if verdict.passed else rf" \textbf{{{verdict.verdict}}} {sentence(verdict.finding.note[:300])}"
-        claim = rf"{code(verdict.name)} ({verdict.kind})\newline {sentence(verdict.statement)}{reason}"
+        remarks = "".join(f" {sentence(f'({remark}.)')}" for remark in verdict.finding.remarks)
+        by = verdict.by.name if verdict.by else verdict.kind
+        claim = rf"{code(verdict.name)} ({by})\newline {sentence(verdict.statement)}{reason}{remarks}"
         rows.append(" & ".join([claim, *map(_cell, cells(verdict)), _mark(verdict)]))
     columns = paragraph(8.0) + paragraph(2.3) + paragraph(2.3) + paragraph(1.5) + "l"
     return long_table("Verdicts", columns, "claim & theory & evidence & resolves &", rows)

@@ -16,7 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--digits", default="20", metavar="D", help="digits for the second methods (default 20)")
     parser.add_argument("--thorough", action="store_true", help="take more samples")
     parser.add_argument("--perturb", default="0", metavar="X", help="multiply every theoretical value by 1+X")
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--summary", action="store_true", help="print the headline numbers, then one line a subject")
+    form.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -28,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
     lab, perturb = settings(options)
     claims = select(options.pattern)
     with cluster(options.scheduler):
-        return announce(judge_all(claims, lab, perturb), lab.seed, options.json)
+        return announce(judge_all(claims, lab, perturb), lab.seed, options)
 
 
 def settings(options: argparse.Namespace) -> tuple[Any, Any]:
@@ -44,10 +46,11 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
     return lab, Argument(sympy.Symbol("perturb"), -1, 1000, "(]").read(options.perturb)
 
 
-def announce(verdicts: list[Any], seed: int, json: bool) -> int:
+def announce(verdicts: list[Any], seed: int, options: argparse.Namespace) -> int:
     """Print the verdicts, and return the exit status."""
+    from .._summary import summary
     from .._table import table
     from .._verdicts import as_json
 
-    emit(as_json(verdicts, seed) if json else table(verdicts, seed))
+    emit((as_json if options.json else summary if options.summary else table)(verdicts, seed))
     return int(not all(verdict.passed for verdict in verdicts))

@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     lab, perturb = check.settings(options)
     with cluster(options.scheduler):
         verdicts, failure = write_report(directory, options.pattern, lab, perturb)
-    status = check.announce(verdicts, lab.seed, options.json)
+    status = check.announce(verdicts, lab.seed, options)
     if failure:
         raise ChildProcessError(f"pdflatex failed on {directory / 'report.tex'} (see report.log): {failure}")
     if shutil.which("pdflatex"):
