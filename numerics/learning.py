@@ -12,7 +12,7 @@ import numpy as np
 from . import _patterns, _students
 from ._estimate import Estimate
 from ._inputs import MAX_SEED, finite, real, whole
-from ._max_margin import NotSeparable, max_margin
+from ._max_margin import NotSeparable, certified_margin
 from ._students import Student
 from ._teacher import Teacher
 from .perceptron._examples import examples
@@ -123,17 +123,11 @@ class Stability:
 
 def stability(X: Any, y: Any) -> Stability:
     """The perceptron of maximal stability, with its certificate of optimality. Raises `NotSeparable` if none exists."""
-    from scipy.optimize import nnls
-
     X, y = examples(X, y)
     if not len(y):
         raise ValueError("a margin needs at least one example")
     A = X * y[:, None]
-    w, kappa, gap = max_margin(A)
-    support = A @ w <= kappa * (1 + 1e-6 + 10 * gap)
-    multipliers, scale = np.zeros(len(A)), np.abs(A).max()
-    multipliers[support] = nnls(A[support].T / scale, w, maxiter=30 * sum(A.shape))[0]
-    multipliers /= multipliers.sum()
+    (w, kappa, _, multipliers), scale = certified_margin(A), np.abs(A).max()
     return Stability(w, kappa, multipliers, float(scale * np.linalg.norm(multipliers @ A / scale)))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._inputs import real
 from .._max_margin import NotSeparable, max_margin
+from .._nonnegative import minimum
 from ._examples import examples
 from ._mixing import CannotMix
 from ._profile import Function, jumps, values
@@ -70,5 +71,7 @@ def _unbounded(A: np.ndarray, slope: Function) -> bool:
     try:
         max_margin(A)
     except NotSeparable:
-        return False
+        # With +-1 patterns some direction may raise a few margins and leave all the others at zero.
+        total = A.sum(axis=0)
+        return bool(np.linalg.norm(total + minimum(A.T, -total) @ A) > 1e-9 * np.linalg.norm(A))
     return True

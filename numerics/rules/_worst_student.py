@@ -7,6 +7,7 @@ import numpy as np
 from .._directions import directions
 from .._inputs import generator, whole
 from .._max_margin import max_margin
+from .._nonnegative import minimum
 from ..perceptron._examples import examples
 
 MAX_ENUMERATED = 6  # inputs; the corners of the version space multiply quickly
@@ -44,9 +45,7 @@ worst_student._sees_teacher = True  # type: ignore[attr-defined]
 
 def _projected(A: np.ndarray, v: np.ndarray) -> np.ndarray | None:
     """The unit vector nearest to v with A w >= 0; None if all of those are at a right angle to v or beyond."""
-    from scipy.optimize import nnls
-
-    w = v + nnls(A.T, -v, maxiter=30 * sum(A.shape))[0] @ A
+    w = v + minimum(A.T, -v) @ A
     length = np.linalg.norm(w)
     return w / length if length > 1e-9 * np.linalg.norm(v) else None
 
