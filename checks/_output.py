@@ -1,6 +1,8 @@
 """Writing results: a path is checked before the work, and a file is replaced whole or not at all."""
 
+import contextlib
 import csv
+import errno
 import io
 import os
 import sys
@@ -46,8 +48,9 @@ def _print(text: str) -> None:
     try:
         print(text, end="", flush=True)
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
-        if not isinstance(error, BrokenPipeError):
+        with contextlib.suppress(io.UnsupportedOperation), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError) and error.errno != errno.EINVAL:  # as Windows reports a closed pipe
             raise
 
 

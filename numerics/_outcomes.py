@@ -2,12 +2,13 @@
 
 import io
 import time
+import warnings
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
-from ._files import replacing
+from ._files import NotReplaced, kept_in, patiently, remove, replacing
 from ._inputs import MAX_SAMPLES
 
 Key = tuple[int, ...]
@@ -15,15 +16,28 @@ _WORK_PER_WRITE = 20  # seconds of trials for each second of writing
 
 
 class Folder:
-    """One file for each key, holding the numbers of its finished samples, their outcomes and the id of the run."""
+    """One file for each key, holding the numbers of its finished samples, their outcomes and the id of the run.
+
+    While another program locks that file, they go in a second one beside it.
+    """
 
     def __init__(self, path: Path, run: str) -> None:
         self.path, self._run = path.absolute(), run  # a trial may change the working directory
+        self._spares: dict[Key, list[Path]] = {}
+        self._kept, self._warned = kept_in(self.path, ".npz"), False
 
     def read(self, key: Key) -> tuple[np.ndarray, np.ndarray] | None:
-        if not (file := self._file(key)).exists():
+        """The fullest of the key's files. Each is written with all that the earlier ones held."""
+        file = self._file(key)
+        self._spares[key] = [spare for spare in self._kept if spare.name.startswith(f"{file.stem}.")]
+        found = filter(None, map(self._read, [*self._spares[key], file]))
+        return max(found, key=lambda saved: len(saved[0]), default=None)
+
+    def _read(self, file: Path) -> tuple[np.ndarray, np.ndarray] | None:
+        try:
+            stream = io.BytesIO(patiently(file.read_bytes))
+        except FileNotFoundError:
             return None
-        stream = io.BytesIO(file.read_bytes())
         try:
             # Each member is read whole, since only then is its checksum compared.
             with zipfile.ZipFile(stream) as archive:
@@ -38,9 +52,23 @@ class Folder:
             raise ValueError(f"{file} is from another run; move it away, and its trials will be run again")
         return indices, outcomes
 
-    def write(self, key: Key, indices: np.ndarray, outcomes: np.ndarray) -> None:
-        with replacing(self._file(key)) as temporary:
-            np.savez(temporary, samples=indices, outcomes=outcomes, id=self._run)
+    def write(self, key: Key, indices: np.ndarray, outcomes: np.ndarray) -> bool:
+        """Whether they reached the disk. A fault there is no reason to end the run, or to withhold its result."""
+        outdated, spares = self._spares.get(key, []), []
+        try:
+            with replacing(self._file(key)) as temporary:
+                np.savez(temporary, samples=indices, outcomes=outcomes, id=self._run)
+        except OSError as error:
+            if not self._warned:
+                self._warned = True
+                warnings.warn(f"the run goes on, though its folder is not up to date: {error}", stacklevel=2)
+            if not isinstance(error, NotReplaced):
+                return False
+            spares = [error.kept]
+        self._spares[key] = spares
+        for file in outdated:
+            remove(file)
+        return True
 
     def _file(self, key: Key) -> Path:
         return self.path / f"{'-'.join(['trials', *map(str, key)])}.npz"
@@ -80,8 +108,9 @@ class Outcomes:
     def save(self) -> None:
         if self._folder and self._unsaved and self.values is not None and self.done.any():
             start = time.perf_counter()
-            self._folder.write(self.key, np.flatnonzero(self.done), self.values[..., self.done])
-            self._unsaved, self._write_seconds = 0, time.perf_counter() - start
+            if self._folder.write(self.key, np.flatnonzero(self.done), self.values[..., self.done]):
+                self._unsaved = 0
+            self._write_seconds = time.perf_counter() - start
 
     def _enter(self, indices: np.ndarray, outcomes: np.ndarray) -> None:
         if self.values is None:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from . import _saved
-from ._files import remove_unfinished, replacing, require_writable
+from ._files import NotReplaced, remove, remove_unfinished, replacing, require_writable
 from ._outcomes import Folder
+
+_MADE_BY_THE_SYSTEM = ("desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r", "@eadir", "lost+found")
 
 
 @contextlib.contextmanager
@@ -24,15 +26,16 @@ def opened(resume: Any, ours: dict[str, Any]) -> Iterator[Folder | None]:
         try:
             path.mkdir(parents=True, exist_ok=True)
             require_writable(header)
-            if any(entry.name[0] != "." for entry in path.iterdir()) and not header.exists():
-                raise ValueError(f"resume={path}: the folder holds other files, and no {_saved.HEADER}")
+            if (other := _other_file(path)) and not header.exists():
+                raise ValueError(
+                    f"resume={path}: the folder holds other files, such as {other}, and no {_saved.HEADER}"
+                )
             lock = stack.enter_context((path / ".lock").open("a"))
         except OSError as error:
             raise ValueError(f"resume={path}: cannot write in a folder there ({error.strerror})") from None
         _take(lock, path)
         if not header.exists():
-            with replacing(header) as temporary:
-                temporary.write_text(json.dumps(ours, indent=1) + "\n", encoding="utf-8")
+            _begin(header, ours)
         theirs = _saved.read(header)
         if differing := _differences(*(x["parameters"] | {"seed": x["seed"]} for x in (theirs, ours))):
             raise ValueError(f"resume={path}: the folder is from another run: {differing}")
@@ -40,6 +43,20 @@ def opened(resume: Any, ours: dict[str, Any]) -> Iterator[Folder | None]:
             message = f"resume={path}: new trials may differ from those of the first setup: {differing}"
             warnings.warn(message, stacklevel=4)
         yield Folder(path, theirs["id"])
+
+
+def _other_file(path: Path) -> str | None:
+    names = (entry.name for entry in path.iterdir())
+    return min((name for name in names if name[0] != "." and name.lower() not in _MADE_BY_THE_SYSTEM), default=None)
+
+
+def _begin(header: Path, ours: dict[str, Any]) -> None:
+    try:
+        with replacing(header) as temporary:
+            temporary.write_text(json.dumps(ours, indent=1) + "\n", encoding="utf-8")
+    except NotReplaced as error:
+        remove(error.kept)  # it holds no work, and would make the folder look like another's
+        raise ValueError(f"resume={header.parent}: cannot write {header}; another program may hold it") from None
 
 
 def _take(lock: Any, path: Path) -> None:
