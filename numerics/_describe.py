@@ -10,7 +10,7 @@ import numbers
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Description:
         if isinstance(value, int) and value.bit_length() > 999:  # Python may refuse to write it in decimals
             return hex(value)
         if isinstance(value, numbers.Real) and not isinstance(value, bool):
-            return str(value).removesuffix(".0")
+            return _written(str, value).removesuffix(".0")
         if id(value) not in self._texts:
             self._texts[id(value)] = value, "itself"
             text = self._of_data(value) or self._of_code(value) or self._of_object(value)
@@ -63,7 +63,7 @@ class Description:
 
     def _of_data(self, value: Any) -> str | None:
         if isinstance(value, str | bytes | bool | complex | range | enum.Enum | None):
-            return repr(value)
+            return _written(repr, value)
         if isinstance(value, np.ndarray):
             content = self.text(value.tolist()) if value.dtype == object else hashlib.sha256(value.tobytes()).digest()
             return f"array#{digest(value.shape, value.dtype.str, content)}"
@@ -132,7 +132,7 @@ class Description:
             if hasattr(kind, "to_numpy"):
                 return self.text(value.to_numpy())
             if not hasattr(value, "__dict__") and not isinstance(value, Iterator) and " at 0x" not in repr(value):
-                return repr(value)
+                return _written(repr, value)
             state = dict(_library_settings(kind, state))
         state = {k: x for k, x in state.items() if not isinstance(getattr(kind, k, None), functools.cached_property)}
         return f"{kind.__name__}#{digest(self.text(kind), self._settings(state, '.'))}"
@@ -148,6 +148,14 @@ class Description:
         module, name = str(getattr(value, "__module__", "")), str(getattr(value, "__name__", ""))
         if module != "__main__" and getattr(sys.modules.get(module), name, None) is value and not _is_installed(value):
             self.imports[module, name] = value
+
+
+def _written(write: Callable[[Any], str], value: Any) -> str:
+    """The same text whatever NumPy's print options are, some of which drop digits."""
+    if type(value) in (int, float, str):
+        return write(value)
+    with np.printoptions(legacy=False, precision=8, floatmode="maxprec", suppress=False, sign="-"):
+        return write(value)
 
 
 def _call(name: str, options: list[str]) -> str:

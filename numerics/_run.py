@@ -11,9 +11,11 @@ import numpy as np
 from . import _saved
 from ._estimate import Estimate
 from ._files import replacing
+from ._inputs import finite, listed, real, whole
 from ._outcomes import Folder, Outcomes
 
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
+_LARGEST = 10**9  # n or alpha in a saved run, so that p fits in an integer
 
 
 @dataclass(frozen=True)
@@ -91,17 +93,35 @@ def load(path: str | os.PathLike[str]) -> Run:
     path = _saved.location("path", path)
     header = _saved.read(path / _saved.HEADER if path.is_dir() else path)
     try:
-        points = grid(header["parameters"])
+        header["parameters"] |= _axes(header["parameters"])
         if not path.is_dir():
-            table = np.stack([header["outcomes"][name] for name in OBSERVABLES], axis=2)
-            shape = len(header["parameters"]["n"]), len(header["parameters"]["alpha"])
-            if table.ndim != 4 or table.shape[:2] != shape or table.dtype.kind not in "fi":
-                raise ValueError
-            return assembled(header, table)
-    except (KeyError, TypeError, ValueError):
+            return assembled(header, _table(header))
+    except ValueError as error:
         hint = "; load the folder that holds it" if path.name == _saved.HEADER and "outcomes" not in header else ""
-        raise ValueError(f"{path} is not a whole saved run{hint}") from None
-    tables = [Outcomes(point, 0, Folder(path, header["id"])) for point in points]
+        raise ValueError(f"{path} is not a whole saved run: {error}{hint}") from None
+    folder = Folder(path, header["id"])
+    tables = [Outcomes(point, 0, folder) for point in grid(header["parameters"])]
     if not (samples := min((table.unbroken() for table in tables), default=0)):
         raise ValueError(f"{path} does not yet hold a finished sample at every point")
     return assembled(header, [table.first(samples) for table in tables])
+
+
+def _axes(parameters: dict[str, Any]) -> dict[str, list[Any]]:
+    n = [whole("n", size, 1, _LARGEST) for size in listed("n", parameters.get("n"))]
+    alpha = [real("alpha", load, 0, _LARGEST) for load in listed("alpha", parameters.get("alpha"))]
+    return {"n": n, "alpha": alpha}
+
+
+def _table(record: dict[str, Any]) -> np.ndarray:
+    """The outcomes in a saved file, by n, alpha, observable and sample."""
+    if not isinstance(outcomes := record.get("outcomes"), dict):
+        raise ValueError('it has no "outcomes"')
+    shape, tables = (len(record["parameters"]["n"]), len(record["parameters"]["alpha"])), list[np.ndarray]()
+    for name in OBSERVABLES:
+        table = np.array(outcomes.get(name), dtype=object)
+        if table.ndim != 3 or table.shape[:2] != shape or (tables and table.shape != tables[0].shape):
+            raise ValueError(f"the outcomes of {name} must list equally many samples for each n and alpha")
+        if not set(map(type, table.flat)) <= {int, float}:
+            raise ValueError(f"the outcomes of {name} must be numbers")
+        tables.append(finite(f"the outcomes of {name}", table))
+    return np.stack(tables, axis=2)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ._describe import digest
+from ._files import patiently
 from ._inputs import _shown
 
 FORMAT = 1
@@ -28,14 +29,24 @@ def location(name: str, path: Any) -> Path:
 
 def read(file: Path) -> dict[str, Any]:
     try:
-        record = json.loads(file.read_text(encoding="utf-8"))
-        version = record["format"]
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        raise ValueError(f"{file} is missing, or is not a saved run") from None
-    if version != FORMAT:
+        record = json.loads(patiently(file.read_bytes))  # of bytes, it reads a byte-order mark and UTF-16 too
+    except (FileNotFoundError, NotADirectoryError):
+        raise ValueError(f"{file} is missing") from None
+    except json.JSONDecodeError as error:
+        before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].lstrip()
+        cause = "a trailing comma" if before.endswith(",") and after.startswith(("]", "}")) else error.msg
+        place = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"{file} is not a saved run: it is not valid JSON at {place} ({cause})") from None
+    except (ValueError, RecursionError):
+        raise ValueError(f"{file} is not a saved run: it is not JSON text") from None
+    if not isinstance(record, dict) or "format" not in record:
+        raise ValueError(f'{file} is not a saved run: it has no "format"')
+    if record["format"] not in (FORMAT, str(FORMAT)):
+        version = _shown(json.dumps(record["format"]))
         raise ValueError(f"{file} has format {version}; this version of quenched reads format {FORMAT}")
-    if not all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items()):
-        raise ValueError(f"{file} is not a whole saved run")
+    for name, kind in _FIELDS.items():
+        if not isinstance(record.get(name), kind):
+            raise ValueError(f'{file} is not a whole saved run: "{name}" is missing, or is not of type {kind.__name__}')
     return {"id": digest(record["seed"], record["parameters"])} | record
 
 

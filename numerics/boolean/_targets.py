@@ -1,14 +1,17 @@
 """Truth tables. Row r holds the output for the binary digits of r, the first input being the highest."""
 
 import itertools
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from .._inputs import switch, whole
+from .._inputs import _shown, switch, whole
 
 MAX_INPUTS = 16
+_FORM = "a truth table is a list of 0 and 1, or one such list for each output, of one length"
+_WORDS = {"false": 0, "f": 0, "true": 1, "t": 1}
 
 
 def digits(inputs: int) -> np.ndarray:
@@ -31,15 +34,16 @@ def addition(bits: int, carry: bool = False) -> np.ndarray:
 def read_table(table: Any, inputs: int | None = None) -> np.ndarray:
     """Text such as "0110", zeros and ones, or one such table an output, as an array (outputs, rows)."""
     try:
-        lines = [table] if isinstance(table, str) or (np.ndim(table[0]) == 0 and not _texts(table)) else table
-        if isinstance(table, Mapping):
-            raise TypeError
+        lines = _lines(table)
         rows = max(map(len, lines))
-        array = np.array([[float(x) for x in itertools.islice(line, 2**MAX_INPUTS + 1)] for line in lines])
-    except (TypeError, ValueError, LookupError):
-        raise ValueError(
-            "a truth table is a list of 0 and 1, or one such list for each output, of one length"
-        ) from None
+        entries = [[_entry(x) for x in itertools.islice(line, 2**MAX_INPUTS + 1)] for line in lines]
+    except (TypeError, LookupError, OverflowError):
+        raise ValueError(_FORM) from None
+    if any(len(line) != rows for line in lines):
+        raise ValueError(_FORM)
+    array = np.array(entries)
+    if rows == 1:  # a column, since no table has a single row
+        array, rows = array.T, len(array)
     if not np.isin(array, (0, 1)).all():
         raise ValueError("a truth table holds only 0 and 1")
     if inputs is not None and rows != 2**inputs:
@@ -49,8 +53,38 @@ def read_table(table: Any, inputs: int | None = None) -> np.ndarray:
     return array.astype(np.uint8)
 
 
-def _texts(table: Any) -> bool:
-    return isinstance(table[0], str) and len(table[0]) > 1
+def _lines(table: Any) -> Any:
+    if hasattr(table, "to_numpy") and (table := table.to_numpy()).ndim == 2 and min(table.shape) > 1:
+        raise ValueError("a truth table in a DataFrame must have one column; for several outputs, list the columns")
+    if isinstance(table, Mapping | Set):
+        raise TypeError
+    if isinstance(table, str | bytes):
+        return [_split(table)]
+    if np.ndim(table[0]) == 0 and not isinstance(table[0], str | bytes):
+        return [table]
+    return [_split(line) if isinstance(line, str | bytes) else line for line in table]
+
+
+def _split(text: str | bytes) -> list[str]:
+    """The entries of one output. Digits may stand alone, or in groups with spaces between them."""
+    text = (text.decode(errors="replace") if isinstance(text, bytes) else text).strip("\ufeff \t\r\n")
+    if re.fullmatch(r"[\d _]+|[TF ]+", text):
+        return list(re.sub("[ _]", "", text))
+    items = r"[^\s,;|()\[\]{}'\"]+"
+    entries, lines = re.findall(items, text), [re.findall(items, line) for line in re.split(r"[\r\n\])]", text)]
+    if len(entries) == 1 and entries[0].isdigit():
+        return list(entries[0])
+    several = sum(map(bool, lines)) > 1 and max(map(len, lines)) > 1
+    if several or any(entry.isdigit() and len(entry) > 1 for entry in entries):
+        raise ValueError("a truth table in text is one output, in one row or one column; list the texts of several")
+    return entries
+
+
+def _entry(x: Any) -> float:
+    try:
+        return float(_WORDS.get(x.strip().lower(), x) if isinstance(x, str) else x)
+    except ValueError:
+        raise ValueError(f"a truth table holds only 0 and 1, not {_shown(repr(x))}") from None
 
 
 def read_rows(rows: Any, size: int) -> np.ndarray:

@@ -60,11 +60,16 @@ def _vectors(points: Any, threshold: bool) -> list[Vector]:
     if p > MAX_POINTS or n > MAX_INPUTS or p * 2 * sum(math.comb(p - 1, j) for j in range(n + threshold)) > MAX_LABELS:
         limits = f"{MAX_POINTS} points, {MAX_INPUTS} inputs and {MAX_LABELS} labels in all"
         raise ValueError(f"{p} points with {n} inputs: enumeration takes at most {limits}")
-    rows = [[Fraction(str(x * 1)) for x in row] + [Fraction(1)] * threshold for row in array]
+    rows = [[_as_written(x) for x in row] + [Fraction(1)] * threshold for row in array]
     if not all(map(any, rows)):
         raise ValueError("a point at the origin lies on every hyperplane; it needs threshold=True")
     scales = (math.lcm(*(x.denominator for x in row)) for row in rows)
     return [tuple(int(x * scale) for x in row) for row, scale in zip(rows, scales, strict=True)]
+
+
+def _as_written(x: Any) -> Fraction:
+    """`str` of a NumPy float would depend on the print options."""
+    return Fraction(np.format_float_scientific(x) if isinstance(x, np.floating) else str(x * 1))
 
 
 def _cells(vectors: list[Vector]) -> dict[Vector, Vector]:
