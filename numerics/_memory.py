@@ -1,4 +1,4 @@
-"""Refusing work that cannot fit in memory, before it starts."""
+"""How much work fits in memory, found before it starts."""
 
 import contextlib
 import math
@@ -7,6 +7,18 @@ from pathlib import Path
 WORKER = 150e6  # bytes of a fresh worker process, with its imports
 _TRIVIAL = 20e6
 _CGROUPS = Path("/sys/fs/cgroup")
+# By the controller's name in cgroups v2 and v1: the files of the limit and the use, and the prefix of statistics.
+_CGROUP_NAMES = {
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+}
+
+
+def workers_that_fit(wanted: int, *, each: float = 0, kept: float = 0) -> int:
+    """At least 1, which is the calling process itself."""
+    if wanted == 1 or not math.isfinite(each):
+        return 1
+    return int(max(min((available() - kept) / (each + WORKER), wanted), 1))
 
 
 def require(work: str, *, each: float = 0, kept: float = 0, workers: int = 1) -> None:
@@ -14,8 +26,7 @@ def require(work: str, *, each: float = 0, kept: float = 0, workers: int = 1) ->
     total = kept + (each if workers == 1 else workers * (each + WORKER))
     if total < _TRIVIAL:
         return
-    on = f" on {workers} workers" if workers > 1 else ""
-    at_most(f"{work}{on}", total, available(), "is available")
+    at_most(work, total, available(), "is available")
     at_most(work, kept + each if workers == 1 else max(kept, each), _address_space(), "is left under ulimit -v")
 
 
@@ -25,25 +36,33 @@ def at_most(work: str, needed: float, limit: float, words: str) -> None:
 
 
 def available() -> float:
-    """Free memory, or the share of a container or a batch job if that is less."""
+    """Free memory, or what is left of the share of a container or a batch job if that is less."""
     import psutil
 
     return min([psutil.virtual_memory().available, *_cgroup_limits()])
 
 
 def _cgroup_limits(membership: Path = Path("/proc/self/cgroup")) -> list[int]:
-    files: list[Path] = []
+    left = []
     with contextlib.suppress(OSError):
         for line in membership.read_text().splitlines():
             _, controllers, group = line.split(":", 2)
-            if controllers in ("", "memory"):  # cgroups v2 and v1
-                own, name = Path(group.lstrip("/")), "memory.limit_in_bytes" if controllers else "memory.max"
-                files += [_CGROUPS / controllers / folder / name for folder in (own, *own.parents)]
-    limits = []
-    for file in files:
-        with contextlib.suppress(OSError, ValueError):  # absent, or "max"
-            limits.append(int(file.read_text()))
-    return limits
+            if controllers in _CGROUP_NAMES:
+                own, (limit, use, prefix) = Path(group.lstrip("/")), _CGROUP_NAMES[controllers]
+                for folder in (_CGROUPS / controllers / x for x in (own, *own.parents)):
+                    with contextlib.suppress(OSError, ValueError):  # absent, or "max"
+                        left.append(max(int((folder / limit).read_text()) - _in_use(folder / use, prefix), 0))
+    return left
+
+
+def _in_use(file: Path, prefix: str) -> int:
+    """Cached files count as used, but the system gives their room to whoever needs it."""
+    used = 0
+    with contextlib.suppress(OSError, ValueError):
+        used = int(file.read_text())
+        statistics = dict(map(str.split, file.with_name("memory.stat").read_text().splitlines()))
+        used -= sum(int(statistics.get(f"{prefix}{kind}_file", 0)) for kind in ("active", "inactive"))
+    return max(used, 0)
 
 
 def _address_space() -> float:

@@ -14,7 +14,7 @@ from ._inputs import MAX_SAMPLES, MAX_SEED, listed, real, whole
 from ._run import OBSERVABLES, Run, assembled, grid
 from ._teacher import Teacher
 from ._trials import repeat_each
-from ._workers import require_memory, worker_count
+from ._workers import affordable_jobs
 
 Rule = Callable[..., Any]
 MAX_INPUTS = 10**6
@@ -60,7 +60,7 @@ def simulate(
     with cluster(scheduler):
         isotropic = draw is _patterns.gaussian or (draw is _patterns.spherical and not teacher.threshold)
         questions = 0 if isotropic and teacher.probability is None else _students.QUESTIONS
-        _require_memory(max(sizes), max(loads), questions, len(sizes) * len(loads) * samples, jobs)
+        jobs = _affordable_jobs(max(sizes), max(loads), questions, len(sizes) * len(loads) * samples, jobs)
         points = grid(header["parameters"])
         trials = {point: functools.partial(_trial, rule, teacher, draw, *point) for point in points}
         with _resume.opened(resume, header) as folder:
@@ -69,12 +69,12 @@ def simulate(
     return assembled(header, [by_point[point] for point in points])
 
 
-def _require_memory(n: int, alpha: float, questions: int, trials: int, jobs: int) -> None:
+def _affordable_jobs(n: int, alpha: float, questions: int, trials: int, jobs: int) -> int:
     """A trial holds its patterns, the rule's copy and room for one more; of a finished one only numbers remain."""
     p = alpha * n
     each = 8 * (3 * p * n + 6 * p + 2 * questions * n)
     work = f"a run with n={n}, alpha={alpha:g} and {trials} trials"
-    require_memory(work, each=each, kept=3 * 8 * len(OBSERVABLES) * trials, workers=worker_count(jobs, trials))
+    return affordable_jobs(work, jobs, trials, each=each, kept=3 * 8 * len(OBSERVABLES) * trials)
 
 
 def _trial(

@@ -1,17 +1,14 @@
 """Independent trials with seeds of their own, so that the numbers do not depend on who runs them."""
 
 import collections
-import contextlib
 import functools
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _memory
+from . import _blas, _generators, _memory
 from ._imports import Imports, OtherCode, imports_of, require_same
 from ._inputs import MAX_SAMPLES, MAX_SEED, whole
 from ._outcomes import Folder, Key, Outcomes
@@ -21,9 +18,17 @@ from ._workers import completed, in_parallel, on_cluster, progress, worker_count
 __all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
 
 Trial = Callable[[np.random.Generator], Any]
-Block = tuple[int, np.ndarray, np.ndarray, float]  # which trial, which samples, their outcomes, seconds taken
 _BLOCK_SECONDS = 0.5  # long beside the cost of sending a task, short beside what a kill may lose
 _GROWTH = 16
+_REPLAYS = 8  # blocks of a key that must come out the same twice, before the use of another generator is let be
+
+
+class Block(NamedTuple):
+    which: int  # of the trial functions
+    indices: np.ndarray  # of the samples
+    outcomes: np.ndarray
+    seconds: float
+    replayed: bool
 
 
 def repeat(trial: Trial, samples: int, *, seed: int = 0, key: Sequence[int] = (), jobs: int = 1) -> np.ndarray:
@@ -47,23 +52,25 @@ def repeat_each(
     functions = [trial for _, trial in trials]
     try:
         try:
-            _fill(tables, functions, samples, seed, workers)
+            _fill(tables, functions, samples, seed, workers, folder is not None)
         except OtherCode:  # joblib keeps its workers from call to call, but starts new ones after an error
-            _fill(tables, functions, samples, seed, workers)
+            _fill(tables, functions, samples, seed, workers, folder is not None)
     finally:
         for table in tables:
             table.save()
     return [table.first(samples) for table in tables]
 
 
-def _fill(tables: list[Outcomes], trials: list[Trial], samples: int, seed: int, workers: int) -> None:
+def _fill(tables: list[Outcomes], trials: list[Trial], samples: int, seed: int, workers: int, resumable: bool) -> None:
     total, done = samples * len(tables), sum(int(table.done[:samples].sum()) for table in tables)
     if done == total:
         return
-    imports = imports_of(trials) if workers > 1 or on_cluster() else None
-    tasks, largest = _blocks(trials, tables, seed, workers, imports), 0
+    shared = workers > 1 or on_cluster()
+    replays = [_REPLAYS if shared or resumable else 0] * len(tables)
+    tasks, largest = _blocks(trials, tables, seed, workers, imports_of(trials) if shared else None, replays), 0
     with progress(total, "trial", done) as advance, completed(tasks, workers) as blocks:
-        for which, indices, outcomes, seconds in blocks:
+        for which, indices, outcomes, seconds, replayed in blocks:
+            replays[which] -= replayed
             if tables[which].values is None and outcomes[..., 0].nbytes > largest:
                 largest = outcomes[..., 0].nbytes
                 _memory.require(f"keeping {total} trials", kept=3.0 * largest * total)
@@ -72,7 +79,7 @@ def _fill(tables: list[Outcomes], trials: list[Trial], samples: int, seed: int, 
 
 
 def _blocks(
-    trials: list[Trial], tables: list[Outcomes], seed: int, workers: int, imports: Imports | None
+    trials: list[Trial], tables: list[Outcomes], seed: int, workers: int, imports: Imports | None, replays: list[int]
 ) -> Iterator[Callable[[], Block]]:
     """Tasks for the missing samples, each trial function in turn, sized by the pace of those finished so far."""
     queue = collections.deque((which, table.missing()) for which, table in enumerate(tables))
@@ -86,42 +93,24 @@ def _blocks(
             length = min(length, max(missing.size * (len(queue) + 1) / (2 * workers), count * 0.02 / seconds))
         now, later = np.split(missing, [max(int(length), 1)])
         queue.append((which, later))
-        yield functools.partial(_block, which, trials[which], seed, tables[which].key, now, imports)
+        yield functools.partial(_block, which, trials[which], seed, tables[which].key, now, imports, replays[which] > 0)
 
 
-def _block(which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray, imports: Imports | None) -> Block:
+def _block(
+    which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray, imports: Imports | None, watched: bool
+) -> Block:
+    def run() -> np.ndarray:
+        rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in indices.tolist())
+        return np.stack([np.array(trial(rng), dtype=float) for rng in rngs], axis=-1)
+
     if imports:
         require_same(imports)
-    with _one_blas_thread():
+    with _blas.one_thread():
+        before = _generators.states(trial) if watched else {}
         start = time.perf_counter()
-        rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in indices.tolist())
-        outcomes = np.stack([np.array(trial(rng), dtype=float) for rng in rngs], axis=-1)
-        return which, indices, outcomes, max(time.perf_counter() - start, 1e-6)
-
-
-_lock = threading.Lock()
-_limits: list[Any] = []
-
-
-@contextlib.contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Workers do not fight for cores, and sums round the same way everywhere.
-
-    The setting belongs to the process, so limits are lifted newest first, whichever thread ends first.
-    """
-    with _lock:
-        _limits.append(_thread_pools(len(sys.modules)).limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            _limits.pop().restore_original_limits()
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> Any:
-    """Looking for BLAS libraries is slow, so it is done again only after an import."""
-    import scipy.linalg  # noqa: F401 (its own BLAS would escape the limit if a trial were the first to load it)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+        outcomes, seconds = run(), max(time.perf_counter() - start, 1e-6)
+        # Another generator may have moved harmlessly: in another thread, or after being seeded from rng.
+        moved = _generators.moved(trial, before) if watched else set()
+        if moved and not np.array_equal(run(), outcomes, equal_nan=True):
+            raise _generators.refusal(moved)
+    return Block(which, indices, outcomes, seconds, bool(moved))

@@ -32,26 +32,29 @@ def on_cluster() -> bool:
 
 
 def worker_count(jobs: int, tasks: int) -> int:
-    """How many tasks will run at once."""
+    """How many tasks will run at once: fewer than `jobs` if memory is short."""
     try:
         count = -1 if isinstance(jobs, numbers.Real) and jobs == -1 else whole("jobs", jobs, 1, MAX_JOBS)
     except ValueError as error:
         raise ValueError(f"{error}, or -1 for every core") from None
     if on_cluster():
-        count = _cluster.threads()
-    elif count == -1:
+        return max(min(_cluster.threads(), tasks), 1)
+    if count == -1:
         from joblib import cpu_count
 
         count = cpu_count()
-    return max(min(count, tasks), 1)
+    return _memory.workers_that_fit(max(min(count, tasks), 1))
 
 
-def require_memory(work: str, *, each: float, kept: float, workers: int) -> None:
-    """Refuse `work` unless every worker can hold `each` bytes, and the caller `kept`."""
+def affordable_jobs(work: str, jobs: int, tasks: int, *, each: float, kept: float = 0) -> int:
+    """`jobs`, or as many as can hold `each` bytes beside the caller's `kept`. Refuses `work` if not even one can."""
+    workers = worker_count(jobs, tasks)
     if on_cluster():
         _memory.at_most(work, each, _cluster.memory_of_a_thread(), "is a Dask worker's share for one task")
         each, workers = 0, 1
+    workers = _memory.workers_that_fit(workers, each=each, kept=kept)
     _memory.require(work, each=each, kept=kept, workers=workers)
+    return workers
 
 
 def completed(tasks: Iterator[Callable[[], T]], workers: int) -> "contextlib.closing[Iterator[T]]":  # type: ignore[type-var]
@@ -76,14 +79,19 @@ def progress(total: int, unit: str, done: int = 0) -> Iterator[Callable[[int], o
 
 
 def _on_joblib(tasks: Iterator[Callable[[], T]], workers: int) -> Iterator[T]:
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
     from joblib.externals.loky.process_executor import TerminatedWorkerError
+    from joblib.parallel import get_active_backend
 
-    _memory.require("the run", workers=workers)
+    if effective_n_jobs(workers) == 1:  # as under joblib's sequential backend
+        yield from (task() for task in tasks)
+        return
+    # The multiprocessing backend can neither hand over results as they finish nor send a lambda.
+    backend = None if get_active_backend()[0].supports_return_generator else "loky"
     # joblib replaces a worker that has grown, as one does on loading Numba, between tasks. Nothing is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
     # It maps large arrays from a file, read-only by default; a rule may write in its own buffers.
-    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, mmap_mode="c")
+    pool = Parallel(workers, backend, return_as="generator_unordered", batch_size=1, mmap_mode="c")
     results = pool(delayed(_quietly)(task) for task in tasks)
     try:
         for result in results:  # noqa: UP028 (`yield from` would close it before its warning is silenced)

@@ -23,7 +23,7 @@ from ._max_margin import NotSeparable
 from ._simulate import MAX_INPUTS, MAX_POINTS, Rule
 from ._teacher import sgn
 from ._trials import repeat_each
-from ._workers import require_memory, worker_count
+from ._workers import affordable_jobs
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
 
@@ -186,12 +186,8 @@ def _run(rule: Rule, trial: _Trial, options: dict[str, Any]) -> Estimate:
     samples, seed, jobs = whole("samples", run["samples"], 1, MAX_SAMPLES), run["seed"], run["jobs"]
     count = whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS) * samples
     rows = (max(loads) + 1) * max(sizes) + _students.QUESTIONS
-    require_memory(
-        f"a run with n={max(sizes)}, alpha={max(loads):g}",
-        each=32 * rows * max(sizes),
-        kept=32 * count,
-        workers=worker_count(jobs, count),
-    )
+    work = f"a run with n={max(sizes)}, alpha={max(loads):g}"
+    jobs = affordable_jobs(work, jobs, count, each=32 * rows * max(sizes), kept=32 * count)
     points = [(size, round(size * load)) for size in sizes for load in loads]
     outcomes = repeat_each(
         [(point, functools.partial(trial, *point)) for point in points], samples, seed=seed, jobs=jobs

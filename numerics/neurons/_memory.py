@@ -11,7 +11,7 @@ from .. import _patterns
 from .._estimate import Estimate
 from .._inputs import MAX_SAMPLES, listed, real, switch, whole
 from .._trials import repeat_each
-from .._workers import require_memory, worker_count
+from .._workers import affordable_jobs
 from ._arrays import TIE, finite, signs
 from ._dynamics import MAX_ENTRIES, MAX_NEURONS, Network, read_update
 
@@ -103,8 +103,8 @@ def recall(
     loads = np.array([real("alpha", x, 1 / n, MAX_ENTRIES / n**2) for x in listed("alpha", alpha)])
     cues = np.array([real("cue", x, 0 if partial else -1, 1) for x in listed("cue", cue)])
     sizes = np.round(loads * n).astype(int)
-    workers = worker_count(jobs, whole("samples", samples, 1, MAX_SAMPLES) * len(sizes))
-    require_memory(f"a network of {n} neurons", each=32.0 * n * (n + sizes.max()), kept=0, workers=workers)
+    count = whole("samples", samples, 1, MAX_SAMPLES) * len(sizes)
+    jobs = affordable_jobs(f"a network of {n} neurons", jobs, count, each=32.0 * n * (n + sizes.max()))
     trial = functools.partial(_trial, n, cues, _read_rule(rule), read_update(update), partial, tried)
     found = repeat_each([((n, int(p)), functools.partial(trial, p)) for p in sizes], samples, seed=seed, jobs=jobs)
     return Recall(n, loads, sizes, cues, *(Estimate.of(x) for x in np.moveaxis(np.array(found), 2, 0)))

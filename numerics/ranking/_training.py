@@ -12,7 +12,7 @@ from .._inputs import finite, generator, listed, real, whole
 from .._search import NotFound
 from .._teacher import sgn
 from .._trials import repeat_each
-from .._workers import require_memory, worker_count
+from .._workers import affordable_jobs
 from ._error import MAX_EXACT_BITS, error
 from ._task import MAX_BITS, MAX_ENTRIES, examples
 
@@ -83,8 +83,8 @@ def learning_curve(
     bits, most = whole("bits", bits, 1, MAX_BITS), whole("max_sweeps", max_sweeps, 1, 10**12)
     sizes = [whole("p", size, 0, MAX_ENTRIES // (2 * bits)) for size in listed("p", p)]
     samples = whole("samples", samples, 1, MAX_ENTRIES // (2 * bits * len(sizes)))
-    each, workers = 3 * 8 * 2 * bits * max(sizes), worker_count(jobs, samples * len(sizes))
-    require_memory(f"training on {max(sizes)} pairs of {bits} bits", each=each, kept=0, workers=workers)
+    work = f"training on {max(sizes)} pairs of {bits} bits"
+    jobs = affordable_jobs(work, jobs, samples * len(sizes), each=3 * 8 * 2 * bits * max(sizes))
     trials = [((size,), functools.partial(_trial, size, bits, _spread(variance), most)) for size in sizes]
     table = np.array(repeat_each(trials, samples, seed=seed, jobs=jobs))
     return Curve(bits, np.array(sizes), Estimate.of(table[:, 0]), Estimate.of(table[:, 1]), table[:, 2:].swapaxes(1, 2))

@@ -99,7 +99,7 @@ def test_bad_input_is_refused_before_the_work(given, words):
     ("given", "words"),
     [
         ({"n": 7000}, "needs about 1.18 GB of memory, but 1 GB is available"),
-        ({"n": 4000, "jobs": 2}, "on 2 workers needs about 1.07 GB"),
+        ({"n": 7000, "jobs": 2}, "needs about 1.18 GB of memory, but 1 GB is available"),
         ({"n": 2, "samples": 10**8}, "needs about 9.6 GB"),
     ],
 )
@@ -122,6 +122,23 @@ def test_the_limit_of_a_batch_job_counts(monkeypatch, tmp_path):
     (tmp_path / "membership").write_text("1:cpu:/other\n0::/job/step\n")
     monkeypatch.setattr(_memory, "_CGROUPS", tmp_path)
     assert _memory._cgroup_limits(tmp_path / "membership") == [4000]
+
+
+@pytest.mark.parametrize(
+    ("controller", "limit", "use", "prefix"),
+    [("", "max", "current", ""), ("memory", "limit_in_bytes", "usage_in_bytes", "total_")],
+)
+def test_what_a_container_uses_is_subtracted_but_not_its_cached_files(
+    monkeypatch, tmp_path, controller, limit, use, prefix
+):
+    (group := tmp_path / controller).mkdir(exist_ok=True)
+    (group / f"memory.{limit}").write_text("4000\n")
+    (group / f"memory.{use}").write_text("3000\n")
+    (tmp_path / "membership").write_text(f"0:{controller}:/\n")
+    monkeypatch.setattr(_memory, "_CGROUPS", tmp_path)
+    assert _memory._cgroup_limits(tmp_path / "membership") == [1000]
+    (group / "memory.stat").write_text(f"anon 2300\n{prefix}active_file 200\n{prefix}inactive_file 500\n")
+    assert _memory._cgroup_limits(tmp_path / "membership") == [1700]
 
 
 def test_extrapolation_removes_the_bias_and_reports_its_true_error():

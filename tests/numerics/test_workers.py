@@ -6,7 +6,10 @@ import os
 import signal
 import socket
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import psutil
 import pytest
@@ -15,8 +18,9 @@ from joblib.externals.loky import get_reusable_executor
 
 import numerics
 from checks.commands import main
-from numerics import _cluster, rules, simulate
+from numerics import _cluster, _memory, bounds, rules, simulate
 from numerics._trials import repeat
+from numerics._workers import worker_count
 
 GRID = {"n": [10, 30], "alpha": [1, 4], "samples": 40, "seed": 3}
 
@@ -50,6 +54,48 @@ def test_one_blas_thread_in_a_trial_and_the_callers_setting_afterwards():
     with threadpoolctl.threadpool_limits(2):
         assert repeat(blas_threads(), 2).tolist() == [1, 1]
         assert blas_threads()(None) == 2
+
+
+def test_one_blas_thread_in_any_thread_and_in_calls_that_overlap():
+    threads = blas_threads()
+    repeat(threads, 1)
+    first_began, second_began, first_ended = (threading.Event() for _ in range(3))
+
+    def waiting(began, go_on):
+        return lambda rng: began.set() or (go_on.wait(60) and threads(rng))
+
+    with threadpoolctl.threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+        assert (repeat(threads, 1).item(), pool.submit(repeat, threads, 1).result().item(), threads(None)) == (1, 1, 2)
+        first = pool.submit(repeat, waiting(first_began, second_began), 1)
+        first_began.wait(60)
+        second = pool.submit(repeat, waiting(second_began, first_ended), 1)
+        inside = [first.result().item()]
+        first_ended.set()
+        assert [*inside, second.result().item(), threads(None)] == [1, 1, 2]
+        with threadpoolctl.threadpool_limits(1):
+            assert threads(None) == 1
+        assert threads(None) == 2
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading", "sequential", "loky"])
+def test_every_joblib_backend_gives_the_serial_samples(serial, backend):
+    with joblib.parallel_config(backend=backend):
+        assert np.array_equal(simulate(lambda X, y, rng: y @ X, **GRID, jobs=2).epsilon.samples, serial)
+        gaps = [bounds.threshold_gap(9, samples=8, jobs=jobs).samples for jobs in (1, 2)]
+        assert repeat(blas_threads(), 4, jobs=2).tolist() == [1] * 4
+    assert np.array_equal(*gaps)
+
+
+def test_fewer_workers_run_when_memory_is_short(serial, monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 12)
+    monkeypatch.setattr(_memory, "available", lambda: 1.4e9)
+    assert worker_count(-1, 100) == worker_count(12, 100) == 9
+    monkeypatch.setattr(_memory, "available", lambda: 3.2e8)  # room for two idle workers, but not for their patterns
+    callers = []
+    simulate(lambda X, y, rng: callers.append(os.getpid()) or y @ X, n=1000, alpha=1, samples=2, jobs=2)
+    assert callers == [os.getpid()] * 2
+    monkeypatch.setattr(_memory, "available", lambda: 1e8)
+    assert np.array_equal(simulate(rules.hebb, **GRID, jobs=-1).epsilon.samples, serial)
 
 
 def test_joblib_gives_the_serial_samples_and_a_killed_worker_loses_nothing(serial, tmp_path):
@@ -92,6 +138,9 @@ def test_on_a_dask_cluster(serial, tmp_path, capsys):
                 simulate(lambda X, y, rng: 0 * X[0], **GRID)
             with pytest.raises(ValueError, match="needs about 9.6 GB of memory, but 2 GB is a Dask worker's share"):
                 simulate(rules.hebb, n=20000, alpha=1)
+            own = np.random.default_rng(0)
+            with pytest.raises(ValueError, match="global or captured random generator"):
+                simulate(lambda X, y, rng: own.normal(size=X.shape[1]), **GRID)
         assert os.getpid() not in workers
         sockets = [c for pid in (os.getpid(), *workers) for c in psutil.Process(pid).net_connections()]
         assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
