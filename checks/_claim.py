@@ -86,7 +86,10 @@ def limit(run: Run, observable: str = "epsilon", powers: Sequence[float] = (1,))
 
 @dataclass(frozen=True)
 class Claim:
-    """`evidence(lab)` returns one of the kinds in `_evidence`. `about` is what its author means it to test."""
+    """`evidence(lab)` returns one of the kinds in `_evidence`. `about` is what its author means it to test.
+
+    It is filed under the first of those names. What it covers is measured, and not taken from them.
+    """
 
     name: str
     kind: str

@@ -37,11 +37,11 @@ def of_lemmas(seen: Mapping[Lemma, bool]) -> list[str]:
 
 
 def of_labels(claims: Iterable[Claim], record: Mapping[str, Caught]) -> list[str]:
-    """A claim on a lemma may name first the result in whose derivation that lemma stands."""
+    """A claim is filed under its first name, though it may test only a lemma or a premise of that result."""
     return [
         f"{claim.name} lists {name}, but does not notice when that is wrong"
         for claim in claims
-        for name in claim.about[bool(record[claim.name].lemmas) :]
+        for name in claim.about[1:]
         if name not in (*record[claim.name].results, *claim.simulations)
     ]
 

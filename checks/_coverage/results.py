@@ -1,6 +1,7 @@
 """Spoiling the results that a claim reads, one at a time."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -48,7 +49,7 @@ def notices(
 ) -> bool:
     """Whether the claim stops passing. A want of samples does not count, since more of them might restore the pass."""
     try:
-        with replaying(recording), watching(spoiled, factor):
+        with replaying(recording), watching(spoiled, factor), warnings.catch_warnings(action="ignore"):
             finding = examine(claim, lab)
     except Exception:  # a wrong value can break a claim's own arithmetic in any way, and that is no pass either
         return True

@@ -90,7 +90,7 @@ def logarithm_self_averages(lab: Lab) -> Trend:
     return Trend(Estimate.of([lab.measure(functools.partial(variance, n), 100, n).samples for n in (4, 8, 20)]))
 
 
-@simulation(quenched.entropy, annealed.entropy)
+@simulation(quenched.entropy)
 def count_does_not_self_average(lab: Lab) -> Trend:
     """The count itself does not: the typical count falls ever further behind the mean."""
 

@@ -25,7 +25,7 @@ def hot_law_is_too_low(lab: Lab) -> Bound:
     return Bound(temperature.hot_epsilon(loads, betas), temperature.epsilon(loads, betas), wrong=wrong, lower=True)
 
 
-@simulation(temperature.epsilon, temperature.nu, temperature.overlap, temperature.hot_epsilon)
+@simulation(temperature.epsilon, temperature.nu, temperature.overlap)
 def metropolis_students(lab: Lab) -> Equality:
     """Error, training error and overlap of real students at alpha = 4 and beta = 1."""
     model = Model(spherical=True)

@@ -14,7 +14,7 @@ from .._evidence import Agreement, Bound, Misprint, Published
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 
 
-@digits(ANNEALED.exponent, ANNEALED.mean_count)
+@digits(ANNEALED.exponent)
 def exponent_is_the_limit(lab: Lab) -> Agreement:
     """The exponent, with a plus before its alpha term, is the limit of the log of the mean count over n."""
     n = 10**6
@@ -155,7 +155,7 @@ def quenched_curve(lab: Lab) -> Agreement:
     return Agreement(found, [q, draw, draw, entropy, entropy - np.log(2), np.sqrt(q), vote, vote], 12)
 
 
-@digits(QUENCHED.entropy, ANNEALED.entropy)
+@digits(QUENCHED.entropy)
 def one_bit_an_example(lab: Lab) -> Bound:
     """An example removes at most one bit, so at least n are needed; half a bit would be too tight a bound."""
     loads = np.array([0.1, 0.5, 1, 1.2])
