@@ -47,9 +47,11 @@ def epsilon(d: Derivation) -> sympy.Expr:
         w,
         signed(t),
     )
-    d.define(r"The length of its part across the teacher is", s, sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha))
+    across = sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha)
+    d.define("The length of its part across the teacher is", s, across, lemma="biased.hebb_students")
     field = (OFFSET + ALONG * t) / s
-    return d.step(
+    return d.lemma(
+        "biased.plackett_form",
         r"Given $t$, the student's field is Gaussian with spread $s$. It errs if its sign is not that of $m + t$.",
         symbols.epsilon,
         Average(Piecewise((H(field), t > -m), (H(-field), True)), t),

@@ -4,6 +4,7 @@ import sympy
 from sympy import acos, asin, oo, pi, sqrt
 
 from . import hebb
+from ._angle import error_at
 from .core import symbols
 from .core.arguments import ALPHA
 from .core.average import Average, by_parts
@@ -28,16 +29,16 @@ def _mean_weight(d: Derivation) -> sympy.Expr:
         "So each Hebb weight is, up to scale, standard normal noise plus the teacher's weight $T$ times",
         a,
         1 / sqrt(sympy.expand(1 / cosine**2 - 1)),
+        lemma="clipped_hebb.ising_teacher",
     )
-    return d.step("Its sign has the mean", sympy.Function("m")(T), 1 - 2 * H(a * T))
+    return d.lemma("clipped_hebb.error_function", "Its sign has the mean", sympy.Function("m")(T), 1 - 2 * H(a * T))
 
 
 @result(symbols.epsilon, ALPHA, source=SOURCE, status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the clipped Hebb rule, from a teacher with weights +-1."""
     cosine = d.step(r"Both signs of $T$ give the same overlap.", R, _mean_weight(d).subs(T, 1))
-    text = r"The error is $\arccos(R)/\pi$, written with the half angle."
-    return d.lemma("hebb.angle_law", text, symbols.epsilon, 2 * asin(sqrt((1 - cosine) / 2)) / pi)
+    return error_at(d, 2 * asin(sqrt((1 - cosine) / 2)), r"Insert $\theta = \arccos R$, written with the half angle.")
 
 
 @special_values(epsilon)
@@ -64,7 +65,7 @@ def gaussian_epsilon(d: Derivation) -> sympy.Expr:
     mean = _mean_weight(d).subs(T, t)
     cosine = Average(by_parts(t * mean, t), t).doit()
     cosine = d.step("Average $T m(T)$ over a standard normal $T$, by parts.", R, cosine)
-    return d.lemma("hebb.angle_law", r"The error is the angle over $\pi$.", symbols.epsilon, acos(cosine) / pi)
+    return error_at(d, acos(cosine))
 
 
 publish(globals())

@@ -88,7 +88,7 @@ def vote(d: Derivation) -> sympy.Expr:
     """Error of the majority of 2N+1 voters who err independently, each with probability e."""
     chance = binomial(VOTERS, k) * e**k * (1 - e) ** (VOTERS - k)
     text = r"Each of the $2N+1$ voters errs with probability $\varepsilon_1$, so exactly $k$ do with the probability"
-    d.step(text, Function("P")(k), chance)
+    chance = d.lemma("committee.printed_sum", text, Function("P")(k), chance)
     return d.step("The majority errs if more than $N$ do.", M, Sum(chance, (k, N + 1, VOTERS)))
 
 
@@ -96,14 +96,18 @@ stable_form(vote)(lambda: Majority(e, N, 1))
 special_values(vote)(lambda e, N: (1 + sympy.sign(e - S.Half)) / 2 if N is oo else e if e in (0, 1) else None)
 
 
-def _slope(d: Derivation) -> sympy.Expr:
+@functools.cache
+def _slope() -> Derivation:
     """The derivative of the majority map at e = 1/2 - delta."""
-    chance = d.use(vote).function
+    d = Derivation()
+    first = d.use(vote).replace(Sum, lambda chance, limits: (k * chance / e).subs(k, limits[1]))
+    first = first.subs(binomial(VOTERS, N + 1), binomial(2 * N, N) * VOTERS / (N + 1))
     text = "In the derivative of the sum, neighbouring terms cancel. One part of the first is left."
-    first = (k * chance / e).subs(k, N + 1).subs(binomial(VOTERS, N + 1), binomial(2 * N, N) * VOTERS / (N + 1))
     slope = d.lemma("committee.telescoping", text, Function("M'")(e), sympy.powsimp(first))
-    centred = sympy.expand(4 * e * (1 - e)).subs(e, S.Half - delta).expand()
-    return slope.subs(e, 1 / S(2)).subs(2 ** (-2 * N), 4**-N) * centred**N
+    middle = slope.subs(e, S.Half).subs(2 ** (-2 * N), 4**-N)
+    base = (slope / middle).subs({N: 1, e: S.Half - delta}).expand()  # of the power N that holds e
+    d.conclusion = middle * base**N
+    return d
 
 
 def _by_stirling(expr: sympy.Expr) -> sympy.Expr:
@@ -122,7 +126,7 @@ def _endless_shrinkage() -> sympy.Expr:
 @result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact")
 def gain(d: Derivation) -> sympy.Expr:
     """The factor by which a vote multiplies a small lead over guessing, 1/2 - e."""
-    return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, _slope(d).subs(delta, 0))
+    return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, d.use(_slope()).subs(delta, 0))
 
 
 stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
@@ -168,13 +172,13 @@ def fixed_point(d: Derivation) -> sympy.Expr:
     image 1 - epsilon, solve the same equation.
     """
     d.use(exponent)
-    slope, curve = _slope(Derivation()), Function("epsilon")
+    slope, curve = d.use(_slope()), Function("epsilon")
     text = "Write $M_N$ for the majority map $M$ above. Each member learns from a share of the examples."
-    d.step(text, curve(alpha), Majority(curve(alpha / VOTERS), N, 1))
+    d.lemma("committee.scale_freedom", text, curve(alpha), Majority(curve(alpha / VOTERS), N, 1))
     d.define(r"Write the lead $1/2 - \varepsilon$ as a function $f$ of", u, alpha**GAMMA / sqrt(pi))
     image = Integral(LAMBDA * slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
     text = r"Scaling $\alpha$ by $2N+1$ scales $u$ by $\lambda$. With $f'(0) = 1$ this fixes every power of $u$."
-    d.equations[Lead(LAMBDA * u, N)] = d.step(text, Lead(LAMBDA * u, N), image)
+    d.equations[Lead(LAMBDA * u, N)] = d.lemma("committee.series_solves_the_equation", text, Lead(LAMBDA * u, N), image)
     text = r"As $N \to \infty$ the integrand becomes a Gaussian, and $\gamma \to 1/2$."
     d.lemma("committee.erfc_limit", text, Function("epsilon")(alpha), _ERFC)
     return d.step("For any $N$,", epsilon, S.Half - Lead(u, N))
@@ -304,14 +308,15 @@ def hebb_epsilon(d: Derivation) -> sympy.Expr:
     own = H(abs(t) * slope.subs(alpha, alpha / VOTERS**levels))
     member = d.lemma("committee.one_question", "With its share of the examples, a member errs with probability", e, own)
     text = "Apply the majority map $M_N$ of $2N+1$ voters at each of the $L$ levels, and average over questions last."
-    return d.step(text, epsilon, Average(Majority(member, N, levels), t))
+    return d.lemma("committee.printed_formulas", text, epsilon, Average(Majority(member, N, levels), t))
 
 
 @stable_form(hebb_epsilon)
 def _on_the_scale_of_the_vote() -> sympy.Expr:
     """The same average over t > 0, in units of the range in which the committee makes its mistakes."""
     y = sympy.Symbol("y", positive=True)
-    slope = hebb_epsilon.expr.args[0].args[0].args[0] / abs(t)
+    (member,) = hebb_epsilon.expr.atoms(H)
+    slope = member.args[0] / abs(t)
     scale = 1 / sqrt(1 + slope**2 * (VOTERS * Central(N)) ** (2 * levels))
     return 2 * scale * Integral(phi(scale * y) * GaussianMajority(slope * scale * y, N, levels), (y, 0, oo))
 

@@ -4,8 +4,9 @@ Only the first three moments of the covariance's eigenvalues matter: m1, m2 and 
 """
 
 import sympy
-from sympy import acos, oo, pi, sign, sqrt
+from sympy import acos, oo, sign, sqrt
 
+from ._angle import error_at
 from .core import symbols
 from .core.arguments import ALPHA, Argument
 from .core.average import Average
@@ -13,10 +14,11 @@ from .core.catalogue import publish
 from .core.derivation import Derivation
 from .core.result import result
 from .core.sources import our_reading
-from .core.symbols import R, alpha, t
+from .core.symbols import R, alpha, t, z
 
 MOMENTS = m1, m2, m3 = sympy.symbols("m1:4", positive=True)
 eigenvalue, a = sympy.symbols("lambda a", positive=True)
+T = sympy.Symbol("T", real=True)
 
 
 @result(
@@ -31,24 +33,24 @@ def epsilon(d: Derivation) -> sympy.Expr:
     d.require(
         (m2 >= m1**2) & (m1 * m3 >= m2**2), "no spectrum has these moments: it needs m2 >= m1^2 and m1 m3 >= m2^2"
     )
-    T, noise = sympy.symbols("T z", real=True)
     text = r"Let $m_k$ be the mean of $\lambda^k$ over the eigenvalues. The teacher's field has variance $m_1$. Let"
     d.define(text, a, Average(t * sign(t), t).doit() / sqrt(m1))
-    J = d.step(
+    J = d.lemma(
+        "correlated.student_weights",
         r"Along an eigenvector, where the teacher has the weight $T$, the student's is a signal plus a multiple of "
         r"standard normal noise $z$:",
         sympy.Symbol("J"),
-        a * eigenvalue * T + sqrt(eigenvalue / alpha) * noise,
+        a * eigenvalue * T + sqrt(eigenvalue / alpha) * z,
     )
 
     def covariance(x: sympy.Expr, y: sympy.Expr) -> sympy.Expr:
-        mean = sympy.Poly(Average(Average(eigenvalue * x * y, T), noise).doit(), eigenvalue)
+        mean = sympy.Poly(Average(Average(eigenvalue * x * y, T), z).doit(), eigenvalue)
         return sympy.Add(*(c * MOMENTS[k - 1] for (k,), c in mean.terms()))
 
     inverse_square = sympy.expand(d.unfolded(covariance(J, J) * covariance(T, T) / covariance(J, T) ** 2))
-    text = r"Sum over the eigenvalues $\lambda$. The two fields are Gaussian, with the correlation"
+    text = r"Sum over the eigenvalues $\lambda$. The two fields are Gaussian, as for perceptrons with the overlap"
     correlation = d.step(text, R, 1 / sqrt(inverse_square))
-    return d.step("They differ in sign with the chance", symbols.epsilon, acos(correlation) / pi)
+    return error_at(d, acos(correlation))
 
 
 publish(globals())

@@ -3,9 +3,12 @@
 After each example the teacher turns at random, keeping the overlap 1 - eta/n with itself.
 """
 
-import sympy
-from sympy import acos, cos, cot, oo, pi, sin, sqrt
+import functools
 
+import sympy
+from sympy import acos, cos, cot, oo, sin, sqrt
+
+from ._angle import error_at
 from ._online.dynamics import Dynamics
 from ._online.variables import length
 from .core import symbols
@@ -31,8 +34,10 @@ hebb = Dynamics(
 )
 
 
-def _stationary_square(d: Derivation) -> sympy.Expr:
+@functools.cache
+def _stationary_square() -> Derivation:
     """The square of the overlap at which both rates vanish."""
+    d = Derivation()
     d.use(hebb._derived()[0])
     turning, growing = (rate.subs(cot(theta), cos(theta) / sin(theta)) for rate in d.equations.values())
     d.equations.clear()
@@ -40,19 +45,16 @@ def _stationary_square(d: Derivation) -> sympy.Expr:
     rates = (growing * cos(theta) - length * sin(theta) * turning, 2 * length * growing)
     polar = {sin(theta): sqrt(1 - along**2 / square), cos(theta): along / sqrt(square), length: sqrt(square)}
     (rest,) = sympy.linsolve([sympy.expand(sympy.expand(rate).subs(polar)) for rate in rates], along, square)
-    d.step(
-        r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at",
-        along,
-        sympy.factor(rest[0]),
-    )
-    d.step("and", square, sympy.factor(rest[1]))
-    return d.step("So", R**2, sympy.factor(rest[0] ** 2 / rest[1]))
+    text = r"In $\rho = \ell \cos\theta$ and $Q = \ell^2$ the equations are linear. They come to rest at"
+    along, square = d.step(text, along, sympy.factor(rest[0])), d.step("and", square, sympy.factor(rest[1]))
+    d.conclusion = d.step("So", R**2, sympy.factor(along**2 / square))
+    return d
 
 
 @result(symbols.epsilon, ETA, DECAY, source=SOURCE, status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """The error at which a Hebb student with weight decay settles. With drift and no decay it is 1/2."""
-    return d.step("The error is the angle over pi.", symbols.epsilon, acos(sqrt(_stationary_square(d))) / pi)
+    return error_at(d, acos(sqrt(d.use(_stationary_square()))))
 
 
 @special_values(epsilon)
@@ -63,7 +65,7 @@ def _plain_hebb(eta: sympy.Expr, decay: sympy.Expr) -> int | None:
 @result(decay, ETA, source=SOURCE, status="exact")
 def _best_decay(d: Derivation) -> sympy.Expr:
     """The weight decay that tracks a drifting teacher best."""
-    slope = sympy.numer(sympy.factor(_stationary_square(d).diff(decay)))
+    slope = sympy.numer(sympy.factor(d.use(_stationary_square()).diff(decay)))
     (best,) = sympy.solve(slope, decay)
     return d.step("The overlap is largest at", decay, best)
 
@@ -72,8 +74,10 @@ def _best_decay(d: Derivation) -> sympy.Expr:
 def _best_epsilon(d: Derivation) -> sympy.Expr:
     """The least error with which Hebb steps track a drifting teacher."""
     best = d.use(_best_decay)
-    inverse = sympy.expand(1 / _stationary_square(Derivation())).subs(decay, best)
-    return d.step("There the error is", symbols.epsilon, sympy.atan(sqrt(sympy.factor(inverse - 1))) / pi)
+    inverse = sympy.expand(1 / d.use(_stationary_square())).subs(decay, best)
+    return error_at(
+        d, sympy.atan(sqrt(sympy.factor(inverse - 1))), r"Insert the angle there, by $\tan^2\theta = 1/R^2 - 1$."
+    )
 
 
 best = Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)

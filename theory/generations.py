@@ -1,9 +1,10 @@
 """Generations: each student becomes the teacher of the next, on fresh patterns."""
 
 import sympy
-from sympy import acos, oo, pi, sqrt
+from sympy import acos, oo, sqrt
 
 from . import hebb
+from ._angle import error_at
 from .core import symbols
 from .core.arguments import ALPHA, Argument
 from .core.average import Average
@@ -30,7 +31,9 @@ def overlap(d: Derivation) -> sympy.Expr:
         LAST,
         Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit(),
     )
-    return d.step("Each generation brings the same factor.", LAST, (mean / before) ** generation)
+    return d.lemma(
+        "generations.overlaps_multiply", "Each generation brings the same factor.", LAST, (mean / before) ** generation
+    )
 
 
 @result(symbols.epsilon, ALPHA, GENERATION, source=SOURCE, status="exact")
@@ -38,7 +41,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     """Error against the first teacher, if every generation learns by the Hebb rule from alpha n examples."""
     cosine = d.use(hebb.overlap)
     last = d.use(overlap).subs(one_step, cosine)
-    return d.step("Insert the Hebb overlap, and take the angle over pi.", symbols.epsilon, acos(last) / pi)
+    return error_at(d, acos(last), r"Insert $\theta = \arccos R_g$, with the Hebb overlap for $R_1$.")
 
 
 @special_values(epsilon)

@@ -6,6 +6,7 @@ The student is the sum of the patterns, each times its label.
 import sympy
 from sympy import Integral, acos, exp, oo, pi, sign, sqrt
 
+from ._angle import error_at
 from .core import symbols
 from .core.arguments import ALPHA
 from .core.average import Average
@@ -67,10 +68,7 @@ def overlap(d: Derivation) -> sympy.Expr:
 @result(symbols.epsilon, ALPHA, source=lecture("Eq. 4"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the Hebb rule."""
-    cosine = d.use(overlap)
-    text = r"Two perceptrons disagree on a wedge of patterns, whose share is their angle over $\pi$."
-    law = d.lemma("hebb.angle_law", text, symbols.epsilon, acos(R) / pi)
-    return d.step("Insert the overlap.", symbols.epsilon, law.subs(R, cosine))
+    return error_at(d, acos(d.use(overlap)))
 
 
 @result(NU, ALPHA, source=lecture("Eq. 4"), status="exact")
@@ -84,7 +82,8 @@ def nu(d: Derivation) -> sympy.Expr:
     )
     d.define("In units of that noise the first has the factor", a, (signal / spread).subs(p, alpha * n))
     d.define("and the second is", b, (n / spread).subs(p, alpha * n))
-    return d.step("The pattern is misclassified if the noise outweighs both.", NU, Average(H(a * abs(t) + b), t))
+    text = "The pattern is misclassified if the noise outweighs both."
+    return d.lemma("hebb.printed_training_error", text, NU, Average(H(a * abs(t) + b), t))
 
 
 @stable_form(nu)
@@ -127,8 +126,7 @@ def _nu_series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | 
 @result(alpha, max_digits=300, source=lecture("Fig. 3a"), status="exact")
 def _peak_alpha(d: Derivation) -> sympy.Expr:
     """Where the training error of the Hebb rule peaks."""
-    integrand = d.unfolded(d.use(nu).args[0])
-    slope = Average(integrand.diff(alpha), t)
+    slope = d.unfolded(d.use(nu)).diff(alpha)
     return d.solve(r"At the maximum $d\nu/d\alpha$ vanishes.", 0, slope, alpha, (0, oo))
 
 
@@ -136,7 +134,7 @@ def _peak_alpha(d: Derivation) -> sympy.Expr:
 def _peak_nu(d: Derivation) -> sympy.Expr:
     """The largest training error of the Hebb rule."""
     d.use(_peak_alpha)
-    return nu.derivation.conclusion
+    return d.use(nu)
 
 
 nu_max = Group("The maximum of the training error.", alpha=_peak_alpha, nu=_peak_nu)

@@ -88,7 +88,8 @@ def _mean_sign(signal: sympy.Expr) -> sympy.Expr:
 @result(FIRST, ALPHA, Argument(cue, -1, 1, default=1), source=_NAMED, status="exact")
 def first_step(d: Derivation) -> sympy.Expr:
     """Overlap with a stored pattern after one parallel step from a cue, under the crosstalk of the others."""
-    noise = d.step(
+    noise = d.lemma(
+        "hopfield.interference",
         r"With $J_{ij} = \sum_\mu \xi_i^\mu \xi_j^\mu / n$, a field along the cued pattern is $m_0$ plus crosstalk. "
         r"Each of the $\alpha n$ other patterns adds its overlap with the cue, $t/\sqrt{n}$, so the sum has the spread",
         sigma,

@@ -9,6 +9,7 @@ import sympy
 from sympy import atan, factorial, oo, pi, sqrt
 
 from . import _gardner
+from ._angle import error_at
 from ._gardner import I_1, ends, in_units_of_noise, partial_moment, x
 from .core import symbols
 from .core.arguments import Argument
@@ -34,17 +35,19 @@ _DETAILS = {"source": our_reading("section 2.4"), "status": "replica-symmetric",
 def _saddle() -> Derivation:
     d = Derivation()
     cosine, margin = a / sqrt(1 + a**2), k / sqrt(1 + a**2)
-    scaled = in_units_of_noise(d).subs({R: cosine, _gardner.kappa: margin}).replace(_gardner.I_2, _simplified)
-    d.step(
+    scaled = d.use(in_units_of_noise()).subs({R: cosine, _gardner.kappa: margin}).replace(_gardner.I_2, _simplified)
+    scaled = d.step(
         r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$.", G, scaled
     )
     d.define(r"The mean of $\max(x - s, 0)$ is", I_1(x), partial_moment(1), lemma="storage.partial_moments")
     level = sympy.factor((G.diff(a) - G.diff(k) * margin.diff(a) / margin.diff(k)) * (1 + a**2))
-    d.step(r"Where $\kappa$ is largest, its level line touches that of $G$.", 0, level)
+    level = d.step(r"Where $\kappa$ is largest, its level line touches that of $G$.", 0, level)
+    slopes = (1 + a**2) * G.diff(a) + a * k * G.diff(k)
     by_parts = d.lemma(
-        "max_stability.by_parts", "Integrate by parts.", level, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k)
+        "max_stability.by_parts", "Integrate by parts.", slopes, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k)
     )
-    (slope,) = sympy.solve(by_parts.subs(G, 1 / alpha), a)
+    level = sympy.cancel(level.subs(G.diff(a), sympy.solve(slopes - by_parts, G.diff(a))[0]))
+    (slope,) = sympy.solve(level.subs(G, 1 / alpha), a)
     d.define("Hence", a, slope)
     d.conclusion = d.solve("One equation remains.", 1, alpha * scaled, k, (0, oo))
     return d
@@ -58,7 +61,7 @@ def _simplified(argument: sympy.Expr) -> sympy.Expr:
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the perceptron of maximal stability."""
     d.use(_saddle())
-    return d.lemma("hebb.angle_law", r"The error is the angle over $\pi$.", symbols.epsilon, atan(1 / a) / pi)
+    return error_at(d, atan(1 / a), r"Insert $\cot\theta = a$.")
 
 
 @result(_gardner.kappa, LOAD, **_DETAILS)

@@ -9,6 +9,7 @@ from sympy import Integral, oo, sqrt
 from . import hebb
 from .core import symbols
 from .core.arguments import ALPHA, Argument
+from .core.average import Average
 from .core.catalogue import publish
 from .core.derivation import Derivation
 from .core.result import Group, result
@@ -26,13 +27,11 @@ def gain(d: Derivation) -> sympy.Expr:
     """How many questions to an ordinary teacher one question to a modest teacher is worth."""
     answered, signal = (Integral(2 * t**k * phi(t), (t, kappa, oo)).doit() for k in (0, 1))
     answered = sympy.expand(answered.subs(sympy.erf(kappa / sqrt(2)), 1 - 2 * H(kappa)))
-    d.step(
-        r"The teacher answers if its field $t$ has $|t| > \kappa$, which has the chance", sympy.Symbol("P"), answered
-    )
-    d.step(r"Each answer adds $|t|$ along the teacher; per question that is", sympy.Symbol("S"), signal)
-    ratio = signal**2 / answered
+    text = r"The teacher answers if its field $t$ has $|t| > \kappa$, which has the chance"
+    answered = d.step(text, sympy.Symbol("P"), answered)
+    signal = d.step(r"Each answer adds $|t|$ along the teacher; per question that is", sympy.Symbol("S"), signal)
     text = r"Each answer adds the same noise across it, so the angle depends on $\alpha S^2/P$ alone."
-    return d.step(text, G, ratio / ratio.subs(kappa, 0))
+    return d.lemma("modest.hebb_students", text, G, signal**2 / answered / Average(abs(t), t).doit() ** 2)
 
 
 @result(symbols.epsilon, ALPHA, KAPPA, source=SOURCE, status="exact")
@@ -54,7 +53,7 @@ def _best_kappa(d: Derivation) -> sympy.Expr:
 def _best_gain(d: Derivation) -> sympy.Expr:
     """The largest gain from a modest teacher."""
     d.use(_best_kappa)
-    return gain.derivation.conclusion
+    return d.use(gain)
 
 
 best = Group("The most helpful modesty.", kappa=_best_kappa, gain=_best_gain)

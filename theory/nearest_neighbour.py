@@ -7,6 +7,7 @@ import sympy
 from sympy import Integral, asin, betainc_regularized, cos, erfinv, exp, oo, pi, sin, sqrt
 
 from . import hebb
+from ._angle import error_at
 from ._cap import LogOutside
 from .core import symbols
 from .core.arguments import ALPHA, Argument
@@ -37,7 +38,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
         lemma="nearest_neighbour.angle_density",
     )
     return d.lemma(
-        "hebb.angle_law",
+        "nearest_neighbour.closed_forms",
         r"A random teacher separates two patterns with a chance of their angle over $\pi$. "
         r"The mean of the least angle is the integral of the chance that all $p$ exceed $\psi$.",
         symbols.epsilon,
@@ -65,7 +66,8 @@ def exponential_epsilon(d: Derivation) -> sympy.Expr:
         rate + sympy.log(sin(psi)),
     )
     (sine,) = sympy.solve(exponent, sin(psi))
-    return d.step("The nearest lies where this exponent vanishes.", symbols.epsilon, asin(sine) / pi)
+    nearest = d.step("The nearest lies where this exponent vanishes.", psi, asin(sine))
+    return error_at(d, nearest, r"The same holds for two patterns and a random teacher. Insert $\theta = \psi$.")
 
 
 def _worth(d: Derivation, voters: sympy.Expr) -> sympy.Expr:

@@ -4,8 +4,9 @@ The student fits the labels by least squares, and is the shortest of those that 
 """
 
 import sympy
-from sympy import Piecewise, atan, oo, pi, sqrt
+from sympy import Piecewise, atan, oo, sqrt
 
+from ._angle import angle_law
 from .core import symbols
 from .core.arguments import ALPHA
 from .core.average import Average
@@ -13,7 +14,7 @@ from .core.catalogue import publish
 from .core.derivation import Derivation
 from .core.result import result, special_values
 from .core.sources import our_reading
-from .core.symbols import alpha, t
+from .core.symbols import alpha, t, theta
 
 m, v, E = sympy.symbols("m v E", positive=True)
 s = sympy.Symbol("s", real=True)
@@ -29,13 +30,14 @@ def epsilon(d: Derivation) -> sympy.Expr:
         Average(Average((1 - m * abs(t) - sqrt(v) * s) ** 2, s).doit(), t).doit(),
     )
     residual = d.lemma(
-        "pseudo_inverse.error",
+        "pseudo_inverse.least_residual",
         r"The best choice of the direction across shortens the vector of residuals, over $\sqrt n$, to",
         sympy.Symbol("r"),
         sympy.Max(sqrt(alpha * E) - sqrt(v), 0),
     )
-    (gain,) = set(residual.args) - {0}
-    (fitting,) = sympy.solve(alpha * square - v, v)
+    gain = residual.replace(sympy.Max, sympy.Add)
+    (perfect,) = sympy.solve(gain, E)
+    (fitting,) = sympy.solve(square - perfect, v)
     (shortest,) = sympy.solve(sympy.factor((m**2 + fitting).diff(m)), m)
     below = d.step(
         r"For $\alpha < 1$ the fit is perfect, $\alpha E = v$. The shortest such student has",
@@ -46,12 +48,10 @@ def epsilon(d: Derivation) -> sympy.Expr:
     (balance,) = sympy.solve(gain.diff(E) * square.diff(v) + gain.diff(v), E)
     (spread,) = sympy.solve(square.subs(m, best) - balance, v)
     above = d.step(r"For $\alpha > 1$ the least residual has", v / m**2, sympy.factor(spread / best**2))
-    return d.lemma(
-        "hebb.angle_law",
-        r"That ratio is $\tan^2\theta$, and the error is $\theta/\pi$.",
-        symbols.epsilon,
-        Piecewise((atan(sqrt(below)) / pi, alpha < 1), (atan(sqrt(above)) / pi, True)),
-    )
+    law = d.use(angle_law())
+    errors = [law.subs(theta, atan(sqrt(ratio))) for ratio in (below, above)]
+    text = r"The ratio $v/m^2$ is $\tan^2\theta$."
+    return d.step(text, symbols.epsilon, Piecewise((errors[0], alpha < 1), (errors[1], True)))
 
 
 @special_values(epsilon)

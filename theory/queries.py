@@ -3,6 +3,7 @@
 import sympy
 from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
 
+from ._angle import error_at
 from ._online.dynamics import Dynamics
 from ._online.equations import ANGLE_RATE, best_modulation, derive
 from ._online.variables import START_OVERLAP
@@ -45,7 +46,7 @@ def _optimal_epsilon(d: Derivation) -> sympy.Expr:
     elapsed = Integral((1 / rate).subs(sympy.tan(theta), sin(theta) / cos(theta)), theta).doit()
     elapsed = d.step("Separate the variables.", alpha, elapsed - elapsed.subs(theta, acos(START_OVERLAP)))
     (sine,) = sympy.solve(elapsed - alpha, sin(theta))
-    return d.step("Solve for the angle.", symbols.epsilon, asin(sine) / pi)
+    return error_at(d, asin(sine), "Solve for the angle, and insert it.")
 
 
 @expansion(_optimal_epsilon)

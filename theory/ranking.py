@@ -55,7 +55,9 @@ def probed(d: Derivation) -> sympy.Expr:
     pairs = list(itertools.product((-1, 1), repeat=2))
     same = d.step("Two random digits agree with chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs)))
     text = "Digit $j$ decides if it differs and all before it agree. Leave out the ties, in which all $b$ agree."
-    return d.step(text, PROBED, sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits)))
+    return d.lemma(
+        "ranking.deciding_digits", text, PROBED, sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits))
+    )
 
 
 @result(DECIDED, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS])
@@ -66,9 +68,13 @@ def decided(d: Derivation) -> sympy.Expr:
     """
     d.require(leading <= bits, "the numbers have fewer digits than that")
     d.steps += probed.derivation.steps
-    ties, share = probed.expr.as_independent(digit)
-    d.step("Add up the $k$ leading digits.", DECIDED, Sum(probed.expr, (digit, 1, leading)))
-    return d.step("The sum is geometric.", DECIDED, ties * sympy.expand(Sum(share, (digit, 1, leading)).doit()))
+    total = d.step("Add up the $k$ leading digits.", DECIDED, Sum(probed.expr, (digit, 1, leading)))
+
+    def geometric(term: sympy.Expr, limits: sympy.Tuple) -> sympy.Expr:
+        ties, share = term.as_independent(digit)
+        return ties * sympy.expand(Sum(share, limits).doit())
+
+    return d.step("The sum is geometric.", DECIDED, total.replace(Sum, geometric))
 
 
 @result(ACCURACY, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS, EXACT])
@@ -76,7 +82,7 @@ def accuracy(d: Derivation) -> sympy.Expr:
     """Share of right answers with perfect couplings on the leading digits, and zero on the others."""
     share = d.use(decided)
     text = "On the rest the field is zero and the answer $-1$. Swapping the two numbers shows that half are right."
-    return d.step(text, ACCURACY, share + (1 - share) / 2)
+    return d.lemma("ranking.leading_couplings", text, ACCURACY, share + (1 - share) / 2)
 
 
 publish(globals())

@@ -27,15 +27,18 @@ c = sympy.Symbol("c", real=True)
 def epsilon(d: Derivation) -> sympy.Expr:
     """The error among the answers of a student that rejects a share `rate` of the questions."""
     declined = Integral(2 * phi(h), (h, 0, b)).doit()
-    d.step(r"The student's field $h$ is standard normal, and it declines if $|h| < b$.", rate, declined)
+    declined = d.step(r"The student's field $h$ is standard normal, and it declines if $|h| < b$.", rate, declined)
     d.define("So", b, sympy.solve(declined - rate, b, check=False)[0])
     d.define(
         r"Given $h$, the teacher's field has mean $Rh$ and variance $1 - R^2$. Its sign differs with chance $H(ch)$:",
         c,
         overlap / sqrt(1 - overlap**2),
+        lemma="rejection.hebb_students",
     )
     wrong = 2 * Integral(phi(h) * H(c * h), (h, b, oo))
-    return d.step("Divide the wrong answers by all answers.", symbols.epsilon, wrong / (1 - rate))
+    return d.lemma(
+        "rejection.polar_form", "Divide the wrong answers by all answers.", symbols.epsilon, wrong / (1 - rate)
+    )
 
 
 @stable_form(epsilon)

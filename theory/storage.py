@@ -10,7 +10,7 @@ from sympy import Sum, binomial, cosh, log, oo, sqrt, tanh
 from ._gardner import ENTROPY, in_units_of_noise, kappa, x
 from .core.arguments import Argument
 from .core.arithmetic import FLOATS
-from .core.average import Average, by_parts
+from .core.average import Average, average, by_parts
 from .core.ball import Tracked
 from .core.catalogue import publish
 from .core.derivation import Derivation
@@ -31,7 +31,7 @@ SOURCE = our_reading("section 2.3")
 @result(CAPACITY, Argument(kappa), source=SOURCE, status="exact")
 def spherical(d: Derivation) -> sympy.Expr:
     """Gardner's capacity: the random labels, for each real weight, that can be stored with margin kappa."""
-    shortfall = in_units_of_noise(d)
+    shortfall = d.use(in_units_of_noise())
     return d.step("Random labels have no teacher, so $R = 0$.", CAPACITY, 1 / d.unfolded(shortfall.subs(R, 0)))
 
 
@@ -67,22 +67,30 @@ def ising(d: Derivation) -> sympy.Expr:
     field, gap = sqrt(q_hat) * t, (kappa + sqrt(q) * t) / sqrt(1 - q)
     weights = -q_hat * (1 - q) / 2 + Average(log(2) + log(cosh(field)), t)
     entropy = d.lemma(
-        "storage.ising_capacity",
+        "storage.krauth_mezard",
         r"With replica symmetry, the logarithm of the number of students that store the labels, for each weight, "
         r"is stationary in their mutual overlap $q$ and its conjugate $\hat q$.",
         ENTROPY,
         weights + alpha * Average(log(H(gap)), t),
     )
-    slope = by_parts(log(cosh(field)).diff(q_hat).subs(sympy.sinh(field), tanh(field) * cosh(field)), t)
-    spread = Average(sympy.expand(2 * slope.subs(tanh(field) ** 2, 1 - cosh(field) ** -2)), t)
     mills = sympy.Function("M")
     d.define(r"The slope of $-\ln H$ is", mills(x), -LogH(x).diff(x))
-    force = Average(mills(gap) * sympy.factor(gap.diff(q)), t)
-    d.define(r"Stationarity in $\hat q$ gives, by parts,", q, 1 - spread)
-    d.define("and stationarity in $q$ gives the load.", alpha, weights.diff(q) / force)
+
+    def in_secants(f: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+        slope = by_parts(f.subs(sympy.sinh(field), tanh(field) * cosh(field)), t)
+        return average(sympy.expand(slope.subs(tanh(field) ** 2, 1 - cosh(field) ** -2)), t)
+
+    def slope_in_q(f: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+        (tail,) = f.atoms(H)
+        return -Average(mills(*tail.args) * sympy.factor(tail.args[0].diff(q)), t)
+
+    free, each = entropy.subs(alpha, 0), entropy.diff(alpha)
+    balance = free.diff(q_hat).replace(Average, in_secants)
+    d.define(r"Stationarity in $\hat q$ gives, by parts,", q, -balance.subs(q, 0) / balance.diff(q))
+    d.define("and stationarity in $q$ gives the load.", alpha, -free.diff(q) / each.replace(Average, slope_in_q))
     text = "A number of students cannot lie between 0 and 1, so storage ends where the entropy vanishes."
     d.solve(text, 0, entropy, q_hat, (0, 10 * (1 + kappa) ** 2))  # the conjugate grows like kappa squared
-    return d.step("There the load is", CAPACITY, -weights / entropy.diff(alpha))
+    return d.step("There the load is", CAPACITY, -free / each)
 
 
 @result(sympy.Symbol("C"), *COUNTS, source=our_reading("section 4.3"), status="exact")

@@ -3,6 +3,7 @@
 import sympy
 from sympy import Integral, exp, oo, pi, sin
 
+from ._angle import angle_law
 from ._gardner import ends, kappa, last_student
 from .core import symbols
 from .core.arguments import ALPHA
@@ -21,16 +22,17 @@ r, psi, F = sympy.symbols("r psi F", positive=True)
 @result(symbols.epsilon, ALPHA, source=lecture("Eq. 10"), status="estimate")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Largest generalization error in the version space: exact up to alpha = 2, and an upper estimate beyond."""
-    condition = last_student(d).subs(kappa, 0)
+    condition = d.use(last_student()).subs(kappa, 0)
     shortfall = max(condition.atoms(Average), key=sympy.count_ops)
     radial, angular = (r**3 * exp(-(r**2) / 2), (r, 0, oo)), (sin(psi) ** 2 / pi, (psi, 0, theta))
-    d.step(
+    polar = d.lemma(
+        "worst_student.wedge_integral",
         r"With $\kappa = 0$ and $R = \cos\theta$, the average runs over the two wedges of angle $\theta$ in which "
         r"student and teacher disagree. Call it $F$. In polar coordinates the student's field is $r \sin\psi$.",
         F,
         Integral(*radial) * Integral(*angular),
     )
-    wedges = d.step("Integrate.", F, sympy.expand(pi * sympy.integrate(*radial) * sympy.integrate(*angular)) / pi)
+    wedges = d.step("Integrate.", F, sympy.expand(pi * polar.doit()) / pi)
     (load,) = sympy.solve(condition.xreplace({shortfall: F}), alpha)
     d.solve(
         "No student lies at a wider angle than this.",
@@ -40,7 +42,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
         (0, pi),
     )
     d.valid_if(alpha <= 2, "beyond alpha = 2 replica symmetry is unstable, and this is an upper estimate")
-    return d.lemma("hebb.angle_law", r"The error is the angle over $\pi$.", symbols.epsilon, theta / pi)
+    return d.use(angle_law())
 
 
 @special_values(epsilon)
