@@ -1,12 +1,19 @@
-"""Running the scenarios of `numerics.effects` and `numerics.online` at several sizes, for claims."""
+"""What the claims on `numerics.effects` and on on-line rules share."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+import sympy
+
 from numerics import Estimate, effects, online, rules
 from numerics._estimate import extrapolated, stacked
+from theory import Average, H, margin
+from theory.online import length, theta
 
 from .._claim import Lab
+from .._evidence import Agreement, Equality
 
 
 def hebb_limit(lab: Lab, scenario: str, sizes: Sequence[int], samples: int, **options: Any) -> Estimate:
@@ -31,3 +38,48 @@ def online_limit(
 def observables(rule: Any) -> list[Any]:
     """The results of an on-line rule, in the order of `online_limit`."""
     return [rule.epsilon, rule.overlap, rule.length]
+
+
+def power_law(
+    lab: Lab, modulation: Callable[..., Any], constant: float, power: float, alpha: float, samples: int, **options: Any
+) -> Equality:
+    """The error of real students against constant / alpha^power, where the caller knows that law to have set in.
+
+    A start close to the teacher stands for the examples after which the law would arrive there.
+    """
+    start = options.get("start_overlap", 0)
+    earlier = (constant * np.pi / np.arccos(start)) ** (1 / power) if start else 0
+    found = online_limit(lab, modulation, [12, 20, 40], samples, ["epsilon"], alpha=alpha, **options)
+    return Equality(constant / (earlier + alpha) ** power, found)
+
+
+def as_integrated(rules: Sequence[Any], **parameters: float) -> Agreement:
+    """On-line rules at alpha = 2, against their printed formulas on SciPy's solution of their equations."""
+    from scipy.integrate import solve_ivp
+
+    found, shown = [], []
+    for rule in rules:
+        own = {x.symbol: parameters[x.name] for x in rule._parameters}
+        rates = _numerical([rate.subs(own) for rate in rule.equations.values()])
+        end = solve_ivp(
+            lambda _, state, rates=rates: rates(*state), (0, 2), [np.pi / 3, 1], "DOP853", rtol=1e-9, atol=0
+        ).y[:, -1]
+        found += [result(2, *own.values(), start_overlap=0.5) for result in observables(rule)]
+        shown += _numerical([result.expr for result in observables(rule)])(*end)
+    return Agreement(found, shown, 7)
+
+
+def _numerical(formulas: list[sympy.Expr]) -> Callable[..., list[float]]:
+    """A function of the angle and the length. Averages are summed on a plain grid."""
+    from scipy.special import ndtr
+
+    x = np.linspace(-9, 9, 181)
+    weights = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
+    on_grid = [
+        f.replace(Average, lambda body, _: sympy.Function("mean")(body)).replace(H, sympy.Function("tail"))
+        for f in formulas
+    ]
+    function = sympy.lambdify(
+        [margin, theta, length], on_grid, [{"mean": weights.dot, "tail": lambda y: ndtr(-y)}, "scipy"]
+    )
+    return functools.partial(function, x)

@@ -1,12 +1,14 @@
 """Biased patterns against real Hebb students."""
 
 import sympy
+from sympy import oo
 
 from theory import alpha, biased
 
 from .._claim import Lab, digits, simulation
 from .._evidence import Agreement, Equality
 from ._effects import hebb_limit
+from ._printed import FAR, NEAR, as_printed
 
 
 @digits(biased.epsilon)
@@ -22,3 +24,10 @@ def hebb_students(lab: Lab) -> Equality:
     """Real Hebb students, trained and tested on patterns with a bias of length 2."""
     found = hebb_limit(lab, "biased", [20, 40, 80], 400, bias=2, alignment=0.3, alpha=2)
     return Equality(biased.epsilon(2, 2, 0.3), found)
+
+
+@digits(biased.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no bias, no alignment, no examples or endless ones, the error is the limit of its printed formula."""
+    points = [(2, 0, "1/2"), (2, 1, 0), ((0, NEAR), 1, "1/2"), ((oo, FAR), 1, 1)]
+    return as_printed(*((biased.epsilon, point) for point in points))

@@ -8,7 +8,7 @@ from numerics import Estimate, boolean
 from numerics._estimate import stacked
 
 from .._claim import Lab, simulation
-from .._evidence import Bound, Equality, Trend
+from .._evidence import Bound, Dropped, Equality, Trend
 
 COUNT, TEMPERING = "numerics.boolean.count_tables", "numerics.boolean.gibbs"
 _enumerated = functools.cache(boolean.exact_tables)
@@ -86,7 +86,7 @@ def tempering_counted_weights(lab: Lab) -> Equality:
 
 
 @simulation(TEMPERING)
-def first_found_is_not_gibbs(lab: Lab) -> Trend:
+def first_found_is_not_gibbs(lab: Lab) -> Dropped:
     """The first network that a search finds for 12 of 32 rows is parity less often than a Gibbs sample."""
     parity = boolean.parity(5)
 
@@ -97,8 +97,9 @@ def first_found_is_not_gibbs(lab: Lab) -> Trend:
     run = boolean.learning_curve(
         parity, 12, 32, "six", samples=lab.samples(300), moves=60_000, seed=lab.seed, jobs=lab.jobs
     )
-    # An unsolved run is counted against the claim.
-    return Trend(stacked([lab.measure(gibbs, 30), Estimate.of(np.ma.filled(run.first.samples[0], 1))]))
+    first = run.first.samples[0]
+    trend = Trend(stacked([lab.measure(gibbs, 30), Estimate.of(np.ma.filled(first, 1))]))
+    return Dropped(trend, int(np.ma.count_masked(first)), len(first), "found no network, and count against the claim")
 
 
 def _transition(rng: np.random.Generator, inputs: int) -> tuple[float, float]:
@@ -123,17 +124,20 @@ def parity_comes_sooner(lab: Lab) -> Trend:
 
 
 @simulation(TEMPERING)
-def parity_of_seven_inputs(lab: Lab) -> Trend:
+def parity_of_seven_inputs(lab: Lab) -> Dropped:
     """From 3/16 of the table, parity of 5, 6 and 7 inputs is learnt ever more often; unsolved runs count as failed."""
 
-    def learnt(inputs: int, samples: int, moves: int) -> Estimate:
+    def learnt(inputs: int, samples: int, moves: int) -> np.ndarray:
         parity, examples, samples = boolean.parity(inputs), 3 * 2**inputs // 16, lab.samples(samples)
         run = boolean.learning_curve(
             parity, examples, 32, "six", samples=samples, moves=moves, seed=lab.seed, jobs=lab.jobs
         )
-        return Estimate.of(np.ma.filled(run.exhaustive.samples[0], 0))
+        return run.exhaustive.samples[0]
 
-    return Trend(stacked([learnt(5, 30, 200_000), learnt(6, 80, 700_000), learnt(7, 24, 3 * 10**6)]), rising=True)
+    runs = [learnt(5, 30, 200_000), learnt(6, 80, 700_000), learnt(7, 24, 3 * 10**6)]
+    trend = Trend(stacked([Estimate.of(np.ma.filled(x, 0)) for x in runs]), rising=True)
+    every = np.ma.concatenate(runs)
+    return Dropped(trend, int(np.ma.count_masked(every)), len(every), "found no network, and count as failed")
 
 
 @simulation(COUNT)
@@ -164,18 +168,20 @@ def entropy_energy_count(lab: Lab) -> Equality:
 
 
 @simulation("numerics.boolean.anneal")
-def addition(lab: Lab) -> Trend:
+def addition(lab: Lab) -> Dropped:
     """Networks trained on half the sums of two 3-bit numbers err less than rote learning, which guesses the rest."""
     table = boolean.addition(3)
 
-    def errors(rng: np.random.Generator) -> tuple[float, float]:
+    def errors(rng: np.random.Generator) -> tuple[float, float, bool]:
         rows = rng.choice(64, 32, replace=False)
         guessed = rng.integers(2, size=table.shape)
         guessed[:, rows] = table[:, rows]
         try:
-            error = boolean.anneal(table, rows, 64, moves=500_000, seed=_seed(rng)).error(table)
+            error, unsolved = boolean.anneal(table, rows, 64, moves=500_000, seed=_seed(rng)).error(table), False
         except boolean.NotFound:
-            error = 0.25  # no better than rote
-        return np.mean(guessed != table), error
+            error, unsolved = 0.25, True
+        return np.mean(guessed != table), error, unsolved
 
-    return Trend(lab.measure(errors, 20))
+    found = lab.measure(errors, 20)
+    unsolved = found.samples[2]
+    return Dropped(Trend(found[:2]), int(unsolved.sum()), len(unsolved), "found no network, and count as rote learning")

@@ -3,6 +3,7 @@
 import itertools
 import math
 import warnings
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, wor
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity
+from ._printed import NEAR, as_printed, printed
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
@@ -44,7 +46,55 @@ def binomial_in_fractions(lab: Lab) -> Agreement:
         sum(math.comb(p, k) * e**k * (1 - e) ** (p - k) for k in range(p + 1) if abs(Rational(k, p) - e) > mu)
         for p, mu, e in cases
     ]
-    return Agreement([bounds.binomial_tail(*case, digits=lab.digits) for case in cases], exact, lab.digits)
+    found = [bounds.binomial_tail(*case, digits=lab.digits) for case in cases]
+    return Agreement(
+        [*found, *(printed(bounds.binomial_tail, *case, digits=lab.digits) for case in cases)], exact * 2, lab.digits
+    )
+
+
+@digits(bounds.selection_bias)
+def selection_by_enumeration(lab: Lab) -> Agreement:
+    """The bias of the best of 3 students on 4 questions is its mean over all 4096 ways in which they may guess."""
+    mistakes = [sum(answers) for answers in itertools.product((0, 1), repeat=4)]
+    bias = Rational(1, 2) - Rational(sum(map(min, itertools.product(mistakes, repeat=3))), 4 * 4096)
+    found = [bounds.selection_bias(4, 3, digits=lab.digits), printed(bounds.selection_bias, 4, 3, digits=lab.digits)]
+    return Agreement(found, [bias, bias], lab.digits)
+
+
+@digits(bounds.binomial_tail, bounds.selection_bias, bounds.ks_tail)
+def limits(lab: Lab) -> Agreement:
+    """Where a tail is 0 or 1, or there is nothing to select from, the printed formula says the same."""
+    binomial = [(bounds.binomial_tail, x) for x in [(5, "1/4", "1/2"), (5, "1/2", "1/2"), (5, "1/4", (0, NEAR))]]
+    selection = [(bounds.selection_bias, (4, students)) for students in (1, 2)]
+    return as_printed(*binomial, *selection, (bounds.ks_tail, (3, "1/7")), (bounds.ks_tail, (2, 1)))
+
+
+@digits(
+    bounds.vc,
+    bounds.version_space,
+    bounds.vc_scaled,
+    bounds.hoeffding,
+    bounds.finite_class,
+    bounds.dkw,
+    bounds.sauer,
+    bounds.sauer_power,
+)
+def as_quoted(lab: Lab) -> Agreement:
+    """The bounds of Eq. 19 to 29 are the quoted ones. One that is not sharp would obey every test if mistyped."""
+    p, d, mu = 40, 3, Rational(1, 5)
+    one, growth = sympy.exp(-2 * mu**2 * p), sum(math.comb(2 * p, k) for k in range(d + 1))
+    decay, power = 6 * sympy.exp(2 * mu - mu**2 * p), (2 * sympy.E * p / d) ** d
+    cases = [
+        (bounds.vc, (p, mu, d), growth * decay),
+        (bounds.version_space, (p, mu, d), 4 * growth * 2 ** (-mu * p)),
+        (bounds.vc_scaled, (Rational(p, d), mu, d), power * decay),
+        (bounds.hoeffding, (p, mu), 2 * one),
+        (bounds.finite_class, (p, mu, 7), 14 * one),
+        (bounds.dkw, (p, mu, 58), 58 * one),
+        (bounds.sauer, (2 * p, d), growth),
+        (bounds.sauer_power, (2 * p, d), power),
+    ]
+    return Agreement([result(*args, digits=lab.digits) for result, args, _ in cases], [x[2] for x in cases], lab.digits)
 
 
 @digits(bounds.hoeffding, bounds.binomial_tail)
@@ -54,12 +104,22 @@ def hoeffding_holds(lab: Lab) -> Bound:
     return Bound(bounds.hoeffding(p, mu), bounds.binomial_tail(p, mu, e), wrong=2 * np.exp(-2.2 * mu**2 * p))
 
 
-@simulation(bounds.binomial_tail, bounds.hoeffding)
+@simulation(bounds.binomial_tail)
 def one_student(lab: Lab) -> Equality:
     """A real perceptron's test error strays as the binomial tail says: by the order of 1/sqrt(p)."""
     cases = [(25, 0.05), (400, 0.0126)]
     found = [_tail(measured.deviation(p, 0.3, **_run(lab, 20000, p)), [mu])[0] for p, mu in cases]
     return Equality([bounds.binomial_tail(p, mu, 0.3) for p, mu in cases], stacked(found))
+
+
+@simulation(bounds.hoeffding)
+def both_tails_count(lab: Lab) -> Bound:
+    """A real perceptron's test error obeys Eq. 19, and on two questions would not obey half of it."""
+    p, mu = np.array([2, 25]), np.array([0.49, 0.15])
+    found = [
+        _tail(measured.deviation(size, **_run(lab, 2500, size)), [gap])[0] for size, gap in zip(p, mu, strict=True)
+    ]
+    return Bound(bounds.hoeffding(p, mu), stacked(found), wrong=bounds.hoeffding(p, mu) / 2)
 
 
 @simulation(bounds.selection_bias)
@@ -72,7 +132,7 @@ def best_of_many(lab: Lab) -> Equality:
 def selection_needs_a_union(lab: Lab) -> Bound:
     """The largest gap among many students obeys the union bound, but not the bound of one (Eq. 20)."""
     mus = [0.155, 0.205]
-    gaps = measured.selection(100, 30, **_run(lab, 3000)).gap
+    gaps = measured.selection(100, 30, **_run(lab, 6000)).gap
     return Bound(bounds.finite_class(100, mus, 30), _tail(gaps, mus), wrong=bounds.hoeffding(100, mus))
 
 
@@ -89,10 +149,13 @@ def _inside_the_band(p: int, mu: Rational) -> Rational:
 @digits(bounds.ks_tail)
 def ks_by_determinant(lab: Lab) -> Agreement:
     """The generating function of the Kolmogorov-Smirnov tail agrees with an exact determinant."""
-    cases = [(p, Rational(mu)) for p, mu in [(1, "0.7"), (5, "0.15"), (10, "0.2"), (30, "0.137"), (20, "0.6")]]
+    cases = [
+        (p, Rational(mu)) for p, mu in [(1, "0.7"), (5, "0.25"), (5, "0.15"), (10, "0.2"), (30, "0.137"), (20, "0.6")]
+    ]
     shown = min(lab.digits, 100)
     found = [bounds.ks_tail(*case, digits=shown) for case in cases]
-    return Agreement(found, [1 - _inside_the_band(*case) for case in cases], shown)
+    found.append(printed(bounds.ks_tail, *cases[1], digits=shown))
+    return Agreement(found, [1 - _inside_the_band(*case) for case in [*cases, cases[1]]], shown)
 
 
 @symbolic(bounds.ks_tail)
@@ -114,9 +177,14 @@ def threshold_classifiers(lab: Lab) -> Equality:
 @simulation(bounds.ks_tail)
 def any_continuous_law(lab: Lab) -> Equality:
     """The tail is the same when the questions follow a Cauchy or an exponential law."""
-    from scipy import stats
-
-    laws = enumerate([stats.cauchy(), stats.expon()])
+    # Those of scipy.stats would spend most of the time on checking their arguments.
+    cauchy = SimpleNamespace(
+        rvs=lambda size, random_state: random_state.standard_cauchy(size), cdf=lambda y: 0.5 + np.arctan(y) / np.pi
+    )
+    exponential = SimpleNamespace(
+        rvs=lambda size, random_state: random_state.exponential(size=size), cdf=lambda y: -np.expm1(-y)
+    )
+    laws = enumerate([cauchy, exponential])
     found = [_tail(measured.threshold_gap(20, law, **_run(lab, 6000, i)), [0.13])[0] for i, law in laws]
     return Equality(bounds.ks_tail(20, 0.13), stacked(found))
 
@@ -126,17 +194,26 @@ def dkw_is_sharp(lab: Lab) -> Bound:
     """The exact tail obeys Eq. 23 with the constant 2, and so with 58, but not with 1.95."""
     p = np.array([[10], [100], [10**4]])
     mu = np.array([0.5, 1, 1.3, 2]) / np.sqrt(p)
-    return Bound(bounds.dkw(p, mu), bounds.ks_tail(p, mu), wrong=1.95 * np.exp(-2 * mu**2 * p))
+    return Bound(bounds.dkw(p, mu), bounds.ks_tail(p, mu), wrong=1.95 / 2 * bounds.dkw(p, mu))
+
+
+@simulation(bounds.dkw)
+def dkw_is_reached(lab: Lab) -> Bound:
+    """The largest gap of real threshold classifiers obeys Eq. 23 with the constant 2, but not with 1.4."""
+    bound = bounds.dkw(100, [0.1, 0.15])
+    return Bound(bound, _tail(measured.threshold_gap(100, **_run(lab, 6000)), [0.1, 0.15]), wrong=0.7 * bound)
 
 
 @digits(bounds.planar_gap, bounds.ks_tail)
 def kolmogorov_limit(lab: Lab) -> Agreement:
-    """The exact tail, extrapolated in 1/sqrt(p), is Kolmogorov's series."""
+    """The exact tail, extrapolated in 1/sqrt(p), is Kolmogorov's series, whose mean is SciPy's."""
+    from scipy import stats
+
     roots = [12, 24, 48, 96]
     limit = np.polyfit(1 / np.array(roots), [bounds.ks_tail(r**2, Rational(1, r)) for r in roots], 3)[-1]
     series = next(step.rhs for step in bounds.planar_gap.derivation if step.lemma)
     first_terms = series.subs({bounds.p: 1, bounds.mu: 1}).subs(sympy.oo, 6).doit()
-    return Agreement(first_terms, limit, 6)
+    return Agreement([first_terms, bounds.planar_gap(0.5)], [limit, stats.kstwobign.mean()], 6)
 
 
 def _separable(points: np.ndarray) -> int:
@@ -174,6 +251,19 @@ def sauer_lemma(lab: Lab) -> Bound:
     p, d = np.array([(3, 3), (4, 3), (10, 3), (9, 5), (30, 2)]).T
     counts = [measured.growth(*case, seed=lab.seed) for case in zip(p, d, strict=True)]
     return Bound(bounds.sauer(p, d), counts, wrong=bounds.sauer(p, d - 1))
+
+
+@simulation(bounds.sauer)
+def intervals_reach_the_sum(lab: Lab) -> Equality:
+    """Thresholds and intervals, of VC dimension 1 and 2, label random points in as many ways as Eq. 24 allows."""
+    p = 7
+
+    def labellings(rng: np.random.Generator) -> list[int]:
+        points = rng.random(p)
+        beyond = points >= np.append(points, 1)[:, None]
+        return [len(np.unique(x.reshape(-1, p), axis=0)) for x in (beyond, beyond[:, None] & ~beyond)]
+
+    return Equality(bounds.sauer(p, [1, 2]), lab.measure(labellings, 20))
 
 
 @digits(bounds.sauer, bounds.sauer_power, storage.cover)
@@ -275,10 +365,12 @@ def practice_is_far_better(lab: Lab) -> Bound:
 
 @simulation(bounds.vc_threshold, bounds.worst_gap)
 def worst_gap_law(lab: Lab) -> Bound:
-    """The worst gaps found at n = 8 are below the quoted law and the VC threshold, but not below 1/alpha."""
-    loads = np.array([4, 16, 64])
+    """The worst gaps found at n = 8 lie between half the quoted law and the whole, and below the VC threshold."""
+    loads, sides = np.array([4, 16, 64]), np.array([[1], [1], [-1]])
     found = stacked([measured.worst_gap(8, load, **_run(lab, 20, int(load))) for load in loads])
-    return Bound([bounds.worst_gap(loads), bounds.vc_threshold(loads)], found, wrong=[1 / loads] * 2)
+    law = bounds.worst_gap(loads)
+    signed = Estimate(sides * found.mean, np.abs(sides) * found.error, None, found._freedom)
+    return Bound(sides * [law, bounds.vc_threshold(loads), law / 2], signed, wrong=sides * [1 / loads, 1 / loads, law])
 
 
 @simulation(bounds.planar_gap)

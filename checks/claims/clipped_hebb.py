@@ -1,12 +1,14 @@
 """Clipped Hebb learning against real perceptrons."""
 
 import sympy
+from sympy import oo
 
 from numerics import Teacher, rules
 from theory import alpha, clipped_hebb
 
 from .._claim import Lab, digits, limit, simulation
 from .._evidence import Agreement, Equality
+from ._printed import as_printed
 
 SIZES = [36, 60, 140]
 
@@ -38,3 +40,9 @@ def gaussian_teacher(lab: Lab) -> Equality:
     """The generalization error of real clipped Hebb students, from Gaussian teachers."""
     run = lab.simulate(rules.clipped_hebb, n=SIZES, alpha=[0.5, 2], samples=240)
     return Equality(clipped_hebb.gaussian_epsilon(run.alpha), limit(run))
+
+
+@digits(clipped_hebb.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """The error is its printed formula at alpha = 1, and that formula's limit with endless examples."""
+    return as_printed((clipped_hebb.epsilon, [1]), (clipped_hebb.epsilon, [(oo, 1000)]))

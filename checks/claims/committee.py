@@ -8,10 +8,13 @@ import sympy
 from sympy import Rational, S, binomial, erfc, oo, pi, sqrt
 
 from numerics import rules
+from numerics._estimate import stacked
 from theory import alpha, committee, hebb, t
+from theory._majority import Lead, Majority
 
-from .._claim import Lab, digits, limit, simulation, symbolic
+from .._claim import COIN_FLIPS, Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity, Trend
+from ._printed import FAR, NEAR, as_printed, lemmas, printed, written_out
 
 SIZES = [24, 48, 96]
 LIMIT_CURVE = erfc(sqrt(alpha)) / 2
@@ -25,13 +28,14 @@ def _printed_vote(e: Any, N: int) -> Any:
 def telescoping(lab: Lab) -> Identity:
     """The derivative of the sum in Eq. 14 is one term, which at e = 1/2 is the gain."""
     e, sizes = committee.e, range(1, 7)
-    lemma = next(step.rhs for step in committee.gain.derivation if step.lemma)
+    (lemma,) = (step.rhs for step in lemmas(committee.gain, "committee.telescoping"))
     slopes = [_printed_vote(e, N).diff(e) for N in sizes]
     found = [formula.subs(committee.N, N) for formula in (lemma, committee.gain.expr) for N in sizes]
-    return Identity(found, [*slopes, *(slope.subs(e, S.Half) for slope in slopes)])
+    found += [written_out(committee.vote.expr.subs(committee.N, N)).diff(e) for N in sizes]
+    return Identity(found, [*slopes, *(slope.subs(e, S.Half) for slope in slopes), *slopes])
 
 
-@symbolic(committee.vote, committee.fixed_point)
+@symbolic(committee.vote)
 def mirror_symmetry(lab: Lab) -> Identity:
     """A vote commutes with e -> 1 - e, so the mirror image of a solution of Eq. 15 is one too."""
     e, maps = committee.e, [committee.vote.expr.subs(committee.N, N).doit() for N in range(1, 6)]
@@ -40,8 +44,10 @@ def mirror_symmetry(lab: Lab) -> Identity:
 
 @symbolic(committee.fixed_point, committee.exponent)
 def series_solves_the_equation(lab: Lab) -> Identity:
-    """The exact series solves Eq. 15 to ninth order, at any scale."""
+    """The exact series solves Eq. 15 to ninth order at any scale, and Eq. 15 is the printed equation of the lead."""
     u, scale = sympy.symbols("u scale", positive=True)
+    (lemma,) = lemmas(committee.fixed_point, "committee.series_solves_the_equation")
+    integral = committee.fixed_point.derivation.unfolded(lemma.rhs.replace(Lead, lambda *_: scale))
     found, images = [], []
     for N in (1, 2):
         lead = sympy.Add(*(a * (scale * u) ** (2 * j + 1) for j, a in enumerate(committee.coefficients(N, 5))))
@@ -49,6 +55,8 @@ def series_solves_the_equation(lab: Lab) -> Identity:
         image = _printed_vote(sympy.Poly(S.Half - lead, u), N)
         found.append(S.Half - lead.subs(u, stretch * u))
         images.append(sum(image.nth(j) * u**j for j in range(10)))
+        found.append(integral.subs(committee.N, N).doit())
+        images.append(S.Half - _printed_vote(S.Half - scale, N))
     return Identity(found, images)
 
 
@@ -57,7 +65,36 @@ def printed_sum(lab: Lab) -> Agreement:
     """The vote equals the sum in Eq. 14, taken in exact fractions."""
     cases = [(Rational(e), N) for e in ("0.001", "0.2", "0.49", "0.8") for N in (1, 4, 60)]
     found = [committee.vote(e, N, digits=lab.digits) for e, N in cases]
-    return Agreement(found, [_printed_vote(*case) for case in cases], lab.digits)
+    found += [printed(committee.vote, *case, digits=lab.digits) for case in cases]
+    return Agreement(found, [_printed_vote(*case) for case in cases] * 2, lab.digits)
+
+
+@digits(
+    committee.gain,
+    committee.exponent,
+    committee.shrinkage,
+    committee.fixed_point,
+    committee.hebb_epsilon,
+    committee.vote,
+)
+def printed_formulas(lab: Lab) -> Agreement:
+    """The values, which come from forms that do not overflow, are those of the printed formulas."""
+    factors = [(result, [N]) for result in (committee.gain, committee.exponent, committee.shrinkage) for N in (1, 30)]
+    curves = [(committee.fixed_point, [x, 2]) for x in (3, (0, NEAR), (oo, 100))]
+    curves += [(committee.hebb_epsilon, [x, 2, 1]) for x in (3, (0, NEAR), (oo, FAR))]
+    votes = [(committee.vote, [e, 2]) for e in ("1/5", (0, NEAR), 1)]
+    return as_printed(*factors, *curves, (committee.hebb_epsilon, [3, 2, 0]), *votes)
+
+
+@digits(committee.hebb_epsilon, committee.exponent, committee.shrinkage)
+def endless_committees(lab: Lab) -> Agreement:
+    """The values at N = oo are the limits of those at finite N."""
+    sizes = np.array([10**4, 10**6])
+    # The exponent approaches its limit as 1/ln(2N + 1), and so is read off a line.
+    exponent = np.polyfit(1 / np.log(2 * sizes + 1), committee.exponent(sizes), 1)[1]
+    large = [committee.hebb_epsilon(3, 10**4), exponent, committee.shrinkage(10**6)]
+    found = [committee.hebb_epsilon(3, oo), committee.exponent(oo), committee.shrinkage(oo)]
+    return Agreement(found, large, 5)
 
 
 @digits(committee.fixed_point, committee.exponent)
@@ -74,13 +111,19 @@ def series_and_iteration(lab: Lab) -> Agreement:
             for _ in range(depth):
                 e = _printed_vote(e, N)
         others.append(e)
-    return Agreement([committee.fixed_point(*case, digits=lab.digits) for case in cases], others, lab.digits)
+    found = [committee.fixed_point(*case, digits=lab.digits) for case in cases]
+    return Agreement([*found, committee.exponent(N, digits=lab.digits)], [*others, gamma], lab.digits)
 
 
 def _solves_the_equation(curve: Any, lab: Lab) -> Agreement:
     """Both sides of Eq. 15 for `curve(load, N)`."""
     cases = [(Rational(1, 2), 1), (S(7), 2)]
-    images = [_printed_vote(curve(load / (2 * N + 1), N), N) for load, N in cases]
+    (lemma,) = lemmas(committee.fixed_point, "committee.scale_freedom")
+    sides = (lemma.rhs.subs({alpha: load, committee.N: N}) for load, N in cases)
+    images = [
+        side.replace(Majority, lambda member, N, _: _printed_vote(curve(*member.args, int(N)), int(N)))
+        for side in sides
+    ]
     return Agreement([curve(*case) for case in cases], images, lab.digits)
 
 
@@ -105,8 +148,10 @@ def log_periodic_solutions(lab: Lab) -> Agreement:
 def erfc_limit(lab: Lab) -> Bound:
     """The fixed points lie within 0.003/N of erfc(alpha^gamma)/2, and so tend to Eq. 16."""
     sizes, loads = np.array([[1], [10], [100], [10**4]]), np.geomspace(1e-3, 10, 25)
-    near = committee.fixed_point(loads ** (2 * committee.exponent(sizes)), oo)
-    return Bound(0.003 / sizes, np.abs(committee.fixed_point(loads, sizes) - near), wrong=0.002 / sizes)
+    (lemma,) = lemmas(committee.fixed_point, "committee.erfc_limit")
+    scaled = loads ** (2 * committee.exponent(sizes))
+    limits = np.array([sympy.lambdify(alpha, lemma.rhs)(scaled), committee.fixed_point(scaled, oo)])
+    return Bound(0.003 / sizes, np.abs(committee.fixed_point(loads, sizes) - limits), wrong=0.002 / sizes)
 
 
 @digits(committee.fixed_point, committee.shrinkage)
@@ -114,7 +159,7 @@ def image_of_erfc(lab: Lab) -> Agreement:
     """A very large vote turns erfc(sqrt(alpha))/2 into erfc(sqrt(2 alpha/pi))/2."""
     large = committee.iterate(LIMIT_CURVE, N=10**6)(1, digits=9)
     found = [committee.iterate(LIMIT_CURVE, N=oo)(1, digits=9), LIMIT_CURVE.subs(alpha, 2 / pi)]
-    return Agreement(found, [large, large], 6)
+    return Agreement([*found, committee.fixed_point(committee.shrinkage(oo), oo)], [large] * 3, 6)
 
 
 @digits(committee.shrinkage, committee.hebb_constant)
@@ -146,10 +191,10 @@ def constant_is_a_scale(lab: Lab) -> Identity:
     return Identity([*found, 1 / faster], [ratios[0] ** 2, 5, ratios[1] ** 2, 0, 0])
 
 
-@digits(committee.exponent, committee.vote)
+@digits(committee.exponent)
 def faster_starts_reach_zero(lab: Lab) -> Trend:
     """A start alpha^0.45, faster than a square root, would let large committees vote all error away."""
-    start = sympy.exp(-(alpha ** Rational(9, 20))) / 2
+    start = sympy.exp(-(alpha ** (Rational(9, 10) * Rational(committee.exponent(oo))))) / 2
     errors = [committee.iterate(start, N=10**4, levels=depth)(1) for depth in (1, 2, 4, 6)]
     return Trend([*errors, committee.iterate(start, N=oo, levels=oo)(1)])
 
@@ -167,18 +212,23 @@ def question_average(lab: Lab) -> Agreement:
     return Agreement(found, ctx.quad(integrand, [0, 3, 12]), min(lab.digits, 30))
 
 
-@simulation(committee.vote, committee.gain)
+@simulation(committee.vote, committee.gain, by=COIN_FLIPS)
 def counted_votes(lab: Lab) -> Equality:
-    """Eq. 14 is the error of a show of hands among 2N+1 independent voters."""
+    """Eq. 14 is the error of a show of hands among 2N+1 voters, and the gain how many could turn a fair vote."""
     sizes = [1, 2, 5]
 
     def outvoted(rng: np.random.Generator) -> list[float]:
         return [np.mean((rng.random((1000, 2 * N + 1)) < 0.35).sum(axis=1) > N) for N in sizes]
 
-    return Equality(committee.vote(0.35, sizes), lab.measure(outvoted, 200))
+    def deciding(rng: np.random.Generator) -> list[float]:
+        hands = [rng.random((1000, 2 * N + 1)) < 0.5 for N in sizes]
+        return [np.sum(x.sum(axis=1, keepdims=True) - x == N) / 1000 for x, N in zip(hands, sizes, strict=True)]
+
+    found = stacked([lab.measure(outvoted, 200), lab.measure(deciding, 200, 1)])
+    return Equality([committee.vote(0.35, sizes), committee.gain(sizes)], found)
 
 
-@simulation(committee.fixed_point, committee.exponent)
+@simulation(committee.fixed_point, committee.exponent, by=COIN_FLIPS)
 def self_similar_votes(lab: Lab) -> Equality:
     """Six levels of votes among voters with a bare power-law lead arrive at the fixed point."""
     load, depth = 0.05, 6  # the levels left out would move the error by 1 part in 5000
@@ -193,7 +243,7 @@ def self_similar_votes(lab: Lab) -> Equality:
     return Equality(committee.fixed_point(load, N=1), lab.measure(outvoted, 260))
 
 
-@simulation(committee.vote, committee.hebb_epsilon)
+@simulation(committee.vote)
 def one_question(lab: Lab) -> Equality:
     """At a fixed teacher field, real Hebb members err at the derived rate, and their majority by Eq. 14."""
     load, field = 3, 0.6
@@ -223,8 +273,8 @@ def nested_committee(lab: Lab) -> Equality:
     return Equality(committee.hebb_epsilon(run.alpha, N=1, levels=2), limit(run))
 
 
-@simulation(committee.vote, committee.hebb_epsilon)
+@simulation(committee.vote)
 def averaging_comes_last(lab: Lab) -> Bound:
-    """Eleven real Hebb voters beat each member, but not by what Eq. 14 makes of the averaged error."""
+    """Eleven real Hebb voters beat each member, but err over twice as often as Eq. 14 makes of the averaged error."""
     run = lab.simulate(functools.partial(rules.committee, N=5), n=50, alpha=22, samples=40)
-    return Bound(hebb.epsilon(2), run.epsilon, wrong=committee.iterate(hebb.epsilon, N=5)(22))
+    return Bound(hebb.epsilon(2), run.epsilon, wrong=2 * committee.vote(hebb.epsilon(2), 5))

@@ -8,8 +8,9 @@ from numerics._estimate import stacked
 from theory import dilution, hebb
 
 from .._claim import Lab, digits, simulation
-from .._evidence import Bound, Equality, Trend
+from .._evidence import Agreement, Bound, Equality, Trend
 from ._effects import hebb_limit
+from ._printed import NEAR, as_printed
 
 SIZES = [50, 100, 200]
 
@@ -65,3 +66,9 @@ def retraining_helps(lab: Lab) -> Trend:
 def dense_retraining_hurts(lab: Lab) -> Trend:
     """With a dense teacher, the student of maximal stability loses by a cut, even if it is retrained."""
     return Trend(_changes(lab, 1, [(0.6, True)]), rising=True)
+
+
+@digits(dilution.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no examples, or with no weight cut, the error is the limit of its printed formula."""
+    return as_printed((dilution.epsilon, [(0, NEAR), "1/2", "1/5"]), (dilution.epsilon, [2, (1, "0.999999"), "1/5"]))

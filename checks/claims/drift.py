@@ -1,5 +1,7 @@
 """A drifting teacher against real students that track it."""
 
+from typing import Any
+
 import sympy
 from sympy import pi, sqrt
 
@@ -7,8 +9,10 @@ from numerics import online as simulated
 from theory import drift
 
 from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity
-from ._effects import observables, online_limit
+from .._evidence import Agreement, Equality, Identity, Trend
+from ._effects import as_integrated, observables, online_limit
+from ._optimum import optimum
+from ._printed import NEAR, as_printed
 
 SIZES = [30, 60, 120]
 
@@ -41,5 +45,28 @@ def no_decay(lab: Lab) -> Equality:
 @simulation(drift.epsilon, drift.best.epsilon, drift.best.decay)
 def best_tracking(lab: Lab) -> Equality:
     """With the best decay a real student settles at the least error."""
-    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=7, drift=0.5, decay=drift.best.decay(0.5))
-    return Equality(drift.best.epsilon(0.5), found)
+    decay = drift.best.decay(0.5)
+    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=7, drift=0.5, decay=decay)
+    return Equality([drift.best.epsilon(0.5), drift.epsilon(0.5, decay)], found)
+
+
+@simulation(drift.best.decay)
+def best_decay_wins(lab: Lab) -> Trend:
+    """Real students track better with the best decay than with a third of it, or with three times it."""
+    options: dict[str, Any] = {"n": 40, "alpha": 7, "samples": lab.samples(192), "seed": lab.seed, "jobs": lab.jobs}
+    runs = (
+        simulated.simulate(simulated.hebb, drift=0.5, decay=k * drift.best.decay(0.5), **options) for k in (1 / 3, 1, 3)
+    )
+    return optimum(*(run.epsilon.samples[0, 0] for run in runs))
+
+
+@digits(*observables(drift.hebb))
+def printed_equations(lab: Lab) -> Agreement:
+    """SciPy's solution of the printed equations gives the error, the overlap and the length."""
+    return as_integrated([drift.hebb], eta=0.3, decay=0.7)
+
+
+@digits(drift.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no drift the error is its printed formula, and that formula's limit as the decay vanishes."""
+    return as_printed((drift.epsilon, [0, 1]), (drift.epsilon, [0, (0, NEAR)]))

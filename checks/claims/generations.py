@@ -6,9 +6,10 @@ from numerics import Estimate
 from numerics._students import angle
 from theory import generations
 
-from .._claim import Lab, simulation
-from .._evidence import Equality
+from .._claim import Lab, digits, simulation
+from .._evidence import Agreement, Equality
 from ._effects import hebb_limit
+from ._printed import NEAR, as_printed
 
 
 @simulation(generations.epsilon)
@@ -34,3 +35,9 @@ def overlaps_multiply(lab: Lab) -> Equality:
     expected = generations.overlap(one_step.mean, count)
     error = np.hypot(last.error, count * expected * one_step.error / one_step.mean)
     return Equality(expected, Estimate(last.mean, error))
+
+
+@digits(generations.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no examples the error is the limit of its printed formula."""
+    return as_printed((generations.epsilon, [(0, NEAR), 3]))

@@ -1,17 +1,21 @@
 """Hebb learning against real perceptrons."""
 
+from dataclasses import replace
+
 import mpmath
 import numpy as np
 import sympy
 from sympy import oo, pi, sqrt
 
 from numerics import rules
-from numerics._estimate import Estimate, extrapolated
 from numerics._students import angle
 from theory import alpha, hebb
+from theory.core.symbols import theta
 
 from .._claim import Lab, digits, limit, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity
+from .._evidence import Agreement, Equality, Identity, Trend
+from ._optimum import optimum
+from ._printed import FAR, as_printed, lemmas, printed
 
 SIZES = [20, 40, 100]
 
@@ -19,7 +23,8 @@ SIZES = [20, 40, 100]
 @symbolic(hebb.epsilon, hebb.overlap)
 def printed_error(lab: Lab) -> Identity:
     """Eq. 5-7 imply the generalization error that Eq. 4 prints."""
-    return Identity(hebb.epsilon.expr, sympy.acos(1 / sqrt(1 + pi / (2 * alpha))) / pi)
+    cosine = 1 / sqrt(1 + pi / (2 * alpha))
+    return Identity([hebb.epsilon.expr, hebb.overlap.expr], [sympy.acos(cosine) / pi, cosine])
 
 
 @symbolic(hebb.epsilon, hebb.nu)
@@ -42,7 +47,15 @@ def printed_training_error(lab: Lab) -> Agreement:
     """The training error equals the integral that Eq. 4 prints, by mpmath's own quadrature."""
     ctx = lab.context()
     loads = ["0.5", "5"]
-    return Agreement(hebb.nu(loads, digits=lab.digits), [_printed_nu(ctx, ctx.mpf(x)) for x in loads], lab.digits)
+    found = [*hebb.nu(loads, digits=lab.digits), printed(hebb.nu, loads[0], digits=lab.digits)]
+    integrals = [_printed_nu(ctx, ctx.mpf(x)) for x in loads]
+    return Agreement(found, [*integrals, integrals[0]], lab.digits)
+
+
+@digits(hebb.nu)
+def limits(lab: Lab) -> Agreement:
+    """The training error is its printed formula at alpha = 1, and that formula's limit at both ends."""
+    return as_printed((hebb.nu, [1]), (hebb.nu, [(0, "1/1000")]), (hebb.nu, [(oo, FAR)]))
 
 
 @digits(hebb.nu_max.alpha, hebb.nu_max.nu)
@@ -69,7 +82,8 @@ def angle_law(lab: Lab) -> Equality:
         X = rng.standard_normal((1000, 5))
         return np.array([np.mean((X @ w > 0) != (X @ teacher > 0)) for w in students])
 
-    return Equality([angle(w, teacher) / np.pi for w in students], lab.measure(disagreement, 200))
+    (law,) = lemmas(hebb.epsilon, "hebb.angle_law")
+    return Equality([law.rhs.subs(theta, angle(w, teacher)) for w in students], lab.measure(disagreement, 200))
 
 
 @simulation(hebb.overlap)
@@ -77,13 +91,14 @@ def squared_length(lab: Lab) -> Equality:
     """Eq. 6 gives J.T, and the right side of Eq. 7 the square of the length of J."""
     n, p = 30, 60
 
-    def moments(rng: np.random.Generator) -> tuple[float, float]:
+    def moments(rng: np.random.Generator) -> tuple[float, float, float]:
         X = rng.standard_normal((p, n))
         J = rules.hebb(X, np.sign(X[:, 0]), rng)
-        return J[0], J @ J
+        return J[0], J @ J, J @ J
 
     exact = [step.rhs.subs({hebb.n: n, hebb.p: p}) for step in hebb.overlap.derivation.steps[1:3]]
-    return Equality(exact, lab.measure(moments, 2000))
+    by_overlap = (exact[0] / hebb.overlap(p / n)) ** 2 - 2 * p / pi  # the leading order has p^2 for p (p - 1)
+    return Equality([*exact, by_overlap], lab.measure(moments, 2000))
 
 
 @simulation(hebb.epsilon)
@@ -109,20 +124,31 @@ def overlap(lab: Lab) -> Equality:
 
 @simulation(hebb.nu, hebb.nu_max.nu, hebb.nu_max.alpha)
 def training_error(lab: Lab) -> Equality:
-    """The training error of real Hebb perceptrons, beside its peak."""
-    run = lab.simulate(rules.hebb, n=SIZES, alpha=3.4, samples=1600)
-    return Equality(hebb.nu(run.alpha), limit(run, "nu"))
+    """The training error of real Hebb perceptrons, at the load of its peak."""
+    # The nearest load with whole numbers of examples; the flat top is lower there by under 1 part in 10000.
+    run = lab.simulate(rules.hebb, n=SIZES, alpha=round(20 * hebb.nu_max.alpha()) / 20, samples=1600)
+    return Equality([hebb.nu(run.alpha), [hebb.nu_max.nu()]], limit(run, "nu"))
+
+
+@simulation(hebb.nu_max.alpha)
+def training_error_is_largest(lab: Lab) -> Trend:
+    """Real Hebb perceptrons make more training errors at the load of the peak than at a third or three times it."""
+    run = lab.simulate(rules.hebb, n=30, alpha=hebb.nu_max.alpha() * np.array([1 / 3, 1, 3]), samples=1200)
+    return optimum(*run.nu.samples[0], largest=True)
 
 
 @simulation(hebb.epsilon)
 def self_averaging(lab: Lab) -> Equality:
     """The spread of the error between training sets falls as n to the power 1/2 (Eq. 3)."""
-    sizes = np.array([16, 32, 100])
-    run = lab.simulate(rules.hebb, n=sizes, alpha=0.5, samples=9000)
-    errors = run.epsilon.samples[:, 0]
-    scaled = Estimate.of(sizes[:, None] * (errors - errors.mean(axis=1, keepdims=True)) ** 2)
+
+    def scaled_variance(n: int, rng: np.random.Generator) -> float:
+        X = rng.standard_normal((30, n // 2, n))
+        students = np.einsum("kp,kpn->kn", np.sign(X[..., 0]), X)
+        return float(n * np.var(np.arccos(students[:, 0] / np.linalg.norm(students, axis=1)) / np.pi, ddof=1))
+
     # tan(pi eps) is a ratio of two sums, whose relative variances add.
     tangent = np.tan(np.pi * hebb.epsilon(0.5))
     variance = (tangent / (1 + tangent**2) / np.pi) ** 2 * (0.5 + (np.pi / 2 - 1) / 0.5)
-    found = extrapolated(list(sizes), scaled)
-    return Equality(np.sqrt(variance), Estimate(np.sqrt(found.mean), found.error / (2 * np.sqrt(found.mean))))
+    found = lab.limit(scaled_variance, [16, 32, 100], 310)
+    spread = np.sqrt(found.mean)
+    return Equality(np.sqrt(variance), replace(found, mean=spread, error=found.error / (2 * spread)))

@@ -52,7 +52,7 @@ def threshold_is_learned(lab: Lab) -> Trend:
 @simulation("learning.training_error", "rules.perceptron", "rules.hebb")
 def least_error_is_not_best(lab: Lab) -> Trend:
     """At alpha = 1/2 the Hebb student makes more training errors than the perceptron rule's, yet generalizes better."""
-    hebb, fitted = (lab.simulate(rule, n=40, alpha=0.5, samples=150) for rule in (rules.hebb, rules.perceptron))
+    hebb, fitted = (lab.simulate(rule, n=40, alpha=0.5, samples=200) for rule in (rules.hebb, rules.perceptron))
     nu, epsilon = (
         Estimate.of((getattr(hebb, x).samples - getattr(fitted, x).samples)[0, 0]) for x in ("nu", "epsilon")
     )
@@ -68,14 +68,14 @@ def data_narrow_the_students(lab: Lab) -> Trend:
         sets = [(X[:p], np.sign(X[:p, 0])) for p in (0, 15, 60)]
         return [angle(*(rules.randomized_perceptron(*known, rng) for _ in range(2))) for known in sets]
 
-    return Trend(lab.measure(apart, 60))
+    return Trend(lab.measure(apart, 120))
 
 
 @simulation("rules.perceptron", "rules.randomized_perceptron", "rules.max_stability")
 def wider_margins_learn_better(lab: Lab) -> Trend:
     """At alpha = 2 the randomized perceptron rule errs most, the plain one less, and maximal stability least."""
     ranking = rules.randomized_perceptron, rules.perceptron, rules.max_stability
-    return Trend(stacked([lab.simulate(rule, n=30, alpha=2, samples=400).epsilon for rule in ranking]))
+    return Trend(stacked([lab.simulate(rule, n=30, alpha=2, samples=600).epsilon for rule in ranking]))
 
 
 @simulation("rules.perceptron")

@@ -9,21 +9,25 @@ from sympy import oo
 from numerics import rules
 from numerics._max_margin import max_margin
 from theory import alpha, max_stability, t
-from theory._gardner import partial_moment, x
+from theory._gardner import I_1, partial_moment, x
 from theory.core.special import phi
 
 from .._claim import Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Published
+from ._printed import as_printed, lemmas
 
 SIZES = [14, 24, 60]
 
 
-@symbolic(max_stability.epsilon, max_stability.kappa)
+@symbolic(max_stability.epsilon)
 def by_parts(lab: Lab) -> Identity:
-    """The integrand of (1 + a^2) dG/da + a k dG/dk - 2 a G is the derivative of 4 phi(t) I_1(k - a t)."""
-    a, k = max_stability.a, max_stability.k
+    """The lemma's terms in G have as their integrand the derivative of 4 phi(t) I_1(k - a t); the rest is its end."""
+    a, k, G = max_stability.a, max_stability.k, max_stability.G
+    (lemma,) = lemmas(max_stability.epsilon, "max_stability.by_parts")
     first, second = (partial_moment(j).subs(x, k - a * t) * phi(t) for j in (1, 2))
-    return Identity(2 * ((1 + a**2) * second.diff(a) + a * k * second.diff(k) - 2 * a * second), 4 * first.diff(t))
+    end = lemma.rhs.subs(G, 0).subs(I_1(k), partial_moment(1).subs(x, k))
+    integrand = (lemma.lhs - G * lemma.rhs.diff(G)).subs(G, 2 * second).doit()
+    return Identity([integrand, end], [4 * first.diff(t), -4 * first.subs(t, 0)])
 
 
 @digits(max_stability.epsilon, max_stability.kappa)
@@ -87,3 +91,10 @@ def margin(lab: Lab) -> Equality:
         return [max_margin((X * np.sign(X[:, :1]))[: load * n])[1] for load in loads]
 
     return Equality(max_stability.kappa(loads), lab.limit(margins, SIZES, 700))
+
+
+@digits(max_stability.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no examples and with endless ones, error and margin are the limits of their printed formulas."""
+    points = [(0, "1e-12"), (oo, 10**6)]
+    return as_printed(*((result, [x]) for result in (max_stability.epsilon, max_stability.kappa) for x in points))

@@ -1,10 +1,16 @@
 """The modest teacher against real Hebb students."""
 
-from theory import modest
+from typing import Any
+
+import numpy as np
+
+from numerics import effects, rules
+from theory import hebb, modest
 
 from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Equality
+from .._evidence import Agreement, Equality, Trend
 from ._effects import hebb_limit
+from ._optimum import optimum
 
 
 @digits(modest.best.kappa, modest.best.gain)
@@ -20,4 +26,13 @@ def best_modesty(lab: Lab) -> Agreement:
 def hebb_students(lab: Lab) -> Equality:
     """Real Hebb students of a teacher with the best modesty."""
     kappa = modest.best.kappa()
-    return Equality(modest.epsilon(2, kappa), hebb_limit(lab, "modest", [20, 40, 100], 700, kappa=kappa, alpha=2))
+    gains = np.array([modest.gain(kappa), modest.best.gain()])
+    found = hebb_limit(lab, "modest", [20, 40, 100], 700, kappa=kappa, alpha=2)
+    return Equality([modest.epsilon(2, kappa), *hebb.epsilon(2 * gains)], found)
+
+
+@simulation(modest.best.kappa)
+def best_modesty_wins(lab: Lab) -> Trend:
+    """Real Hebb students learn better from a teacher with the best modesty than from one with none, or twice it."""
+    run: dict[str, Any] = {"n": 40, "alpha": 2, "samples": lab.samples(250), "seed": lab.seed, "jobs": lab.jobs}
+    return optimum(*(effects.modest(rules.hebb, k * modest.best.kappa(), **run).samples[0, 0] for k in (0, 1, 2)))

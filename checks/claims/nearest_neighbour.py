@@ -5,13 +5,16 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy import oo
 
 from numerics import Estimate, rules
 from numerics._estimate import stacked
+from theory import hebb
 from theory import nearest_neighbour as neighbour
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Trend
+from ._printed import FAR, NEAR, as_printed, lemmas
 
 
 def _mistakes(p: int, fraction: float, n: int, rng: np.random.Generator) -> float:
@@ -34,20 +37,30 @@ def angle_density(lab: Lab) -> Identity:
 def closed_forms(lab: Lab) -> Agreement:
     """The error is 1/(p + 1) on a circle, C(2p, p)/4^p on a sphere, and for n = 6 the integral as it is shown."""
     ctx = lab.context()
-    plain = ctx.quad(
-        lambda psi: ctx.betainc(2.5, 2.5, 0, ctx.cos(psi / 2) ** 2, regularized=True) ** 20, [0, 1, 2, ctx.pi]
-    )
-    expected = [ctx.mpf(1) / 8, ctx.binomial(2000, 1000) / ctx.mpf(4) ** 1000, plain / ctx.pi]
+    functions = {"cos": ctx.cos, "tail": functools.partial(ctx.betainc, regularized=True)}
+
+    def by_quadrature(f: sympy.Expr, limits: sympy.Tuple) -> sympy.Expr:
+        integrand = sympy.lambdify(limits[0], f.replace(sympy.betainc_regularized, sympy.Function("tail")), functions)
+        low, high = (ctx.mpf(str(x.evalf(ctx.dps))) for x in limits[1:])
+        return sympy.Float(ctx.quad(integrand, [low, 1, 2, high]), ctx.dps)
+
+    shown = neighbour.epsilon.expr.subs({neighbour.n: 6, neighbour.p: 20}).replace(sympy.Integral, by_quadrature)
+    expected = [ctx.mpf(1) / 8, ctx.binomial(2000, 1000) / ctx.mpf(4) ** 1000, shown]
     return Agreement(neighbour.epsilon([2, 3, 6], [7, 1000, 20], digits=lab.digits), expected, lab.digits)
 
 
 @digits(neighbour.exponential_epsilon)
 def exponential_law(lab: Lab) -> Agreement:
-    """The exact errors with p = 2^(n/4), extrapolated in ln(n)/n and 1/n, give arcsin(exp(-rate))/pi."""
-    n = np.array([40, 60, 100, 140, 200])
+    """With p = 2^(n/4), the exact errors and numbers of close examples extrapolate to the derived ones."""
+    from scipy.special import betainc
+
+    n, rate, psi = np.array([40, 60, 100, 140, 200]), sympy.log(2) / 4, 0.5
     terms = np.column_stack([n**0, np.log(n) / n, 1 / n, np.log(n) / n**2, 1 / n**2])
-    found = np.linalg.solve(terms, neighbour.epsilon(n, 2 ** (n // 4)))[0]
-    return Agreement(neighbour.exponential_epsilon(sympy.log(2) / 4), found, 4)
+    close = 2 ** (n // 4) * betainc((n - 1) / 2, (n - 1) / 2, np.sin(psi / 2) ** 2)
+    found = [np.linalg.solve(terms, x)[0] for x in (neighbour.epsilon(n, 2 ** (n // 4)), np.log(close) / n)]
+    (lemma,) = lemmas(neighbour.exponential_epsilon, "nearest_neighbour.exponential_law")
+    exponent = lemma.rhs.subs({neighbour.rate: rate, neighbour.psi: psi})
+    return Agreement([neighbour.exponential_epsilon(rate), exponent], found, 4)
 
 
 @digits(neighbour.best_vote.fraction, neighbour.best_vote.factor)
@@ -74,21 +87,32 @@ def error(lab: Lab) -> Equality:
 @simulation(neighbour.exponential_epsilon)
 def exponentially_many(lab: Lab) -> Trend:
     """With p = 2^(n/2) examples the error of real nearest neighbours falls with n, and stays above the limit."""
-    found = [lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), 400, n) for n in (4, 16)]
+    found = [
+        lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), samples, n)
+        for n, samples in ((4, 1600), (16, 600))
+    ]
     return Trend(stacked([*found, Estimate(neighbour.exponential_epsilon(sympy.log(2) / 2), 0.0)]))
 
 
-@simulation(neighbour.vote_epsilon)
+@simulation(neighbour.vote_epsilon, neighbour.best_vote.factor)
 def vote(lab: Lab) -> Equality:
-    """The error of the vote of the nearest quarter of real examples, at alpha = 2."""
+    """The error of the vote of the nearest quarter of real examples at alpha = 2, which is all but the best vote."""
     found = lab.limit(lambda n, rng: _mistakes(2 * n, 0.25, n, rng), [18, 30, 70], 2000)
-    return Equality(neighbour.vote_epsilon(2, 0.25), found)
+    best = hebb.epsilon(2 * neighbour.best_vote.factor())  # lower by 1 part in 2000, a tenth of the error bar
+    return Equality([neighbour.vote_epsilon(2, 0.25), best], found)
 
 
-@simulation(neighbour.best_vote.fraction, neighbour.best_vote.factor)
+@simulation(neighbour.best_vote.fraction)
 def best_fraction_wins(lab: Lab) -> Trend:
     """The best fraction of real voters errs less than a fraction of 0.95, or one of 0.03."""
     fractions = [0.95, 0.03, neighbour.best_vote.fraction()]
     return Trend(
         stacked([lab.measure(functools.partial(_mistakes, 100, f, 50), 250, i) for i, f in enumerate(fractions)])
     )
+
+
+@digits(neighbour.vote_epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no examples, endless ones, no voters or all, the vote's error is the limit of its printed formula."""
+    points = [((0, NEAR), "1/4"), ((oo, FAR), "1/4"), (2, (0, NEAR)), (2, (1, 1 - NEAR))]
+    return as_printed(*((neighbour.vote_epsilon, point) for point in points))

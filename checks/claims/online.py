@@ -13,8 +13,9 @@ from theory._online.equations import B, C, V
 from theory.online import length, theta
 
 from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity
-from ._effects import observables, online_limit
+from .._evidence import Agreement, Bound, Equality, Identity, Trend
+from ._effects import as_integrated, observables, online_limit, power_law
+from ._optimum import optimum
 
 SIZES = [30, 60, 120]
 RULES = (online.hebb, online.perceptron, online.adatron, online.optimal)
@@ -40,6 +41,12 @@ def textbook_equations(lab: Lab) -> Identity:
         ours += [-sin(theta) * rule.equations["dtheta/dalpha"], rule.equations["dlength/dalpha"]]
         known += [(a - cos(theta) * b) / length - cos(theta) * c / (2 * length**2), b + c / (2 * length)]
     return Identity(ours, known)
+
+
+@digits(*(result for rule in RULES for result in observables(rule)))
+def printed_equations(lab: Lab) -> Agreement:
+    """SciPy's solution of the printed equations gives the error, the overlap and the length of each rule."""
+    return as_integrated(RULES, eta=1.5)
 
 
 @digits(*observables(online.hebb))
@@ -98,14 +105,18 @@ def optimal_solution(lab: Lab) -> Agreement:
 def power_laws(lab: Lab) -> Agreement:
     """The integrated errors have reached their power laws at alpha = 1e24."""
     laws = [rule.epsilon.series(oo, 1).subs({alpha: 10**24, online.eta: 1}) for rule in RULES]
-    return Agreement(laws, [rule.epsilon(1e24) for rule in RULES], 12)
+    integrated = [rule.epsilon(1e24) for rule in RULES]
+    factors = [rule.constant() * 1e24**-power for rule, power in zip(RULES, (1 / 2, 1 / 3, 1, 1), strict=True)]
+    return Agreement([*laws, *factors], integrated * 2, 12)
 
 
 @digits(online.best_eta, online.adatron.constant)
 def best_eta(lab: Lab) -> Agreement:
     """Through three integrated errors at large alpha, 1/epsilon is a parabola in eta that peaks at the best one."""
-    low, middle, high = 1 / online.adatron.epsilon(1e16, [0.5, 1, 1.5])
-    return Agreement(online.best_eta(), 1 + (high - low) / (4 * (2 * middle - low - high)), 10)
+    rates = [0.5, 1, 1.5]
+    low, middle, high = inverses = 1 / online.adatron.epsilon(1e16, rates)
+    found = [online.best_eta(), *online.adatron.constant(rates)]
+    return Agreement(found, [1 + (high - low) / (4 * (2 * middle - low - high)), *1e16 / inverses], 10)
 
 
 @digits(online.optimal.epsilon)
@@ -134,28 +145,63 @@ def averages(lab: Lab) -> Equality:
     return Equality(expected, lab.measure(means, 100))
 
 
-@simulation(*observables(online.hebb), online.hebb.constant)
+@simulation(*observables(online.hebb))
 def hebb(lab: Lab) -> Equality:
     """Error, overlap and length of real students under the on-line Hebb rule."""
     return _against(lab, online.hebb, simulated.hebb, 512)
 
 
-@simulation(*observables(online.perceptron), online.perceptron.constant)
+@simulation(*observables(online.perceptron))
 def perceptron(lab: Lab) -> Equality:
     """Error, overlap and length of real students under the on-line perceptron rule."""
     return _against(lab, online.perceptron, simulated.perceptron, 512)
 
 
-@simulation(*observables(online.adatron), online.adatron.constant, online.best_eta)
+@simulation(*observables(online.adatron))
 def adatron(lab: Lab) -> Equality:
     """Error, overlap and length of real students under on-line AdaTron, with eta = 3/2."""
     return _against(lab, online.adatron, functools.partial(simulated.adatron, eta=1.5), 768, eta=1.5)
 
 
-@simulation(*observables(online.optimal), online.optimal.constant)
+@simulation(*observables(online.optimal))
 def optimal(lab: Lab) -> Equality:
     """Error, overlap and length of real students under the optimal rule, from the overlap 0.7."""
     return _against(lab, online.optimal, simulated.optimal, 512, start_overlap=0.7)
+
+
+@simulation(online.hebb.constant)
+def hebb_law(lab: Lab) -> Equality:
+    """At alpha = 20 real students of the on-line Hebb rule follow its power law."""
+    return power_law(lab, simulated.hebb, online.hebb.constant(), 1 / 2, 20, 256)
+
+
+@simulation(online.perceptron.constant)
+def perceptron_law(lab: Lab) -> Equality:
+    """At alpha = 50 real students of the on-line perceptron rule follow its power law."""
+    # From this length the law sets in soonest.
+    return power_law(lab, simulated.perceptron, online.perceptron.constant(), 1 / 3, 50, 192, start_length=0.75)
+
+
+@simulation(online.adatron.constant)
+def adatron_law(lab: Lab) -> Equality:
+    """From the overlap 0.98 on, real students of on-line AdaTron follow its power law, with eta = 3/2."""
+    rule = functools.partial(simulated.adatron, eta=1.5)
+    return power_law(lab, rule, online.adatron.constant(1.5), 1, 20, 192, start_overlap=0.98)
+
+
+@simulation(online.optimal.constant)
+def optimal_law(lab: Lab) -> Equality:
+    """From the overlap 0.98 on, real students of the optimal rule follow its power law."""
+    return power_law(lab, simulated.optimal, online.optimal.constant(), 1, 20, 192, start_overlap=0.98)
+
+
+@simulation(online.best_eta)
+def best_eta_wins(lab: Lab) -> Trend:
+    """Close to the teacher, real students of AdaTron learn faster at the best eta than at 1/2 or 3/2 of it."""
+    rules = (functools.partial(simulated.adatron, eta=k * online.best_eta()) for k in (0.5, 1, 1.5))
+    options: dict[str, Any] = {"samples": lab.samples(192), "seed": lab.seed, "jobs": lab.jobs}
+    runs = (simulated.simulate(rule, n=30, alpha=20, start_overlap=0.95, **options) for rule in rules)
+    return optimum(*(run.epsilon.samples[0, 0] for run in runs))
 
 
 @simulation("online.Rule")

@@ -1,5 +1,6 @@
 """The projection rule against real least-squares fits."""
 
+import numpy as np
 import sympy
 from sympy import oo, pi
 
@@ -8,6 +9,7 @@ from theory import alpha, pseudo_inverse
 
 from .._claim import Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Trend
+from ._printed import FAR, NEAR, as_printed
 
 
 @symbolic(pseudo_inverse.epsilon)
@@ -44,3 +46,30 @@ def error(lab: Lab) -> Equality:
 def overfitting_peak(lab: Lab) -> Trend:
     """Real students err more at alpha = 1 than with half as many examples, or with twice as many."""
     return Trend(lab.simulate(rules.pseudo_inverse, n=60, alpha=[1, 0.5, 2], samples=60).epsilon)
+
+
+@digits(pseudo_inverse.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """At both ends, and from both sides of the peak, the error is the limit of its printed formula."""
+    return as_printed(*((pseudo_inverse.epsilon, [x]) for x in [(0, NEAR), (1, 1 - NEAR), (1, 1 + NEAR), (oo, FAR)]))
+
+
+@simulation(pseudo_inverse.epsilon)
+def least_residual(lab: Lab) -> Equality:
+    """Of the real students with given lengths along the teacher and across it, the best has the derived residual."""
+    from scipy.optimize import brentq
+
+    load, along, square = 2, 0.5, 0.1
+
+    def residual(n: int, rng: np.random.Generator) -> float:
+        X = rng.standard_normal((load * n, n + 1))
+        wanted, across = 1 - along * np.abs(X[:, 0]), X[:, 1:]
+        spectrum, axes = np.linalg.eigh(across.T @ across)
+        pull = wanted @ across @ axes
+        # The best student of a given length is a ridge fit, whose ridge may be negative.
+        ridge = brentq(lambda x: np.sum((pull / (spectrum + x)) ** 2) - square, 1e-12 - spectrum[0], 1e9)
+        return float(np.linalg.norm(wanted - across @ axes @ (pull / (spectrum + ridge))) / np.sqrt(n))
+
+    error, lemma = pseudo_inverse.epsilon.derivation[:2]
+    point = {alpha: load, pseudo_inverse.m: along, pseudo_inverse.v: square}
+    return Equality(lemma.rhs.subs(error.lhs, error.rhs).subs(point), lab.limit(residual, [12, 20, 40], 400))

@@ -5,7 +5,7 @@ from theory import online, queries
 
 from .._claim import Lab, digits, simulation
 from .._evidence import Agreement, Equality
-from ._effects import observables, online_limit
+from ._effects import as_integrated, observables, online_limit, power_law
 
 SIZES = [30, 60, 120]
 
@@ -17,6 +17,12 @@ def half_the_error(lab: Lab) -> Agreement:
     return Agreement([queries.hebb.constant()] * 2, [integrated, online.hebb.constant() / 2], 11)
 
 
+@digits(*observables(queries.hebb))
+def printed_equations(lab: Lab) -> Agreement:
+    """SciPy's solution of the printed equations gives the error, the overlap and the length."""
+    return as_integrated([queries.hebb])
+
+
 @digits(queries.optimal.epsilon)
 def optimal_solution(lab: Lab) -> Agreement:
     """The closed form for the best steps equals the integrated equations of those steps."""
@@ -26,11 +32,17 @@ def optimal_solution(lab: Lab) -> Agreement:
     return Agreement(queries.optimal.epsilon(5, "1/2", digits=wanted), integrated, wanted)
 
 
-@simulation(*observables(queries.hebb), queries.hebb.constant)
+@simulation(*observables(queries.hebb))
 def hebb_steps(lab: Lab) -> Equality:
     """Error, overlap and length of real students that add each query."""
     found = online_limit(lab, simulated.hebb, SIZES, 384, alpha=[1, 3], queries=True)
     return Equality([result([1, 3]) for result in observables(queries.hebb)], found)
+
+
+@simulation(queries.hebb.constant)
+def hebb_law(lab: Lab) -> Equality:
+    """At alpha = 50 real students that add each query follow the power law."""
+    return power_law(lab, simulated.hebb, queries.hebb.constant(), 1 / 2, 50, 128, queries=True)
 
 
 @simulation(queries.optimal.epsilon)

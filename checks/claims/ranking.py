@@ -53,7 +53,7 @@ def exact_error(lab: Lab) -> Agreement:
     return Agreement(ranking.error(students), [1 - _accuracy(J) for J in students], 15)
 
 
-@simulation(shares.decided, shares.accuracy)
+@simulation(shares.decided)
 def others_must_be_small(lab: Lab) -> Bound:
     """Three perfect pairs guarantee 896/1023 whatever small couplings the other digits have, but not 15/16."""
     others = [-ranking.perfect(), *lab.rng().uniform(-18, 18, (lab.samples(100), 20))]
@@ -89,7 +89,7 @@ def error_falls(lab: Lab) -> Trend:
     return Trend(_trained(lab, [0, 20, 50, 100, 200], 100).epsilon)
 
 
-@simulation(TRAINING, spherical.quenched.epsilon, spherical.annealed.epsilon)
+@simulation(TRAINING, spherical.quenched.epsilon)
 def near_the_quenched_curve(lab: Lab) -> Bound:
     """The randomized rule keeps within 5% of the quenched curve, and not of the annealed one (Fig. 1.4)."""
     p, sides = [20, 50, 200], np.array([[1], [-1]])
@@ -98,7 +98,7 @@ def near_the_quenched_curve(lab: Lab) -> Bound:
     return Bound(band, measured, wrong)
 
 
-@simulation(TRAINING, shares.accuracy)
+@simulation(TRAINING, spherical.quenched.epsilon)
 def the_rule_matters(lab: Lab) -> Trend:
     """After 50 examples the plain perceptron rule errs less than the quenched curve says."""
     plain = _trained(lab, [50], 300, variance=0).epsilon.samples[0]
@@ -112,7 +112,7 @@ def leading_are_learnt_first(lab: Lab) -> Trend:
     return Trend(Estimate.of([right[:, [j, j + 1, j + 10, j + 11]].mean(axis=1) for j in (0, 4, 8)]))
 
 
-@simulation(shares.probed, "numerics.ranking.scaled")
+@simulation("numerics.ranking.scaled")
 def first_coupling_sign(lab: Lab) -> Trend:
     """The first coupling is often negative after 20 examples, so that it cannot be scaled to 2^9; after 50 rarely."""
-    return Trend(Estimate.of(_trained(lab, [20, 50], 800).couplings[..., 0] <= 0))
+    return Trend(Estimate.of(_trained(lab, [20, 50], 1500).couplings[..., 0] <= 0))

@@ -8,6 +8,7 @@ from theory.core.special import phi
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity
 from ._effects import hebb_limit
+from ._printed import as_printed, printed
 
 
 @digits(rejection.epsilon)
@@ -20,9 +21,12 @@ def polar_form(lab: Lab) -> Agreement:
         return 2 * ctx.quad(lambda h: ctx.npdf(h) * ctx.ncdf(-c * h), [b, b + 3, ctx.inf]) / (1 - ctx.mpf(rate))
 
     points = [("0.8", "0.5"), ("-0.3", "0.1")]
-    return Agreement(
-        [rejection.epsilon(*x, digits=lab.digits) for x in points], [direct(*x) for x in points], lab.digits
-    )
+    found = [
+        *(rejection.epsilon(*x, digits=lab.digits) for x in points),
+        printed(rejection.epsilon, *points[0], digits=lab.digits),
+    ]
+    integrals = [direct(*x) for x in points]
+    return Agreement(found, [*integrals, integrals[0]], lab.digits)
 
 
 @symbolic(rejection.epsilon)
@@ -43,3 +47,10 @@ def hebb_students(lab: Lab) -> Equality:
     """Real Hebb students that decline two questions in five."""
     found = hebb_limit(lab, "rejection", [16, 32, 80], 900, rate=0.4, alpha=0.5)
     return Equality(rejection.epsilon(hebb.overlap(0.5), 0.4), found)
+
+
+@digits(rejection.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no rejection, or an overlap of 0 or +-1, the error is the limit of its printed formula."""
+    points = [("1/2", 0), (0, "1/2"), ((1, "0.999"), "1/2"), ((-1, "-0.999"), "1/2")]
+    return as_printed(*((rejection.epsilon, point) for point in points))

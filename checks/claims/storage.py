@@ -2,15 +2,19 @@
 
 import numpy as np
 import sympy
+from numpy.polynomial.hermite_e import hermegauss
+from numpy.polynomial.legendre import leggauss
+from sympy import oo
 
 from numerics import Estimate
 from numerics import storage as tried
 from numerics._estimate import extrapolated, stacked
-from theory import Average, storage
-from theory._gardner import partial_moment, s, x
+from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
+from theory._gardner import I_1, I_2, kappa, partial_moment, s, x
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity
+from ._printed import as_printed, lemmas
 
 MARGINS = [0, 0.5]
 
@@ -22,10 +26,30 @@ def _capacity(lab: Lab, n: int, kappa: float, weights: str, samples: int) -> Est
 @symbolic(storage.spherical)
 def partial_moments(lab: Lab) -> Identity:
     """The closed form of I_j, the mean of max(x - s, 0)^j, has the slope j I_(j-1), and the right value at 0."""
-    orders = (1, 2, 3)
-    slopes, values = [partial_moment(j).diff(x) for j in orders], [partial_moment(j).subs(x, 0) for j in orders]
+    orders, results = (1, 2, 3), (max_stability.epsilon, storage.spherical)
+    stated = {step.lhs: step.rhs for result in results for step in lemmas(result, "storage.partial_moments")}
+    moments = [partial_moment(0), stated[I_1(x)], stated[I_2(x)], partial_moment(3)]
+    slopes, values = [moments[j].diff(x) for j in orders], [moments[j].subs(x, 0) for j in orders]
     half_moments = [Average(abs(s) ** j, s).doit() / 2 for j in orders]
-    return Identity(slopes + values, [j * partial_moment(j - 1) for j in orders] + half_moments)
+    return Identity(slopes + values, [j * moments[j - 1] for j in orders] + half_moments)
+
+
+@digits(storage.spherical, spherical.quenched.entropy)
+def gardner_entropy(lab: Lab) -> Agreement:
+    """With no margin and q = R, Gardner's entropy is that which the replica calculation gives the Gibbs student."""
+    from scipy.special import ndtr
+
+    (lemma,) = lemmas(storage.spherical, "storage.gardner_entropy")
+    overlap = spherical.quenched.overlap(2)
+    entropy = lemma.rhs.subs({alpha: 2, kappa: 0, q: overlap, R: overlap})
+    # The integrand is even in t, with a kink at 0. So Gauss's rule for t covers (0, 8) alone.
+    (across, across_weights), (nodes, weights) = hermegauss(60), leggauss(60)
+    along = 4 * (nodes + 1)
+    rules = {"over_s": across_weights, "over_t": 8 * weights * np.exp(-(along**2) / 2)}
+    functions = {name: (rule / np.sqrt(2 * np.pi)).dot for name, rule in rules.items()} | {"tail": lambda y: ndtr(-y)}
+    entropy = entropy.replace(H, sympy.Function("tail")).replace(Average, lambda f, y: sympy.Function(f"over_{y}")(f))
+    found = sympy.lambdify([s, t], entropy, [functions, "numpy"])(across[:, None], along)
+    return Agreement(found, spherical.quenched.entropy(2), 9)
 
 
 @symbolic(storage.cover)
@@ -59,15 +83,20 @@ def krauth_mezard(lab: Lab) -> Agreement:
 
     margins = [0.001, 0.5, 1]
     found = [optimize.fsolve(residuals, [0.6, 3 + 2 * k, 0.8 - k / 2], (k,), xtol=1e-12)[2] for k in margins]
-    return Agreement(storage.ising(margins), found, 11)
+    (lemma,) = lemmas(storage.ising, "storage.krauth_mezard")
+    entropy = lemma.rhs.subs({q: 0.5, q_hat: 2, alpha: 0.25, kappa: 0.5})  # away from its zero
+    return Agreement([*storage.ising(margins), entropy], [*found, residuals(np.array([0.5, 2, 0.25]), 0.5)[2]], 11)
 
 
 @simulation(storage.separable, storage.cover)
 def separable_share(lab: Lab) -> Equality:
     """The share of random labellings that a real perceptron with 5 weights stores is Cover's count over 2^p."""
-    sizes = [7, 10, 14]
+    sizes = np.array([7, 10, 14])
     found = [tried.separable(p, 5, samples=lab.samples(3500), seed=lab.seed, jobs=lab.jobs) for p in sizes]
-    return Equality(storage.separable(sizes, 5), stacked(found))
+    (lemma,) = lemmas(storage.cover, "storage.separable_share")
+    recurrence = sympy.lambdify([storage.p, storage.dimension], lemma.rhs, [{"C": storage.cover}])
+    counts = [storage.cover(sizes, 5), recurrence(sizes - 1, 5)]
+    return Equality([storage.separable(sizes, 5), *(counts / 2.0**sizes)], stacked(found))
 
 
 @simulation(storage.spherical)
@@ -92,7 +121,9 @@ def spherical_capacity(lab: Lab) -> Equality:
 def ising_capacity(lab: Lab) -> Bound:
     """Among all students with 14 weights +-1 one stores a little more than the capacity, but not 8% more."""
     limit = storage.ising(MARGINS)
-    found = stacked([_capacity(lab, 14, kappa, "ising", 1800) for kappa in MARGINS])
+    found = stacked(
+        [_capacity(lab, 14, kappa, "ising", samples) for kappa, samples in zip(MARGINS, (1200, 5000), strict=True)]
+    )
     return Bound(limit, found, 1.08 * limit, lower=True)
 
 
@@ -100,6 +131,13 @@ def ising_capacity(lab: Lab) -> Bound:
 def ising_capacity_increment(lab: Lab) -> Bound:
     """From 5 to 13 weights +-1, with no margin, each adds a little less than the capacity, but not 8% less."""
     limit = storage.ising(0)
-    small, large = (_capacity(lab, n, 0, "ising", 6500) for n in (5, 13))
+    small, large = (_capacity(lab, n, 0, "ising", samples) for n, samples in ((5, 13000), (13, 10000)))
     gain = Estimate((13 * large.mean - 5 * small.mean) / 8, np.hypot(13 * large.error, 5 * small.error) / 8)
     return Bound(limit, gain, 0.92 * limit)
+
+
+@digits(storage.spherical, storage.ising, storage.cover, storage.separable)
+def printed_formulas(lab: Lab) -> Agreement:
+    """The capacities and Cover's count are their printed formulas, also in the limit of an endless margin."""
+    counts = [(result, point) for result in (storage.cover, storage.separable) for point in [(9, 3), (9, 7), (3, 5)]]
+    return as_printed((storage.spherical, [1]), (storage.spherical, [(oo, 10**4)]), (storage.ising, ["1/2"]), *counts)

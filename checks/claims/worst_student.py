@@ -3,12 +3,14 @@
 import warnings
 
 import sympy
+from sympy import oo
 
 from numerics import rules
 from theory import ValidityWarning, alpha, worst_student
 
 from .._claim import Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity
+from ._printed import NEAR, as_printed
 
 
 @symbolic(worst_student.epsilon)
@@ -37,7 +39,14 @@ def exact_below_two(lab: Lab) -> Equality:
 @simulation(worst_student.epsilon)
 def upper_estimate_beyond(lab: Lab) -> Bound:
     """At alpha = 4 a search finds students within 20% of the estimate, but none beyond it on average."""
-    run = lab.simulate(rules.worst_student, n=16, alpha=4, samples=60)
+    run = lab.simulate(rules.worst_student, n=16, alpha=4, samples=100)
     with warnings.catch_warnings(action="ignore", category=ValidityWarning):
         estimate = worst_student.epsilon(4)
     return Bound(estimate, run.epsilon, 0.8 * estimate)
+
+
+@digits(worst_student.epsilon)
+def limits(lab: Lab) -> Agreement:
+    """With no examples and with endless ones, the error is the limit of its printed formula."""
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+        return as_printed((worst_student.epsilon, [(0, NEAR)]), (worst_student.epsilon, [(oo, 10**8)]))
