@@ -4,6 +4,7 @@ The rows of A are patterns times their labels. No margin exceeds the length of a
 combination as short as the margin found proves it the widest, and one of no length proves that no perceptron fits.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,20 +36,18 @@ def max_margin(A: np.ndarray) -> tuple[np.ndarray, float, float]:
 
 def certified_margin(A: np.ndarray) -> Margin:
     """Raises `NotSeparable` only with a proof, and `Unsolved` if rounding hides the answer."""
-    if not np.isfinite(A).all():
-        raise ValueError("the patterns must be finite")
-    p, n = A.shape
-    none = NotSeparable(f"no perceptron with {n} weights gets all {p} examples right")
-    if not A.any(axis=1).all():
-        raise none
     if isinstance(found := _solved(A), Margin):
         return found
+    p, n = A.shape
+    none = NotSeparable(f"no perceptron with {n} weights gets all {p} examples right")
     # Units do not decide whether examples are separable, but a short pattern or a small input may pass for zero.
     balanced = A / np.where((inputs := np.abs(A).max(axis=0)) > 0, inputs, 1)
-    lengths = np.maximum(np.abs(balanced).max(axis=1), np.finfo(float).tiny)
-    if found is not None and np.linalg.norm(found @ balanced / (found @ lengths)) <= _NO_LENGTH:
+    lengths = np.abs(balanced).max(axis=1)
+    if found is not None and np.abs(found @ balanced).max() < _NO_LENGTH * (found @ lengths):
         raise none
-    found = _solved(balanced / lengths[:, None])
+    if not A.any(axis=1).all():
+        raise none
+    found = _solved(balanced / lengths[:, None]) if lengths.all() else None
     if isinstance(found, np.ndarray):
         raise none
     if found is None:
@@ -59,19 +58,20 @@ def certified_margin(A: np.ndarray) -> Margin:
 def _solved(A: np.ndarray) -> Margin | np.ndarray | None:
     """The widest margin, or else a combination of no length, or else nothing."""
     p, n = A.shape
-    scale = float(np.abs(A).max())
+    if not math.isfinite(scale := float(np.abs(A).max()) or 1.0):
+        raise ValueError("the patterns must be finite")
     E = np.vstack([A.T / scale, np.ones(p)])
-    for u in minima(E, np.append(np.zeros(n), 1.0)):
-        w = E[:-1] @ u
-        if (length := float(np.linalg.norm(w))) <= _NO_LENGTH * u.sum():
+    for u in minima(E, np.eye(1, n + 1, n)[0]):
+        w, total = E[:-1] @ u, u.sum()
+        if (length := float(np.linalg.norm(w))) <= _NO_LENGTH * total:
             return u
-        ceiling = scale * (length / u.sum())
+        ceiling = scale * (length / total)
         w /= length
         if (A @ w).min() < ceiling * (1 - 1e-10):
             # In a narrow cone the sum above cancels; the support vectors alone fix w more sharply.
-            w = np.linalg.lstsq(A[u > 0] / 2.0 ** (np.frexp(scale)[1] - 1), np.ones(np.count_nonzero(u)))[0]
+            w = np.linalg.lstsq(A[u > 0] / 2.0 ** (math.frexp(scale)[1] - 1), np.ones(np.count_nonzero(u)))[0]
             w /= np.linalg.norm(w) or 1.0
         kappa = float((A @ w).min())
         if (gap := max(1 - kappa / ceiling, 0.0)) <= MAX_GAP:
-            return Margin(w, kappa, float(gap), u / u.sum())
+            return Margin(w, kappa, float(gap), u / total)
     return None

@@ -4,6 +4,7 @@ SciPy's `nnls` is quick, but where columns tie, as those of +-1 patterns do, it 
 """
 
 import contextlib
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -26,11 +27,9 @@ def minima(E: np.ndarray, b: np.ndarray) -> Iterator[np.ndarray]:
     """The answers of ever slower solvers, as far as they meet the conditions of Karush, Kuhn and Tucker."""
     lengths = np.sqrt(np.einsum("ij,ij->j", E, E))
     for u in _attempts(E, b):
-        if np.isfinite(u).all() and (u >= 0).all():
+        if u.min() >= 0 and math.isfinite(size := lengths @ u + math.sqrt(b @ b)):
             descent = (b - E @ u) @ E
-            if (
-                np.where(u > 0, np.abs(descent), descent) <= _ROUNDING * lengths * (np.linalg.norm(b) + lengths @ u)
-            ).all():
+            if (np.abs(descent, out=descent, where=u > 0) <= _ROUNDING * size * lengths).all():
                 yield u
 
 
