@@ -21,7 +21,7 @@ from checks.commands import main
 RELEASES = sorted(file.parent for file in (Path(__file__).parent / "released").glob("*/interface.json"))
 INTERFACES = {folder.name: json.loads((folder / "interface.json").read_text()) for folder in RELEASES}
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
-CHAOTIC = {"gibbs"}  # a billiard magnifies the last bit, which depends on the processor and the compiler
+ROUNDING = {"gibbs": 1e-4}  # its billiard flies in single precision, which rounds differently on each processor
 
 every_run = pytest.mark.parametrize(
     "folder",
@@ -144,6 +144,5 @@ def test_saved_runs_resume_and_their_seed_gives_the_same_samples(folder, tmp_pat
     resumed, fresh = again(record, 2, resume=shutil.copytree(folder, tmp_path / "run")), again(record, 2)
     assert outcomes(resumed, -2) == record["outcomes"]
     assert np.array_equal(resumed.epsilon.samples[..., -2:], fresh.epsilon.samples[..., -2:])
-    if record["rule"] not in CHAOTIC:
-        for name, samples in outcomes(fresh, -2).items():
-            np.testing.assert_allclose(samples, record["outcomes"][name], rtol=1e-10)
+    for name, samples in outcomes(fresh, -2).items():
+        np.testing.assert_allclose(samples, record["outcomes"][name], rtol=0, atol=ROUNDING.get(record["rule"], 1e-11))
