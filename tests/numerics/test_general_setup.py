@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, special, stats
 
 from numerics import Teacher, rules, simulate
 from numerics.learning import (
@@ -51,7 +51,11 @@ def test_enumeration_tries_every_pattern(n):
 @pytest.mark.parametrize(("h", "k"), [(0, 0.7), (0, -0.7), (-0.7, 0), (0.3, 0.3), (-1, 2), (-1, -0.2), (0.5, -0.5)])
 def test_thresholds_on_gaussian_patterns(angle, h, k):
     student = Student(3 * np.sqrt(2) * np.array([np.cos(angle), np.sin(angle)]), 3 * h)
-    both_below = stats.multivariate_normal.cdf([h, k], cov=[[1, np.cos(angle)], [np.cos(angle), 1]])
+
+    def below_k_at(x):
+        return np.exp(-x * x / 2) / np.sqrt(2 * np.pi) * special.ndtr((k - x * np.cos(angle)) / np.sin(angle))
+
+    both_below = integrate.quad(below_k_at, -9, h, points=[np.clip(k / np.cos(angle), -9, h)], epsabs=1e-12)[0]
     expected = stats.norm.cdf(h) + stats.norm.cdf(k) - 2 * both_below
     assert exact_error(student, Student([np.sqrt(2), 0], k)) == pytest.approx(expected, abs=1e-7)
 
