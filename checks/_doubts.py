@@ -1,29 +1,15 @@
 """Why a gap between theory and simulation may be the simulation's fault. Each doubt is about one alpha."""
 
 import numpy as np
-from scipy import special
 
 from numerics import Estimate
-from numerics._estimate import extrapolated
+from numerics._estimate import extrapolated, misfit
 
-from ._evidence import UNDECIDED, Equality, threshold
+from ._evidence import LAWLESS, Equality, threshold
 
-_LAWLESS = "the sizes do not follow a law a + b/n; try larger n"
 _LEAST_CARRIERS = 4
 _SLOWEST = 10  # times its change over the sizes, the furthest that a mean is thought to have still to go
 _SERIES_REACH = 8  # the n at which the terms in 1/n and 1/n^2 may be equal
-
-
-def misfit(n: np.ndarray, each: Estimate, *powers: float) -> float:
-    """The chance that a law with these powers of 1/n leaves residuals as large as these."""
-    design, target = n[:, None] ** -np.array(powers) / each.error[:, None], each.mean / each.error
-    squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
-    return float(special.fdtrc(spare, min(each._freedom, 1e6), squares / spare))
-
-
-def flaw(n: np.ndarray, each: Estimate, points: int) -> str:
-    """A reason if the fit is so poor that its constant means nothing, even where it agrees with the theory."""
-    return _LAWLESS if misfit(n, each, 0, 1) < UNDECIDED / points else ""
 
 
 def neglected(n: np.ndarray, each: Estimate) -> float:
@@ -39,7 +25,7 @@ def about_the_fit(n: np.ndarray, each: Estimate, expected: float, points: int) -
     limit = extrapolated(list(n), each)
     excess = abs(limit.mean - expected) - threshold(limit, 2 * points) * limit.error
     if misfit(n, each, 0, 1) < 0.01 and excess < _SLOWEST * np.ptp(each.mean):
-        return _LAWLESS
+        return LAWLESS
     root_law = extrapolated(list(n), each, (0.5,))
     if misfit(n, each, 0) < 0.01 and Equality(expected, root_law).judge(1).verdict != "fail":
         return "they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n"

@@ -22,6 +22,7 @@ MORE_SAMPLES = (1, 4, 16)  # times the usual number, tried in turn while there a
 MOST_DROPPED = 0.1  # share of the runs
 COARSEST = 0.5  # an agreement that would have missed this relative error is no pass
 POWER = 3.0  # standard errors past the threshold at which an error is caught reliably (99.9%)
+LAWLESS = "the sizes do not follow a law a + b/n; try larger n"
 _SHOWN_DIGITS = 12
 _TOO_FEW = "there are too few samples: "
 
@@ -166,6 +167,8 @@ class Equality:
         resolution = max(min(resolved), 1e-9) if resolved else None
         worst = float(expected[i]), float(mean[i]), float(error[i])
         found = Finding(_either(abs(z[i]) <= limit), *worst, resolution, float(z[i]), scores=tuple(z.tolist()))
+        if found.passed and self.measured._misfit < UNDECIDED:  # then the constant of the fit means nothing
+            return replace(found, verdict="inconclusive", note=LAWLESS)
         if found.passed and (resolution or 0) > COARSEST:
             return replace(found, verdict="inconclusive", note=_TOO_FEW + "the error bars are too wide", too_few=True)
         return found

@@ -11,7 +11,7 @@ from numerics._estimate import extrapolated, stacked
 from numerics.perceptron._study import Study
 
 from . import _doubts
-from ._evidence import COARSEST, POWER, Equality, Finding, threshold
+from ._evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
 
 COARSEST_AT_ZERO = 0.2  # as COARSEST, but an absolute error, where the theory is zero
 _ORDER = ("fail", "doubted", "flawed", "blunt", "pass")
@@ -88,7 +88,7 @@ class Comparison:
             gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
             but = point.doubt or (point.sizes and _doubts.about_the_fit(self._n, point.sizes, point.expected, count))
             return ("doubted", f"{gap}, but {but}") if but else ("fail", gap)
-        if flaw := point.flaw or (point.sizes and _doubts.flaw(self._n, point.sizes, count)):
+        if flaw := point.flaw or LAWLESS * (point.measured._misfit * count < UNDECIDED):
             return "flawed", f"{at.strip()}, " * bool(at) + flaw
         if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
             return "pass", ""

@@ -17,6 +17,7 @@ class Estimate:
     error: Any
     samples: Any = None
     _freedom: float = np.inf  # degrees of freedom of the error
+    _misfit: float = 1.0  # of an extrapolation: the chance that the sizes would follow their law as badly as they do
 
     @classmethod
     def of(cls, samples: Any) -> "Estimate":
@@ -30,7 +31,7 @@ class Estimate:
     def __getitem__(self, index: Any) -> "Estimate":
         samples = None if self.samples is None else np.moveaxis(self.samples, -1, 0)[:, *np.index_exp[index]]
         moved = None if samples is None else np.moveaxis(samples, 0, -1)
-        return Estimate(self.mean[index], self.error[index], moved, self._freedom)
+        return Estimate(self.mean[index], self.error[index], moved, self._freedom, self._misfit)
 
     def __repr__(self) -> str:
         mean, error = map(_text, (self.mean, self.error))
@@ -46,7 +47,25 @@ def _text(values: Any) -> str:
 def stacked(estimates: Sequence[Estimate]) -> Estimate:
     """Independent estimates along a new first axis."""
     means, errors = np.array([e.mean for e in estimates]), np.array([e.error for e in estimates])
-    return Estimate(means, errors, None, min(e._freedom for e in estimates))
+    fits = [e._misfit for e in estimates if e._misfit < 1]
+    return Estimate(means, errors, None, min(e._freedom for e in estimates), _worst(fits))
+
+
+def misfit(n: np.ndarray, estimate: Estimate, *powers: float) -> float:
+    """The chance that a law with these powers of 1/n leaves residuals as large as those of a mean at each n."""
+    from scipy.special import fdtrc
+
+    design, target = (
+        (n.min() / n[:, None]) ** np.array(powers) / estimate.error[:, None],
+        estimate.mean / estimate.error,
+    )
+    squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
+    return float(fdtrc(spare, min(estimate._freedom, 1e6), squares / spare))
+
+
+def _worst(chances: Sequence[float]) -> float:
+    """A bound on the chance that the least of so many is as small as it is."""
+    return min(min(chances, default=1.0) * max(len(chances), 1), 1.0)
 
 
 def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[float] = (1,)) -> Estimate:
@@ -71,4 +90,7 @@ def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[fl
     rows = np.array([np.linalg.pinv(design / s[:, None])[0] / s for s in smooth.T]).T
     shape = np.shape(estimate.mean)[1:]
     mean, error = (rows * means).sum(axis=0), np.sqrt(((rows * errors) ** 2).sum(axis=0))
-    return Estimate(mean.reshape(shape), error.reshape(shape), None, estimate._freedom)
+    columns = (Estimate(*pair, None, estimate._freedom) for pair in zip(means.T, errors.T, strict=True))
+    noisy = (x for x in columns if (x.error > 1e-12 * np.abs(x.mean)).all())  # an exact value has only its rounding
+    chance = _worst([misfit(n, column, 0, *powers) for column in noisy])
+    return Estimate(mean.reshape(shape), error.reshape(shape), None, estimate._freedom, chance)

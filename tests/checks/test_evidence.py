@@ -9,6 +9,7 @@ from checks._claim import Claim, Lab
 from checks._evidence import Agreement, Bound, Dropped, Equality, Identity, Inconclusive, Misprint, Published, Trend
 from checks._verdicts import judge
 from numerics import Estimate
+from numerics._estimate import extrapolated, stacked
 from theory import alpha
 
 
@@ -86,6 +87,14 @@ def test_every_step_of_a_trend_must_be_significant():
 
 def test_an_agreement_within_huge_error_bars_is_no_pass():
     assert Equality(1, Estimate(1.0, 0.1)).judge(1).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("bend", "verdict"), [(0, "pass"), (0.02, "inconclusive")])
+def test_an_extrapolation_counts_only_if_the_sizes_follow_their_law(bend, verdict):
+    n = np.array([10, 20, 40])
+    limit = extrapolated(n, Estimate(1 + 1 / n + np.array([0, bend, 0]), np.full(3, 0.001)))
+    for measured in (limit, stacked([limit, limit]), stacked([limit])[0]):
+        assert Equality(limit.mean, measured).judge(1).verdict == verdict
 
 
 def test_a_claim_with_too_few_samples_is_given_more():
