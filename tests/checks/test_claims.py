@@ -1,9 +1,9 @@
-"""The claims as a whole: they pass, they can fail, and they cover the catalogue."""
+"""The claims as a whole: they pass, and they can fail."""
 
 import pytest
 
 from checks._claim import Lab, all_claims
-from checks._evidence import MAX_SIMULATION_CLAIMS, Agreement, Equality, Identity, Published
+from checks._evidence import MAX_SIMULATION_CLAIMS, Agreement, Equality, Identity, Misprint, Published
 from theory.core.catalogue import catalogue
 
 CLAIMS, RESULTS = all_claims(), catalogue()
@@ -14,12 +14,8 @@ def test_a_claim_passes_and_fails_when_perturbed(name):
     """Simulation claims take minutes, so CI runs them through `quenched check` instead."""
     evidence = CLAIMS[name].evidence(Lab(digits=15))
     assert evidence.judge(1).passed
-    if isinstance(evidence, Agreement | Equality | Identity | Published):
+    if isinstance(evidence, Agreement | Equality | Identity | Misprint | Published):
         assert not evidence.judge(2).passed
-
-
-def test_every_result_has_a_claim():
-    assert set(RESULTS) - {name for claim in CLAIMS.values() for name in claim.about} == set()
 
 
 @pytest.mark.parametrize("name", RESULTS)

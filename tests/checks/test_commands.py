@@ -31,7 +31,7 @@ def quenched(capsys, tmp_path, monkeypatch):
 
 
 def test_help_names_every_command(quenched):
-    assert {"check", "curve", "list", "show", "simulate", "value"} <= set(quenched("--help").split())
+    assert {"check", "coverage", "curve", "list", "show", "simulate", "value"} <= set(quenched("--help").split())
     assert quenched("") == quenched("-h")
     assert quenched("--version").startswith("quenched ")
 
@@ -107,6 +107,27 @@ def test_check_passes_and_fails_when_perturbed(quenched):
     assert {"name", "result", "kind", "expected", "observed", "error", "resolution"} <= set(claim)
 
 
+def test_a_row_lists_all_that_it_covers_and_shows_our_value_beside_the_print(quenched):
+    (row,) = json.loads(quenched("check transitions.error_before_the_jump --json"))["claims"]
+    assert row["result"] == "ising.annealed.transition.epsilon"
+    assert row["results"] == ["ising.annealed.transition.epsilon", "ising.annealed.epsilon"]
+    assert (row["expected"][:8], row["printed"], row["verdict"]) == ("0.254256", ".257", "pass")
+    assert "1.24468399 not 1.23" in " ".join(quenched("check transitions.quenched_transition").split())
+
+
+def test_evidence_from_message_passing_is_marked(quenched):
+    table = quenched("check own_models.five_values --jobs 1")
+    assert table.splitlines()[3].split()[:2] == ["five_values", "mp"]
+    assert "mp: message passing, which obeys the same replica-symmetric" in table
+
+
+def test_coverage_names_the_claims_that_notice(quenched):
+    lines = [line.split(None, 1) for line in quenched("coverage committee.gain --jobs 1").splitlines()]
+    assert lines[0] == ["committee.gain"]
+    assert ["committee.telescoping", "notices"] in lines
+    assert lines[-1][1].endswith("gaps: 0.")
+
+
 @pytest.mark.parametrize(
     ("line", "status"), [("--help", 0), ("list hebb", 0), ("check hebb.printed_error --jobs 1 --perturb 0.1", 1)]
 )
@@ -162,6 +183,8 @@ def test_a_closed_pipe_does_not_change_the_status(line, status, monkeypatch):
         ("simulate hebb n=1e6 alpha=1", "needs about 24 TB of memory"),
         ("simulate hebb n=1e6 alpha=1 -o nowhere/r.json", "does not exist"),
         ("check nothing.here", "no claim matches"),
+        ("coverage nothing.here", "no claim matches"),
+        ("check hebb --summary --json", "not allowed with"),
         ("check hebb --seed -1", "seed must be"),
         ("check hebb --perturb -1", "perturb must be"),
         ("check hebb --digits 101", "digits must be"),

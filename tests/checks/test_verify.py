@@ -1,10 +1,20 @@
+import dataclasses
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import sympy
 
 import checks
-from theory import Perceptron, channels, clipped_hebb, hebb, ising, losses, margin, priors, spherical, z
+from checks._claim import Lab
+from checks._comparison import measured_by
+from checks._evidence import Equality
+from checks._fit import fitted
+from checks.claims import ising as ising_claims
+from numerics import Estimate
+from theory import Perceptron, bounds, channels, clipped_hebb, hebb, ising, losses, margin, online, priors, spherical, z
+from theory.core.methods import Method
 from theory.core.result import Result
 
 QUICK = {"n": [16, 24, 48], "samples": 60}
@@ -150,3 +160,67 @@ def test_names_that_cannot_be_meant_are_refused():
 def test_an_ensemble_is_not_a_result():
     with pytest.raises(ValueError, match="choose one of overlap"):
         checks.verify(spherical.quenched)
+
+
+def multiplied(monkeypatch, result, factor):
+    """Spoil a result beneath its call, and so without the coverage experiment's own means."""
+    true = result._method
+
+    class Wrong(Method):
+        def floats(self, columns, size):
+            return true.floats(columns, size) * factor
+
+        def digits(self, values, digits):
+            return true.digits(values, digits) * factor
+
+    monkeypatch.setattr(result, "_method", Wrong())
+
+
+@pytest.mark.parametrize(
+    ("result", "factor", "options"),
+    [
+        (hebb.nu_max.nu, 10, {}),
+        (hebb.nu_max.alpha, 3, {}),
+        (online.best_eta, 100, {}),
+        (bounds.worst_gap, 3, {}),
+        (bounds.worst_gap, 1000, {}),
+        (ising.quenched.transition.epsilon, 1.5, {"n": [160, 200, 300], "samples": 20}),
+    ],
+)
+def test_a_wrong_result_does_not_pass(monkeypatch, result, factor, options):
+    multiplied(monkeypatch, result, factor)
+    assert not checks.verify(result, **options).passed
+
+
+def test_a_claim_that_has_stopped_reading_the_result_vouches_for_nothing(monkeypatch):
+    blind = dataclasses.replace(ising_claims.last_shell_dies, evidence=lambda lab: Equality(1, Estimate(1.0, 0.001)))
+    monkeypatch.setattr(ising_claims, "last_shell_dies", blind)
+    verdict = checks.verify(ising.annealed.transition.epsilon)
+    assert (verdict.verdict, verdict.resolution) == ("inconclusive", None)
+    assert "would pass too" in verdict.reason
+
+
+def test_the_resolution_is_that_of_the_result_and_not_of_its_claim(monkeypatch):
+    """The error before the jump only picks a shell, whose load is then measured to a few percent."""
+    verdict = checks.verify(ising.annealed.transition.epsilon)
+    assert verdict.passed
+    assert verdict.resolution > 2 * verdict.claims[0].finding.resolution
+    multiplied(monkeypatch, ising.annealed.transition.epsilon, 1 + verdict.resolution)
+    assert not checks.verify(ising.annealed.transition.epsilon).passed
+
+
+def test_dropped_runs_and_message_passing_are_named():
+    text = " ".join(repr(checks.verify(ising.quenched.transition.alpha, n=[60, 100, 300], samples=40)).split())
+    assert re.search(r"\d+ of 120 runs did not keep the two branches apart, and were dropped", text)
+    assert "The evidence is from message passing, which obeys the same" in text
+    assert "too many" in checks.verify(ising.quenched.transition.alpha, n=[16, 24, 300], samples=40).reason
+
+
+def test_a_claim_is_inconclusive_where_its_fit_is_flawed():
+    """The middle size is moved far off the line, and the theory onto the constant of the fit."""
+    found = measured_by(Lab(), hebb.epsilon, 2, [4, 8, 16], 50)
+    (point,) = found.points
+    bent = Estimate(point.sizes.mean + [0, 10, 0] * point.sizes.error, point.sizes.error)
+    flawed = fitted(found.study.run.n, 2, 0, bent)
+    finding = dataclasses.replace(found, points=[dataclasses.replace(flawed, expected=flawed.measured.mean)]).judge(1)
+    assert (finding.verdict, finding.note) == ("inconclusive", "the sizes do not follow a law a + b/n; try larger n")
