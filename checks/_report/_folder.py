@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from numerics._files import replacing, require_writable
+from numerics._files import NotReplaced, remove, replacing, require_writable
 
 LEDGER = ".quenched-report.json"  # the name and checksum of each file written
 
@@ -25,18 +25,27 @@ class Folder:
             raise ValueError(f"cannot write the report in {path}: {error.strerror}") from None
 
     def replace_with(self, files: Mapping[str, bytes]) -> None:
-        """Write these files, and remove those of an earlier report that would now be out of date."""
+        """Write these files, and remove those of an earlier report that would now be out of date.
+
+        A file that another program holds open stops none of the others, and its new contents are kept beside it.
+        """
         self._require_ours(list(files))  # again: the work took minutes
         ledger = self._ledger()
         fresh = {name: [_checksum(data)] for name, data in files.items()}
         # Both versions count as ours meanwhile, so that an interrupted run does not lock out the next.
-        self._record({name: ledger.get(name, []) + fresh.get(name, []) for name in ledger | fresh})
-        for name, data in files.items():
-            self._write(name, data)
+        both = {name: ledger.get(name, []) + fresh.get(name, []) for name in ledger | fresh}
+        locked = []
+        for name, data in {LEDGER: _as_ledger(both), **files}.items():
+            try:
+                self._write(name, data)
+            except NotReplaced as error:
+                locked.append(str(error))
+        if locked:
+            raise NotReplaced(". ".join(locked))
         for name in ledger.keys() - files.keys():
             if self._is_ours(name, ledger) and (self.path / name).resolve().is_relative_to(self.path.resolve()):
-                (self.path / name).unlink()
-        self._record(fresh)
+                remove(self.path / name)
+        self._write(LEDGER, _as_ledger(fresh))
 
     def _require_ours(self, names: Sequence[str]) -> None:
         ledger = self._ledger()
@@ -57,12 +66,13 @@ class Folder:
         except (ValueError, KeyError, TypeError, AttributeError, OSError):
             raise ValueError(f"{self.path / LEDGER} is not a list of a report's files; choose another folder") from None
 
-    def _record(self, files: dict[str, list[str]]) -> None:
-        self._write(LEDGER, json.dumps({"format": 1, "files": files}, indent=1).encode())
-
     def _write(self, name: str, data: bytes) -> None:
         with replacing(self.path / name) as temporary:
             temporary.write_bytes(data)
+
+
+def _as_ledger(files: dict[str, list[str]]) -> bytes:
+    return json.dumps({"format": 1, "files": files}, indent=1).encode()
 
 
 def _checksum(data: bytes) -> str:

@@ -1,7 +1,9 @@
 """The commands that write for a paper: latex, figure and report."""
 
 import csv
+import errno
 import json
+import os
 import re
 import shutil
 
@@ -12,6 +14,7 @@ import sympy
 
 import checks
 from checks._claim import Lab
+from checks._report._folder import Folder
 from checks._sentences import number, sentence
 from checks._table import _brief
 from checks.commands import main
@@ -216,3 +219,26 @@ def test_the_report_overwrites_only_its_own_files(earlier_report, tmp_path, caps
     assert main(["report", str(tmp_path), *QUICK]) == 2
     assert "report.tex" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_locked_file_of_a_report_stops_no_other_and_loses_nothing(tmp_path, monkeypatch):
+    names = ["report.pdf", "verdicts.json"]
+    Folder(tmp_path, names).replace_with(dict.fromkeys(names, b"old"))
+    replace = os.replace
+
+    def refuse(source, target):
+        if str(target).endswith("report.pdf"):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"report\.pdf .* kept in"):
+        patch.setattr("os.replace", refuse)
+        Folder(tmp_path, names).replace_with(dict.fromkeys(names, b"new"))
+    (kept,) = tmp_path.glob("report.kept-*.pdf")
+    assert [x.read_bytes() for x in (tmp_path / "report.pdf", kept, tmp_path / "verdicts.json")] == [
+        b"old",
+        b"new",
+        b"new",
+    ]
+    Folder(tmp_path, names).replace_with(dict.fromkeys(names, b"newer"))
+    assert (tmp_path / "report.pdf").read_bytes() == b"newer"
