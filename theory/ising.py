@@ -17,10 +17,10 @@ from .core.result import result, special_values
 from .core.sources import Erratum, lecture
 from .core.symbols import Label, R, alpha
 from .replica import Perceptron, channels, priors
-from .replica.calculation import Calculation, teacher_sheet
+from .replica.calculation import Calculation, Formulas, teacher_sheet
 from .replica.ensembles import Ensemble
 from .replica.model import STATE
-from .replica.saddle import Saddle
+from .replica.saddle import Equation, Saddle
 
 x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
@@ -56,11 +56,11 @@ model._details = {
 }
 
 
-def _shell(d: Derivation, share: sympy.Expr) -> sympy.Expr:
-    """The error of the students who differ from the teacher in this share of their weights."""
+def _shell(d: Derivation, share: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """The overlap and the error of the students who differ from the teacher in this share of their weights."""
     wrong = "a share $x$ of its" if share == x else "$k$ of its $n$"
     cosine = d.step(f"A student with {wrong} weights wrong has the overlap", R, (1 - share) - share)
-    return d.lemma("hebb.angle_law", "and so the error", symbols.epsilon, acos(cosine) / pi)
+    return cosine, d.lemma("replica.disagreement", "and so the error", symbols.epsilon, acos(cosine) / pi)
 
 
 def _stirling(d: Derivation) -> sympy.Expr:
@@ -86,7 +86,7 @@ def _stirling(d: Derivation) -> sympy.Expr:
 def _mean_count(d: Derivation) -> sympy.Expr:
     """Mean number of students with k wrong weights that survive p Gaussian examples."""
     d.require(k <= n, "no more than n weights can be wrong")
-    error = _shell(d, k / n)
+    _, error = _shell(d, k / n)
     return d.step(
         "Each survives $p$ independent examples with the same chance.", MEAN_COUNT, binomial(n, k) * (1 - error) ** p
     )
@@ -100,40 +100,44 @@ def _opposite_of_the_teacher(n: sympy.Expr, p: sympy.Expr, k: sympy.Expr) -> int
 @result(sympy.Symbol("f"), ALPHA, Argument(x, 0, 1), source=lecture("Eq. 13"), status="annealed", errata=[SIGN])
 def _exponent(d: Derivation) -> sympy.Expr:
     """Exponent of the mean number of surviving students with a share x of wrong weights."""
-    error, entropy = _shell(d, x), _stirling(d)
+    (_, error), entropy = _shell(d, x), _stirling(d)
     text = r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with"
     return d.step(text, sympy.Symbol("f"), entropy + alpha * log(1 - error))
 
 
-def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, text: str) -> Calculation:
+def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, text: str) -> Calculation:
     """The shell that dominates the count, when each example adds `energy(epsilon)` to the exponent."""
-    d = Derivation()
-    error, entropy = _shell(d, x), _stirling(d)
+    d = Derivation(topic)
+    (cosine, error), entropy = _shell(d, x), _stirling(d)
     exponent = d.step(text, sympy.Symbol("f"), entropy + load * energy(error))
-    gain = d.step(
-        "The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(d.unfolded(entropy).diff(x))
+    counted, spent = d.unfolded(exponent).as_independent(load, as_Add=True)
+    gain = d.step("The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(counted.diff(x)))
+    slope = spent.diff(x).replace(lambda e: e.is_Pow and e.exp == -S.Half, lambda e: e.base.factor() ** e.exp)
+    d.equations[h] = cost = d.step("balances that of the other term,", h, -slope)
+    odds = sympy.exp(h / gain.coeff(log(1 - x)))
+    d.equations[x] = share = d.step(
+        "so that", x, sympy.solve_linear(sympy.exp((gain / gain.coeff(log(1 - x))).expand()), odds, [x])[1].factor()
     )
-    turning = 1 / sympy.sqrt(sympy.factor(error.diff(x) ** -2))
-    price = -energy(symbols.epsilon).diff(symbols.epsilon)
-    cost = price.subs(symbols.epsilon, error) * turning
-    d.equations[h] = d.step("balances that of the other term,", h, load * cost)
-    d.equations[x] = share = d.step("so that", x, sympy.solve_linear(sympy.exp(gain), sympy.exp(h), [x])[1].factor())
     formulas = {
-        "overlap": 1 - 2 * x,
+        "overlap": cosine,
         "epsilon": error,
         "test_error": error,
         "entropy": exponent,
         "potential": exponent - log(2),
     }
 
-    def saddle() -> Saddle:
-        stable = {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}  # the half angle keeps digits as x vanishes
+    def saddle(formulas: Formulas) -> Saddle:
+        # The half angle keeps digits as x vanishes, and the tanh as h does.
+        stable = {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}
         observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
+        overlap = formulas["overlap"].xreplace({1 - 2 * x: sympy.tanh(h / 2)})
+        sides = (h, gain), (h, cost.xreplace(stable)), (x, share), (overlap, formulas["overlap"])
         teacher = teacher_sheet(model.prior, model.channel, -log(2))
         return Saddle(
-            drives={h: cost.xreplace(stable)},
-            stages=({x: share},),
-            observables=observables | {"overlap": sympy.tanh(h / 2)},
+            drives={h: cost.xreplace(stable) / alpha},
+            stages=({x: share}, {alpha_beta: alpha}),
+            observables=observables | {"overlap": overlap},
+            printed=tuple(Equation.of(left, right) for left, right in sides),
             spread=x,
             discrete=True,
             perfect=lambda: teacher,
@@ -142,15 +146,20 @@ def _counting(energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, te
         )
 
     # At a double root the two sides of the balance also agree in their logarithmic derivatives.
-    bend = (price.diff(symbols.epsilon) / price).subs(symbols.epsilon, error)
-    double_root = bend * sympy.factor(turning / gain.diff(x)) + sympy.factor(log(turning).diff(x) / gain.diff(x))
-    conditions = {"transition": (d.unfolded(exponent), 0), "spinodal": (1 / h, double_root)}
-    return Calculation(d, formulas, saddle, conditions)
+    factors = (factor.as_base_exp() for factor in sympy.Mul.make_args(cost))
+    rates = [power * base.diff(x) / base / gain.diff(x) for base, power in factors]
+    angular, algebraic = (sympy.Add(*part) for part in sympy.sift(rates, lambda e: e.has(acos), binary=True))
+    conditions = {
+        "transition": (d.unfolded(exponent), S.Zero),
+        "spinodal": (1 / h, sympy.factor(angular) + sympy.factor(algebraic)),
+    }
+    return Calculation(d, formulas, saddle, conditions, lemmas={})
 
 
 annealed: Any = Ensemble(
     "Ising students, counted on average.",
     lambda _: _counting(
+        "counting",
         lambda e: log(1 - e),
         alpha,
         r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with",
@@ -167,13 +176,14 @@ annealed: Any = Ensemble(
 def _worst_epsilon(d: Derivation) -> sympy.Expr:
     """Error of the worst student of the version space."""
     e, last = symbols.epsilon, sympy.Symbol("epsilon_c", positive=True)
-    d.use(_exponent)
-    entropy = d.unfolded(S_0).subs(1 - x, sympy.cos(pi * e / 2) ** 2).subs(x, sin(pi * e / 2) ** 2)
+    exponent = d.unfolded(d.use(_exponent)).subs(acos(1 - 2 * x), pi * e)
+    exponent = exponent.subs(1 - x, sympy.cos(pi * e / 2) ** 2).subs(x, sin(pi * e / 2) ** 2)
+    entropy, energy = exponent.subs(alpha, 0), exponent.diff(alpha)
     text = r"In terms of $\varepsilon$, a shell dies out where $f = 0$, at"
-    alpha_of = d.define(text, sympy.Function("a")(e), -entropy / log(1 - e))
-    slope = sympy.factor(entropy.diff(e))
+    alpha_of = d.define(text, sympy.Function("a")(e), -entropy / energy)
+    balance = -sympy.factor(entropy.diff(e)) / energy.diff(e)
     text = "The last shell to go is at the maximum of that, where $f$ is also stationary."
-    d.solve(text, alpha_of.subs(e, last), (slope * (1 - e)).subs(e, last), last, (0, 1))
+    d.solve(text, alpha_of.subs(e, last), balance.subs(e, last), last, (0, 1))
     d.solve("Until then the worst student is the larger root of", alpha, alpha_of, e, (last, 1))
     text = "Afterwards only the teacher is left."
     return d.step(text, sympy.Symbol("epsilon_worst"), Piecewise((e, alpha <= alpha_of.subs(e, last)), (0, True)))
@@ -192,6 +202,7 @@ quenched, bayes, thermal, minimise = model.quenched, model.bayes, model.thermal,
 high_temperature = Ensemble(
     "Ising students at a high temperature, where only the product of alpha and beta counts and annealing is exact.",
     lambda _: _counting(
+        "high_temperature",
         lambda e: -e,
         alpha_beta,
         r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, so the shell has the weight $e^{nf}$ with",

@@ -1,7 +1,7 @@
 """How the results of an ensemble get their numbers, and their warnings, from the solver."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..core.evaluation import evaluate
 from ..core.methods import Columns, Exact, Method
 from .calculation import Calculation
 from .phases import Phases
+from .states import State
 from .transitions import Point, Spinodal, Transition
 
 
@@ -35,7 +36,9 @@ class Solved:
 
     def point(self, kind: str) -> Point:
         if kind not in self._points:
-            self._points[kind] = (Transition if kind == "transition" else Spinodal)(self.phases)
+            point = (Transition if kind == "transition" else Spinodal)(self.phases)
+            point.require_equations(*self.phases.saddle.events[kind])
+            self._points[kind] = point
         return self._points[kind]
 
 
@@ -45,14 +48,24 @@ def solution(name: str, state: Any, digits: int | None) -> Solution:
     return Solution(**values, stable=state.branch.stable)
 
 
-def doubts_about(rough: Callable[[str], Any], solved: Solved, entropy: bool = True) -> list[str]:
+def doubts_about(rough: Callable[[str], Any], solved: Solved) -> list[str]:
     saddle, found = solved.phases.saddle, []
     if "replicon" in saddle.observables:
         if np.any(rough("replicon") > 1 + 1e-9):
             found.append("replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation")
-        if entropy and saddle.discrete and np.any(rough("entropy") < -1e-9):
+        if saddle.discrete and np.any(rough("entropy") < -1e-9):
             found.append("the entropy is negative, so replica symmetry is broken and the value is an approximation")
     return found
+
+
+def doubts_about_branches(states: Sequence[State], solved: Solved) -> list[str]:
+    """About each stable branch. An unstable one is no state of the students, and is marked so."""
+    return [
+        f"on branch {index}, {doubt}" if index else doubt
+        for index, state in enumerate(states)
+        if state.branch.stable
+        for doubt in doubts_about(state.rough, solved)
+    ]
 
 
 @dataclass
@@ -105,10 +118,7 @@ class AtPoint(Method):
 
     def doubts(self, columns: Columns) -> list[str]:
         size = max(map(len, columns.values()), default=1)
-        found = (
-            doubts_about(point.rough, solved, self.kind == "transition")
-            for point, solved, _ in self._points(columns, size)
-        )
+        found = (doubts_about(point.on_each_branch, solved) for point, solved, _ in self._points(columns, size))
         return list(dict.fromkeys(doubt for doubts in found for doubt in doubts))
 
     def _points(self, columns: Columns, size: int) -> Iterator[tuple[Point, Solved, np.ndarray]]:

@@ -10,7 +10,7 @@ from ..core.constant import Constant
 from ..core.power_series import NoExpansion, PowerSeries, expand
 from ..core.series import formula_series, leading_terms, parametric_series
 from ..core.special import Floored, H, plain
-from ..core.symbols import alpha, q, t
+from ..core.symbols import R, alpha, q, t
 from .blocks import V
 from .saddle import Saddle
 
@@ -45,6 +45,7 @@ def _through(saddle: Saddle, hats: Known, outputs: list[sympy.Expr], order: int)
 
 def _analytic(expr: sympy.Expr) -> sympy.Expr:
     expr = plain(expr.replace(Floored, lambda x: x)).replace(sympy.sech, lambda x: 1 / sympy.cosh(x))
+    expr = expr.xreplace({sympy.sign(R): S.One})  # the overlap grows from the prior's
     return expr.replace(sympy.atan2, lambda y, x: sympy.atan(y / x))
 
 

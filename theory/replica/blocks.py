@@ -12,9 +12,16 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ..core.derivation import Derivation
+from ..core.symbols import Label
 
 omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
 V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)
+PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
+PHI_POOR, PHI_BETTER = Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")
+# Given t, the teacher's field has the mean r t and the variance Delta.
+r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
+AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
+SIGN = Label("sgn(R)", r"\operatorname{sgn}(R)", real=True)
 
 # The derivative in the second argument, from the first and second derivatives in the first.
 FLOWS: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
@@ -37,6 +44,9 @@ class Block(AppliedUndef):
         first, second = (block(self.letter, self.label, k)(x, self.args[1]) for k in (1, 2))
         return FLOWS[self.letter](first, second).diff(x, self.order).xreplace({x: self.args[0]})
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _applied, (self.letter, self.label, self.order, *self.args)
+
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
         arguments = ", ".join(map(printer._print, self.args))
@@ -55,6 +65,10 @@ def _block(letter: str, label: int, order: int) -> Any:
     return type(name, (Block,), {"name": name, "letter": letter, "label": label, "order": order, "is_real": True})
 
 
+def _applied(letter: str, label: int, order: int, *args: sympy.Expr) -> sympy.Expr:
+    return block(letter, label, order)(*args)
+
+
 def for_label(expr: sympy.Expr, y: int) -> sympy.Expr:
     """An expression written for the label +1, for the label y."""
     return expr.replace(lambda e: isinstance(e, Block) and e.label == 1, lambda e: block(e.letter, y, e.order)(*e.args))
@@ -64,8 +78,14 @@ def written_out(d: Derivation, expr: Any) -> sympy.Expr:
     """`expr` with its named functions replaced by their definitions; named symbols stay."""
     expr = sympy.sympify(expr)
     bodies = {name.func: (name.args, value) for name, value in d.definitions.items() if isinstance(name, AppliedUndef)}
-    while calls := expr.atoms(AppliedUndef):
-        expr = expr.xreplace(
-            {f: bodies[f.func][1].xreplace(dict(zip(bodies[f.func][0], f.args, strict=True))) for f in calls}
-        )
+
+    def body(call: Block) -> sympy.Expr:
+        if call.func not in bodies:  # a derivative that no printed formula needs
+            arguments, value = bodies[block(call.letter, call.label)]
+            bodies[call.func] = arguments, value.diff(arguments[0], call.order)
+        arguments, value = bodies[call.func]
+        return value.xreplace(dict(zip(arguments, call.args, strict=True)))
+
+    while calls := expr.atoms(Block):
+        expr = expr.xreplace({call: body(call) for call in calls})
     return expr

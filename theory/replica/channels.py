@@ -1,5 +1,6 @@
 """Channels: how the teacher's field z = w.x / sqrt(n) becomes a label y = +-1."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -45,7 +46,7 @@ class Likelihood(Part):
     @property
     def decision(self) -> sympy.Expr:
         """One where +1 is the likelier label, and else zero."""
-        return self._decision.at(z)
+        return self._decision.where(self._decision.at(z))
 
     @property
     def deterministic(self) -> bool:
@@ -55,6 +56,11 @@ class Likelihood(Part):
     @property
     def _needs_quadrature(self) -> bool:
         return bool(self._chance[1].smoothed(0, omega, V).has(Average))
+
+    @property
+    def _even(self) -> bool:
+        """Whether the sign of the field says nothing about the label."""
+        return self._chance[1].mirrors(self._chance[1])
 
     @functools.cached_property
     def _labels(self) -> dict[int, int]:
@@ -95,3 +101,4 @@ class Door(Likelihood):
         K = parameter("K", K, 0)
         super().__init__(Piecewise((0, z < -K), (1, z < K), (0, True)))
         self._parameters = (K,)
+        self._chance = {y: dataclasses.replace(x, conditions=()) for y, x in self._chance.items()}  # K is positive

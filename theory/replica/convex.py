@@ -1,33 +1,97 @@
 """Minimising a convex loss with a ridge: the replica calculation at zero temperature."""
 
 import sympy
-from sympy import S, acos, atan2, sqrt
+from sympy import S, acos, cos, exp, log, sqrt
 
+from ..core.average import average
 from ..core.derivation import Derivation
 from ..core.errors import NoSolution
 from ..core.symbols import R, alpha, q, q_hat, t, theta
 from . import energetic
-from .blocks import R_hat, V, W, block, chi, chi_hat, omega
-from .calculation import G_E, G_S, PHI, Calculation, numerical, state_equations
+from .blocks import DELTA, A, B, R_hat, V, W, block, chi, chi_hat, m, omega, r
+from .calculation import (
+    Calculation,
+    Formulas,
+    drives,
+    named_terms,
+    numerical,
+    potential_from_replicas,
+    printed,
+    state_equations,
+    unaligned,
+)
 from .channels import Likelihood, Sign
 from .energetic import Z, over_labels
+from .entropic import K, in_closed_form
 from .losses import Convex
-from .pieces import typical
 from .priors import Prior
 from .proximal import envelope
 from .saddle import Saddle, closed_sheet, vanishes
-from .thermal import DELTA, energy_slopes, introduce_teacher, r
+from .stand_ins import typical
+from .stationary import stationary
+from .thermal import geometry, introduce_teacher
+
+_NO_RIDGE = "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so"
 
 
 def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -> Calculation:
-    d, power = Derivation(), prior._power
+    d, power = Derivation("minimise"), prior._power
     d.say(
-        r"Give each student the weight $e^{-\beta E}$, where $E$ is the summed loss plus the ridge term. As "
-        r"$\beta \to \infty$ the replicas merge: their variance is $\chi/\beta$, their squared length $q$ and their "
-        r"overlap with the teacher $R$. Convexity makes replica symmetry exact."
+        r"Give each student the weight $e^{-\beta E}$, where $E$ is the summed loss plus the ridge term, and average "
+        r"$m/\beta$ copies of the total weight. As $\beta \to \infty$ the replicas merge: their variance is "
+        r"$\chi/\beta$, their squared length $q$ and their overlap with the teacher $R$. Convexity makes replica "
+        r"symmetry exact. The potential is minus the least energy per weight."
     )
+    w = sympy.Dummy("w", real=True)
+    gain = B * w - (A + ridge) * w**2 / 2
+    best = gain.subs(w, -gain.diff(w).subs(w, 0) / gain.diff(w, 2))
+    text = r"One weight in a field settles where $Bw - Aw^2/2$, less its ridge term, has its largest value,"
+    d.define(text, K(B, A), sympy.factor(best))
     energetic.introduce(d, channel, 2)
     introduce_teacher(d, power)
+    _introduce_example(d, channel, loss)
+
+    weights = log(average(exp(m * K(sqrt(power * R_hat**2 + q_hat) * t, chi_hat)), t))
+    examples = log(over_labels(channel, Z(r * t, DELTA) * exp(m * block("M", 1)(sqrt(q) * t, chi))))
+    coupling = -R * R_hat + (q * chi_hat - chi * q_hat) / 2
+    exponent = m * coupling - m**2 * q * q_hat / 2 + weights + alpha * examples
+    potential = potential_from_replicas(d, exponent, lambda total: in_closed_form(d, total), relation="~")
+
+    named, order, hats = named_terms(d), (R, q, chi), (R_hat, q_hat, chi_hat)
+    found = stationary(potential, named, hats, order) | stationary(potential, named, order, hats)
+    equations = state_equations(d, "It is stationary where, after integration by parts,", found)
+    d.define("The student meets the teacher at the angle", theta, acos(R / sqrt(power * q)))
+    formulas = {"overlap": cos(d.definitions[theta]), **energetic.errors(channel, power, Sign()._decision, S.One)}
+
+    def saddle(formulas: Formulas) -> Saddle:
+        if ridge == 0:
+            curved = any(piece.expr.has(loss._slope.x) for piece in loss._slope.parts) or loss._slope.jumps
+            _refuse_if_always_unbounded(channel, loss, bool(curved))
+        guessing = closed_sheet({"overlap": 0, "epsilon": S.Half, "test_error": S.Half})
+        # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
+        stiffness, pulls = sympy.Dummy("stiffness", positive=True), drives(equations, *hats)
+        pulls[stiffness] = pulls.pop(chi_hat) + ridge / alpha
+        averages = {x: equations[x].subs(chi_hat, stiffness - ridge).factor() for x in order}
+        found = Saddle(
+            drives=numerical(d, pulls),
+            stages=(averages | {chi_hat: stiffness - ridge}, {W: q_hat * chi**2}, geometry(d, power, q, S.Zero)),
+            observables=numerical(d, formulas),
+            printed=printed(d, equations),
+            unaligned=unaligned(power),
+            spread=W / q,
+            smallest_hat=1e-6 * min(typical(ridge), 1),
+            start=lambda: guessing,
+            convex=True,
+            unbounded="" if ridge else _NO_RIDGE,
+        )
+        # Labels that are uncorrelated with the field leave the overlap at zero.
+        blind = vanishes(channel._chance[1].smoothed(1, omega, V).subs({omega: 0, V: power}))
+        return found.with_only(q_hat, stiffness) if blind else found
+
+    return Calculation(d, formulas, saddle)
+
+
+def _introduce_example(d: Derivation, channel: Likelihood, loss: Convex) -> None:
     texts = (
         r"One example settles at the margin $x = \mathrm{prox}(\omega, \chi)$ that minimises its loss plus "
         r"$(x - \omega)^2/2\chi$. Minus that minimum is",
@@ -36,52 +100,8 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
     )
     for y in channel._labels:
         for k, value in enumerate(envelope(loss)):
-            lemma = "replica.zero_temperature" if k == 0 else None
-            d.define(texts[k], block("M", y, k)(omega, chi), y**k * value.xreplace({omega: y * omega}), lemma)
-    d.define("The weights are Gaussian, and give", G_S, (power * R_hat**2 + q_hat) / (2 * (ridge + chi_hat)))
-    d.define("The examples give", G_E, over_labels(channel, Z(r * t, DELTA) * block("M", 1)(sqrt(q) * t, chi)))
-    coupling = -R * R_hat + (q * chi_hat - chi * q_hat) / 2
-    d.step("Minus the least energy per weight is the stationary value of", PHI, coupling + G_S + alpha * G_E)
-
-    entropic = coupling + d.unfolded(G_S)
-    order = {
-        x: -entropic.diff(hat).subs(x, 0) / entropic.diff(hat, x) for x, hat in ((R, R_hat), (q, chi_hat), (chi, q_hat))
-    }
-    slopes = energy_slopes("M", chi)
-    drives = {R_hat: slopes[R], q_hat: 2 * slopes[chi], chi_hat: -2 * slopes[q]}
-    drives = {hat: over_labels(channel, integrand) for hat, integrand in drives.items()}
-    equations = order | {hat: alpha * drive for hat, drive in drives.items()}
-    state_equations(d, "It is stationary where, after integration by parts,", equations, "replica.stationarity")
-    d.define("The student meets the teacher at the angle", theta, acos(R / sqrt(power * q)))
-    formulas = {"overlap": R / sqrt(power * q), **energetic.errors(channel, power, Sign()._decision, S.One)}
-
-    def saddle() -> Saddle:
-        curved = any(piece.expr.has(loss._slope.x) for piece in loss._slope.parts) or loss._slope.jumps
-        blind = vanishes(
-            channel._chance[1].smoothed(1, omega, V).subs({omega: 0, V: power})
-        )  # labels uncorrelated with z
-        if ridge == 0:
-            _refuse_if_always_unbounded(channel, loss, bool(curved))
-        guessing = closed_sheet({"overlap": 0, "epsilon": S.Half, "test_error": S.Half})
-        geometry = {r: R / sqrt(q), DELTA: power * W / q, theta: atan2(sqrt(power * W), R, evaluate=False)}
-        # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
-        stiffness = sympy.Dummy("stiffness", positive=True)
-        pulls = {R_hat: drives[R_hat], q_hat: drives[q_hat], stiffness: drives[chi_hat] + ridge / alpha}
-        averages = {name: value.subs(chi_hat, stiffness - ridge).factor() for name, value in order.items()}
-        return Saddle(
-            drives={} if blind else numerical(d, pulls),
-            stages=(averages, {W: q_hat * chi**2}, geometry),
-            observables=numerical(d, formulas),
-            spread=W / q,
-            smallest_hat=1e-6 * min(typical(ridge), 1),
-            start=lambda: guessing,
-            convex=True,
-            unbounded=""
-            if ridge
-            else "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so",
-        )
-
-    return Calculation(d, formulas, saddle)
+            signed = loss._pieces.where(y**k * value.xreplace({omega: y * omega}))
+            d.define(texts[k], block("M", y, k)(omega, chi), signed, "replica.zero_temperature")
 
 
 def _refuse_if_always_unbounded(channel: Likelihood, loss: Convex, curved: bool) -> None:

@@ -15,7 +15,7 @@ from ..core.special import Floored, H, Special
 from ..core.symbols import t, theta, z
 from .blocks import V, block, for_label, omega
 from .channels import Likelihood
-from .pieces import Pieces, typical
+from .pieces import Pieces
 
 Z, Z1, Z2 = (block("Z", 1, order) for order in range(3))
 _PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So does the next.")
@@ -23,6 +23,9 @@ _PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So d
 
 def introduce(d: Derivation, channel: Likelihood, orders: int) -> None:
     """Define the chance of each label when the field is known up to Gaussian noise, and its derivatives."""
+    if channel._decision.conditions:
+        holds = ", ".join(f"${sympy.latex(condition)}$" for condition in channel._decision.conditions)
+        d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")
     for y in channel._labels:
         sign = "+" if y > 0 else "-"
         for order in range(orders):
@@ -32,7 +35,7 @@ def introduce(d: Derivation, channel: Likelihood, orders: int) -> None:
             opening = (
                 rf"If the teacher's field is Gaussian with mean $\omega$ and variance $V$, $y = {sign}1$ has the chance"
             )
-            d.define(_PRIMES[order] or opening, block("Z", y, order)(omega, V), value)
+            d.define(_PRIMES[order] or opening, block("Z", y, order)(omega, V), channel._chance[y].where(value))
     if len(channel._labels) == 1:
         d.say("The other label mirrors this one, so a sum over labels is a factor 2.")
 
@@ -49,6 +52,9 @@ def at_the_teacher(pieces: Pieces, power: sympy.Expr) -> sympy.Expr:
 
 def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> sympy.Expr:
     """The mean over the teacher's field of the sum over labels of `function(chance of the label)`."""
+    if channel._chance[1].steps:  # summed first, so that masses which add up to one do so exactly
+        total = channel._chance[1].map(lambda p: function(p) + function(1 - p)).merged()
+        return total.where(at_the_teacher(total, power))
     return sympy.Add(*(n * at_the_teacher(channel._chance[y].map(function), power) for y, n in channel._labels.items()))
 
 
@@ -92,17 +98,21 @@ def flip_rate(channel: Likelihood) -> sympy.Expr | None:
     levels = {piece.expr for piece in channel._chance[1].parts}
     if not channel._chance[1].steps or len(levels) != 2 or sympy.expand(sum(levels)) != 1:
         return None
-    return min(levels, key=typical)
+    return sympy.Min(*levels)
 
 
 def errors(channel: Likelihood, power: sympy.Expr, student: Pieces, length: sympy.Expr) -> dict[str, sympy.Expr]:
     """The overlap and both errors of a student who applies the 0/1 function `student` to its own field."""
-    epsilon = disagreement(channel._decision, power, student, length)
+    decision = channel._decision
+    epsilon = disagreement(decision, power, student, length)
     rate = flip_rate(channel)
+    # Which label is the likelier does not matter where the student's answers turn over with it.
+    either_way = student is decision and (rate is not None or len(decision.jumps) == len(channel._chance[1].parts) == 1)
+    epsilon = (channel._chance[1] if either_way else decision).where(epsilon)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
     missed = _missed(channel, student.at(sqrt(length) * t), sqrt(power) * cos(theta) * t, power * sin(theta) ** 2)
-    return {"epsilon": epsilon, "test_error": Average(missed, t)}
+    return {"epsilon": epsilon, "test_error": decision.where(Average(missed, t))}
 
 
 class Kink(Special):
@@ -143,9 +153,9 @@ def vote_errors(channel: Likelihood, power: sympy.Expr, known: sympy.Expr) -> di
         changes = (yes - no).subs(omega, low) * (yes - no).subs(omega, high) < 0
         kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)))
     yes, no = yes.subs(omega, field), no.subs(omega, field)
-    epsilon = Average(sympy.Min(yes, no, evaluate=False) * kinks, t)
+    epsilon = decision.where(Average(sympy.Min(yes, no, evaluate=False) * kinks, t))
     rate = flip_rate(channel)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
     missed = _missed(channel, sympy.Heaviside(yes - no), field, V)
-    return {"epsilon": epsilon, "test_error": Average(missed * kinks, t)}
+    return {"epsilon": epsilon, "test_error": decision.where(Average(missed * kinks, t))}

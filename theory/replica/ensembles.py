@@ -20,17 +20,17 @@ from ..core.result import Group, Result, expansion
 from ..core.sources import Erratum
 from ..core.symbols import ByName, alpha
 from . import asymptotics
-from .answers import AtEquilibrium, AtPoint, Solution, Solved, doubts_about, solution
-from .calculation import PHI, Calculation
+from .answers import AtEquilibrium, AtPoint, Solution, Solved, doubts_about_branches, solution
+from .calculation import SYMBOLS, Calculation
 
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
-_OBSERVABLES = {
-    "overlap": (sympy.cos(symbols.theta), "Cosine of the angle between student and teacher", None),
-    "epsilon": (symbols.epsilon, "Chance of disagreeing with the teacher's likelier label", "replica.disagreement"),
-    "test_error": (sympy.Symbol("epsilon_test"), "Chance of missing a fresh, noisy label", "replica.disagreement"),
-    "nu": (sympy.Symbol("nu"), "Training error", None),
-    "potential": (PHI, "Log of the students' total weight, per input", None),
-    "entropy": (sympy.Symbol("s"), "Entropy in nats per weight", None),
+_MEANINGS = {
+    "overlap": "Cosine of the angle between student and teacher",
+    "epsilon": "Chance of disagreeing with the teacher's likelier label",
+    "test_error": "Chance of missing a fresh, noisy label",
+    "nu": "Training error",
+    "potential": "Log of the students' total weight, per input",
+    "entropy": "Entropy in nats per weight",
 }
 
 
@@ -57,8 +57,7 @@ class Ensemble(Group):
         self._parameters = [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters]
         self._load, self._errata, self._details = Argument(load, *LOAD_RANGE, also=(0, oo)), errata or {}, details
         for name in quantities:
-            symbol, text, _ = _OBSERVABLES[name]
-            setattr(self, name, self._result(name, symbol, text, AtEquilibrium(self, name)))
+            setattr(self, name, self._result(name, SYMBOLS[name], _MEANINGS[name], AtEquilibrium(self, name)))
             expansion(getattr(self, name))(functools.partial(self._series, name))
         if "potential" in quantities:
             self.transition = self._point("transition", "at the first jump of the equilibrium")
@@ -81,15 +80,14 @@ class Ensemble(Group):
         with solved.lock:
             states = solved.phases.states(load)
             found = [solution(self.name, state, wanted) for state in states]
-            for doubt in doubts_about(states[0].rough, solved):
+            for doubt in doubts_about_branches(states, solved):
                 warnings.warn(f"{self.name}: {doubt}", ValidityWarning, stacklevel=2)
         return found
 
     def _result(self, quantity: str, symbol: sympy.Expr, text: str, method: Method) -> Result:
         kind, _, name = quantity.rpartition(".")
         arguments = self._parameters if kind else [self._load, *self._parameters]
-        symbol = symbol if symbol.is_Symbol else symbols.Label("cos(theta)", r"\cos\theta")
-        derive = functools.partial(self._derive, kind, name, symbol)
+        derive = functools.partial(self._derive, kind, name)
         found: Any = Result(
             derive,
             symbol,
@@ -113,16 +111,14 @@ class Ensemble(Group):
         }
         return Group(f"The {kind}, {where}.", **members)
 
-    def _derive(self, kind: str, name: str, symbol: sympy.Symbol, d: Derivation) -> sympy.Expr:
+    def _derive(self, kind: str, name: str, d: Derivation) -> sympy.Expr:
         calculation = self._calculate(())
         d.use(calculation.derivation)
         if kind:
             calculation.conclude(d, kind)
-        if name == "alpha":
-            return self._load.symbol
-        lemma, branch = _OBSERVABLES[name][2], "poor branch" if kind else "stable branch of largest potential"
-        value, sentence = calculation.formulas[name], f"On the {branch} the result is"
-        return d.lemma(lemma, sentence, symbol, value) if lemma else d.step(sentence, symbol, value)
+        else:
+            d.say("The equilibrium is the stable branch of largest potential.")
+        return self._load.symbol if name == "alpha" else d.use(calculation.endings[name])
 
     def _series(self, name: str, at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:
         load, *values = arguments.values()

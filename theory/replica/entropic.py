@@ -3,23 +3,22 @@
 The field is B = R_hat w* + sqrt(q_hat) t, and the weight of w is exp(B w - V_hat w^2 / 2).
 """
 
-import functools
 import itertools
 from dataclasses import dataclass
 
 import sympy
 from sympy import S, log, sqrt
 
-from ..core.average import average, by_parts
+from ..core.average import average
 from ..core.derivation import Derivation
 from ..core.special import LogSumExp
 from ..core.symbols import R, q, q_hat, t
 from .blocks import A, B, R_hat, V, V_hat, W, block, written_out
 from .priors import Prior
+from .saddle import Stage
 
 K, K1, K2 = (block("K", 0, order) for order in range(3))
 _mean, _variance = sympy.Dummy("mean", real=True), sympy.Dummy("variance", positive=True)
-FIELD = R_hat * _mean + sqrt(q_hat + R_hat**2 * _variance) * t  # for a teacher's weight from one component
 
 
 def exponents(prior: Prior) -> list[sympy.Expr]:
@@ -36,18 +35,30 @@ def shares(prior: Prior) -> list[sympy.Expr]:
     return [total.fdiff(i + 1) for i in range(len(total.args))] if len(prior.components) > 1 else [S.One]
 
 
-def cumulants(prior: Prior) -> list[sympy.Expr]:
-    """K(B, A), the logarithm of the tilted weight, and its first two derivatives: its mean and variance."""
+def cumulant_function(prior: Prior) -> sympy.Expr:
+    """K(B, A), the logarithm of the tilted weight."""
     if fixed_norm(prior) and prior.discrete and is_symmetric(prior):
         size = prior.components[1][1]
-        first = log(sympy.cosh(size * B)) - A * size**2 / 2
-        slope = first.diff(B).xreplace({sympy.sinh(size * B): sympy.tanh(size * B) * sympy.cosh(size * B)})
-        return [first, slope, slope.diff(B).subs(sympy.tanh(size * B) ** 2, 1 - sympy.sech(size * B) ** 2)]
-    logs, chances = exponents(prior), shares(prior)
-    parts = [(chance, e.diff(B), e.diff(B, 2)) for chance, e in zip(chances, logs, strict=True)]
-    # The variance as a sum of positive terms, so that it keeps its digits when it is tiny.
-    between = sum(a[0] * b[0] * (a[1] - b[1]) ** 2 for a, b in itertools.combinations(parts, 2))
-    return [LogSumExp(*logs), sum(p * mean for p, mean, _ in parts), sum(p * v for p, _, v in parts) + between]
+        return log(sympy.cosh(size * B)) - A * size**2 / 2
+    return LogSumExp(*exponents(prior))
+
+
+def derivatives(cumulants: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """The first two derivatives in B. The second is a sum of positive terms, which keeps its digits when tiny."""
+    if not cumulants.has(LogSumExp):
+        mean = cumulants.diff(B).replace(sympy.sinh, lambda x: sympy.tanh(x) * sympy.cosh(x))
+        squares = {x**2: 1 - sympy.sech(*x.args) ** 2 for x in mean.atoms(sympy.tanh)}
+        return mean, mean.diff(B).xreplace(squares)
+    total, f = max(cumulants.atoms(LogSumExp), key=lambda x: x.has(B)), sympy.Function("f")(B)
+    parts = [(total.fdiff(i + 1), e.diff(B), e.diff(B, 2)) for i, e in enumerate(total.args)]
+    between = sympy.Add(*(a[0] * b[0] * (a[1] - b[1]) ** 2 for a, b in itertools.combinations(parts, 2)))
+    known = {
+        f: total,
+        f.diff(B): sympy.Add(*(share * mean for share, mean, _ in parts)),
+        f.diff(B, 2): sympy.Add(*(share * variance for share, _, variance in parts), between),
+    }
+    first, second = (cumulants.xreplace({total: f}).diff(B, order).xreplace(known) for order in (1, 2))
+    return first, second
 
 
 def is_symmetric(prior: Prior) -> bool:
@@ -63,14 +74,11 @@ def is_gaussian(prior: Prior) -> bool:
     return prior.components == ((1, 0, 1),)
 
 
-@functools.cache
-def _stationary_integrands() -> dict[sympy.Symbol, sympy.Expr]:
-    """R, q and V as averages, from stationarity of -R R_hat + ((q + V) V_hat - V q_hat)/2 + G_S in the hats."""
-    coupling = -R * R_hat + ((q + V) * V_hat - V * q_hat) / 2
-    slopes = [coupling.diff(hat) + by_parts(K(FIELD, V_hat).diff(hat), t) for hat in (R_hat, q_hat, V_hat)]
-    coefficients, averages = sympy.linear_eq_to_matrix(slopes, R, q, V)
-    solution = (coefficients.inv() * averages).expand()
-    return dict(zip((R, q, V), solution, strict=True))
+def in_closed_form(d: Derivation, total: sympy.Expr) -> sympy.Expr:
+    """Averages over a Gaussian weight, taken."""
+    value = sympy.expand(written_out(d, total).doit())
+    logs = sympy.Add(*(term for term in sympy.Add.make_args(value) if term.has(log)))
+    return sympy.factor(value - logs) + logs
 
 
 @dataclass(frozen=True)
@@ -82,15 +90,22 @@ class Entropic:
     hats: dict[sympy.Symbol, sympy.Expr]  # what an ensemble puts for R_hat, q_hat or V_hat
 
     def introduce(self) -> None:
-        first, mean, variance = cumulants(self.prior)
-        self.d.define(
-            r"One weight in a field has $K = \ln\int dP(w)\, e^{Bw - Aw^2/2}$, for this prior", K(B, A), first
-        )
-        self.d.define("Its mean is the derivative in $B$,", K1(B, A), mean)
-        self.d.define("and its variance the second derivative.", K2(B, A), variance)
+        text = r"One weight in a field has $K = \ln\int dP(w)\, e^{Bw - Aw^2/2}$, for this prior"
+        self.d.define(text, K(B, A), cumulant_function(self.prior))
+        if len(self.prior.components) > 1:  # otherwise every average has a closed form
+            mean, variance = derivatives(self.d.definitions[K(B, A)])
+            self.d.define("Its mean is the derivative in $B$,", K1(B, A), mean)
+            self.d.define("and its variance the second derivative.", K2(B, A), variance)
 
-    def average(self, integrand: sympy.Expr, closed: bool = True) -> sympy.Expr:
-        """The average over the teacher's weight and over t, of an integrand in FIELD."""
+    @property
+    def field(self) -> sympy.Expr:
+        """For a teacher's weight from one component."""
+        if self.hats.get(q_hat) == 0:
+            return R_hat * _mean + R_hat * sqrt(_variance) * t
+        return R_hat * _mean + sqrt(q_hat + R_hat**2 * _variance) * t
+
+    def average(self, integrand: sympy.Expr) -> sympy.Expr:
+        """The average over the teacher's weight and over t, of an integrand in the field."""
         components = list(self.prior.components)
         if is_symmetric(self.prior) and not any(mean.free_symbols for _, mean, _ in components):
             components = [(weight * (2 if mean else 1), mean, v) for weight, mean, v in components if mean >= 0]
@@ -98,32 +113,46 @@ class Entropic:
             weight * integrand.xreplace({_mean: mean, _variance: v}).xreplace(self.hats)
             for weight, mean, v in components
         )
-        total = sympy.Add(*(average(term, t) for term in terms))
-        if len(self.prior.components) > 1 or not closed:
-            return total
-        value = sympy.expand(written_out(self.d, total).doit())
-        logs = sympy.Add(*(term for term in sympy.Add.make_args(value) if term.has(log)))
-        return sympy.factor(value - logs) + logs
+        return sympy.Add(*(average(term, t) for term in terms))
+
+    def closed(self, total: sympy.Expr) -> sympy.Expr:
+        return total if len(self.prior.components) > 1 else in_closed_form(self.d, total)
+
+    def replicated(self, replicas: sympy.Expr) -> sympy.Expr:
+        """The logarithm of the mean weight of the replicas of one weight."""
+        return log(self.average(sympy.exp(replicas * K(self.field, V_hat))))
 
     @property
     def term(self) -> sympy.Expr:
-        return self.average(K(FIELD, V_hat))
+        return self.closed(self.average(K(self.field, V_hat)))
 
     @property
-    def order_parameters(self) -> dict[sympy.Symbol, sympy.Expr]:
-        return {name: self.average(integrand) for name, integrand in _stationary_integrands().items()}
+    def variance(self) -> sympy.Expr:
+        """V, the mean variance of a student's weight."""
+        return self.closed(self.average(K2(self.field, V_hat)))
 
     @property
-    def stages(self) -> list[dict[sympy.Symbol, sympy.Expr]]:
-        """R, q, V, and then W = q - R^2/rho as a sum of squares, since at large alpha the difference cancels."""
+    def shared(self) -> sympy.Expr:
+        """q, the mean square of its mean."""
+        return self.closed(self.average(K1(self.field, V_hat) ** 2))
+
+    @property
+    def nishimori(self) -> sympy.Expr:
+        """The overlap of two students less that with the teacher, which vanishes in the true posterior."""
+        mean, variance = K1(self.field, V_hat), K2(self.field, V_hat)
+        return self.closed(self.average(mean**2 - _mean * mean - _variance * R_hat * variance))
+
+    @property
+    def across(self) -> Stage:
+        """W = q - R^2/rho as a sum of squares, since at large alpha the difference cancels."""
         if is_gaussian(self.prior):
-            return [self.order_parameters, {W: (q_hat * V**2).xreplace(self.hats)}]
+            return {W: (q_hat * V**2).xreplace(self.hats)}
         spread, slope = q_hat + R_hat**2 * _variance, R / self.prior._power
-        known = _mean + _variance * R_hat * t / sqrt(spread)  # the teacher's weight, given the field
-        squares = (K1(FIELD, V_hat) - slope * known) ** 2 + slope**2 * _variance * q_hat / spread
-        if self.prior.discrete:
-            squares = (K1(FIELD, V_hat) - slope * _mean) ** 2
-        return [self.order_parameters, {W: self.average(squares)}]
+        if self.prior.discrete or self.hats.get(q_hat) == 0:  # the field tells the teacher's weight
+            known, unknown = _mean + sqrt(_variance) * t, S.Zero
+        else:
+            known, unknown = _mean + _variance * R_hat * t / sqrt(spread), _variance * q_hat / spread
+        return {W: self.average((K1(self.field, V_hat) - slope * known) ** 2 + slope**2 * unknown)}
 
     @property
     def surprise(self) -> sympy.Expr:
@@ -143,14 +172,21 @@ class Entropic:
     def _by_component(self, integrands: list[sympy.Expr]) -> sympy.Expr:
         total = S.Zero
         for (weight, mean, v), integrand in zip(self.prior.components, integrands, strict=True):
-            field = FIELD.xreplace({_mean: mean, _variance: v})
+            field = self.field.xreplace({_mean: mean, _variance: v})
             total += weight * average(integrand.xreplace({B: field, A: V_hat}).xreplace(self.hats), t)
         return total
 
     @property
     def replicon(self) -> sympy.Expr:
         """The prior's factor in the de Almeida-Thouless condition."""
-        return self.average(K2(FIELD, V_hat) ** 2)
+        return self.closed(self.average(K2(self.field, V_hat) ** 2))
+
+
+def keep_on_the_sphere(d: Derivation, pull: sympy.Expr) -> Stage:
+    """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
+    text = "The students have unit length where"
+    d.equations[V_hat] = d.lemma("replica.stationarity", text, V_hat, 2 * pull / (1 + sqrt(1 + 4 * pull)))
+    return {V_hat: d.equations[V_hat]}
 
 
 def on_the_sphere(d: Derivation, replicas: sympy.Symbol) -> sympy.Expr:

@@ -8,7 +8,8 @@ from sympy import S
 
 from ..core.symbols import margin
 from .parts import Part, formula
-from .pieces import Pieces, typical
+from .pieces import Pieces
+from .stand_ins import typical
 
 __all__ = ["Convex", "Hinge", "Logistic", "Square"]
 

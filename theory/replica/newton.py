@@ -104,6 +104,11 @@ class ManyDigits:
         self._inverse = inverse if inverse is not None and np.isfinite(inverse).all() else None
         self._ramp, self._reached = self._inverse is not None, 20
 
+    @property
+    def latest(self) -> np.ndarray:
+        """The best point so far, in doubles."""
+        return self._x.astype(float)
+
     def __call__(self, plain: Digits) -> np.ndarray | None:
         """The solution at this precision, or None if Newton's method does not settle."""
         if self._ramp and self._reached * 2 < plain.digits:  # the early steps need only half the digits

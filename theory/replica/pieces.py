@@ -1,8 +1,10 @@
 """A function of one variable, cut into smooth pieces at its kinks and jumps."""
 
+import dataclasses
 import functools
 import itertools
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,14 @@ from ..core.program import compiled
 from ..core.roots import Root
 from ..core.special import H, Mass, Sigmoid, overflow_safe, phi
 from ..core.symbols import margin, z
+from .stand_ins import Assumptions, Values, first_values, richest, typical
 
-MAX_PIECES = 32
+MAX_BREAKPOINTS = 32
+_MAX_SWITCHES = 4 * MAX_BREAKPOINTS  # as written, where several may share a breakpoint
+_TOO_MANY = f"too many breakpoints: a function has at most {MAX_BREAKPOINTS}"
 s = sympy.Symbol("s", real=True)
 _SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 _GRID = np.sinh(np.linspace(-14, 14, 20001)) / 100
-_TYPICAL = sympy.Rational(37, 101)  # stands for an unset symbol when breakpoints are put in order
 
 
 @dataclass(frozen=True)
@@ -35,21 +39,42 @@ class Piece:
 
 @dataclass(frozen=True)
 class Pieces:
-    """Smooth pieces that cover the real line, from left to right."""
+    """Smooth pieces that cover the real line, from left to right.
+
+    With unset symbols they were cut at the `stand_ins`, and are right where the `conditions` hold.
+    """
 
     x: sympy.Symbol
     parts: tuple[Piece, ...]
+    stand_ins: Values = field(default_factory=dict, compare=False)
+    conditions: tuple[sympy.Basic, ...] = ()
 
     @staticmethod
     def of(expr: sympy.Expr, x: sympy.Symbol) -> "Pieces":
-        merged: list[Piece] = []
-        for piece in _cut(Piece(-oo, oo, expr), x):
-            same = merged and merged[-1].expr == piece.expr
-            merged.append(Piece(merged.pop().low, piece.high, piece.expr) if same else piece)
-        return Pieces(x, tuple(merged)).map(lambda e: _tamed(e, x))
+        """Unset symbols are given an order in which no piece is lost, if one is found."""
+        switches = set(_switches(expr, x))
+        if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
+            raise ValueError(_TOO_MANY)
+        free = sorted(sympy.Tuple(*switches).free_symbols - {x}, key=str)
+        enough = len({_switching(switch) for switch in switches}) + 1 if free else 0
+        marks = [float(number) for switch in sympy.ordered(switches) for number in sorted(switch.atoms(sympy.Rational))]
+        found = richest(lambda values: _pieces(expr, x, Assumptions(values)), len, enough, first_values(expr, x), free, marks)
+        return found.map(lambda e: _tamed(e, x))
+
+    def __len__(self) -> int:
+        return len(self.parts)
 
     def map(self, change: Any) -> "Pieces":
-        return Pieces(self.x, tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts))
+        return dataclasses.replace(self, parts=tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts))
+
+    def merged(self) -> "Pieces":
+        """With equal neighbours joined."""
+        runs = (list(run) for _, run in itertools.groupby(self.parts, key=lambda piece: piece.expr))
+        return dataclasses.replace(self, parts=tuple(Piece(run[0].low, run[-1].high, run[0].expr) for run in runs))
+
+    def where(self, value: sympy.Expr) -> sympy.Expr:
+        """A formula that rests on these pieces. It has no value where they are not right."""
+        return sympy.Piecewise((value, sympy.And(*self.conditions))) if self.conditions else value
 
     def complement(self) -> "Pieces":
         """One minus the function, with no subtraction left where a tail can be mirrored."""
@@ -61,9 +86,18 @@ class Pieces:
         return self.map(mirrored)
 
     def above(self, level: sympy.Expr) -> "Pieces":
-        """One where the function exceeds `level`, and else zero. An unset symbol is taken to be small."""
-        flags = self.map(lambda e: _indicator(e > level) if e.has(self.x) else S(int(typical(e - level) > 0)))
-        return Pieces.of(flags.at(self.x), self.x)
+        """One where the function exceeds `level`, and else zero."""
+
+        def flags(values: Values) -> Pieces:
+            assumed = Assumptions(values)
+            assumed.conditions = dict.fromkeys(self.conditions)
+            steps = self.map(
+                lambda e: _indicator(_excess(e, level) > 0) if e.has(self.x) else S(int(assumed.sign(e - level) > 0))
+            )
+            return _found(self.x, (part for piece in steps.parts for part in _cut(piece, self.x, assumed)), assumed)
+
+        held = sympy.Tuple(*self.conditions).free_symbols
+        return richest(flags, len, 2, self.stand_ins, [x for x in self.stand_ins if x not in held], [float(level)])
 
     def at(self, x: sympy.Expr) -> sympy.Expr:
         cases = [(p.expr.xreplace({self.x: x}), True if p.high is oo else x < p.high) for p in self.parts]
@@ -126,12 +160,6 @@ class Pieces:
         return sympy.Add(*kernels).diff(mean, order - 1) + slope.smoothed(order - 1, mean, variance)
 
 
-def typical(expr: sympy.Expr) -> float:
-    """The value of a constant; unset symbols take a typical value."""
-    expr = sympy.sympify(expr).subs(dict.fromkeys(sympy.sympify(expr).free_symbols, _TYPICAL))
-    return float(expr) if expr.is_Number else float(compiled((), expr)(FLOATS)[0])
-
-
 def _polynomial_average(piece: Piece, x: sympy.Symbol, mean: sympy.Expr, width: sympy.Expr) -> sympy.Expr:
     """By Taylor's formula about the mean, and the recurrence of truncated Gaussian moments."""
     ends = [(side, (end - mean) / width) for side, end in ((1, piece.low), (-1, piece.high)) if not end.is_infinite]
@@ -155,6 +183,13 @@ def _standardised(u: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     return sympy.sign(number) * (x + sympy.cancel(u.subs(x, 0) / slope)) / sqrt(sympy.expand(slope**-2))
 
 
+def _excess(expr: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
+    """Something with the sign of `expr - level`; a tail passes one half where its argument vanishes."""
+    if level == S.Half and isinstance(expr, H | Sigmoid):
+        return -expr.args[0] if isinstance(expr, H) else expr.args[0]
+    return expr - level
+
+
 def _indicator(condition: sympy.Basic) -> sympy.Expr:
     return sympy.Piecewise((1, condition), (0, True))
 
@@ -168,23 +203,40 @@ def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     return sympy.expand_mul(tails, deep=False) if tails != expr else expr
 
 
-def _cut(piece: Piece, x: sympy.Symbol) -> list[Piece]:
+def _switches(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Basic]:
+    """From the innermost on."""
+    return (e for e in sympy.postorder_traversal(expr) if isinstance(e, _SWITCHES) and x in e.free_symbols)
+
+
+def _switching(switch: sympy.Basic) -> sympy.Expr:
+    """What changes sign where it switches."""
+    return switch.args[0] - switch.args[1] if isinstance(switch, Relational | sympy.Max | sympy.Min) else switch.args[0]
+
+
+def _pieces(expr: sympy.Expr, x: sympy.Symbol, assumed: Assumptions) -> Pieces:
+    return _found(x, _cut(Piece(-oo, oo, expr), x, assumed), assumed)
+
+
+def _found(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:
+    found = Pieces(x, (), assumed.values)
+    for part in parts:
+        found = dataclasses.replace(found, parts=(*found.parts, part)).merged()
+        if len(found) > MAX_BREAKPOINTS + 1:
+            raise ValueError(_TOO_MANY)
+    return dataclasses.replace(found, conditions=tuple(c for c in assumed.conditions if c is not sympy.true))
+
+
+def _cut(piece: Piece, x: sympy.Symbol, assumed: Assumptions) -> Iterator[Piece]:
     """Resolve the innermost switch on each side of its zeros, and go on with what remains."""
-    switches = [e for e in sympy.postorder_traversal(piece.expr) if isinstance(e, _SWITCHES) and x in e.free_symbols]
-    if not switches:
+    switch = next(_switches(piece.expr, x), None)
+    if switch is None:
         if piece.expr.has(sympy.floor, sympy.ceiling, sympy.Mod, sympy.DiracDelta):
             raise ValueError(f"{piece.expr} does not have finitely many smooth pieces; write it as a Piecewise")
-        return [piece]
-    switch = switches[0]
-    binary = isinstance(switch, Relational | sympy.Max | sympy.Min)
-    u = switch.args[0] - switch.args[1] if binary else switch.args[0]
-    edges = [piece.low, *_zeros(u, x, piece), piece.high]
-    found = []
-    for low, high in itertools.pairwise(edges):
-        values = _values(u, x, _grid(Piece(low, high, u)))
-        side = int(np.sign(values.sign().sum()))
-        found += _cut(Piece(low, high, piece.expr.xreplace({switch: _resolved(switch, side)})), x)
-    return found
+        yield piece
+        return
+    u = _switching(switch)
+    for low, high, side in _signs(Piece(piece.low, piece.high, u), x, assumed):
+        yield from _cut(Piece(low, high, piece.expr.xreplace({switch: _resolved(switch, side)})), x, assumed)
 
 
 def _resolved(switch: sympy.Basic, side: int) -> sympy.Basic:
@@ -196,26 +248,49 @@ def _resolved(switch: sympy.Basic, side: int) -> sympy.Basic:
     return side * switch.args[0] if isinstance(switch, sympy.Abs) else switch.func(side, *switch.args[1:])
 
 
-def _zeros(u: sympy.Expr, x: sympy.Symbol, within: Piece) -> list[sympy.Expr]:
-    """Where u changes sign: in closed form if it has a simple one, and else as a root in a bracket."""
-    if u.is_polynomial(x) and sympy.degree(u, x) <= 2:
-        low, high = typical(within.low), typical(within.high)
-        real = [r for r in sympy.roots(sympy.Poly(u, x)) if not r.has(sympy.I)]
-        return sorted((r for r in real if low < typical(r) < high), key=typical)
-    grid = _grid(Piece(within.low, within.high, u))
-    signs = _values(u, x, grid).sign()
+def _signs(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> list[tuple[sympy.Expr, sympy.Expr, int]]:
+    """The intervals between the zeros of a function, each with its sign there."""
+    simple = u.expr.is_polynomial(x) and sympy.degree(u.expr, x) <= 2
+    zeros, side = (_simple_zeros if simple else _searched_zeros)(u, x, assumed)
+    return [(*ends, side * (-1) ** k) for k, ends in enumerate(itertools.pairwise([u.low, *zeros, u.high]))]
+
+
+def _simple_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list[sympy.Expr], int]:
+    """Where a line or a parabola changes sign, and its sign to the left of that."""
+    polynomial = sympy.Poly(u.expr, x)
+    degree = max(polynomial.degree(), 0)
+    side = assumed.sign(polynomial.LC()) * (-1) ** degree
+    if degree == 0 or (degree == 2 and assumed.sign(polynomial.discriminant()) <= 0):
+        return [], side
+    zeros = sorted(sympy.roots(polynomial), key=lambda zero: typical(zero, assumed.values))
+    beyond = [zero for zero in zeros if u.low is -oo or assumed.sign(zero - u.low) > 0]
+    inside = [zero for zero in beyond if u.high is oo or assumed.sign(u.high - zero) > 0]
+    return inside, side * (-1) ** (len(zeros) - len(beyond))
+
+
+def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list[sympy.Expr], int]:
+    """The same for any function: each zero is a simple fraction, or else a root in a bracket."""
+    known = Piece(*(part.subs(assumed.values) for part in (u.low, u.high, u.expr)))
+    grid = _grid(known)
+    signs = _values(known.expr, x, grid).sign()
     grid, signs = grid[signs != 0], signs[signs != 0]
     changes = np.nonzero(signs[1:] != signs[:-1])[0]
-    if len(changes) > MAX_PIECES:
-        raise ValueError(f"{u} changes sign more than {MAX_PIECES} times: too many breakpoints")
+    if len(changes) > MAX_BREAKPOINTS:
+        raise ValueError(f"{u.expr} changes sign more than {MAX_BREAKPOINTS} times: {_TOO_MANY}")
+    brackets = [[sympy.Rational(f"{grid[j]:.15g}") for j in (i, i + 1)] for i in changes]
+    if grid.size and u.expr.free_symbols - {x}:  # the zeros move with the symbols, so give them room
+        edges = np.clip([grid[0], *grid[changes], grid[-1]], -20 + min(grid[changes], default=0), None)
+        edges = np.clip(edges, None, 20 + max(grid[changes], default=0))
+        middles = [sympy.Rational(f"{middle:.3g}") for middle in (edges[1:] + edges[:-1]) / 2]
+        if [assumed.sign(u.expr.subs(x, middle)) for middle in middles] == [signs[0], *signs[changes + 1]]:
+            brackets = [list(pair) for pair in itertools.pairwise(middles)]
     found = []
-    for i in changes:
+    for low, high in brackets:
         unknown = sympy.Symbol("x", real=True)
-        low, high = (sympy.Rational(f"{grid[j]:.15g}") for j in (i, i + 1))
-        root = Root(u.subs(x, unknown), unknown, low, high)
-        simple = sympy.Rational(0 if low < 0 < high else typical(root)).limit_denominator(1000)
-        found.append(simple if sympy.simplify(u.subs(x, simple).rewrite(sympy.erfc)) == 0 else root)
-    return found
+        root = Root(u.expr.subs(x, unknown), unknown, low, high)
+        simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
+        found.append(simple if sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0 else root)
+    return found, int(signs[0]) if signs.size else 0
 
 
 def _grid(piece: Piece) -> np.ndarray:
@@ -230,7 +305,6 @@ def _grid(piece: Piece) -> np.ndarray:
 
 
 def _values(expr: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> Any:
-    expr = expr.subs(dict.fromkeys(expr.free_symbols - {x}, _TYPICAL))
     tracked = Tracked(FLOATS)
     with np.errstate(all="ignore"):
         return compiled((x,), expr)(tracked, tracked.rounded(grid))[0].map(lambda a: np.broadcast_to(a, grid.shape))

@@ -1,5 +1,6 @@
 """Priors: the distribution of each weight of the teacher."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,14 @@ from .parts import Part, parameter
 
 __all__ = ["Discrete", "Gaussian", "Ising", "Prior", "Sparse", "Spherical"]
 MAX_VALUES = 16
+_MAX_ENTRIES = 10**4  # in a list that repeats its values
+
+
+def _listed(entries: Iterable[Any]) -> list[Any]:
+    found = list(itertools.islice(entries, _MAX_ENTRIES + 1))
+    if len(found) > _MAX_ENTRIES:
+        raise ValueError(f"a prior has at most {MAX_VALUES} values, in a list of at most {_MAX_ENTRIES} entries")
+    return found
 
 
 class Prior(Part):
@@ -22,7 +31,7 @@ class Prior(Part):
 
     def __init__(self, components: Iterable[tuple[Any, Any, Any]]) -> None:
         merged: dict[tuple[sympy.Expr, sympy.Expr], sympy.Expr] = {}
-        for component in components if isinstance(components, Iterable) else [components]:
+        for component in _listed(components) if isinstance(components, Iterable) else [components]:
             if not isinstance(component, Sequence | sympy.Tuple) or len(component) != 3:
                 raise ValueError(f"a component of a prior is (weight, mean, variance), not {component!r}")
             weight, mean, variance = component
@@ -45,6 +54,10 @@ class Prior(Part):
     def discrete(self) -> bool:
         """Whether the weights take finitely many values."""
         return all(variance == 0 for _, _, variance in self.components)
+
+    @property
+    def _mean(self) -> sympy.Expr:
+        return sympy.cancel(sum(weight * mean for weight, mean, _ in self.components))
 
     @property
     def _power(self) -> sympy.Expr:
@@ -79,8 +92,8 @@ class Discrete(Prior):
             isinstance(x, Iterable) and not isinstance(x, str) for x in (values, () if weights is None else weights)
         ):
             raise ValueError("the values and weights of a discrete prior must be lists")
-        values = list(values)
-        weights = [1] * len(values) if weights is None else list(weights)
+        values = _listed(values)
+        weights = [1] * len(values) if weights is None else _listed(weights)
         if not values or len(weights) != len(values):
             raise ValueError(f"a discrete prior needs values, each with a weight, not {len(values)} and {len(weights)}")
         super().__init__((weight, value, 0) for value, weight in zip(values, weights, strict=True))

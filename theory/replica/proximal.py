@@ -14,7 +14,8 @@ from ..core.special import Special
 from ..core.symbols import margin
 from .blocks import chi, omega
 from .losses import Convex
-from .pieces import Piece, typical
+from .pieces import Piece
+from .stand_ins import typical
 
 
 def envelope(loss: Convex) -> list[sympy.Expr]:
@@ -49,6 +50,9 @@ class Proximal(Special):
         first = self.slope.expr
         pull = S.One if argindex == 1 else -first
         return (pull / (1 + self.args[1] * first.diff(margin))).xreplace({margin: self})
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _applied, (self.slope, *self.args)
 
     def _as_plain(self) -> sympy.Expr:
         return sympy.Function("prox")(*self.args)
@@ -94,6 +98,10 @@ class Proximal(Special):
             np.where(same_side & (abs(values[0]) >= abs(values[1])), 0, values[1]),
         )
         return np.sinh(bracketed(excess, ends, values, 1e-11))
+
+
+def _applied(slope: Piece, *args: sympy.Expr) -> sympy.Expr:
+    return _solver(slope)(*args)
 
 
 @functools.cache

@@ -4,6 +4,7 @@ In every ensemble the order parameters are functions of the hats, and each hat i
 function of the order parameters.
 """
 
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,20 @@ Columns = Any  # a list or an array, with an array of values for each unknown
 Stage = Mapping[sympy.Symbol, sympy.Expr]
 
 
+@dataclass(frozen=True)
+class Equation:
+    """A printed equation, as terms that add up to zero."""
+
+    name: str
+    terms: tuple[sympy.Expr, ...]
+
+    @staticmethod
+    def of(left: sympy.Expr, right: sympy.Expr, name: str = "") -> "Equation":
+        if isinstance(right, sympy.acos):  # a cosine does not fix a small angle; the ones give it a scale
+            return Equation(name or str(left), (sympy.cos(left) + 1, -right.args[0] - 1))
+        return Equation(name or str(left), (*sympy.Add.make_args(left), *(-x for x in sympy.Add.make_args(right))))
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """A family of solutions: unknowns, quantities computed from them stage by stage, and equations.
@@ -36,6 +51,7 @@ class Sheet:
     stages: tuple[Stage, ...]
     residuals: tuple[sympy.Expr, ...]
     observables: Mapping[str, sympy.Expr]
+    equations: tuple[Equation, ...] = ()  # the printed ones; the teacher, with its infinite hats, has none
 
     def evaluate(self, outputs: tuple[sympy.Expr, ...], arithmetic: Floats, load: Any, unknowns: Columns) -> list[Any]:
         """`outputs` for a batch: a column of alphas, and a column for each unknown."""
@@ -100,7 +116,11 @@ class Saddle:
     spread: sympy.Expr = S.One  # the students' variance, which vanishes at the far end of the curve
     finest: float = 1.0  # the variance below which the prior has no more structure
     smallest_hat: float = 1e-6  # where the prior is still all that counts
-    at_zero: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)  # limits that are 0/0 at zero hats
+    printed: tuple[Equation, ...] = ()  # what every solution is put back into
+    events: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = field(default_factory=dict)  # the two sides of each condition
+    at_prior: Stage = field(default_factory=dict)  # the order parameters at zero hats
+    unaligned: Stage = field(default_factory=dict)  # forms that are not 0/0 where the first hat is zero
+    mirrored: bool = True  # whether a negative first hat only mirrors a positive one, if zero overlap is a solution
     start: Callable[[], Sheet] | None = None  # alpha = 0, if not simply zero hats
     perfect: Callable[[], Sheet] | None = None  # the teacher itself, which a discrete prior can reach
     cusp: bool = False  # whether the teacher is locally stable at every alpha
@@ -121,24 +141,42 @@ class Saddle:
             forward, back = (sympy.sinh, sympy.asinh) if hat in self.signed else (sympy.exp, sympy.log)
             hats[hat] = size * forward(u)
             residuals.append(u - back(drive / pull))
-        return Sheet(unknowns, (hats, *self.stages), tuple(residuals), self.observables)
+        return Sheet(unknowns, (hats, *self.stages), tuple(residuals), self.observables, self._unsettled)
+
+    @functools.cached_property
+    def _unsettled(self) -> tuple[Equation, ...]:
+        """The printed equations, but for those by which a stage computes its values."""
+        settled = {Equation.of(*pair) for stage in self.stages for pair in stage.items()}
+        return tuple(equation for equation in self.printed if equation not in settled)
+
+    @functools.lru_cache(maxsize=512)  # noqa: B019
+    def with_only(self, *free: sympy.Symbol) -> "Saddle":
+        """The equations of the `free` hats, in that order, with the first hat and all others held at zero."""
+        known: dict[sympy.Symbol, sympy.Expr] = {hat: S.Zero for hat in self.drives if hat not in free}
+        forms = {**self.unaligned, **({} if free else self.at_prior)}
+        stages = []
+        for stage in self.stages:
+            values = {name: forms.get(name, expr).xreplace(known) for name, expr in stage.items()}
+            known |= {name: value for name, value in values.items() if not value.free_symbols}
+            stages.append({name: value for name, value in values.items() if value.free_symbols})
+        equations = (Equation(e.name, tuple(x.xreplace(known) for x in e.terms)) for e in self.printed)
+        pulls = {f"drive {hat}": drive.xreplace(known) for hat, drive in self.drives.items()}
+        return dataclasses.replace(
+            self,
+            drives={hat: pulls[f"drive {hat}"] for hat in free},
+            stages=tuple(stages),
+            observables={name: expr.xreplace(known) for name, expr in self.observables.items()} | pulls,
+            spread=self.spread.xreplace(known),
+            printed=tuple(e for e in equations if any(e.terms) and not sympy.Tuple(*e.terms).has(S.NaN, sympy.zoo)),
+            perfect=None,
+        )
 
     def uninformed(self, free: sympy.Symbol | None = None) -> Sheet:
         """The state with every hat zero, but for `free`, which only sets the students' length."""
-        known: dict[sympy.Symbol, sympy.Expr] = {hat: S.Zero for hat in self.drives if hat != free}
-        stages = []
-        for stage in self.stages:
-            values = {name: expr.xreplace(known) for name, expr in stage.items()}
-            values = {
-                k: self.at_zero[k].xreplace(known) if v.has(S.NaN) and k in self.at_zero else v
-                for k, v in values.items()
-            }
-            known |= {name: value for name, value in values.items() if not value.free_symbols}
-            stages.append({name: value for name, value in values.items() if value.free_symbols})
-        observables = {name: expr.xreplace(known) for name, expr in self.observables.items()}
-        drives = {f"drive {hat}": drive.xreplace(known) for hat, drive in self.drives.items()}
         if free is None:
-            return closed_sheet(observables | drives)
-        u = sympy.Dummy("u", real=True)
-        residual = free - alpha * drives[f"drive {free}"]
-        return Sheet((u,), ({free: sympy.sinh(u)}, *stages), (residual,), observables)
+            held = self.with_only()
+            return Sheet((), (), (), held.observables, held.printed)
+        held, u = self.with_only(free), sympy.Dummy("u", real=True)
+        unit = sympy.Rational(2) ** round(np.log2(self.smallest_hat * 1e6))
+        residual = (free - alpha * held.drives[free]) / unit
+        return Sheet((u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held._unsettled)

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import sympy
 
+from ..core import special
 from ..core.arithmetic import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.average import Average
 from ..core.ball import Ball
 from ..core.digits import confirmed, numbers, value_at
 from ..core.errors import PrecisionError
 from ..core.methods import as_ball, vouched
 from ..core.symbols import alpha
-from . import newton
+from . import guard, newton
 from .blocks import V
 from .branches import Bifurcation, Branch, Fold
 from .saddle import Columns
@@ -47,8 +49,6 @@ class States:
     def vouched(self, name: str) -> np.ndarray:
         """An observable good to 1e-12, or NaN."""
         expr = self.sheet.observables[name]
-        if expr.is_Number:
-            return np.full(len(self.loads), float(expr))
         with np.errstate(all="ignore"):
             values = (
                 self._from(expr, self._one_step())
@@ -73,7 +73,14 @@ class States:
         return newton.enclosed(self._equations, x, slope[:, :, None], from_curve=True)
 
     def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
-        return vouched(newton.read(functools.partial(self._read, expr), unknowns), len(self.loads)).copy()
+        values = np.full(len(self.loads), float(expr) if expr.is_Number else np.nan)
+        if not expr.is_Number:
+            values[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(values))
+        for u in unknowns:
+            values[~np.isfinite(u.error)] = np.nan
+        rows = np.nonzero(~np.isnan(values))[0]
+        values[rows[guard.refuted(self.sheet, self.loads[rows], [u.value[rows] for u in unknowns])]] = np.nan
+        return values
 
     def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Columns) -> Any:
         loads = as_ball(self.loads) if arithmetic.tracked else self.loads
@@ -85,6 +92,7 @@ class State:
 
     def __init__(self, branch: Branch, load: sympy.Expr, start: Any = None, lost: int = 0) -> None:
         self.branch, self.load, self._start, self._lost = branch, load, start, lost
+        self._checked = False
         self.extra = MAX_EXTRA + (len(str(load.q)) if load.is_Rational else 0)
 
     @staticmethod
@@ -177,6 +185,29 @@ class State:
         sheet = self.branch.sheet
         expr = sheet.observables[name]
         if not sheet.unknowns or not expr.free_symbols:
-            expr = sympy.expand(expr.subs(alpha, self.load), deep=False)
-            return expr if expr.is_Number else value_at(expr, {}, digits)
-        return confirmed(lambda plain: self.at(plain, name, digits), digits, max_extra=self.extra)
+            found = _constant(sympy.expand(expr.subs(alpha, self.load), deep=False), digits)
+        else:
+            found = confirmed(lambda plain: self.at(plain, name, digits), digits, max_extra=self.extra)
+        self._require_equations()
+        return found
+
+    def _require_equations(self) -> None:
+        sheet = self.branch.sheet
+        if self._checked or not sheet.equations:
+            return
+
+        def refined(plain: Digits) -> guard.Solution | None:
+            x = self._solver(digits_arithmetic(plain.digits + self._lost))
+            return None if x is None else (numbers([self.load], plain), list(x[:, None]))
+
+        guard.require(sheet, (np.array([float(self.load)]), list(self._solver.latest[:, None])), refined)
+        self._checked = True
+
+
+def _constant(expr: sympy.Expr, digits: int) -> Any:
+    try:
+        return expr if expr.is_Number else value_at(expr, {}, digits)
+    except PrecisionError:
+        if not expr.has(Average, sympy.Integral) and sympy.simplify(special.plain(expr).rewrite(sympy.erf)) == 0:
+            return sympy.S.Zero
+        raise

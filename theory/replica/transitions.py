@@ -13,13 +13,15 @@ from ..core.ball import Tracked
 from ..core.digits import FLOAT_TOLERANCE, confirmed
 from ..core.errors import NoSolution, PrecisionError
 from ..core.methods import vouched
+from ..core.program import compiled
 from ..core.roots import bracketed
 from ..core.symbols import alpha
-from . import newton
+from . import guard, newton
+from .blocks import PHI_BETTER, PHI_POOR
 from .branches import Bifurcation, Branch
 from .curve import LARGEST_LOG_ALPHA, on_curve
 from .phases import DISCONNECTED, NEAR_END, Phases
-from .saddle import Columns
+from .saddle import Columns, Equation, Sheet
 from .states import MAX_EXTRA, States
 
 
@@ -38,6 +40,29 @@ class Point:
 
     def rough(self, name: str) -> float:
         return float(self._read(name, FLOATS, self.point[:, None])[0])
+
+    def _sides(self, x: np.ndarray) -> list[tuple[Sheet, Columns]]:
+        """The branches that meet at a point, each with its unknowns."""
+        return [(self.poor.sheet, list(x[1:, None]))]
+
+    def on_each_branch(self, name: str) -> np.ndarray:
+        """An observable with no bound on its error."""
+        load, sides = np.exp(self.point[:1]), self._sides(self.point)
+        return np.concatenate([sheet.evaluate((sheet.observables[name],), FLOATS, load, u)[0] for sheet, u in sides])
+
+    def require_equations(self, left: sympy.Expr, right: sympy.Expr) -> None:
+        """Put the point back into the printed equations, and into the condition `left = right` that defines it."""
+
+        def refined(plain: Digits, side: int) -> guard.Solution | None:
+            x = self.refined(plain)
+            return None if x is None else (plain.function("exp")(x[:1]), self._sides(x)[side][1])
+
+        for side, (sheet, unknowns) in enumerate(self._sides(self.point)):
+            # A fold has no formula in the unknowns, unless the ensemble gives one.
+            condition = Equation.of(left, right)
+            known = {alpha}.union(*sheet.stages)
+            also = [condition] if not side and (left - right).free_symbols <= known else []
+            guard.require(sheet, (np.exp(self.point[:1]), unknowns), functools.partial(refined, side=side), also)
 
     def value(self, name: str, digits: int) -> Any:
         expr = self._expr(name)
@@ -63,6 +88,8 @@ class Transition(Point):
     """Where two stable branches have the same potential."""
 
     def __init__(self, phases: Phases) -> None:
+        left, right = phases.saddle.events["transition"]
+        self._gap = compiled((PHI_POOR, PHI_BETTER), PHI_POOR - (right if left == PHI_POOR else PHI_BETTER))
         with np.errstate(all="ignore"):
             self.poor, self.rich, log_alpha = _first_crossing(phases)
             start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
@@ -79,7 +106,11 @@ class Transition(Point):
             sheet.evaluate((*sheet.residuals, sheet.observables["potential"]), arithmetic, load, u)
             for sheet, u in ((self.poor.sheet, x[1:split]), (self.rich.sheet, x[split:]))
         )
-        return [*first, *second, one - other]
+        return [*first, *second, *self._gap(arithmetic, one, other)]
+
+    def _sides(self, x: np.ndarray) -> list[tuple[Sheet, Columns]]:
+        split = 1 + len(self.poor.sheet.unknowns)
+        return [(self.poor.sheet, list(x[1:split, None])), (self.rich.sheet, list(x[split:, None]))]
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         return self._solver(plain)
@@ -156,11 +187,8 @@ class Spinodal(Point):
             raise NoSolution("the poor branch of this model never ends, so it has no spinodal")
         self.poor, self._end = ending[0], ending[0].ends[1]
         self._on_curve = self.poor.sheet is self._end.sheet
-        self.point = (
-            self._end.point
-            if self._on_curve
-            else np.append(self.poor.high, self.poor.guess(np.array([self.poor.high]))[0])
-        )
+        high = self.poor.high
+        self.point = self._end.point if self._on_curve else np.append(high, States(self.poor, np.exp([high])).x[0])
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         x = self._end.refined(plain)
