@@ -50,6 +50,7 @@ QUENCHED = Erratum(
 )
 
 model = Perceptron(priors.Ising(), channels.Sign())
+model._address = f"{__name__}:model"
 model._details = {
     "quenched": {"source": lecture("section 2.5"), "errata": {"transition.alpha": [QUENCHED]}},
     "bayes": {"source": lecture("sections 2.4 and 2.5")},

@@ -5,6 +5,7 @@ from .core.sources import chapter, lecture
 from .replica import Perceptron, channels, priors
 
 model = Perceptron(priors.Spherical(), channels.Sign())
+model._address = f"{__name__}:model"
 model._details = {
     "quenched": {"source": lecture("Eq. 8")},
     "bayes": {"source": lecture("Eq. 9")},

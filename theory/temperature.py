@@ -17,6 +17,7 @@ beta = sympy.Symbol("beta", positive=True)
 SOURCE = our_reading("section 2.6")
 
 _model = Perceptron(priors.Spherical(), channels.Sign())
+_model._address = f"{__name__}:_model"
 _model._details = {"thermal": {"source": SOURCE, "ranges": {"beta": (0, MAX_BETA)}}}
 _students = _model.thermal(sympy.Symbol("beta"))
 epsilon, nu, overlap = _students.epsilon, _students.nu, _students.overlap

@@ -1,118 +1,227 @@
 """The lemmas of the replica engine, and its results for the sphere against second methods."""
 
+import functools
 import itertools
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy import Rational, oo, pi, sqrt
+from sympy import Piecewise, Rational, oo, sqrt
 
-from theory import H, Perceptron, alpha, channels, losses, priors, q, q_hat, spherical, z
-from theory.core.arithmetic import digits_arithmetic
+from theory import H, Perceptron, alpha, channels, ising, losses, priors, q, q_hat, spherical, z
+from theory.core.arithmetic import FLOATS
 from theory.core.derivation import Derivation
-from theory.core.digits import value_at
-from theory.replica import blocks
+from theory.core.program import compiled
+from theory.core.symbols import R
+from theory.replica.blocks import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
 from theory.replica.calculation import REPLICATED
-from theory.replica.entropic import on_the_sphere
-from theory.replica.proximal import envelope
 
 from .._claim import Lab, digits, symbolic
 from .._evidence import Agreement, Bound, Identity, Published
+from . import _replicas as direct
 
 GIBBS, BAYES, ANNEALED = spherical.quenched, spherical.bayes, spherical.annealed
 THREE_STATES = Perceptron(priors.Discrete([-1, 0, 2], [1, 2, 1]), channels.Sign())
-POINT = {q: Rational(7, 10), q_hat: Rational(1, 2), alpha: Rational(3, 2)}
+MIXTURE = Perceptron(priors.Prior([(1, 0, 0), (1, 1, "1.5")]), channels.Sign())
+# A noisy door off the centre, so that the two labels differ: the chance of +1, and where it changes.
+LEVELS, EDGES = ("0.1", "0.8", "0.3"), (-1, Rational(1, 2))
+BAND = Perceptron(
+    THREE_STATES.prior,
+    channels.Likelihood(Piecewise(*zip(map(Rational, LEVELS), (z < EDGES[0], z < EDGES[1], True), strict=True))),
+)
+BETA, RIDGE = 2, 0.5
+HATS = {R_hat: 0.4, q_hat: 0.3, V_hat: 0.6, chi_hat: 0.6}
+Point = dict[sympy.Symbol, Any]
 
 
-def _replicated() -> sympy.Expr:
-    derivation = THREE_STATES.quenched.potential.derivation
-    return derivation.unfolded(next(step.rhs for step in derivation if step.lhs == REPLICATED))
+@functools.cache
+def _ensemble(model: Perceptron, kind: str) -> Any:
+    given = {"thermal": (BETA,), "minimise": (losses.Square(), RIDGE)}
+    return getattr(model, kind)(*given[kind]) if kind in given else getattr(model, kind)
+
+
+def _point(model: Perceptron) -> Point:
+    """Values of every symbol, which solve no equation."""
+    power = float(model.prior._power)
+    length = power if model.prior.spherical else 1.1
+    return {**HATS, alpha: 1.5, R: 0.5, q: 0.7, V: length - 0.7, Q: length, chi: 0.8}
+
+
+def _recorded(d: Derivation, lhs: sympy.Expr, lemma: str | None = None) -> sympy.Expr:
+    """The last step for `lhs`, of those that name this lemma if one is given, with its terms written out."""
+    return d.unfolded([step.rhs for step in d if step.lhs == lhs and lemma in (None, step.lemma)][-1])
+
+
+def _at(expr: sympy.Expr, point: Point) -> Any:
+    inputs = tuple(sorted(expr.free_symbols, key=str))
+    return compiled(inputs, expr)(FLOATS, *(np.asarray(point[x], dtype=float) for x in inputs))[0]
+
+
+def _steps(model: Perceptron) -> direct.Steps:
+    """The chance of the label +1."""
+    if model is BAND:
+        return direct.Steps(np.array(EDGES, dtype=float), np.array(LEVELS, dtype=float))
+    return direct.SIGN
+
+
+def _agreement(pairs: list[tuple[Any, Any]], wanted: int) -> Agreement:
+    found, expected = (np.concatenate([np.ravel(x) for x in side]) for side in zip(*pairs, strict=True))
+    return Agreement(found, expected, wanted)
 
 
 @symbolic(GIBBS.potential)
 def determinant(lab: Lab) -> Identity:
-    """The determinant of the overlaps of a teacher and of 2 to 6 symmetric replicas."""
-    d, R = Derivation(), sympy.Symbol("R")
-    on_the_sphere(d, blocks.m)
-    lemma = d[0].rhs.subs({blocks.V: 1 - q, blocks.W: q - R**2})
-    matrices = (sympy.Matrix(m + 1, m + 1, lambda a, b: 1 if a == b else q if a * b else R) for m in range(2, 7))
-    return Identity([lemma.subs(blocks.m, m) for m in range(2, 7)], [matrix.det("berkowitz") for matrix in matrices])
+    """The determinant of the overlaps of a teacher and 2 to 6 symmetric replicas; its slope is the entropic term."""
+    matrices = (sympy.Matrix(k + 1, k + 1, lambda a, b: 1 if a == b else q if a * b else R) for k in range(2, 7))
+    expected = [matrix.det("berkowitz") for matrix in matrices]
+    lemmas = [
+        _recorded(x.epsilon.derivation, sympy.Symbol("det_C")).subs({V: 1 - q, W: q - R**2})
+        for x in (GIBBS, _ensemble(spherical.model, "thermal"))
+    ]
+    slope = sympy.log(lemmas[0]).diff(m).subs({m: 0, R: q}) / 2
+    entropic = GIBBS.potential.expr.subs({alpha: 0, q_hat: q / (1 - q)})
+    return Identity(
+        [*(lemma.subs(m, k) for lemma in lemmas for k in range(2, 7)), sympy.exp(2 * entropic)],
+        [*expected, *expected, sympy.exp(2 * slope)],
+    )
 
 
 @digits(GIBBS.potential)
 def decoupling(lab: Lab) -> Agreement:
-    """For one and two replicas, the decoupled form equals a sum over all weights and an orthant's volume."""
-    prior, expected = THREE_STATES.prior, []
-    for m in (1, 2):
-        weights = sum(
-            sympy.prod(part[0] for part in parts)
-            * sympy.exp(q_hat * sum(a[1] * b[1] for a, b in itertools.combinations(parts, 2)))
-            for parts in itertools.product(prior.components, repeat=m + 1)
-        )
-        all_agree = 1 - (m + 1) * sympy.acos(q / prior._power) / (2 * pi)
-        expected.append(-m * (m + 1) * q * q_hat / 2 + sympy.log(weights) + alpha * sympy.log(all_agree))
-    found = [value_at(_replicated().subs(blocks.m, m), POINT, lab.digits) for m in (1, 2)]
-    return Agreement(found, [x.subs(POINT) for x in expected], lab.digits)
+    """In each ensemble the decoupled exponent equals that of one or two replicas, with their couplings left in."""
+    pairs = []
+    for model in (spherical.model, THREE_STATES, MIXTURE, BAND):
+        point, chance = _point(model), _steps(model)
+        parts, values = np.array(model.prior.components, dtype=float), {x.name: y for x, y in point.items()}
+        exponents = {
+            "quenched": functools.partial(direct.posterior, parts, chance, values),
+            "thermal": functools.partial(direct.thermal, parts, chance, values, BETA),
+        }
+        if model in (THREE_STATES, BAND):
+            exponents["bayes"] = exponents["quenched"]
+        if model is THREE_STATES:
+            exponents["minimise"] = functools.partial(direct.least_squares, parts, values, RIDGE)
+        for kind, exponent in exponents.items():
+            counts = [1] if model is BAND else [1, 2]
+            replicated = _recorded(_ensemble(model, kind).epsilon.derivation, REPLICATED)
+            pairs.append((_at(replicated, {**point, m: counts}), [exponent(count) for count in counts]))
+        for overlap in (0.5, -0.5):
+            found = _at(model.annealed.potential.expr, {**point, R: overlap})
+            pairs.append((found, direct.annealed(parts, chance, {**values, "R": overlap})))
+    # The exponent of Gaussian weights is known for any m, and so is its slope.
+    point = {**_point(spherical.model), alpha: 0}
+    pairs.append((_at(GIBBS.potential.expr, point), (point[q_hat] * (1 - point[q]) - np.log1p(point[q_hat])) / 2))
+    return _agreement(pairs, 12)
+
+
+def _cases(*kinds: str) -> list[tuple[Perceptron, Any]]:
+    """Each ensemble on the sphere, for a mixture, and for a discrete prior with two unlike labels."""
+    models = {"bayes": [BAND], "minimise": [THREE_STATES, BAND]}
+    return [(x, _ensemble(x, kind)) for kind in kinds for x in models.get(kind, [spherical.model, MIXTURE, BAND])]
 
 
 @digits(GIBBS.potential)
 def zero_replicas(lab: Lab) -> Agreement:
-    """The replicated exponent over m tends to the potential as m goes to zero."""
-    few = Rational(1, 10**14)
-    limit = value_at(_replicated().subs(blocks.m, few) / few, POINT, 12)
-    return Agreement(value_at(THREE_STATES.quenched.potential.expr, POINT, 12), limit, 12)
+    """In each ensemble the replicated exponent over m tends to the potential as m goes to zero."""
+    pairs, few = [], 1e-5
+    for model, ensemble in _cases("quenched", "bayes", "thermal", "minimise"):
+        d, point = ensemble.epsilon.derivation, _point(model)
+        above, below = _at(_recorded(d, REPLICATED), {**point, m: [few, -few]})
+        potential = GIBBS.potential.expr if ensemble is GIBBS else _recorded(d, PHI)
+        slopes = _recorded(d, PHI, "replica.zero_replicas"), potential
+        pairs += [(_at(slope, point), (above - below) / (2 * few)) for slope in slopes]
+    return _agreement(pairs, 9)
 
 
 @digits(GIBBS.potential, ANNEALED.potential)
 def stationarity(lab: Lab) -> Agreement:
-    """A step of 1e-8 either way from a solution leaves the potential the same to 14 digits, in each ensemble."""
-    noisy = Perceptron(priors.Discrete([0, 1], [2, 1]), channels.Flip("0.1"))
-    plain, sides = digits_arithmetic(18), ([], [])  # type: tuple[Any, tuple[list[Any], list[Any]]]
-    for ensemble in (noisy.quenched, noisy.annealed, noisy.thermal(1)):
-        state = ensemble._solved(()).phases.states(Rational(1, 2), stable_only=True)[0]
-        sheet, x = state.branch.sheet, plain.array(state._doubles.x[0])
-        for side, values in zip((1, -1), sides, strict=True):
-            moved = x[:, None] + side * plain.array(np.eye(len(x)) * 1e-8)
-            values += list(
-                sheet.evaluate((sheet.observables["potential"],), plain, plain.array([0.5] * len(x)), moved)[0]
-            )
-    return Agreement(*sides, 14)
+    """Where its equations hold, a step of 1e-5 either way leaves each ensemble's potential the same to 12 digits."""
+    pairs = []
+    cases = _cases("quenched", "bayes", "annealed", "thermal", "minimise")
+    for model, ensemble in [*cases, (ising.model, _ensemble(ising.model, "thermal"))]:
+        d = ensemble.epsilon.derivation
+        potential, equations = _recorded(d, PHI), {x: _recorded(d, x) for x in ensemble.equations}
+        hats, order = [x for x in equations if x in HATS], [x for x in equations if x not in HATS]
+        driven = [hat for hat in hats if equations[hat].has(alpha)]
+        point = _point(model)
+        for x in (*(hat for hat in hats if hat not in driven), *order):
+            point[x] = _at(equations[x], point)
+        pairs += [_either_way(potential, point, {hat: 1}) for hat in hats]
+        moved = {**point, **{hat: _at(equations[hat], point) for hat in driven}}
+        moves = [{x: 1} for x in order]
+        if V in order and V_hat not in driven:  # the length is fixed
+            moves = [{R: 1}, {q: 1, V: -1}]
+            pairs.append((point[q] + point[V], 1))
+        pairs += [_either_way(potential, moved, move) for move in moves]
+        if ensemble in (GIBBS, ANNEALED):  # at this alpha every equation holds
+            load = float(point[alpha] * point[driven[0]] / moved[driven[0]])
+            pairs.append((ensemble.potential(load), _at(potential, {**point, alpha: load})))
+    return _agreement(pairs, 12)
+
+
+def _either_way(potential: sympy.Expr, point: Point, move: Point) -> tuple[Any, Any]:
+    steps = np.array([1e-5, -1e-5])
+    return tuple(_at(potential, {**point, **{x: point[x] + size * steps for x, size in move.items()}}))
 
 
 @digits(GIBBS.epsilon, GIBBS.test_error)
 def disagreement(lab: Lab) -> Agreement:
-    """The error of a door, as an integral over the angle, equals a direct average over the student's field."""
-    ctx, door = lab.context(), Perceptron(priors.Gaussian(), channels.Door(1)).quenched
-    formula = door.epsilon.expr
-    cosine = ctx.mpf(7) / 10
-    sine = ctx.sqrt(1 - cosine**2)
-    escapes = ctx.quad(lambda x: ctx.npdf(x) * 2 * ctx.ncdf((cosine * x - 1) / sine), [-1, 0, 1])
-    return Agreement(value_at(formula, POINT, lab.digits), 2 * escapes, lab.digits)
+    """Both errors of each ensemble, as printed, equal a direct average over the fields of teacher and student."""
+    pairs = []
+    for model, kind in itertools.product(
+        (spherical.model, BAND), ("quenched", "bayes", "annealed", "thermal", "minimise")
+    ):
+        point, chance, power = _point(model), _steps(model), float(model.prior._power)
+        length, overlap = {
+            "quenched": (power, point[q]),
+            "bayes": (point[q], point[q]),
+            "minimise": (point[q], point[R]),
+        }.get(kind, (point[Q], point[R]))
+        answer = direct.SIGN if kind == "minimise" else chance.likelier()
+        if kind == "bayes":
+            answer = answer.majority(power - point[q])
+        ensemble = _ensemble(model, kind)
+        for result, teacher in ((ensemble.epsilon, chance.likelier()), (ensemble.test_error, chance)):
+            pairs.append((_at(result.expr, point), 1 - direct.agreement(teacher, answer, power, length, overlap)))
+    # An Ising student with one of five weights wrong.
+    error = 1 - direct.agreement(direct.SIGN, direct.SIGN, 5, 5, 3)
+    for result in (
+        ising.annealed.epsilon,
+        ising.high_temperature.epsilon,
+        ising.annealed.exponent,
+        ising.annealed.mean_count,
+    ):
+        (step,) = (step for step in result.derivation if step.lemma == "replica.disagreement")
+        pairs.append((_at(step.rhs, {ising.x: 0.2, ising.k: 1, ising.n: 5}), error))
+    return _agreement(pairs, 12)
 
 
 @digits("Perceptron.minimise")
 def zero_temperature(lab: Lab) -> Agreement:
     """At a very low temperature, the free energy of one example is minus the least of loss plus displacement."""
-    ctx, found, expected = lab.context(), [], []
+    ctx, pairs = lab.context(), []
     ctx.dps = 40
     beta, width = ctx.mpf(10) ** 14, 2
     for loss, function in (
         (losses.Hinge(), lambda x: max(0, 1 - x)),
         (losses.Logistic(), lambda x: ctx.log1p(ctx.exp(-x))),
     ):
-        for start in (-2, 0):
+        d = BAND.minimise(loss, 1).epsilon.derivation
+        steps = [step for step in d if step.lemma == "replica.zero_temperature"]
+        for start, label in ((-2, 1), (0, 1), (2, -1), (0, -1)):
 
-            def energy(x: Any, function: Any = function, start: int = start) -> Any:
-                return function(x) + (x - start) ** 2 / (2 * width)
+            def energy(x: Any, start: Any = start, function: Any = function, label: int = label) -> Any:
+                return function(label * x) + (x - start) ** 2 / (2 * width)
 
-            low, high = ctx.mpf(-9), ctx.mpf(9)
-            while high - low > 1e-12:  # trisection
-                left, right = (2 * low + high) / 3, (low + 2 * high) / 3
-                low, high = (low, right) if energy(left) < energy(right) else (left, high)
-            peak = sum(ctx.exp(-beta * (energy(low + k * 1e-8) - energy(low))) for k in range(-99, 100)) * 1e-8
-            expected.append(ctx.log(peak * ctx.sqrt(beta / (2 * ctx.pi * width))) / beta - energy(low))
-            found.append(value_at(envelope(loss)[0].subs({blocks.omega: start, blocks.chi: width}), {}, 12))
-    return Agreement(found, expected, 10)
+            low = direct.least(energy, ctx)
+            peak = sum(ctx.exp(-beta * (energy(low + k * 1e-7) - energy(low))) for k in range(-19, 20)) * 1e-7
+            free = ctx.log(peak * ctx.sqrt(beta / (2 * ctx.pi * width))) / beta - energy(low)
+            # Its slope is the displacement over chi. The one keeps a vanishing curvature comparable.
+            beside = [direct.least(functools.partial(energy, start=start + ctx.mpf(x)), ctx) for x in (-1e-6, 1e-6)]
+            expected = [free, (low - start) / width, 1 + ((beside[1] - beside[0]) / 2e-6 - 1) / width]
+            found = [_at(step.rhs, {omega: start, chi: width}) for step in steps if step.lhs.label == label]
+            pairs.append((np.add(found, [0, 0, 1]), np.array(expected, dtype=float)))
+    return _agreement(pairs, 10)
 
 
 @digits("Perceptron.thermal")

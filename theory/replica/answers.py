@@ -48,10 +48,11 @@ def solution(name: str, state: Any, digits: int | None) -> Solution:
     return Solution(**values, stable=state.branch.stable)
 
 
-def doubts_about(rough: Callable[[str], Any], solved: Solved) -> list[str]:
+def doubts_about(rough: Callable[[str], Any], solved: Solved, stable: bool = True) -> list[str]:
+    """An unstable branch is marked so already, and is judged by its entropy alone."""
     saddle, found = solved.phases.saddle, []
     if "replicon" in saddle.observables:
-        if np.any(rough("replicon") > 1 + 1e-9):
+        if stable and np.any(rough("replicon") > 1 + 1e-9):
             found.append("replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation")
         if saddle.discrete and np.any(rough("entropy") < -1e-9):
             found.append("the entropy is negative, so replica symmetry is broken and the value is an approximation")
@@ -59,12 +60,10 @@ def doubts_about(rough: Callable[[str], Any], solved: Solved) -> list[str]:
 
 
 def doubts_about_branches(states: Sequence[State], solved: Solved) -> list[str]:
-    """About each stable branch. An unstable one is no state of the students, and is marked so."""
     return [
         f"on branch {index}, {doubt}" if index else doubt
         for index, state in enumerate(states)
-        if state.branch.stable
-        for doubt in doubts_about(state.rough, solved)
+        for doubt in doubts_about(state.rough, solved, state.branch.stable)
     ]
 
 

@@ -1,5 +1,6 @@
 """Series at small and large alpha, found by expanding the saddle-point equations themselves."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 
 import sympy
@@ -116,7 +117,7 @@ def _with_logarithm(saddle: Saddle, name: str, factor: sympy.Expr, terms: int) -
     """An entropy holds ln V. Since V alpha^k tends to a constant, ln V is -k ln(alpha) plus a power series."""
     power = 2 if saddle.cusp else 1
     rest = saddle.observables[name] + factor * (sympy.log(V * alpha**power, evaluate=False) - sympy.log(V))
-    regular = Saddle(**{**vars(saddle), "observables": {name: rest}})
+    regular = dataclasses.replace(saddle, observables={name: rest})
     leading = -power * factor * sympy.log(alpha)
     return leading + (_near_the_teacher(regular, name, terms - 1) if terms > 1 else 0)
 

@@ -75,6 +75,7 @@ class Branch:
     ends: tuple[Any, Any] = (None, None)  # the Fold or Bifurcation at `low` and at `high`, if any
     traced: tuple[float, float] = (-np.inf, np.inf)  # beyond this, `guess` extrapolates
     stray: bool = False  # whether it lies on a curve that is not connected to the prior
+    uninformed: bool = False  # whether the overlap is zero on it
 
     def equations(self, loads: Callable[[Floats], Any]) -> newton.Equations:
         """The equations at fixed alpha, for the batch of alphas that `loads(arithmetic)` gives."""

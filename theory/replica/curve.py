@@ -19,6 +19,7 @@ _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops,
 LARGEST_LOG_ALPHA = np.log(1e13)
 _STRAIGHT = 1e9  # a first hat beyond which a stray curve is a power law, and rounding makes each step slow
 _MAX_POINTS = 600
+NO_START = "the saddle-point equations have no solution near the prior"
 _LOST = "the solutions of the saddle-point equations cannot be followed"
 
 

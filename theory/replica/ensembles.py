@@ -1,6 +1,7 @@
 """An ensemble of students as a group of results, all answered by one solver."""
 
 import functools
+import operator
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -16,7 +17,7 @@ from ..core.errors import NoSolution, ValidityWarning
 from ..core.evaluation import bind
 from ..core.methods import Columns, Exact, Method
 from ..core.power_series import NoExpansion
-from ..core.result import Group, Result, expansion
+from ..core.result import Group, Result, _by_name, expansion
 from ..core.sources import Erratum
 from ..core.symbols import ByName, alpha
 from . import asymptotics
@@ -34,7 +35,24 @@ _MEANINGS = {
 }
 
 
-class Ensemble(Group):
+class _Pickled:
+    """Pickles by name if it is built in, and else as the call that gave it."""
+
+    _recipe: Any = None
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _by_name(self) or self._recipe  # type: ignore[arg-type]
+
+
+class _Observable(_Pickled, Result):
+    __doc__ = Result.__doc__
+
+
+class _Event(_Pickled, Group):
+    """A transition or a spinodal."""
+
+
+class Ensemble(_Pickled, Group):
     """The students that one way of learning gives. `calculate(values)` derives it with those parameters set."""
 
     def __init__(
@@ -88,7 +106,7 @@ class Ensemble(Group):
         kind, _, name = quantity.rpartition(".")
         arguments = self._parameters if kind else [self._load, *self._parameters]
         derive = functools.partial(self._derive, kind, name)
-        found: Any = Result(
+        found: Any = _Observable(
             derive,
             symbol,
             arguments,
@@ -98,6 +116,7 @@ class Ensemble(Group):
             **self._details,
         )
         found._ensemble, found._quantity = self, quantity
+        found._recipe = operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)
         return found
 
     def _point(self, kind: str, where: str) -> Group:
@@ -109,7 +128,9 @@ class Ensemble(Group):
                 f"{kind}.epsilon", symbols.epsilon, f"The error just before the {kind}", AtPoint(self, kind, "epsilon")
             ),
         }
-        return Group(f"The {kind}, {where}.", **members)
+        found = _Event(f"The {kind}, {where}.", **members)
+        found._recipe = getattr, (self, kind)
+        return found
 
     def _derive(self, kind: str, name: str, d: Derivation) -> sympy.Expr:
         calculation = self._calculate(())

@@ -12,7 +12,7 @@ from sympy import S, log, sqrt
 from ..core.average import average
 from ..core.derivation import Derivation
 from ..core.special import LogSumExp
-from ..core.symbols import R, q, q_hat, t
+from ..core.symbols import R, q_hat, t
 from .blocks import A, B, R_hat, V, V_hat, W, block, written_out
 from .priors import Prior
 from .saddle import Stage

@@ -1,6 +1,7 @@
 """A perceptron model: a prior for the teacher's weights, and a channel for its labels."""
 
 import functools
+import pkgutil
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -42,6 +43,7 @@ class Perceptron:
             raise ValueError(f"the channel must be one of theory.channels, such as channels.Sign(), not {channel!r}")
         self.prior, self.channel = prior, channel
         self._details: dict[str, dict[str, Any]] = {}  # a built-in subject's sources and errata, by ensemble
+        self._address = ""  # where a built-in model is found, as "module:name"
 
     @functools.cached_property
     def quenched(self) -> Ensemble:
@@ -60,7 +62,7 @@ class Perceptron:
 
     def thermal(self, beta: Any) -> Ensemble:
         """One student from the prior times exp(-beta mistakes). `beta` is a number up to 300, or a symbol."""
-        return self._thermal(self._read_beta(beta))
+        return self._thermal(_read_beta(beta, self.channel))
 
     def minimise(self, loss: Convex, ridge: Any) -> Ensemble:
         """The real weights that minimise the summed loss plus ridge times half their squared length."""
@@ -73,15 +75,11 @@ class Perceptron:
                 *self._at(values), loss._at(values), parameter("ridge", ridge.subs(values), 0, ends="[)")
             )
 
-        found = self._ensemble("minimise", ERRORS, calculate, f"({loss}, {ridge})", loss._symbols | ridge.free_symbols)
+        found = self._ensemble("minimise", ERRORS, calculate, (loss, ridge), loss._symbols | ridge.free_symbols)
         found._loss, found._ridge = loss, ridge  # type: ignore[attr-defined]
         if ridge == 0 and not found._parameters:
             found._solved(())  # refuses at once if the data are always separable
         return found
-
-    def _read_beta(self, beta: Any) -> sympy.Expr:
-        endless = self.channel.deterministic and str(beta) in ("oo", "inf")
-        return sympy.oo if endless else parameter("beta", beta, 0, MAX_BETA, "[]")
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _thermal(self, beta: sympy.Expr) -> Ensemble:
@@ -89,9 +87,13 @@ class Perceptron:
             return self.quenched
 
         def calculate(values: Exact) -> Calculation:
-            return thermal.derive(*self._at(values), parameter("beta", beta.subs(values), 0, MAX_BETA, "[]"))
+            prior, channel = self._at(values)
+            known = _read_beta(_from_above(beta, values), channel)
+            if known is sympy.oo:
+                return bayes_optimal.derive(prior, channel, vote=False, cold=True)
+            return thermal.derive(prior, channel, known)
 
-        found = self._ensemble("thermal", (*STATE, "nu"), calculate, f"({beta})", beta.free_symbols)
+        found = self._ensemble("thermal", (*STATE, "nu"), calculate, (beta,), beta.free_symbols)
         found._beta = beta  # type: ignore[attr-defined]
         return found
 
@@ -103,7 +105,7 @@ class Perceptron:
         kind: str,
         quantities: Sequence[str],
         calculate: Callable[[Exact], Calculation],
-        call: str = "",
+        given: tuple[Any, ...] = (),
         symbols: Any = (),
     ) -> Ensemble:
         details: dict[str, Any] = {
@@ -115,8 +117,26 @@ class Perceptron:
         doc = getattr(type(self), kind).__doc__
         found: Any = Ensemble(doc, calculate, quantities, **details | self._details.get(kind, {}))
         found._kind, found._model = kind, self
-        rename(found, f"{self!r}.{kind}{call}")
+        found._recipe = (getattr(self, kind), given) if given else (getattr, (self, kind))
+        rename(found, f"{self!r}.{kind}" + (f"({', '.join(map(str, given))})" if given else ""))
         return found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Generated code cannot be pickled, so a copy derives its own."""
+        return (pkgutil.resolve_name, (self._address,)) if self._address else (Perceptron, (self.prior, self.channel))
 
     def __repr__(self) -> str:
         return f"Perceptron({self.prior!r}, {self.channel!r})"
+
+
+def _read_beta(beta: Any, channel: Likelihood) -> sympy.Expr:
+    endless = channel.deterministic and str(beta) in ("oo", "inf")
+    return sympy.oo if endless else parameter("beta", beta, 0, MAX_BETA, "[]")
+
+
+def _from_above(beta: sympy.Expr, values: Exact) -> sympy.Expr:
+    """Beta at these values. Where it divides by one of them, as 1/T does at T = 0, it is the limit from above."""
+    for symbol, value in values.items():
+        direct = beta.subs(symbol, value)
+        beta = sympy.limit(beta, symbol, value, "+") if direct.has(sympy.zoo, sympy.nan) else direct
+    return beta

@@ -88,18 +88,22 @@ class Phases:
 
     @functools.cached_property
     def _lengths(self) -> Lengths | None:
-        sheet = self.branches[0].sheet  # that of zero overlap has one unknown, the length
-        return Lengths.on(sheet) if len(sheet.unknowns) == 1 < len(self.saddle.drives) else None
+        length = self.saddle.length
+        return Lengths.on(self.saddle.uninformed(length)) if length and self.branches[0].uninformed else None
 
     @functools.cached_property
     def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        sheet, sizes = self.saddle.sheet(1), np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
+        sizes = np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
         grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
-        offsets, slopes = sheet.lines(grid)
-        with np.errstate(all="ignore"):
-            # Where all weights but zero have underflowed, the angle is 0/0.
-            sound = np.isfinite(offsets + slopes) & unsaturated(self.saddle, sheet, np.column_stack([offsets, *grid]))
-        return offsets[sound], slopes[sound]
+        found = []
+        for sheet in map(self.saddle.sheet, (1,) if self.saddle.mirrored else (1, -1)):
+            lines = np.column_stack(sheet.lines(grid))
+            with np.errstate(all="ignore"):
+                # Where all weights but zero have underflowed, the angle is 0/0.
+                sound = unsaturated(self.saddle, sheet, np.column_stack([lines[:, 0], *grid]))
+            found.append(lines[sound & np.isfinite(lines).all(axis=1)])
+        offsets, slopes = np.vstack(found).T
+        return offsets, slopes
 
     @functools.cached_property
     def _known(self) -> tuple[float, float]:

@@ -58,7 +58,9 @@ class Pieces:
         free = sorted(sympy.Tuple(*switches).free_symbols - {x}, key=str)
         enough = len({_switching(switch) for switch in switches}) + 1 if free else 0
         marks = [float(number) for switch in sympy.ordered(switches) for number in sorted(switch.atoms(sympy.Rational))]
-        found = richest(lambda values: _pieces(expr, x, Assumptions(values)), len, enough, first_values(expr, x), free, marks)
+        found = richest(
+            lambda values: _pieces(expr, x, Assumptions(values)), len, enough, first_values(expr, x), free, marks
+        )
         return found.map(lambda e: _tamed(e, x))
 
     def __len__(self) -> int:

@@ -143,6 +143,11 @@ class Saddle:
             residuals.append(u - back(drive / pull))
         return Sheet(unknowns, (hats, *self.stages), tuple(residuals), self.observables, self._unsettled)
 
+    @property
+    def length(self) -> sympy.Symbol | None:
+        """The hat that sets the students' length, if that is free."""
+        return next((hat for hat in self.signed if hat in self.drives), None)
+
     @functools.cached_property
     def _unsettled(self) -> tuple[Equation, ...]:
         """The printed equations, but for those by which a stage computes its values."""
