@@ -30,7 +30,7 @@ BAND = Perceptron(
     channels.Likelihood(Piecewise(*zip(map(Rational, LEVELS), (z < EDGES[0], z < EDGES[1], True), strict=True))),
 )
 BETA, RIDGE = 2, 0.5
-HATS = {R_hat: 0.4, q_hat: 0.3, V_hat: 0.6, chi_hat: 0.6}
+HATS = {R_hat: 0.2, q_hat: 0.1, V_hat: 0.6, chi_hat: 0.6}
 Point = dict[sympy.Symbol, Any]
 
 
@@ -89,7 +89,7 @@ def determinant(lab: Lab) -> Identity:
 @digits(GIBBS.potential)
 def decoupling(lab: Lab) -> Agreement:
     """In each ensemble the decoupled exponent equals that of one or two replicas, with their couplings left in."""
-    pairs = []
+    pairs: list[tuple[Any, Any]] = []
     for model in (spherical.model, THREE_STATES, MIXTURE, BAND):
         point, chance = _point(model), _steps(model)
         parts, values = np.array(model.prior.components, dtype=float), {x.name: y for x, y in point.items()}

@@ -21,7 +21,7 @@ Solution = tuple[Any, Columns]  # a column of alphas, and a column for each unkn
 
 def refuted(sheet: Sheet, loads: np.ndarray, unknowns: Columns) -> np.ndarray:
     """The solutions in doubles at which some equation fails."""
-    return _judged(sheet, sheet.equations, FLOATS, (loads, unknowns))[0].any(axis=0)
+    return np.asarray(_judged(sheet, sheet.equations, FLOATS, (loads, unknowns))[0].any(axis=0))
 
 
 def require(
@@ -53,7 +53,7 @@ def _judged(
         return fails, undecided
     for k, terms in enumerate(_terms(sheet, equations, plain, loads[rows], [u[rows] for u in unknowns])):
         fails[k, rows] = ~(np.asarray(_excess(terms) <= 0, dtype=bool) & plain.finite(sum(terms)))
-    doubted, rows = np.nonzero(fails.any(axis=1))[0], np.nonzero(fails.any(axis=0))[0]
+    doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
     if rows.size:
         tracked = Tracked(plain)
         balls = [Ball(u[rows], (abs(u[rows]) + 1) * (plain.eps * 1000), plain) for u in unknowns]
