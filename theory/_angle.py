@@ -16,6 +16,6 @@ def angle_law() -> Derivation:
     return d
 
 
-def error_at(d: Derivation, angle: sympy.Expr, text: str = r"Insert $\theta = \arccos R$.") -> sympy.Expr:
+def error_at(d: Derivation, angle: sympy.Expr, text: str = r"Insert the overlap $R = \cos\theta$.") -> sympy.Expr:
     """Record the law, and the error at this angle."""
     return d.step(text, epsilon, d.use(angle_law()).subs(theta, angle))
