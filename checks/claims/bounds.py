@@ -1,5 +1,6 @@
 """The bounds against exact tails, enumeration and real students."""
 
+import functools
 import itertools
 import math
 import warnings
@@ -293,15 +294,16 @@ def vc_theorem(lab: Lab) -> Bound:
 @simulation(bounds.version_space)
 def version_space_theorem(lab: Lab) -> Bound:
     """The worst error-free perceptron of the plane obeys Eq. 29, which needs its prefactor."""
-    p, mus = 200, [0.005, 0.02, 0.1, 0.12]
+    sizes, mus = np.array([[200], [6]]), [0.005, 0.02, 0.1, 0.12]
 
-    def worst(rng: np.random.Generator) -> float:
+    def worst(p: int, rng: np.random.Generator) -> float:
         X = rng.standard_normal((p, 2))
         free = np.arctan2(np.abs(X[:, 0]), X[:, 1] * np.sign(X[:, 0])) / np.pi  # the turn that reaches each example
         return float(max(free.min(), 1 - free.max()))
 
-    tail = _tail(lab.measure(worst, 4000), mus)
-    return Bound(bounds.version_space(p, mus, d=2), tail, wrong=2.0 ** (-p * np.array(mus)))
+    found = lab.measure(functools.partial(worst, 200), 4000), lab.measure(functools.partial(worst, 6), 500, 1)
+    tails = stacked([_tail(errors, mus) for errors in found])
+    return Bound(bounds.version_space(sizes, mus, d=2), tails, wrong=2.0 ** (-sizes * mus))
 
 
 @symbolic(bounds.vc_scaled, bounds.vc_threshold, bounds.version_space_threshold)
@@ -315,7 +317,7 @@ def thresholds_are_sharp(lab: Lab) -> Identity:
     return Identity(*([sympy.expand_log(sympy.log(x)).expand() for x in side] for side in (found, printed)))
 
 
-@digits(bounds.vc_threshold, bounds.version_space_threshold, bounds.vc, bounds.version_space)
+@digits(bounds.vc_threshold, bounds.version_space_threshold)
 def large_dimension(lab: Lab) -> Agreement:
     """At d = 10^7 the bounds with Sauer's exact sum, far past any double, pass through 1 at the thresholds."""
     load, d = 10**6, 10**7
@@ -337,7 +339,7 @@ def examples_needed(lab: Lab) -> Agreement:
     return Agreement(found, [-ctx.lambertw(-c / (2 * ctx.e), -1) / c for c in rates], lab.digits)
 
 
-@digits(bounds.vc_threshold, hebb.epsilon, hebb.nu)
+@digits(bounds.vc_threshold)
 def hebb_obeys_the_threshold(lab: Lab) -> Bound:
     """Both Hebb errors, and so their gap, are below the VC threshold; the version space's does not bind them."""
     loads = np.geomspace(1, 1e6, 13)
@@ -345,7 +347,7 @@ def hebb_obeys_the_threshold(lab: Lab) -> Bound:
     return Bound(bounds.vc_threshold(loads), errors, wrong=bounds.version_space_threshold(loads))
 
 
-@digits(bounds.version_space_threshold, worst_student.epsilon, spherical.quenched.epsilon)
+@digits(bounds.version_space_threshold)
 def students_obey_the_threshold(lab: Lab) -> Bound:
     """The Gibbs and the worst student are below Eq. 30. They fall as 1/alpha, and no faster."""
     loads = np.array([1, 2, 10, 100, 1000])

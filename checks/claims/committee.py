@@ -86,15 +86,16 @@ def printed_formulas(lab: Lab) -> Agreement:
     return as_printed(*factors, *curves, (committee.hebb_epsilon, [3, 2, 0]), *votes)
 
 
-@digits(committee.hebb_epsilon, committee.exponent, committee.shrinkage)
+@digits(committee.shrinkage, committee.exponent, committee.hebb_epsilon, committee.vote)
 def endless_committees(lab: Lab) -> Agreement:
-    """The values at N = oo are the limits of those at finite N."""
-    sizes = np.array([10**4, 10**6])
+    """The values at N = oo are the limits of the printed formulas."""
+    sizes = np.array([1000, 10**4])
     # The exponent approaches its limit as 1/ln(2N + 1), and so is read off a line.
-    exponent = np.polyfit(1 / np.log(2 * sizes + 1), committee.exponent(sizes), 1)[1]
-    large = [committee.hebb_epsilon(3, 10**4), exponent, committee.shrinkage(10**6)]
-    found = [committee.hebb_epsilon(3, oo), committee.exponent(oo), committee.shrinkage(oo)]
-    return Agreement(found, large, 5)
+    exponents = [float(printed(committee.exponent, N, digits=8)) for N in sizes]
+    large = [printed(committee.shrinkage, 10**4, digits=6), np.polyfit(1 / np.log(2 * sizes + 1), exponents, 1)[1]]
+    found = [committee.shrinkage(oo), committee.exponent(oo), committee.hebb_epsilon(3, oo), committee.vote(0.6, oo)]
+    large += [printed(committee.hebb_epsilon, 3, 1000, 1, digits=5), printed(committee.vote, "3/5", 200, digits=5)]
+    return Agreement(found, large, 4)
 
 
 @digits(committee.fixed_point, committee.exponent)

@@ -15,6 +15,7 @@ from theory import ValidityWarning, hopfield
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Bound, Dropped, Equality, Identity, Trend
+from ._printed import NEAR, as_printed
 
 RECALL = "numerics.neurons.recall"
 
@@ -77,11 +78,12 @@ def energy_steps(lab: Lab) -> Equality:
         J, theta = _random_symmetric(rng, 8) + np.diag(rng.standard_normal(8)), rng.standard_normal(8)
         network, state = neurons.Network(J, theta), binary(rng, 1, 8)[0]
         after = network.step(state, order=0)
-        if after[0] != state[0] and abs(change := network.energy(after) - network.energy(state)) > 0.1:
+        if after[0] != state[0]:
             fields.append(J[0] @ state - theta[0])
             diagonal.append(J[0, 0])
-            changes.append(change)
-    return Equality(hopfield.energy_change(fields, diagonal), Estimate(np.array(changes), np.zeros(len(changes))))
+            changes.append(network.energy(after) - network.energy(state))
+    rounding = np.full(len(changes), 1e-13)  # of the two energies, however small their difference
+    return Equality(hopfield.energy_change(fields, diagonal), Estimate(np.array(changes), rounding))
 
 
 @simulation(hopfield.energy_change)
@@ -111,7 +113,7 @@ def cycles_and_local_minima(lab: Lab) -> Bound:
         first, last = network.energy([start, network.run(start).final]) - network.energy(every).min()
         return (generic.transient + generic.period) / len(every), last / max(first, 1)
 
-    return Bound([1, 1], lab.measure(ends, 200), wrong=[1, 0])
+    return Bound([1, 1], lab.measure(ends, 400), wrong=[1, 0])
 
 
 @simulation("numerics.neurons.Network")
@@ -140,6 +142,13 @@ def fixed_point_equations(lab: Lab) -> Agreement:
     overlap = ctx.findroot(lambda m, sigma: residuals(m, sigma, ctx.mpf("0.1")), (1, 0.3))[0]
     found = [_symmetric(hopfield.capacity, digits=lab.digits), _symmetric(hopfield.overlap, "0.1", digits=lab.digits)]
     return Agreement(found, [capacity, overlap], lab.digits)
+
+
+@digits(hopfield.first_step, hopfield.overlap)
+def limits(lab: Lab) -> Agreement:
+    """With no other patterns, or no cue, the overlaps are the limits of their printed formulas."""
+    steps = [(hopfield.first_step, point) for point in [((0, NEAR), "-1/2"), (1, (0, NEAR))]]
+    return _symmetric(as_printed, *steps, (hopfield.overlap, [(0, "1/100")]))
 
 
 @simulation(hopfield.first_step)
@@ -208,7 +217,7 @@ def cues_are_completed(lab: Lab) -> Trend:
 @simulation(RECALL)
 def basins_shrink(lab: Lab) -> Trend:
     """A cue of overlap 0.3 recalls its pattern ever less often at alpha = 0.03, 0.07 and 0.12."""
-    return Trend(_recall(lab, 300, [0.03, 0.07, 0.12], 0.3, samples=30).retrieved)
+    return Trend(_recall(lab, 300, [0.03, 0.07, 0.12], 0.3, samples=60).retrieved)
 
 
 @simulation(RECALL)

@@ -14,6 +14,7 @@ from theory import nearest_neighbour as neighbour
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Trend
+from ._optimum import optimum
 from ._printed import FAR, NEAR, as_printed, lemmas
 
 
@@ -86,12 +87,13 @@ def error(lab: Lab) -> Equality:
 
 @simulation(neighbour.exponential_epsilon)
 def exponentially_many(lab: Lab) -> Trend:
-    """With p = 2^(n/2) examples the error of real nearest neighbours falls with n, and stays above the limit."""
+    """With p = 2^(n/2) examples the error of real nearest neighbours falls with n, from within 1.5 times the limit."""
     found = [
         lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), samples, n)
         for n, samples in ((4, 1600), (16, 600))
     ]
-    return Trend(stacked([*found, Estimate(neighbour.exponential_epsilon(sympy.log(2) / 2), 0.0)]))
+    least = neighbour.exponential_epsilon(sympy.log(2) / 2)
+    return Trend(stacked([Estimate(1.5 * least, 0.0), *found, Estimate(least, 0.0)]))
 
 
 @simulation(neighbour.vote_epsilon, neighbour.best_vote.factor)
@@ -104,11 +106,9 @@ def vote(lab: Lab) -> Equality:
 
 @simulation(neighbour.best_vote.fraction)
 def best_fraction_wins(lab: Lab) -> Trend:
-    """The best fraction of real voters errs less than a fraction of 0.95, or one of 0.03."""
-    fractions = [0.95, 0.03, neighbour.best_vote.fraction()]
-    return Trend(
-        stacked([lab.measure(functools.partial(_mistakes, 100, f, 50), 250, i) for i, f in enumerate(fractions)])
-    )
+    """On the same examples, the best fraction of real voters errs less than a third of it, or three times it."""
+    fractions = neighbour.best_vote.fraction() * np.array([1 / 3, 1, 3])
+    return optimum(*(lab.measure(functools.partial(_mistakes, 100, f, 50), 600).samples for f in fractions))
 
 
 @digits(neighbour.vote_epsilon)

@@ -38,7 +38,10 @@ def textbook_equations(lab: Lab) -> Identity:
     ]
     ours, known = [], []
     for rule, (a, b, c) in zip(RULES, averages, strict=False):
-        ours += [-sin(theta) * rule.equations["dtheta/dalpha"], rule.equations["dlength/dalpha"]]
+        ours += [
+            cos(pi * rule.epsilon.expr).diff(theta) * rule.equations["dtheta/dalpha"],
+            rule.equations["dlength/dalpha"],
+        ]
         known += [(a - cos(theta) * b) / length - cos(theta) * c / (2 * length**2), b + c / (2 * length)]
     return Identity(ours, known)
 
