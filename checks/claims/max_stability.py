@@ -53,7 +53,7 @@ def owen_form(lab: Lab) -> Agreement:
 @digits(max_stability.epsilon)
 def published_constant(lab: Lab) -> Published:
     """With many examples the error is 0.5005/alpha."""
-    return Published(max_stability.epsilon.series(oo, 1) * alpha, "0.5005")
+    return Published(max_stability.epsilon.series(oo, 1) * alpha, "0.5005", "maximal-stability error, times alpha")
 
 
 @digits(max_stability.epsilon, max_stability.kappa)

@@ -280,13 +280,13 @@ def _constant(ensemble: Any) -> sympy.Expr:
 @digits(GIBBS.epsilon)
 def gibbs_constant(lab: Lab) -> Published:
     """The Gibbs error falls as .62/alpha (Eq. 8)."""
-    return Published(_constant(GIBBS), ".62")
+    return Published(_constant(GIBBS), ".62", "Gibbs error at large alpha, times alpha")
 
 
 @digits(BAYES.epsilon)
 def bayes_constant(lab: Lab) -> Published:
     """The Bayes error falls as .44/alpha (Eq. 9)."""
-    return Published(_constant(BAYES), ".44")
+    return Published(_constant(BAYES), ".44", "Bayes error at large alpha, times alpha")
 
 
 @symbolic(GIBBS.epsilon, BAYES.epsilon, ANNEALED.epsilon)

@@ -6,20 +6,29 @@ from numerics import Estimate
 from numerics._teacher import sgn
 from numerics.perceptron import version_space
 from theory import spherical
+from theory.core.result import results_in
 
-from .._claim import MESSAGE_PASSING, Lab, simulation
+from .._claim import MESSAGE_PASSING, Lab, digits, simulation
 from .._comparison import measured_by
-from .._evidence import Equality
+from .._evidence import Agreement, Equality
 from .._fit import Comparison
+from ._saddles import as_printed
 
 quenched, bayes, annealed = spherical.quenched, spherical.bayes, spherical.annealed
 SIZES = [20, 32, 64]
+CURVES = [x for ensemble in (quenched, bayes, annealed) for x in results_in(ensemble)]
 
 
 def _lesson(n: int, p: int, rng: np.random.Generator, draws: int) -> tuple[np.ndarray, np.ndarray]:
     """A teacher of unit length, and draws from the version space of its examples."""
     teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
     return teacher / np.linalg.norm(teacher), version_space(X, sgn(X @ teacher), rng, draws)
+
+
+@digits(*CURVES)
+def printed_curves(lab: Lab) -> Agreement:
+    """Plain iteration of each ensemble's printed equations, put into its printed formulas, gives its numbers."""
+    return as_printed(CURVES, 1.5)
 
 
 @simulation("rules.gibbs")

@@ -9,6 +9,7 @@ from theory import temperature
 
 from .._claim import Lab, digits, simulation
 from .._evidence import Agreement, Bound, Equality
+from ._saddles import as_printed
 
 
 @digits(temperature.hot_epsilon)
@@ -23,6 +24,12 @@ def hot_law_is_too_low(lab: Lab) -> Bound:
     loads, betas = [[1], [10]], [0.25, 2]
     wrong = temperature.hot_epsilon(loads, np.divide(betas, 2))
     return Bound(temperature.hot_epsilon(loads, betas), temperature.epsilon(loads, betas), wrong=wrong, lower=True)
+
+
+@digits(temperature.epsilon, temperature.nu, temperature.overlap)
+def printed_curves(lab: Lab) -> Agreement:
+    """Plain iteration of the printed equations, put into the printed formulas, gives the numbers."""
+    return as_printed([temperature.epsilon, temperature.nu, temperature.overlap], 1.5, 1)
 
 
 @simulation(temperature.epsilon, temperature.nu, temperature.overlap)

@@ -7,11 +7,16 @@ import sympy
 from scipy import special
 
 from theory import Perceptron, channels, ising, priors
+from theory.core.result import results_in
 
 from .._claim import Lab, digits
 from .._evidence import Agreement, Bound, Misprint, Published
+from . import _saddles
 
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
+CURVES = [x for group in (ANNEALED, QUENCHED, BAYES, HOT) for x in results_in(group) if len(x.arguments) == 1]
+CURVES.remove(ANNEALED.worst_epsilon)
+EVENTS = [x for group in (ANNEALED, QUENCHED, HOT) for x in results_in(group) if not x.arguments]
 
 
 @digits(ANNEALED.exponent)
@@ -160,3 +165,26 @@ def one_bit_an_example(lab: Lab) -> Bound:
     """An example removes at most one bit, so at least n are needed; half a bit would be too tight a bound."""
     loads = np.array([0.1, 0.5, 1, 1.2])
     return Bound((1 - loads) * np.log(2), QUENCHED.entropy(loads), wrong=(1 - loads / 2) * np.log(2), lower=True)
+
+
+@digits(*CURVES)
+def printed_curves(lab: Lab) -> Agreement:
+    """Plain iteration of each ensemble's printed equations, put into its printed formulas, gives its numbers."""
+    return _saddles.as_printed(CURVES, 0.75)
+
+
+@digits(*EVENTS)
+def printed_events(lab: Lab) -> Agreement:
+    """Along the printed equations, the potential meets the teacher's at the transition; alpha peaks at the spinodal."""
+    from scipy.optimize import brentq, minimize_scalar
+
+    def pairs(ensemble: Any) -> list[tuple[float, float]]:
+        (load,) = ensemble.epsilon.arguments
+        solution, potential = _saddles.curve(ensemble.equations, load), ensemble.potential.expr
+        jump = brentq(lambda hat: _saddles.at(potential, solution(hat)) + np.log(2), 0.5, 3)
+        end = minimize_scalar(lambda hat: -solution(hat)[load], (jump, 1.1 * jump), tol=1e-9).x
+        events = ((ensemble.transition, jump), (ensemble.spinodal, end))
+        return [(x(), _saddles.at(x.expr, solution(hat))) for event, hat in events for x in results_in(event)]
+
+    ours, printed = zip(*(pair for ensemble in (ANNEALED, QUENCHED, HOT) for pair in pairs(ensemble)), strict=True)
+    return Agreement(ours, printed, 7)
