@@ -41,7 +41,7 @@ def _is_out_of_size(number: sympy.Expr) -> bool:
 def shown(value: Any) -> str:
     """A value on one short line, for an error message."""
     try:
-        text = " ".join(str(value).split())
+        text = " ".join(str(float(value) if isinstance(value, float) else value).split())
     except ValueError:  # Python will not print a very long integer
         return "(a huge number)"
     return text if len(text) <= 40 else f"{text[:25]}...{text[-10:]}"
@@ -52,7 +52,11 @@ def _read(value: Any) -> sympy.Expr:
         return value
     if isinstance(value, bool | np.bool_ | np.timedelta64):
         raise ValueError("not a number")
-    if isinstance(value, str | float | np.floating | Decimal):
+    if isinstance(value, np.ndarray) and value.shape == () and value.dtype != object and not np.ma.is_masked(value):
+        return _read(value[()])
+    if isinstance(value, float | np.floating):
+        return _parse(shortest_decimal(value))
+    if isinstance(value, str | Decimal):
         return _parse(str(value))
     if isinstance(value, sympy.Float):
         return _shortest(value._mpf_, value._prec)
@@ -68,6 +72,11 @@ def _read(value: Any) -> sympy.Expr:
     if hasattr(value, "_mpf_"):  # an mpf keeps its bits, but not the precision at which it was made
         return _shortest(value._mpf_, max(value._mpf_[3], value.context.prec, 53))
     raise ValueError("not a real number")
+
+
+def shortest_decimal(value: float | np.floating) -> str:
+    """At the float's own precision. Its `str` would follow NumPy's print options, which may drop digits."""
+    return np.format_float_scientific(value, unique=True)
 
 
 def _shortest(mpf: tuple[int, int, int, int], bits: int) -> sympy.Expr:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from .arguments import Argument, exact, shown
+from .arguments import Argument, exact, shortest_decimal, shown
 from .digits import FLOAT_DIGITS, to_float, value_at
 from .errors import NoSolution, PrecisionError, ValidityWarning
 from .methods import Method
@@ -42,8 +42,8 @@ def bind(name: str, arguments: Sequence[Argument], args: Sequence[Any], kwargs: 
 @np.errstate(all="ignore")  # whatever the caller has set: error bounds, not flags, tell what went wrong
 def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Sequence[Any], digits: int | None) -> Any:
     """A float, a SymPy number, or an array of either, masked where the quantity does not exist."""
-    arrays = [_as_array(argument, value) for argument, value in zip(arguments, given, strict=True)]
-    shape = _common_shape(arguments, arrays)
+    arrays = [as_array(argument, value) for argument, value in zip(arguments, given, strict=True)]
+    shape = common_shape(arguments, arrays)
     size = math.prod(shape)
     doubles = [_checked_doubles(argument, array) for argument, array in zip(arguments, arrays, strict=True)]
     columns = {a.symbol: np.broadcast_to(x, shape).reshape(-1) for a, x in zip(arguments, doubles, strict=True)}
@@ -90,20 +90,20 @@ def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int |
     return float(value) + 0.0  # an underflow has no sign
 
 
-def _as_array(argument: Argument, value: Any) -> np.ndarray:
+def as_array(argument: Argument, value: Any) -> np.ndarray:
     if isinstance(value, range) and value[MAX_POINTS:]:
         raise ValueError(f"{argument.name}: one call takes at most {MAX_POINTS} points")
     if np.ma.is_masked(value):
         raise ValueError(f"{argument.name} has masked entries; it must be {argument.allowed}")
     if isinstance(value, list | tuple) and any(hasattr(x, "__len__") and not isinstance(x, str) for x in value):
-        rows = [_as_array(argument, row) for row in value]
+        rows = [as_array(argument, row) for row in value]
         if len({row.shape for row in rows}) > 1:
             raise ValueError(f"{argument.name} has rows of different lengths")
         return np.stack(rows, dtype=None if len({row.dtype for row in rows}) == 1 else object)
     if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
         # A narrow or a long float stands for its own shortest decimal, not for that of its double.
         if array.dtype in (np.float16, np.float32):
-            return array.astype(str).astype(float)
+            return np.array([float(shortest_decimal(x)) for x in array.flat]).reshape(array.shape)
         if array.dtype.kind in "iu" or array.dtype == float:
             return array
         return np.fromiter(array.flat, dtype=object).reshape(array.shape)
@@ -112,7 +112,7 @@ def _as_array(argument: Argument, value: Any) -> np.ndarray:
     return np.array(array.tolist()).reshape(array.shape) if plain else array
 
 
-def _common_shape(arguments: Sequence[Argument], arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
+def common_shape(arguments: Sequence[Argument], arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
     try:
         shape = np.broadcast_shapes(*(array.shape for array in arrays))
     except ValueError:

@@ -100,3 +100,12 @@ def test_any_text_is_read_or_refused(text):
         assert str(error).startswith("x=") and len(str(error)) < 160
     else:
         assert number.is_infinite or number == 0 or 1e-301 < abs(number) < 1e301
+
+
+@pytest.mark.parametrize("kind", [np.float64, np.float32, np.longdouble])
+@pytest.mark.parametrize("wrap", [lambda x: x, np.array, lambda x: [x], lambda x: np.array([x])])
+def test_print_options_do_not_change_a_number(kind, wrap):
+    text = "1.2345678" if kind is np.float32 else "1.2345678901234567"
+    with np.printoptions(legacy="1.13", precision=3):
+        found = hebb.epsilon(wrap(kind(text)), digits=20)
+    assert np.ravel(found)[0] == hebb.epsilon(text, digits=20)
