@@ -156,6 +156,15 @@ def test_bad_arguments_are_refused(bad):
 def test_long_and_odd_formulas_compile_within_the_line(pdflatex):
     long = sum(k * H(k * t * sqrt(q / (1 - q))) for k in range(1, 9))
     names = [r"a\b", "50%", "a&b", "x_", "x^y^z", "#1", "{", "$", "größe", "温度", "a~b", "x_1_2", "<|>", r"\input x"]
+    names += [
+        r"\hat q",
+        "m_{k}^{+}",
+        r"\mathcal{Z}",
+        "rate_η",
+        r"\bm{\tilde\xi}'^{(2)}",
+        r"\hat{\input x}",
+        r"\hat\hat",
+    ]
     formulas = [
         *(long, 1 / long, long / (1 + long), sqrt(long), exp(long), 2**long, Average(log(long) * long, t)),
         Piecewise((long, (q < 1) & (alpha > 2)), (0, True)),

@@ -1,5 +1,7 @@
 """Drawing a result, with the line broken wherever the value jumps or does not exist."""
 
+import functools
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +11,9 @@ import numpy as np
 from . import latex
 from .arguments import Argument, exact
 from .errors import ValidityWarning
+from .evaluation import as_array, common_shape
 
+MAX_LINES = 30
 _POINTS = 201
 
 
@@ -18,15 +22,47 @@ def draw(result: Any, start: Any, stop: Any, ax: Any, options: dict[str, Any]) -
     free = [argument for argument in result._arguments if argument.name not in fixed]
     if not free:
         raise ValueError(f"{result.name} has no free argument to plot against")
-    x, y = sampled(lambda x: result(**fixed, **{free[0].name: x}), free[0], start, stop)
+    lines = _lines([argument for argument in result._arguments if argument.name in fixed], fixed)
+    curves = [sampled(functools.partial(_along, result, free[0].name, x), free[0], start, stop) for _, x in lines]
     if ax is None:
         import matplotlib.pyplot as plt
 
         ax = plt.subplots()[1]
-    ax.plot(x, y, **{"label": result.name, **({"marker": "o"} if free[0].integer else {}), **options})
-    ax.set_xlabel(f"${latex.formula(free[0].symbol)}$")
-    ax.set_ylabel(f"${latex.formula(result._symbol)}$")
+    for (setting, _), curve in zip(lines, curves, strict=True):
+        label = (
+            ", ".join(filter(None, [options.get("label"), setting])) if setting else options.get("label", result.name)
+        )
+        ax.plot(*curve, **{**({"marker": "o"} if free[0].integer else {}), **options, "label": label})
+    if lines[0][0]:
+        ax.legend()
+    ax.set_xlabel(latex.label(free[0].symbol))
+    ax.set_ylabel(latex.label(result._symbol))
     return ax
+
+
+def _along(result: Any, name: str, fixed: dict[str, Any], x: np.ndarray) -> Any:
+    return result(**fixed, **{name: x})
+
+
+def _lines(arguments: list[Argument], fixed: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """The values of each line, and a label that names those given as arrays."""
+    arrays = [as_array(argument, fixed[argument.name]) for argument in arguments]
+    shape = common_shape(arguments, arrays)
+    if not 1 <= math.prod(shape) <= MAX_LINES:
+        raise ValueError(f"a plot has from 1 to {MAX_LINES} lines, not {math.prod(shape)}")
+    found = []
+    for index in np.ndindex(shape):
+        values = {a.name: np.broadcast_to(x, shape)[index] for a, x in zip(arguments, arrays, strict=True)}
+        varied = (a for a, x in zip(arguments, arrays, strict=True) if x.shape)
+        texts = (f"{latex.label(a.symbol)} = {_number(a.read(values[a.name]))}" for a in varied)
+        found.append((", ".join(texts), values))
+    return found
+
+
+def _number(value: Any) -> str:
+    """A fraction such as 1/3 stays one."""
+    endless = value.is_Rational and value.q < 1000 and 10**9 % value.q
+    return (str(value) if endless else f"{float(value):.12g}").replace("inf", "∞").replace("-", "−")
 
 
 def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop: Any) -> tuple[Any, Any]:

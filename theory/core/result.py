@@ -159,7 +159,8 @@ class Result:
     def plot(self, start: Any = None, stop: Any = None, ax: Any = None, **options: Any) -> Any:
         """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
 
-        The default range is 0 to 10, as far as the argument allows. Other keywords go to Matplotlib's `plot`.
+        The default range is 0 to 10, as far as the argument allows. Arguments fixed by arrays broadcast, to one
+        labelled line each. Other keywords go to Matplotlib's `plot`.
         """
         from .plotting import draw
 

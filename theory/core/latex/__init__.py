@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -34,16 +34,32 @@ def formula(expr: Any) -> str:
 def latex(expr: Any, definitions: bool = False, *, width: int = WIDTH) -> str:
     r"""Any SymPy expression, such as a series, as LaTeX in the field's notation, with no math delimiters.
 
+    A mapping, such as the `equations` of a result, is set as aligned equations.
     `definitions` adds those of named constants, of Dt and of H. Lines are broken at `width` points.
 
     >>> import sympy, theory
     >>> print(theory.latex(theory.hebb.epsilon.series(sympy.oo, 1)))
     \frac{1}{\sqrt{2 \pi \alpha}}
     """
+    if not isinstance(expr, Mapping | sympy.Dict):
+        return aligned([(None, _expression(expr), "")], definitions, width)
+    if not expr:
+        raise ValueError("latex was given no equations; a closed form has none")
+    lefts = (sympy.Symbol(key) if isinstance(key, str) else _expression(key) for key in expr)
+    return aligned([(x, _expression(expr[key]), "=") for x, key in zip(lefts, expr, strict=True)], definitions, width)
+
+
+def _expression(expr: Any) -> Any:
     if not isinstance(expr, sympy.Basic | sympy.MatrixBase | numbers.Number):
         hint = "; call its own .latex()" if hasattr(expr, "latex") else ""
         raise ValueError(f"latex needs a SymPy expression, not {type(expr).__name__} {shown(expr)}{hint}")
-    return aligned([(None, sympy.sympify(expr, strict=True), "")], definitions, width)
+    return sympy.sympify(expr, strict=True)
+
+
+def label(symbol: sympy.Symbol) -> str:
+    """A symbol for Matplotlib, which knows less than TeX: a name that is not mathematics stays plain text."""
+    text = formula(symbol)
+    return str(symbol.name).replace("$", r"\$") if text.startswith(r"\text{") else f"${text}$"
 
 
 def lines(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> list[list[str]]:

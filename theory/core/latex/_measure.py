@@ -11,6 +11,7 @@ ROOMY = "[2.6ex]"  # after a row of tall cases
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _ONE_ARGUMENT = "sqrt hat bar tilde vec dot overline mathbf mathrm mathit mathcal mathbb boldsymbol text operatorname"
+_ONE_ARGUMENT += " ddot check breve widehat widetilde mathsf mathfrak"
 _ARGUMENTS = {rf"\{name}": 1 for name in (*_ONE_ARGUMENT.split(), "left", "right", "middle", "substack")}
 _ARGUMENTS |= dict.fromkeys((r"\biggl", r"\biggr"), 1)
 _ARGUMENTS |= {r"\frac": 2, r"\tfrac": 2, r"\dfrac": 2, r"\binom": 2}

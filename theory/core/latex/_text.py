@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from ._markup import mathematics
 from ._measure import text_width
 
 _SMALL = "alpha beta gamma delta zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
@@ -47,11 +48,13 @@ def _greek_name(character: str) -> str:
 
 
 def symbol(name: str) -> str:
-    """A symbol's name, as in eta, q_hat, alpha_c, w_star, x1 or sigma^2. Any other is set upright, as it stands."""
+    """A symbol's name, as in eta, q_hat, alpha_c, w_star, x1 or sigma^2, or in LaTeX. Any other is text."""
     spelt = _without_markup("".join(map(_greek_name, name)))
     match = re.fullmatch(r"([A-Za-z]+)([0-9]*)((?:_[A-Za-z0-9]+)*)(?:\^?(\*|(?<=\^)[0-9]+)|('+))?", spelt)
-    if not match or (len(match[1]) > 1 and match[1] not in GREEK and not name.isascii()):
-        return rf"\text{{{escaped(name)}}}"
+    if not match or any(len(word) > 1 and not word.isascii() for word in re.findall(r"[^\W\d_]+", name)):
+        letters = {rf"\{word}": command for word, command in GREEK.items()}
+        letters |= {x: GREEK[_greek_name(x)] for x in name if not x.isascii() and _greek_name(x) in GREEK}
+        return mathematics(name, letters) or rf"\text{{{escaped(name)}}}"
     if match[1] == "det" and match[3]:
         return rf"\det {symbol(spelt[4:])}"
     text, lowered, raised = _word(match[1]), [], [match[4] or "", r"\prime" * len(match[5] or "")]
