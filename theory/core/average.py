@@ -5,6 +5,7 @@ from typing import Any
 import sympy
 from sympy import S, exp, sqrt
 
+from .convergence import exists
 from .special import H, phi
 
 
@@ -47,6 +48,18 @@ class Binder(sympy.Expr):
 
         return evalf(self, prec)
 
+    def _pythoncode(self, printer: Any) -> str:
+        from .lambdified import code
+
+        return code(self, printer, "_quenched_floats")
+
+    def _mpmathcode(self, printer: Any) -> str:
+        from .lambdified import code
+
+        return code(self, printer, "_quenched_mpmath")
+
+    _numpycode = _lambdacode = _pythoncode
+
 
 class Average(Binder):
     """`Average(f, t)` is the integral of f Dt: the mean of f over a standard normal t.
@@ -84,9 +97,26 @@ class Average(Binder):
 
     def doit(self, **hints: Any) -> sympy.Expr:
         integrand, variable = self.args
-        terms = sympy.Add.make_args(sympy.expand_mul(sympy.expand_multinomial(integrand.doit(**hints))))
-        parts = (term.as_independent(variable, as_Add=False) for term in terms)
+        integrand = integrand.doit(**hints)
+        terms = sympy.Add.make_args(sympy.expand_mul(sympy.expand_multinomial(integrand)))
+        parts = [term.as_independent(variable, as_Add=False) for term in terms]
+        if any(exists(part, variable) is False for _, part in parts):  # the terms may yet cancel
+            exists(integrand, variable, or_raise=True)
+            return Average(integrand, variable)
         return sympy.Add(*(factor * _closed_form(part, variable) for factor, part in parts))
+
+    def _eval_nseries(self, x: sympy.Symbol, n: int, logx: Any, cdir: int = 0) -> sympy.Expr:
+        from .average_series import expanded
+
+        return expanded(self, x, n)
+
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
+        from .average_series import leading_term
+
+        return leading_term(self, x)
+
+    def _eval_rewrite_as_Integral(self, integrand: sympy.Expr, variable: sympy.Symbol, **hints: Any) -> sympy.Expr:
+        return sympy.Integral(integrand * phi(variable), (variable, -sympy.oo, sympy.oo))
 
     def _latex(self, printer: Any, exp: str | None = None) -> str:
         integrand, variable = self.args
@@ -98,6 +128,22 @@ class Average(Binder):
     def _pretty(self, printer: Any) -> Any:
         integrand, variable = self.args
         return printer._print(sympy.Function(f"E_{variable.name}")(integrand))
+
+
+class Searched(Average):
+    """An average of a user's integrand, whose panels come from a search and not from shapes that are known."""
+
+    def doit(self, **hints: Any) -> sympy.Expr:
+        return searched(super().doit(**hints))
+
+
+def searched(expr: sympy.Expr) -> sympy.Expr:
+    """`expr` with each average searched, unless it holds a solver's own function, which declares its features."""
+
+    def is_open(e: sympy.Basic) -> bool:
+        return type(e) is Average and not any(hasattr(f, "_features") for f in e.atoms(sympy.Function))
+
+    return expr.replace(is_open, lambda e: Searched(*e.args))
 
 
 def average(integrand: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
@@ -136,7 +182,7 @@ def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
         return _sifted(term, t)
     x = sympy.Dummy("x", positive=True)
     halves = [sympy.powsimp(term.subs(t, side * x)) for side in (1, -1)]
-    if sympy.expand(sum(halves)) == 0:
+    if sympy.expand(sum(halves)) == 0 and exists(term, t):
         return S.Zero
     if all(half.is_polynomial(x) for half in halves):
         return sympy.Add(*(c * _half_moment(k) for (k,), c in sympy.Poly(sum(halves), x).terms()))

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 import sympy
+from mpmath import libmp
 
 from .arithmetic import digits_arithmetic
 
@@ -51,6 +52,6 @@ class Constant(sympy.NumberSymbol):
 
 @functools.lru_cache(maxsize=1024)
 def _constant_value(definition: sympy.Expr, prec: int) -> tuple[int, int, int, int]:
-    from .digits import evalf
+    from .digits import value_at
 
-    return evalf(definition, prec)._mpf_  # type: ignore[union-attr]
+    return value_at(definition, {}, 12 * (libmp.prec_to_dps(prec) // 12 + 1))._mpf_

@@ -1,6 +1,7 @@
 """Code for the parts of a formula that hold a formula of their own: averages, integrals, sums, roots, cases."""
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 import sympy
 
-from .arithmetic import FLOATS, Floats
-from .average import Average
+from . import search
+from .arithmetic import FLOATS, Digits, Floats
+from .average import Average, Searched
 from .ball import Ball, Tracked, flattened, rearranged, value_of
-from .gauss import gaussian_averages
-from .landmarks import landmarks
+from .gauss import averages_on, gaussian_averages
+from .landmarks import MODERATE, coefficients, has_only_landmarks, landmarks
 from .program import BINDERS, Program
 from .roots import only_root
 from .tanh_sinh import integral
@@ -24,10 +26,14 @@ _landmarks = functools.lru_cache(maxsize=4096)(landmarks)
 
 def average(program: Program, expr: Average) -> int:
     """Averages with the same landmarks are taken together, on the same nodes."""
+    if isinstance(expr, Searched):
+        return _searched(program, expr)
     t, marks = expr.args[1], _landmarks(*expr.args)
 
     def joins(other: Average) -> bool:
-        nested = any(t not in inner.free_symbols for inner in other.args[0].atoms(Average))
+        nested = isinstance(other, Searched) or any(
+            t not in inner.free_symbols for inner in other.args[0].atoms(Average)
+        )
         return other.args[1] == t and other not in program.slots and not nested and _landmarks(*other.args) == marks
 
     group = [expr]
@@ -59,6 +65,35 @@ def average(program: Program, expr: Average) -> int:
     for index, member in enumerate(group):
         program.slots[member] = program.step(lambda _, values, index=index: values[index], [together])
     return program.slots[expr]
+
+
+def _searched(program: Program, expr: Searched) -> int:
+    """The panels of each set of parameters come from a search of the whole line."""
+    integrand, t = expr.args
+    symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
+    body, unsearched = Program([*symbols, t], [integrand], inner=True), integrand.replace(Searched, Average)
+    # A search for each of many rows is slow, and finds nothing new in an integrand that has only landmarks.
+    quick = Program(symbols, [Average(integrand, t)]) if symbols and has_only_landmarks(integrand, t) else None
+    sizes = Program(symbols, coefficients(integrand, t) if quick else [])
+
+    def panels(plain: Floats, row: Sequence[Any]) -> list[tuple[Any, Any]]:
+        if not all(map(plain.finite, row)):
+            return []
+        many = isinstance(plain, Digits)
+        digits = 12 * math.ceil(plain.digits / 12 - 0.5) + 6  # so that two passes may share a search
+        given = tuple(zip(symbols, row if many else map(float, row), strict=True))
+        return [tuple(map(search.to_mpmath, ends)) for ends in search.gaussian_panels(unsearched, t, given, digits)]
+
+    def run(arithmetic: Floats, *args: Any) -> Any:
+        shape, values = flattened(arithmetic, args)
+        if quick and all(
+            np.all(abs(x) < MODERATE) for x in sizes(FLOATS, *(FLOATS.array(value_of(x)) for x in values))
+        ):
+            return quick(arithmetic, *args)[0]
+        rows = [panels(arithmetic.plain, [value_of(x)[i] for x in values]) for i in range(int(np.prod(shape)))]
+        return _joined(averages_on(_on_rows(body, values, column=True), rows, arithmetic), shape)
+
+    return program.step(run, map(program.slot, symbols))
 
 
 def _integral(program: Program, expr: sympy.Integral) -> int:
@@ -235,6 +270,8 @@ def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Flo
 def _converted(x: Any, using: Floats) -> Any:
     if using.plain is FLOATS and value_of(x).dtype == object:
         x = FLOATS.array(value_of(x))
+    elif isinstance(using, Digits) and value_of(x).size and type(value_of(x).flat[0]) is not using.ctx.mpf:
+        x = using.array(value_of(x))
     if not isinstance(using, Tracked):
         return value_of(x)
     return x if isinstance(x, Ball) else using.rounded(x)

@@ -9,10 +9,10 @@ import sympy
 from mpmath import libmp
 
 from .arithmetic import Digits, Floats, digits_arithmetic
-from .average import Average
+from .average import Average, searched
 from .ball import Ball, Tracked
-from .errors import PrecisionError
-from .landmarks import require_known_kinks
+from .convergence import exists
+from .errors import NoSolution, PrecisionError
 from .program import compiled
 
 MAX_DIGITS = 2000
@@ -98,12 +98,15 @@ def to_float(value: Any, digits: int) -> sympy.Float:
 @functools.lru_cache(maxsize=1024)
 def _constant(expr: sympy.Expr, digits: int) -> Any:
     """Remembered, since SymPy asks again whenever it wonders about the sign of a term."""
-    require_known_kinks(expr)
-    return value_at(expr, {}, digits)
+    return value_at(searched(expr), {}, digits)
 
 
 class _Unconfirmed(PrecisionError, ValueError):
     """SymPy evaluates the terms of a sum just to print them in order, and there forgives a ValueError."""
+
+
+def _is_odd(f: sympy.Expr, x: sympy.Symbol) -> bool:
+    return bool(f.subs(x, -x) == -f and exists(f, x))
 
 
 def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
@@ -112,12 +115,18 @@ def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
         return None
     if any(arg.is_extended_real is False for arg in expr.args):
         return expr.rewrite(sympy.erfc).evalf(libmp.prec_to_dps(prec)) if hasattr(expr, "_as_plain") else None
+    if isinstance(expr, Average) and _is_odd(*expr.args):  # no precision confirms a zero
+        return sympy.Float(0)
     try:
         value = _constant(expr, 12 * (libmp.prec_to_dps(prec) // 12 + 1))
     except PrecisionError as error:
+        if prec < 20 and isinstance(error, NoSolution):  # SymPy is only wondering about a sign
+            return None
+        if isinstance(error, NoSolution):
+            raise
         if expr.doit() == 0:
             return sympy.Float(0)
-        if prec < 20:  # SymPy is only wondering about a sign
+        if prec < 20:
             return None
         raise _Unconfirmed(*error.args) from None
     return sympy.Float._new(libmp.mpf_pos(value._mpf_, prec, "n"), prec)

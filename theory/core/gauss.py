@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import legendre
 
-from .arithmetic import FLOATS, Digits, Floats
-from .ball import Ball
+from .arithmetic import FLOATS, Digits, Floats, digits_arithmetic
+from .ball import Ball, value_of
 from .legendre import gaussian_rule
 
 Integrand = Callable[[Floats, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
@@ -70,16 +70,56 @@ def gaussian_averages(
 
     An inner average only needs absolute accuracy, so it does not follow landmarks into the far tail.
     """
-    plain = arithmetic.plain
-    panels, resolved = _first_panels(marks, batch, plain, inner)
-    if isinstance(plain, Digits):
-        design = _design(integrand, panels, batch, FLOATS, plain.digits) if plain.digits < 200 else None
+    panels, resolved = _first_panels(marks, batch, arithmetic.plain, inner)
+    return _integrated(integrand, panels, resolved, arithmetic, arithmetic.plain, inner=inner, open_ended=True)
+
+
+def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]], arithmetic: Floats) -> list[Any]:
+    """The same on panels that a search has found, one list for each set of parameters. Nothing lies outside them."""
+    rows, plain = [row or [(0, 1)] for row in rows], arithmetic.plain
+    owner, ends = np.repeat(np.arange(len(rows)), [len(row) for row in rows]), [x for row in rows for x in row]
+    far = np.array([float(max(-low, high)) for low, high in ends])
+    depth = np.array([-math.log10(max(float(high - low), 1e-300)) for low, high in ends]) + np.log10(np.maximum(far, 1))
+    resolved = np.bincount(owner, (far > _FLOAT_REACH - 2) | (depth > (7 if isinstance(plain, Digits) else 14))) == 0
+
+    def using(nodes: Floats) -> list[Any]:
+        panels = _Panels(owner, *nodes.array(ends).T)
+        return _integrated(integrand, panels, resolved, arithmetic, nodes, inner=False, open_ended=False)
+
+    if not isinstance(plain, Digits):
+        return using(plain)
+    # Nodes need more digits than the sum does: beside a singularity, and where 1 - H(t) is taken in the far tail.
+    extra = 0 if resolved.all() else 32 * math.ceil(2 * max(depth.max(), 0) / 32)
+    found = using(digits_arithmetic(plain.digits + extra))
+    finite = all(plain.finite(value_of(x)).all() for x in found)
+    return found if finite else using(digits_arithmetic(3 * plain.digits + extra))
+
+
+def _integrated(
+    integrand: Integrand,
+    panels: _Panels,
+    resolved: np.ndarray,
+    arithmetic: Floats,
+    nodes: Floats,
+    *,
+    inner: bool,
+    open_ended: bool,
+) -> list[Any]:
+    """The integrand is taken in the arithmetic `nodes`."""
+    plain, batch = arithmetic.plain, len(resolved)
+    designed = functools.partial(_design, integrand, panels, batch, digits=plain.digits, open_ended=open_ended)
+    if isinstance(nodes, Digits):
+        design = designed(FLOATS) if plain.digits < 200 and (inner or resolved.all()) else None
         if design is None or not _floats_suffice(design, batch, plain.digits, resolved, inner):
-            design = _design(integrand, panels, batch, plain, plain.digits)
-        values, sizes = _high_order(integrand, design, batch, plain)
+            design = designed(nodes)
+        values, sizes = _high_order(integrand, design, batch, nodes, plain.digits)
+        values, sizes = (values, sizes) if nodes is plain else (plain.array(values), plain.array(sizes))
         errors = sizes * (plain.eps * 16)
     else:
-        design = _design(integrand, panels, batch, plain, plain.digits)
+        design = designed(plain)
+        if not open_ended:  # the ends of a narrow panel are rounded
+            low, high = design.panels.low, design.panels.high
+            design.errors += design.sizes * plain.eps * np.maximum(-low, high) / (high - low)
         if arithmetic.tracked:  # rounding errors vary smoothly, so a few nodes measure them
             design.errors += _weighted(integrand, design.panels, _FEW_NODES, arithmetic) @ _FEW_WEIGHTS
         values, errors = (_totals(rows, design.panels.owner, batch) for rows in (design.sums, design.errors))
@@ -130,7 +170,7 @@ def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Flo
     return values
 
 
-def _design(integrand: Integrand, panels: _Panels, batch: int, plain: Floats, digits: int) -> _Design:
+def _design(integrand: Integrand, panels: _Panels, batch: int, plain: Floats, digits: int, open_ended: bool) -> _Design:
     nodes, projections = plain.array(_NODES), plain.array(_PROJECTIONS)
     negligible = plain.number(10) ** -digits
     limit = 1e9 if isinstance(plain, Digits) else _FLOAT_REACH
@@ -158,7 +198,7 @@ def _design(integrand: Integrand, panels: _Panels, batch: int, plain: Floats, di
         np.minimum.at(first, panels.owner, low)
         np.maximum.at(last, panels.owner, high)
         further = panels[split].halved()
-        for side, end, ends, node in ((-1, low, first, 0), (1, high, last, -1)):
+        for side, end, ends, node in ((-1, low, first, 0), (1, high, last, -1)) if open_ended else ():
             open_end = (magnitudes[..., node] > scale * negligible * 100).any(axis=0) & (end == ends[panels.owner])
             errors[:, open_end & ~split & ((np.abs(end) >= limit) | (turn == _MAX_ROUNDS - 1))] = np.inf
             grow = open_end & ~split & (np.abs(end) < limit)
@@ -193,14 +233,14 @@ def _floats_suffice(design: _Design, batch: int, digits: int, resolved: np.ndarr
     return bool(resolved.all() and ((sizes > 10.0 ** (digits - 235)) & (errors < 1e-3 * sizes)).all())
 
 
-def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits) -> tuple[Any, Any]:
+def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits, digits: int) -> tuple[Any, Any]:
     """Integrate each panel with the order that its size and its rate of convergence call for."""
     totals = _totals(design.sizes, design.panels.owner, batch)[:, design.panels.owner]
     share = np.fmax(_log10(design.sizes, plain), _unseen(design, batch, plain)) - _log10(totals, plain)
     rate = np.clip(np.nan_to_num(_log10(design.sizes, plain) - _log10(design.tails, plain)) / 22, 0.3, 0.7)
-    wanted = np.where(np.isnan(share), 0, np.maximum(plain.digits + 1 + share, 0))
+    wanted = np.where(np.isnan(share), 0, np.maximum(digits + 1 + share, 0))
     orders = (wanted / (2 * rate)).max(axis=0)
-    orders = _available(orders, plain.digits)
+    orders = _available(orders, digits)
     values = np.full((len(totals), batch), plain.ctx.zero)
     for order in np.unique(orders[orders > 0]).tolist():
         panels = design.panels[orders == order]

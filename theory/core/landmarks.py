@@ -14,10 +14,12 @@ from .average import Average
 from .ball import Tracked
 from .program import BINDERS, compiled
 from .roots import Root
+from .special import H, Sigmoid
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
 _KINKED = (sympy.Abs, sympy.sign, sympy.Heaviside)
-_STAIRS = (sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod)
+_STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
+MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
 _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
 
@@ -30,14 +32,30 @@ def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
     return frozenset(found)
 
 
-def require_known_kinks(expr: sympy.Expr) -> None:
-    """Refuse an average with a kink or jump that cannot be placed. Beside a panel's edge, no node would see it."""
-    for average in expr.atoms(Average):
-        integrand, t = average.args
-        lost = [u for u, width in _arguments(integrand, t, {}) if width == 0 and _zeros(u, width, t) is None]
-        lost += [stairs for stairs in integrand.atoms(*_STAIRS) if t in stairs.free_symbols]
-        if lost:
-            raise ValueError(f"the breakpoints of {lost[0]} cannot all be found; give them as conditions on {t} itself")
+def has_only_landmarks(expr: sympy.Basic, t: sympy.Symbol) -> bool:
+    """Whether it is a low polynomial in steps and kinks of linear arguments. Its coefficients must be moderate."""
+
+    def is_linear(u: sympy.Expr) -> bool:
+        return bool(u.is_polynomial(t) and not u.diff(t).has(t) and has_only_landmarks(u, t))
+
+    if t not in expr.free_symbols or expr == t:
+        return True
+    if isinstance(expr, Relational | sympy.Max | sympy.Min):
+        return all(map(is_linear, expr.args))
+    if isinstance(expr, (*_KINKED, *_STEPS)):
+        return is_linear(expr.args[0])
+    if isinstance(expr, sympy.log):
+        return isinstance(expr.args[0], sympy.cosh | H) and is_linear(expr.args[0].args[0])
+    low_power = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= 8
+    joins = isinstance(expr, sympy.Add | sympy.Mul | sympy.Piecewise | sympy.Tuple | sympy.And | sympy.Or)
+    return bool(joins or low_power) and all(has_only_landmarks(arg, t) for arg in expr.args)
+
+
+def coefficients(expr: sympy.Basic, t: sympy.Symbol) -> list[sympy.Expr]:
+    """Its largest parts that do not depend on t."""
+    if isinstance(expr, sympy.Expr) and t not in expr.free_symbols:
+        return [expr]
+    return [part for arg in expr.args for part in coefficients(arg, t)]
 
 
 def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[Landmark]]) -> set[Landmark]:

@@ -54,6 +54,11 @@ class Special(Numeric):
     def _eval_rewrite_as_erfc(self, *args: sympy.Expr, **hints: Any) -> sympy.Expr:
         return self._as_plain().rewrite(sympy.erfc)
 
+    def _pythoncode(self, printer: Any) -> str:
+        return f"({printer._print(self._as_plain())})"  # the printer takes a function for an atom, as in 1/H
+
+    _mpmathcode = _numpycode = _lambdacode = _pythoncode
+
 
 class H(Special):
     """The Gaussian upper tail, H(x) = erfc(x / sqrt 2) / 2.
@@ -101,9 +106,8 @@ class H(Special):
         return rf"H{power}\!\left({printer._print(self.args[0])}\right)"
 
     def _numpycode(self, printer: Any) -> str:
-        return f"({printer._print(self._as_plain())})"  # the printer takes a function for an atom, as in 1/H
-
-    _mpmathcode = _pythoncode = _numpycode
+        # NumPy has no erfc of its own, and that of `math` takes no arrays.
+        return f"{printer._module_format('scipy.special.ndtr')}({printer._print(-self.args[0])})"
 
     @staticmethod
     def _numeric(arithmetic: Floats, x: Any) -> Any:

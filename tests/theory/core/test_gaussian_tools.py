@@ -86,14 +86,6 @@ def test_a_rounded_kink_beside_the_edge_of_a_panel_is_found():
     assert agree(Average(sqrt(u**2 + Rational(1, 10**20)), t), Average(abs(u), t).evalf(20), 15)
 
 
-@pytest.mark.parametrize(
-    "integrand", [sympy.floor(t), sympy.sign(sympy.sin(9 * t)), Average(abs(t**3 + z), t).subs(z, t)], ids=str
-)
-def test_breakpoints_that_cannot_be_found_are_refused(integrand):
-    with pytest.raises(ValueError, match="cannot all be found"):
-        Average(integrand, t).evalf()
-
-
 def test_the_slope_of_a_jump_is_not_lost():
     assert Average(sympy.sign(t + z), t).diff(z).subs(z, 0).doit() == sqrt(2 / pi)
     assert Average(t * sympy.DiracDelta(2 * t - 2), t).doit() == exp(-Rational(1, 2)) / sqrt(8 * pi)

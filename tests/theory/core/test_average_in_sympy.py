@@ -1,0 +1,60 @@
+"""An average under lambdify, nsolve, rewrite and series."""
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from scipy import special
+from sympy import Rational, exp, log, sqrt, tanh
+
+from theory import Average, H, NoSolution, q, t
+
+x = sympy.Symbol("x")
+TAIL = Average(H(x * t + 1), t)  # which is H(1 / sqrt(1 + x**2))
+
+
+@pytest.mark.parametrize("modules", [None, "numpy", "scipy"])
+def test_lambdify_takes_arrays(modules):
+    points = np.array([[-2, 0], [0.5, 30]])
+    expected = special.ndtr(-1 / np.hypot(1, points)) / special.ndtr(-points)
+    assert sympy.lambdify(x, TAIL / H(x), modules)(points) == pytest.approx(expected, rel=1e-12)
+
+
+def test_lambdify_follows_the_precision_of_mpmath():
+    with mpmath.workdps(40):
+        found = sympy.lambdify(x, TAIL, "mpmath")(mpmath.mpf(1) / 3)
+        assert abs(found - mpmath.ncdf(-3 / mpmath.sqrt(10))) < 1e-39
+
+
+def test_lambdify_keeps_the_bound_variable_apart():
+    assert sympy.lambdify((t, x), t + Average((t + x) ** 2, t), "math")(10, 2) == pytest.approx(15, rel=1e-12)
+
+
+def test_a_lambdified_average_is_searched():
+    f = sympy.lambdify(x, Average(1 + exp(x * t - x**2 / 2), t))
+    assert f([1, 30, 50]) == pytest.approx([2, 2, 2], rel=1e-12)
+    with pytest.raises(NoSolution, match="diverges"):
+        sympy.lambdify(x, Average(exp(x * t**2), t))(1)
+
+
+def test_nsolve_finds_a_root_to_its_digits():
+    root = sympy.nsolve(TAIL - H(Rational(1, 2)), x, 1.5, prec=25)
+    assert abs(root - sqrt(3)) < 1e-23
+
+
+def test_an_average_is_an_integral():
+    assert Average(x * t**2, t).rewrite(sympy.Integral).doit() == x
+
+
+def test_a_series_is_taken_under_the_integral():
+    assert Average(tanh(q + sqrt(q) * t), t).series(q, 0, 4) == q - q**2 + 5 * q**3 / 3 + sympy.O(q**4)
+    assert log(Average(exp(x * t), t)).series(x, 0, 4) == x**2 / 2 + sympy.O(x**4)
+
+
+@pytest.mark.parametrize(
+    ("integrand", "cause"),
+    [(abs(t - q), "breakpoint moves"), (sqrt(t**2 + q), "does not converge"), (tanh(t / q + 1), "singular")],
+)
+def test_a_series_that_would_be_wrong_is_refused(integrand, cause):
+    with pytest.raises(ValueError, match=cause):
+        Average(integrand, t).series(q, 0, 2)

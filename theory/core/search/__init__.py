@@ -1,0 +1,36 @@
+"""The search for what samples would miss: narrow features, poles, far mass and growth.
+
+It knows no shapes. It encloses each part of a formula in intervals, and divides the line until each function's
+argument moves by less than that function's own scale, or matters less than a tolerance.
+What it cannot bound it refuses.
+"""
+
+import functools
+from typing import Any
+
+import sympy
+
+from ._features import Survey, hidden_on
+from ._integrals import Divergent, Panels
+from ._intervals import precision, to_mpmath
+from ._tree import Unbounded, node
+
+__all__ = ["Divergent", "Survey", "Unbounded", "can_bound", "gaussian_panels", "hidden_on", "to_mpmath"]
+
+
+def can_bound(expr: sympy.Expr) -> bool:
+    """Whether the search knows each of its functions."""
+    try:
+        node(expr)
+    except Unbounded:
+        return False
+    return True
+
+
+@functools.lru_cache(maxsize=1024)
+def gaussian_panels(
+    integrand: sympy.Expr, t: sympy.Symbol, given: tuple[tuple[sympy.Symbol, Any], ...], digits: int
+) -> list[tuple[Any, Any]]:
+    """Panels outside which the average has no weight, and in which no feature hides, to `digits` digits."""
+    with precision(64):
+        return Panels(integrand, t, dict(given), digits).found()
