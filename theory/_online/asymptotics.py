@@ -22,10 +22,10 @@ def power_law(d: Derivation, flow: Flow, claim: str) -> sympy.Expr:
     """The leading term of epsilon. `claim` must show that the solution does approach it."""
     angle_rate = _small_angle(d, flow.angle)
     for constant in angle_rate.atoms(Constant):
-        d.step(
-            r"At small angles only margins of order $\theta$ count, which leaves", constant.label, constant.definition
-        )
-    d.step(r"At small angles, keep the leading term of each average.", ANGLE_RATE, angle_rate, "~")
+        text = r"At small angles only margins of order $\theta$ count, which leaves"
+        value = d.step(text, constant.label, constant.definition)
+        angle_rate = angle_rate.xreplace({constant: Constant(constant.label, value)})
+    angle_rate = d.step(r"At small angles, keep the leading term of each average.", ANGLE_RATE, angle_rate, "~")
     ansatz = {theta: _a * alpha**-_p, length: _b * alpha**_q}
     equations = [(ansatz[theta], angle_rate)]
     if angle_rate.has(length):

@@ -16,10 +16,11 @@ from ..core.methods import Exact
 from ..core.power_series import NoExpansion
 from ..core.result import Group, Result, expansion
 from ..core.symbols import ByName, R, alpha, theta
-from . import asymptotics, equations, features, reading
+from . import asymptotics, equations, reading
 from .equations import Flow
 from .trajectory import Trajectory
 from .variables import START_LENGTH, START_OVERLAP, length
+from .watch import Watch
 
 MAX_DIGITS = 60
 _ALPHA = Argument(alpha, 0, 1e30, also=(oo,))
@@ -49,7 +50,7 @@ class Dynamics(Group):
         queries: bool = False,
         drift: sympy.Expr = sympy.S.Zero,
         decay: sympy.Expr = sympy.S.Zero,
-        pace: sympy.Expr = sympy.S.Zero,
+        watch: Watch | None = None,
         max_digits: int = MAX_DIGITS,
     ) -> None:
         self._parameters, self._source = tuple(parameters), source
@@ -65,10 +66,10 @@ class Dynamics(Group):
                 text = r"Integrate from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
                 return d.step(text, symbol, observable)
 
-            method = Trajectory(lambda: derived()[1], observable, self._final_angle, pace)
+            method = Trajectory(lambda: derived()[1], lambda: found._derivation.conclusion, self._final_angle, watch)
             arguments = [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)]
             details = {"source": source, "status": "exact", "max_digits": max_digits, "doc": f"{meaning}. {doc}"}
-            found = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
+            found: Result = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
             expansion(found)(functools.partial(self._series, observable))
             return found
 
@@ -157,6 +158,13 @@ class Rule(Dynamics):
             queries=queries,
             drift=parts["drift"],
             decay=parts["decay"],
-            pace=features.pacemaker(*reading.acting(parts, queries).values()),
+            watch=Watch(*reading.acting(parts, queries).values()),
         )
         self._rename("rule")
+        self._recipe = functools.partial(type(self), queries=queries, drift=drift, decay=decay), (modulation,)
+        for name, member in self._members().items():
+            member._recipe = getattr, (self, name)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The call is repeated, since generated code cannot be pickled."""
+        return self._recipe

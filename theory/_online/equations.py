@@ -106,7 +106,7 @@ def best_modulation(d: Derivation) -> sympy.Expr:
 
 def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> Flow:
     """Record the equations of a rule in `d`."""
-    d.step(
+    modulation = d.step(
         r"The student $\mathbf{J}$ has length $\ell \sqrt{n}$ and angle $\theta$ to the teacher. Each pattern $\xi$, "
         r"with its label $\sigma$, is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The margin "
         r"is the component of $\sigma\xi$ along the student, and this rule has the modulation",
@@ -114,10 +114,11 @@ def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Ex
         modulation,
     )
     if decay != 0:
-        d.step(r"Each step also shrinks the student by the factor $1 - \Lambda/n$.", sympy.Symbol("Lambda"), decay)
+        text = r"Each step also shrinks the student by the factor $1 - \Lambda/n$."
+        decay = d.step(text, sympy.Symbol("Lambda"), decay)
     if drift != 0:
         text = r"After each step the teacher turns at random, keeping the overlap $1 - D/n$ with itself, where"
-        d.step(text, sympy.Symbol("D"), drift)
+        drift = d.step(text, sympy.Symbol("D"), drift)
     d.say(
         r"Let $v$ be the component of $\sigma\xi$ across the student, towards the teacher. The label confines it to "
         r"$v \sin\theta > -\text{margin} \cos\theta$, and it is integrated out. "
@@ -131,15 +132,15 @@ def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Ex
         else:
             averages[name], shown = _averaged(modulation**power, name, marks(modulation))
         d.define(f"The mean of {meaning} is", name, shown, lemma="online.averages")
-    angle_rate, length_rate = _rates(drift, decay)
     texts = (
         r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes. So",
         "and",
     )
-    for text, left, right in zip(texts, (ANGLE_RATE, LENGTH_RATE), (angle_rate, length_rate), strict=True):
-        d.lemma("online.user_rule", text, left, right)
-        d.equations[left] = sympy.expand_mul(d.unfolded(right))
-    return Flow(angle_rate, length_rate, averages, drift, decay)
+    rates = []
+    for text, left, right in zip(texts, (ANGLE_RATE, LENGTH_RATE), _rates(drift, decay), strict=True):
+        rates.append(d.lemma("online.user_rule", text, left, right))
+        d.equations[left] = sympy.expand_mul(d.unfolded(rates[-1]))
+    return Flow(rates[0], rates[1], averages, drift, decay)
 
 
 def _averaged(f: sympy.Expr, name: sympy.Symbol, marked: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

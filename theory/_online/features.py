@@ -15,9 +15,10 @@ from ..core.special import H, Special
 from ..core.symbols import alpha, margin, theta
 from .variables import STATE, VARIABLES
 
-_KINKS = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
+KINKS = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 # These vary only where their argument is of order one, and leave no trace of it further away.
 STEPS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.sech, sympy.erf, sympy.erfc, H)
+POSITIVE_STEPS = (sympy.exp, sympy.cosh, sympy.sech, sympy.erfc, H)
 
 
 class Mark(Special):
@@ -43,7 +44,7 @@ def marks(modulation: sympy.Expr) -> sympy.Expr:
     """A product of marks for the features that quadrature would miss, or a ValueError if one cannot be located."""
     found: set[sympy.Expr] = set()
     for part, u, width in _arguments(modulation):
-        for branch in _branches(u) if u.has(margin) else ():
+        for branch in branches(u) if u.has(margin) else ():
             if (places := located(branch, width)) is None:
                 raise ValueError(
                     f"the modulation has {shown(part)}, whose argument must be linear or quadratic in the margin, "
@@ -61,7 +62,7 @@ def pacemaker(*formulas: sympy.Expr) -> sympy.Expr:
     """
     found = set()
     for _, u, _ in itertools.chain.from_iterable(map(_arguments, formulas)):
-        for branch in _branches(u):
+        for branch in branches(u):
             found.update(_moving_parts(branch))
     # A mere power of the length has no zero, and is solved for in its logarithm already.
     moving = (u for u in found if u.has(alpha, theta) or any(x.has(*STATE) for x in u.atoms(sympy.Add, sympy.Function)))
@@ -71,12 +72,12 @@ def pacemaker(*formulas: sympy.Expr) -> sympy.Expr:
 def crossings(formula: sympy.Expr) -> Iterator[tuple[sympy.Basic, sympy.Expr]]:
     """Each switch, with each expression at whose zero it may act."""
     for part, u, width in _arguments(formula):
-        yield from ((part, branch) for branch in _branches(u) if width == 0)
+        yield from ((part, branch) for branch in branches(u) if width == 0)
 
 
 def _arguments(formula: sympy.Expr) -> Iterator[tuple[sympy.Basic, sympy.Expr, sympy.Expr]]:
     """Triples (part, u, w): the part changes as u crosses the range from -w to w."""
-    for part in sympy.ordered(formula.atoms(Relational, *_KINKS, *STEPS, sympy.Pow)):
+    for part in sympy.ordered(formula.atoms(Relational, *KINKS, *STEPS, sympy.Pow)):
         if isinstance(part, Relational | sympy.Max | sympy.Min):
             yield from ((part, a - b, S.Zero) for a, b in itertools.combinations(part.args, 2))
         elif not part.is_Pow:
@@ -85,9 +86,9 @@ def _arguments(formula: sympy.Expr) -> Iterator[tuple[sympy.Basic, sympy.Expr, s
             yield part, part.exp * sympy.log(part.base), S.One
 
 
-def _branches(u: sympy.Expr) -> set[sympy.Expr]:
+def branches(u: sympy.Expr) -> set[sympy.Expr]:
     """The smooth expressions that u may equal, whichever way its switches go."""
-    switch = next(sympy.ordered(u.atoms(sympy.Piecewise, *_KINKS)), None)
+    switch = next(sympy.ordered(u.atoms(sympy.Piecewise, *KINKS)), None)
     if switch is None:
         return {u}
     if isinstance(switch, sympy.Piecewise):
@@ -96,7 +97,7 @@ def _branches(u: sympy.Expr) -> set[sympy.Expr]:
         ways = [switch.args[0], -switch.args[0]]
     else:
         ways = {sympy.sign: [S.One, -S.One], sympy.Heaviside: [S.One, S.Zero]}.get(switch.func, switch.args)
-    return set().union(*(_branches(u.xreplace({switch: way})) for way in ways))
+    return set().union(*(branches(u.xreplace({switch: way})) for way in ways))
 
 
 def located(u: sympy.Expr, width: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]] | None:

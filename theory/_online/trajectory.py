@@ -14,11 +14,12 @@ from ..core.average import Average
 from ..core.digits import confirmed, numbers
 from ..core.errors import PrecisionError
 from ..core.methods import Columns, Exact, Method
-from ..core.program import compiled
+from ..core.program import Program, compiled
 from ..core.special import phi
 from ..core.symbols import alpha, theta
 from .equations import C, Flow
 from .variables import START_LENGTH, START_OVERLAP, length
+from .watch import Values, Watch
 
 QUADRATURE_DIGITS = 30
 _QUADRATURE_REACH = 80  # -ln(theta); quadrature slows as the angle shrinks
@@ -42,14 +43,26 @@ _AT_START = {theta: sympy.acos(START_OVERLAP), length: START_LENGTH}
 class Trajectory(Method):
     """Evaluates `observable`, a function of theta and the length, along the solution of a flow.
 
-    `pace`, unless zero, is the rate of a third variable, which serves only to shorten the steps.
+    A user's rule has a `watch`. Its pace, unless zero, is the rate of a third variable, which only shortens the steps.
     """
 
     def __init__(
-        self, flow: Callable[[], Flow], observable: sympy.Expr, final_angle: Callable[[Exact], Any], pace: sympy.Expr
+        self,
+        flow: Callable[[], Flow],
+        observable: Callable[[], sympy.Expr],
+        final_angle: Callable[[Exact], Any],
+        watch: Watch | None,
     ) -> None:
-        self._flow, self._observable, self._final_angle, self._pace = flow, observable, final_angle, pace
-        self._read = compiled((_y, _z), observable.xreplace(_COORDINATES))
+        self._flow, self._conclusion, self._final_angle, self._watch = flow, observable, final_angle, watch
+        self._pace = watch.pace if watch else 0
+
+    @property
+    def _observable(self) -> sympy.Expr:
+        return self._conclusion()
+
+    @functools.cached_property
+    def _read(self) -> Program:
+        return compiled((_y, _z), self._observable.xreplace(_COORDINATES))
 
     @functools.cached_property
     def _rates(self) -> list[sympy.Expr]:
@@ -111,14 +124,14 @@ class Trajectory(Method):
 
             start = self._start(symbols, arithmetic, given(arithmetic))
             (time,) = numbers([values[alpha]], arithmetic)
-            vouch(0, start)
-            end = ode.in_digits(rates, start, time, arithmetic)
+            vouch(self._soon(float(time)), start)
+            end = ode.in_digits(rates, start, time, arithmetic, self._hazards(values, arithmetic.digits, float(time)))
             vouch(time, end)
             return self._read(arithmetic, *end[:2])[0]
 
         if self._observable == cos(theta) and self._stays_across(values):
             # No precision can confirm a zero. But the solution must exist.
-            Trajectory(self._flow, theta, self._final_angle, self._pace).digits(values, 1)
+            Trajectory(self._flow, lambda: theta, self._final_angle, self._watch).digits(values, 1)
             return sympy.S.Zero
         return confirmed(compute, digits, max_extra=25 if self._needs_quadrature else 45)
 
@@ -127,9 +140,23 @@ class Trajectory(Method):
         fixed = {symbol: value for symbol, value in values.items() if symbol != alpha}
         return bool(values[START_OVERLAP] == 0 and self._rates[0].subs({**fixed, _y: 0}) == 0)
 
-    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Floats], Sequence[Any]]) -> ode.Rates:
-        program = compiled((alpha, _y, _z, *symbols), *self._rates)
+    def _hazards(self, values: Values, digits: int, until: float) -> ode.Hazards:
+        return self._watch.hazards(values, digits, until) if self._watch else ode.NO_HAZARDS
 
+    def _soon(self, end: float) -> float:
+        """The start, or just after it if a schedule may be singular there."""
+        return min(end, 1) * 1e-9 if self._watch and self._watch.has_schedule else 0
+
+    def _marked(self, formula: sympy.Expr, symbols: tuple[sympy.Symbol, ...], row: Any) -> sympy.Expr:
+        """With the marks that the search finds for these parameters."""
+        if not (self._watch and formula.has(Average)):
+            return formula
+        marks = self._watch.marks(dict(zip(symbols, map(float, row), strict=True))).xreplace(_COORDINATES)
+        return formula if marks == 1 else formula.replace(Average, lambda f, x: Average(f * marks, x))
+
+    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Floats], Sequence[Any]]) -> ode.Rates:
+        marked = (self._marked(rate, symbols, given(FLOATS)) for rate in self._rates)
+        program = compiled((alpha, _y, _z, *symbols), *marked)
         widest = _QUADRATURE_REACH if self._needs_quadrature else np.inf
         longest = _LENGTH_REACH if any(rate.has(_z) for rate in self._rates) else np.inf
 
@@ -144,9 +171,11 @@ class Trajectory(Method):
         self, symbols: tuple[sympy.Symbol, ...], row: np.ndarray, times: np.ndarray, second_opinion: bool
     ) -> np.ndarray:
         start = self._start(symbols, FLOATS, list(row))
-        if not self._sound(symbols, row, np.zeros(1), FLOATS.array(start)[:, None]):
+        soon = np.array([self._soon(times.min())])
+        if not (second_opinion or self._sound(symbols, row, soon, FLOATS.array(start)[:, None])):
             return times * np.nan
-        states = ode.in_floats(self._bound(symbols, lambda _: list(row)), start, times, second_opinion)
+        hazards = self._hazards(dict(zip(symbols, row.tolist(), strict=True)), 15, times.min())
+        states = ode.in_floats(self._bound(symbols, lambda _: list(row)), start, times, second_opinion, hazards)
         sound = second_opinion or self._sound(symbols, row, times, states)
         return self._read(FLOATS, *states[:2])[0] if sound else times * np.nan
 
@@ -167,10 +196,23 @@ class Trajectory(Method):
             return True
         # Quadrature gives a number even for a divergent average, but then another one on stretched nodes.
         averages = [x / length ** (2 if name == C else 1) for name, x in flow.averages.items()]  # lest they overflow
-        one, other = (there(*x) for x in (averages, (x.replace(Average, _stretched) for x in averages)))
+        averages = [self._marked(x, symbols, row) for x in averages]
+        one, other = (
+            np.array([np.broadcast_to(value, reached.sum()) for value in there(*formulas)])
+            for formulas in (averages, (x.replace(Average, _stretched) for x in averages))
+        )
         size = dict(zip(flow.averages, one, strict=True))[C] ** 0.5  # which bounds V and B, where those cancel
-        floors = (1e-250 + (0 if name == C else 1e-14 * size) for name in flow.averages)
-        return all(np.all(abs(a - b) <= 1e-12 * abs(a) + floor) for a, b, floor in zip(one, other, floors, strict=True))
+        allowed = 1e-12 * abs(one) + 1e-250 + 1e-14 * np.outer([name != C for name in flow.averages], size)
+        # Neither sees a pole or a mass far out, nor a feature that has left its mark behind.
+        points = np.column_stack([times[reached], *states[:2, reached]])
+        inputs = (alpha, _y, _z, *symbols)
+        for i in np.unique(np.argsort(points[:, 0])[[len(points) // 2, -1]]):
+            found = self._watch and self._watch.searched(
+                averages, _COORDINATES, inputs, [*points[i].tolist(), *map(float, row)]
+            )
+            if found and not np.all(abs(one[:, i] - found) <= allowed[:, i]):
+                return False
+        return bool(np.all(abs(one - other) <= allowed))
 
 
 def _stretched(integrand: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:

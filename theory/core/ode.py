@@ -23,10 +23,26 @@ from .errors import PrecisionError
 Rates = Callable[..., Sequence[Any]]  # (arithmetic, t, *y) -> dy/dt, on arrays
 
 MAX_STEPS = 300
+_MAX_VETOED_STEPS = 2000  # further ones, to pass narrow features
+_MAX_SINGULAR_STEP = 10  # e-folds of time; the error of a longer one would be below doubles, but not below digits
 _STAGES = 20
 _TOLERANCE = 1e-14
 _NUDGE = 2.0**-18  # of a central difference
 _MAX_GROWTH = 4  # e-folds of an instability in one step; an implicit step that is much longer would damp it
+
+
+@dataclass(frozen=True)
+class Hazards:
+    """What samples of the rates cannot show.
+
+    `clear(times, states)` tells that no feature hides in such a step. `rough_start` stands for a term like sqrt(t).
+    """
+
+    clear: Callable[[np.ndarray, np.ndarray], bool] | None = None
+    rough_start: bool = False
+
+
+NO_HAZARDS = Hazards()
 
 
 @dataclass(frozen=True)
@@ -45,19 +61,44 @@ class _Step:
 
 
 class _Problem:
-    """The equations in x = ln(1 + t / unit), where `unit` is the time in which they first change."""
+    """The equations in x = ln(1 + (t - origin) / unit), where `unit` is the time in which they first change.
 
-    def __init__(self, rates: Rates, start: Sequence[Any]) -> None:
-        self.rates, self.start, self.unit = rates, FLOATS.array(start), 1.0
+    If they are singular at t = 0, they start from an `origin` so early that `negligible` bounds all that came before.
+    """
+
+    def __init__(
+        self, rates: Rates, start: Sequence[Any], first_time: float, negligible: float, hazards: Hazards
+    ) -> None:
+        self.rates, self.start, self._clear = rates, FLOATS.array(start), hazards.clear
+        self.unit, self.origin = 1.0, 0.0
         fastest = np.abs(self.slopes(FLOATS, np.zeros(1), self.start[:, None])).max()
-        if not np.isfinite(fastest):
-            raise PrecisionError("the differential equations have no finite value at the start")
-        self.unit = 2.0 ** -math.ceil(math.log2(max(fastest, 1)))
+        if np.isfinite(fastest) and not (hazards.rough_start and first_time > 1e-150):
+            self.unit = 2.0 ** -math.ceil(math.log2(max(fastest, 1)))
+        else:
+            self.unit = self.origin = self._early_time(first_time, negligible)
+
+    def _early_time(self, first_time: float, negligible: float) -> float:
+        times = 2.0 ** np.arange(-996, math.log2(min(first_time, 1)), 4)
+        with np.errstate(all="ignore"):
+            rates = self.rates(FLOATS, times, *(self.start[:, None] + 0 * times))
+            changes = np.abs([times * rate for rate in rates])
+            small = (changes <= negligible * np.minimum(np.nanmax(changes, axis=1, initial=0), 1)[:, None]).all(axis=0)
+        if len(times) < 16 or not (small[:16].all() and (changes[:, 0] <= changes[:, 15] / 2).all()):
+            raise PrecisionError(
+                "the differential equations have no finite value at the start, and no integral that doubles can reach"
+            )
+        return float(times[np.cumprod(small).sum() - 1])
+
+    def time(self, arithmetic: Floats, x: Any) -> Any:
+        return arithmetic.function("expm1")(x) * self.unit + self.origin
 
     def slopes(self, arithmetic: Floats, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        t = arithmetic.function("expm1")(x) * self.unit
+        t = self.time(arithmetic, x)
         with np.errstate(all="ignore"):
-            return np.array([(t + self.unit) * rate for rate in self.rates(arithmetic, t, *y)])
+            return np.array([(t + (self.unit - self.origin)) * rate for rate in self.rates(arithmetic, t, *y)])
+
+    def _is_clear(self, x: float, h: float, states: np.ndarray) -> bool:
+        return self._clear is None or self._clear(self.time(FLOATS, np.array([x, x + h])), states)
 
     def linearised(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slopes, and their Jacobian with indices (slope, variable, node), from one batch."""
@@ -70,15 +111,20 @@ class _Problem:
     def steps(self, end: float, stages: int, first: float) -> Iterator[_Step]:
         """Steps in doubles up to x = end, each halved until its Legendre coefficients have decayed."""
         x, y, h, slope, may_grow = 0.0, self.start, first, self.start * 0, True
-        for _ in range(MAX_STEPS):
-            stop = min(x + h, end)
+        tried = vetoed = 0
+        while (tried := tried + 1) <= MAX_STEPS + min(4 * vetoed, _MAX_VETOED_STEPS):
+            stop = min(x + (min(h, _MAX_SINGULAR_STEP) if self.origin else h), end)
             h = stop - x
             if h == 0:
                 break
+            if not self._is_clear(x, h, y[:, None]):  # time alone tells, before the work of solving
+                h, may_grow, vetoed = h / 2, False, vetoed + 1
+                continue
             rise = self._collocated(x, h, y, slope, stages)
             tail = h * np.abs(rise @ _float_rule(stages)[2][-2:].T).max(axis=1) / (1 + np.abs(y) / 4)
-            if not tail.max() <= _TOLERANCE:
-                h, may_grow = h / 2, False
+            smooth = tail.max() <= _TOLERANCE
+            if not (smooth and self._is_clear(x, h, np.column_stack([y, y[:, None] + h * rise]))):
+                h, may_grow, vetoed = h / 2, False, vetoed + smooth
                 continue
             yield _Step(x, h, y, rise)
             if stop == end:
@@ -86,7 +132,7 @@ class _Problem:
             x, y, slope = stop, y + h * rise[:, -1], rise[:, -1]
             h, may_grow = h * (1.6 if may_grow and tail.max() < _TOLERANCE / 3 else 1), True
         raise PrecisionError(
-            f"the solution cannot be followed past {self.unit * math.expm1(x):.6g}: "
+            f"the solution cannot be followed past {self.time(FLOATS, x):.6g}: "
             "there it is singular, or out of the range or the accuracy of doubles"
         )
 
@@ -111,15 +157,17 @@ class _Problem:
         return rise * np.nan
 
 
-def in_floats(rates: Rates, start: Sequence[Any], times: np.ndarray, second_opinion: bool = False) -> np.ndarray:
+def in_floats(
+    rates: Rates, start: Sequence[Any], times: np.ndarray, second_opinion: bool = False, hazards: Hazards = NO_HAZARDS
+) -> np.ndarray:
     """The solution from t = 0, one row a variable, at positive `times`; NaN past where it can be followed.
 
     A second opinion uses other steps and another degree, so its difference shows the error.
     """
     found = np.full((len(start), len(times)), np.nan)
     try:
-        problem = _Problem(rates, start)
-        x = np.log1p(times / problem.unit)
+        problem = _Problem(rates, start, times.min(), 1e-19 if second_opinion else 1e-17, hazards)
+        x = np.log1p((times - problem.origin) / problem.unit)
         for step in problem.steps(x.max(), *((_STAGES + 3, 0.41) if second_opinion else (_STAGES, 0.3))):
             ahead = x[inside := (x > step.x) & (x - step.x <= step.h)] - step.x
             found[:, inside] = step.y[:, None] + ahead * step.slope(ahead / step.h)
@@ -128,10 +176,12 @@ def in_floats(rates: Rates, start: Sequence[Any], times: np.ndarray, second_opin
     return found
 
 
-def in_digits(rates: Rates, start: Sequence[Any], time: Any, arithmetic: Digits) -> np.ndarray:
+def in_digits(
+    rates: Rates, start: Sequence[Any], time: Any, arithmetic: Digits, hazards: Hazards = NO_HAZARDS
+) -> np.ndarray:
     """The solution at one positive time. Steps and degree vary with the precision, as `confirmed` needs."""
-    problem, ctx = _Problem(rates, start), arithmetic.ctx
-    end = ctx.log1p(time / problem.unit)
+    problem, ctx = _Problem(rates, start, float(time), float(arithmetic.eps), hazards), arithmetic.ctx
+    end = ctx.log1p((time - problem.origin) / problem.unit)
     steps = list(problem.steps(float(end), _STAGES, 0.5 + 3 / arithmetic.digits))
     # At the end of a step the order is twice the degree, unless the equations are stiff.
     nodes, integration, _ = _rule(math.ceil(0.8 * arithmetic.digits), arithmetic)
