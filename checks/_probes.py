@@ -16,6 +16,7 @@ from theory.core.program import compiled
 POINTS = 64
 _DECADES = 6  # either side of 1
 _SLICES = 4  # settings of the other symbols at which the features along one are sought
+_INSIDE = sympy.Rational(1237, 10**15)  # how near an end is tried; at the end itself a formula may be 0/0
 Point = dict[str, sympy.Expr]
 
 
@@ -70,6 +71,21 @@ def scales(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
             if span.low < origin + side * step < span.high:
                 found.append(next(rest) | {name: span.near(origin + side * step, step)})
     return _distinct(found)
+
+
+def corners(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
+    """Points just inside the corners of the ranges, and just inside each end at other values of the rest."""
+    ends = {}
+    for name, span in spans.items():
+        room = min(span.high - span.low, 1) * _INSIDE
+        ends[name] = [
+            (span.near(end + side * room, room) if room else end) if end.is_finite else span.at(0.5 - side * 0.499)
+            for end, side in ((span.low, 1), (span.high, -1))
+        ]
+    found = [
+        dict(zip(spans, corner, strict=True)) for corner in itertools.islice(itertools.product(*ends.values()), 256)
+    ]
+    return _distinct(found + [point | {x: end} for x in spans for end in ends[x] for point in others[:2]])
 
 
 def features(formulas: Sequence[sympy.Expr], spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:

@@ -12,9 +12,11 @@ import sympy
 
 from theory import PrecisionError
 from theory.core.arguments import Argument, exact, shown
+from theory.core.search import can_bound
 
-from ._probes import Point, Span, features, scales, spread
+from ._probes import Point, Span, corners, features, scales, spread
 from ._side import Side, drowned, lifted
+from ._suspects import Suspects
 
 FINE_POINTS = 4  # where many digits need a quadrature or a solver
 MAX_SKIPPED = 2  # each may cost seconds
@@ -50,7 +52,7 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
     """Whether two SymPy expressions or results are equal, as in `same(mine, theirs, q_hat=(0, 5))`.
 
     Each free symbol needs a range (low, high) or one value, and symbols are matched by name. The two are compared
-    at points spread over the ranges, and at their breakpoints and peaks, some or all of them to 20 digits.
+    at points spread over the ranges, in the corners, and wherever a search says that they may differ narrowly.
     """
     sides = Side(mine), Side(theirs)
     spans = _spans([argument for side in sides for argument in side.result._arguments], ranges)
@@ -61,7 +63,10 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
     vanishing = not plain and all(side.vanishes_at(point) for point in even for side in sides)
     compared: dict[tuple[Any, ...], int] = {}
     troubles, pair = [], lifted(sides) if vanishing else sides
-    for point, digits in _plan(pair, spans, even, fine):
+    searchable = all(side.closed and (side.typed or can_bound(side.formula)) for side in sides)
+    closed = [side.formula for side in pair] if searchable else None
+    suspects = Suspects(closed, [side.formula for side in sides if side.typed], spans, fine, fine != DIGITS)
+    for point, digits in _plan(pair, spans, even, fine, suspects):
         if drowned(pair, point):
             continue
         try:
@@ -81,6 +86,8 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
         return Sameness("inconclusive", f"a side is not real, or could not be computed,{troubles[0]}")
     if sum(tuple(point.values()) in compared for point in even) <= len(even) / 2:
         return Sameness("inconclusive", "at most points both sides are infinite, undefined or lost in cancellation")
+    if suspects.gaps:
+        return Sameness("inconclusive", f"they agree at {len(compared)} points, but {suspects.gaps[0]}")
     return Sameness("pass", _agreement(list(compared.values()), spans, vanishing))
 
 
@@ -112,13 +119,17 @@ def _span(name: str, given: Any, arguments: list[Argument]) -> Span:
     return Span(ends[0], ends[1], whole)
 
 
-def _plan(sides: Sides, spans: Mapping[str, Span], even: list[Point], fine: int) -> Iterator[tuple[Point, int]]:
+def _plan(
+    sides: Sides, spans: Mapping[str, Span], even: list[Point], fine: int, suspects: Suspects
+) -> Iterator[tuple[Point, int]]:
     """Each point with its digits: first those that are cheap and likeliest to show a slip."""
     digits = fine if all(side.closed for side in sides) else FLOAT_DIGITS
     yield from ((point, digits) for point in even)
     formulas = [side.formula for side in sides if side.formula is not None]
     yield from ((point, digits) for point in features(formulas, spans, even))
-    yield from ((point, digits) for point in scales(spans, even) if all(side.is_quick_at(point) for side in sides))
+    outlying = [*scales(spans, even), *corners(spans, even)]
+    yield from ((point, digits) for point in outlying if all(side.is_quick_at(point) for side in sides))
+    yield from ((point, digits) for point in suspects.near(even))
     yield from ((point, fine) for point in even[:FINE_POINTS] if fine != digits)
 
 

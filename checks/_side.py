@@ -12,12 +12,14 @@ from sympy import oo
 from theory import Average, NoSolution, PrecisionError
 from theory.core.arguments import Argument, exact, shown
 from theory.core.arithmetic import FLOATS, digits_arithmetic
+from theory.core.average import searched
 from theory.core.ball import Tracked
 from theory.core.digits import evaluate
 from theory.core.methods import Formula
 from theory.core.program import BINDERS
 from theory.core.result import Result
 from theory.core.roots import Root
+from theory.core.search import Unbounded
 
 from ._probes import Point
 
@@ -30,6 +32,7 @@ class Side:
     def __init__(self, given: Any) -> None:
         self.floats: set[sympy.Float] = set()
         self.formula: Any = None
+        self.typed = not isinstance(given, Result)
         if isinstance(given, Result):
             self.result = given
             if type(given._method) is Formula and not given._method.algorithm:
@@ -49,7 +52,11 @@ class Side:
         expr = expr.xreplace(own | {x: exact(x) for x in self.floats})
         self.formula = expr.replace(lambda e: isinstance(e, sympy.Derivative), lambda e: e.doit(deep=False))
         arguments = [Argument(x, -oo, oo, integer=x.name in whole) for x in sorted(set(own.values()), key=str)]
-        self.result = Result(lambda _: self.formula, sympy.Symbol("f"), arguments, source="given", status="exact")
+        self.result = Result(lambda _: self._computed, sympy.Symbol("f"), arguments, source="given", status="exact")
+
+    @functools.cached_property
+    def _computed(self) -> sympy.Expr:
+        return searched(self.formula) if self.typed else self.formula
 
     def value(self, point: Point, digits: int | None) -> Any:
         """To `digits`, or else as well as a float; None where it has no value."""
@@ -75,8 +82,9 @@ class Side:
             a.interior(columns[a.symbol])[0] or point[a.name] in (a.low, a.high) for a in self.result._arguments
         ):
             return False
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), contextlib.suppress(Unbounded):
             return self.closed or not np.isnan(self.result._method.floats(columns, 1)[0])
+        return False
 
     def rounding(self, point: Point) -> Any:
         """How far the value moves with the last digit of its long floats, which cancellation magnifies."""
@@ -93,7 +101,10 @@ class Side:
         if self.formula is None or self.formula.has(Root) or not all(x.is_finite for x in point.values()):
             return np.nan, np.nan
         values = {a.symbol: point[a.name] for a in self.result._arguments}
-        ball = evaluate(self.formula, values, Tracked(digits_arithmetic(100) if self.closed else FLOATS))
+        try:
+            ball = evaluate(self._computed, values, Tracked(digits_arithmetic(100) if self.closed else FLOATS))
+        except Unbounded:  # which `value` reports
+            return np.nan, np.nan
         return np.asarray(ball.value).item(), np.asarray(ball.error).item()
 
     def is_zero_at(self, point: Point) -> bool:

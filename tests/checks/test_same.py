@@ -56,6 +56,12 @@ def test_where_neither_exists_nothing_is_concluded():
         (Heaviside(x - 49) * H(x) * 1.5, Heaviside(x - 49) * H(x), {"x": (0, 50)}),
         (Average(t * tanh(x * t), t), 0, {"x": (0, 5)}),
         (cos(x) ** 2 + sympy.sin(x) ** 2 - 1 + Rational(1, 10**30), 0, {"x": (0, 3)}),
+        (x + 1 / (1 + 10**60 * (x - Rational(1, 3)) ** 8), x, {"x": (0, 1)}),
+        (x + sympy.sech(10**6 * (x - 10**9)), x, {"x": (0, oo)}),
+        (x + 2 ** (-(10**9) * ((3 * x - 1) ** 2 + (7 * y - 2) ** 2)), x, {"x": (0, 1), "y": (0, 1)}),
+        (abs(x - y), x - y, {"x": (1, 2), "y": (0, 1.001)}),
+        (Average(1 + 2 ** (-(10**8) * (t - x) ** 2), t), 1, {"x": (0, 1)}),
+        (Average(t**2 + 1 / (1 + 10**60 * (3 * x - 1) ** 8), t), 1, {"x": (0, 1)}),
     ],
 )
 def test_a_narrow_or_small_difference_is_found(mine, theirs, ranges):
@@ -74,11 +80,17 @@ def test_a_narrow_or_small_difference_is_found(mine, theirs, ranges):
         (exp(1.0 * x**2), exp(x) ** x, {"x": (0, 100)}),
         (sympy.Derivative(tanh(x), x), 1 - tanh(x) ** 2, {"x": (-3, 3), "y": (0, 1)}),
         (sympy.LambertW(x) * exp(sympy.LambertW(x)), x, {"x": (0, 3)}),
+        (log(1 + exp(x)), x + log(1 + exp(-x)), {"x": (-oo, oo)}),
         (committee.vote, Rational(1, 2), {"e": 0.5, "N": (1, 5)}),
     ],
 )
 def test_equal_sides_pass_whatever_their_form(mine, theirs, ranges):
     assert checks.same(mine, theirs, **ranges).passed
+
+
+def test_what_cannot_be_searched_does_not_pass():
+    verdict = checks.same(sympy.fresnels(x) * (x + 1), x * sympy.fresnels(x) + sympy.fresnels(x), x=(2, 3))
+    assert verdict.verdict == "inconclusive" and "no bounds on fresnels" in verdict.reason
 
 
 def test_a_point_that_cannot_be_compared_is_no_agreement():
