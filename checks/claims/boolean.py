@@ -134,7 +134,7 @@ def parity_of_seven_inputs(lab: Lab) -> Dropped:
         )
         return run.exhaustive.samples[0]
 
-    runs = [learnt(5, 30, 200_000), learnt(6, 80, 700_000), learnt(7, 24, 3 * 10**6)]
+    runs = [learnt(5, 30, 200_000), learnt(6, 120, 700_000), learnt(7, 24, 3 * 10**6)]
     trend = Trend(stacked([Estimate.of(np.ma.filled(x, 0)) for x in runs]), rising=True)
     every = np.ma.concatenate(runs)
     return Dropped(trend, int(np.ma.count_masked(every)), len(every), "found no network, and count as failed")

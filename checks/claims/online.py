@@ -174,8 +174,8 @@ def optimal(lab: Lab) -> Equality:
 
 @simulation(online.hebb.constant)
 def hebb_law(lab: Lab) -> Equality:
-    """At alpha = 20 real students of the on-line Hebb rule follow its power law."""
-    return power_law(lab, simulated.hebb, online.hebb.constant(), 1 / 2, 20, 256)
+    """At alpha = 30 real students of the on-line Hebb rule follow its power law."""
+    return power_law(lab, simulated.hebb, online.hebb.constant(), 1 / 2, 30, 192)
 
 
 @simulation(online.perceptron.constant)
