@@ -368,11 +368,11 @@ def practice_is_far_better(lab: Lab) -> Bound:
 @simulation(bounds.vc_threshold, bounds.worst_gap)
 def worst_gap_law(lab: Lab) -> Bound:
     """The worst gaps found at n = 8 lie between half the quoted law and the whole, and below the VC threshold."""
-    loads, sides = np.array([4, 16, 64]), np.array([[1], [1], [-1]])
-    found = stacked([measured.worst_gap(8, load, **_run(lab, 20, int(load))) for load in loads])
+    loads = np.array([4, 16, 64])
+    gaps = np.array([measured.worst_gap(8, load, **_run(lab, 20, int(load))).samples for load in loads])
     law = bounds.worst_gap(loads)
-    signed = Estimate(sides * found.mean, np.abs(sides) * found.error, None, found._freedom)
-    return Bound(sides * [law, bounds.vc_threshold(loads), law / 2], signed, wrong=sides * [1 / loads, 1 / loads, law])
+    ceilings = [law, bounds.vc_threshold(loads), 2 / law]  # a floor under the gap is a ceiling on its inverse
+    return Bound(ceilings, Estimate.of([gaps, gaps, 1 / gaps]), wrong=[1 / loads, 1 / loads, 1 / law])
 
 
 @simulation(bounds.planar_gap)

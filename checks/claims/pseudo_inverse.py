@@ -70,6 +70,6 @@ def least_residual(lab: Lab) -> Equality:
         ridge = brentq(lambda x: np.sum((pull / (spectrum + x)) ** 2) - square, 1e-12 - spectrum[0], 1e9)
         return float(np.linalg.norm(wanted - across @ axes @ (pull / (spectrum + ridge))) / np.sqrt(n))
 
-    error, lemma = pseudo_inverse.epsilon.derivation[:2]
+    error, lemma = pseudo_inverse.epsilon.derivation.steps[:2]
     point = {alpha: load, pseudo_inverse.m: along, pseudo_inverse.v: square}
     return Equality(lemma.rhs.subs(error.lhs, error.rhs).subs(point), lab.limit(residual, [12, 20, 40], 400))
