@@ -80,7 +80,7 @@ def energy_change(d: Derivation) -> sympy.Expr:
 
 def _mean_sign(signal: sympy.Expr) -> sympy.Expr:
     """The mean of sgn(signal + t) over a standard normal t."""
-    x = sympy.Dummy(real=True)
+    x = sympy.Symbol("x", real=True)
     above, below = (sympy.integrate(phi(t), (t, *ends)) for ends in ((-x, oo), (-oo, -x)))
     return sympy.expand((above - below).rewrite(erf)).subs(x, signal)
 
