@@ -1,0 +1,62 @@
+"""A step that is no lemma is part of the computation: spoil it, and the formula that is solved changes."""
+
+import dataclasses
+import functools
+
+import pytest
+import sympy
+
+from checks._coverage.lemmas import _imported_anew
+from theory.core import catalogue
+from theory.core.derivation import Derivation
+from theory.core.symbols import margin
+
+REPLICA = ("ising", "spherical", "temperature")
+SUBJECTS = [name for name in catalogue.subjects() if name not in REPLICA]
+# So simple that no later solve hangs on it. It is the margin because some on-line errors ignore a constant step size.
+WRONG = margin
+
+
+def solved(result):
+    d = result.derivation
+    return str([d.solved(d.conclusion), *map(d.solved, d.equations.values())])
+
+
+def place(step):
+    return step.text, str(step.lhs)
+
+
+def unchanged_by(target, before, names, monkeypatch):
+    """The results whose solved formula stays the same when one step is wrong. An error shows that it was used."""
+    record = Derivation._record
+
+    def spoiling(self, step):
+        return record(self, dataclasses.replace(step, rhs=WRONG) if place(step) == target else step)
+
+    with monkeypatch.context() as patch, _imported_anew():
+        patch.setattr(Derivation, "_record", spoiling)
+        for name in names:
+            try:
+                after = solved(catalogue.find(name))
+            except Exception:
+                continue
+            if after == before[name]:
+                yield name
+
+
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_every_step_that_is_no_lemma_feeds_the_result(subject, monkeypatch):
+    monkeypatch.setattr(sympy.Integral, "doit", functools.cache(sympy.Integral.doit))  # most of the time goes there
+    with _imported_anew():
+        results = catalogue.catalogue(subject)
+        before = {name: solved(result) for name, result in results.items()}
+    holders = {}
+    for name, result in results.items():
+        for step in result.derivation:
+            if step.lhs is not None and not step.lemma:
+                holders.setdefault(place(step), {})[name] = None
+    assert list(unchanged_by(("no such step", ""), before, results, monkeypatch)) == list(results)
+    idle = [
+        (name, target) for target, names in holders.items() for name in unchanged_by(target, before, names, monkeypatch)
+    ]
+    assert idle == []
