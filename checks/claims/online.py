@@ -101,7 +101,8 @@ def optimal_solution(lab: Lab) -> Agreement:
         gain = integrate.quad(lambda h: np.exp(-h * h * (c * c + 0.5) - special.log_ndtr(c * h)), -14, 14, epsabs=1e-14)
         return float((2 * np.pi) ** 1.5 * overlap / (1 - overlap**2) / gain[0])
 
-    return Agreement(3, integrate.quad(slowness, 0.5, online.optimal.overlap(3), epsabs=1e-13, epsrel=1e-13)[0], 12)
+    reached = np.cos(np.pi * online.optimal.epsilon(3))
+    return Agreement(3, integrate.quad(slowness, 0.5, reached, epsabs=1e-13, epsrel=1e-13)[0], 12)
 
 
 @digits(*(rule.constant for rule in RULES))
