@@ -112,7 +112,7 @@ def leading_are_learnt_first(lab: Lab) -> Trend:
     return Trend(Estimate.of([right[:, [j, j + 1, j + 10, j + 11]].mean(axis=1) for j in (0, 4, 8)]))
 
 
-@simulation("numerics.ranking.scaled")
+@simulation(shares.probed, "numerics.ranking.scaled")
 def first_coupling_sign(lab: Lab) -> Trend:
     """The first coupling is often negative after 20 examples, so that it cannot be scaled to 2^9; after 50 rarely."""
     return Trend(Estimate.of(_trained(lab, [20, 50], 1500).couplings[..., 0] <= 0))
