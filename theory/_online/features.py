@@ -2,16 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any
 
 import sympy
 from sympy import S, sqrt
 from sympy.core.relational import Relational
 
 from ..core.arguments import shown
-from ..core.arithmetic import Floats
 from ..core.landmarks import landmarks
-from ..core.special import H, Special
+from ..core.special import H, Mark
 from ..core.symbols import alpha, margin, theta
 from .variables import STATE, VARIABLES
 
@@ -19,25 +17,6 @@ KINKS = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 # These vary only where their argument is of order one, and leave no trace of it further away.
 STEPS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.sech, sympy.erf, sympy.erfc, H)
 POSITIVE_STEPS = (sympy.exp, sympy.cosh, sympy.sech, sympy.erfc, H)
-
-
-class Mark(Special):
-    """The constant one. As a factor, `Mark(u, width)` tells quadrature of a feature where |u| is below the width."""
-
-    nargs = 2
-
-    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
-        return [(self.args[0], self.args[1])]
-
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return S.Zero
-
-    def _as_plain(self) -> sympy.Expr:
-        return S.One
-
-    @staticmethod
-    def _numeric(arithmetic: Floats, u: Any, width: Any) -> Any:
-        return arithmetic.number(1)
 
 
 def marks(modulation: sympy.Expr) -> sympy.Expr:

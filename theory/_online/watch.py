@@ -17,9 +17,9 @@ from ..core.errors import PrecisionError
 from ..core.landmarks import MODERATE, coefficients, has_only_landmarks
 from ..core.ode import Hazards
 from ..core.program import compiled
+from ..core.special import Mark
 from ..core.symbols import alpha, margin, theta
 from . import features
-from .features import Mark
 from .variables import START_LENGTH, START_OVERLAP, STATE, length
 
 _MAX_MARKS = 64

@@ -6,7 +6,7 @@ import sympy
 from sympy import S, exp, sqrt
 
 from .convergence import exists
-from .special import H, phi
+from .special import H, Numeric, phi
 
 
 class Binder(sympy.Expr):
@@ -138,10 +138,14 @@ class Searched(Average):
 
 
 def searched(expr: sympy.Expr) -> sympy.Expr:
-    """`expr` with each average searched, unless it holds a solver's own function, which declares its features."""
+    """`expr` with each average searched, unless it holds a solver's own function, which has no formula to search."""
+    from .search import can_bound
+
+    def is_known(f: Numeric) -> bool:
+        return can_bound(f.func(*(x if x.is_number else sympy.Dummy() for x in f.args)))
 
     def is_open(e: sympy.Basic) -> bool:
-        return type(e) is Average and not any(hasattr(f, "_features") for f in e.atoms(sympy.Function))
+        return type(e) is Average and all(map(is_known, e.atoms(Numeric)))
 
     return expr.replace(is_open, lambda e: Searched(*e.args))
 

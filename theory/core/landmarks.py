@@ -14,7 +14,7 @@ from .average import Average
 from .ball import Tracked
 from .program import BINDERS, compiled
 from .roots import Root
-from .special import H, Sigmoid
+from .special import H, LogSumExp, Sigmoid
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
 _KINKED = (sympy.Abs, sympy.sign, sympy.Heaviside)
@@ -40,7 +40,7 @@ def has_only_landmarks(expr: sympy.Basic, t: sympy.Symbol) -> bool:
 
     if t not in expr.free_symbols or expr == t:
         return True
-    if isinstance(expr, Relational | sympy.Max | sympy.Min):
+    if isinstance(expr, Relational | sympy.Max | sympy.Min) or (isinstance(expr, LogSumExp) and len(expr.args) == 2):
         return all(map(is_linear, expr.args))
     if isinstance(expr, (*_KINKED, *_STEPS)):
         return is_linear(expr.args[0])

@@ -250,6 +250,25 @@ class Floored(Special):
         return np.maximum(x, arithmetic.eps)
 
 
+class Mark(Special):
+    """The constant one. As a factor, `Mark(u, width)` tells quadrature of a feature where |u| is below the width."""
+
+    nargs = 2
+
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        return [(self.args[0], self.args[1])]
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return S.Zero
+
+    def _as_plain(self) -> sympy.Expr:
+        return S.One
+
+    @staticmethod
+    def _numeric(arithmetic: Floats, u: Any, width: Any) -> Any:
+        return np.full(np.shape(u), arithmetic.number(1), dtype=arithmetic.dtype)
+
+
 def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
     """Rewrite 1/(a + b exp u) and ln(a + b exp u), so that their derivatives never overflow."""
 

@@ -18,8 +18,9 @@ from ..core.ball import Tracked
 from ..core.landmarks import landmarks
 from ..core.program import compiled
 from ..core.roots import Root
-from ..core.special import H, Mass, Sigmoid, overflow_safe, phi
+from ..core.special import H, Mark, Mass, Sigmoid, overflow_safe, phi
 from ..core.symbols import margin, z
+from . import narrow
 from .stand_ins import Assumptions, Values, first_values, richest, typical
 
 MAX_BREAKPOINTS = 32
@@ -48,6 +49,7 @@ class Pieces:
     parts: tuple[Piece, ...]
     stand_ins: Values = field(default_factory=dict, compare=False)
     conditions: tuple[sympy.Basic, ...] = ()
+    source: "Pieces | None" = field(default=None, compare=False)  # of which these are a map, and whose grid they share
 
     @staticmethod
     def of(expr: sympy.Expr, x: sympy.Symbol) -> "Pieces":
@@ -61,18 +63,20 @@ class Pieces:
         found = richest(
             lambda values: _pieces(expr, x, Assumptions(values)), len, enough, first_values(expr, x), free, marks
         )
-        return found.map(lambda e: _tamed(e, x))
+        return dataclasses.replace(found.map(lambda e: _tamed(e, x)), source=None)
 
     def __len__(self) -> int:
         return len(self.parts)
 
     def map(self, change: Any) -> "Pieces":
-        return dataclasses.replace(self, parts=tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts))
+        parts = tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts)
+        return dataclasses.replace(self, parts=parts, source=self.source or self)
 
     def merged(self) -> "Pieces":
         """With equal neighbours joined."""
         runs = (list(run) for _, run in itertools.groupby(self.parts, key=lambda piece: piece.expr))
-        return dataclasses.replace(self, parts=tuple(Piece(run[0].low, run[-1].high, run[0].expr) for run in runs))
+        parts = tuple(Piece(run[0].low, run[-1].high, run[0].expr) for run in runs)
+        return dataclasses.replace(self, parts=parts, source=None)
 
     def where(self, value: sympy.Expr) -> sympy.Expr:
         """A formula that rests on these pieces. It has no value where they are not right."""
@@ -117,6 +121,12 @@ class Pieces:
         sizes = [(a.high, self.side(b, a.high, "+") - self.side(a, a.high, "-")) for a, b in pairs]
         return [(at, size) for at, size in sizes if size != 0 and (size.free_symbols or abs(typical(size)) > 1e-14)]
 
+    @property
+    def features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        """The centre and width of each narrow feature that quadrature would not see in the formula."""
+        closed = (p for p in self.parts if not (p.low.free_symbols or p.high.free_symbols))
+        return [found for p in closed for found in narrow.features(p.expr, self.x, typical(p.low), typical(p.high))]
+
     def side(self, piece: Piece, at: sympy.Expr, direction: str) -> sympy.Expr:
         value = piece.expr.subs(self.x, at)
         return sympy.limit(piece.expr, self.x, at, direction) if value.has(S.NaN, S.ComplexInfinity) else value
@@ -130,7 +140,7 @@ class Pieces:
 
     def samples(self) -> tuple[np.ndarray, np.ndarray]:
         """The function on a fine grid, from left to right."""
-        grids = [_grid(piece) for piece in self.parts]
+        grids = [_with_extremes(piece, self.x) for piece in (self.source or self).parts]
         values = [_values(piece.expr, self.x, grid).value for piece, grid in zip(self.parts, grids, strict=True)]
         return np.concatenate(grids), np.concatenate(values)
 
@@ -147,8 +157,9 @@ class Pieces:
         rest = Average(curved, s)
         if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := rest.doit()).has(Average):
             return whole.replace(H, lambda u: H(_standardised(u, mean))).diff(mean, order)
+        marks = sympy.Mul(*(Mark(mean + width * s - centre, size) for centre, size in self.features))
         if order == 0:
-            return sympy.Add(*flat, rest)
+            return sympy.Add(*flat, Average(curved * marks, s))
         slope = self.map(lambda e: e.diff(self.x))
         if not all(
             slope.side(p, end, d).is_finite is not False
@@ -157,7 +168,7 @@ class Pieces:
             if end.is_finite is not False
         ):
             hermite = sympy.hermite_prob(order, s)
-            return Average(hermite * self.at(mean + width * s), s) / width**order
+            return Average(hermite * self.at(mean + width * s) * marks, s) / width**order
         kernels = (size * phi((at - mean) / width) / width for at, size in self.jumps)
         return sympy.Add(*kernels).diff(mean, order - 1) + slope.smoothed(order - 1, mean, variance)
 
@@ -273,12 +284,15 @@ def _simple_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list
 def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list[sympy.Expr], int]:
     """The same for any function: each zero is a simple fraction, or else a root in a bracket."""
     known = Piece(*(part.subs(assumed.values) for part in (u.low, u.high, u.expr)))
-    grid = _grid(known)
+    beside, expected = narrow.sign_points(known.expr, x, typical(known.low), typical(known.high))
+    grid = _grid(known, beside)
     signs = _values(known.expr, x, grid).sign()
     grid, signs = grid[signs != 0], signs[signs != 0]
     changes = np.nonzero(signs[1:] != signs[:-1])[0]
     if len(changes) > MAX_BREAKPOINTS:
         raise ValueError(f"{u.expr} changes sign more than {MAX_BREAKPOINTS} times: {_TOO_MANY}")
+    if len(changes) < expected:
+        raise ValueError(f"{u.expr} changes sign at points that doubles cannot tell apart")
     brackets = [[sympy.Rational(f"{grid[j]:.15g}") for j in (i, i + 1)] for i in changes]
     if grid.size and u.expr.free_symbols - {x}:  # the zeros move with the symbols, so give them room
         edges = np.clip([grid[0], *grid[changes], grid[-1]], -20 + min(grid[changes], default=0), None)
@@ -295,14 +309,28 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
     return found, int(signs[0]) if signs.size else 0
 
 
-def _grid(piece: Piece) -> np.ndarray:
+@functools.lru_cache(maxsize=64)
+def _with_extremes(piece: Piece, x: sympy.Symbol) -> np.ndarray:
+    """The grid of a piece, closing in on the extremes of a likelihood, or of the curvature of a loss."""
+    grid = _grid(piece, narrow.points(piece.expr, x, typical(piece.low), typical(piece.high)))
+    watched, found = piece.expr.diff(x, 2) if x == margin else piece.expr, [grid]
+    for pick in (np.argmin, np.argmax) if watched.has(x) and grid.size else ():
+        near = grid
+        for _ in range(3):
+            i = int(pick(np.nan_to_num(_values(watched, x, near).value)))
+            near = np.linspace(near[max(i - 1, 0)], near[min(i + 1, len(near) - 1)], 41)
+        found.append(near)
+    return np.unique(np.concatenate(found))
+
+
+def _grid(piece: Piece, others: np.ndarray) -> np.ndarray:
     """Points strictly inside a piece, dense near zero, near its ends and at its features."""
     low, high = typical(piece.low), typical(piece.high)
     near = np.geomspace(1e-9, 1, 60) * min(high - low, 1)
     marks = (mark for x in piece.expr.free_symbols & {z, margin} for mark in landmarks(piece.expr, x))
     with np.errstate(all="ignore"):
-        narrow = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
-    grid = np.unique(np.concatenate([_GRID, low + near, high - near, *narrow]))
+        marked = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
+    grid = np.unique(np.concatenate([_GRID, low + near, high - near, *marked, others]))
     return grid[(grid > low) & (grid < high)]
 
 

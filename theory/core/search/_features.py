@@ -4,6 +4,7 @@ import collections
 import itertools
 from collections.abc import Mapping, Sequence
 
+import gmpy2
 import sympy
 
 from . import _intervals as iv
@@ -89,6 +90,10 @@ class Survey:
                     found.append((share, cell.high))
         return [_rational(x) for _, x in sorted(found, reverse=True) if x == 0 or 1e-290 < abs(x) < 1e290]
 
+    def sign_changes(self) -> list[float]:
+        signed = [(cell.ends[1][0] > 0, cell.high) for cell in self.cells if iv.least(cell.ends[1])]
+        return [float(x + y) / 2 for (a, x), (b, y) in itertools.pairwise(signed) if a != b]
+
     def narrow_peak(self) -> sympy.Rational | None:
         """Where the formula may be largest, among the cells that are far narrower than the widest."""
         widest = min(max((cell.width for cell in self.cells), default=NIL), 1)
@@ -108,7 +113,9 @@ class Survey:
             if run[0].width < min(before, after, widest):
                 for cell in run[len(run) // 2 % 6 :: 6]:
                     jumps = cell.crossing or self._line.is_sliver(cell)
-                    found.append((_rational(cell.high), sympy.S.Zero if jumps else _rational(cell.width)))
+                    width = sympy.Integer(2) ** int(gmpy2.get_exp(cell.width) - 1)
+                    centre, unit = _rational(cell.high), width / 16
+                    found.append((centre, sympy.S.Zero) if jumps else (unit * sympy.floor(centre / unit), width))
         return found
 
 
