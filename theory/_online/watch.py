@@ -25,7 +25,7 @@ from .variables import START_LENGTH, START_OVERLAP, STATE, length
 _MAX_MARKS = 64
 _DIGITS = 32  # of the search in the margin
 _REACH = 40  # of the margin
-_SOME_MARGINS = (S.Zero, sympy.Rational(3, 10))
+_SOME_MARGINS = (S.Zero, sympy.Rational(31, 101))
 _BARE = (*STATE, sympy.sin(theta), sympy.cos(theta), sympy.tan(theta), sympy.cot(theta))
 _field = sympy.Dummy("field", real=True)
 Values = Mapping[sympy.Symbol, Any]
@@ -159,8 +159,9 @@ def _stand_ins(formula: sympy.Expr) -> Iterator[sympy.Expr]:
         yield formula
         return
     for branch in features.branches(formula):
-        # The pacemaker minds the steps in the margin.
-        smooth = branch.replace(lambda e: isinstance(e, features.STEPS) and e.has(margin), lambda e: S.Half)
+        # The pacemaker minds the steps in the margin. Unlike numbers stand for them, lest they cancel.
+        steps = (step for step in sympy.ordered(branch.atoms(*features.STEPS)) if step.has(margin))
+        smooth = branch.xreplace({step: sympy.Rational(41, 97 + 6 * i) for i, step in enumerate(steps)})
         lines = [x for part in _unknown_parts(smooth) for x in _lines(part)[1:]] or [margin]
         yield from (_where(smooth, line, value) for line in lines for value in _SOME_MARGINS)
         yield from (1 / (1 + (line.subs(margin, 0) / line.diff(margin)) ** 2) for line in lines)

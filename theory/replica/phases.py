@@ -49,7 +49,7 @@ class Phases:
         for branch, rows in self.equilibria(loads):
             values[rows] = States(branch, loads[rows]).rough(name)
         for row in np.nonzero(np.isnan(values))[0]:
-            values[row] = self.states(sympy.Rational(str(loads[row])), stable_only=True)[0].rough(name)
+            values[row] = self.states(sympy.Rational(repr(float(loads[row]))), stable_only=True)[0].rough(name)
         return values
 
     def equilibria(self, loads: np.ndarray) -> list[tuple[Branch, np.ndarray]]:

@@ -52,6 +52,7 @@ def test_a_narrow_bump_of_any_shape_is_found(bump, area):
         (log(abs(t)), -(sympy.EulerGamma + log(2)) / 2),
         (sin(t) / t, sqrt(pi / 2) * erf(1 / sqrt(2))),
         (log(1 - H(t)), -1),
+        (exp(t - exp(t)), mpmath.quad(lambda u: mpmath.exp(u - mpmath.exp(u)) * mpmath.npdf(u), range(-9, 6))),
         (exp(2 * t**2 / 5), sqrt(5)),
         (Piecewise((sqrt(t), t > 0), (0, True)), 2 ** Rational(1, 4) * sympy.gamma(Rational(3, 4)) / 2 / sqrt(pi)),
     ],

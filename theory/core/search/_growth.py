@@ -1,7 +1,7 @@
 """Bounds on a formula all the way to infinity, where intervals alone would say nothing."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import gmpy2
@@ -168,7 +168,7 @@ class Growth:
             u = u._replace(factor=iv.meet(u.factor, part.detail.domain))
             return _raised(u, mpq(part.expr.exp.p, part.expr.exp.q))
         if func is sympy.exp:
-            return self._exp(u, span)
+            return self._exp(u, span, [self(x) for x in part.parts[0].parts] if part.parts[0].kind == "sum" else [])
         if func is sympy.log:
             return self._log(u)
         if func is sympy.erfc and span[1] > 0:  # it is within a factor 3 of exp(-u**2) / (1 + u) for positive u
@@ -182,9 +182,10 @@ class Growth:
             return Growth(plain, {X: u}, self._start)(node(_ENVELOPES[func]))
         return Order(part.detail.range(span)) if self._are_real(part) else _UNKNOWN
 
-    def _exp(self, u: Order, span: Interval) -> Order:
+    def _exp(self, u: Order, span: Interval, terms: Sequence[Order] = ()) -> Order:
         """The end of the span that is nearest to zero goes into the factor, if the rest is slower than a square."""
-        rate = self._flat(u._replace(power=u.power - 2))
+        rate, *rates = (self._flat(x._replace(power=x.power - 2)) for x in (u, *terms))
+        rate = iv.meet(rate, functools.reduce(iv.add, rates)) if rates else rate  # as x - exp(x) needs
         if iv.least(rate) or not iv.least(span):
             return Order(ONE, mpq(0), iv.meet(rate, (-INF if span[0] < 0 else NIL, INF if span[1] > 0 else NIL)))
         near = max(min(span[0] if span[0] > 0 else span[1], UNIT * 99), UNIT * -99)

@@ -103,7 +103,7 @@ class Panels:
 
     def _extend(self, edge: Real) -> None:
         if abs(edge) > _FARTHEST:
-            raise Unbounded(f"the growth of the integrand cannot be bounded beyond {self._at(edge)}")
+            raise Unbounded("the growth of the integrand cannot be bounded; the average may diverge")
         further = edge + gmpy2.sign(edge) * 4.5 if abs(edge) < 18 else edge * max(2, abs(edge) / 256)
         self._add(min(edge, further), max(edge, further))
         self._add_tail(further)
