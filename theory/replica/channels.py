@@ -25,7 +25,7 @@ class Likelihood(Part):
     def __init__(self, expr: Any) -> None:
         self.likelihood = formula("the likelihood", expr, z)
         self._parameters = (self.likelihood,)
-        positive = Pieces.of(self.likelihood, z)
+        positive = Pieces.of(self.likelihood, z, sympy.Interval(0, 1))
         self._chance = {1: positive, -1: positive.complement()}
         if self.likelihood.free_symbols <= {z}:
             self._check()

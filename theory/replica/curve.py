@@ -147,6 +147,11 @@ def corrected(sheet: Sheet, guess: np.ndarray, normal: np.ndarray, rounds: int) 
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
 
+def settled(chord: np.ndarray) -> bool:
+    """Whether alpha grows while the hats stay. The drives then cancel, and rounding makes each step slow."""
+    return bool(np.linalg.norm(chord[1:]) < 1e-5 * chord[0])
+
+
 def _follow(
     saddle: Saddle,
     sheet: Sheet,
@@ -176,6 +181,7 @@ def _follow(
         step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
         runaway = (until_flat and abs(tangent[0]) < 1e-6) or points[-1][1] > until_hat
         far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
+        far |= until_hat < np.inf and settled(points[-1] - points[-2])
         if runaway or far or not unsaturated(saddle, sheet, points[-1][None, :])[0]:
             break
     return np.array(points)

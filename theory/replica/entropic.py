@@ -4,6 +4,7 @@ The field is B = R_hat w* + sqrt(q_hat) t, and the weight of w is exp(B w - V_ha
 """
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -50,7 +51,8 @@ def derivatives(cumulants: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
         squares = {x**2: 1 - sympy.sech(*x.args) ** 2 for x in mean.atoms(sympy.tanh)}
         return mean, mean.diff(B).xreplace(squares)
     total, f = max(cumulants.atoms(LogSumExp), key=lambda x: x.has(B)), sympy.Function("f")(B)
-    parts = [(total.fdiff(i + 1), e.diff(B), e.diff(B, 2)) for i, e in enumerate(total.args)]
+    relative = LogSumExp(*_relative(total.args))
+    parts = [(relative.fdiff(i + 1), e.diff(B), e.diff(B, 2)) for i, e in enumerate(total.args)]
     between = sympy.Add(*(a[0] * b[0] * (a[1] - b[1]) ** 2 for a, b in itertools.combinations(parts, 2)))
     known = {
         f: total,
@@ -59,6 +61,20 @@ def derivatives(cumulants: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     }
     first, second = (cumulants.xreplace({total: f}).diff(B, order).xreplace(known) for order in (1, 2))
     return first, second
+
+
+def _relative(logs: Sequence[sympy.Expr]) -> Sequence[sympy.Expr]:
+    """The exponents less one of them, if several grow as B^2/2A: near the teacher that would drown the rest."""
+    growing = [e for e in logs if e.diff(B, 2) != 0]
+    if len(growing) < 2:
+        return logs
+
+    def less(e: sympy.Expr) -> sympy.Expr:
+        logarithms, rest = sympy.sift(sympy.Add.make_args(e - growing[0]), lambda x: x.has(log), binary=True)
+        terms = (sympy.Add(*rest).diff(B, k).subs(B, 0) / sympy.factorial(k) for k in range(3))
+        return sympy.Add(*logarithms, *(sympy.factor(term) * B**k for k, term in enumerate(terms)))
+
+    return [less(e) for e in logs]
 
 
 def is_symmetric(prior: Prior) -> bool:

@@ -52,17 +52,23 @@ class Pieces:
     source: "Pieces | None" = field(default=None, compare=False)  # of which these are a map, and whose grid they share
 
     @staticmethod
-    def of(expr: sympy.Expr, x: sympy.Symbol) -> "Pieces":
-        """Unset symbols are given an order in which no piece is lost, if one is found."""
+    def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals) -> "Pieces":
+        """Unset symbols are given an order in which no piece is lost and no constant one is outside `levels`."""
         switches = set(_switches(expr, x))
         if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
             raise ValueError(_TOO_MANY)
         free = sorted(sympy.Tuple(*switches).free_symbols - {x}, key=str)
-        enough = len({_switching(switch) for switch in switches}) + 1 if free else 0
+        zeros = sum(sympy.degree(u, x) if u.is_polynomial(x) else 1 for u in set(map(_switching, switches)))
         marks = [float(number) for switch in sympy.ordered(switches) for number in sorted(switch.atoms(sympy.Rational))]
-        found = richest(
-            lambda values: _pieces(expr, x, Assumptions(values)), len, enough, first_values(expr, x), free, marks
-        )
+
+        def cut(values: Values) -> Pieces:
+            assumed = Assumptions(values)
+            return _found(x, _cut(Piece(-oo, oo, expr), x, assumed), assumed)
+
+        def size(found: Pieces) -> int:
+            return len(found) * all(p.expr in levels for p in found.parts if p.expr.is_Rational)
+
+        found = richest(cut, size, zeros + 1, first_values(expr, x), free, marks)
         return dataclasses.replace(found.map(lambda e: _tamed(e, x)), source=None)
 
     def __len__(self) -> int:
@@ -224,10 +230,6 @@ def _switches(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Basic]:
 def _switching(switch: sympy.Basic) -> sympy.Expr:
     """What changes sign where it switches."""
     return switch.args[0] - switch.args[1] if isinstance(switch, Relational | sympy.Max | sympy.Min) else switch.args[0]
-
-
-def _pieces(expr: sympy.Expr, x: sympy.Symbol, assumed: Assumptions) -> Pieces:
-    return _found(x, _cut(Piece(-oo, oo, expr), x, assumed), assumed)
 
 
 def _found(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:

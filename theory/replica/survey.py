@@ -8,7 +8,7 @@ from ..core.arithmetic import FLOATS
 from ..core.errors import PrecisionError
 from . import zero_overlap
 from .branches import Bifurcation, Branch, cut
-from .curve import NO_START, Curve, explicit, seed_near_prior, trace
+from .curve import NO_START, Curve, explicit, seed_near_prior, settled, trace
 from .saddle import Saddle, Sheet, vanishes
 from .strays import attracts, strays
 
@@ -119,7 +119,7 @@ def _beyond_the_fork(saddle: Saddle, curve: Curve, fork: Bifurcation) -> list[Br
 def _extend(saddle: Saddle, last: Branch, points: np.ndarray) -> None:
     """Let the last branch of a curve go on without end, if alpha was still on its way there."""
     rise = (points[-1] - points[-2])[0] / np.linalg.norm(points[-1] - points[-2])
-    if rise > 0.2 and last.stable and not (saddle.perfect and saddle.cusp):
+    if settled(points[-1] - points[-2]) or (rise > 0.2 and last.stable and not (saddle.perfect and saddle.cusp)):
         last.high = np.inf
     elif rise < -0.2 and not last.stable:
         last.low = -np.inf

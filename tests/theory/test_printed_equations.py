@@ -1,0 +1,112 @@
+"""The replica solver solves what the derivation prints, and every solution is put back into it."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+import sympy
+
+from theory import Perceptron, PrecisionError, channels, ising, losses, priors
+from theory.core.derivation import Derivation
+from theory.replica import annealed, bayes_optimal, convex, thermal, zero_overlap
+from theory.replica.phases import Phases
+from theory.replica.states import States
+from theory.replica.transitions import Spinodal, Transition
+
+TWO_VALUES, SIGN, FLIP = priors.Discrete([0, 1], [2, 1]), channels.Sign(), channels.Flip("0.1")
+DERIVE = {
+    "quenched": lambda: bayes_optimal.derive(TWO_VALUES, FLIP, vote=False),
+    "quenched on the sphere": lambda: bayes_optimal.derive(priors.Spherical(), SIGN, vote=False),
+    "bayes": lambda: bayes_optimal.derive(priors.Gaussian(), SIGN, vote=True),
+    "annealed": lambda: annealed.derive(priors.Discrete([0, 1]), channels.FieldNoise(1)),
+    "annealed on the sphere": lambda: annealed.derive(priors.Spherical(), SIGN),
+    "thermal": lambda: thermal.derive(TWO_VALUES, SIGN, sympy.S.One),
+    "thermal on the sphere": lambda: thermal.derive(priors.Spherical(), SIGN, sympy.S.One),
+    "minimise": lambda: convex.derive(priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
+    "counting": lambda: ising._counting("counting", lambda e: sympy.log(1 - e), ising.alpha, "Then"),
+}
+FACTOR = sympy.Rational(101, 100)
+
+
+def spoil(monkeypatch, index):
+    """Make the step of this index wrong by one part in a hundred. Returns the list of all that are recorded."""
+    record, seen = Derivation._record, []
+
+    def spoiled(self, step):
+        seen.append(step)
+        return record(self, dataclasses.replace(step, rhs=step.rhs * FACTOR) if len(seen) == index + 1 else step)
+
+    monkeypatch.setattr(Derivation, "_record", spoiled)
+    return seen
+
+
+def numbers(calculation, branch):
+    """The results at alpha = 1/2, by Newton's method from a branch of the sound model; NaN if the guard objects."""
+    states = States(dataclasses.replace(branch, sheet=calculation.saddle().sheet(1), traced=(0, 0)), np.array([0.5]))
+    return np.array([states.vouched(name)[0] for name in calculation.formulas])
+
+
+@pytest.mark.parametrize("derive", DERIVE.values(), ids=DERIVE)
+def test_a_wrong_step_changes_a_number_or_is_refused(derive):
+    with pytest.MonkeyPatch.context() as patch:
+        steps, sound = spoil(patch, -1), derive()
+    branch = Phases(sound.saddle()).branches[0]
+    right = numbers(sound, branch)
+    assert np.isfinite(right).all()
+    events = sound._conditions.values()
+    unnoticed = []
+    for index, step in enumerate(steps):
+        if not step.lemma and (step.lhs, step.rhs) not in events:
+            with pytest.MonkeyPatch.context() as patch:
+                spoil(patch, index)
+                wrong = derive()
+            if np.allclose(numbers(wrong, branch), right, rtol=1e-6, atol=0):
+                unnoticed.append(str(step.lhs))
+    assert unnoticed == []
+
+
+def test_a_wrong_term_of_the_replicated_exponent_changes_the_error(monkeypatch):
+    def hot():
+        return Perceptron(priors.Spherical(), SIGN).thermal(1)
+
+    sevenfold, once = hot().epsilon(3.5), hot().epsilon(0.5)
+    record = Derivation._record
+
+    def spoiled(self, step):
+        rhs = step.rhs.xreplace({ising.alpha: 7 * ising.alpha}) if step.lemma == "replica.decoupling" else step.rhs
+        return record(self, dataclasses.replace(step, rhs=rhs))
+
+    monkeypatch.setattr(Derivation, "_record", spoiled)
+    assert hot().epsilon(0.5) == pytest.approx(sevenfold, rel=1e-11) != once
+
+
+def test_the_conditions_of_the_events_are_the_printed_ones():
+    def point(kind, derive, name):
+        saddle = derive().saddle()
+        left, right = saddle.events[name]
+        found = kind(Phases(dataclasses.replace(saddle, events={name: (left, right * FACTOR)})))
+        found.require_equations(left, right * FACTOR)
+        return found.rough("alpha")
+
+    with pytest.raises(PrecisionError, match="printed equation for 1/h"):
+        point(Spinodal, DERIVE["counting"], "spinodal")
+    moved = point(Transition, lambda: bayes_optimal.derive(priors.Ising(), SIGN, vote=False), "transition")
+    assert moved > ising.quenched.transition.alpha() + 0.005
+
+
+def test_a_hat_that_is_wrongly_held_at_zero_is_caught(monkeypatch):
+    """Tilting a skewed prior moves its mean, so q_hat does not vanish with the overlap."""
+    monkeypatch.setattr(zero_overlap, "free_hats", lambda saddle, start: [saddle.length])
+    monkeypatch.setattr("theory.replica.survey._traced", lambda saddle, flat: (None, 1))  # no need to look further
+    monkeypatch.setattr("theory.replica.survey.strays", lambda *_: [])
+    hot = Perceptron(priors.Discrete([-1, 2], [2, 1]), channels.Door(2.5)).thermal(2)
+    for ask in (hot.epsilon, hot.overlap, hot.branches, lambda x: hot.epsilon([x, x]), lambda x: hot.nu(x, digits=10)):
+        with pytest.raises(PrecisionError, match="printed equation for q_hat"):
+            ask(1.5)
+
+
+def test_a_wrong_limit_at_zero_hats_is_caught():
+    saddle = annealed.derive(priors.Prior([(1, 1, 1), (1, 3, 1)]), SIGN).saddle()
+    wrong = dataclasses.replace(saddle, unaligned=dict.fromkeys(saddle.unaligned, sympy.S.Zero))
+    with pytest.raises(PrecisionError, match="printed equation for theta"):
+        Phases(wrong).states(sympy.S.Zero)[0].value("epsilon", 10)
