@@ -42,10 +42,14 @@ def _of_zero_overlap(saddle: Saddle, start: Sheet) -> list[Branch]:
         found = [Branch(start, stable=True)]
     elif free == [saddle.length]:
         found = [zero_overlap.by_length(saddle)]
+    elif len(free) == 1:
+        _, found = _from_the_prior(saddle.with_only(*free), [])
     else:
-        # The students' mean is of first order in the hats, and rounding would swamp it at the usual start.
-        held = dataclasses.replace(saddle.with_only(*free), smallest_hat=100 * saddle.smallest_hat)
-        _, found = _from_the_prior(held, [])
+        held = saddle.with_only(*free)
+        curve = trace(held, held.sheet(1), zero_overlap.seed(held, start))
+        found = cut(curve.sheet, curve.points, convex=False)
+        _extend(held, found[-1], curve.points)
+        found[0].low = -np.inf
     return [dataclasses.replace(branch, uninformed=True) for branch in found]
 
 

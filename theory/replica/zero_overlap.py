@@ -19,7 +19,7 @@ _LOG_ALPHAS = np.arange(-8, 16, 0.5)  # at which the students' length is tabulat
 
 
 def free_hats(saddle: Saddle, start: Sheet) -> list[sympy.Symbol]:
-    """The hats that no symmetry holds at zero. If there are several, the first leaves zero at once."""
+    """The hats that no symmetry holds at zero."""
     others, length = list(saddle.drives)[1:], saddle.length
     pulled = [hat for hat in others if not vanishes(start.observables[f"drive {hat}"])]
     if length is None:
@@ -27,7 +27,7 @@ def free_hats(saddle: Saddle, start: Sheet) -> list[sympy.Symbol]:
     if not pulled:
         return [length]
     sheet = saddle.uninformed(length)
-    return pulled + [hat for hat in others if hat not in pulled and (hat == length or _pulls(sheet, hat))]
+    return [hat for hat in others if hat == length or hat in pulled or _pulls(sheet, hat)]
 
 
 def _pulls(sheet: Sheet, hat: sympy.Symbol) -> bool:
@@ -48,6 +48,19 @@ def by_length(saddle: Saddle) -> Branch:
         table.append(x if distance[0] < 1e-6 else table[-1])
     branch.guess = lambda log_alpha: np.interp(log_alpha, _LOG_ALPHAS, np.ravel(table[1:])).reshape(-1, 1)
     return branch
+
+
+def seed(held: Saddle, start: Sheet) -> np.ndarray:
+    """A first point where two hats are free. The length's comes first, and the other may only follow from it."""
+    sheet, one = held.sheet(1), np.ones(1)
+    (pull,) = start.evaluate((start.observables[f"drive {held.length}"],), FLOATS, one, [])[0]
+    # Not too near the prior: the students' mean is of first order in the hats, and rounding would swamp it.
+    load = min(100 * held.smallest_hat / abs(pull), 1e-2)
+    point = np.log([load, held.smallest_hat, 1])
+    for _ in range(8):
+        point[1] -= on_curve(sheet, FLOATS, point[:, None])[0][0]
+        point[2] = np.arcsinh(load * pull / np.exp(point[1]))
+    return point
 
 
 def onset(saddle: Saddle, flat: Branch, smallest: float) -> np.ndarray | None:
