@@ -56,6 +56,14 @@ def test_annealed_learning_of_a_skewed_mixture():
     assert annealed.epsilon(0.3) == pytest.approx(0.15101940942079367, rel=1e-11)
 
 
+def test_a_curve_that_comes_in_from_infinite_alpha_is_found():
+    """The reversed wedge pulls on a small overlap only at second order."""
+    width = sympy.sqrt(4 * sympy.log(2) / 3)
+    wedge = channels.Likelihood(Piecewise((0, z < -width), (1, z < 0), (0, z < width), (1, True)))
+    annealed = Perceptron(priors.Discrete([-1, 0, 1]), wedge).annealed
+    assert annealed.potential([0.3, 2]) == pytest.approx([-0.3 * math.log(2), -math.log(3)], rel=1e-12)
+
+
 def test_the_teacher_of_a_door_has_exactly_no_entropy():
     annealed = Perceptron(priors.Ising(), channels.Door(1)).annealed
     assert annealed.entropy([3, 3.81]).tolist() == [0, 0]

@@ -13,14 +13,14 @@ from theory.replica.phases import Phases
 from theory.replica.states import States
 from theory.replica.transitions import Spinodal, Transition
 
-TWO_VALUES, SIGN, FLIP = priors.Discrete([0, 1], [2, 1]), channels.Sign(), channels.Flip("0.1")
+SIGN, FLIP = channels.Sign(), channels.Flip("0.1")
 DERIVE = {
-    "quenched": lambda: bayes_optimal.derive(TWO_VALUES, FLIP, vote=False),
+    "quenched": lambda: bayes_optimal.derive(priors.Ising(), FLIP, vote=False),
     "quenched on the sphere": lambda: bayes_optimal.derive(priors.Spherical(), SIGN, vote=False),
     "bayes": lambda: bayes_optimal.derive(priors.Gaussian(), SIGN, vote=True),
     "annealed": lambda: annealed.derive(priors.Discrete([0, 1]), channels.FieldNoise(1)),
     "annealed on the sphere": lambda: annealed.derive(priors.Spherical(), SIGN),
-    "thermal": lambda: thermal.derive(TWO_VALUES, SIGN, sympy.S.One),
+    "thermal": lambda: thermal.derive(priors.Ising(), SIGN, sympy.S.One),
     "thermal on the sphere": lambda: thermal.derive(priors.Spherical(), SIGN, sympy.S.One),
     "minimise": lambda: convex.derive(priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
     "counting": lambda: ising._counting("counting", lambda e: sympy.log(1 - e), ising.alpha, "Then"),
@@ -50,7 +50,9 @@ def numbers(calculation, branch):
 def test_a_wrong_step_changes_a_number_or_is_refused(derive):
     with pytest.MonkeyPatch.context() as patch:
         steps, sound = spoil(patch, -1), derive()
-    branch = Phases(sound.saddle()).branches[0]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("theory.replica.survey.strays", lambda *_: [])  # the first branch is all that is needed
+        branch = Phases(sound.saddle()).branches[0]
     right = numbers(sound, branch)
     assert np.isfinite(right).all()
     events = sound._conditions.values()

@@ -1,13 +1,21 @@
 """A formula in unset symbols is the formula of the model with those symbols set, or else has no value."""
 
+import numpy as np
 import pytest
 import sympy
 from sympy import Heaviside, Piecewise, Rational, exp
 
 from theory import Perceptron, alpha, channels, priors, q, q_hat, z
+from theory.core.arithmetic import FLOATS
+from theory.core.program import compiled
 
 a, b = sympy.symbols("a b", real=True)
 POINT = {alpha: 1, q: Rational(1, 3)}
+
+
+def at(formula, values):
+    point = {**POINT, **values}
+    return compiled(tuple(point), formula)(FLOATS, *np.array(list(point.values()), dtype=float))[0]
 
 
 def quenched(likelihood):
@@ -29,8 +37,7 @@ def test_no_piece_is_lost_to_the_values_that_stand_in(likelihood, values):
     values = dict(zip((a, b), values, strict=True))
     general, special = quenched(likelihood), quenched(likelihood.subs(values))
     for formula in (lambda x: x.equations[q_hat], lambda x: x.epsilon.expr):
-        expected = float(formula(special).subs(POINT))
-        assert float(formula(general).subs(values).subs(POINT)) == pytest.approx(expected, rel=1e-12)
+        assert at(formula(general), values) == pytest.approx(at(formula(special), {}), rel=1e-12)
 
 
 def test_in_another_order_the_formula_has_no_value_and_the_numbers_are_right():

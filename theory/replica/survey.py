@@ -8,11 +8,12 @@ from ..core.arithmetic import FLOATS
 from ..core.errors import PrecisionError
 from . import zero_overlap
 from .branches import Bifurcation, Branch, cut
-from .curve import NO_START, Curve, explicit, seed_near_prior, settled, trace
+from .curve import NO_START, Curve, corrected, explicit, seed_near_prior, settled, trace
 from .saddle import Saddle, Sheet, vanishes
 from .strays import attracts, strays
 
 _RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
+_WEAK = 10  # a ln alpha so large that the pull on a small overlap may be of second order
 
 
 def survey(saddle: Saddle, start: Sheet) -> list[Branch]:
@@ -101,10 +102,20 @@ def _curve(saddle: Saddle, flat: list[Branch], smallest: float) -> Curve | None:
     """The curve that leaves zero overlap, if one does, from a first hat of the size `smallest`."""
     if len(saddle.drives) == 1:
         return explicit(saddle, smallest)
-    if found := seed_near_prior(saddle, smallest):
+    found = seed_near_prior(saddle, smallest)
+    if flat and not (found and found[1][0] < _WEAK):
+        found = _from_infinity(saddle, 1e3 * smallest) or found
+    if found:
         return trace(saddle, *found)
     onset = zero_overlap.onset(saddle, flat[0], smallest) if flat else None
     return None if onset is None else trace(saddle, saddle.sheet(1), onset)
+
+
+def _from_infinity(saddle: Saddle, hat: float) -> tuple[Sheet, np.ndarray] | None:
+    """A first point of a curve that comes in from infinite alpha. Nearer the prior, its pull is lost in rounding."""
+    found = seed_near_prior(saddle, hat)
+    there = found and corrected(*found, np.eye(len(found[1]))[1], 2)
+    return found if there and there[1][0] < -0.5 * there[1][1] else None
 
 
 def _opposite(saddle: Saddle, fork: Bifurcation) -> Curve:
