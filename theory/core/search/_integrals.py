@@ -133,6 +133,8 @@ class Panels:
                 kind = Divergent if iv.least(rings[0].bounds.range) * 2 > iv.most(rings[1].bounds.range) else Unbounded
                 raise kind(f"the integrand has a pole at {self._at(cell)}, where the average diverges")
             total += _mass(rings[0])
+        if not total < INF:  # the slivers beside it would each fail in the same way
+            raise Unbounded(f"the integrand cannot be bounded near {self._at(cell)}; the average may diverge")
         return total
 
     def _merged(self, cells: list[Cell]) -> list[tuple[Real, Real]]:
