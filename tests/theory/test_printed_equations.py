@@ -9,6 +9,7 @@ import sympy
 from theory import Perceptron, PrecisionError, channels, ising, losses, priors
 from theory.core.derivation import Derivation
 from theory.replica import annealed, bayes_optimal, convex, thermal, zero_overlap
+from theory.replica.blocks import G_E
 from theory.replica.phases import Phases
 from theory.replica.states import States
 from theory.replica.transitions import Spinodal, Transition
@@ -34,7 +35,9 @@ def spoil(monkeypatch, index):
 
     def spoiled(self, step):
         seen.append(step)
-        return record(self, dataclasses.replace(step, rhs=step.rhs * FACTOR) if len(seen) == index + 1 else step)
+        # A factor on the whole potential would not move its stationary point, so one term takes it.
+        wrong = step.rhs.xreplace({G_E: G_E * FACTOR}) if step.rhs.has(G_E) else step.rhs * FACTOR
+        return record(self, dataclasses.replace(step, rhs=wrong) if len(seen) == index + 1 else step)
 
     monkeypatch.setattr(Derivation, "_record", spoiled)
     return seen
