@@ -228,16 +228,21 @@ class LogSumExp(Special):
 
 
 class Floored(Special):
-    """A probability that came out of a quadrature, kept above rounding noise so that it can divide."""
+    """A probability that came out of a quadrature, kept above rounding noise so that it can divide.
 
-    nargs = 1
+    The noise is that of a number near one, or near the `size` in `Floored(x, size)`.
+    """
+
+    nargs = (1, 2)
 
     @classmethod
-    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+    def eval(cls, x: sympy.Expr, size: sympy.Expr | None = None) -> sympy.Expr | None:
+        if size == 1:
+            return cls(x)
         return x if isinstance(x, Floored) or (x.is_Rational and x > 0) else None
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return S.One
+        return S.One if argindex == 1 else S.Zero
 
     def _arguments(self) -> list[sympy.Expr]:
         return []
@@ -246,8 +251,8 @@ class Floored(Special):
         return self.args[0]
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any) -> Any:
-        return np.maximum(x, arithmetic.eps)
+    def _numeric(arithmetic: Floats, x: Any, size: Any = 1) -> Any:
+        return np.maximum(x, arithmetic.eps * size)
 
 
 class Mark(Special):

@@ -123,7 +123,7 @@ def _wedge(d: Derivation, channel: Likelihood) -> sympy.Expr:
 
 def _general(d: Derivation, channel: Likelihood, power: sympy.Expr, length: sympy.Expr, signed: bool) -> sympy.Expr:
     """Define P_0 for any channel, and return P_0 <ln P>. Unless `signed`, the overlap is not negative."""
-    energetic.introduce(d, channel, 3 if length == Q else 2)
+    energetic.introduce(d, channel, power, 3 if length == Q else 2)
     sign = d.define("The overlap may have either sign,", SIGN, sympy.sign(R)) if signed else S.One
     d.define("Split the two fields into a common part, of share", c, sign * R / sqrt(power * length))
     d.define("and parts of their own, of share", GAP, 1 - c)
@@ -132,7 +132,7 @@ def _general(d: Derivation, channel: Likelihood, power: sympy.Expr, length: symp
     d.define("One example has the mean weight", AGREEMENT, agreement, "replica.decoupling")
     at_student = dict(zip((omega, V), student, strict=True))
     logs = {
-        y: channel._chance[y].map(energetic.times_log).smoothed(0, omega, V).xreplace(at_student)
+        y: energetic.of_the_chance(channel, y, energetic.times_log, power).smoothed(0, omega, V).xreplace(at_student)
         for y in channel._labels
     }
     log_weight = sympy.Add(*(n * energetic.for_label(Z(*teacher), y) * logs[y] for y, n in channel._labels.items()))

@@ -45,7 +45,7 @@ def _through(saddle: Saddle, hats: Known, outputs: list[sympy.Expr], order: int)
 
 
 def _analytic(expr: sympy.Expr) -> sympy.Expr:
-    expr = plain(expr.replace(Floored, lambda x: x)).replace(sympy.sech, lambda x: 1 / sympy.cosh(x))
+    expr = plain(expr.replace(Floored, lambda x, *_: x)).replace(sympy.sech, lambda x: 1 / sympy.cosh(x))
     expr = expr.xreplace({sympy.sign(R): S.One})  # the overlap grows from the prior's
     return expr.replace(sympy.atan2, lambda y, x: sympy.atan(y / x))
 

@@ -42,7 +42,7 @@ def derive(prior: Prior, channel: Likelihood, *, vote: bool, cold: bool = False)
         r"the same overlap $q$, which a multiplier $\hat q$ enforces. The potential is $\langle\ln Z\rangle/n$."
     )
     weights.introduce()
-    energetic.introduce(d, channel, 2)
+    energetic.introduce(d, channel, power, 2)
     d.define("Given what the replicas share, a field has the variance", V, power - q)
     examples = log(over_labels(channel, Z(sqrt(q) * t, V) ** (m + 1)))
     exponent = -m * (m + 1) * q * q_hat / 2 + weights.replicated(m) + alpha * examples

@@ -47,7 +47,7 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
     best = gain.subs(w, -gain.diff(w).subs(w, 0) / gain.diff(w, 2))
     text = r"One weight in a field settles where $Bw - Aw^2/2$, less its ridge term, has its largest value,"
     d.define(text, K(B, A), sympy.factor(best))
-    energetic.introduce(d, channel, 2)
+    energetic.introduce(d, channel, power, 2)
     introduce_teacher(d, power)
     _introduce_example(d, channel, loss)
 

@@ -1,6 +1,8 @@
 """The energetic side of every ensemble: one example, its label, and the chance of getting it wrong."""
 
+import functools
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -16,28 +18,40 @@ from ..core.symbols import t, theta, z
 from .blocks import V, block, for_label, omega
 from .channels import Likelihood
 from .pieces import Pieces
+from .stand_ins import typical
 
 Z, Z1, Z2 = (block("Z", 1, order) for order in range(3))
 _PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So does the next.")
+_RARE = 1 / 64
 
 
-def introduce(d: Derivation, channel: Likelihood, orders: int) -> None:
+def introduce(d: Derivation, channel: Likelihood, power: sympy.Expr, orders: int) -> None:
     """Define the chance of each label when the field is known up to Gaussian noise, and its derivatives."""
     if channel._decision.conditions:
         holds = ", ".join(f"${sympy.latex(condition)}$" for condition in channel._decision.conditions)
         d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")
     for y in channel._labels:
-        sign = "+" if y > 0 else "-"
+        sign, size = "+" if y > 0 else "-", rarity(channel, y, power)
         for order in range(orders):
             value = channel._chance[y].smoothed(order, omega, V)
-            if order == 0 and not channel._chance[y].steps and not isinstance(value, H):
-                value = Floored(value)
+            if order == 0 and (size != 1 or not (channel._chance[y].steps or isinstance(value, H))):
+                value = Floored(value, size)
             opening = (
                 rf"If the teacher's field is Gaussian with mean $\omega$ and variance $V$, $y = {sign}1$ has the chance"
             )
             d.define(_PRIMES[order] or opening, block("Z", y, order)(omega, V), channel._chance[y].where(value))
     if len(channel._labels) == 1:
         d.say("The other label mirrors this one, so a sum over labels is a factor 2.")
+
+
+@functools.lru_cache(maxsize=64)
+def rarity(channel: Likelihood, y: int, power: sympy.Expr) -> sympy.Expr:
+    """About the chance of a rare label, and else one. A floor under its chances must be lower by that factor."""
+    if len(channel._labels) == 1 or (chance := at_the_teacher(channel._chance[y], power)).free_symbols:
+        return S.One
+    with np.errstate(all="ignore"):
+        size = typical(chance)
+    return sympy.Integer(2) ** math.floor(math.log2(max(size, 1e-280))) if size < _RARE else S.One
 
 
 def over_labels(channel: Likelihood, integrand: sympy.Expr) -> sympy.Expr:
@@ -55,7 +69,14 @@ def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> s
     if channel._chance[1].steps:  # summed first, so that masses which add up to one do so exactly
         total = channel._chance[1].map(lambda p: function(p) + function(1 - p)).merged()
         return total.where(at_the_teacher(total, power))
-    return sympy.Add(*(n * at_the_teacher(channel._chance[y].map(function), power) for y, n in channel._labels.items()))
+    means = (n * at_the_teacher(of_the_chance(channel, y, function, power), power) for y, n in channel._labels.items())
+    return sympy.Add(*means)
+
+
+def of_the_chance(channel: Likelihood, y: int, function: Any, power: sympy.Expr) -> Pieces:
+    """A function of the chance of one label, with floors that suit that label."""
+    size = rarity(channel, y, power)
+    return channel._chance[y].map(lambda p: function(p).replace(Floored, lambda x: Floored(x, size)))
 
 
 def times_log(chance: sympy.Expr) -> sympy.Expr:

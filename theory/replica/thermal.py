@@ -58,7 +58,7 @@ def derive(prior: Prior, channel: Likelihood, beta: sympy.Expr) -> Calculation:
         r"The potential is $\langle\ln Z\rangle/n$."
     )
     weights.introduce()
-    energetic.introduce(d, channel, 2)
+    energetic.introduce(d, channel, power, 2)
     introduce_teacher(d, power)
     _introduce_student(d, channel, beta, 1 if fixed else 2)
 
