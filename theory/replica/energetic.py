@@ -17,7 +17,8 @@ from ..core.special import Floored, H, Special
 from ..core.symbols import t, theta, z
 from .blocks import V, block, for_label, omega
 from .channels import Likelihood
-from .pieces import Pieces
+from .narrow import MAX_POWER
+from .pieces import Pieces, needs_search
 from .stand_ins import typical
 
 Z, Z1, Z2 = (block("Z", 1, order) for order in range(3))
@@ -27,6 +28,8 @@ _RARE = 1 / 64
 
 def introduce(d: Derivation, channel: Likelihood, power: sympy.Expr, orders: int) -> None:
     """Define the chance of each label when the field is known up to Gaussian noise, and its derivatives."""
+    if power.is_number and power > MAX_POWER and needs_search(channel.likelihood, channel._chance[1]):
+        raise ValueError(f"this likelihood needs weights of mean square at most {MAX_POWER:.0e}; rescale them, and z")
     if channel._decision.conditions:
         holds = ", ".join(f"${sympy.latex(condition)}$" for condition in channel._decision.conditions)
         d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")

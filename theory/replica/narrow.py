@@ -13,7 +13,7 @@ from ..core.search import Survey
 
 _DIGITS = 20
 _REACHES = (10**6, 30)  # the nearer serves where the tails oscillate, or cancel beyond any interval
-_NARROW = 0.25
+MAX_POWER = 10**9  # the variance of a field that stays within that reach
 _FINEST = 1e-11  # relative to its place; the solver works in doubles first
 _MAX_FEATURES = 32
 
@@ -62,10 +62,11 @@ def features(expr: sympy.Expr, x: sympy.Symbol, low: float, high: float) -> list
     marks = (mark for mark in landmarks(expr, x) if not sympy.Tuple(*mark).has(sympy.I, sympy.zoo, sympy.nan))
     known = [compiled((), *mark)(FLOATS) for mark in marks]
     found = []
-    for centre, width in _survey(expr, x, low, high).landmarks(_NARROW if known else 4):
+    for centre, width in _survey(expr, x, low, high).landmarks(np.inf):  # the prior decides what is narrow
         at, size = float(centre), float(width)
         covered = any(w <= 8 * size and abs(c - at) <= 8 * max(w, size) for c, w in known)
-        if not (covered or min(at - low, high - at) < 1e-9):  # the ends are breakpoints already
+        near = max(64 * size, 1e-9 * abs(at)) if size else np.inf
+        if not (covered or min(at - low, high - at) < min(near, 1e-9)):  # the ends are breakpoints already
             if 0 < size < _FINEST * abs(at):
                 raise ValueError(f"{shown(expr)} has a feature at {at:.6g} that is too narrow for the solver")
             found.append((centre, width))

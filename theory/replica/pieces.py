@@ -21,6 +21,7 @@ from ..core.roots import Root
 from ..core.special import H, Mark, Mass, Sigmoid, overflow_safe, phi
 from ..core.symbols import margin, z
 from . import narrow
+from .saddle import vanishes
 from .stand_ins import Assumptions, Values, first_values, richest, typical
 
 MAX_BREAKPOINTS = 32
@@ -28,6 +29,7 @@ _MAX_SWITCHES = 4 * MAX_BREAKPOINTS  # as written, where several may share a bre
 _TOO_MANY = f"too many breakpoints: a function has at most {MAX_BREAKPOINTS}"
 s = sympy.Symbol("s", real=True)
 _SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
+_ROUNDING = 1e-14
 _GRID = np.sinh(np.linspace(-14, 14, 20001)) / 100
 
 
@@ -124,8 +126,19 @@ class Pieces:
     def jumps(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """Where the function jumps, and by how much."""
         pairs = itertools.pairwise(self.parts)
-        sizes = [(a.high, self.side(b, a.high, "+") - self.side(a, a.high, "-")) for a, b in pairs]
-        return [(at, size) for at, size in sizes if size != 0 and (size.free_symbols or abs(typical(size)) > 1e-14)]
+        sizes = [(a, b, self.side(b, a.high, "+") - self.side(a, a.high, "-")) for a, b in pairs]
+        return [(a.high, size) for a, b, size in sizes if size != 0 and self._is_jump(size, a, b)]
+
+    def _is_jump(self, size: sympy.Expr, left: Piece, right: Piece) -> bool:
+        """However small, in a likelihood. A loss must be continuous, so its constants may be rounded."""
+        if size.free_symbols or (rough := abs(typical(size))) > _ROUNDING:
+            return True
+        if self.x != margin:
+            return rough <= _ROUNDING and not vanishes(size, max_extra=60)
+        low, at, high = (typical(end, self.stand_ins) for end in (left.low, left.high, right.high))
+        beside = ((left, max(low, at - 2)), (right, min(high, at + 2)))
+        sizes = [abs(typical(p.expr, {**self.stand_ins, self.x: sympy.Rational((at + end) / 2)})) for p, end in beside]
+        return rough > _ROUNDING * max(sizes)
 
     @property
     def features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
@@ -263,10 +276,20 @@ def _resolved(switch: sympy.Basic, side: int) -> sympy.Basic:
     return side * switch.args[0] if isinstance(switch, sympy.Abs) else switch.func(side, *switch.args[1:])
 
 
+def _is_simple(u: sympy.Expr, x: sympy.Symbol) -> bool:
+    return bool(u.is_polynomial(x) and sympy.degree(u, x) <= 2)
+
+
+def needs_search(likelihood: sympy.Expr, pieces: Pieces) -> bool:
+    """Whether a search, which has a finite reach, tells where it switches or passes one half."""
+    x = pieces.x
+    switching = (_switching(switch).replace(sympy.Abs, lambda u: u) for switch in _switches(likelihood, x))
+    return not all(_is_simple(u, x) for u in (*switching, *(_excess(p.expr, S.Half) for p in pieces.parts)))
+
+
 def _signs(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> list[tuple[sympy.Expr, sympy.Expr, int]]:
     """The intervals between the zeros of a function, each with its sign there."""
-    simple = u.expr.is_polynomial(x) and sympy.degree(u.expr, x) <= 2
-    zeros, side = (_simple_zeros if simple else _searched_zeros)(u, x, assumed)
+    zeros, side = (_simple_zeros if _is_simple(u.expr, x) else _searched_zeros)(u, x, assumed)
     return [(*ends, side * (-1) ** k) for k, ends in enumerate(itertools.pairwise([u.low, *zeros, u.high]))]
 
 
@@ -307,7 +330,8 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
         unknown = sympy.Symbol("x", real=True)
         root = Root(u.expr.subs(x, unknown), unknown, low, high)
         simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
-        found.append(simple if sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0 else root)
+        exact = low <= simple <= high and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
+        found.append(simple if exact else root)
     return found, int(signs[0]) if signs.size else 0
 
 

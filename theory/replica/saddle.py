@@ -85,14 +85,13 @@ class Sheet:
         return plan
 
 
-def vanishes(constant: sympy.Expr) -> bool:
+def vanishes(constant: sympy.Expr, max_extra: int = 1500) -> bool:
     """Whether a constant is zero: evidently, or in that no digit of it can be found."""
     if constant.is_Number:
         return bool(constant == 0)
     try:
-        confirmed(
-            lambda plain: evaluate(constant, {}, Tracked(plain)), 2, max_extra=60 if constant.has(Average) else 1500
-        )
+        extra = 60 if constant.has(Average) else max_extra
+        confirmed(lambda plain: evaluate(constant, {}, Tracked(plain)), 2, max_extra=extra)
     except PrecisionError:
         return True
     return False
