@@ -3,10 +3,10 @@
 from typing import Any
 
 import sympy
-from sympy import S, exp, sqrt
+from sympy import I, S, exp, sqrt
 
 from .convergence import exists
-from .special import H, Numeric, phi
+from .special import H, Numeric, Sigmoid, phi
 
 
 class Binder(sympy.Expr):
@@ -91,7 +91,7 @@ class Average(Binder):
         if symbol == variable:
             return S.Zero
         moving = (piece.cond for e in integrand.atoms(sympy.Piecewise) for piece in e.args)
-        if any({symbol, variable} <= condition.free_symbols for condition in moving):
+        if any({symbol, variable} <= part.free_symbols for part in (*moving, *hidden_jumps(integrand, variable))):
             raise ValueError(f"a breakpoint moves with {symbol}: differentiate the Gaussian kernel instead")
         return average(integrand.diff(symbol), variable)
 
@@ -137,6 +137,16 @@ class Searched(Average):
         return searched(super().doit(**hints))
 
 
+def hidden_jumps(integrand: sympy.Expr, t: sympy.Symbol) -> list[sympy.Expr]:
+    """Expressions at whose zeros the integrand may jump, though SymPy's derivative has no delta function there."""
+    found = [e.args[0] for e in integrand.atoms(sympy.acot, sympy.atan2, sympy.arg)]
+    for step in integrand.atoms(sympy.atan, sympy.tanh, sympy.erf, sympy.erfc, sympy.exp, H, Sigmoid):
+        poles = (p for p in step.args[0].atoms(sympy.Pow) if p.exp.is_odd and p.exp.is_negative)
+        found += [p.base for p in poles if p.base.is_polynomial(t)]
+    real = {x: sympy.Dummy(real=True) for x in integrand.free_symbols if x.is_real is None}
+    return [u for u in found if not u.xreplace(real).is_nonzero]
+
+
 def searched(expr: sympy.Expr) -> sympy.Expr:
     """`expr` with each average searched, unless it holds a solver's own function, which has no formula to search."""
     from .search import can_bound
@@ -179,7 +189,7 @@ def _half_moment(order: int) -> sympy.Expr:
 def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if term.is_polynomial(t):
         return sympy.Add(*(c * moment(k) for (k,), c in sympy.Poly(term, t).terms()))
-    if isinstance(term, H) and term.args[0].is_polynomial(t) and sympy.degree(term.args[0], t) == 1:
+    if isinstance(term, H) and not term.has(I) and term.args[0].is_polynomial(t) and sympy.degree(term.args[0], t) == 1:
         slope, offset = sympy.Poly(term.args[0], t).all_coeffs()
         return H(offset / sqrt(1 + slope**2))
     if term.has(sympy.DiracDelta):  # the two halves of the line would both miss it
@@ -208,7 +218,9 @@ def _tilted(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
         if factor.func is exp and factor.exp.is_polynomial(t) and sympy.degree(factor.exp, t) <= 2:
             constant, linear, square = (sympy.Poly(factor.exp, t).nth(k) for k in range(3))
             precision = 1 - 2 * square
-            if precision.is_nonpositive:
+            if precision.is_nonpositive or sympy.re(precision).is_nonpositive:
+                break
+            if factor.has(I) and not (term / factor).is_polynomial(t):  # the path would move across kinks or poles
                 break
             rest = (term / factor).subs(t, linear / precision + t / sqrt(precision))
             return exp(constant + linear**2 / (2 * precision)) / sqrt(precision) * Average(rest, t).doit()

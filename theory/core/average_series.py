@@ -7,7 +7,7 @@ from sympy import S
 from sympy.core.relational import Relational
 
 from .arguments import shown
-from .average import Average
+from .average import Average, hidden_jumps
 from .convergence import exists
 
 _SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
@@ -28,18 +28,38 @@ def expanded(mean: Average, x: sympy.Symbol, order: int) -> sympy.Expr:
     u = sympy.Dummy("u", positive=True)
     derivative, terms = integrand.subs(x, u**root), []
     _require_smooth(mean, derivative, u)
-    for k in range(math.ceil(order * root) + 1):  # one more, which must exist for the remainder to be that small
+    # Further terms must exist for the remainder to be that small: in a function of u**4, the next four.
+    curved = (e for e in derivative.atoms(sympy.Function, sympy.Pow) if not (e.is_Pow and _is_natural(e.exp)))
+    further = max([1, *(_degree(arg, u) for e in curved for arg in e.args)])
+    for k in range(math.ceil(order * root) + further):
+        derivative = derivative.diff(u) if k else derivative
         coefficient = derivative.subs(u, 0)
         others = dict.fromkeys(coefficient.free_symbols - {t}, S.One)
         if coefficient.has(*_UNDEFINED) or not (exists(coefficient, t) or exists(coefficient.subs(others), t)):
             raise ValueError(f"no series of {shown(mean)} is known: the average of a term does not converge")
         if k < order * root:
             terms.append(Average(coefficient, t).doit() / sympy.factorial(k) * x ** sympy.Rational(k, root))
-            derivative = derivative.diff(u)
     return sympy.Add(*terms) + sympy.Order(x**order, x)
 
 
+def _is_natural(exponent: sympy.Expr) -> bool:
+    return bool(exponent.is_Integer and exponent > 0)
+
+
+def _degree(expr: sympy.Basic, u: sympy.Symbol) -> int:
+    """Its degree as a polynomial, if each function stood for its argument."""
+    if not expr.args:
+        return int(expr == u)
+    degrees = [_degree(arg, u) for arg in expr.args]
+    if expr.is_Pow and _is_natural(expr.exp):
+        return degrees[0] * int(expr.exp)
+    return sum(degrees) if expr.is_Mul else max(degrees)
+
+
 def _require_smooth(mean: Average, integrand: sympy.Expr, u: sympy.Symbol) -> None:
+    t = mean.args[1]
+    if any(part.has(u) and part.has(t) for part in hidden_jumps(integrand, t)):
+        raise ValueError(f"no series of {shown(mean)} is known: a breakpoint moves with the parameter")
     for part in sympy.postorder_traversal(integrand):
         if isinstance(part, (*_SWITCHES, *_STAIRS)) and part.has(u):
             raise ValueError(f"no series of {shown(mean)} is known: a breakpoint moves with the parameter")

@@ -27,7 +27,7 @@ def exists(integrand: sympy.Expr, t: sympy.Symbol, or_raise: bool = False) -> bo
 
 def _is_mild(expr: sympy.Expr, t: sympy.Symbol) -> bool:
     """Whether its form shows that it grows at most like an exponential, for any real parameters."""
-    if not expr.has(t) or expr == t or isinstance(expr, _BOUNDED):
+    if not expr.has(t) or expr == t or (isinstance(expr, _BOUNDED) and not expr.has(sympy.I)):
         return True
     if isinstance(expr, exp | sympy.cosh | sympy.sinh):
         u = expr.args[0]

@@ -53,8 +53,33 @@ def test_a_series_is_taken_under_the_integral():
 
 @pytest.mark.parametrize(
     ("integrand", "cause"),
-    [(abs(t - q), "breakpoint moves"), (sqrt(t**2 + q), "does not converge"), (tanh(t / q + 1), "singular")],
+    [
+        (abs(t - q), "breakpoint moves"),
+        (sqrt(t**2 + q), "does not converge"),
+        (tanh(t / q + 1), "singular"),
+        (sympy.acot(q * t + q), "breakpoint moves"),
+        (sympy.atan(1 / (t - q)), "breakpoint moves"),
+        (tanh(q**3 * exp(4 * t**2)), "does not converge"),
+        (t**2 / (t**2 + q**3), "does not converge"),
+    ],
 )
 def test_a_series_that_would_be_wrong_is_refused(integrand, cause):
     with pytest.raises(ValueError, match=cause):
         Average(integrand, t).series(q, 0, 2)
+
+
+@pytest.mark.parametrize("integrand", [sympy.acot(t - x), sympy.atan(1 / (t - x)), sympy.atan2(t - x, -1)])
+def test_a_derivative_that_would_miss_a_jump_is_refused(integrand):
+    with pytest.raises(ValueError, match="breakpoint moves"):
+        Average(integrand, t).diff(x)
+
+
+def test_a_derivative_is_taken_where_no_pole_moves():
+    assert not Average(tanh(1 / (1 + x**2 * t**2)), t).diff(x).has(sympy.Derivative)
+
+
+def test_a_wave_is_absorbed_only_beside_a_polynomial():
+    wave = exp(sympy.I * t)
+    assert Average(t * wave, t).doit() == sympy.I / sqrt(sympy.E)
+    assert Average(abs(t) * wave, t).doit() == Average(abs(t) * wave, t)
+    assert Average(exp((1 + sympy.I) * t**2), t).doit().has(Average)
