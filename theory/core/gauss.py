@@ -144,6 +144,8 @@ def _first_panels(
         if not near.any():
             continue
         resolved &= ~(near & (size > 0) & (size < 1e-13 * np.abs(at)))
+        if (outside := near & (size == 0) & (np.abs(at) >= reach)).any():  # the tail search must see past a jump
+            columns.append(plain.array(np.where(outside, at + np.sign(at) * _STEP, 0)[:, None]))
         # Beyond the Gaussian's reach a landmark matters only if nothing nearer does; the tail search tells.
         size = np.where(near & (size > 0), np.maximum(size, np.abs(at) * float(plain.eps)), np.inf)
         offsets = size[:, None] * _GRADING[: np.searchsorted(_GRADING, 0.7 * _STEP / size.min()) + 1]

@@ -83,3 +83,11 @@ def test_a_wave_is_absorbed_only_beside_a_polynomial():
     assert Average(t * wave, t).doit() == sympy.I / sqrt(sympy.E)
     assert Average(abs(t) * wave, t).doit() == Average(abs(t) * wave, t)
     assert Average(exp((1 + sympy.I) * t**2), t).doit().has(Average)
+
+
+def test_the_weight_beyond_a_far_jump_counts():
+    points = np.array([9, 10, 37])
+    f = sympy.lambdify(x, Average(sympy.Heaviside(t - x) + Rational(1, 10**5) * H(t + 12), t))
+    assert f(points) == pytest.approx(special.ndtr(-points) + 1e-5 * special.ndtr(-12 / np.sqrt(2)), rel=1e-12, abs=0)
+    tail = sympy.lambdify(x, Average(sympy.Heaviside(x - t), t))
+    assert tail(-points) == pytest.approx(special.ndtr(-points), rel=1e-12, abs=0)
