@@ -80,6 +80,9 @@ class Program:
         if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
             x = expr.args[0].args[0]
             return self.slot(LogSumExp(x, -x) - sympy.log(2))
+        if isinstance(expr, sympy.Mod | sympy.frac):
+            x, period = (*expr.args, sympy.S.One)[:2]
+            return self.slot(x - period * sympy.floor(x / period))
         if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
             return self.step(lambda arithmetic: arithmetic.number(expr), ())
         if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):

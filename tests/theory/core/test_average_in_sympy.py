@@ -91,3 +91,10 @@ def test_the_weight_beyond_a_far_jump_counts():
     assert f(points) == pytest.approx(special.ndtr(-points) + 1e-5 * special.ndtr(-12 / np.sqrt(2)), rel=1e-12, abs=0)
     tail = sympy.lambdify(x, Average(sympy.Heaviside(x - t), t))
     assert tail(-points) == pytest.approx(special.ndtr(-points), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(("integrand", "period"), [(sympy.Mod(t + 1, 3), 3), (sympy.frac(t / 3 + Rational(1, 3)), 1)])
+def test_a_sawtooth_is_averaged(integrand, period):
+    k = np.arange(1, 9)
+    waves = np.sin(2 * np.pi * k / 3) * np.exp(-2 * (np.pi * k / 3) ** 2) / (np.pi * k)
+    assert float(Average(integrand, t).evalf(15)) == pytest.approx(period * (0.5 - waves.sum()), rel=1e-13)
