@@ -3,7 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
-from sympy import Max, Piecewise, Rational, exp
+from sympy import Max, Piecewise, Rational, cosh, exp, log
 
 from theory import Perceptron, channels, losses, margin, priors, z
 from theory.core.arithmetic import FLOATS
@@ -59,7 +59,9 @@ def test_a_breakpoint_is_not_rounded_to_its_neighbour():
 def test_a_bump_counts_in_any_unit_of_the_field(unit):
     bump = 1 / (1 + (200 * (z / unit - Rational(2, 3))) ** 40)
     chance = channels.Likelihood(Piecewise((0, z < 0), (Rational(1, 4), True)) + bump / 2)._chance[1]
-    found = compiled((omega, V), chance.smoothed(0, omega, V))(FLOATS, 0.0, float(unit) ** 2)[0]
+    found = compiled((omega, V), chance.for_variance(Rational(unit) ** 2).smoothed(0, omega, V))(
+        FLOATS, 0.0, float(unit) ** 2
+    )[0]
     area = mpmath.quad(lambda u: mpmath.npdf(2 / 3 + u / 200) / (1 + u**40), mpmath.linspace(-3, 3, 25)) / 200
     assert found == pytest.approx(float(1 / 8 + area / 2), rel=1e-12)
 
@@ -71,3 +73,10 @@ def test_fields_beyond_the_search_are_refused():
     )
     with pytest.raises(ValueError, match="rescale"):
         model.quenched.epsilon(0.5)
+
+
+def test_the_slope_of_ln_cosh_does_not_overflow():
+    model = Perceptron(priors.Gaussian(), channels.Sign())
+    forms = log(cosh(margin - 1)), log(1 + exp(2 * margin - 2)) - margin
+    one, other = (model.minimise(losses.Convex(form), 1).epsilon(2) for form in forms)
+    assert one == pytest.approx(other, rel=1e-12)

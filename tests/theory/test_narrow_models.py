@@ -49,3 +49,13 @@ def test_a_narrow_bump_counts_in_the_chance_of_a_label():
     area = 1e-6 * np.pi / 4 / np.sin(np.pi / 8)
     found = compiled((omega, V), chance)(FLOATS, 0.0, 1.0)[0]
     assert found - 0.5 == pytest.approx(area * np.exp(-1 / 18) / np.sqrt(2 * np.pi), rel=1e-8)
+
+
+def test_a_likelihood_may_settle_at_one_half():
+    decision = channels.Likelihood(H(-z) / 2 + exp(-(z**2)) / 4).decision
+    assert compiled((z,), decision)(FLOATS, np.array([-1, 0.5, 1.239, 1.24, 20]))[0].tolist() == [0, 1, 1, 0, 0]
+
+
+def test_the_likelier_label_may_change_where_the_chance_rounds_to_one_half():
+    decision = channels.Likelihood(H(z - 3) / 2 + exp(-(z**2)) / 2).decision
+    assert compiled((z,), decision)(FLOATS, np.array([-8, -7.9, 1.5, 1.7]))[0].tolist() == [0, 1, 1, 0]

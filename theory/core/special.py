@@ -234,6 +234,7 @@ class Floored(Special):
     """
 
     nargs = (1, 2)
+    is_positive = True  # or SymPy would evaluate the quadrature to learn its sign
 
     @classmethod
     def eval(cls, x: sympy.Expr, size: sympy.Expr | None = None) -> sympy.Expr | None:

@@ -85,7 +85,7 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
             unbounded="" if ridge else _NO_RIDGE,
         )
         # Labels that are uncorrelated with the field leave the overlap at zero.
-        blind = vanishes(channel._chance[1].smoothed(1, omega, V).subs({omega: 0, V: power}))
+        blind = vanishes(channel._chance[1].for_variance(power).smoothed(1, omega, V).subs({omega: 0, V: power}))
         return found.with_only(q_hat, stiffness) if blind else found
 
     return Calculation(d, formulas, saddle)

@@ -36,7 +36,7 @@ def introduce(d: Derivation, channel: Likelihood, power: sympy.Expr, orders: int
     for y in channel._labels:
         sign, size = "+" if y > 0 else "-", rarity(channel, y, power)
         for order in range(orders):
-            value = channel._chance[y].smoothed(order, omega, V)
+            value = channel._chance[y].for_variance(power).smoothed(order, omega, V)
             if order == 0 and (size != 1 or not (channel._chance[y].steps or isinstance(value, H))):
                 value = Floored(value, size)
             opening = (
@@ -64,7 +64,7 @@ def over_labels(channel: Likelihood, integrand: sympy.Expr) -> sympy.Expr:
 
 def at_the_teacher(pieces: Pieces, power: sympy.Expr) -> sympy.Expr:
     """The mean of a function of the teacher's field."""
-    return pieces.smoothed(0, omega, V).subs({omega: 0, V: power})
+    return pieces.for_variance(power).smoothed(0, omega, V).subs({omega: 0, V: power})
 
 
 def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> sympy.Expr:
@@ -79,7 +79,9 @@ def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> s
 def of_the_chance(channel: Likelihood, y: int, function: Any, power: sympy.Expr) -> Pieces:
     """A function of the chance of one label, with floors that suit that label."""
     size = rarity(channel, y, power)
-    return channel._chance[y].map(lambda p: function(p).replace(Floored, lambda x: Floored(x, size)))
+    return (
+        channel._chance[y].for_variance(power).map(lambda p: function(p).replace(Floored, lambda x: Floored(x, size)))
+    )
 
 
 def times_log(chance: sympy.Expr) -> sympy.Expr:
@@ -111,9 +113,12 @@ def disagreement(teacher: Pieces, power: sympy.Expr, student: Pieces, length: sy
     return Average(aligned, t) + (Integral(rate, (u, 0, theta)) if rate.has(u) else rate * theta) / pi
 
 
-def _missed(channel: Likelihood, says_yes: sympy.Expr, field: sympy.Expr, noise: sympy.Expr) -> sympy.Expr:
+def _missed(
+    channel: Likelihood, power: sympy.Expr, says_yes: sympy.Expr, field: sympy.Expr, noise: sympy.Expr
+) -> sympy.Expr:
     """The chance of missing a fresh label, if the teacher's field has the mean `field` and the variance `noise`."""
-    yes, no = (channel._chance[y].smoothed(0, omega, V).xreplace({omega: field, V: noise}) for y in (1, -1))
+    chances = (channel._chance[y].for_variance(power) for y in (1, -1))
+    yes, no = (chance.smoothed(0, omega, V).xreplace({omega: field, V: noise}) for chance in chances)
     return says_yes * no + (1 - says_yes) * yes
 
 
@@ -135,7 +140,9 @@ def errors(channel: Likelihood, power: sympy.Expr, student: Pieces, length: symp
     epsilon = (channel._chance[1] if either_way else decision).where(epsilon)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
-    missed = _missed(channel, student.at(sqrt(length) * t), sqrt(power) * cos(theta) * t, power * sin(theta) ** 2)
+    missed = _missed(
+        channel, power, student.at(sqrt(length) * t), sqrt(power) * cos(theta) * t, power * sin(theta) ** 2
+    )
     return {"epsilon": epsilon, "test_error": decision.where(Average(missed, t))}
 
 
@@ -181,5 +188,5 @@ def vote_errors(channel: Likelihood, power: sympy.Expr, known: sympy.Expr) -> di
     rate = flip_rate(channel)
     if rate is not None:
         return {"epsilon": epsilon, "test_error": rate + (1 - 2 * rate) * epsilon}
-    missed = _missed(channel, sympy.Heaviside(yes - no), field, V)
+    missed = _missed(channel, power, sympy.Heaviside(yes - no), field, V)
     return {"epsilon": epsilon, "test_error": decision.where(Average(missed * kinks, t))}

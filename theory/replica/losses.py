@@ -14,6 +14,12 @@ from .stand_ins import typical
 __all__ = ["Convex", "Hinge", "Logistic", "Square"]
 
 
+def _slope(expr: sympy.Expr) -> sympy.Expr:
+    """That of ln cosh as a tanh, since the quotient overflows."""
+    slope = expr.diff(margin)
+    return slope.replace(sympy.sinh, lambda x: sympy.tanh(x) * sympy.cosh(x)) if expr.has(sympy.log) else slope
+
+
 class Convex(Part):
     """Any convex loss, from an expression in `margin`; `Piecewise`, `Max` and `Abs` are allowed."""
 
@@ -21,7 +27,7 @@ class Convex(Part):
         self.expr = formula("the loss", expr, margin)
         self._parameters = (self.expr,)
         self._pieces = Pieces.of(self.expr, margin)
-        self._slope = self._pieces.map(lambda e: e.diff(margin))
+        self._slope = self._pieces.map(_slope)
         if self.expr.free_symbols <= {margin}:
             self._check()
 

@@ -52,6 +52,7 @@ class Pieces:
     stand_ins: Values = field(default_factory=dict, compare=False)
     conditions: tuple[sympy.Basic, ...] = ()
     source: "Pieces | None" = field(default=None, compare=False)  # of which these are a map, and whose grid they share
+    unit: float = 1.0  # the spread of the variable, beside which a feature is narrow
 
     @staticmethod
     def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals) -> "Pieces":
@@ -79,6 +80,10 @@ class Pieces:
     def map(self, change: Any) -> "Pieces":
         parts = tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts)
         return dataclasses.replace(self, parts=parts, source=self.source or self)
+
+    def for_variance(self, variance: sympy.Expr) -> "Pieces":
+        """The same function, to be averaged over a variable of up to this variance."""
+        return self if variance.free_symbols else dataclasses.replace(self, unit=max(typical(variance), 1) ** 0.5)
 
     def merged(self) -> "Pieces":
         """With equal neighbours joined."""
@@ -144,7 +149,11 @@ class Pieces:
     def features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """The centre and width of each narrow feature that quadrature would not see in the formula."""
         closed = (p for p in self.parts if not (p.low.free_symbols or p.high.free_symbols))
-        return [found for p in closed for found in narrow.features(p.expr, self.x, typical(p.low), typical(p.high))]
+        return [
+            found
+            for p in closed
+            for found in narrow.features(p.expr, self.x, typical(p.low), typical(p.high), self.unit)
+        ]
 
     def side(self, piece: Piece, at: sympy.Expr, direction: str) -> sympy.Expr:
         value = piece.expr.subs(self.x, at)
@@ -311,7 +320,7 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
     known = Piece(*(part.subs(assumed.values) for part in (u.low, u.high, u.expr)))
     beside, expected = narrow.sign_points(known.expr, x, typical(known.low), typical(known.high))
     grid = _grid(known, beside)
-    signs = _values(known.expr, x, grid).sign()
+    signs = _values(narrow.by_tails(known.expr, x), x, grid).sign()
     grid, signs = grid[signs != 0], signs[signs != 0]
     changes = np.nonzero(signs[1:] != signs[:-1])[0]
     if len(changes) > MAX_BREAKPOINTS:
@@ -328,7 +337,8 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
     found = []
     for low, high in brackets:
         unknown = sympy.Symbol("x", real=True)
-        root = Root(u.expr.subs(x, unknown), unknown, low, high)
+        form = narrow.by_tails(u.expr, x).xreplace({x < 0: high < 0}) if low * high > 0 else u.expr
+        root = Root(form.subs(x, unknown), unknown, low, high)
         simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
         exact = low <= simple <= high and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
         found.append(simple if exact else root)
