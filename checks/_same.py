@@ -76,6 +76,8 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
                     a, b = (0 if side.vanishes_at(point) else side.value(point, digits + 2) for side in sides)
                 return _differing(point, a, b, digits)
         except PrecisionError as error:
+            if any(side.divides_by_zero_at(point) for side in pair):  # a true pole shows at the points beside it
+                continue
             troubles.append(f"{_at(point)} ({str(error).rpartition('): ')[2]})")
             if len(troubles) > MAX_SKIPPED:
                 break

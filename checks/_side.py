@@ -107,6 +107,12 @@ class Side:
             return np.nan, np.nan
         return np.asarray(ball.value).item(), np.asarray(ball.error).item()
 
+    def divides_by_zero_at(self, point: Point) -> bool:
+        """As (x**2 - y**2)/(x - y) does at x = y."""
+        values = {a.symbol: point[a.name] for a in self.result._arguments}
+        powers = self.formula.atoms(sympy.Pow) if self.closed else ()
+        return any(x.exp.is_negative and x.base.subs(values) == 0 for x in powers)
+
     def is_zero_at(self, point: Point) -> bool:
         values = {a.symbol: point[a.name] for a in self.result._arguments}
         return self.vanishes_at(point) and bool(self.formula.subs(values) == 0)

@@ -44,7 +44,10 @@ class Suspects:
         for formula in self._formulas:
             symbols = sorted((x for x in formula.free_symbols if self._varies(x)), key=str)
             try:
-                through = [*points[:_SLICES], *self._spots(formula, symbols, points[0])] if symbols[1:] else points[:1]
+                through = list(points[:1])
+                if symbols[1:]:
+                    spots = (*self._spots(formula, symbols, points[0]), *self._extremes(formula, symbols, points[0]))
+                    through = [*points[:_SLICES], *spots]
                 for x, point in itertools.product(symbols, through):
                     yield from (point | {x.name: value} for value in self._along(formula, x, point))
             except search.Unbounded as error:
@@ -87,6 +90,17 @@ class Suspects:
                 spot[x.name] = peak
             if spot != point:
                 yield spot
+
+    def _extremes(self, formula: sympy.Expr, symbols: list[sympy.Symbol], point: Point) -> Iterator[Point]:
+        """Where some function's argument is largest or least, as it is in the middle of a small region."""
+        spans = {x: self._spans[x.name] for x in symbols if not self._spans[x.name].whole}
+        ranges = {
+            x: (span.low if span.low.is_finite else span.at(1e-3), span.high if span.high.is_finite else span.at(0.999))
+            for x, span in spans.items()
+        }
+        given = {x: point[x.name] for x in formula.free_symbols - ranges.keys()}
+        for place in search.extremes(formula, ranges, given):
+            yield point | {x.name: value for x, value in place.items()}
 
 
 def _closed_parts(formula: sympy.Expr) -> Iterator[sympy.Expr]:

@@ -6,6 +6,8 @@ import checks
 from theory import Average, H, committee, hebb, ising, q, t
 
 x, y, alpha, q_hat = sympy.symbols("x y alpha q_hat")
+SQUARE = {"x": (0, 1), "y": (0, 1)}
+U, V = x + y - Rational(1, 3), x - y - Rational(1, 7)  # both vanish at one point of it
 
 
 def test_two_forms_of_one_average_are_the_same():
@@ -60,6 +62,12 @@ def test_where_neither_exists_nothing_is_concluded():
         (x + sympy.sech(10**6 * (x - 10**9)), x, {"x": (0, oo)}),
         (x + 2 ** (-(10**9) * ((3 * x - 1) ** 2 + (7 * y - 2) ** 2)), x, {"x": (0, 1), "y": (0, 1)}),
         (abs(x - y), x - y, {"x": (1, 2), "y": (0, 1.001)}),
+        (sympy.Max(x, y, 1 - 10**6 * ((3 * x - 1) ** 2 + (7 * y - 1) ** 2)), sympy.Max(x, y), SQUARE),
+        (sympy.Max(x, (1 - 10**8 * (U**2 + V**2)).expand()), x, SQUARE),
+        (x + 1 / (1 + 10**30 * U**4) / (1 + 10**30 * V**4), x, SQUARE),
+        (Piecewise((2, (abs(U) < 1e-7) & (abs(V) < 1e-7)), (x, True)), x, SQUARE),
+        (x + Heaviside(1e-7 - abs(U)) * Heaviside(1e-7 - abs(V)), x, SQUARE),
+        (x + 1 / (2 * x - 1) / 10**30, x, {"x": (0, 1)}),
         (Average(1 + 2 ** (-(10**8) * (t - x) ** 2), t), 1, {"x": (0, 1)}),
         (Average(t**2 + 1 / (1 + 10**60 * (3 * x - 1) ** 8), t), 1, {"x": (0, 1)}),
     ],
@@ -71,6 +79,8 @@ def test_a_narrow_or_small_difference_is_found(mine, theirs, ranges):
 @pytest.mark.parametrize(
     ("mine", "theirs", "ranges"),
     [
+        ((x**2 - Rational(1, 4)) / (x - Rational(1, 2)), x + Rational(1, 2), {"x": (0, 1)}),
+        ((x**2 - y**2) / (x - y), x + y, SQUARE),
         (Average(tanh(q_hat + sqrt(q_hat) * t), t) - ising.quenched.equations[q], 0, {"q_hat": (0, 5)}),
         (0.5 - atan(sqrt(2 * alpha / 3.141592653589793)) / 3.141592653589793, hebb.epsilon, {"alpha": 1e14}),
         (Heaviside(x - (0.1 + 0.2)), Heaviside(x - Rational(3, 10)), {"x": (0, 1)}),

@@ -10,12 +10,13 @@ from typing import Any
 
 import sympy
 
+from ._extremes import extremes
 from ._features import Survey, hidden_on
 from ._integrals import Divergent, Panels
 from ._intervals import precision, to_mpmath
 from ._tree import Unbounded, node
 
-__all__ = ["Divergent", "Survey", "Unbounded", "can_bound", "gaussian_panels", "hidden_on", "to_mpmath"]
+__all__ = ["Divergent", "Survey", "Unbounded", "can_bound", "extremes", "gaussian_panels", "hidden_on", "to_mpmath"]
 
 
 def can_bound(expr: sympy.Expr) -> bool:

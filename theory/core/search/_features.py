@@ -56,7 +56,7 @@ class Survey:
             try:
                 cell = self._line.cell(*ends)
             except NotReal:
-                self.unreal.append(sum(map(_rational, ends)) / 2)
+                self.unreal.append(sum(map(iv.to_rational, ends)) / 2)
                 continue
             if self._is_resolved(cell) or self._line.is_sliver(cell) or budget < 0:
                 self.cells.append(cell)
@@ -88,7 +88,7 @@ class Survey:
                 beside = (self._line.at(cell.high * (UNIT + side * float(blur))) for side in (1, -1) if blur)
                 if share > 10.0**-digits and all(iv.least(x.range(self._line.root)) for x in beside):
                     found.append((share, cell.high))
-        return [_rational(x) for _, x in sorted(found, reverse=True) if x == 0 or 1e-290 < abs(x) < 1e290]
+        return [iv.to_rational(x) for _, x in sorted(found, reverse=True) if x == 0 or 1e-290 < abs(x) < 1e290]
 
     def sign_changes(self) -> list[float]:
         signed = [(cell.ends[1][0] > 0, cell.high) for cell in self.cells if iv.least(cell.ends[1])]
@@ -98,7 +98,7 @@ class Survey:
         """Where the formula may be largest, among the cells that are far narrower than the widest."""
         widest = min(max((cell.width for cell in self.cells), default=NIL), 1)
         narrow = [cell for cell in self.cells if cell.width < widest / 16 and iv.most(cell.ends[1]) < INF]
-        return _rational(max(narrow, key=lambda cell: iv.most(cell.ends[1])).high) if narrow else None
+        return iv.to_rational(max(narrow, key=lambda cell: iv.most(cell.ends[1])).high) if narrow else None
 
     def landmarks(self, widest: float) -> list[tuple[sympy.Rational, sympy.Rational]]:
         """The centre and width of each feature: of each run of cells that is narrower than those beside it."""
@@ -114,7 +114,7 @@ class Survey:
                 for cell in run[len(run) // 2 % 6 :: 6]:
                     jumps = cell.crossing or self._line.is_sliver(cell)
                     width = sympy.Integer(2) ** int(gmpy2.get_exp(cell.width) - 1)
-                    centre, unit = _rational(cell.high), width / 16
+                    centre, unit = iv.to_rational(cell.high), width / 16
                     found.append((centre, sympy.S.Zero) if jumps else (unit * sympy.floor(centre / unit), width))
         return found
 
@@ -135,7 +135,3 @@ def hidden_on(
                 bounds = Bounds(iv.ZERO)
             found.append((float(bounds.hidden), float(iv.least(bounds.range))))
         return found
-
-
-def _rational(x: Real) -> sympy.Rational:
-    return sympy.Rational(*map(int, x.as_integer_ratio()))

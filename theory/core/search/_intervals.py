@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gmpy2
+import sympy
 from gmpy2 import mpfr
 from mpmath import libmp
 
@@ -39,6 +40,10 @@ def from_mpmath(x: Any) -> Real:
         return mpfr(float(x))
     with precision(max(length, 2)):
         return gmpy2.mul_2exp(mpfr(-mantissa if sign else mantissa), max(-(2**30), min(int(exponent), 2**30)))
+
+
+def to_rational(x: Real) -> sympy.Rational:
+    return sympy.Rational(*map(int, x.as_integer_ratio()))
 
 
 def to_mpmath(x: Real) -> Any:
