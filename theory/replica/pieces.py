@@ -10,34 +10,28 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy import S, oo, sqrt
-from sympy.core.relational import Relational
 
-from ..core.arithmetic import FLOATS
 from ..core.average import Average
-from ..core.ball import Tracked
-from ..core.landmarks import landmarks
-from ..core.program import compiled
-from ..core.roots import Root
 from ..core.special import H, Mark, Mass, Sigmoid, overflow_safe, phi
-from ..core.symbols import margin, z
+from ..core.symbols import margin
 from . import narrow
+from .breakpoints import (
+    MAX_BREAKPOINTS,
+    TOO_MANY,
+    Piece,
+    grid_of,
+    is_simple,
+    smooth_parts,
+    switches_in,
+    switching,
+    values_on,
+)
 from .saddle import vanishes
 from .stand_ins import Assumptions, Values, first_values, richest, typical
 
-MAX_BREAKPOINTS = 32
 _MAX_SWITCHES = 4 * MAX_BREAKPOINTS  # as written, where several may share a breakpoint
-_TOO_MANY = f"too many breakpoints: a function has at most {MAX_BREAKPOINTS}"
 s = sympy.Symbol("s", real=True)
-_SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 _ROUNDING = 1e-14
-_GRID = np.sinh(np.linspace(-14, 14, 20001)) / 100
-
-
-@dataclass(frozen=True)
-class Piece:
-    low: sympy.Expr
-    high: sympy.Expr
-    expr: sympy.Expr
 
 
 @dataclass(frozen=True)
@@ -57,16 +51,16 @@ class Pieces:
     @staticmethod
     def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals) -> "Pieces":
         """Unset symbols are given an order in which no piece is lost and no constant one is outside `levels`."""
-        switches = set(_switches(expr, x))
+        switches = set(switches_in(expr, x))
         if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
-            raise ValueError(_TOO_MANY)
+            raise ValueError(TOO_MANY)
         free = sorted(sympy.Tuple(*switches).free_symbols - {x}, key=str)
-        zeros = sum(sympy.degree(u, x) if u.is_polynomial(x) else 1 for u in set(map(_switching, switches)))
+        zeros = sum(sympy.degree(u, x) if u.is_polynomial(x) else 1 for u in set(map(switching, switches)))
         marks = [float(number) for switch in sympy.ordered(switches) for number in sorted(switch.atoms(sympy.Rational))]
 
         def cut(values: Values) -> Pieces:
             assumed = Assumptions(values)
-            return _found(x, _cut(Piece(-oo, oo, expr), x, assumed), assumed)
+            return _found(x, smooth_parts(Piece(-oo, oo, expr), x, assumed), assumed)
 
         def size(found: Pieces) -> int:
             return len(found) * all(p.expr in levels for p in found.parts if p.expr.is_Rational)
@@ -113,7 +107,9 @@ class Pieces:
             steps = self.map(
                 lambda e: _indicator(_excess(e, level) > 0) if e.has(self.x) else S(int(assumed.sign(e - level) > 0))
             )
-            return _found(self.x, (part for piece in steps.parts for part in _cut(piece, self.x, assumed)), assumed)
+            return _found(
+                self.x, (part for piece in steps.parts for part in smooth_parts(piece, self.x, assumed)), assumed
+            )
 
         held = sympy.Tuple(*self.conditions).free_symbols
         return richest(flags, len, 2, self.stand_ins, [x for x in self.stand_ins if x not in held], [float(level)])
@@ -169,7 +165,7 @@ class Pieces:
     def samples(self) -> tuple[np.ndarray, np.ndarray]:
         """The function on a fine grid, from left to right."""
         grids = [_with_extremes(piece, self.x) for piece in (self.source or self).parts]
-        values = [_values(piece.expr, self.x, grid).value for piece, grid in zip(self.parts, grids, strict=True)]
+        values = [values_on(piece.expr, self.x, grid).value for piece, grid in zip(self.parts, grids, strict=True)]
         return np.concatenate(grids), np.concatenate(values)
 
     def smoothed(self, order: int, mean: sympy.Symbol, variance: sympy.Symbol) -> sympy.Expr:
@@ -244,133 +240,31 @@ def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     return sympy.expand_mul(tails, deep=False) if tails != expr else expr
 
 
-def _switches(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Basic]:
-    """From the innermost on."""
-    return (e for e in sympy.postorder_traversal(expr) if isinstance(e, _SWITCHES) and x in e.free_symbols)
-
-
-def _switching(switch: sympy.Basic) -> sympy.Expr:
-    """What changes sign where it switches."""
-    return switch.args[0] - switch.args[1] if isinstance(switch, Relational | sympy.Max | sympy.Min) else switch.args[0]
-
-
 def _found(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:
     found = Pieces(x, (), assumed.values)
     for part in parts:
         found = dataclasses.replace(found, parts=(*found.parts, part)).merged()
         if len(found) > MAX_BREAKPOINTS + 1:
-            raise ValueError(_TOO_MANY)
+            raise ValueError(TOO_MANY)
     return dataclasses.replace(found, conditions=tuple(c for c in assumed.conditions if c is not sympy.true))
-
-
-def _cut(piece: Piece, x: sympy.Symbol, assumed: Assumptions) -> Iterator[Piece]:
-    """Resolve the innermost switch on each side of its zeros, and go on with what remains."""
-    switch = next(_switches(piece.expr, x), None)
-    if switch is None:
-        if piece.expr.has(sympy.floor, sympy.ceiling, sympy.Mod, sympy.DiracDelta):
-            raise ValueError(f"{piece.expr} does not have finitely many smooth pieces; write it as a Piecewise")
-        yield piece
-        return
-    u = _switching(switch)
-    for low, high, side in _signs(Piece(piece.low, piece.high, u), x, assumed):
-        yield from _cut(Piece(low, high, piece.expr.xreplace({switch: _resolved(switch, side)})), x, assumed)
-
-
-def _resolved(switch: sympy.Basic, side: int) -> sympy.Basic:
-    if isinstance(switch, Relational):
-        return switch.func(side, 0)
-    if isinstance(switch, sympy.Max | sympy.Min):
-        first_wins = (side > 0) == isinstance(switch, sympy.Max)
-        return switch.func(switch.args[0 if first_wins else 1], *switch.args[2:])
-    return side * switch.args[0] if isinstance(switch, sympy.Abs) else switch.func(side, *switch.args[1:])
-
-
-def _is_simple(u: sympy.Expr, x: sympy.Symbol) -> bool:
-    return bool(u.is_polynomial(x) and sympy.degree(u, x) <= 2)
 
 
 def needs_search(likelihood: sympy.Expr, pieces: Pieces) -> bool:
     """Whether a search, which has a finite reach, tells where it switches or passes one half."""
     x = pieces.x
-    switching = (_switching(switch).replace(sympy.Abs, lambda u: u) for switch in _switches(likelihood, x))
-    return not all(_is_simple(u, x) for u in (*switching, *(_excess(p.expr, S.Half) for p in pieces.parts)))
-
-
-def _signs(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> list[tuple[sympy.Expr, sympy.Expr, int]]:
-    """The intervals between the zeros of a function, each with its sign there."""
-    zeros, side = (_simple_zeros if _is_simple(u.expr, x) else _searched_zeros)(u, x, assumed)
-    return [(*ends, side * (-1) ** k) for k, ends in enumerate(itertools.pairwise([u.low, *zeros, u.high]))]
-
-
-def _simple_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list[sympy.Expr], int]:
-    """Where a line or a parabola changes sign, and its sign to the left of that."""
-    polynomial = sympy.Poly(u.expr, x)
-    degree = max(polynomial.degree(), 0)
-    side = assumed.sign(polynomial.LC()) * (-1) ** degree
-    if degree == 0 or (degree == 2 and assumed.sign(polynomial.discriminant()) <= 0):
-        return [], side
-    zeros = sorted(sympy.roots(polynomial), key=lambda zero: typical(zero, assumed.values))
-    beyond = [zero for zero in zeros if u.low is -oo or assumed.sign(zero - u.low) > 0]
-    inside = [zero for zero in beyond if u.high is oo or assumed.sign(u.high - zero) > 0]
-    return inside, side * (-1) ** (len(zeros) - len(beyond))
-
-
-def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[list[sympy.Expr], int]:
-    """The same for any function: each zero is a simple fraction, or else a root in a bracket."""
-    known = Piece(*(part.subs(assumed.values) for part in (u.low, u.high, u.expr)))
-    beside, expected = narrow.sign_points(known.expr, x, typical(known.low), typical(known.high))
-    grid = _grid(known, beside)
-    signs = _values(narrow.by_tails(known.expr, x), x, grid).sign()
-    grid, signs = grid[signs != 0], signs[signs != 0]
-    changes = np.nonzero(signs[1:] != signs[:-1])[0]
-    if len(changes) > MAX_BREAKPOINTS:
-        raise ValueError(f"{u.expr} changes sign more than {MAX_BREAKPOINTS} times: {_TOO_MANY}")
-    if len(changes) < expected:
-        raise ValueError(f"{u.expr} changes sign at points that doubles cannot tell apart")
-    brackets = [[sympy.Rational(f"{grid[j]:.15g}") for j in (i, i + 1)] for i in changes]
-    if grid.size and u.expr.free_symbols - {x}:  # the zeros move with the symbols, so give them room
-        edges = np.clip([grid[0], *grid[changes], grid[-1]], -20 + min(grid[changes], default=0), None)
-        edges = np.clip(edges, None, 20 + max(grid[changes], default=0))
-        middles = [sympy.Rational(f"{middle:.3g}") for middle in (edges[1:] + edges[:-1]) / 2]
-        if [assumed.sign(u.expr.subs(x, middle)) for middle in middles] == [signs[0], *signs[changes + 1]]:
-            brackets = [list(pair) for pair in itertools.pairwise(middles)]
-    found = []
-    for low, high in brackets:
-        unknown = sympy.Symbol("x", real=True)
-        form = narrow.by_tails(u.expr, x).xreplace({x < 0: high < 0}) if low * high > 0 else u.expr
-        root = Root(form.subs(x, unknown), unknown, low, high)
-        simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
-        exact = low <= simple <= high and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
-        found.append(simple if exact else root)
-    return found, int(signs[0]) if signs.size else 0
+    conditions = (switching(switch).replace(sympy.Abs, lambda u: u) for switch in switches_in(likelihood, x))
+    return not all(is_simple(u, x) for u in (*conditions, *(_excess(p.expr, S.Half) for p in pieces.parts)))
 
 
 @functools.lru_cache(maxsize=64)
 def _with_extremes(piece: Piece, x: sympy.Symbol) -> np.ndarray:
     """The grid of a piece, closing in on the extremes of a likelihood, or of the curvature of a loss."""
-    grid = _grid(piece, narrow.points(piece.expr, x, typical(piece.low), typical(piece.high)))
+    grid = grid_of(piece, narrow.points(piece.expr, x, typical(piece.low), typical(piece.high)))
     watched, found = piece.expr.diff(x, 2) if x == margin else piece.expr, [grid]
     for pick in (np.argmin, np.argmax) if watched.has(x) and grid.size else ():
         near = grid
         for _ in range(3):
-            i = int(pick(np.nan_to_num(_values(watched, x, near).value)))
+            i = int(pick(np.nan_to_num(values_on(watched, x, near).value)))
             near = np.linspace(near[max(i - 1, 0)], near[min(i + 1, len(near) - 1)], 41)
         found.append(near)
     return np.unique(np.concatenate(found))
-
-
-def _grid(piece: Piece, others: np.ndarray) -> np.ndarray:
-    """Points strictly inside a piece, dense near zero, near its ends and at its features."""
-    low, high = typical(piece.low), typical(piece.high)
-    near = np.geomspace(1e-9, 1, 60) * min(high - low, 1)
-    marks = (mark for x in piece.expr.free_symbols & {z, margin} for mark in landmarks(piece.expr, x))
-    with np.errstate(all="ignore"):
-        marked = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
-    grid = np.unique(np.concatenate([_GRID, low + near, high - near, *marked, others]))
-    return grid[(grid > low) & (grid < high)]
-
-
-def _values(expr: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> Any:
-    tracked = Tracked(FLOATS)
-    with np.errstate(all="ignore"):
-        return compiled((x,), expr)(tracked, tracked.rounded(grid))[0].map(lambda a: np.broadcast_to(a, grid.shape))

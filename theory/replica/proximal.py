@@ -13,8 +13,8 @@ from ..core.roots import bracketed
 from ..core.special import Special
 from ..core.symbols import margin
 from .blocks import chi, omega
+from .breakpoints import Piece
 from .losses import Convex
-from .pieces import Piece
 from .stand_ins import typical
 
 
