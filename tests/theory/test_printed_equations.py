@@ -29,14 +29,13 @@ DERIVE = {
 FACTOR = sympy.Rational(101, 100)
 
 
-def spoil(monkeypatch, index):
+def spoil(monkeypatch, index, one_term=False):
     """Make the step of this index wrong by one part in a hundred. Returns the list of all that are recorded."""
     record, seen = Derivation._record, []
 
     def spoiled(self, step):
         seen.append(step)
-        # A factor on the whole potential would not move its stationary point, so one term takes it.
-        wrong = step.rhs.xreplace({G_E: G_E * FACTOR}) if step.rhs.has(G_E) else step.rhs * FACTOR
+        wrong = step.rhs.xreplace({G_E: G_E * FACTOR}) if one_term and step.rhs.has(G_E) else step.rhs * FACTOR
         return record(self, dataclasses.replace(step, rhs=wrong) if len(seen) == index + 1 else step)
 
     monkeypatch.setattr(Derivation, "_record", spoiled)
@@ -59,11 +58,12 @@ def test_a_wrong_step_changes_a_number_or_is_refused(derive):
     right = numbers(sound, branch)
     assert np.isfinite(right).all()
     events = sound._conditions.values()
-    unnoticed = []
+    # A factor on the whole potential moves no stationary point, so it shows only where the potential is a result.
+    unnoticed, one_term = [], "potential" not in sound.formulas
     for index, step in enumerate(steps):
         if not step.lemma and (step.lhs, step.rhs) not in events:
             with pytest.MonkeyPatch.context() as patch:
-                spoil(patch, index)
+                spoil(patch, index, one_term)
                 wrong = derive()
             if np.allclose(numbers(wrong, branch), right, rtol=1e-6, atol=0):
                 unnoticed.append(str(step.lhs))
