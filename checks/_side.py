@@ -58,6 +58,9 @@ class Side:
     def _computed(self) -> sympy.Expr:
         return searched(self.formula) if self.typed else self.formula
 
+    def _values(self, point: Point) -> dict[sympy.Symbol, sympy.Expr]:
+        return {a.symbol: point[a.name] for a in self.result._arguments}
+
     def value(self, point: Point, digits: int | None) -> Any:
         """To `digits`, or else as well as a float; None where it has no value."""
         if not self.closed and self.is_zero_at(point):  # quadrature would try hundreds of digits first
@@ -100,22 +103,21 @@ class Side:
         """The value and its rounding error, from one pass; NaN where that needs a solver or a limit."""
         if self.formula is None or self.formula.has(Root) or not all(x.is_finite for x in point.values()):
             return np.nan, np.nan
-        values = {a.symbol: point[a.name] for a in self.result._arguments}
         try:
-            ball = evaluate(self._computed, values, Tracked(digits_arithmetic(100) if self.closed else FLOATS))
+            ball = evaluate(
+                self._computed, self._values(point), Tracked(digits_arithmetic(100) if self.closed else FLOATS)
+            )
         except Unbounded:  # which `value` reports
             return np.nan, np.nan
         return np.asarray(ball.value).item(), np.asarray(ball.error).item()
 
     def divides_by_zero_at(self, point: Point) -> bool:
         """As (x**2 - y**2)/(x - y) does at x = y."""
-        values = {a.symbol: point[a.name] for a in self.result._arguments}
         powers = self.formula.atoms(sympy.Pow) if self.closed else ()
-        return any(x.exp.is_negative and x.base.subs(values) == 0 for x in powers)
+        return any(x.exp.is_negative and x.base.subs(self._values(point)) == 0 for x in powers)
 
     def is_zero_at(self, point: Point) -> bool:
-        values = {a.symbol: point[a.name] for a in self.result._arguments}
-        return self.vanishes_at(point) and bool(self.formula.subs(values) == 0)
+        return self.vanishes_at(point) and bool(self.formula.subs(self._values(point)) == 0)
 
     def vanishes_at(self, point: Point) -> bool:
         """Whether its terms cancel to within their rounding."""

@@ -8,7 +8,7 @@ from ..core.derivation import Derivation
 from ..core.errors import NoSolution
 from ..core.symbols import R, alpha, q, q_hat, t, theta
 from . import energetic
-from .blocks import DELTA, A, B, R_hat, V, W, block, chi, chi_hat, m, omega, r
+from .blocks import DELTA, A, B, R_hat, W, block, chi, chi_hat, m, omega, r
 from .calculation import (
     Calculation,
     Formulas,
@@ -85,7 +85,7 @@ def derive(prior: Prior, channel: Likelihood, loss: Convex, ridge: sympy.Expr) -
             unbounded="" if ridge else _NO_RIDGE,
         )
         # Labels that are uncorrelated with the field leave the overlap at zero.
-        blind = vanishes(channel._chance[1].for_variance(power).smoothed(1, omega, V).subs({omega: 0, V: power}))
+        blind = vanishes(energetic.at_the_teacher(channel._chance[1], power, order=1))
         return found.with_only(q_hat, stiffness) if blind else found
 
     return Calculation(d, formulas, saddle)

@@ -62,9 +62,9 @@ def over_labels(channel: Likelihood, integrand: sympy.Expr) -> sympy.Expr:
     return average(sympy.Add(*(count * for_label(integrand, y) for y, count in channel._labels.items())), t)
 
 
-def at_the_teacher(pieces: Pieces, power: sympy.Expr) -> sympy.Expr:
-    """The mean of a function of the teacher's field."""
-    return pieces.for_variance(power).smoothed(0, omega, V).subs({omega: 0, V: power})
+def at_the_teacher(pieces: Pieces, power: sympy.Expr, order: int = 0) -> sympy.Expr:
+    """The mean of a function of the teacher's field, or of its derivative of this order."""
+    return pieces.for_variance(power).smoothed(order, omega, V).subs({omega: 0, V: power})
 
 
 def mean_over_labels(channel: Likelihood, function: Any, power: sympy.Expr) -> sympy.Expr:

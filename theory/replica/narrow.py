@@ -13,8 +13,8 @@ from ..core.search import Survey
 from ..core.special import H, Sigmoid
 
 _DIGITS = 20
-_REACHES = (10**6, 30)  # the nearer serves where the tails oscillate, or cancel beyond any interval
-_BEFORE_UNDERFLOW = 10**4  # of a Gaussian, in intervals
+# The nearer serve where a Gaussian underflows, and where the tails oscillate or cancel beyond any interval.
+_REACHES = (10**6, 10**4, 30)
 MAX_POWER = 10**9  # the variance of a field that stays within the farthest reach
 _NARROW = 0.25
 _FINEST = 1e-11  # relative to its place; the solver works in doubles first
@@ -30,8 +30,8 @@ def _survey(expr: sympy.Expr, x: sympy.Symbol, low: float, high: float) -> Surve
         """A glance at both ends, which spares a search that would spend all its cells there."""
         return all(between(end - 1, end + 1, budget=100).complete for end in (-reach, reach) if low < end < high)
 
-    far, near = _REACHES
-    first = next((reach for reach in (far, _BEFORE_UNDERFLOW) if can_bound_at(reach)), near)
+    *farther, near = _REACHES
+    first = next((reach for reach in farther if can_bound_at(reach)), near)
     for reach in dict.fromkeys((first, near)):
         if (survey := between(-reach, reach)).complete:
             return survey

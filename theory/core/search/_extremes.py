@@ -41,10 +41,9 @@ def _telling(part: Node) -> Node | None:
         return part.parts[-1]
     if part.kind == "logic" and part.parts[1:]:
         return node(sympy.Piecewise((1, part.expr), (0, True)))
-    curved = (
-        [x for x in part.parts if len(x.symbols) > 1 and not x.expr.is_polynomial()] if part.kind == "product" else []
-    )
-    return part if curved[1:] else None
+    if part.kind == "product" and sum(len(x.symbols) > 1 and not x.expr.is_polynomial() for x in part.parts) > 1:
+        return part
+    return None
 
 
 def _highest(
