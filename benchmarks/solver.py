@@ -10,7 +10,7 @@ import numpy as np
 from scipy import integrate, special
 
 from theory import spherical
-from theory.replica.phases import Phases
+from theory.saddle.phases import Phases
 
 from ._timing import Ratio, seconds
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from numerics._replay import Recording, replaying
-from theory.core.result import Result
-from theory.core.spoiling import Part
+from theory.core.results.result import Result
+from theory.core.results.spoiling import Part
 
 from ._caught import of_values, recorded
 from ._claim import Claim, Lab, all_claims

@@ -14,9 +14,9 @@ import numpy as np
 from numerics import Estimate, Run, simulate
 from numerics._estimate import extrapolated, stacked
 from numerics._trials import Trial, repeat
-from theory.core.arguments import shown
-from theory.core.catalogue import matches, suggestions
-from theory.core.result import Result
+from theory.core.results.catalogue import matches, suggestions
+from theory.core.results.result import Result
+from theory.core.symbolic.arguments import shown
 
 from ._caught import Caught, recorded
 

@@ -11,7 +11,7 @@ from numerics import Estimate
 from numerics._estimate import stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
-from theory.core.arguments import exact
+from theory.core.symbolic.arguments import exact
 
 from . import _doubts
 from ._claim import Lab

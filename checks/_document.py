@@ -8,10 +8,10 @@ from typing import Any
 from sympy import Symbol
 from sympy.core.function import AppliedUndef
 
-from theory.core import latex
-from theory.core.arguments import Argument
-from theory.core.derivation import Step
-from theory.core.result import Result
+from theory.core.printing import latex
+from theory.core.results.derivation import Step
+from theory.core.results.result import Result
+from theory.core.symbolic.arguments import Argument
 
 from ._sentences import code, sentence
 from ._subjects import introduction

@@ -12,7 +12,7 @@ import sympy
 from scipy import special
 
 from numerics import Estimate
-from theory.core.arguments import exact
+from theory.core.symbolic.arguments import exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
 # keep their sum over a whole run below 1%.

@@ -17,9 +17,9 @@ from numerics._run import OBSERVABLES
 from numerics.perceptron import Model, _learners
 from numerics.perceptron._study import Study, study
 from theory import margin, z
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
-from theory.core.symbols import match_names
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
+from theory.core.symbolic.symbols import match_names
 
 from ._evidence import Inconclusive
 from ._probes import marks

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from theory.core.catalogue import catalogue
-from theory.core.result import Result
-from theory.core.terminal import prose
+from theory.core.printing.terminal import prose
+from theory.core.results.catalogue import catalogue
+from theory.core.results.result import Result
 
 from ._caught import BOTH_WAYS, LARGER, of_values, recorded
 from ._claim import Claim, all_claims

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from theory.core.arguments import exact
-from theory.core.arithmetic import _FLOAT_NAMES, FLOATS
-from theory.core.landmarks import landmarks
-from theory.core.program import compiled
+from theory.core.arithmetic.backends import _FLOAT_NAMES, FLOATS
+from theory.core.compiler.landmarks import landmarks
+from theory.core.compiler.program import compiled
+from theory.core.symbolic.arguments import exact
 
 POINTS = 64
 _DECADES = 6  # either side of 1

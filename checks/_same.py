@@ -11,8 +11,8 @@ import numpy as np
 import sympy
 
 from theory import PrecisionError
-from theory.core.arguments import Argument, exact, shown
-from theory.core.search import can_bound
+from theory.core.compiler.search import can_bound
+from theory.core.symbolic.arguments import Argument, exact, shown
 
 from ._probes import Point, Span, corners, features, scales, spread
 from ._side import Side, drowned, lifted

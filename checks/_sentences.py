@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from theory.core import latex
+from theory.core.printing import latex
 
 _GREEK = "alpha beta gamma delta eta theta kappa lambda mu nu pi rho sigma phi psi Delta"
 _FUNCTIONS = "ln exp sin cos tan cot arcsin arccos max min sum sqrt"

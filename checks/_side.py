@@ -10,16 +10,16 @@ import sympy
 from sympy import oo
 
 from theory import Average, NoSolution, PrecisionError
-from theory.core.arguments import Argument, exact, shown
-from theory.core.arithmetic import FLOATS, digits_arithmetic
-from theory.core.average import searched
-from theory.core.ball import Tracked
-from theory.core.digits import evaluate
-from theory.core.methods import Formula
-from theory.core.program import BINDERS
-from theory.core.result import Result
-from theory.core.roots import Root
-from theory.core.search import Unbounded
+from theory.core.arithmetic.backends import FLOATS, digits_arithmetic
+from theory.core.arithmetic.ball import Tracked
+from theory.core.compiler.program import BINDERS
+from theory.core.compiler.search import Unbounded
+from theory.core.compiler.values import evaluate
+from theory.core.results.methods import Formula
+from theory.core.results.result import Result
+from theory.core.solvers.roots import Root
+from theory.core.symbolic.arguments import Argument, exact, shown
+from theory.core.symbolic.average import searched
 
 from ._probes import Point
 

@@ -4,8 +4,8 @@ import importlib.util
 import re
 from collections.abc import Iterable
 
-from theory.core.result import Result
-from theory.core.sources import Erratum
+from theory.core.results.result import Result
+from theory.core.results.sources import Erratum
 
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 

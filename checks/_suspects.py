@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy
 
-from theory.core import search
-from theory.core.arguments import shown
-from theory.core.program import BINDERS
+from theory.core.compiler import search
+from theory.core.compiler.program import BINDERS
+from theory.core.symbolic.arguments import shown
 
 from ._probes import Point, Span
 

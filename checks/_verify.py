@@ -13,8 +13,8 @@ from numerics._workers import worker_count
 from numerics.perceptron import CannotMix
 from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning
-from theory.core.evaluation import bind
-from theory.core.result import Group, Result
+from theory.core.results.calling import bind
+from theory.core.results.result import Group, Result
 
 from . import _grain
 from ._by_claims import by_claims

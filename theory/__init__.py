@@ -10,12 +10,12 @@ Each subject is a module, such as `theory.hebb`, and loads on first use.
 import importlib
 from typing import Any
 
-from .core import catalogue as _catalogue
-from .core.average import Average
 from .core.errors import NoSolution, PrecisionError, ValidityWarning
-from .core.latex import latex
-from .core.special import H
-from .core.symbols import R, alpha, margin, q, q_hat, t, z
+from .core.printing.latex import latex
+from .core.results import catalogue as _catalogue
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H
+from .core.symbolic.symbols import R, alpha, margin, q, q_hat, t, z
 
 _ENGINE = ("Perceptron", "priors", "channels", "losses")
 __all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]
@@ -24,8 +24,10 @@ __all__ += [*_ENGINE, *_catalogue.subjects()]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "Perceptron":
+        return importlib.import_module(".replica.model", __name__).Perceptron
     if name in _ENGINE:
-        return getattr(importlib.import_module(".replica", __name__), name)
+        return importlib.import_module(f".replica.parts.{name}", __name__)
     if name in _catalogue.subjects():
         return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"theory has no {name!r}{_catalogue.suggestions(name, __dir__())}")

@@ -7,15 +7,15 @@ import sympy
 from sympy import Integral, Piecewise, atan, cos, exp, oo, pi, sin, sqrt
 
 from . import hebb
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values, stable_form
-from .core.sources import our_reading
-from .core.special import H, phi
-from .core.symbols import Label, alpha, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values, stable_form
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.symbols import Label, alpha, t
 
 bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
 m, u, w, s = sympy.symbols("m u w s", real=True)

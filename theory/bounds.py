@@ -9,14 +9,14 @@ from typing import Any
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, exp, floor, log, oo, sqrt
 
-from . import _tails
-from ._tails import Subsets
-from .core.arguments import ALPHA, Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import Result, algorithm, result, special_values
-from .core.sources import Erratum, lecture, our_reading
-from .core.symbols import Label, alpha, epsilon, z
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Result, algorithm, result, special_values
+from .core.results.sources import Erratum, lecture, our_reading
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.symbols import Label, alpha, epsilon, z
+from .special import exact_tails
+from .special.exact_tails import Subsets
 
 p, students = sympy.Symbol("p", integer=True, positive=True), Label("students", "M", integer=True, positive=True)
 dimension, j, k = sympy.symbols("d j k", integer=True, nonnegative=True)
@@ -83,7 +83,7 @@ def _out_of_reach(p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> int | N
 
 @algorithm(binomial_tail)
 def _both_tails(ctx: Any, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> Any:
-    return sum(_tails.binomial_upper(ctx, int(p), e, int(floor(p * (e + mu))) + 1) for e in (epsilon, 1 - epsilon))
+    return sum(exact_tails.binomial_upper(ctx, int(p), e, int(floor(p * (e + mu))) + 1) for e in (epsilon, 1 - epsilon))
 
 
 @result(P, EXAMPLES, MU, source=lecture("Eq. 19"), status="bound")
@@ -114,7 +114,9 @@ def selection_bias(d: Derivation) -> sympy.Expr:
 
 
 special_values(selection_bias)(lambda p, students: 0 if students == 1 else None)
-algorithm(selection_bias)(lambda ctx, p, students: 0.5 - _tails.expected_minimum(ctx, int(p), int(students)) / int(p))
+algorithm(selection_bias)(
+    lambda ctx, p, students: 0.5 - exact_tails.expected_minimum(ctx, int(p), int(students)) / int(p)
+)
 
 
 @result(SUP, Argument(p, 1, 10**4, integer=True), MU, max_digits=100, source=lecture("Eq. 21-22"), status="exact")
@@ -142,7 +144,7 @@ def ks_tail(d: Derivation) -> sympy.Expr:
 
 
 special_values(ks_tail)(lambda p, mu: 0 if mu >= 1 else 1 if 2 * p * mu <= 1 else None)
-algorithm(ks_tail)(lambda ctx, p, mu: _tails.kolmogorov_smirnov(ctx, int(p), mu))
+algorithm(ks_tail)(lambda ctx, p, mu: exact_tails.kolmogorov_smirnov(ctx, int(p), mu))
 
 
 @result(

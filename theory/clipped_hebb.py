@@ -4,18 +4,18 @@ import sympy
 from sympy import acos, asin, oo, pi, sqrt
 
 from . import hebb
-from ._angle import error_at
-from .core import symbols
-from .core.arguments import ALPHA
-from .core.average import Average, by_parts
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.power_series import PowerSeries
-from .core.result import expansion, result, special_values
-from .core.series import leading_terms
-from .core.sources import our_reading
-from .core.special import H, phi
-from .core.symbols import R, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import expansion, result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA
+from .core.symbolic.average import Average, by_parts
+from .core.symbolic.functions import H, phi
+from .core.symbolic.power_series import PowerSeries
+from .core.symbolic.series import leading_terms
+from .core.symbolic.symbols import R, t
+from .special.angle import error_at
 
 a = sympy.Symbol("a", positive=True)
 T = sympy.Symbol("T", real=True)

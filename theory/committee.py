@@ -11,18 +11,18 @@ import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
 
 from . import hebb
-from ._curves import Iterated, as_expression, lead_ratio
-from ._majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
-from .core.arguments import ALPHA, Argument, count
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.power_series import NoExpansion
-from .core.result import Result, expansion, result, special_values, stable_form
-from .core.series import MAX_TERMS
-from .core.sources import Erratum, lecture
-from .core.special import H, phi
-from .core.symbols import Label, R, alpha, epsilon, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Result, expansion, result, special_values, stable_form
+from .core.results.sources import Erratum, lecture
+from .core.symbolic.arguments import ALPHA, Argument, count
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.power_series import NoExpansion
+from .core.symbolic.series import MAX_TERMS
+from .core.symbolic.symbols import Label, R, alpha, epsilon, t
+from .special.iterated_curve import Iterated, as_expression, lead_ratio
+from .special.majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
 
 MAX_N = 10**6
 MAX_EXACT_N = 1000

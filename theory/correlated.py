@@ -6,15 +6,15 @@ Only the first three moments of the covariance's eigenvalues matter: m1, m2 and 
 import sympy
 from sympy import acos, oo, sign, sqrt
 
-from ._angle import error_at
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result
-from .core.sources import our_reading
-from .core.symbols import R, alpha, t, z
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.symbols import R, alpha, t, z
+from .special.angle import error_at
 
 MOMENTS = m1, m2, m3 = sympy.symbols("m1:4", positive=True)
 eigenvalue, a = sympy.symbols("lambda a", positive=True)

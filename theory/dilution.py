@@ -8,16 +8,16 @@ import sympy
 from sympy import Integral, acos, oo, sqrt
 
 from . import hebb
-from ._angle import error_at
-from .core import symbols
-from .core.arguments import Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import Erratum, lecture, our_reading
-from .core.special import H, phi
-from .core.symbols import Label, R, alpha, t, z
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import Erratum, lecture, our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import Argument
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.symbols import Label, R, alpha, t, z
+from .special.angle import error_at
 
 kept, density = Label("kept", "f", positive=True), Label("density", "s", positive=True)
 a, b, c, v, x = sympy.symbols("a b c v x", positive=True)

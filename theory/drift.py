@@ -8,16 +8,16 @@ import functools
 import sympy
 from sympy import acos, cos, cot, oo, sin, sqrt
 
-from ._angle import error_at
-from ._online.dynamics import Dynamics
-from ._online.variables import length
-from .core import symbols
-from .core.arguments import Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import Group, result, special_values
-from .core.sources import our_reading
-from .core.symbols import Label, R, theta
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Group, result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import Argument
+from .core.symbolic.symbols import Label, R, theta
+from .dynamics.rule import Dynamics
+from .dynamics.variables import length
+from .special.angle import error_at
 
 eta = sympy.Symbol("eta", positive=True)
 decay = Label("decay", r"\Lambda", positive=True)

@@ -4,15 +4,15 @@ import sympy
 from sympy import acos, oo, sqrt
 
 from . import hebb
-from ._angle import error_at
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import our_reading
-from .core.symbols import Label, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.symbols import Label, t
+from .special.angle import error_at
 
 generation = Label("generation", "g", integer=True, positive=True)
 one_step = Label("overlap", "R_1", real=True)

@@ -6,18 +6,18 @@ The student is the sum of the patterns, each times its label.
 import sympy
 from sympy import Integral, acos, exp, oo, pi, sign, sqrt
 
-from ._angle import error_at
-from .core import symbols
-from .core.arguments import ALPHA
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.power_series import PowerSeries, expand
-from .core.result import Group, expansion, result, special_values, stable_form
-from .core.series import leading_terms
-from .core.sources import Erratum, lecture
-from .core.special import H, phi
-from .core.symbols import Label, R, alpha, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Group, expansion, result, special_values, stable_form
+from .core.results.sources import Erratum, lecture
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.power_series import PowerSeries, expand
+from .core.symbolic.series import leading_terms
+from .core.symbolic.symbols import Label, R, alpha, t
+from .special.angle import error_at
 
 n, p, a, b = sympy.symbols("n p a b", positive=True)
 s = sympy.Symbol("s", real=True)

@@ -6,14 +6,14 @@ The energy theorem holds for any couplings. The rest is about alpha n random pat
 import sympy
 from sympy import erf, oo, sqrt
 
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import Erratum, chapter
-from .core.special import phi
-from .core.symbols import Label, alpha, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import Erratum, chapter
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.functions import phi
+from .core.symbolic.symbols import Label, alpha, t
 
 S, theta, m = sympy.symbols("S theta m", real=True)
 y, sigma, C = sympy.symbols("y sigma C", positive=True)

@@ -9,18 +9,18 @@ from typing import Any
 import sympy
 from sympy import Piecewise, S, acos, asin, binomial, log, oo, pi, sin, sqrt
 
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import Erratum, lecture
-from .core.symbols import Label, R, alpha
-from .replica import Perceptron, channels, priors
-from .replica.calculation import Calculation, Formulas, teacher_sheet
-from .replica.ensembles import Ensemble
-from .replica.model import STATE
-from .replica.saddle import Equation, Saddle
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import Erratum, lecture
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.symbols import Label, R, alpha
+from .replica.ensembles.ensemble import Ensemble
+from .replica.ensembles.recipe import Calculation, Formulas, teacher_sheet
+from .replica.model import STATE, Perceptron
+from .replica.parts import channels, priors
+from .saddle.system import Equation, Saddle
 
 x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)

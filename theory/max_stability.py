@@ -8,21 +8,21 @@ import functools
 import sympy
 from sympy import atan, factorial, oo, pi, sqrt
 
-from . import _gardner
-from ._angle import error_at
-from ._gardner import I_1, ends, in_units_of_noise, partial_moment, x
-from .core import symbols
-from .core.arguments import Argument
-from .core.catalogue import publish
-from .core.constant import Constant
-from .core.derivation import Derivation
-from .core.power_series import NoExpansion, PowerSeries, expand
-from .core.result import Result, expansion, result, special_values
-from .core.roots import Root
-from .core.series import formula_series, parametric_series
-from .core.sources import our_reading
-from .core.special import H, phi
-from .core.symbols import R, alpha
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Result, expansion, result, special_values
+from .core.results.sources import our_reading
+from .core.solvers.roots import Root
+from .core.symbolic import symbols
+from .core.symbolic.arguments import Argument
+from .core.symbolic.constant import Constant
+from .core.symbolic.functions import H, phi
+from .core.symbolic.power_series import NoExpansion, PowerSeries, expand
+from .core.symbolic.series import formula_series, parametric_series
+from .core.symbolic.symbols import R, alpha
+from .replica import gardner
+from .replica.gardner import I_1, ends, in_units_of_noise, partial_moment, x
+from .special.angle import error_at
 
 a, k = sympy.symbols("a k", positive=True)
 G = sympy.Function("G")(k, a)
@@ -35,7 +35,7 @@ _DETAILS = {"source": our_reading("section 2.4"), "status": "replica-symmetric",
 def _saddle() -> Derivation:
     d = Derivation()
     cosine, margin = a / sqrt(1 + a**2), k / sqrt(1 + a**2)
-    scaled = d.use(in_units_of_noise()).subs({R: cosine, _gardner.kappa: margin}).replace(_gardner.I_2, _simplified)
+    scaled = d.use(in_units_of_noise()).subs({R: cosine, gardner.kappa: margin}).replace(gardner.I_2, _simplified)
     scaled = d.step(
         r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$.", G, scaled
     )
@@ -54,7 +54,7 @@ def _saddle() -> Derivation:
 
 
 def _simplified(argument: sympy.Expr) -> sympy.Expr:
-    return _gardner.I_2(sympy.simplify(argument))
+    return gardner.I_2(sympy.simplify(argument))
 
 
 @result(symbols.epsilon, LOAD, **_DETAILS)
@@ -64,11 +64,11 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, atan(1 / a), r"Insert $\cot\theta = a$.")
 
 
-@result(_gardner.kappa, LOAD, **_DETAILS)
+@result(gardner.kappa, LOAD, **_DETAILS)
 def kappa(d: Derivation) -> sympy.Expr:
     """The widest margin with which a student can reproduce a teacher's labels."""
     d.use(_saddle())
-    return d.step("Undo the scaling.", _gardner.kappa, k / sqrt(1 + a**2))
+    return d.step("Undo the scaling.", gardner.kappa, k / sqrt(1 + a**2))
 
 
 special_values(epsilon)(lambda alpha: ends(alpha, sympy.S.Half))

@@ -7,15 +7,15 @@ import sympy
 from sympy import Integral, oo, sqrt
 
 from . import hebb
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import Group, result
-from .core.sources import our_reading
-from .core.special import H, phi
-from .core.symbols import alpha, t
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Group, result
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.symbols import alpha, t
 
 kappa, G = sympy.symbols("kappa G", positive=True)
 KAPPA = Argument(kappa, 0, oo, "[)")

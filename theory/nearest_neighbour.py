@@ -7,17 +7,17 @@ import sympy
 from sympy import Integral, asin, betainc_regularized, cos, erfinv, exp, oo, pi, sin, sqrt
 
 from . import hebb
-from ._angle import error_at
-from ._cap import LogOutside
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import Group, result, special_values, stable_form
-from .core.sources import our_reading
-from .core.special import H, phi
-from .core.symbols import Label, alpha, t, z
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Group, result, special_values, stable_form
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.average import Average
+from .core.symbolic.functions import H, phi
+from .core.symbolic.symbols import Label, alpha, t, z
+from .special.angle import error_at
+from .special.spherical_cap import LogOutside
 
 n, p = sympy.symbols("n p", integer=True, positive=True)
 psi, c = sympy.symbols("psi c", positive=True)

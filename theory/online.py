@@ -6,15 +6,15 @@ A rule is its modulation F. `Rule(F)` derives and integrates the equations of yo
 import sympy
 from sympy import Piecewise, oo
 
-from ._online.dynamics import Dynamics, Rule
-from ._online.equations import best_modulation
-from ._online.trajectory import QUADRATURE_DIGITS
-from ._online.variables import START_OVERLAP, length
-from .core.arguments import Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result
-from .core.symbols import margin, theta
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result
+from .core.symbolic.arguments import Argument
+from .core.symbolic.symbols import margin, theta
+from .dynamics.equations import best_modulation
+from .dynamics.rule import Dynamics, Rule
+from .dynamics.trajectory import QUADRATURE_DIGITS
+from .dynamics.variables import START_OVERLAP, length
 
 __all__ = ["Rule", "length", "theta"]
 

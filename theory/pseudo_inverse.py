@@ -6,15 +6,15 @@ The student fits the labels by least squares, and is the shortest of those that 
 import sympy
 from sympy import Piecewise, atan, oo, sqrt
 
-from ._angle import angle_law
-from .core import symbols
-from .core.arguments import ALPHA
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import our_reading
-from .core.symbols import alpha, t, theta
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA
+from .core.symbolic.average import Average
+from .core.symbolic.symbols import alpha, t, theta
+from .special.angle import angle_law
 
 m, v, E = sympy.symbols("m v E", positive=True)
 s = sympy.Symbol("s", real=True)

@@ -3,17 +3,17 @@
 import sympy
 from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
 
-from ._angle import error_at
-from ._online.dynamics import Dynamics
-from ._online.equations import ANGLE_RATE, best_modulation, derive
-from ._online.variables import START_OVERLAP
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import Group, expansion, result
-from .core.sources import Erratum, lecture, our_reading
-from .core.symbols import alpha, margin, theta
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import Group, expansion, result
+from .core.results.sources import Erratum, lecture, our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.symbols import alpha, margin, theta
+from .dynamics.equations import ANGLE_RATE, best_modulation, derive
+from .dynamics.rule import Dynamics
+from .dynamics.variables import START_OVERLAP
+from .special.angle import error_at
 
 SOURCE = our_reading("section 2.6")
 

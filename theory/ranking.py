@@ -8,12 +8,12 @@ import itertools
 import sympy
 from sympy import Rational, Sum, oo
 
-from .core.arguments import Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result
-from .core.sources import Erratum, chapter
-from .core.symbols import Label
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result
+from .core.results.sources import Erratum, chapter
+from .core.symbolic.arguments import Argument
+from .core.symbolic.symbols import Label
 
 digit = Label("digit", "j", positive=True)
 leading = Label("leading", "k", nonnegative=True)

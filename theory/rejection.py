@@ -3,13 +3,13 @@
 import sympy
 from sympy import Integral, Piecewise, exp, oo, pi, sqrt
 
-from .core import symbols
-from .core.arguments import Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values, stable_form
-from .core.sources import our_reading
-from .core.special import H, phi
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values, stable_form
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import Argument
+from .core.symbolic.functions import H, phi
 
 overlap, rate = symbols.Label("overlap", "R", real=True), symbols.Label("rate", "r", positive=True)
 h, b = sympy.symbols("h b", positive=True)

@@ -1,8 +1,9 @@
 """The spherical perceptron with a noise-free teacher: Gibbs and Bayes learning (Van den Broeck 1994, section 2.4)."""
 
-from .core.catalogue import publish
-from .core.sources import chapter, lecture
-from .replica import Perceptron, channels, priors
+from .core.results.catalogue import publish
+from .core.results.sources import chapter, lecture
+from .replica.model import Perceptron
+from .replica.parts import channels, priors
 
 model = Perceptron(priors.Spherical(), channels.Sign())
 model._address = f"{__name__}:model"

@@ -7,20 +7,20 @@ import numpy as np
 import sympy
 from sympy import Sum, binomial, cosh, log, oo, sqrt, tanh
 
-from ._gardner import ENTROPY, in_units_of_noise, kappa, x
-from .core.arguments import Argument
-from .core.arithmetic import FLOATS
-from .core.average import Average, average, by_parts
-from .core.ball import Tracked
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.methods import Columns, Formula, as_ball, vouched
-from .core.program import compiled
-from .core.result import algorithm, expansion, result, special_values
-from .core.series import formula_series
-from .core.sources import our_reading
-from .core.special import H, LogH
-from .core.symbols import R, alpha, q, q_hat, t
+from .core.arithmetic.backends import FLOATS
+from .core.arithmetic.ball import Tracked
+from .core.compiler.program import compiled
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.methods import Columns, Formula, as_ball, vouched
+from .core.results.result import algorithm, expansion, result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic.arguments import Argument
+from .core.symbolic.average import Average, average, by_parts
+from .core.symbolic.functions import H, LogH
+from .core.symbolic.series import formula_series
+from .core.symbolic.symbols import R, alpha, q, q_hat, t
+from .replica.gardner import ENTROPY, in_units_of_noise, kappa, x
 
 CAPACITY = sympy.Symbol("alpha_c", positive=True)
 p, dimension, j = sympy.symbols("p d j", integer=True, nonnegative=True)

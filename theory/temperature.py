@@ -3,15 +3,15 @@
 import sympy
 from sympy import log, oo, pi, sin
 
-from .core import symbols
-from .core.arguments import ALPHA, Argument
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.result import result, special_values
-from .core.sources import our_reading
-from .core.symbols import alpha, theta
-from .replica import Perceptron, channels, priors
-from .replica.model import MAX_BETA
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import result, special_values
+from .core.results.sources import our_reading
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA, Argument
+from .core.symbolic.symbols import alpha, theta
+from .replica.model import MAX_BETA, Perceptron
+from .replica.parts import channels, priors
 
 beta = sympy.Symbol("beta", positive=True)
 SOURCE = our_reading("section 2.6")

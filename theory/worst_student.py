@@ -3,18 +3,18 @@
 import sympy
 from sympy import Integral, exp, oo, pi, sin
 
-from ._angle import angle_law
-from ._gardner import ends, kappa, last_student
-from .core import symbols
-from .core.arguments import ALPHA
-from .core.average import Average
-from .core.catalogue import publish
-from .core.derivation import Derivation
-from .core.power_series import PowerSeries, expand
-from .core.result import expansion, result, special_values
-from .core.series import parametric_series
-from .core.sources import lecture
-from .core.symbols import R, alpha, theta
+from .core.results.catalogue import publish
+from .core.results.derivation import Derivation
+from .core.results.result import expansion, result, special_values
+from .core.results.sources import lecture
+from .core.symbolic import symbols
+from .core.symbolic.arguments import ALPHA
+from .core.symbolic.average import Average
+from .core.symbolic.power_series import PowerSeries, expand
+from .core.symbolic.series import parametric_series
+from .core.symbolic.symbols import R, alpha, theta
+from .replica.gardner import ends, kappa, last_student
+from .special.angle import angle_law
 
 r, psi, F = sympy.symbols("r psi F", positive=True)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numerics._trials import in_parallel
-from theory.core.catalogue import catalogue, matches
-from theory.core.spoiling import Lemma
+from theory.core.results.catalogue import catalogue, matches
+from theory.core.results.spoiling import Lemma
 
 from .._caught import Caught, recorded
 from .._claim import Claim, Lab, all_claims, select

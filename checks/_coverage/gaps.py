@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from theory.core.catalogue import catalogue
-from theory.core.methods import Formula
-from theory.core.result import Result
-from theory.core.spoiling import Lemma
+from theory.core.results.catalogue import catalogue
+from theory.core.results.methods import Formula
+from theory.core.results.result import Result
+from theory.core.results.spoiling import Lemma
 
 from .._caught import BOTH_WAYS, LARGER, Caught, of_values
 from .._claim import Claim

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from numerics._replay import Recording
-from theory.core.catalogue import catalogue, find
-from theory.core.result import Result, results_in
-from theory.core.spoiling import Lemma, watching
+from theory.core.results.catalogue import catalogue, find
+from theory.core.results.result import Result, results_in
+from theory.core.results.spoiling import Lemma, watching
 
 from .._claim import Lab, claims_of
 from .results import notices
@@ -33,7 +33,7 @@ def inside(names: Sequence[str]) -> list[Lemma]:
 
 def label(lemma: Lemma) -> str:
     """Such as "hebb: epsilon"."""
-    place = lemma.module.removeprefix("theory.")
+    place = lemma.module.rpartition(".")[2]
     return f"{place}{f' ({lemma.topic})' if lemma.topic not in place else ''}: {lemma.lhs}"
 
 

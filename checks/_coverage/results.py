@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from numerics._replay import Recording, replaying
-from theory.core.catalogue import catalogue
-from theory.core.spoiling import Lemma, Part, watching
+from theory.core.results.catalogue import catalogue
+from theory.core.results.spoiling import Lemma, Part, watching
 
 from .._caught import FAR_LARGER, FAR_SMALLER, LARGER, SMALLER
 from .._claim import Claim, Lab, claims_of

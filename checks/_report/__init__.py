@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from numerics._trials import in_parallel
-from theory.core import latex
-from theory.core.catalogue import catalogue, matches
-from theory.core.result import Result
+from theory.core.printing import latex
+from theory.core.results.catalogue import catalogue, matches
+from theory.core.results.result import Result
 
 from .._claim import Claim, Lab, select
 from .._document import PAGE_WIDTH, Writer, document, section

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from theory import NoSolution, PrecisionError, ValidityWarning
-from theory.core import latex
-from theory.core.arguments import Argument
-from theory.core.catalogue import find
-from theory.core.result import Result
+from theory.core.printing import latex
+from theory.core.results.catalogue import find
+from theory.core.results.result import Result
+from theory.core.symbolic.arguments import Argument
 
 from .._sentences import code, number
 from ._tables import long_table, paragraph

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from theory.core import latex
-from theory.core.result import Result
+from theory.core.printing import latex
+from theory.core.results.result import Result
 
 from .._claim import Lab
 from .._sentences import code, number, sentence

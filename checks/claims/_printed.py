@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy
 
-from theory.core.derivation import Step
-from theory.core.digits import value_at
-from theory.core.result import Result
+from theory.core.compiler.values import value_at
+from theory.core.results.derivation import Step
+from theory.core.results.result import Result
 
 from .._evidence import Agreement
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy
 
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
-from theory.core.result import Result
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
+from theory.core.results.result import Result
 
 from .._evidence import Agreement, Inconclusive
 

@@ -10,7 +10,7 @@ from sympy import Rational, S, binomial, erfc, oo, pi, sqrt
 from numerics import rules
 from numerics._estimate import stacked
 from theory import alpha, committee, hebb, t
-from theory._majority import Lead, Majority
+from theory.special.majority import Lead, Majority
 
 from .._claim import COIN_FLIPS, Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity, Trend

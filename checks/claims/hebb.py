@@ -10,7 +10,7 @@ from sympy import oo, pi, sqrt
 from numerics import rules
 from numerics._students import angle
 from theory import alpha, hebb
-from theory.core.symbols import theta
+from theory.core.symbolic.symbols import theta
 
 from .._claim import Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Trend

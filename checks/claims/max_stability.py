@@ -9,8 +9,8 @@ from sympy import oo
 from numerics import rules
 from numerics._max_margin import max_margin
 from theory import alpha, max_stability, t
-from theory._gardner import I_1, partial_moment, x
-from theory.core.special import phi
+from theory.core.symbolic.functions import phi
+from theory.replica.gardner import I_1, partial_moment, x
 
 from .._claim import Lab, digits, limit, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity, Published

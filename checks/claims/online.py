@@ -9,7 +9,7 @@ from sympy import Piecewise, Rational, cos, oo, pi, sin, sqrt
 
 from numerics import online as simulated
 from theory import R, alpha, margin, online
-from theory._online.equations import B, C, V
+from theory.dynamics.equations import B, C, V
 from theory.online import length, theta
 
 from .._claim import Lab, digits, simulation, symbolic

@@ -3,7 +3,7 @@
 import sympy
 
 from theory import H, hebb, rejection
-from theory.core.special import phi
+from theory.core.symbolic.functions import phi
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Equality, Identity

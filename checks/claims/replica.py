@@ -9,12 +9,12 @@ import sympy
 from sympy import Piecewise, Rational, oo, sqrt
 
 from theory import H, Perceptron, alpha, channels, ising, losses, priors, q, q_hat, spherical, z
-from theory.core.arithmetic import FLOATS
-from theory.core.derivation import Derivation
-from theory.core.program import compiled
-from theory.core.symbols import R
-from theory.replica.blocks import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
-from theory.replica.calculation import REPLICATED
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
+from theory.core.results.derivation import Derivation
+from theory.core.symbolic.symbols import R
+from theory.replica.ensembles.recipe import REPLICATED
+from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
 
 from .._claim import Lab, digits, symbolic
 from .._evidence import Agreement, Bound, Identity, Published

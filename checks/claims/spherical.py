@@ -6,7 +6,7 @@ from numerics import Estimate
 from numerics._teacher import sgn
 from numerics.perceptron import version_space
 from theory import spherical
-from theory.core.result import results_in
+from theory.core.results.result import results_in
 
 from .._claim import MESSAGE_PASSING, Lab, digits, simulation
 from .._comparison import measured_by

@@ -10,7 +10,7 @@ from numerics import Estimate
 from numerics import storage as tried
 from numerics._estimate import extrapolated, stacked
 from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
-from theory._gardner import I_1, I_2, kappa, partial_moment, s, x
+from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
 
 from .._claim import Lab, digits, simulation, symbolic
 from .._evidence import Agreement, Bound, Equality, Identity

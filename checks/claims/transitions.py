@@ -7,7 +7,7 @@ import sympy
 from scipy import special
 
 from theory import Perceptron, channels, ising, priors
-from theory.core.result import results_in
+from theory.core.results.result import results_in
 
 from .._claim import Lab, digits
 from .._evidence import Agreement, Bound, Misprint, Published

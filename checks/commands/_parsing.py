@@ -26,7 +26,7 @@ def assignments(words: Sequence[str]) -> dict[str, str]:
 
 def values(name: str, text: str, argument: Any = None) -> list[Any]:
     """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`; errors give the range of `argument`."""
-    from theory.core.arguments import count, exact, shown
+    from theory.core.symbolic.arguments import count, exact, shown
 
     if ":" not in text:
         return [argument.read(part) if argument else exact(part, name) for part in text.split(",")]
@@ -43,7 +43,7 @@ def values(name: str, text: str, argument: Any = None) -> list[Any]:
 
 def whole(name: str, text: str | None, low: int, high: int) -> Any:
     """A whole-number option, or None if it was not given."""
-    from theory.core.arguments import count
+    from theory.core.symbolic.arguments import count
 
     return None if text is None else count(name, text, low, high)
 

@@ -23,8 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
-    from theory.core.catalogue import find
-    from theory.core.evaluation import bind
+    from theory.core.results.calling import bind
+    from theory.core.results.catalogue import find
 
     path = writable(options.output, (".csv", ".png", ".pdf", ".svg"))
     result = find(options.name)

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.terminal import prose
+    from theory.core.printing.terminal import prose
 
     from .._claim import Lab
     from .._figure import SUFFIXES

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.catalogue import select
+    from theory.core.results.catalogue import select
 
     if options.macros and (options.steps or options.document or options.width):
         raise ValueError("--macros goes with none of --steps, --document and --width")
@@ -50,7 +50,7 @@ def _macro(result: Any, digits: Any) -> str:
 
 
 def _equations(results: list[Any], options: argparse.Namespace) -> str:
-    from theory.core.latex import WIDTH
+    from theory.core.printing.latex import WIDTH
 
     from .._document import PAGE_WIDTH, Writer, document, section
     from .._subjects import reading_order, subject_of

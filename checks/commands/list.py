@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.catalogue import select
+    from theory.core.results.catalogue import select
 
     results = select(options.pattern)
     if options.json:

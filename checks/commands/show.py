@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.catalogue import find, select
+    from theory.core.results.catalogue import find, select
 
     try:
         results = [find(options.name)]

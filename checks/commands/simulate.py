@@ -25,8 +25,8 @@ def run(options: argparse.Namespace) -> None:
     from numerics import Teacher, rules, simulate
     from numerics._inputs import MAX_SAMPLES
     from numerics._simulate import MAX_INPUTS
-    from theory.core.arguments import Argument
-    from theory.core.evaluation import bind
+    from theory.core.results.calling import bind
+    from theory.core.symbolic.arguments import Argument
 
     path = writable(options.output, (".csv", ".json"))
     if options.rule not in dir(rules):
@@ -67,7 +67,7 @@ def _plain(number: Any) -> int | float:
 
 def _option(name: str, text: str, default: Any) -> Any:
     """A rule's option: a switch, a number or a word, as its default is."""
-    from theory.core.arguments import exact
+    from theory.core.symbolic.arguments import exact
 
     if isinstance(default, bool):
         if text.lower() not in ("true", "false"):

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.catalogue import find
+    from theory.core.results.catalogue import find
 
     given = assignments(options.arguments)
     if "digits" in given:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from theory.core.arguments import shown
-from theory.core.catalogue import matches, suggestions
+from theory.core.results.catalogue import matches, suggestions
+from theory.core.symbolic.arguments import shown
 
 from .._claim import Lab
 

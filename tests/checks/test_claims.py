@@ -4,7 +4,7 @@ import pytest
 
 from checks._claim import Lab, all_claims
 from checks._evidence import MAX_SIMULATION_CLAIMS, Agreement, Equality, Identity, Misprint, Published
-from theory.core.catalogue import catalogue
+from theory.core.results.catalogue import catalogue
 
 CLAIMS, RESULTS = all_claims(), catalogue()
 

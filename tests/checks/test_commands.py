@@ -13,7 +13,7 @@ import numerics
 from checks.commands import main
 from checks.commands._parsing import MAX_RANGE, values
 from theory import NoSolution, PrecisionError, hebb
-from theory.core.methods import Formula
+from theory.core.results.methods import Formula
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from checks._evidence import Agreement, Bound
 from checks.claims import hebb as hebb_claims
 from numerics._replay import replaying
 from theory import committee, hebb
-from theory.core.catalogue import catalogue
-from theory.core.spoiling import Part, watching
+from theory.core.results.catalogue import catalogue
+from theory.core.results.spoiling import Part, watching
 
 CLAIMS, LAB = all_claims(), Lab(digits=15)
 

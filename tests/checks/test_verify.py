@@ -14,8 +14,8 @@ from checks._fit import fitted
 from checks.claims import ising as ising_claims
 from numerics import Estimate
 from theory import Perceptron, bounds, channels, clipped_hebb, hebb, ising, losses, margin, online, priors, spherical, z
-from theory.core.methods import Method
-from theory.core.result import Result
+from theory.core.results.methods import Method
+from theory.core.results.result import Result
 
 QUICK = {"n": [16, 24, 48], "samples": 60}
 RARE_LABEL = Perceptron(priors.Spherical(), channels.Likelihood(sympy.Heaviside(z - 4)))

@@ -6,9 +6,9 @@ import pytest
 from sympy import Max, Piecewise, Rational, cosh, exp, log
 
 from theory import Perceptron, channels, losses, margin, priors, z
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
-from theory.replica.blocks import V, omega
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
+from theory.replica.notation import V, omega
 
 TINY = Rational(1, 10**15)
 

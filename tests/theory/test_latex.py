@@ -8,11 +8,11 @@ import sympy
 from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, sqrt
 
 from theory import Average, H, alpha, bounds, hebb, ising, latex, losses, q, q_hat, spherical, t, z
-from theory.core import terminal
-from theory.core.constant import Constant
-from theory.core.latex import _measure, escaped, formula, prose
-from theory.core.special import LogH, phi
-from theory.core.symbols import Label
+from theory.core.printing import terminal
+from theory.core.printing.latex import _measure, escaped, formula, prose
+from theory.core.symbolic.constant import Constant
+from theory.core.symbolic.functions import LogH, phi
+from theory.core.symbolic.symbols import Label
 
 x, y = sympy.symbols("x y", positive=True)
 N = Symbol("N", integer=True)

@@ -3,8 +3,8 @@
 import pytest
 import sympy
 
-from theory.core.arguments import exact
-from theory.core.catalogue import catalogue
+from theory.core.results.catalogue import catalogue
+from theory.core.symbolic.arguments import exact
 
 RESULTS = catalogue()
 

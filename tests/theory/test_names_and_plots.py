@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 import theory
 from theory import ising, online
-from theory.core.latex import escaped, label
+from theory.core.printing.latex import escaped, label
 
 NAMES = {
     r"\hat q": r"\hat{q}",

@@ -6,9 +6,9 @@ import sympy
 from sympy import Piecewise, Rational, exp, log, sqrt
 
 from theory import H, channels, losses, margin, z
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
-from theory.replica.blocks import V, omega
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
+from theory.replica.notation import V, omega
 
 THIRD = Rational(1, 3)
 

@@ -7,23 +7,23 @@ import pytest
 import sympy
 
 from theory import Perceptron, PrecisionError, channels, ising, losses, priors
-from theory.core.derivation import Derivation
-from theory.replica import annealed, bayes_optimal, convex, thermal, zero_overlap
-from theory.replica.blocks import G_E
-from theory.replica.phases import Phases
-from theory.replica.states import States
-from theory.replica.transitions import Spinodal, Transition
+from theory.core.results.derivation import Derivation
+from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero_overlap
+from theory.replica.notation import G_E
+from theory.saddle.phases import Phases
+from theory.saddle.states import States
+from theory.saddle.transitions import Spinodal, Transition
 
 SIGN, FLIP = channels.Sign(), channels.Flip("0.1")
 DERIVE = {
-    "quenched": lambda: bayes_optimal.derive(priors.Ising(), FLIP, vote=False),
-    "quenched on the sphere": lambda: bayes_optimal.derive(priors.Spherical(), SIGN, vote=False),
-    "bayes": lambda: bayes_optimal.derive(priors.Gaussian(), SIGN, vote=True),
+    "quenched": lambda: posterior.derive(priors.Ising(), FLIP, vote=False),
+    "quenched on the sphere": lambda: posterior.derive(priors.Spherical(), SIGN, vote=False),
+    "bayes": lambda: posterior.derive(priors.Gaussian(), SIGN, vote=True),
     "annealed": lambda: annealed.derive(priors.Discrete([0, 1]), channels.FieldNoise(1)),
     "annealed on the sphere": lambda: annealed.derive(priors.Spherical(), SIGN),
     "thermal": lambda: thermal.derive(priors.Ising(), SIGN, sympy.S.One),
     "thermal on the sphere": lambda: thermal.derive(priors.Spherical(), SIGN, sympy.S.One),
-    "minimise": lambda: convex.derive(priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
+    "minimise": lambda: minimum.derive(priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
     "counting": lambda: ising._counting("counting", lambda e: sympy.log(1 - e), ising.alpha, "Then"),
 }
 FACTOR = sympy.Rational(101, 100)
@@ -53,7 +53,7 @@ def test_a_wrong_step_changes_a_number_or_is_refused(derive):
     with pytest.MonkeyPatch.context() as patch:
         steps, sound = spoil(patch, -1), derive()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("theory.replica.survey.strays", lambda *_: [])  # the first branch is all that is needed
+        patch.setattr("theory.replica.ensembles.near_prior.strays", lambda *_: [])  # the first branch suffices
         branch = Phases(sound.saddle()).branches[0]
     right = numbers(sound, branch)
     assert np.isfinite(right).all()
@@ -95,15 +95,15 @@ def test_the_conditions_of_the_events_are_the_printed_ones():
 
     with pytest.raises(PrecisionError, match="printed equation for 1/h"):
         point(Spinodal, DERIVE["counting"], "spinodal")
-    moved = point(Transition, lambda: bayes_optimal.derive(priors.Ising(), SIGN, vote=False), "transition")
+    moved = point(Transition, lambda: posterior.derive(priors.Ising(), SIGN, vote=False), "transition")
     assert moved > ising.quenched.transition.alpha() + 0.005
 
 
 def test_a_hat_that_is_wrongly_held_at_zero_is_caught(monkeypatch):
     """Tilting a skewed prior moves its mean, so q_hat does not vanish with the overlap."""
     monkeypatch.setattr(zero_overlap, "free_hats", lambda saddle, start: [saddle.length])
-    monkeypatch.setattr("theory.replica.survey._traced", lambda saddle, flat: (None, 1))  # no need to look further
-    monkeypatch.setattr("theory.replica.survey.strays", lambda *_: [])
+    monkeypatch.setattr("theory.replica.ensembles.near_prior._traced", lambda saddle, flat: (None, 1))
+    monkeypatch.setattr("theory.replica.ensembles.near_prior.strays", lambda *_: [])
     hot = Perceptron(priors.Discrete([-1, 2], [2, 1]), channels.Door(2.5)).thermal(2)
     for ask in (hot.epsilon, hot.overlap, hot.branches, lambda x: hot.epsilon([x, x]), lambda x: hot.nu(x, digits=10)):
         with pytest.raises(PrecisionError, match="printed equation for q_hat"):

@@ -13,8 +13,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from theory import NoSolution, ValidityWarning
-from theory.core.arguments import exact
-from theory.core.catalogue import catalogue
+from theory.core.results.catalogue import catalogue
+from theory.core.symbolic.arguments import exact
 
 RESULTS = catalogue()
 EXAMPLES, DECADES = int(os.environ.get("QUENCHED_EXAMPLES", 1)), int(os.environ.get("QUENCHED_DECADES", 1))

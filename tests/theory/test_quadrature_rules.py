@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from theory import Average, H, t
-from theory.core.arithmetic import digits_arithmetic
-from theory.core.gauss import _available
-from theory.core.legendre import gaussian_rule, legendre_rule
-from theory.core.special import Floored, phi
-from theory.core.tail import upper_tail
+from theory.core.arithmetic.backends import digits_arithmetic
+from theory.core.arithmetic.normal_tail import upper_tail
+from theory.core.solvers.gaussian_average import _available
+from theory.core.solvers.legendre import gaussian_rule, legendre_rule
+from theory.core.symbolic.functions import Floored, phi
 
 
 @pytest.mark.parametrize(("order", "digits"), [(4, 20), (40, 60), (200, 300), (62, 56), (1000, 56)])

@@ -7,9 +7,9 @@ import pytest
 import sympy
 
 from checks._coverage.lemmas import _imported_anew
-from theory.core import catalogue
-from theory.core.derivation import Derivation
-from theory.core.symbols import margin
+from theory.core.results import catalogue
+from theory.core.results.derivation import Derivation
+from theory.core.symbolic.symbols import margin
 
 REPLICA = ("ising", "spherical", "temperature")
 SUBJECTS = [name for name in catalogue.subjects() if name not in REPLICA]

@@ -6,8 +6,8 @@ import sympy
 from sympy import Heaviside, Piecewise, Rational, exp
 
 from theory import Perceptron, alpha, channels, priors, q, q_hat, z
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
 
 a, b = sympy.symbols("a b", real=True)
 POINT = {alpha: 1, q: Rational(1, 3)}

@@ -1,6 +1,1 @@
-"""The replica engine: priors, channels and losses give potentials, saddle points and phases."""
-
-from . import channels, losses, priors
-from .model import Perceptron
-
-__all__ = ["Perceptron", "channels", "losses", "priors"]
+"""The replica calculation: it turns a prior, a channel and a loss into a saddle point."""

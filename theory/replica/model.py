@@ -7,15 +7,15 @@ from typing import Any
 
 import sympy
 
-from ..core.methods import Exact
-from ..core.result import rename
-from . import annealed, bayes_optimal, convex, thermal
-from .calculation import Calculation
-from .channels import Likelihood
-from .ensembles import Ensemble
-from .losses import Convex
-from .parts import parameter
-from .priors import Prior
+from ..core.results.methods import Exact
+from ..core.results.result import rename
+from .ensembles import annealed, minimum, posterior, thermal
+from .ensembles.ensemble import Ensemble
+from .ensembles.recipe import Calculation
+from .parts.channels import Likelihood
+from .parts.losses import Convex
+from .parts.part import parameter
+from .parts.priors import Prior
 
 MAX_BETA = 300
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
@@ -48,12 +48,12 @@ class Perceptron:
     @functools.cached_property
     def quenched(self) -> Ensemble:
         """One student from the posterior; without noise, from the version space (the Gibbs rule)."""
-        return self._ensemble("quenched", STATE, lambda values: bayes_optimal.derive(*self._at(values), vote=False))
+        return self._ensemble("quenched", STATE, lambda values: posterior.derive(*self._at(values), vote=False))
 
     @functools.cached_property
     def bayes(self) -> Ensemble:
         """The majority vote of the posterior's students."""
-        return self._ensemble("bayes", ERRORS, lambda values: bayes_optimal.derive(*self._at(values), vote=True))
+        return self._ensemble("bayes", ERRORS, lambda values: posterior.derive(*self._at(values), vote=True))
 
     @functools.cached_property
     def annealed(self) -> Ensemble:
@@ -71,7 +71,7 @@ class Perceptron:
         ridge = parameter("ridge", ridge, 0, ends="[)")
 
         def calculate(values: Exact) -> Calculation:
-            return convex.derive(
+            return minimum.derive(
                 *self._at(values), loss._at(values), parameter("ridge", ridge.subs(values), 0, ends="[)")
             )
 
@@ -90,7 +90,7 @@ class Perceptron:
             prior, channel = self._at(values)
             known = _read_beta(_from_above(beta, values), channel)
             if known is sympy.oo:
-                return bayes_optimal.derive(prior, channel, vote=False, cold=True)
+                return posterior.derive(prior, channel, vote=False, cold=True)
             return thermal.derive(prior, channel, known)
 
         found = self._ensemble("thermal", (*STATE, "nu"), calculate, (beta,), beta.free_symbols)

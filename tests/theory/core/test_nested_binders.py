@@ -1,7 +1,7 @@
 import sympy
 
 from theory import Average, t
-from theory.core.roots import Root
+from theory.core.solvers.roots import Root
 
 
 def test_renaming_keeps_nested_variables_apart():

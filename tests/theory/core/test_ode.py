@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from theory import PrecisionError
-from theory.core import ode
-from theory.core.arithmetic import digits_arithmetic
+from theory.core.arithmetic.backends import digits_arithmetic
+from theory.core.solvers import ode
 
 
 def oscillator(arithmetic, t, x, v):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sympy import Rational, oo
 
 from theory import alpha, bounds, hebb
-from theory.core.arguments import Argument, exact
+from theory.core.symbolic.arguments import Argument, exact
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 TENTHS = [0.1, "0.1", " 1e-1 ", "1/10", "+.1", Decimal("0.1"), Fraction(1, 10), np.float32(0.1), mpmath.mpf(0.1)]

@@ -16,9 +16,9 @@ from sympy import Piecewise, Rational, exp, log, oo, sqrt
 
 import theory
 from theory import NoSolution, PrecisionError, ValidityWarning, alpha, hebb, q, z
-from theory.core.arguments import ALPHA, Argument
-from theory.core.digits import confirmed
-from theory.core.result import result
+from theory.core.compiler.values import confirmed
+from theory.core.results.result import result
+from theory.core.symbolic.arguments import ALPHA, Argument
 
 
 def made(expr, *arguments, exists=None, valid=None):

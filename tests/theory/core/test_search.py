@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sympy import Max, Piecewise, Rational, atan, cos, cosh, erf, exp, log, pi, sech, sin, sqrt, tanh
 
 from theory import Average, H, NoSolution, PrecisionError, t
-from theory.core.search import _intervals
-from theory.core.search._cells import Line
+from theory.core.compiler.search import _intervals
+from theory.core.compiler.search._cells import Line
 
 s, x = sympy.symbols("s x", real=True)
 CENTRE, WIDTH = Rational(1, 3), Rational(1, 10**9)

@@ -1,8 +1,8 @@
 import numpy as np
 import sympy
 
-from theory.core.arithmetic import FLOATS
-from theory.core.program import compiled
+from theory.core.arithmetic.backends import FLOATS
+from theory.core.compiler.program import compiled
 
 
 def test_two_piecewise_share_a_condition():

@@ -1,0 +1,169 @@
+"""Numbers that carry a running bound on their rounding error.
+
+A formula that cancels, such as arccos(R) near R = 1, then says so itself, and is evaluated again
+with more digits.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from .backends import Floats
+
+STEPS = (sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside)
+_FUNCTION_ULPS = 4
+
+
+class Ball:
+    """An array of values, each with a first-order bound on its absolute error."""
+
+    __slots__ = ("error", "plain", "value")
+
+    def __init__(self, value: Any, error: Any, plain: Floats) -> None:
+        self.value, self.error, self.plain = value, error, plain
+
+    def __add__(self, other: "Ball") -> "Ball":
+        value = self.value + other.value
+        return Ball(value, self.error + other.error + abs(value) * self.plain.eps, self.plain)
+
+    def __neg__(self) -> "Ball":
+        return Ball(-self.value, self.error, self.plain)
+
+    def __sub__(self, other: "Ball") -> "Ball":
+        return self + -other
+
+    def __mul__(self, other: "Ball") -> "Ball":
+        size = abs(other.value)
+        spread = self.error * (size + other.error) + abs(self.value) * (other.error + size * self.plain.eps)
+        return Ball(self.value * other.value, spread + self.plain.tiny, self.plain)
+
+    def map(self, rearrange: Callable[[Any], Any]) -> "Ball":
+        """Index or reshape values and errors alike."""
+        value, error = np.broadcast_arrays(self.value, self.error)
+        return Ball(rearrange(value), rearrange(error), self.plain)
+
+    def sign(self) -> np.ndarray:
+        """+1 or -1 where the sign is certain, and else 0."""
+        above, below = np.asarray(self.value > self.error), np.asarray(-self.value > self.error)
+        return above.astype(int) - below.astype(int)
+
+    def within(self, tolerance: Any) -> np.ndarray:
+        """Where the relative error is at most `tolerance`."""
+        small = np.asarray(self.error <= abs(self.value) * tolerance, dtype=bool)
+        return small & self.plain.finite(self.value)
+
+
+class Tracked(Floats):
+    """The arithmetic of balls, over doubles or over many digits."""
+
+    tracked = True
+
+    def __init__(self, plain: Floats) -> None:
+        self._plain = plain
+        self.digits, self.eps, self.tiny, self.dtype = plain.digits, plain.eps, plain.tiny, plain.dtype
+
+    @property
+    def plain(self) -> Floats:
+        return self._plain
+
+    def rounded(self, value: Any, ulps: int = 1) -> Ball:
+        """A value that is wrong by rounding only."""
+        return Ball(value, abs(value) * (self.eps * ulps), self.plain)
+
+    def number(self, value: Any) -> Ball:
+        number = self.plain.number(value)
+        is_exact = isinstance(value, sympy.Rational) and abs(value.p) < 2**53 and value.q in (1, 2, 4)
+        if is_exact or not self.plain.finite(number):
+            return Ball(number, self.plain.number(0), self.plain)
+        return self.rounded(number)
+
+    def reciprocal(self, x: Ball) -> Ball:
+        value = self.plain.reciprocal(x.value)
+        relative = x.error * abs(value)
+        # The bound fails if the divisor may vanish, unless it is a floor that stands for underflow.
+        certain = (relative < 0.5) | (x.error <= self.tiny * 8)
+        error = np.where(certain, (relative + self.eps) * abs(value), self.plain.number(sympy.oo))
+        return Ball(value, error + self.tiny, self.plain)
+
+    def integer_power(self, x: Ball, exponent: int) -> Ball:
+        value = self.plain.integer_power(x.value, exponent)
+        slope = exponent * (abs(x.value) + x.error) ** (exponent - 1)
+        return Ball(value, slope * x.error + abs(value) * self.eps + self.tiny, self.plain)
+
+    def function(self, name: str) -> Callable[..., Ball]:
+        return self._sqrt if name == "sqrt" else self._power
+
+    def _sqrt(self, x: Ball) -> Ball:
+        sqrt = self.plain.function("sqrt")
+        value = sqrt(x.value)
+        spread = np.where(x.error < x.value, x.error * self.plain.reciprocal(value) * 0.6, sqrt(x.error))
+        return Ball(value, spread + value * self.eps, self.plain)
+
+    def _power(self, x: Ball, y: Ball) -> Ball:
+        plain = self.plain
+        value = plain.function("power")(x.value, y.value)
+        log_x = abs(plain.function("log")(abs(x.value)))
+        relative = abs(y.value) * x.error * plain.reciprocal(abs(x.value)) + log_x * y.error
+        return Ball(value, abs(value) * (relative + self.eps * _FUNCTION_ULPS) + self.tiny, plain)
+
+    def apply(self, func: Any, *args: Ball) -> Ball:
+        plain, values = self.plain, [arg.value for arg in args]
+        value = plain.apply(func, *values)
+        error = abs(value) * (self.eps * _FUNCTION_ULPS) + self.tiny
+        if func in STEPS:  # no slope tells that rounding may have crossed a jump
+            below, above = (plain.apply(func, values[0] + args[0].error * side, *values[1:]) for side in (-2, 2))
+            return Ball(value, error + abs(above - below), plain)
+        for arg, slope in zip(args, self._slopes(func, value, values), strict=True):
+            size = abs(arg.value)
+            error = error + abs(slope) * (arg.error + size * self.eps)
+            lost = (arg.error > 0.1) & (arg.error * 2 > size)  # no derivative speaks for such a range
+            if np.any(lost):
+                error = np.where(lost, plain.number(sympy.oo), error)
+        return Ball(value, error, plain)
+
+    def _slopes(self, func: Any, value: Any, values: Sequence[Any]) -> Sequence[Any]:
+        if func is sympy.exp:
+            return [value]
+        if hasattr(func, "_slopes"):
+            return func._slopes(self.plain, value, *values)
+        return _gradient(func, len(values))(self.plain, *values)
+
+
+@functools.cache
+def _gradient(func: Any, arity: int) -> Any:
+    from ..compiler.program import Program
+
+    args = sympy.symbols(f"x:{arity}", real=True)
+    if func in (sympy.Max, sympy.Min):
+        return Program(args, [sympy.S.One] * arity)
+    if func is sympy.LambertW:  # the second argument names the branch
+        w = func(*args, evaluate=False)
+        return Program(args, [w / (args[0] * (1 + w)), sympy.S.Zero][:arity])
+    slopes = [func(*args).diff(arg) for arg in args]
+    if any(slope.has(sympy.Derivative) for slope in slopes):
+        raise ValueError(f"{func} is not supported: SymPy lacks a derivative that would bound its rounding error")
+    return Program(args, slopes)
+
+
+def value_of(x: Any) -> Any:
+    """The value of a ball, or a plain array itself."""
+    return x.value if isinstance(x, Ball) else x
+
+
+def rearranged(x: Any, rearrange: Callable[[Any], Any]) -> Any:
+    """Index or reshape a ball or a plain array."""
+    return x.map(rearrange) if isinstance(x, Ball) else rearrange(x)
+
+
+def flattened(arithmetic: Floats, args: Sequence[Any]) -> tuple[tuple[int, ...], list[Any]]:
+    """Broadcast balls or arrays together and lay each out in one row; also gives their common shape."""
+    shape = np.broadcast_shapes(*(np.shape(value_of(arg)) for arg in args))
+
+    def flat(x: Any) -> np.ndarray:
+        x = np.asarray(x, dtype=arithmetic.dtype)
+        return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
+
+    return shape, [rearranged(arg, flat) for arg in args]

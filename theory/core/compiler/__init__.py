@@ -1,0 +1,1 @@
+"""Numerical code generated from a formula."""

@@ -1,0 +1,156 @@
+"""Where an integrand changes quickly, read off its formula.
+
+Quadrature cannot find a step of width 1e-6 by itself. But a step is a function whose argument passes
+through zero, and the formula says where that happens and how fast.
+"""
+
+import numpy as np
+import sympy
+from sympy import S, sqrt
+from sympy.core.relational import Relational
+
+from ..arithmetic.backends import FLOATS
+from ..arithmetic.ball import Tracked
+from ..solvers.roots import Root
+from ..symbolic.average import Average
+from ..symbolic.functions import H, LogSumExp, Sigmoid
+from .program import BINDERS, compiled
+
+Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
+_KINKED = (sympy.Abs, sympy.sign, sympy.Heaviside)
+_STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
+MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
+_MAX_CROSSINGS = 64
+_REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
+
+
+def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
+    """The centres and widths of the features of `integrand`, as a function of t."""
+    found: set[Landmark] = set()
+    for argument, width in _arguments(integrand, t, {}):
+        found.update(_zeros(argument, width, t) or ())
+    return frozenset(found)
+
+
+def has_only_landmarks(expr: sympy.Basic, t: sympy.Symbol) -> bool:
+    """Whether it is a low polynomial in steps and kinks of linear arguments. Its coefficients must be moderate."""
+
+    def is_linear(u: sympy.Expr) -> bool:
+        return bool(u.is_polynomial(t) and not u.diff(t).has(t) and has_only_landmarks(u, t))
+
+    if t not in expr.free_symbols or expr == t:
+        return True
+    if isinstance(expr, Relational | sympy.Max | sympy.Min) or (isinstance(expr, LogSumExp) and len(expr.args) == 2):
+        return all(map(is_linear, expr.args))
+    if isinstance(expr, (*_KINKED, *_STEPS)):
+        return is_linear(expr.args[0])
+    if isinstance(expr, sympy.log):
+        return isinstance(expr.args[0], sympy.cosh | H) and is_linear(expr.args[0].args[0])
+    low_power = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= 8
+    joins = isinstance(expr, sympy.Add | sympy.Mul | sympy.Piecewise | sympy.Tuple | sympy.And | sympy.Or)
+    return bool(joins or low_power) and all(has_only_landmarks(arg, t) for arg in expr.args)
+
+
+def coefficients(expr: sympy.Basic, t: sympy.Symbol) -> list[sympy.Expr]:
+    """Its largest parts that do not depend on t."""
+    if isinstance(expr, sympy.Expr) and t not in expr.free_symbols:
+        return [expr]
+    return [part for arg in expr.args for part in coefficients(arg, t)]
+
+
+def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[Landmark]]) -> set[Landmark]:
+    """Pairs (u, w): something happens as u(t) crosses the range from -w to w."""
+    if expr in seen or not expr.has(t):
+        return seen.get(expr, set())
+    found: set[Landmark] = set()
+    if isinstance(expr, Average):
+        inner, s = expr.args
+        for u, width in _arguments(inner, t, seen) if s != t else ():
+            found.add((u.subs(s, 0), sqrt(width**2 + u.diff(s).subs(s, 0) ** 2)))
+    else:
+        found.update(*(_arguments(arg, t, seen) for arg in expr.args))
+        found.update(_own_arguments(expr))
+    seen[expr] = found
+    return found
+
+
+def _own_arguments(expr: sympy.Basic) -> list[Landmark]:
+    if hasattr(expr, "_features"):
+        return list(expr._features())
+    if hasattr(expr, "_arguments"):
+        return [(u, S.One) for u in expr._arguments()]
+    if isinstance(expr, Relational):
+        return [(expr.lhs - expr.rhs, S.Zero)]
+    if isinstance(expr, sympy.Max | sympy.Min):
+        return [(a - b, S.Zero) for i, a in enumerate(expr.args) for b in expr.args[:i]]
+    if isinstance(expr, _KINKED):
+        return [(expr.args[0], S.Zero)]
+    if isinstance(expr, sympy.exp):
+        return _bumps(expr.exp)
+    if isinstance(expr, sympy.log) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
+        return _vertex(expr.args[0])
+    if isinstance(expr, sympy.Function) and not isinstance(expr, sympy.Piecewise):
+        return [(u, S.One) for u in expr.args]
+    return []
+
+
+def _bumps(exponent: sympy.Expr) -> list[Landmark]:
+    """A Gaussian exp(-c u**2) sits where u vanishes. Any other exponential is searched only if it has no parameter."""
+    squares = [f for f in sympy.Mul.make_args(exponent) if f.is_Pow and f.exp == 2]
+    found = [(f.base, 1 / sqrt(abs(2 * exponent / f))) for f in squares]
+    if len(exponent.free_symbols) != 1 or any(width.is_number for _, width in found):
+        return found
+    return _vertex(exponent, height=S.Half) or [(exponent, S.One)]
+
+
+def _vertex(u: sympy.Expr, height: sympy.Expr | None = None) -> list[Landmark]:
+    """Where a parabola with no parameter is within `height` of its vertex; by default, of its own size there."""
+    x = next(iter(u.free_symbols), None)
+    if u.free_symbols != {x} or not u.is_polynomial(x) or sympy.degree(u, x) != 2:
+        return []
+    slope, bend = u.diff(x), u.diff(x, 2)
+    return [(slope, sqrt(abs(2 * bend * (height or u.subs(x, -slope.subs(x, 0) / bend)))))]
+
+
+def _zeros(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] | None:
+    """The landmarks at which u vanishes, or None if they are not known."""
+    if t not in u.free_symbols or t in width.free_symbols:
+        return []
+    for absolute in u.atoms(sympy.Abs):
+        if t in absolute.free_symbols:
+            one, other = (_zeros(u.xreplace({absolute: side * absolute.args[0]}), width, t) for side in (1, -1))
+            return None if one is None or other is None else one + other
+    if not u.is_polynomial(t):
+        return _searched(u, width, t)
+    slope = u.diff(t)
+    value, first, second = u.subs(t, 0), slope.subs(t, 0), slope.diff(t)
+    if second == 0:
+        return [(-value / first, sqrt(width**2 / first**2))]
+    if t in second.free_symbols:
+        return _searched(u, width, t)
+    root = sqrt(first**2 - 2 * value * second)  # not real where u never vanishes; quadrature skips those
+    return [((side * root - first) / second, width / sqrt(root**2 + abs(second))) for side in (1, -1)]
+
+
+def _searched(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] | None:
+    """Where u crosses -width and width, from its signs on a grid; u may have no parameter."""
+    if u.free_symbols | width.free_symbols != {t} or u.has(*BINDERS):
+        return None
+    slope = u.diff(t).replace(sympy.DiracDelta, lambda *_: S.Zero) if width else S.One
+    if slope.has(sympy.Derivative):
+        return None
+    right = np.union1d(np.geomspace(1e-12, 0.01, 100), np.linspace(0, _REACH, 200 * _REACH + 1))
+    grid, tracked, found = np.union1d(-right, right), Tracked(FLOATS), []
+    for level in {width, -width}:
+        with np.errstate(all="ignore"):
+            values, slopes = compiled((t,), u - level, slope)(tracked, tracked.rounded(grid))
+            signs, steep = values.sign(), np.broadcast_to(abs(slopes.value) > float(width), grid.shape)
+        sure = np.nonzero(signs)[0]
+        # A feature wider than the Gaussian itself needs no landmark.
+        crossings = [(i, j) for i, j in np.c_[sure[:-1], sure[1:]][np.diff(signs[sure]) != 0] if steep[i] or steep[j]]
+        if len(crossings) > _MAX_CROSSINGS:
+            return None
+        for ends in crossings:
+            centre = Root(u - level, t, *(sympy.Rational(grid[end]) for end in ends))
+            found.append((centre, width / sqrt(slope.subs(t, centre) ** 2)))
+    return found

@@ -1,0 +1,116 @@
+"""Numerical code generated from SymPy expressions.
+
+One program runs in doubles or many digits, with or without error bounds. `lambdify` cannot serve:
+it tracks no errors, and its common-subexpression pass lifts bound variables out of integrals.
+"""
+
+import functools
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
+
+from ..arithmetic.backends import Floats, is_native
+from ..arithmetic.ball import Ball
+from ..symbolic.average import Average, Binder
+from ..symbolic.constant import Constant
+from ..symbolic.functions import H, LogH, LogSumExp
+
+Operation = Callable[..., Any]  # (arithmetic, *operands) -> value
+BINDERS = (Binder, sympy.Integral, sympy.Sum)
+
+
+class Program:
+    """Evaluates `outputs` from `inputs`, computing each shared subexpression once.
+
+    An input is usually a symbol, but any subexpression whose value is at hand will do.
+    """
+
+    def __init__(self, inputs: Sequence[sympy.Expr], outputs: Sequence[sympy.Expr], *, inner: bool = False) -> None:
+        self.inner = inner
+        self.slots: dict[Any, int] = {expr: slot for slot, expr in enumerate(inputs)}
+        self._size = len(inputs)
+        self._steps: list[tuple[Operation, list[int]]] = []
+        self.expressions = [sympy.sympify(output) for output in outputs]
+        self._outputs = [self.slot(output) for output in self.expressions]
+
+    def __call__(self, arithmetic: Floats, *inputs: Any) -> list[Any]:
+        values = list(inputs)
+        with np.errstate(all="ignore"):
+            for operation, operands in self._steps:
+                values.append(operation(arithmetic, *[values[slot] for slot in operands]))
+        return [values[slot] for slot in self._outputs]
+
+    def slot(self, expr: sympy.Basic) -> int:
+        """Where the value of `expr` will be, adding the steps that compute it."""
+        if expr not in self.slots:
+            self.slots[expr] = self._compile(expr)
+        return self.slots[expr]
+
+    def step(self, operation: Operation, operands: Iterable[int]) -> int:
+        slots = list(operands)  # first, since computing them adds steps
+        self._steps.append((operation, slots))
+        self._size += 1
+        return self._size - 1
+
+    def _compile(self, expr: sympy.Basic) -> int:
+        from . import constructs
+
+        if isinstance(expr, Constant):
+            return self.slot(expr.definition)
+        if expr.is_Number or expr.is_NumberSymbol:
+            return self.step(lambda arithmetic: arithmetic.number(expr), ())
+        if expr.is_Add or expr.is_Mul:
+            combine = operator.add if expr.is_Add else operator.mul
+            return self.step(lambda _, *terms: _smallest_first(combine, terms), map(self.slot, expr.args))
+        if expr.is_Pow:
+            return self._power(*expr.args)
+        if isinstance(expr, Average):
+            return constructs.average(self, expr)
+        if isinstance(expr, (*BINDERS, sympy.Piecewise)):
+            return constructs.COMPILERS[type(expr).__name__](self, expr)
+        if isinstance(expr, Relational | sympy.And | sympy.Or | sympy.Not) or expr is sympy.true:
+            return constructs.condition(self, expr)
+        if isinstance(expr, sympy.log) and isinstance(expr.args[0], H):
+            return self.slot(LogH(*expr.args[0].args))
+        if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
+            x = expr.args[0].args[0]
+            return self.slot(LogSumExp(x, -x) - sympy.log(2))
+        if isinstance(expr, sympy.Mod | sympy.frac):
+            x, period = (*expr.args, sympy.S.One)[:2]
+            return self.slot(x - period * sympy.floor(x / period))
+        if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
+            return self.step(lambda arithmetic: arithmetic.number(expr), ())
+        if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
+            func = expr.func
+            return self.step(lambda arithmetic, *args: arithmetic.apply(func, *args), map(self.slot, expr.args))
+        raise ValueError(f"{expr} has no numerical value")
+
+    def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> int:
+        if exponent.is_Rational and exponent < 0:
+            positive = base if exponent == -1 else sympy.Pow(base, -exponent, evaluate=False)
+            return self.step(lambda arithmetic, x: arithmetic.reciprocal(x), [self.slot(positive)])
+        if exponent.is_Integer:
+            whole = int(exponent)
+            return self.step(lambda arithmetic, x: arithmetic.integer_power(x, whole), [self.slot(base)])
+        if exponent is sympy.S.Half:
+            return self.step(lambda arithmetic, x: arithmetic.function("sqrt")(x), [self.slot(base)])
+        operands = self.slot(base), self.slot(exponent)
+        return self.step(lambda arithmetic, x, y: arithmetic.function("power")(x, y), operands)
+
+
+def _smallest_first(combine: Callable[[Any, Any], Any], terms: Sequence[Any]) -> Any:
+    """Fold so that constants and parameters meet each other before they meet the quadrature nodes."""
+    if len(terms) > 2:
+        terms = sorted(terms, key=lambda x: getattr(x.value if isinstance(x, Ball) else x, "size", 0))
+    return functools.reduce(combine, terms)
+
+
+@functools.lru_cache(maxsize=512)
+def compiled(inputs: tuple[sympy.Symbol, ...], *outputs: sympy.Expr) -> Program:
+    """The program for these expressions, generated on first use."""
+    return Program(inputs, outputs)

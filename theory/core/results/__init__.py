@@ -1,0 +1,1 @@
+"""The result object: its derivation, its numbers, its plot and its name."""

@@ -1,0 +1,144 @@
+"""Calling a result: binding and broadcasting its arguments, and choosing doubles or digits for each entry."""
+
+import difflib
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from ..compiler.values import FLOAT_DIGITS, to_float, value_at
+from ..errors import NoSolution, PrecisionError, ValidityWarning
+from ..symbolic.arguments import Argument, exact, shortest_decimal, shown
+from .methods import Method
+
+MAX_POINTS = 10**7
+_CHUNK = 4096
+
+
+def bind(name: str, arguments: Sequence[Argument], args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
+    """The value given for each argument, in order."""
+    names = [argument.name for argument in arguments]
+    takes = f"{name} takes {', '.join(names) or 'no arguments'}"
+    if len(args) > len(names):
+        raise ValueError(f"{takes}, but {len(args)} values were given")
+    given = dict(zip(names, args, strict=False))
+    for key, value in kwargs.items():
+        if key not in names:
+            close = [a for a in arguments if a.name in difflib.get_close_matches(key, names, 1, 0.5)]
+            hint = "".join(f"; did you mean {a.name}, {a.allowed}?" for a in close)
+            raise ValueError(f"unknown argument {shown(key)}: {takes}{hint}")
+        if key in given:
+            raise ValueError(f"{key} is given twice")
+        given[key] = value
+    for argument in arguments:
+        if argument.name not in given and argument.default is None:
+            raise ValueError(f"{name} needs {argument.name}, {argument.allowed}")
+    return [given.get(argument.name, argument.default) for argument in arguments]
+
+
+@np.errstate(all="ignore")  # whatever the caller has set: error bounds, not flags, tell what went wrong
+def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Sequence[Any], digits: int | None) -> Any:
+    """A float, a SymPy number, or an array of either, masked where the quantity does not exist."""
+    arrays = [as_array(argument, value) for argument, value in zip(arguments, given, strict=True)]
+    shape = common_shape(arguments, arrays)
+    size = math.prod(shape)
+    doubles = [_checked_doubles(argument, array) for argument, array in zip(arguments, arrays, strict=True)]
+    columns = {a.symbol: np.broadcast_to(x, shape).reshape(-1) for a, x in zip(arguments, doubles, strict=True)}
+    values = np.full(size, np.nan, dtype=float if digits is None else object)
+    if digits is None:
+        inside = np.ones(size, dtype=bool)
+        for argument, array, x in zip(arguments, arrays, doubles, strict=True):
+            inside &= np.broadcast_to(argument.interior(x) & _fit(array, x), shape).reshape(-1)
+        for rows in np.array_split(np.nonzero(inside)[0], size // _CHUNK + 1):
+            if rows.size:
+                values[rows] = method.floats({symbol: column[rows] for symbol, column in columns.items()}, rows.size)
+    missing = np.zeros(size, dtype=bool)
+    originals = [np.broadcast_to(array, shape) for array in arrays]
+    for row in np.nonzero(np.isnan(values))[0] if digits is None else range(size):
+        point = {a.symbol: a.read(array.flat[row]) for a, array in zip(arguments, originals, strict=True)}
+        try:
+            values[row] = _one(method, point, digits)
+        except (NoSolution, PrecisionError) as error:
+            if shape and isinstance(error, NoSolution):
+                missing[row] = True  # NaN stays beneath, since much of NumPy drops a mask without a word
+                continue
+            at = ", ".join(f"{a.name}={shown(x.flat[row])}" for a, x in zip(arguments, originals, strict=True))
+            raise type(error)(f"{name}({at}): {error}") from None
+    if not missing.all():
+        for doubt in method.doubts({symbol: column[~missing] for symbol, column in columns.items()}):
+            warnings.warn(f"{name}: {doubt}", ValidityWarning, stacklevel=4)
+    if not shape:
+        return values.item()
+    return np.ma.masked_array(values, missing).reshape(shape) if missing.any() else values.reshape(shape)
+
+
+def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int | None) -> Any:
+    value = method.digits(point, digits) if digits else method.double(point)
+    if isinstance(value, sympy.Expr):
+        if value is sympy.nan or value is sympy.zoo:
+            raise NoSolution("it has no value here")
+        if value == 0 or value.is_infinite:
+            return value if digits else float(value)
+        value = value_at(value, {}, digits or FLOAT_DIGITS, as_double=not digits)
+    if digits:
+        return to_float(value, digits)
+    if abs(value) > 1.7e308:
+        raise PrecisionError("the value is too large for a float; ask for digits")
+    return float(value) + 0.0  # an underflow has no sign
+
+
+def as_array(argument: Argument, value: Any) -> np.ndarray:
+    if isinstance(value, range) and value[MAX_POINTS:]:
+        raise ValueError(f"{argument.name}: one call takes at most {MAX_POINTS} points")
+    if np.ma.is_masked(value):
+        raise ValueError(f"{argument.name} has masked entries; it must be {argument.allowed}")
+    if isinstance(value, list | tuple) and any(hasattr(x, "__len__") and not isinstance(x, str) for x in value):
+        rows = [as_array(argument, row) for row in value]
+        if len({row.shape for row in rows}) > 1:
+            raise ValueError(f"{argument.name} has rows of different lengths")
+        return np.stack(rows, dtype=None if len({row.dtype for row in rows}) == 1 else object)
+    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
+        # A narrow or a long float stands for its own shortest decimal, not for that of its double.
+        if array.dtype in (np.float16, np.float32):
+            return np.array([float(shortest_decimal(x)) for x in array.flat]).reshape(array.shape)
+        if array.dtype.kind in "iu" or array.dtype == float:
+            return array
+        return np.fromiter(array.flat, dtype=object).reshape(array.shape)
+    array = np.asarray(value, dtype=object)
+    plain = all(type(x) is float or (type(x) is int and abs(x) < 2**53) for x in array.flat)
+    return np.array(array.tolist()).reshape(array.shape) if plain else array
+
+
+def common_shape(arguments: Sequence[Argument], arrays: Sequence[np.ndarray]) -> tuple[int, ...]:
+    try:
+        shape = np.broadcast_shapes(*(array.shape for array in arrays))
+    except ValueError:
+        shapes = " and ".join(f"{a.name} {x.shape}" for a, x in zip(arguments, arrays, strict=True))
+        raise ValueError(f"the shapes of {shapes} do not broadcast") from None
+    if math.prod(shape) > MAX_POINTS:
+        raise ValueError(f"one call takes at most {MAX_POINTS} points, not {math.prod(shape)}")
+    return shape
+
+
+def _checked_doubles(argument: Argument, array: np.ndarray) -> np.ndarray:
+    """The entries as doubles, once every one is known to be allowed."""
+    if array.dtype == object:
+        return np.array([float(argument.read(x)) for x in array.flat]).reshape(array.shape)
+    doubles = array.astype(float)
+    for value in np.unique(array[~argument.interior(doubles)]):
+        argument.read(value)
+    return doubles
+
+
+def _fit(array: np.ndarray, doubles: np.ndarray) -> np.ndarray:
+    """Which entries a double stands for faithfully; 1 + 1e-30 must not be taken for 1."""
+    if array.dtype != object:
+        return np.ones(array.shape, dtype=bool)
+    fit = [
+        double % 0.25 != 0 or exact(x) == exact(double)
+        for x, double in zip(array.flat, doubles.ravel().tolist(), strict=True)
+    ]
+    return np.array(fit, dtype=bool).reshape(array.shape)

@@ -1,0 +1,37 @@
+"""What `sympy.lambdify`, and so `nsolve`, makes of an average: a call of the same code that serves our results."""
+
+import functools
+import pickle
+from typing import Any
+
+import mpmath
+import sympy
+
+from ..symbolic.arguments import Argument
+from ..symbolic.average import searched
+from .result import Result
+
+
+def code(expr: sympy.Expr, printer: Any, function: str) -> str:
+    """A call of `function` below. The expression travels in the source, since nothing else reaches it."""
+    symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
+    arguments = [repr(pickle.dumps((expr, symbols))), *map(printer._print, symbols)]
+    return f"{printer._module_format(f'{__name__}.{function}')}({', '.join(arguments)})"
+
+
+@functools.lru_cache(maxsize=256)
+def _result(pickled: bytes) -> Result:
+    expr, symbols = pickle.loads(pickled)
+    names = [symbol.name for symbol in symbols]
+    own = [sympy.Symbol(x if names.count(x) == 1 else f"{x}_{i}", real=True) for i, x in enumerate(names)]
+    formula = searched(expr.subs(dict(zip(symbols, own, strict=True)), simultaneous=True))
+    arguments = [Argument(symbol, -sympy.oo, sympy.oo) for symbol in own]
+    return Result(lambda _: formula, sympy.Symbol(type(expr).__name__), arguments, source="given", status="exact")
+
+
+def _quenched_floats(pickled: bytes, *values: Any) -> Any:
+    return _result(pickled)(*values)
+
+
+def _quenched_mpmath(pickled: bytes, *values: Any) -> Any:
+    return mpmath.mpf(_result(pickled)(*values, digits=mpmath.mp.dps + 2))

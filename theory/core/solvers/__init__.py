@@ -1,0 +1,1 @@
+"""Quadrature, roots and differential equations, on plain callables."""

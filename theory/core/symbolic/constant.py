@@ -1,0 +1,57 @@
+"""Named numbers that SymPy treats as exact, and evaluates by quadrature."""
+
+import functools
+from typing import Any
+
+import sympy
+from mpmath import libmp
+
+from ..arithmetic.backends import digits_arithmetic
+
+
+class Constant(sympy.NumberSymbol):
+    """A named number with no closed form, such as an integral in the coefficient of a series."""
+
+    is_real = True
+    __slots__ = ("definition", "label")
+
+    def __new__(cls, label: sympy.Symbol, definition: sympy.Expr) -> "Constant":
+        constant = sympy.AtomicExpr.__new__(cls)
+        constant.label, constant.definition = label, definition
+        return constant
+
+    def __getnewargs__(self) -> tuple[sympy.Symbol, sympy.Expr]:
+        return self.label, self.definition
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.label, self.definition
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and self._hashable_content() == other._hashable_content()
+
+    def __hash__(self) -> int:
+        return hash(self._hashable_content())
+
+    def _as_mpf_val(self, prec: int) -> tuple[int, int, int, int]:
+        return _constant_value(self.definition, 64 * (prec // 64 + 1))
+
+    def _eval_is_positive(self) -> bool:
+        return bool(digits_arithmetic(15).number(self) > 0)
+
+    def _eval_is_negative(self) -> bool:
+        return bool(digits_arithmetic(15).number(self) < 0)
+
+    def _latex(self, printer: Any) -> str:
+        return str(printer._print(self.label))
+
+    _sympystr = _latex
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer._print(self.label)
+
+
+@functools.lru_cache(maxsize=1024)
+def _constant_value(definition: sympy.Expr, prec: int) -> tuple[int, int, int, int]:
+    from ..compiler.values import value_at
+
+    return value_at(definition, {}, 12 * (libmp.prec_to_dps(prec) // 12 + 1))._mpf_

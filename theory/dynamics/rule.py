@@ -1,0 +1,170 @@
+"""An on-line rule as a group of results."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import cos, oo, pi
+
+from ..core.results.derivation import Derivation
+from ..core.results.methods import Exact
+from ..core.results.result import Group, Result, expansion
+from ..core.symbolic import symbols
+from ..core.symbolic.arguments import Argument, shown
+from ..core.symbolic.average import Average
+from ..core.symbolic.power_series import NoExpansion
+from ..core.symbolic.symbols import ByName, R, alpha, theta
+from . import asymptotics, equations, reading
+from .equations import Flow
+from .trajectory import Trajectory
+from .variables import START_LENGTH, START_OVERLAP, length
+from .watch import Watch
+
+MAX_DIGITS = 60
+_ALPHA = Argument(alpha, 0, 1e30, also=(oo,))
+_OVERLAP = Argument(START_OVERLAP, -1, 1, "()", default=0)
+_LENGTH = Argument(START_LENGTH, 1e-30, 1e30, default=1)
+
+
+class _Regular(Argument):
+    """An argument whose included ends are ordinary points of the equations, so that doubles serve there too."""
+
+    def interior(self, values: np.ndarray) -> np.ndarray:
+        ends = [float(end) for end, bracket in zip((self.low, self.high), self.ends, strict=True) if bracket in "[]"]
+        return super().interior(values) | np.isin(values, ends)
+
+
+class Dynamics(Group):
+    """The results of one update rule. `modulation(d)` gives its F, and may record how."""
+
+    def __init__(
+        self,
+        doc: str,
+        modulation: Callable[[Derivation], Any],
+        *,
+        source: str,
+        parameters: Sequence[Argument] = (),
+        start: Argument = _OVERLAP,
+        queries: bool = False,
+        drift: sympy.Expr = sympy.S.Zero,
+        decay: sympy.Expr = sympy.S.Zero,
+        watch: Watch | None = None,
+        max_digits: int = MAX_DIGITS,
+    ) -> None:
+        self._parameters, self._source = tuple(parameters), source
+
+        @functools.cache
+        def derived() -> tuple[Derivation, Flow]:
+            d = Derivation()
+            return d, equations.derive(d, sympy.S(modulation(d)), queries, drift, decay)
+
+        def member(symbol: sympy.Symbol, observable: sympy.Expr, meaning: str) -> Result:
+            def derive(d: Derivation) -> sympy.Expr:
+                d.use(derived()[0])
+                text = r"Integrate from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
+                return d.step(text, symbol, observable)
+
+            method = Trajectory(lambda: derived()[1], lambda: found._derivation.conclusion, self._final_angle, watch)
+            arguments = [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)]
+            details = {"source": source, "status": "exact", "max_digits": max_digits, "doc": f"{meaning}. {doc}"}
+            found: Result = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
+            expansion(found)(functools.partial(self._series, observable))
+            return found
+
+        self._derived = derived
+        super().__init__(
+            doc,
+            epsilon=member(symbols.epsilon, theta / pi, "Generalization error"),
+            overlap=member(R, cos(theta), "Overlap with the teacher"),
+            length=member(length, length, "Length of the student, over sqrt(n)"),
+        )
+
+    @property
+    def equations(self) -> ByName:
+        """The differential equations, as {"dtheta/dalpha": ..., "dlength/dalpha": ...}."""
+        return ByName(self._derived()[0].equations)
+
+    def _with_law(self, claim: str, doc: str, *ranges: Argument) -> "Dynamics":
+        """Add `constant`, the factor of the power law at large alpha, which holds within `ranges`."""
+
+        def derive(d: Derivation) -> sympy.Expr:
+            earlier, flow = self._derived()
+            d.use(earlier)
+            d.equations.clear()
+            return asymptotics.power_law(d, flow, claim).subs(alpha, 1)
+
+        self.constant = Result(derive, sympy.Symbol("c"), ranges, source=self._source, status="exact", doc=doc)
+        return self
+
+    def _law(self, given: Exact) -> sympy.Expr | None:
+        """The leading term of epsilon at large alpha, if it is known for these parameters."""
+        if "constant" not in vars(self):
+            return None
+        for argument in self.constant._arguments:
+            if (value := given[argument.symbol]).is_number and not argument.low < value < argument.high:
+                return None
+        return self.constant.derivation[-1].rhs.xreplace({p.symbol: given[p.symbol] for p in self._parameters})
+
+    def _final_angle(self, given: Exact) -> sympy.Expr | None:
+        return None if (law := self._law(given)) is None else pi * law.subs(alpha, oo)
+
+    def _series(self, observable: sympy.Expr, at: sympy.Expr, terms: int, /, **values: sympy.Expr) -> sympy.Expr:
+        """The leading term at infinity; Taylor's series at the start, by differentiating along the flow."""
+        if not values["alpha"].is_Symbol:
+            raise NoExpansion("only series in alpha are known")
+        given = {p.symbol: values[p.name] for p in self._parameters}
+        if at == oo and observable == theta / pi and (law := self._law(given)) is not None:
+            return law
+        rates = list(self.equations.values())
+        if at != 0 or any(rate.has(Average) for rate in rates):
+            raise NoExpansion(
+                "closed-form rules have a series at 0, and built-in errors that vanish a leading term at oo"
+            )
+        start = {theta: sympy.acos(values[START_OVERLAP.name]), length: values[START_LENGTH.name], alpha: 0}
+        found, derivative = [], observable
+        for k in range(min(terms + 1, 5)):
+            found.append(sympy.factor(derivative.subs(given).subs(start)) * alpha**k / sympy.factorial(k))
+            along = derivative.diff(theta) * rates[0] + derivative.diff(length) * rates[1] + derivative.diff(alpha)
+            derivative = sympy.expand(along)
+        if any(term.has(sympy.I, sympy.nan, sympy.zoo, oo, -oo) for term in found):
+            raise NoExpansion("the equations are singular there")
+        return sympy.Add(*[term for term in found if term != 0][:terms])
+
+
+class Rule(Dynamics):
+    """The on-line rule J -> (1 - decay/n) J + modulation * label * pattern / sqrt(n).
+
+    `modulation` is a SymPy expression, Piecewise included, in `margin` (the label times the field of the
+    student scaled to unit length), `length`, `R` or `theta`, and `alpha`. With `queries`, patterns are
+    orthogonal to the student. A drifting teacher keeps the overlap 1 - drift/n with itself in each step.
+    Other symbols, there or in `drift` and `decay`, become arguments of `epsilon`, `overlap` and `length`.
+
+    >>> from theory import margin, online
+    >>> online.Rule(1 - margin * online.length).equations["dtheta/dalpha"].has(online.length)
+    True
+    """
+
+    def __init__(self, modulation: Any, *, queries: bool = False, drift: Any = 0, decay: Any = 0) -> None:
+        if not isinstance(queries, bool):
+            raise ValueError(f"queries={shown(queries)}: it must be True or False")
+        parts, parameters = reading.read(queries, modulation=modulation, drift=drift, decay=decay)
+        super().__init__(
+            f"On-line learning with the modulation {modulation}.",
+            lambda d: parts["modulation"],
+            source="the update rule given",
+            parameters=parameters,
+            queries=queries,
+            drift=parts["drift"],
+            decay=parts["decay"],
+            watch=Watch(*reading.acting(parts, queries).values()),
+        )
+        self._rename("rule")
+        self._recipe = functools.partial(type(self), queries=queries, drift=drift, decay=decay), (modulation,)
+        for name, member in self._members().items():
+            member._recipe = getattr, (self, name)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """The call is repeated, since generated code cannot be pickled."""
+        return self._recipe

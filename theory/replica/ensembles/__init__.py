@@ -1,0 +1,1 @@
+"""One potential for each way of learning, and what the ensembles share."""

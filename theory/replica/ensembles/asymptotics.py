@@ -1,0 +1,130 @@
+"""Series at small and large alpha, found by expanding the saddle-point equations themselves."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+
+import sympy
+from sympy import S, exp, sqrt
+
+from ...core.symbolic.average import Average
+from ...core.symbolic.constant import Constant
+from ...core.symbolic.functions import Floored, H, plain
+from ...core.symbolic.power_series import NoExpansion, PowerSeries, expand
+from ...core.symbolic.series import formula_series, leading_terms, parametric_series
+from ...core.symbolic.symbols import R, alpha, q, t
+from ...saddle.system import Saddle
+from ..notation import V
+
+MAX_COUPLED_TERMS = 3  # each further one costs several times as much
+Known = Mapping[sympy.Expr, PowerSeries]
+
+
+def series(saddle: Saddle, name: str, at: sympy.Expr, terms: int) -> sympy.Expr:
+    if at == 0:
+        return _named(_near_the_prior(saddle, name, terms))
+    if at is not S.Infinity:
+        raise NoExpansion("series are derived at 0 and at oo")
+    if saddle.perfect and saddle.cusp:  # past the transition the teacher is exact
+        return saddle.perfect().observables[name]
+    if len(saddle.drives) != 1 or saddle.spread != V or any(x.has(Average) for x in saddle.stages[0].values()):
+        raise NoExpansion("at large alpha it needs a Gaussian or spherical prior, and one hat")
+    return _named(_near_the_teacher(saddle, name, terms))
+
+
+def _through(saddle: Saddle, hats: Known, outputs: list[sympy.Expr], order: int) -> list[PowerSeries]:
+    """Push the series of the hats through the stages that the outputs need."""
+    needed = sympy.Tuple(*outputs).free_symbols
+    stages: list[dict[sympy.Symbol, sympy.Expr]] = []
+    for stage in reversed(saddle.stages):
+        stages.insert(0, {name: expr for name, expr in stage.items() if name in needed})
+        needed |= sympy.Tuple(*stages[0].values()).free_symbols
+    known = dict(hats)
+    for stage in stages:
+        known |= {name: expand(_analytic(expr), known, order) for name, expr in stage.items()}
+    return [expand(_analytic(expr), known, order) for expr in outputs]
+
+
+def _analytic(expr: sympy.Expr) -> sympy.Expr:
+    expr = plain(expr.replace(Floored, lambda x, *_: x)).replace(sympy.sech, lambda x: 1 / sympy.cosh(x))
+    expr = expr.xreplace({sympy.sign(R): S.One})  # the overlap grows from the prior's
+    return expr.replace(sympy.atan2, lambda y, x: sympy.atan(y / x))
+
+
+def _near_the_prior(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
+    """Iterate the equations from zero hats; each round fixes one more power of alpha."""
+    if saddle.convex:
+        raise NoExpansion("it is not derived for a loss")
+    start = saddle.uninformed().observables
+    pulls = {hat: sympy.simplify(start[f"drive {hat}"].doit()) for hat in saddle.drives}
+    if all(pull == 0 for pull in pulls.values()):
+        return formula_series(start[name].doit(), alpha, S.Zero, terms) if start[name].has(alpha) else start[name]
+    if next(iter(pulls.values())) == 0:
+        raise NoExpansion("the overlap starts at a finite alpha")
+    if len(pulls) == 1:
+        return parametric_series(
+            lambda order: _curve(saddle, name, PowerSeries.of({2: S.One}, order + 3), order + 3), alpha, terms
+        )
+
+    if terms > MAX_COUPLED_TERMS:
+        raise NoExpansion(f"with several hats it has at most {MAX_COUPLED_TERMS} terms")
+
+    def series_to(order: int) -> PowerSeries:
+        load = PowerSeries.of({2: S.One}, order + 4)
+        hats = {hat: PowerSeries.of({2: pull}, 4) for hat, pull in pulls.items()}
+        for known in range(4, order + 2, 2):
+            found = _through(saddle, hats, list(saddle.drives.values()), known)
+            hats = {hat: drive.shifted(2) for hat, drive in zip(hats, found, strict=True)}
+        return _through(saddle, {**hats, alpha: load}, [saddle.observables[name]], order + 2)[0]
+
+    return leading_terms(series_to, sqrt(alpha), terms)
+
+
+def _curve(
+    saddle: Saddle, name: str, hat: PowerSeries, order: int, rewrite: Callable[[sympy.Expr], sympy.Expr] = lambda e: e
+) -> tuple[PowerSeries, PowerSeries]:
+    """Alpha and the observable, as series in the parameter that gives the one hat."""
+    ((symbol, drive),) = saddle.drives.items()
+    (load,) = _through(saddle, {symbol: hat}, [symbol / rewrite(drive)], order)
+    return load, _through(saddle, {symbol: hat, alpha: load}, [rewrite(saddle.observables[name])], order)[0]
+
+
+def _near_the_teacher(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
+    """The hat grows as 1/V. A jump in the channel confines each average to a range of t of width sqrt(V)."""
+
+    def zoomed(average: Average) -> sympy.Expr:
+        width = sqrt(V) / sqrt(q)
+        integrand = average.args[0].subs(t, width * t)
+        if any(tail.args[0].free_symbols != {t} for tail in integrand.atoms(H)) or average.args[0].has(Average):
+            raise NoExpansion("the channel must be smooth, or a single step at zero")
+        kernel = sympy.powsimp(sympy.expand_mul(integrand * exp(t**2 / 2), deep=False))
+        if not sympy.N(abs(kernel.subs({V: 1, q: 1, t: 30})) + abs(kernel.subs({V: 1, q: 1, t: -30}))) < 1e9:
+            raise NoExpansion("the integrand does not vanish away from the step")
+        return width * Average(kernel * exp(-((width * t) ** 2) / 2), t)
+
+    def rewrite(expr: sympy.Expr) -> sympy.Expr:
+        return expr.replace(lambda e: isinstance(e, Average), zoomed) if saddle.cusp else expr
+
+    def curve(order: int, name: str = name) -> tuple[PowerSeries, PowerSeries]:
+        return _curve(saddle, name, PowerSeries.of({-2: S.One, 0: -S.One}, order), order + 2, rewrite)
+
+    logarithm = saddle.observables[name].coeff(sympy.log(V))
+    if logarithm == 0:
+        return parametric_series(curve, alpha, terms)
+    return _with_logarithm(saddle, name, logarithm, terms)
+
+
+def _with_logarithm(saddle: Saddle, name: str, factor: sympy.Expr, terms: int) -> sympy.Expr:
+    """An entropy holds ln V. Since V alpha^k tends to a constant, ln V is -k ln(alpha) plus a power series."""
+    power = 2 if saddle.cusp else 1
+    rest = saddle.observables[name] + factor * (sympy.log(V * alpha**power, evaluate=False) - sympy.log(V))
+    regular = dataclasses.replace(saddle, observables={name: rest})
+    leading = -power * factor * sympy.log(alpha)
+    return leading + (_near_the_teacher(regular, name, terms - 1) if terms > 1 else 0)
+
+
+def _named(expr: sympy.Expr) -> sympy.Expr:
+    """Give each integral that has no closed form a name."""
+    integrals = sorted(
+        (a for a in expr.atoms(Average) if not a.free_symbols), key=lambda a: (sympy.count_ops(a), str(a))
+    )
+    return expr.xreplace({a: Constant(sympy.Symbol(f"I_{k}"), a) for k, a in enumerate(integrals)})

@@ -1,0 +1,187 @@
+"""Every branch of a saddle point: the curve from the prior, zero overlap, stray curves, and the teacher itself."""
+
+import dataclasses
+
+import numpy as np
+
+from ...core.arithmetic.backends import FLOATS
+from ...core.errors import PrecisionError
+from ...saddle.branches import Bifurcation, Branch, cut
+from ...saddle.continuation import NO_START, Curve, corrected, explicit, seed_near_prior, settled, trace
+from ...saddle.detached_curves import attracts, strays
+from ...saddle.system import Saddle, Sheet, vanishes
+from . import zero_overlap
+
+_RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
+_WEAK = 10  # a ln alpha so large that the pull on a small overlap may be of second order
+
+
+def survey(saddle: Saddle, start: Sheet) -> list[Branch]:
+    """The branches, from the least informed to the teacher itself. `start` is the state at alpha = 0."""
+    if all(drive == 0 for drive in saddle.drives.values()):
+        return [Branch(start, stable=True)]
+    with np.errstate(all="ignore"):
+        symmetric = not saddle.convex and vanishes(start.observables[f"drive {next(iter(saddle.drives))}"])
+        curves, found = _from_the_prior(saddle, _of_zero_overlap(saddle, start) if symmetric else [])
+        at_teacher = bool(curves) and not found[-1].stable
+        if len(saddle.drives) > 1 and not saddle.convex:
+            fork = next((end for branch in found for end in branch.ends if isinstance(end, Bifurcation)), None)
+            if fork and not saddle.mirrored:
+                curves.append(_opposite(saddle, fork))
+                found += _beyond_the_fork(saddle, curves[-1], fork)
+            sheets = [saddle.sheet(direction) for direction in ((1,) if symmetric and saddle.mirrored else (1, -1))]
+            for stray in strays(saddle, sheets, curves):
+                found += _stray_branches(saddle, stray)
+    if saddle.perfect and (saddle.cusp or at_teacher):
+        found.append(Branch(saddle.perfect(), stable=True))
+    return found
+
+
+def _of_zero_overlap(saddle: Saddle, start: Sheet) -> list[Branch]:
+    free = zero_overlap.free_hats(saddle, start)
+    if not free:
+        found = [Branch(start, stable=True)]
+    elif free == [saddle.length]:
+        found = [zero_overlap.by_length(saddle)]
+    elif len(free) == 1:
+        _, found = _from_the_prior(saddle.with_only(*free), [])
+    else:
+        held = saddle.with_only(*free)
+        curve = trace(held, held.sheet(1), zero_overlap.seed(held, start))
+        found = cut(curve.sheet, curve.points, convex=False)
+        _extend(held, found[-1], curve.points)
+        found[0].low = -np.inf
+    return [dataclasses.replace(branch, uninformed=True) for branch in found]
+
+
+def _from_the_prior(saddle: Saddle, flat: list[Branch]) -> tuple[list[Curve], list[Branch]]:
+    """The curve that leaves the prior, if any, and its branches after the `flat` ones, which have zero overlap."""
+    curve, power = _traced(saddle, flat)
+    if curve is None:
+        return [], flat
+    points = _resolved(curve.points) if power == 0 else curve.points
+    found = cut(curve.sheet, points, saddle.convex)
+    _extend(saddle, found[-1], points)
+    if power == 0:
+        found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
+    elif power < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
+        found[0].high = np.inf
+        found = [*flat, *found]
+    elif not saddle.unbounded:
+        found[0].low = -np.inf
+    return [curve], found
+
+
+def _resolved(points: np.ndarray) -> np.ndarray:
+    """Alpha leaves a bifurcation so slowly that rounding would make folds among the first points."""
+    return points[np.argmax(np.abs(np.diff(points[:, 0])) > _RESOLVED) :]
+
+
+def _traced(saddle: Saddle, flat: list[Branch]) -> tuple[Curve | None, int]:
+    """The curve, from so near the prior that alpha goes as a whole power of the first hat; and that power.
+
+    The power is 1 unless a symmetry makes the first drive exactly zero. A nearly symmetric model
+    only looks like a symmetric one until the hat is small enough.
+    """
+    for smallest in saddle.smallest_hat * 1e-4 ** np.arange(5):
+        curve = _curve(saddle, flat, smallest)
+        if curve is None and saddle.convex:
+            break
+        if saddle.convex or (curve is None and flat):
+            return curve, 1
+        if curve is not None:
+            slope = (curve.points[1, 0] - curve.points[0, 0]) / (curve.points[1, 1] - curve.points[0, 1])
+            if abs(slope - round(slope)) < 0.02 and (round(slope) <= 0 if flat else round(slope) == 1):
+                return curve, round(slope)
+    if curve is None:
+        raise PrecisionError(saddle.unbounded or NO_START)
+    raise PrecisionError("the model is too nearly symmetric for its solutions to be followed from the prior")
+
+
+def _curve(saddle: Saddle, flat: list[Branch], smallest: float) -> Curve | None:
+    """The curve that leaves zero overlap, if one does, from a first hat of the size `smallest`."""
+    if len(saddle.drives) == 1:
+        return explicit(saddle, smallest)
+    found = seed_near_prior(saddle, smallest)
+    if flat and not (found and found[1][0] < _WEAK):
+        found = _from_infinity(saddle, 1e3 * smallest) or found
+    if found:
+        return trace(saddle, *found)
+    onset = zero_overlap.onset(saddle, flat[0], smallest) if flat else None
+    return None if onset is None else trace(saddle, saddle.sheet(1), onset)
+
+
+def _from_infinity(saddle: Saddle, hat: float) -> tuple[Sheet, np.ndarray] | None:
+    """A first point of a curve that comes in from infinite alpha. Nearer the prior, its pull is lost in rounding."""
+    found = seed_near_prior(saddle, hat)
+    there = found and corrected(*found, np.eye(len(found[1]))[1], 2)
+    return found if there and there[1][0] < -0.5 * there[1][1] else None
+
+
+def _opposite(saddle: Saddle, fork: Bifurcation) -> Curve:
+    """The curve that leaves a bifurcation with the other sign of the overlap."""
+    return trace(saddle, saddle.sheet(-1 if fork.sheet is saddle.sheet(1) else 1), fork.point)
+
+
+def _beyond_the_fork(saddle: Saddle, curve: Curve, fork: Bifurcation) -> list[Branch]:
+    points = _resolved(curve.points)
+    found = cut(curve.sheet, points, convex=False)
+    _extend(saddle, found[-1], points)
+    _attach(found[0], points, fork.log_alpha)
+    return [dataclasses.replace(branch, stray=True) for branch in found]
+
+
+def _extend(saddle: Saddle, last: Branch, points: np.ndarray) -> None:
+    """Let the last branch of a curve go on without end, if alpha was still on its way there."""
+    rise = (points[-1] - points[-2])[0] / np.linalg.norm(points[-1] - points[-2])
+    if settled(points[-1] - points[-2]) or (rise > 0.2 and last.stable and not (saddle.perfect and saddle.cusp)):
+        last.high = np.inf
+    elif rise < -0.2 and not last.stable:
+        last.low = -np.inf
+
+
+def _stray_branches(saddle: Saddle, curve: Curve) -> list[Branch]:
+    found = cut(curve.sheet, curve.points, convex=False)
+    for branch in found:
+        middle = np.array([(branch.low + branch.high) / 2])
+        branch.stable &= attracts(branch.sheet, np.append(middle, branch.guess(middle)))
+        branch.stray = True
+    _extend(saddle, found[0], curve.points[::-1])
+    _extend(saddle, found[-1], curve.points)
+    return found
+
+
+def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifurcation:
+    """Carry the first branch of a curve back to the bifurcation that it leaves, whose ln alpha may be known."""
+    steps, rises = np.diff(points[:3, 1]), np.diff(points[:3, 0])
+    power = max(round(np.log(rises[1] / rises[0] * steps[0] / steps[1]) / steps.mean()), 1) if rises.prod() > 0 else 1
+    slope = (points[1] - points[0]) / steps[0]
+    slope[0] = power * rises[0] / np.expm1(power * steps[0])
+    fork = Bifurcation(first.sheet, points[0], slope, power)
+    traced_guess, edge = first.guess, points[0, 0]
+
+    def guess(log_alpha: np.ndarray) -> np.ndarray:
+        untraced = np.abs(log_alpha - fork.log_alpha) < abs(edge - fork.log_alpha)
+        return np.where(untraced[:, None], fork.near(log_alpha - fork.log_alpha), traced_guess(log_alpha))
+
+    first.guess, at = guess, fork.log_alpha if at is None else at
+    if first.stable:
+        first.low, first.ends = at, (fork, first.ends[1])
+    else:
+        first.high, first.ends = at, (first.ends[0], fork)
+    return fork
+
+
+def _forked(saddle: Saddle, flat: list[Branch], fork: Bifurcation) -> list[Branch]:
+    """Zero overlap is stable up to the bifurcation, and not beyond."""
+    first, at = flat[0], np.array([fork.log_alpha])
+    if not first.low < fork.log_alpha < first.high:
+        raise PrecisionError("the students of zero overlap could not be followed to where the overlap sets in")
+    if len(flat) > 1:  # the bifurcation may be on another of them
+        (own,) = first.sheet.evaluate((saddle.spread,), FLOATS, np.exp(at), first.guess(at).T)
+        (there,) = fork.sheet.evaluate((saddle.spread,), FLOATS, np.exp(at), fork.point[1:, None])
+        if not abs(own / there - 1) < 0.01:
+            raise PrecisionError("the overlap sets in from students that are not connected to the prior")
+    before = dataclasses.replace(first, high=fork.log_alpha, ends=(None, fork))
+    after = dataclasses.replace(first, low=fork.log_alpha, ends=(fork, first.ends[1]))
+    return [before, *(dataclasses.replace(branch, stable=False) for branch in (after, *flat[1:]))]

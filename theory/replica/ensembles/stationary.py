@@ -1,0 +1,91 @@
+"""The saddle-point equations of a potential: SymPy differentiates it, and integrates by parts."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import sympy
+from sympy import S
+
+from ...core.symbolic.average import Average, average, by_parts
+from ...core.symbolic.symbols import t, theta
+from ..notation import AGREEMENT, SIGN, Block
+
+Named = Mapping[sympy.Symbol, sympy.Expr]
+
+
+def stationary(
+    potential: sympy.Expr,
+    named: Named,
+    varied: Sequence[sympy.Symbol],
+    conjugates: Sequence[sympy.Symbol],
+    identity: sympy.Expr = S.Zero,
+) -> dict[sympy.Symbol, sympy.Expr]:
+    """The `conjugates` at which the potential is stationary in the `varied` symbols.
+
+    `named` defines the terms in it. An `identity` is known to vanish, and is added to each derivative.
+    """
+    means = _Means()
+    slopes = sympy.Matrix([means.hidden(_derivative(potential, x, named) + identity) for x in varied])
+    solution = -slopes.jacobian(conjugates).inv() * slopes.xreplace(dict.fromkeys(conjugates, S.Zero))
+    # The other names cancel among the coefficients once they are written out.
+    inner = {name: value for name, value in named.items() if name not in (theta, AGREEMENT, SIGN)}
+    return {x: means.shown(value, inner) for x, value in zip(conjugates, solution, strict=True)}
+
+
+def _derivative(expr: sympy.Expr, x: sympy.Symbol, named: Named) -> sympy.Expr:
+    """By the chain rule through the named terms."""
+    total = _partial(expr, x)
+    for name in expr.free_symbols & named.keys() - {SIGN}:
+        value = named[name]
+        angle = isinstance(value, sympy.acos)  # its sine keeps the digits that the root of 1 - cos^2 would lose
+        slope = -_derivative(value.args[0], x, named) / sympy.sin(name) if angle else _derivative(value, x, named)
+        if slope != 0:
+            total += _partial(expr, name) * slope
+    return total
+
+
+@functools.lru_cache(maxsize=1024)
+def _partial(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    return expr._eval_derivative(x) if x in expr.free_symbols else S.Zero
+
+
+_by_parts = functools.lru_cache(maxsize=1024)(by_parts)
+
+
+class _Means:
+    """A symbol for the mean of each product of named functions, so that like terms meet."""
+
+    def __init__(self) -> None:
+        self._symbols: dict[sympy.Expr, sympy.Dummy] = defaultdict(sympy.Dummy)
+
+    def hidden(self, expr: sympy.Expr) -> sympy.Expr:
+        expr = expr.xreplace({mean: self._of(mean.args[0]) for mean in expr.atoms(Average)})
+        return expr.xreplace({call: self._symbols[call] for call in expr.atoms(Block)})
+
+    def _of(self, integrand: sympy.Expr) -> sympy.Expr:
+        parts = (term.as_independent(t, as_Add=False) for term in sympy.Add.make_args(_by_parts(integrand, t)))
+        return sympy.Add(*(factor * (self._symbols[rest] if rest.has(t) else rest) for factor, rest in parts))
+
+    def shown(self, expr: sympy.Expr, named: Named) -> sympy.Expr:
+        """With one average for each field on a weight, and one for the examples."""
+        products = {symbol: product for product, symbol in self._symbols.items()}
+        if not expr.has(*products):
+            return _simplified(expr, named)
+        factors: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: S.Zero)
+        for term in sympy.Add.make_args(sympy.expand(expr)):
+            factor, mean = term.as_independent(*products, as_Add=False)
+            factors[mean] += factor
+        groups: dict[frozenset[sympy.Tuple], sympy.Expr] = defaultdict(lambda: S.Zero)
+        for mean, factor in factors.items():
+            fields = frozenset(call.args for call in mean.xreplace(products).atoms(Block) if call.letter == "K")
+            groups[fields] += _simplified(factor, named) * mean
+        return sympy.Add(*(average(sympy.factor_terms(x).xreplace(products), t) for x in groups.values()))
+
+
+def _simplified(coefficient: sympy.Expr, named: Named) -> sympy.Expr:
+    if coefficient.is_Number:
+        return coefficient
+    while coefficient.free_symbols & named.keys():
+        coefficient = coefficient.xreplace(named)
+    return sympy.factor(coefficient.xreplace({SIGN**2: S.One}))

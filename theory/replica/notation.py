@@ -1,0 +1,91 @@
+"""The named functions of a replica calculation, and the rules by which SymPy differentiates them.
+
+Each is one of a family: the derivatives of one function in its first argument. Its derivative in the
+second follows from a heat equation, so the saddle-point equations are derived once, for any model.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+from ..core.results.derivation import Derivation
+from ..core.symbolic.symbols import Label
+
+omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
+V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)
+PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
+PHI_POOR, PHI_BETTER = Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")
+# Given t, the teacher's field has the mean r t and the variance Delta.
+r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
+AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
+SIGN = Label("sgn(R)", r"\operatorname{sgn}(R)", real=True)
+
+# The derivative in the second argument, from the first and second derivatives in the first.
+FLOWS: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
+    "Z": lambda first, second: second / 2,  # a likelihood under a Gaussian kernel
+    "L": lambda first, second: (second + first**2) / 2,  # the logarithm of such an average
+    "M": lambda first, second: first**2 / 2,  # its limit at zero temperature
+    "K": lambda first, second: -(second + first**2) / 2,  # the cumulant function of one weight
+}
+
+
+class Block(AppliedUndef):
+    letter: str
+    label: int
+    order: int
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        if argindex == 1:
+            return block(self.letter, self.label, self.order + 1)(*self.args)
+        x = sympy.Dummy()
+        first, second = (block(self.letter, self.label, k)(x, self.args[1]) for k in (1, 2))
+        return FLOWS[self.letter](first, second).diff(x, self.order).xreplace({x: self.args[0]})
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _applied, (self.letter, self.label, self.order, *self.args)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
+        arguments = ", ".join(map(printer._print, self.args))
+        text = rf"{self.letter}{index}{chr(39) * self.order}\!\left({arguments}\right)"
+        return f"{text}^{{{exp}}}" if exp else text
+
+
+def block(letter: str, label: int = 0, order: int = 0) -> Any:
+    """The function `letter`, for the label +1 or -1 (0 if it has none), differentiated `order` times."""
+    return _block(letter, label, order)
+
+
+@functools.cache
+def _block(letter: str, label: int, order: int) -> Any:
+    name = letter + {0: "", 1: "+", -1: "-"}[label] + "'" * order
+    return type(name, (Block,), {"name": name, "letter": letter, "label": label, "order": order, "is_real": True})
+
+
+def _applied(letter: str, label: int, order: int, *args: sympy.Expr) -> sympy.Expr:
+    return block(letter, label, order)(*args)
+
+
+def for_label(expr: sympy.Expr, y: int) -> sympy.Expr:
+    """An expression written for the label +1, for the label y."""
+    return expr.replace(lambda e: isinstance(e, Block) and e.label == 1, lambda e: block(e.letter, y, e.order)(*e.args))
+
+
+def written_out(d: Derivation, expr: Any) -> sympy.Expr:
+    """`expr` with its named functions replaced by their definitions; named symbols stay."""
+    expr = sympy.sympify(expr)
+    bodies = {name.func: (name.args, value) for name, value in d.definitions.items() if isinstance(name, AppliedUndef)}
+
+    def body(call: Block) -> sympy.Expr:
+        if call.func not in bodies:  # a derivative that no printed formula needs
+            arguments, value = bodies[block(call.letter, call.label)]
+            bodies[call.func] = arguments, value.diff(arguments[0], call.order)
+        arguments, value = bodies[call.func]
+        return value.xreplace(dict(zip(arguments, call.args, strict=True)))
+
+    while calls := expr.atoms(Block):
+        expr = expr.xreplace({call: body(call) for call in calls})
+    return expr

@@ -1,0 +1,1 @@
+"""The parts of a model: priors, channels and losses."""

@@ -1,0 +1,1 @@
+"""The terms of a potential: one for a weight, and one for an example."""

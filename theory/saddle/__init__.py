@@ -1,0 +1,1 @@
+"""Solving equations in one control parameter. Nothing here knows a perceptron."""

@@ -1,0 +1,65 @@
+"""Finding the curves of solutions that are not connected to the prior.
+
+A student who may choose its length can give the commoner label every time, and stay so at any alpha.
+The students near the teacher then lie on a curve of their own, which comes from infinite alpha.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..core.arithmetic.backends import FLOATS, Floats
+from ..core.errors import PrecisionError
+from ..core.solvers import newton
+from .continuation import LARGEST_LOG_ALPHA, Curve, on_curve, through, unsaturated
+from .system import Columns, Saddle, Sheet
+
+_FIRST_HATS = np.log(1e6) + np.array([-1.0, 1, 3, 5, 8, 12])  # in units of the smallest hat
+_SIGNED_RATIOS = np.arcsinh([-0.3, 0.3, 1, 3])
+
+
+def strays(saddle: Saddle, sheets: Sequence[Sheet], known: Sequence[Curve]) -> list[Curve]:
+    """The curves on these sheets beside those known, each in the sense in which alpha rises where it is stable."""
+    found: list[Curve] = []
+    for sheet in sheets:
+        for seed in _seeds(saddle, sheet):
+            if any(curve.sheet is sheet and curve.passes(seed) for curve in (*known, *found)):
+                continue
+            try:
+                curve = through(saddle, sheet, seed)
+            except PrecisionError:
+                if attracts(sheet, seed):
+                    raise
+                continue
+            # The rest of a curve that was lost on the way is no new one.
+            if not any(other.sheet is sheet and any(map(other.passes, curve.points)) for other in (*known, *found)):
+                found.append(curve)
+    return found
+
+
+def attracts(sheet: Sheet, point: np.ndarray) -> bool:
+    """Whether damped iteration of the equations returns to this point, which makes it locally stable."""
+    _, (jacobian,) = newton.linearised(
+        lambda plain, rows, u: on_curve(sheet, plain, [u[0] * 0 + point[0], *u]), np.zeros(1, int), point[None, 1:]
+    )
+    return bool(np.isfinite(jacobian).all() and (np.linalg.eigvals(jacobian).real > 0).all())
+
+
+def _seeds(saddle: Saddle, sheet: Sheet) -> Iterator[np.ndarray]:
+    """Solutions from a grid of starts. With the first hat held, the others do not depend on alpha."""
+    ratios = [_SIGNED_RATIOS if hat in saddle.signed else [0.0] for hat in list(saddle.drives)[1:]]
+    grid = np.array(list(itertools.product(np.log(saddle.smallest_hat) + _FIRST_HATS, *ratios)))
+    first = grid[:, 0]
+
+    def others(arithmetic: Floats, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
+        return on_curve(sheet, arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
+
+    x = grid[:, 1:]
+    for _ in range(4):  # iteration reaches a stable solution from further away than Newton's method
+        x = x - 0.7 * np.clip(np.nan_to_num(np.column_stack(others(FLOATS, np.arange(len(x)), list(x.T)))), -1, 1)
+    x, _, distance = newton.in_doubles(others, x, 1e-7, 10)
+    points = np.column_stack([first * 0, first, x])[distance < 1e-5]
+    if points.size:
+        points[:, 0] = on_curve(sheet, FLOATS, points.T)[0]
+        yield from points[(np.abs(points[:, 0]) < LARGEST_LOG_ALPHA) & unsaturated(saddle, sheet, points)]

@@ -1,0 +1,76 @@
+"""Putting a solution back into the printed equations, before any number of it is handed out.
+
+The solver works in its own coordinates, holds some hats at zero by symmetry, and uses forms that do not
+cancel. None of that is trusted here.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.arithmetic.ball import Ball, Tracked
+from ..core.errors import PrecisionError
+from .system import Columns, Equation, Sheet
+
+_TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains
+_DIGITS = 25
+Solution = tuple[Any, Columns]  # a column of alphas, and a column for each unknown
+
+
+def refuted(sheet: Sheet, loads: np.ndarray, unknowns: Columns) -> np.ndarray:
+    """The solutions in doubles at which some equation fails."""
+    return np.asarray(_judged(sheet, sheet.equations, FLOATS, (loads, unknowns))[0].any(axis=0))
+
+
+def require(
+    sheet: Sheet, rough: Solution, refined: Callable[[Digits], Solution | None], also: Sequence[Equation] = ()
+) -> None:
+    """Raise unless one solution satisfies every equation. What doubles cannot confirm, many digits decide."""
+    equations = (*sheet.equations, *also)
+    fails, undecided = _judged(sheet, equations, FLOATS, rough)
+    if fails.any() or undecided.any():
+        plain = digits_arithmetic(_DIGITS)
+        if fine := refined(plain):
+            fails, _ = _judged(sheet, equations, plain, (plain.array(fine[0]), [plain.array(u) for u in fine[1]]))
+    if fails.any():
+        name = equations[int(np.argmax(fails))].name
+        raise PrecisionError(f"the solution that was found does not satisfy the printed equation for {name}")
+
+
+@np.errstate(all="ignore")
+def _judged(
+    sheet: Sheet, equations: Sequence[Equation], plain: Floats, solution: Solution
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each equation fails, and where it has no value. Error bounds are computed only to explain a gap."""
+    loads, unknowns = solution
+    fails, undecided = (np.zeros((len(equations), len(loads)), dtype=bool) for _ in range(2))
+    solved = np.all([plain.finite(u) for u in (loads, *unknowns)], axis=0)
+    undecided[:, ~solved] = True
+    rows = np.nonzero(solved)[0]
+    if not (equations and rows.size):
+        return fails, undecided
+    for k, terms in enumerate(_terms(sheet, equations, plain, loads[rows], [u[rows] for u in unknowns])):
+        fails[k, rows] = ~(np.asarray(_excess(terms) <= 0, dtype=bool) & plain.finite(sum(terms)))
+    doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
+    if rows.size:
+        tracked = Tracked(plain)
+        balls = [Ball(u[rows], (abs(u[rows]) + 1) * (plain.eps * 1000), plain) for u in unknowns]
+        found = _terms(sheet, [equations[k] for k in doubted], tracked, tracked.rounded(loads[rows]), balls)
+        for k, terms in zip(doubted, found, strict=True):
+            excess = _excess([term.value for term in terms]) - 10 * sum(term.error for term in terms)
+            undecided[k, rows] = fails[k, rows] & ~plain.finite(excess)
+            fails[k, rows] &= np.asarray(excess > 0, dtype=bool)
+    return fails, undecided
+
+
+def _terms(
+    sheet: Sheet, equations: Sequence[Equation], arithmetic: Floats, loads: Any, unknowns: Columns
+) -> list[list[Any]]:
+    values = iter(sheet.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, loads, unknowns))
+    return [[next(values) for _ in equation.terms] for equation in equations]
+
+
+def _excess(terms: Sequence[Any]) -> Any:
+    return abs(sum(terms)) - sum(map(abs, terms)) * _TOLERANCE

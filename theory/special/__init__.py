@@ -1,0 +1,1 @@
+"""Functions that only one or two subjects need."""

@@ -1,0 +1,21 @@
+"""The one lemma that turns a student's angle to its teacher into its generalization error."""
+
+import functools
+
+import sympy
+
+from ..core.results.derivation import Derivation
+from ..core.symbolic.symbols import epsilon, theta
+
+
+@functools.cache
+def angle_law() -> Derivation:
+    d = Derivation()
+    text = r"Two perceptrons at an angle $\theta$ disagree on a wedge of patterns, whose share is"
+    d.conclusion = d.lemma("hebb.angle_law", text, epsilon, theta / sympy.pi)
+    return d
+
+
+def error_at(d: Derivation, angle: sympy.Expr, text: str = r"Insert the overlap $R = \cos\theta$.") -> sympy.Expr:
+    """Record the law, and the error at this angle."""
+    return d.step(text, epsilon, d.use(angle_law()).subs(theta, angle))
