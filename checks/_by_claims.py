@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Sequence
 from fractions import Fraction
 
-from numerics._replay import Recording, replaying
+from numerics.core.running.replay import Recording, replaying
 from theory.core.results.result import Result
 from theory.core.results.spoiling import Part
 

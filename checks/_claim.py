@@ -12,8 +12,8 @@ import mpmath
 import numpy as np
 
 from numerics import Estimate, Run, simulate
-from numerics._estimate import extrapolated, stacked
-from numerics._trials import Trial, repeat
+from numerics.core.estimate import extrapolated, stacked
+from numerics.core.running.trials import Trial, repeat
 from theory.core.results.catalogue import matches, suggestions
 from theory.core.results.result import Result
 from theory.core.symbolic.arguments import shown

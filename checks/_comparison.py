@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numerics import Estimate
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.symbolic.arguments import exact

@@ -3,7 +3,7 @@
 import numpy as np
 
 from numerics import Estimate
-from numerics._estimate import extrapolated, misfit
+from numerics.core.estimate import extrapolated, misfit
 
 from ._evidence import LAWLESS, Equality, threshold
 

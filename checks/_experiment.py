@@ -13,9 +13,9 @@ import numpy as np
 import sympy
 
 from numerics import Teacher, rules, simulate
-from numerics._run import OBSERVABLES
 from numerics.perceptron import Model, _learners
 from numerics.perceptron._study import Study, study
+from numerics.teaching.run import OBSERVABLES
 from theory import margin, z
 from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from numerics._inputs import whole
+from numerics.core.arguments import whole
 
 from ._claim import Lab
 from ._output import writable

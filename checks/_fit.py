@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from numerics import Estimate
-from numerics._estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, stacked
 from numerics.perceptron._study import Study
 
 from . import _doubts

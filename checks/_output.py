@@ -15,7 +15,7 @@ def writable(text: str | None, suffixes: Sequence[str]) -> Path | None:
     """The path of an output file, once it is known that the file can be written."""
     if text is None:
         return None
-    from numerics._files import require_writable
+    from numerics.core.saving.files import require_writable
 
     path, refusal = Path(text), f"cannot write {text!r}"
     if path.suffix.lower() not in suffixes:
@@ -37,7 +37,7 @@ def emit(text: str, path: Path | None = None) -> None:
     if path is None:
         _print(text)
         return
-    from numerics._files import replacing
+    from numerics.core.saving.files import replacing
 
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")

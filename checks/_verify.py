@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from numerics._inputs import MAX_SAMPLES, MAX_SEED, listed, whole
-from numerics._workers import worker_count
+from numerics.core.arguments import MAX_SAMPLES, MAX_SEED, listed, whole
+from numerics.core.running.workers import worker_count
 from numerics.perceptron import CannotMix
 from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning

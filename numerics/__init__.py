@@ -13,17 +13,17 @@ import pkgutil as _pkgutil
 from typing import Any as _Any
 
 from . import rules
-from ._cluster import cluster
-from ._estimate import Estimate, extrapolated
-from ._run import Run, load
-from ._simulate import simulate
-from ._teacher import Teacher
+from .core.estimate import Estimate, extrapolated
+from .core.running.cluster import cluster
+from .teaching.run import Run, load
+from .teaching.simulate import simulate
+from .teaching.teacher import Teacher
 
 __all__ = ["Estimate", "Run", "Teacher", "cluster", "extrapolated", "load", "rules", "simulate"]
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *(module.name for module in _pkgutil.iter_modules(__path__) if module.name[0] != "_")})
+    return sorted({*__all__, *(module.name for module in _pkgutil.iter_modules(__path__))} - {"core", "teaching"})
 
 
 def __getattr__(name: str) -> _Any:

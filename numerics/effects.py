@@ -15,15 +15,15 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from . import _students
-from ._directions import directions
-from ._estimate import Estimate
-from ._inputs import MAX_SAMPLES, listed, real, switch, whole
-from ._max_margin import NotSeparable
-from ._simulate import MAX_INPUTS, MAX_POINTS, Rule
-from ._teacher import sgn
-from ._trials import repeat_each
-from ._workers import affordable_jobs
+from .core.arguments import MAX_SAMPLES, listed, real, switch, whole
+from .core.directions import directions
+from .core.estimate import Estimate
+from .core.running.trials import repeat_each
+from .core.running.workers import affordable_jobs
+from .perceptron._margins import NotSeparable
+from .teaching import student as _students
+from .teaching.simulate import MAX_INPUTS, MAX_POINTS, Rule
+from .teaching.teacher import sgn
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from . import _patterns, _students
-from ._estimate import Estimate
-from ._inputs import MAX_SEED, finite, real, whole
-from ._max_margin import NotSeparable, certified_margin
-from ._students import Student
-from ._teacher import Teacher
+from .core.arguments import MAX_SEED, finite, real, whole
+from .core.estimate import Estimate
 from .perceptron._examples import examples
+from .perceptron._margins import NotSeparable, certified_margin
+from .teaching import patterns as _patterns
+from .teaching import student as _students
+from .teaching.student import Student
+from .teaching.teacher import Teacher
 
 __all__ = [
     "NotSeparable",

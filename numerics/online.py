@@ -19,12 +19,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ._estimate import Estimate
-from ._inputs import MAX_SAMPLES, listed, real, switch, whole
-from ._simulate import MAX_POINTS
-from ._students import name_of
-from ._teacher import sgn
-from ._trials import repeat_each
+from .core.arguments import MAX_SAMPLES, listed, real, switch, whole
+from .core.estimate import Estimate
+from .core.running.trials import repeat_each
+from .teaching.simulate import MAX_POINTS
+from .teaching.student import name_of
+from .teaching.teacher import sgn
 
 __all__ = ["Trajectory", "adatron", "hebb", "optimal", "perceptron", "simulate"]
 

@@ -5,10 +5,10 @@ import functools
 
 import numpy as np
 
-from ._estimate import Estimate
-from ._inputs import real, whole
-from ._max_margin import NotSeparable, max_margin
-from ._trials import repeat
+from .core.arguments import real, whole
+from .core.estimate import Estimate
+from .core.running.trials import repeat
+from .perceptron._margins import NotSeparable, max_margin
 
 __all__ = ["capacity", "separable"]
 _MAX_REAL, _MAX_ISING = 2000, 24  # weights

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from numerics._replay import Recording
+from numerics.core.running.replay import Recording
 from theory.core.results.catalogue import catalogue, find
 from theory.core.results.result import Result, results_in
 from theory.core.results.spoiling import Lemma, watching

@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass
 from fractions import Fraction
 
-from numerics._replay import Recording, replaying
+from numerics.core.running.replay import Recording, replaying
 from theory.core.results.catalogue import catalogue
 from theory.core.results.spoiling import Lemma, Part, watching
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from numerics._files import NotReplaced, remove, replacing, require_writable
+from numerics.core.saving.files import NotReplaced, remove, replacing, require_writable
 
 LEDGER = ".quenched-report.json"  # the name and checksum of each file written
 

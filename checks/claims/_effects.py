@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from numerics import Estimate, effects, online, rules
-from numerics._estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, margin
 from theory.online import length, theta
 

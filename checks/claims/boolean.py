@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from numerics import Estimate, boolean
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 
 from .._claim import Lab, simulation
 from .._evidence import Bound, Dropped, Equality, Trend

@@ -13,7 +13,7 @@ from sympy import Rational
 
 import numerics.bounds as measured
 from numerics import Estimate, rules
-from numerics._estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, stacked
 from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
 
 from .._claim import Lab, digits, simulation, symbolic

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from numerics import Estimate, effects, rules
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 from theory import dilution, hebb
 
 from .._claim import Lab, digits, simulation

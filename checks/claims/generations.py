@@ -3,7 +3,7 @@
 import numpy as np
 
 from numerics import Estimate
-from numerics._students import angle
+from numerics.teaching.student import angle
 from theory import generations
 
 from .._claim import Lab, digits, simulation

@@ -9,8 +9,8 @@ import numpy as np
 import sympy
 
 from numerics import Estimate, neurons
-from numerics._estimate import extrapolated, stacked
-from numerics._patterns import binary
+from numerics.core.estimate import extrapolated, stacked
+from numerics.teaching.patterns import binary
 from theory import ValidityWarning, hopfield
 
 from .._claim import Lab, digits, simulation, symbolic

@@ -4,10 +4,10 @@ import numpy as np
 import sympy
 
 from numerics import Estimate, Teacher, learning, rules
-from numerics._estimate import stacked
-from numerics._patterns import binary
-from numerics._rosenblatt import MAX_SWEEPS, trained
-from numerics._students import angle
+from numerics.core.estimate import stacked
+from numerics.perceptron._rosenblatt import MAX_SWEEPS, trained
+from numerics.teaching.patterns import binary
+from numerics.teaching.student import angle
 
 from .._claim import Lab, simulation, symbolic
 from .._evidence import Bound, Equality, Identity, Trend

@@ -7,7 +7,7 @@ import sympy
 from sympy import oo
 
 from numerics import rules
-from numerics._max_margin import max_margin
+from numerics.perceptron._margins import max_margin
 from theory import alpha, max_stability, t
 from theory.core.symbolic.functions import phi
 from theory.replica.gardner import I_1, partial_moment, x

@@ -8,7 +8,7 @@ import sympy
 from sympy import oo
 
 from numerics import Estimate, rules
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 from theory import hebb
 from theory import nearest_neighbour as neighbour
 

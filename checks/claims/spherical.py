@@ -3,8 +3,8 @@
 import numpy as np
 
 from numerics import Estimate
-from numerics._teacher import sgn
 from numerics.perceptron import version_space
+from numerics.teaching.teacher import sgn
 from theory import spherical
 from theory.core.results.result import results_in
 

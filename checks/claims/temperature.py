@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from numerics._students import angle
-from numerics._teacher import sgn
 from numerics.perceptron import Model, metropolis
+from numerics.teaching.student import angle
+from numerics.teaching.teacher import sgn
 from theory import temperature
 
 from .._claim import Lab, digits, simulation

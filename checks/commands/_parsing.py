@@ -62,7 +62,7 @@ def add_scheduler(parser: Any) -> None:
 
 
 def run_options(options: Any) -> dict[str, int]:
-    from numerics._inputs import MAX_JOBS, MAX_SEED
+    from numerics.core.arguments import MAX_JOBS, MAX_SEED
 
     jobs = -1 if options.jobs == "-1" else whole("jobs", options.jobs, 1, MAX_JOBS)
     return {"seed": whole("seed", options.seed, 0, MAX_SEED), "jobs": jobs}

@@ -23,8 +23,8 @@ def run(options: argparse.Namespace) -> None:
     import sympy
 
     from numerics import Teacher, rules, simulate
-    from numerics._inputs import MAX_SAMPLES
-    from numerics._simulate import MAX_INPUTS
+    from numerics.core.arguments import MAX_SAMPLES
+    from numerics.teaching.simulate import MAX_INPUTS
     from theory.core.results.calling import bind
     from theory.core.symbolic.arguments import Argument
 

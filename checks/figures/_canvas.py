@@ -10,7 +10,7 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from numerics._files import replacing
+from numerics.core.saving.files import replacing
 
 from .._output import as_csv, emit
 from ._data import rows

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import numerics.bounds as measured
-from numerics._estimate import Estimate, stacked
+from numerics.core.estimate import Estimate, stacked
 from theory import ValidityWarning, bounds, hebb, spherical, worst_student
 
 from .._claim import Lab

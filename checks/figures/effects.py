@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numerics import effects, online, rules
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
 from .._claim import Lab

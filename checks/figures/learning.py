@@ -9,7 +9,7 @@ import numpy as np
 import numerics
 import theory
 from numerics import rules
-from numerics._estimate import stacked
+from numerics.core.estimate import stacked
 
 from .._claim import Lab
 from ._drawing import drawing

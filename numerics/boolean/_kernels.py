@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as u64
 
-from .._jit import kernel
+from ..core.jit import kernel
 
 SWEEP = 200  # moves of each replica between swaps
 BLOCK = 64  # networks drawn side by side

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._estimate import Estimate
-from .._inputs import listed, real, seeded, whole
-from .._search import NotFound
-from .._trials import repeat_each
+from ..core.arguments import listed, real, seeded, whole
+from ..core.errors import NotFound
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat_each
 from ._network import MASKS, MAX_GATES, GateSet, Network, as_network, draw_genome, read_gate_set
 from ._targets import digits, packed, read_rows, read_table
 

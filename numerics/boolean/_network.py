@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import seeded, whole
+from ..core.arguments import seeded, whole
 from ._targets import MAX_INPUTS, digits, packed, read_table
 
 MAX_GATES = 1024

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._estimate import Estimate
-from .._inputs import listed, whole
-from .._search import NotFound
-from .._trials import repeat
+from ..core.arguments import listed, whole
+from ..core.errors import NotFound
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat
 from ._targets import packed, read_rows, read_table
 
 MAX_DISTINCT = 3 * 10**7  # a merge holds about 40 bytes for each

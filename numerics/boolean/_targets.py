@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import _shown, switch, whole
+from ..core.arguments import _shown, switch, whole
 
 MAX_INPUTS = 16
 _FORM = "a truth table is a list of 0 and 1, or one such list for each output, of one length"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import seeded, switch, whole
+from ..core.arguments import seeded, switch, whole
 
 Vector = tuple[int, ...]
 MAX_POINTS = 200

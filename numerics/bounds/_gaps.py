@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._estimate import Estimate
-from .._inputs import real, whole
-from .._trials import repeat
+from ..core.arguments import real, whole
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat
 
 MAX_ENTRIES = 10**7  # of one set of questions
 _STEPS = 200

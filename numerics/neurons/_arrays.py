@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _inputs
+from ..core import arguments
 
 TIE = 1e-12  # of the largest field that a neuron can receive
 
 
 def finite(name: str, values: Any) -> np.ndarray:
     """A copy as floats, far enough from overflow to be summed."""
-    return _inputs.finite(name, values, 1e150)
+    return arguments.finite(name, values, 1e150)
 
 
 def signs(name: str, values: Any, unknown: bool = False) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import whole
-from .._search import NotFound
-from .._teacher import sgn
+from ..core.arguments import whole
+from ..core.errors import NotFound
+from ..teaching.teacher import sgn
 from ._arrays import TIE, finite, one_each, signs
 
 MAX_NEURONS = 8000

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import listed, real, seeded, switch, whole
-from .._search import NotFound
-from .._teacher import sgn
+from ..core.arguments import listed, real, seeded, switch, whole
+from ..core.errors import NotFound
+from ..teaching.teacher import sgn
 from ._arrays import TIE, finite, one_each, signs
 
 MAX_ENTRIES = 10**7  # of the examples, or of one layer's couplings or activities

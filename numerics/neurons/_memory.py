@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _patterns
-from .._estimate import Estimate
-from .._inputs import MAX_SAMPLES, listed, real, switch, whole
-from .._trials import repeat_each
-from .._workers import affordable_jobs
+from ..core.arguments import MAX_SAMPLES, listed, real, switch, whole
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat_each
+from ..core.running.workers import affordable_jobs
+from ..teaching import patterns as _patterns
 from ._arrays import TIE, finite, signs
 from ._dynamics import MAX_ENTRIES, MAX_NEURONS, Network, read_update
 

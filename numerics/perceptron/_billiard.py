@@ -7,7 +7,7 @@ by one row of the Gram matrix. Fields are followed in single precision; each lan
 
 import numpy as np
 
-from .._jit import kernel
+from ..core.jit import kernel
 
 LONGEST_LEG = 1.5  # radians; one flight covers less than a quarter turn
 MAX_BOUNCES = 10**7  # in one leg

@@ -7,7 +7,7 @@ Nodes are expanded a block at a time and kept by moving a pointer, so the inner 
 
 import numpy as np
 
-from .._jit import kernel
+from ..core.jit import kernel
 
 GROUP = 8  # words that are handled together
 BLOCK = 128  # parents expanded at once

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import real
-from .._max_margin import NotSeparable, max_margin
-from .._nonnegative import minimum
+from ..core.arguments import real
 from ._examples import examples
+from ._margins import NotSeparable, max_margin
 from ._mixing import CannotMix
+from ._nonnegative import minimum
 from ._profile import Function, jumps, values
 
 _WIDTHS = 0.05 * 0.06 ** np.arange(6)  # over which a kink is rounded, one after the other

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._estimate import Estimate
-from .._inputs import whole
-from .._teacher import sgn
-from .._trials import repeat
+from ..core.arguments import whole
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat
+from ..teaching.teacher import sgn
 from ._examples import examples
 
 MAX_WEIGHTS = 40

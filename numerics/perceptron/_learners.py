@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import xlogy
 
-from .._students import angle
-from .._teacher import sgn
+from ..teaching.student import angle
+from ..teaching.teacher import sgn
 from ._convex import NoMinimum, minimise
 from ._message_passing import Beliefs, message_passing
 from ._metropolis import annealed, metropolis

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import real, whole
+from ..core.arguments import real, whole
 from ._examples import examples
 from ._mixing import stride_that_mixes
 from ._model import Model

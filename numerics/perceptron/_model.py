@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .._teacher import Teacher, sgn
+from ..teaching.teacher import Teacher, sgn
 from ._profile import Function, Profile
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import _saved
-from .._estimate import Estimate
-from .._run import OBSERVABLES, Run, assembled, grid
-from .._trials import repeat_each
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat_each
+from ..core.saving import header as _saved
+from ..teaching.run import OBSERVABLES, Run, assembled, grid
 from ._learners import Counts
 
 Learner = Callable[[int, int, np.random.Generator], Counts]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import whole
-from .._max_margin import max_margin
+from ..core.arguments import whole
 from ._examples import examples
+from ._margins import max_margin
 from ._mixing import CannotMix, stride_that_mixes
 
 MAX_DRAWN = 10**8  # numbers returned by one call

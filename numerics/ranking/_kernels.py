@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy import uint64 as u64
 
-from .._jit import kernel
+from ..core.jit import kernel
 
 
 @kernel

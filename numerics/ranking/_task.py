@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _patterns
-from .._inputs import finite, generator, whole
+from ..core.arguments import finite, generator, whole
+from ..teaching import patterns
 
 MAX_BITS = 1000
 MAX_ENTRIES = 10**8  # of one training set, and of the couplings that a curve keeps
@@ -27,9 +27,9 @@ def encode(left: int, right: int, bits: int = 10) -> np.ndarray:
 def examples(rng: np.random.Generator, p: int, bits: int = 10) -> tuple[np.ndarray, np.ndarray]:
     """p random pairs of unequal numbers, one to a row, and their labels: +1 where the left one is larger."""
     bits = whole("bits", bits, 1, MAX_BITS)
-    X = _patterns.binary(generator(rng), whole("p", p, 0, MAX_ENTRIES // (2 * bits)), 2 * bits)
+    X = patterns.binary(generator(rng), whole("p", p, 0, MAX_ENTRIES // (2 * bits)), 2 * bits)
     while (tied := (X[:, :bits] == X[:, bits:]).all(axis=1)).any():
-        X[tied] = _patterns.binary(rng, int(tied.sum()), 2 * bits)
+        X[tied] = patterns.binary(rng, int(tied.sum()), 2 * bits)
     return X, X[np.arange(len(X)), (X[:, :bits] != X[:, bits:]).argmax(axis=1)]
 
 

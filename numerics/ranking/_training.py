@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._estimate import Estimate
-from .._inputs import finite, generator, listed, real, whole
-from .._search import NotFound
-from .._teacher import sgn
-from .._trials import repeat_each
-from .._workers import affordable_jobs
+from ..core.arguments import finite, generator, listed, real, whole
+from ..core.errors import NotFound
+from ..core.estimate import Estimate
+from ..core.running.trials import repeat_each
+from ..core.running.workers import affordable_jobs
+from ..teaching.teacher import sgn
 from ._error import MAX_EXACT_BITS, error
 from ._task import MAX_BITS, MAX_ENTRIES, examples
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import generator, whole
-from .._students import Student
+from ..core.arguments import generator, whole
 from ..perceptron._version_space import version_space
+from ..teaching.student import Student
 
 _LAG = 4  # draws this far apart are independent
 

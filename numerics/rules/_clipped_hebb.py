@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._inputs import generator
+from ..core.arguments import generator
 from ..perceptron._examples import examples
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._directions import directions
-from .._inputs import whole
-from .._students import Student, answers, checked, sees_teacher
-from .._teacher import sgn
+from ..core.arguments import whole
+from ..core.directions import directions
 from ..perceptron._examples import examples
+from ..teaching.student import Student, answers, checked, sees_teacher
+from ..teaching.teacher import sgn
 from ._hebb import hebb
 
 MAX_MEMBERS = 10**4

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._max_margin import max_margin
 from ..perceptron._examples import examples
+from ..perceptron._margins import max_margin
 
 
 def max_stability(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .._directions import directions
-from .._inputs import real
-from .._students import Student
-from .._teacher import sgn
+from ..core.arguments import real
+from ..core.directions import directions
 from ..perceptron._examples import examples
+from ..teaching.student import Student
+from ..teaching.teacher import sgn
 from ._hebb import hebb
 
 _BLOCK = 2**20  # cosines held at once

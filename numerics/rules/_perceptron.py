@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._rosenblatt import MAX_SWEEPS, trained
+from ..perceptron._rosenblatt import MAX_SWEEPS, trained
 
 
 def perceptron(

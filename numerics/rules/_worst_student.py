@@ -4,11 +4,11 @@ import contextlib
 
 import numpy as np
 
-from .._directions import directions
-from .._inputs import generator, whole
-from .._max_margin import max_margin
-from .._nonnegative import minimum
+from ..core.arguments import generator, whole
+from ..core.directions import directions
 from ..perceptron._examples import examples
+from ..perceptron._margins import max_margin
+from ..perceptron._nonnegative import minimum
 
 MAX_ENUMERATED = 6  # inputs; the corners of the version space multiply quickly
 

@@ -13,7 +13,7 @@ from checks._claim import Lab, all_claims
 from checks._coverage import gaps, lemmas, results
 from checks._evidence import Agreement, Bound
 from checks.claims import hebb as hebb_claims
-from numerics._replay import replaying
+from numerics.core.running.replay import replaying
 from theory import committee, hebb
 from theory.core.results.catalogue import catalogue
 from theory.core.results.spoiling import Part, watching

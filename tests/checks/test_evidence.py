@@ -9,7 +9,7 @@ from checks._claim import Claim, Lab
 from checks._evidence import Agreement, Bound, Dropped, Equality, Identity, Inconclusive, Misprint, Published, Trend
 from checks._verdicts import judge
 from numerics import Estimate
-from numerics._estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, stacked
 from theory import alpha
 
 

@@ -46,7 +46,7 @@ def test_a_read_only_install_with_no_home_folder_works(tmp_path):
     site = tmp_path / "site"
     for package in ("theory", "numerics", "checks"):
         shutil.copytree(ROOT / package, site / package, ignore=shutil.ignore_patterns("__pycache__"))
-    (site / "numerics/_probe.py").write_text("from ._jit import kernel\n@kernel\ndef twice(x): return 2 * x\n")
+    (site / "numerics/_probe.py").write_text("from .core.jit import kernel\n@kernel\ndef twice(x): return 2 * x\n")
     # Permissions do not bind root, but a file where a folder should be does.
     for init in site.rglob("__init__.py"):
         (init.parent / "__pycache__").touch(0o444)

@@ -12,7 +12,7 @@ import pytest
 from scipy import interpolate, stats
 
 from numerics import rules
-from numerics._describe import described
+from numerics.core.saving.fingerprint import described
 
 HOLDERS = [
     lambda c: c,

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 from checks.commands import main
-from numerics import _files, _jit, load, rules, simulate
+from numerics import load, rules, simulate
+from numerics.core import jit
+from numerics.core.saving import files
 
 GRID = {"n": 8, "alpha": [1, 2], "seed": 7}
 COMMAND = ["simulate", "hebb", "n=8", "alpha=1", "--samples=3"]
@@ -28,7 +30,7 @@ def lock(monkeypatch):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", refusing)
-    monkeypatch.setattr(_files, "_WAITS", (0, 0, 0))
+    monkeypatch.setattr(files, "_WAITS", (0, 0, 0))
     return left.__setitem__
 
 
@@ -100,7 +102,7 @@ def compiled(folder, factor=None):
     """A kernel as a new process would find it, its value at 1, and whether that came from the cache."""
     source = folder / "own_kernel.py"
     if factor:
-        source.write_text(f"from numerics._jit import kernel\n@kernel\ndef times(x): return {factor} * x\n")
+        source.write_text(f"from numerics.core.jit import kernel\n@kernel\ndef times(x): return {factor} * x\n")
     spec = importlib.util.spec_from_file_location("own_kernel", source)
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     with pytest.MonkeyPatch.context() as patch:
@@ -126,5 +128,5 @@ def test_a_damaged_cache_is_compiled_again_and_mended(cache, suffix):
 
 
 def test_a_cache_that_cannot_be_written_is_done_without_and_serves_no_older_code(cache, monkeypatch):
-    monkeypatch.setattr(_jit._CheckedFiles, "_save_data", full)
+    monkeypatch.setattr(jit._CheckedFiles, "_save_data", full)
     assert [compiled(cache, 300), compiled(cache)] == [(300, False), (300, False)]

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from numerics._teacher import sgn
 from numerics.perceptron import ising_students, survivors
+from numerics.teaching.teacher import sgn
 
 
 @pytest.mark.parametrize(("n", "p"), [(1, 0), (1, 3), (9, 0), (12, 9), (12, 33), (12, 150)])

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from numerics import boolean, bounds, load, rules, simulate
-from numerics._describe import described
 from numerics.boolean._targets import read_table
+from numerics.core.saving.fingerprint import described
 
 RUN = {"n": 8, "alpha": [1, 2], "samples": 3}
 TEXTS = ["0111\n", " 0111\r\n", "0 1 1 1", "0,1,1,1", "0, 1, 1, 1,", "0;1;1;1", "0\t1\t1\t1", "0\n1\n1\n1\n", "01 11"]

@@ -7,10 +7,10 @@ import pytest
 from scipy import optimize, special
 
 from numerics import rules, simulate
-from numerics._teacher import sgn
 from numerics.perceptron import CannotMix, Model, message_passing, metropolis, minimise, version_space
 from numerics.perceptron._learners import _stratified
 from numerics.perceptron._profile import Profile
+from numerics.teaching.teacher import sgn
 
 ISING = Model([(1, -1, 0), (1, 1, 0)])
 

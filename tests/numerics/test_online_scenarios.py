@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from numerics import effects, learning, online, rules
-from numerics._max_margin import NotSeparable
+from numerics.perceptron._margins import NotSeparable
 
 SMALL = {"n": 20, "alpha": 1, "samples": 3}
 

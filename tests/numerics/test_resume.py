@@ -14,7 +14,7 @@ import pytest
 
 import numerics
 from numerics import Teacher, load, rules, simulate
-from numerics._outcomes import Folder
+from numerics.core.saving.outcomes import Folder
 
 SAVED = Path(__file__).parent / "saved"
 GRID = {"n": [8, 12], "alpha": [1, 2.5], "seed": 7}

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import scipy.optimize
 
-from numerics import _nonnegative, bounds, learning, perceptron, rules, simulate, storage
+from numerics import bounds, learning, perceptron, rules, simulate, storage
 from numerics.learning import NotSeparable, stability, training_error
+from numerics.perceptron import _nonnegative
 
 TIED = np.array([[1.0, -1, 1], [1, -1, -1], [1, 1, -1], [1, 1, 1]])
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import numerics
-from numerics import Estimate, Teacher, _memory, extrapolated, rules, simulate
-from numerics._trials import in_parallel, repeat
+from numerics import Estimate, Teacher, extrapolated, rules, simulate
+from numerics.core.running import memory
+from numerics.core.running.trials import in_parallel, repeat
 from numerics.learning import Student
 
 
@@ -104,13 +105,13 @@ def test_bad_input_is_refused_before_the_work(given, words):
     ],
 )
 def test_memory_counts_patterns_workers_and_samples(monkeypatch, given, words):
-    monkeypatch.setattr(_memory, "available", lambda: 1e9)
+    monkeypatch.setattr(memory, "available", lambda: 1e9)
     with pytest.raises(ValueError, match=words):
         simulate(never, alpha=1, **given)
 
 
 def test_large_outcomes_are_refused_after_one_trial(monkeypatch):
-    monkeypatch.setattr(_memory, "available", lambda: 1e9)
+    monkeypatch.setattr(memory, "available", lambda: 1e9)
     with pytest.raises(ValueError, match="keeping 100000 trials needs about 24 GB"):
         repeat(lambda rng: np.zeros(10**4), 10**5)
 
@@ -120,8 +121,8 @@ def test_the_limit_of_a_batch_job_counts(monkeypatch, tmp_path):
     (tmp_path / "job/memory.max").write_text("4000\n")
     (tmp_path / "job/step/memory.max").write_text("max\n")
     (tmp_path / "membership").write_text("1:cpu:/other\n0::/job/step\n")
-    monkeypatch.setattr(_memory, "_CGROUPS", tmp_path)
-    assert _memory._cgroup_limits(tmp_path / "membership") == [4000]
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    assert memory._cgroup_limits(tmp_path / "membership") == [4000]
 
 
 @pytest.mark.parametrize(
@@ -135,10 +136,10 @@ def test_what_a_container_uses_is_subtracted_but_not_its_cached_files(
     (group / f"memory.{limit}").write_text("4000\n")
     (group / f"memory.{use}").write_text("3000\n")
     (tmp_path / "membership").write_text(f"0:{controller}:/\n")
-    monkeypatch.setattr(_memory, "_CGROUPS", tmp_path)
-    assert _memory._cgroup_limits(tmp_path / "membership") == [1000]
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    assert memory._cgroup_limits(tmp_path / "membership") == [1000]
     (group / "memory.stat").write_text(f"anon 2300\n{prefix}active_file 200\n{prefix}inactive_file 500\n")
-    assert _memory._cgroup_limits(tmp_path / "membership") == [1700]
+    assert memory._cgroup_limits(tmp_path / "membership") == [1700]
 
 
 def test_extrapolation_removes_the_bias_and_reports_its_true_error():

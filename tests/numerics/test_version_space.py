@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from numerics import rules, simulate
-from numerics._max_margin import NotSeparable, max_margin
-from numerics._teacher import sgn
 from numerics.perceptron import CannotMix, _version_space, version_space
+from numerics.perceptron._margins import NotSeparable, max_margin
 from numerics.perceptron._mixing import stride_that_mixes
+from numerics.teaching.teacher import sgn
 
 
 def lesson(n, p, seed=0):

@@ -18,9 +18,10 @@ from joblib.externals.loky import get_reusable_executor
 
 import numerics
 from checks.commands import main
-from numerics import _cluster, _memory, bounds, rules, simulate
-from numerics._trials import repeat
-from numerics._workers import worker_count
+from numerics import bounds, rules, simulate
+from numerics.core.running import cluster, memory
+from numerics.core.running.trials import repeat
+from numerics.core.running.workers import worker_count
 
 GRID = {"n": [10, 30], "alpha": [1, 4], "samples": 40, "seed": 3}
 
@@ -88,13 +89,13 @@ def test_every_joblib_backend_gives_the_serial_samples(serial, backend):
 
 def test_fewer_workers_run_when_memory_is_short(serial, monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 12)
-    monkeypatch.setattr(_memory, "available", lambda: 1.4e9)
+    monkeypatch.setattr(memory, "available", lambda: 1.4e9)
     assert worker_count(-1, 100) == worker_count(12, 100) == 9
-    monkeypatch.setattr(_memory, "available", lambda: 3.2e8)  # room for two idle workers, but not for their patterns
+    monkeypatch.setattr(memory, "available", lambda: 3.2e8)  # room for two idle workers, but not for their patterns
     callers = []
     simulate(lambda X, y, rng: callers.append(os.getpid()) or y @ X, n=1000, alpha=1, samples=2, jobs=2)
     assert callers == [os.getpid()] * 2
-    monkeypatch.setattr(_memory, "available", lambda: 1e8)
+    monkeypatch.setattr(memory, "available", lambda: 1e8)
     assert np.array_equal(simulate(rules.hebb, **GRID, jobs=-1).epsilon.samples, serial)
 
 
@@ -169,7 +170,7 @@ def test_a_scheduler_must_be_an_address(scheduler):
 
 def test_a_silent_scheduler_is_reported(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(_cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(ConnectionError, match="no Dask scheduler answers"):

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ._bytecode import uses
-from ._describe import _captured, _is_installed
+from ..saving.bytecode import uses
+from ..saving.fingerprint import _captured, _is_installed
 
 _GENERATORS = (
     np.random.Generator,

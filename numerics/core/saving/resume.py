@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import _saved
-from ._files import NotReplaced, remove, remove_unfinished, replacing, require_writable
-from ._outcomes import Folder
+from . import header as _saved
+from .files import NotReplaced, remove, remove_unfinished, replacing, require_writable
+from .outcomes import Folder
 
 _MADE_BY_THE_SYSTEM = ("desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r", "@eadir", "lost+found")
 

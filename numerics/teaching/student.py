@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, owens_t
 
-from . import _patterns
-from ._teacher import Teacher, sgn
+from . import patterns as _patterns
+from .teacher import Teacher, sgn
 
 QUESTIONS = 1000  # fresh patterns for one student, where no exact formula gives its error
 ALWAYS_ENUMERATED = 10  # inputs +-1, up to which all patterns are hardly more than that

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from ._inputs import _shown
+from ..arguments import _shown
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _blas, _generators, _memory
-from ._imports import Imports, OtherCode, imports_of, require_same
-from ._inputs import MAX_SAMPLES, MAX_SEED, whole
-from ._outcomes import Folder, Key, Outcomes
-from ._replay import replayable
-from ._workers import completed, in_parallel, on_cluster, progress, worker_count
+from ..arguments import MAX_SAMPLES, MAX_SEED, whole
+from ..saving.outcomes import Folder, Key, Outcomes
+from . import blas, generators, memory
+from .replay import replayable
+from .same_code import Imports, OtherCode, imports_of, require_same
+from .workers import completed, in_parallel, on_cluster, progress, worker_count
 
 __all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
 
@@ -47,7 +47,7 @@ def repeat_each(
     samples, seed = whole("samples", samples, 1, MAX_SAMPLES), whole("seed", seed, 0, MAX_SEED)
     total = samples * len(trials)
     workers = worker_count(jobs, total)
-    _memory.require(f"keeping {total} trials", kept=32 * total)
+    memory.require(f"keeping {total} trials", kept=32 * total)
     tables = [Outcomes(key, samples, folder) for key, _ in trials]
     functions = [trial for _, trial in trials]
     try:
@@ -73,7 +73,7 @@ def _fill(tables: list[Outcomes], trials: list[Trial], samples: int, seed: int, 
             replays[which] -= replayed
             if tables[which].values is None and outcomes[..., 0].nbytes > largest:
                 largest = outcomes[..., 0].nbytes
-                _memory.require(f"keeping {total} trials", kept=3.0 * largest * total)
+                memory.require(f"keeping {total} trials", kept=3.0 * largest * total)
             tables[which].add(indices, outcomes, seconds)
             advance(len(indices))
 
@@ -105,12 +105,12 @@ def _block(
 
     if imports:
         require_same(imports)
-    with _blas.one_thread():
-        before = _generators.states(trial) if watched else {}
+    with blas.one_thread():
+        before = generators.states(trial) if watched else {}
         start = time.perf_counter()
         outcomes, seconds = run(), max(time.perf_counter() - start, 1e-6)
         # Another generator may have moved harmlessly: in another thread, or after being seeded from rng.
-        moved = _generators.moved(trial, before) if watched else set()
+        moved = generators.moved(trial, before) if watched else set()
         if moved and not np.array_equal(run(), outcomes, equal_nan=True):
-            raise _generators.refusal(moved)
+            raise generators.refusal(moved)
     return Block(which, indices, outcomes, seconds, bool(moved))

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _saved
-from ._estimate import Estimate
-from ._files import replacing
-from ._inputs import finite, listed, real, whole
-from ._outcomes import Folder, Outcomes
+from ..core.arguments import finite, listed, real, whole
+from ..core.estimate import Estimate
+from ..core.saving import header as _saved
+from ..core.saving.files import replacing
+from ..core.saving.outcomes import Folder, Outcomes
 
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
 _LARGEST = 10**9  # n or alpha in a saved run, so that p fits in an integer

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ._bytecode import Uses, uses
+from .bytecode import Uses, uses
 
 _LONGEST = 200  # characters, beyond which a digest stands for the text
 _CALLED = Uses(frozenset({".__call__", ".predict", ".overlap"}))  # by the simulation itself

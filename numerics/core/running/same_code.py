@@ -8,8 +8,8 @@ import functools
 import sys
 from typing import Any, NamedTuple
 
-from ._bytecode import Uses
-from ._describe import Description, explored
+from ..saving.bytecode import Uses
+from ..saving.fingerprint import Description, explored
 
 
 class OtherCode(ValueError):

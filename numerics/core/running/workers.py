@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
-from . import _cluster, _memory
-from ._inputs import MAX_JOBS, whole
+from ..arguments import MAX_JOBS, whole
+from . import cluster, memory
 
 T = TypeVar("T")
 _quiet = ContextVar("quiet", default=False)
@@ -28,7 +28,7 @@ def in_parallel(tasks: Sequence[Callable[[], T]], jobs: int, unit: str = "block"
 
 
 def on_cluster() -> bool:
-    return _cluster.client.get() is not None
+    return cluster.client.get() is not None
 
 
 def worker_count(jobs: int, tasks: int) -> int:
@@ -38,29 +38,29 @@ def worker_count(jobs: int, tasks: int) -> int:
     except ValueError as error:
         raise ValueError(f"{error}, or -1 for every core") from None
     if on_cluster():
-        return max(min(_cluster.threads(), tasks), 1)
+        return max(min(cluster.threads(), tasks), 1)
     if count == -1:
         from joblib import cpu_count
 
         count = cpu_count()
-    return _memory.workers_that_fit(max(min(count, tasks), 1))
+    return memory.workers_that_fit(max(min(count, tasks), 1))
 
 
 def affordable_jobs(work: str, jobs: int, tasks: int, *, each: float, kept: float = 0) -> int:
     """`jobs`, or as many as can hold `each` bytes beside the caller's `kept`. Refuses `work` if not even one can."""
     workers = worker_count(jobs, tasks)
     if on_cluster():
-        _memory.at_most(work, each, _cluster.memory_of_a_thread(), "is a Dask worker's share for one task")
+        memory.at_most(work, each, cluster.memory_of_a_thread(), "is a Dask worker's share for one task")
         each, workers = 0, 1
-    workers = _memory.workers_that_fit(workers, each=each, kept=kept)
-    _memory.require(work, each=each, kept=kept, workers=workers)
+    workers = memory.workers_that_fit(workers, each=each, kept=kept)
+    memory.require(work, each=each, kept=kept, workers=workers)
     return workers
 
 
 def completed(tasks: Iterator[Callable[[], T]], workers: int) -> "contextlib.closing[Iterator[T]]":  # type: ignore[type-var]
     """A context that gives results as they finish, and stops the rest on leaving. Tasks are drawn as needed."""
     if on_cluster():
-        return contextlib.closing(_cluster.completed(functools.partial(_quietly, task) for task in tasks))  # type: ignore[type-var]
+        return contextlib.closing(cluster.completed(functools.partial(_quietly, task) for task in tasks))  # type: ignore[type-var]
     return contextlib.closing((task() for task in tasks) if workers == 1 else _on_joblib(tasks, workers))  # type: ignore[type-var]
 
 

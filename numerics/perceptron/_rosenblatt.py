@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ._inputs import generator, real, whole
-from ._max_margin import max_margin
-from .perceptron._examples import examples
+from ..core.arguments import generator, real, whole
+from ._examples import examples
+from ._margins import max_margin
 
 MAX_SWEEPS = 10**6
 _ROUND = 500  # sweeps, which cost about as much as deciding whether the examples are separable

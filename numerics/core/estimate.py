@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import listed, real
+from .arguments import listed, real
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from ._describe import digest
-from ._files import patiently
-from ._inputs import _shown
+from ..arguments import _shown
+from .files import patiently
+from .fingerprint import digest
 
 FORMAT = 1
 HEADER = "run.json"

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _patterns, _resume, _saved, _students
-from ._cluster import cluster
-from ._describe import described
-from ._inputs import MAX_SAMPLES, MAX_SEED, listed, real, whole
-from ._run import OBSERVABLES, Run, assembled, grid
-from ._teacher import Teacher
-from ._trials import repeat_each
-from ._workers import affordable_jobs
+from ..core.arguments import MAX_SAMPLES, MAX_SEED, listed, real, whole
+from ..core.running.cluster import cluster
+from ..core.running.trials import repeat_each
+from ..core.running.workers import affordable_jobs
+from ..core.saving import header as _saved
+from ..core.saving import resume as _resume
+from ..core.saving.fingerprint import described
+from . import patterns as _patterns
+from . import student as _students
+from .run import OBSERVABLES, Run, assembled, grid
+from .teacher import Teacher
 
 Rule = Callable[..., Any]
 MAX_INPUTS = 10**6

@@ -10,7 +10,7 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from ._describe import described
+from ..saving.fingerprint import described
 
 P = ParamSpec("P")
 Outcomes = TypeVar("Outcomes", bound=Sequence[np.ndarray])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._inputs import real
+from ..core.arguments import real
 
 NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], Any]] = {
     "gaussian": lambda rng, n: rng.standard_normal(n),

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ._files import NotReplaced, kept_in, patiently, remove, replacing
-from ._inputs import MAX_SAMPLES
+from ..arguments import MAX_SAMPLES
+from .files import NotReplaced, kept_in, patiently, remove, replacing
 
 Key = tuple[int, ...]
 _WORK_PER_WRITE = 20  # seconds of trials for each second of writing

@@ -1,0 +1,1 @@
+"""Seeded trials, their statistics and their files. Nothing here knows a student."""

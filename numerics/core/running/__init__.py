@@ -1,0 +1,1 @@
+"""Who runs a trial, and with which random numbers."""

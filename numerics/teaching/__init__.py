@@ -1,0 +1,1 @@
+"""A teacher, its patterns and a student, simulated many times over."""
