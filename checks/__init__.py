@@ -3,13 +3,14 @@
 import importlib
 from typing import Any
 
+_HOMES = {"figure": "figures._figure", "same": "comparing.same", "verify": "verifying.verify"}
 __all__ = ["figure", "same", "verify"]
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that `quenched --help` imports neither SymPy nor SciPy.
     if name in __all__:
-        return getattr(importlib.import_module(f"._{name}", __name__), name)
+        return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
     raise AttributeError(f"checks has no {name!r}")
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
-from checks import _manual
-from checks._claim import all_claims
 from checks.figures._drawing import all_drawings
+from checks.judging.claim import all_claims
+from checks.publishing import manual
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -84,14 +84,14 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_generated_pages_are_fresh():
-    assert _manual.main(["--check", str(ROOT / "docs")]) == 0
+    assert manual.main(["--check", str(ROOT / "docs")]) == 0
 
 
 def test_a_stale_page_is_noticed_and_left_alone(tmp_path):
-    assert _manual.main([str(tmp_path)]) == 0
+    assert manual.main([str(tmp_path)]) == 0
     assert "quenched check hebb.squared_length" in text_of(tmp_path / "errata.md")
     (tmp_path / "errata.md").write_text("old")
-    assert _manual.main(["--check", str(tmp_path)]) == 1
+    assert manual.main(["--check", str(tmp_path)]) == 1
     assert text_of(tmp_path / "errata.md") == "old"
 
 

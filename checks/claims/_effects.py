@@ -12,8 +12,8 @@ from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, margin
 from theory.online import length, theta
 
-from .._claim import Lab
-from .._evidence import Agreement, Equality
+from ..judging.claim import Lab
+from ..judging.evidence import Agreement, Equality
 
 
 def hebb_limit(lab: Lab, scenario: str, sizes: Sequence[int], samples: int, **options: Any) -> Estimate:

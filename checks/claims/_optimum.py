@@ -4,7 +4,7 @@ import numpy as np
 
 from numerics import Estimate
 
-from .._evidence import Trend
+from ..judging.evidence import Trend
 
 
 def optimum(below: np.ndarray, best: np.ndarray, above: np.ndarray, *, largest: bool = False) -> Trend:

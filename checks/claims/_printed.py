@@ -9,7 +9,7 @@ from theory.core.compiler.values import value_at
 from theory.core.results.derivation import Step
 from theory.core.results.result import Result
 
-from .._evidence import Agreement
+from ..judging.evidence import Agreement
 
 NEAR, FAR = sympy.Rational(1, 10**20), sympy.Integer(10) ** 20  # stand-ins for 0 and oo
 _DIGITS = 6

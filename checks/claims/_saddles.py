@@ -9,7 +9,7 @@ from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled
 from theory.core.results.result import Result
 
-from .._evidence import Agreement, Inconclusive
+from ..judging.evidence import Agreement, Inconclusive
 
 Point = Mapping[str, float]
 Equations = Mapping[sympy.Symbol, sympy.Expr]

@@ -5,8 +5,8 @@ from sympy import oo
 
 from theory import alpha, biased
 
-from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Equality
+from ..judging.claim import Lab, digits, simulation
+from ..judging.evidence import Agreement, Equality
 from ._effects import hebb_limit
 from ._printed import FAR, NEAR, as_printed
 

@@ -7,8 +7,8 @@ import numpy as np
 from numerics import Estimate, boolean
 from numerics.core.estimate import stacked
 
-from .._claim import Lab, simulation
-from .._evidence import Bound, Dropped, Equality, Trend
+from ..judging.claim import Lab, simulation
+from ..judging.evidence import Bound, Dropped, Equality, Trend
 
 COUNT, TEMPERING = "numerics.boolean.count_tables", "numerics.boolean.gibbs"
 _enumerated = functools.cache(boolean.exact_tables)

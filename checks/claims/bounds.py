@@ -16,8 +16,8 @@ from numerics import Estimate, rules
 from numerics.core.estimate import extrapolated, stacked
 from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Equality, Identity
 from ._printed import NEAR, as_printed, printed
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]

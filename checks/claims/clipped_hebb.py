@@ -6,8 +6,8 @@ from sympy import oo
 from numerics import Teacher, rules
 from theory import alpha, clipped_hebb
 
-from .._claim import Lab, digits, limit, simulation
-from .._evidence import Agreement, Equality
+from ..judging.claim import Lab, digits, limit, simulation
+from ..judging.evidence import Agreement, Equality
 from ._printed import as_printed
 
 SIZES = [36, 60, 140]

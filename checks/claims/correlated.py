@@ -5,8 +5,8 @@ import numpy as np
 from numerics import rules
 from theory import Average, alpha, correlated, hebb, z
 
-from .._claim import Lab, simulation, symbolic
-from .._evidence import Equality, Identity
+from ..judging.claim import Lab, simulation, symbolic
+from ..judging.evidence import Equality, Identity
 from ._effects import hebb_limit
 from ._printed import lemmas
 

@@ -7,8 +7,8 @@ from numerics import Estimate, effects, rules
 from numerics.core.estimate import stacked
 from theory import dilution, hebb
 
-from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Bound, Equality, Trend
+from ..judging.claim import Lab, digits, simulation
+from ..judging.evidence import Agreement, Bound, Equality, Trend
 from ._effects import hebb_limit
 from ._printed import NEAR, as_printed
 

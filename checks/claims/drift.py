@@ -8,8 +8,8 @@ from sympy import pi, sqrt
 from numerics import online as simulated
 from theory import drift
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity, Trend
 from ._effects import as_integrated, observables, online_limit
 from ._optimum import optimum
 from ._printed import NEAR, as_printed

@@ -6,8 +6,8 @@ from numerics import Estimate
 from numerics.teaching.student import angle
 from theory import generations
 
-from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Equality
+from ..judging.claim import Lab, digits, simulation
+from ..judging.evidence import Agreement, Equality
 from ._effects import hebb_limit
 from ._printed import NEAR, as_printed
 

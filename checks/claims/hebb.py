@@ -12,8 +12,8 @@ from numerics.teaching.student import angle
 from theory import alpha, hebb
 from theory.core.symbolic.symbols import theta
 
-from .._claim import Lab, digits, limit, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, limit, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity, Trend
 from ._optimum import optimum
 from ._printed import FAR, as_printed, lemmas, printed
 

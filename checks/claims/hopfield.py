@@ -13,8 +13,8 @@ from numerics.core.estimate import extrapolated, stacked
 from numerics.teaching.patterns import binary
 from theory import ValidityWarning, hopfield
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Dropped, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Dropped, Equality, Identity, Trend
 from ._printed import NEAR, as_printed
 
 RECALL = "numerics.neurons.recall"

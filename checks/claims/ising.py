@@ -11,11 +11,11 @@ from numerics.perceptron import _learners
 from numerics.perceptron._enumeration import shells
 from theory import ising
 
-from .._claim import MESSAGE_PASSING, Lab, simulation
-from .._comparison import around_spinodal, measured_by
-from .._evidence import Equality, Trend
-from .._experiment import experiment_for, numerical_model
-from .._fit import Comparison
+from ..judging.claim import MESSAGE_PASSING, Lab, simulation
+from ..judging.evidence import Equality, Trend
+from ..verifying.comparison import around_spinodal, measured_by
+from ..verifying.experiments import experiment_for, numerical_model
+from ..verifying.fit import Comparison
 
 annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 

@@ -9,8 +9,8 @@ from numerics.perceptron._rosenblatt import MAX_SWEEPS, trained
 from numerics.teaching.patterns import binary
 from numerics.teaching.student import angle
 
-from .._claim import Lab, simulation, symbolic
-from .._evidence import Bound, Equality, Identity, Trend
+from ..judging.claim import Lab, simulation, symbolic
+from ..judging.evidence import Bound, Equality, Identity, Trend
 
 
 @symbolic("learning.distance")

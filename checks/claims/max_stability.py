@@ -12,8 +12,8 @@ from theory import alpha, max_stability, t
 from theory.core.symbolic.functions import phi
 from theory.replica.gardner import I_1, partial_moment, x
 
-from .._claim import Lab, digits, limit, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity, Published
+from ..judging.claim import Lab, digits, limit, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity, Published
 from ._printed import as_printed, lemmas
 
 SIZES = [14, 24, 60]

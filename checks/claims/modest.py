@@ -7,8 +7,8 @@ import numpy as np
 from numerics import effects, rules
 from theory import hebb, modest
 
-from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Equality, Trend
+from ..judging.claim import Lab, digits, simulation
+from ..judging.evidence import Agreement, Equality, Trend
 from ._effects import hebb_limit
 from ._optimum import optimum
 

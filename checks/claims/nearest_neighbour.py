@@ -12,8 +12,8 @@ from numerics.core.estimate import stacked
 from theory import hebb
 from theory import nearest_neighbour as neighbour
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity, Trend
 from ._optimum import optimum
 from ._printed import FAR, NEAR, as_printed, lemmas
 

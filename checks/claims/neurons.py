@@ -8,8 +8,8 @@ import numpy as np
 
 from numerics import neurons
 
-from .._claim import Lab, simulation, symbolic
-from .._evidence import Identity, Trend
+from ..judging.claim import Lab, simulation, symbolic
+from ..judging.evidence import Identity, Trend
 
 SQUARE, XOR = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]), np.array([-1, 1, 1, -1])
 

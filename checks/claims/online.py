@@ -12,8 +12,8 @@ from theory import R, alpha, margin, online
 from theory.dynamics.equations import B, C, V
 from theory.online import length, theta
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Equality, Identity, Trend
 from ._effects import as_integrated, observables, online_limit, power_law
 from ._optimum import optimum
 

@@ -6,9 +6,9 @@ from sympy import Piecewise, Rational, exp
 import theory
 from theory import margin, z
 
-from .._claim import MESSAGE_PASSING, Lab, simulation
-from .._comparison import measured_by
-from .._fit import Comparison
+from ..judging.claim import MESSAGE_PASSING, Lab, simulation
+from ..verifying.comparison import measured_by
+from ..verifying.fit import Comparison
 
 SMALL, LARGE = [24, 40, 80], [48, 96, 192]
 

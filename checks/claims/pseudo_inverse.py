@@ -7,8 +7,8 @@ from sympy import oo, pi
 from numerics import rules
 from theory import alpha, pseudo_inverse
 
-from .._claim import Lab, digits, limit, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, limit, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity, Trend
 from ._printed import FAR, NEAR, as_printed
 
 

@@ -7,8 +7,8 @@ from numerics import Estimate, ranking
 from theory import ranking as shares
 from theory import spherical
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity, Trend
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Equality, Identity, Trend
 
 TRAINING = "numerics.ranking.learning_curve"
 

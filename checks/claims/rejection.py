@@ -5,8 +5,8 @@ import sympy
 from theory import H, hebb, rejection
 from theory.core.symbolic.functions import phi
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Equality, Identity
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Equality, Identity
 from ._effects import hebb_limit
 from ._printed import as_printed, printed
 

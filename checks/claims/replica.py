@@ -16,8 +16,8 @@ from theory.core.symbolic.symbols import R
 from theory.replica.ensembles.recipe import REPLICATED
 from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
 
-from .._claim import Lab, digits, symbolic
-from .._evidence import Agreement, Bound, Identity, Published
+from ..judging.claim import Lab, digits, symbolic
+from ..judging.evidence import Agreement, Bound, Identity, Published
 from . import _replicas as direct
 
 GIBBS, BAYES, ANNEALED = spherical.quenched, spherical.bayes, spherical.annealed

@@ -8,10 +8,10 @@ from numerics.teaching.teacher import sgn
 from theory import spherical
 from theory.core.results.result import results_in
 
-from .._claim import MESSAGE_PASSING, Lab, digits, simulation
-from .._comparison import measured_by
-from .._evidence import Agreement, Equality
-from .._fit import Comparison
+from ..judging.claim import MESSAGE_PASSING, Lab, digits, simulation
+from ..judging.evidence import Agreement, Equality
+from ..verifying.comparison import measured_by
+from ..verifying.fit import Comparison
 from ._saddles import as_printed
 
 quenched, bayes, annealed = spherical.quenched, spherical.bayes, spherical.annealed

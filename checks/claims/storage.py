@@ -12,8 +12,8 @@ from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
 from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
 
-from .._claim import Lab, digits, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity
+from ..judging.claim import Lab, digits, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Equality, Identity
 from ._printed import as_printed, lemmas
 
 MARGINS = [0, 0.5]

@@ -7,8 +7,8 @@ from numerics.teaching.student import angle
 from numerics.teaching.teacher import sgn
 from theory import temperature
 
-from .._claim import Lab, digits, simulation
-from .._evidence import Agreement, Bound, Equality
+from ..judging.claim import Lab, digits, simulation
+from ..judging.evidence import Agreement, Bound, Equality
 from ._saddles import as_printed
 
 

@@ -9,8 +9,8 @@ from scipy import special
 from theory import Perceptron, channels, ising, priors
 from theory.core.results.result import results_in
 
-from .._claim import Lab, digits
-from .._evidence import Agreement, Bound, Misprint, Published
+from ..judging.claim import Lab, digits
+from ..judging.evidence import Agreement, Bound, Misprint, Published
 from . import _saddles
 
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature

@@ -8,8 +8,8 @@ from sympy import oo
 from numerics import rules
 from theory import ValidityWarning, alpha, worst_student
 
-from .._claim import Lab, digits, limit, simulation, symbolic
-from .._evidence import Agreement, Bound, Equality, Identity
+from ..judging.claim import Lab, digits, limit, simulation, symbolic
+from ..judging.evidence import Agreement, Bound, Equality, Identity
 from ._printed import NEAR, as_printed
 
 

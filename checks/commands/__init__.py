@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from .._output import emit
+from ..output import emit
 from ._parsing import near
 
 OK, NOT_PASSED, USAGE = 0, 1, 2

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from .._output import emit
+from ..output import emit
 from ._parsing import add_run_options, add_scheduler, run_options, whole
 
 MAX_CHECK_DIGITS = 100
@@ -24,8 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from numerics import cluster
 
-    from .._claim import select
-    from .._verdicts import judge_all
+    from ..judging.claim import select
+    from ..judging.verdicts import judge_all
 
     lab, perturb = settings(options)
     claims = select(options.pattern)
@@ -39,7 +39,7 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
 
     from theory.core.symbolic.arguments import Argument
 
-    from .._claim import Lab
+    from ..judging.claim import Lab
 
     digits = whole("digits", options.digits, 5, MAX_CHECK_DIGITS)
     lab = Lab(**run_options(options), digits=digits, thorough=options.thorough)
@@ -48,9 +48,9 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
 
 def announce(verdicts: list[Any], seed: int, options: argparse.Namespace) -> int:
     """Print the verdicts, and return the exit status."""
-    from .._summary import summary
-    from .._table import table
-    from .._verdicts import as_json
+    from ..judging.table import table
+    from ..judging.verdicts import as_json
+    from ..publishing.summary import summary
 
     emit((as_json if options.json else summary if options.summary else table)(verdicts, seed))
     return int(not all(verdict.passed for verdict in verdicts))

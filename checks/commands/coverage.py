@@ -9,11 +9,11 @@ import json
 import textwrap
 from typing import TYPE_CHECKING
 
-from .._output import emit
+from ..output import emit
 from ._parsing import add_run_options, add_scheduler, run_options
 
 if TYPE_CHECKING:
-    from .._coverage import Coverage
+    from ..judging.coverage import Coverage
 
 _DIGITS = 15  # of the second methods; a factor of 3 needs no more
 
@@ -31,10 +31,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from numerics import cluster
 
-    from .._caught import RECORD, as_text
-    from .._claim import Lab
-    from .._coverage import measure
-    from .._output import writable
+    from ..judging.caught import RECORD, as_text
+    from ..judging.claim import Lab
+    from ..judging.coverage import measure
+    from ..output import writable
 
     lab = Lab(**run_options(options), digits=_DIGITS)  # type: ignore[arg-type]
     path = writable(str(RECORD), [".json"]) if options.record else None
@@ -51,7 +51,7 @@ def _noticing(found: "Coverage", result: str) -> dict[str, list[str]]:
 
 
 def _as_json(found: "Coverage", seed: int) -> dict[str, object]:
-    from .._coverage.lemmas import label
+    from ..judging.coverage.lemmas import label
 
     lemmas = [
         {"lemma": label(x), "text": x.text, "claim": x.claim, "noticed": seen} for x, seen in found.lemmas.items()
@@ -61,7 +61,7 @@ def _as_json(found: "Coverage", seed: int) -> dict[str, object]:
 
 
 def _as_text(found: "Coverage") -> str:
-    from .._coverage.lemmas import label
+    from ..judging.coverage.lemmas import label
 
     lines = []
     for name in found.results:

@@ -7,7 +7,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from .._output import as_csv, emit, writable
+from ..output import as_csv, emit, writable
 from ._parsing import MAX_RANGE, add_arguments, assignments, values, whole
 
 MAX_LINES = 30

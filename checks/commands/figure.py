@@ -7,7 +7,7 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from .._output import emit, writable
+from ..output import emit, writable
 from ._parsing import add_run_options, run_options
 
 
@@ -21,9 +21,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from theory.core.printing.terminal import prose
 
-    from .._claim import Lab
-    from .._figure import SUFFIXES
     from ..figures._drawing import select
+    from ..figures._figure import SUFFIXES
+    from ..judging.claim import Lab
 
     drawings, lab = select(options.name), Lab(**run_options(options))  # type: ignore[arg-type]
     if options.output is None:

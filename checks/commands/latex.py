@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import Any
 
-from .._output import emit, writable
+from ..output import emit, writable
 from ._parsing import whole
 
 _DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
@@ -40,7 +40,7 @@ def _macros(results: list[Any], options: argparse.Namespace) -> str:
 
 def _macro(result: Any, digits: Any) -> str:
     r"""A \newcommand for a constant, named as in \hebbNuMaxAlpha."""
-    from .._sentences import number
+    from ..publishing.sentences import number
 
     first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
     name = first + "".join(word[:1].upper() + word[1:] for word in rest)
@@ -52,8 +52,8 @@ def _macro(result: Any, digits: Any) -> str:
 def _equations(results: list[Any], options: argparse.Namespace) -> str:
     from theory.core.printing.latex import WIDTH
 
-    from .._document import PAGE_WIDTH, Writer, document, section
-    from .._subjects import reading_order, subject_of
+    from ..publishing.document import PAGE_WIDTH, Writer, document, section
+    from ..publishing.subjects import reading_order, subject_of
 
     width = whole("width", options.width, 170, 10**5) or (PAGE_WIDTH if options.document else WIDTH)
     writer = Writer(width, options.steps, notation=not options.document)

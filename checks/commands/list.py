@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from .._output import emit
+from ..output import emit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
 
     from numerics import cluster
 
-    from .._report import write_report
+    from ..publishing.report import write_report
 
     directory = Path(options.directory)
     lab, perturb = check.settings(options)

@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import Any
 
-from .._output import emit
+from ..output import emit
 
 _NOTATION = {
     r"\bE(_\w|[\u2090-\u209c])|Average\(": "E_t(f), or Average(f, t), is the mean of f over a standard normal t.",

@@ -5,7 +5,7 @@ import functools
 import inspect
 from typing import Any
 
-from .._output import as_csv, emit, writable
+from ..output import as_csv, emit, writable
 from ._parsing import add_arguments, add_run_options, add_scheduler, assignments, near, run_options, values, whole
 
 

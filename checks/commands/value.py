@@ -2,7 +2,7 @@
 
 import argparse
 
-from .._output import emit
+from ..output import emit
 from ._parsing import add_arguments, assignments
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from numerics.core.saving.files import replacing
 
-from .._output import as_csv, emit
+from ..output import as_csv, emit
 from ._data import rows
 from ._style import COLOURS, DASHES
 

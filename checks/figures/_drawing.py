@@ -14,7 +14,7 @@ import numpy as np
 from theory.core.results.catalogue import matches, suggestions
 from theory.core.symbolic.arguments import shown
 
-from .._claim import Lab
+from ..judging.claim import Lab
 
 Draw = Callable[[Any, Lab], None]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from numerics import boolean
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import COLOURS, line, points
 

@@ -10,7 +10,7 @@ import numerics.bounds as measured
 from numerics.core.estimate import Estimate, stacked
 from theory import ValidityWarning, bounds, hebb, spherical, worst_student
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import COLOURS, SHADE, diagram, line, points
 

@@ -9,7 +9,7 @@ import sympy
 from numerics import rules
 from theory import alpha, committee, hebb
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import compared, legend, line
 

@@ -9,7 +9,7 @@ from numerics import effects, online, rules
 from numerics.core.estimate import stacked
 from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import compared, legend
 

@@ -7,7 +7,7 @@ import numpy as np
 from numerics import rules
 from theory import hebb
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import COLOURS, DASHES, SHADE, arrow, curve, diagram, points
 

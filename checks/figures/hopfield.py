@@ -9,7 +9,7 @@ import numpy as np
 from numerics import neurons
 from theory import ValidityWarning, hopfield
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import SHADE, arrow, diagram, line, points
 

@@ -8,8 +8,8 @@ import sympy
 import theory
 from numerics import Estimate
 
-from .._claim import Lab
-from .._experiment import experiment_for
+from ..judging.claim import Lab
+from ..verifying.experiments import experiment_for
 from ._drawing import drawing
 from ._style import COLOURS, SHADE, curve, line, points
 

@@ -11,7 +11,7 @@ import theory
 from numerics import rules
 from numerics.core.estimate import stacked
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import compared, legend, points
 

@@ -8,7 +8,7 @@ import numpy as np
 from numerics import online as simulated
 from theory import online, queries
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import compared, legend
 

@@ -7,7 +7,7 @@ import numpy as np
 from numerics import ranking
 from theory import spherical
 
-from .._claim import Lab
+from ..judging.claim import Lab
 from ._drawing import drawing
 from ._style import SHADE, arrow, diagram, line, points
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from checks._claim import Lab, all_claims
-from checks._evidence import MAX_SIMULATION_CLAIMS, Agreement, Equality, Identity, Misprint, Published
+from checks.judging.claim import Lab, all_claims
+from checks.judging.evidence import MAX_SIMULATION_CLAIMS, Agreement, Equality, Identity, Misprint, Published
 from theory.core.results.catalogue import catalogue
 
 CLAIMS, RESULTS = all_claims(), catalogue()

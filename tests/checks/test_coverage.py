@@ -8,11 +8,11 @@ from fractions import Fraction
 
 import pytest
 
-from checks._caught import Caught, recorded
-from checks._claim import Lab, all_claims
-from checks._coverage import gaps, lemmas, results
-from checks._evidence import Agreement, Bound
 from checks.claims import hebb as hebb_claims
+from checks.judging.caught import Caught, recorded
+from checks.judging.claim import Lab, all_claims
+from checks.judging.coverage import gaps, lemmas, results
+from checks.judging.evidence import Agreement, Bound
 from numerics.core.running.replay import replaying
 from theory import committee, hebb
 from theory.core.results.catalogue import catalogue

@@ -4,10 +4,20 @@ import numpy as np
 import pytest
 import sympy
 
-from checks import _evidence
-from checks._claim import Claim, Lab
-from checks._evidence import Agreement, Bound, Dropped, Equality, Identity, Inconclusive, Misprint, Published, Trend
-from checks._verdicts import judge
+from checks.judging import evidence as _evidence
+from checks.judging.claim import Claim, Lab
+from checks.judging.evidence import (
+    Agreement,
+    Bound,
+    Dropped,
+    Equality,
+    Identity,
+    Inconclusive,
+    Misprint,
+    Published,
+    Trend,
+)
+from checks.judging.verdicts import judge
 from numerics import Estimate
 from numerics.core.estimate import extrapolated, stacked
 from theory import alpha

@@ -13,12 +13,12 @@ import pytest
 import sympy
 
 import checks
-from checks._claim import Lab
-from checks._report._folder import Folder
-from checks._sentences import number, sentence
-from checks._table import _brief
 from checks.commands import main
 from checks.figures import _data, _drawing
+from checks.judging.claim import Lab
+from checks.judging.table import _brief
+from checks.publishing.report._folder import Folder
+from checks.publishing.sentences import number, sentence
 from numerics import Estimate
 from theory import hebb
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from checks._claim import Lab, all_claims
-from checks._evidence import Finding
-from checks._summary import MAX_LINES, summary
-from checks._verdicts import Verdict, judge
+from checks.judging.claim import Lab, all_claims
+from checks.judging.evidence import Finding
+from checks.judging.verdicts import Verdict, judge
+from checks.publishing.summary import MAX_LINES, summary
 
 CLAIMS = all_claims()
 HEADLINES = {

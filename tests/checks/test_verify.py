@@ -7,11 +7,11 @@ import pytest
 import sympy
 
 import checks
-from checks._claim import Lab
-from checks._comparison import measured_by
-from checks._evidence import Equality
-from checks._fit import fitted
 from checks.claims import ising as ising_claims
+from checks.judging.claim import Lab
+from checks.judging.evidence import Equality
+from checks.verifying.comparison import measured_by
+from checks.verifying.fit import fitted
 from numerics import Estimate
 from theory import Perceptron, bounds, channels, clipped_hebb, hebb, ising, losses, margin, online, priors, spherical, z
 from theory.core.results.methods import Method

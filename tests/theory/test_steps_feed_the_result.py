@@ -6,7 +6,7 @@ import functools
 import pytest
 import sympy
 
-from checks._coverage.lemmas import _imported_anew
+from checks.judging.coverage.lemmas import _imported_anew
 from theory.core.results import catalogue
 from theory.core.results.derivation import Derivation
 from theory.core.symbolic.symbols import margin

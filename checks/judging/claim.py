@@ -18,7 +18,7 @@ from theory.core.results.catalogue import matches, suggestions
 from theory.core.results.result import Result
 from theory.core.symbolic.arguments import shown
 
-from ._caught import Caught, recorded
+from .caught import Caught, recorded
 
 THOROUGH = 10  # times as many samples
 

@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from theory.core.results.catalogue import catalogue
 
-from ._verdicts import Verdict
+from .verdicts import Verdict
 
 WIDTH = 80
 _ROW = "{:<31} {:<6} {:>11} {:>14} {:>8} {:>4}"

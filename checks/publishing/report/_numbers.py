@@ -10,7 +10,7 @@ from theory.core.results.catalogue import find
 from theory.core.results.result import Result
 from theory.core.symbolic.arguments import Argument
 
-from .._sentences import code, number
+from ..sentences import code, number
 from ._tables import long_table, paragraph
 
 _MOST_DIGITS = 30  # that fit in the table

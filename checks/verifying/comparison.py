@@ -13,11 +13,11 @@ from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.symbolic.arguments import exact
 
-from . import _doubts
-from ._claim import Lab
-from ._evidence import MOST_DROPPED, Inconclusive, dropped
-from ._experiment import Experiment, Values, experiment_for, quantity_of
-from ._fit import Comparison, Point, fitted
+from ..judging.claim import Lab
+from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
+from . import sampling_faults
+from .experiments import Experiment, Values, experiment_for, quantity_of
+from .fit import Comparison, Point, fitted
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
@@ -70,7 +70,7 @@ def _on_curve(found: Study, result: Any, j: int, expected: float, values: Values
         with warnings.catch_warnings(action="ignore", category=ValidityWarning):
             shift[off] = expected - _theory(result, own[off], values)
     raw = found[quantity][:, j]
-    doubt, flaw = _doubts.about_the_errors(raw.samples), ""
+    doubt, flaw = sampling_faults.about_the_errors(raw.samples), ""
     strayed = _strayed(result._ensemble, load, values, found["overlap"].samples[:, j]) if experiment.local else 0
     if strayed > _FEW_STRAYS:
         doubt = "at the smaller sizes some runs find the teacher too early; try larger n"

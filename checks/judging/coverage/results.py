@@ -9,9 +9,9 @@ from numerics.core.running.replay import Recording, replaying
 from theory.core.results.catalogue import catalogue
 from theory.core.results.spoiling import Lemma, Part, watching
 
-from .._caught import FAR_LARGER, FAR_SMALLER, LARGER, SMALLER
-from .._claim import Claim, Lab, claims_of
-from .._verdicts import examine
+from ..caught import FAR_LARGER, FAR_SMALLER, LARGER, SMALLER
+from ..claim import Claim, Lab, claims_of
+from ..verdicts import examine
 
 _FACTORS = {LARGER: Fraction(3), SMALLER: Fraction(1, 3), FAR_LARGER: Fraction(1000), FAR_SMALLER: Fraction(1, 1000)}
 

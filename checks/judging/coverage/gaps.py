@@ -7,8 +7,8 @@ from theory.core.results.methods import Formula
 from theory.core.results.result import Result
 from theory.core.results.spoiling import Lemma
 
-from .._caught import BOTH_WAYS, LARGER, Caught, of_values
-from .._claim import Claim
+from ..caught import BOTH_WAYS, LARGER, Caught, of_values
+from ..claim import Claim
 from .lemmas import label
 
 

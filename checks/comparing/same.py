@@ -14,9 +14,9 @@ from theory import PrecisionError
 from theory.core.compiler.search import can_bound
 from theory.core.symbolic.arguments import Argument, exact, shown
 
-from ._probes import Point, Span, corners, features, scales, spread
-from ._side import Side, drowned, lifted
-from ._suspects import Suspects
+from .operand import Side, drowned, lifted
+from .points import Point, Span, corners, features, scales, spread
+from .suspects import Suspects
 
 FINE_POINTS = 4  # where many digits need a quadrature or a solver
 MAX_SKIPPED = 2  # each may cost seconds

@@ -10,11 +10,11 @@ from typing import Any
 from theory.core.printing import latex
 from theory.core.results.result import Result
 
-from .._claim import Lab
-from .._sentences import code, number, sentence
-from .._subjects import errata_of
-from .._table import cells
-from .._verdicts import Verdict
+from ...judging.claim import Lab
+from ...judging.table import cells
+from ...judging.verdicts import Verdict
+from ..sentences import code, number, sentence
+from ..subjects import errata_of
 
 _PACKAGES = ("quenched", "sympy", "mpmath", "gmpy2", "numpy", "scipy", "numba", "matplotlib")
 

@@ -21,7 +21,7 @@ from theory.core.solvers.roots import Root
 from theory.core.symbolic.arguments import Argument, exact, shown
 from theory.core.symbolic.average import searched
 
-from ._probes import Point
+from .points import Point
 
 _NUDGE = 1 + sympy.Rational(1, 10**15)  # a few roundings of a double
 

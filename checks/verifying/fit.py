@@ -10,8 +10,8 @@ from numerics import Estimate
 from numerics.core.estimate import extrapolated, stacked
 from numerics.perceptron._study import Study
 
-from . import _doubts
-from ._evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
+from ..judging.evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
+from . import sampling_faults
 
 COARSEST_AT_ZERO = 0.2  # as COARSEST, but an absolute error, where the theory is zero
 _ORDER = ("fail", "doubted", "flawed", "blunt", "pass")
@@ -80,13 +80,15 @@ class Comparison:
         return threshold(self.measured, 2 * len(self.points))
 
     def _neglected(self, point: Point) -> float:
-        return _doubts.neglected(self._n, point.sizes) if point.sizes else 0.0
+        return sampling_faults.neglected(self._n, point.sizes) if point.sizes else 0.0
 
     def _outcome(self, point: Point, score: float, caught: float) -> tuple[str, str]:
         at, count = f"at alpha={point.alpha:g} " * (len(set(self.alpha)) > 1), len(self.points)
         if abs(score) > self._limit:
             gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
-            but = point.doubt or (point.sizes and _doubts.about_the_fit(self._n, point.sizes, point.expected, count))
+            but = point.doubt or (
+                point.sizes and sampling_faults.about_the_fit(self._n, point.sizes, point.expected, count)
+            )
             return ("doubted", f"{gap}, but {but}") if but else ("fail", gap)
         if flaw := point.flaw or LAWLESS * (point.measured._misfit * count < UNDECIDED):
             return "flawed", f"{at.strip()}, " * bool(at) + flaw

@@ -8,12 +8,12 @@ from numerics.core.running.replay import Recording, replaying
 from theory.core.results.result import Result
 from theory.core.results.spoiling import Part
 
-from ._caught import of_values, recorded
-from ._claim import Claim, Lab, all_claims
-from ._coverage.gaps import is_zero, noticed
-from ._coverage.results import notices
-from ._verdicts import Verdict, judge
-from ._verification import Verification
+from ..judging.caught import of_values, recorded
+from ..judging.claim import Claim, Lab, all_claims
+from ..judging.coverage.gaps import is_zero, noticed
+from ..judging.coverage.results import notices
+from ..judging.verdicts import Verdict, judge
+from .verification import Verification
 
 # The relative errors that are tried. The last is the factor 3 of the coverage experiment.
 _ERRORS = tuple(map(Fraction, ("0.01", "0.02", "0.05", "0.1", "0.2", "0.5", "1", "2")))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-RECORD = Path(__file__).with_name("claims") / "caught.json"
+RECORD = Path(__file__).parents[1] / "claims" / "caught.json"
 LARGER, SMALLER, FAR_SMALLER, FAR_LARGER = "* 3", "/ 3", "/ 1000", "* 1000"
 BOTH_WAYS = {f"value {LARGER}", f"value {SMALLER}"}
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from numerics.core.arguments import whole
 
-from ._claim import Lab
-from ._output import writable
-from .figures._drawing import find
+from ..judging.claim import Lab
+from ..output import writable
+from ._drawing import find
 
 SUFFIXES = (".png", ".pdf", ".svg", ".csv")
 
@@ -18,7 +18,7 @@ def figure(name: str, path: str | os.PathLike[str] | None = None, *, seed: int =
     With a `path` ending in .png, .pdf or .svg it is saved too; .csv saves its data.
     The command `quenched figure` lists the names.
     """
-    from .figures._canvas import save
+    from ._canvas import save
 
     chosen, target = find(name), writable(None if path is None else os.fspath(path), SUFFIXES)
     fig = chosen.render(Lab(seed=whole("seed", seed, 0, 2**64 - 1), jobs=jobs))

@@ -14,8 +14,8 @@ from numerics.core.running.trials import in_parallel
 from numerics.perceptron import CannotMix
 from theory import PrecisionError, ValidityWarning
 
-from ._claim import MESSAGE_PASSING, Claim, Indirect, Lab, claims_of
-from ._evidence import MORE_SAMPLES, Finding, Inconclusive
+from .claim import MESSAGE_PASSING, Claim, Indirect, Lab, claims_of
+from .evidence import MORE_SAMPLES, Finding, Inconclusive
 
 
 @dataclass(frozen=True)

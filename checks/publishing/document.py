@@ -13,8 +13,8 @@ from theory.core.results.derivation import Step
 from theory.core.results.result import Result
 from theory.core.symbolic.arguments import Argument
 
-from ._sentences import code, sentence
-from ._subjects import introduction
+from .sentences import code, sentence
+from .subjects import introduction
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
 _WORTH_A_REFERENCE = 3  # steps

@@ -11,7 +11,7 @@ from theory.core.results.catalogue import catalogue, find
 from theory.core.results.result import Result, results_in
 from theory.core.results.spoiling import Lemma, watching
 
-from .._claim import Lab, claims_of
+from ..claim import Lab, claims_of
 from .results import notices
 
 _ENSEMBLES = ("quenched", "bayes", "annealed", "thermal", "minimise")

@@ -9,7 +9,7 @@ from theory.core.compiler import search
 from theory.core.compiler.program import BINDERS
 from theory.core.symbolic.arguments import shown
 
-from ._probes import Point, Span
+from .points import Point, Span
 
 _SLICES = 3  # settings of the other symbols at which the line along one is searched
 _PER_LINE = 3  # points that are handed on, the worst first

@@ -5,7 +5,7 @@ import numpy as np
 from numerics import Estimate
 from numerics.core.estimate import extrapolated, misfit
 
-from ._evidence import LAWLESS, Equality, threshold
+from ..judging.evidence import LAWLESS, Equality, threshold
 
 _LEAST_CARRIERS = 4
 _SLOWEST = 10  # times its change over the sizes, the furthest that a mean is thought to have still to go

@@ -16,14 +16,14 @@ from theory import PrecisionError, ValidityWarning
 from theory.core.results.calling import bind
 from theory.core.results.result import Group, Result
 
-from . import _grain
-from ._by_claims import by_claims
-from ._claim import Lab
-from ._comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
-from ._evidence import Inconclusive, threshold
-from ._experiment import Experiment, Values, experiment_for, is_modelled, quantity_of
-from ._fit import Comparison
-from ._verification import Verification
+from ..judging.claim import Lab
+from ..judging.evidence import Inconclusive, threshold
+from . import finite_size
+from .by_claims import by_claims
+from .comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
+from .experiments import Experiment, Values, experiment_for, is_modelled, quantity_of
+from .fit import Comparison
+from .verification import Verification
 
 MIN_N, MAX_N = 4, 10**5
 MAX_SECONDS = 120  # of work that nobody asked for by giving `samples`
@@ -114,7 +114,7 @@ def _by_experiment(
     if quantity == "spinodal.alpha":
         n, tried, count = [max(sizes or [800])], [tried[0] * (1 + x) for x in (-BRACKET, BRACKET)], samples or 64
     else:
-        n = sizes or experiment.sizes(list(loads) or [1], _grain.AMPLE * grain.size)
+        n = sizes or experiment.sizes(list(loads) or [1], finite_size.AMPLE * grain.size)
         count = samples or experiment.samples
     if max(n) < grain.size:
         needed = float(f"{grain.size:.2g}")
@@ -147,14 +147,14 @@ def _by_experiment(
     )
 
 
-def _coarsest_grains(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> list[_grain.Grain]:
+def _coarsest_grains(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> list[finite_size.Grain]:
     """One for each load; a transition or a spinodal has one."""
     model, quantity = experiment.model, quantity_of(result)
-    grains = [max(_grain.of_teacher(model), _grain.of_examples(model, load)) for load in list(loads) or [0]]
+    grains = [max(finite_size.of_teacher(model), finite_size.of_examples(model, load)) for load in list(loads) or [0]]
     if not (experiment.discrete and quantity in ("epsilon", "test_error")):
         return grains
     overlaps = result._ensemble.overlap(alpha=loads, **values) if is_modelled(result) else np.cos(np.pi * result(loads))
-    return [max(grain, _grain.of_student(model, overlap)) for grain, overlap in zip(grains, overlaps, strict=True)]
+    return [max(grain, finite_size.of_student(model, overlap)) for grain, overlap in zip(grains, overlaps, strict=True)]
 
 
 def _seconds(experiment: Experiment, n: list[int], loads: list[float], samples: int, seed: int, jobs: int) -> float:

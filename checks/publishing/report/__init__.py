@@ -13,12 +13,12 @@ from theory.core.printing import latex
 from theory.core.results.catalogue import catalogue, matches
 from theory.core.results.result import Result
 
-from .._claim import Claim, Lab, select
-from .._document import PAGE_WIDTH, Writer, document, section
-from .._sentences import code
-from .._subjects import reading_order, subject_of
-from .._verdicts import Verdict, as_json, judge_all
-from ..figures._drawing import Drawing, all_drawings, find
+from ...figures._drawing import Drawing, all_drawings, find
+from ...judging.claim import Claim, Lab, select
+from ...judging.verdicts import Verdict, as_json, judge_all
+from ..document import PAGE_WIDTH, Writer, document, section
+from ..sentences import code
+from ..subjects import reading_order, subject_of
 from . import _numbers, _tables
 from ._folder import Folder
 
@@ -64,7 +64,7 @@ def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: Any) -
 
 def _drawn(name: str, lab: Lab) -> list[bytes]:
     """A figure as PDF and as CSV."""
-    from ..figures._canvas import save
+    from ...figures._canvas import save
 
     fig = find(name).render(lab)
     with tempfile.TemporaryDirectory() as scratch:

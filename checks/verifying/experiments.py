@@ -21,8 +21,8 @@ from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled
 from theory.core.symbolic.symbols import match_names
 
-from ._evidence import Inconclusive
-from ._probes import marks
+from ..comparing.points import marks
+from ..judging.evidence import Inconclusive
 
 Values = Mapping[str, sympy.Expr]
 MAX_ALPHA = 1000

@@ -12,10 +12,10 @@ import numpy as np
 from numerics import Estimate, Run
 from theory import PrecisionError, ValidityWarning
 
-from ._claim import MESSAGE_PASSING
-from ._experiment import quantity_of
-from ._table import cells
-from ._verdicts import Verdict
+from ..judging.claim import MESSAGE_PASSING
+from ..judging.table import cells
+from ..judging.verdicts import Verdict
+from .experiments import quantity_of
 
 _AS_PRINTED: dict[str, Any] = {"family": "monospace", "size": 7, "multialignment": "left", "parse_math": False}
 _WIDE = 30  # the ratio of loads from which their axis is logarithmic

@@ -6,9 +6,9 @@ import statistics
 import textwrap
 from collections.abc import Sequence
 
-from ._subjects import reading_order, subject_of
-from ._table import WIDTH, tally
-from ._verdicts import Verdict
+from ..judging.table import WIDTH, tally
+from ..judging.verdicts import Verdict
+from .subjects import reading_order, subject_of
 
 MAX_LINES = 60
 _HEADLINE = "{:<43} {:>8}  {:<15} {}"

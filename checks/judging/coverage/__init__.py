@@ -9,8 +9,8 @@ from numerics.core.running.trials import in_parallel
 from theory.core.results.catalogue import catalogue, matches
 from theory.core.results.spoiling import Lemma
 
-from .._caught import Caught, recorded
-from .._claim import Claim, Lab, all_claims, select
+from ..caught import Caught, recorded
+from ..claim import Claim, Lab, all_claims, select
 from . import gaps, lemmas, results
 from .results import Trial
 

@@ -1,0 +1,1 @@
+"""Documents, reports and the manual's generated pages."""

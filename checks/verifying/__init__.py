@@ -1,0 +1,1 @@
+"""A result against a simulation that is chosen for it."""
