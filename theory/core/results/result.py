@@ -45,10 +45,12 @@ class Result:
         max_digits: int = MAX_DIGITS,
         method: Method | None = None,
         doc: str | None = None,
+        about: object = None,
     ) -> None:
         if status not in STATUSES:
             raise ValueError(f"status={status}: it must be one of {', '.join(STATUSES)}")
         self.name, self.source, self.status, self.errata = symbol.name, source, status, tuple(errata)
+        self.about = about
         self._derive, self._symbol, self._arguments, self._max_digits = (
             derive,
             symbol,
