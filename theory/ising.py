@@ -3,8 +3,8 @@
 The annealed results come from counting students, and the quenched ones from the replica engine.
 """
 
+import functools
 from collections.abc import Callable
-from typing import Any
 
 import sympy
 from sympy import Piecewise, S, acos, asin, binomial, log, oo, pi, sin, sqrt
@@ -16,9 +16,10 @@ from .core.results.sources import Erratum, lecture
 from .core.symbolic import symbols
 from .core.symbolic.arguments import ALPHA, Argument
 from .core.symbolic.symbols import Label, R, alpha
+from .replica.about import About, Annealed
 from .replica.ensembles.ensemble import Ensemble
 from .replica.ensembles.recipe import Calculation, Formulas, teacher_sheet
-from .replica.model import STATE, Perceptron
+from .replica.model import STATE, BuiltIn, Notes
 from .replica.parts import channels, priors
 from .saddle.system import Equation, Saddle
 
@@ -49,12 +50,21 @@ QUENCHED = Erratum(
     claim="transitions.quenched_transition",
 )
 
-model = Perceptron(priors.Ising(), channels.Sign())
-model._address = f"{__name__}:model"
-model._details = {
-    "quenched": {"source": lecture("section 2.5"), "errata": {"transition.alpha": [QUENCHED]}},
-    "bayes": {"source": lecture("sections 2.4 and 2.5")},
-}
+
+class _Counted(BuiltIn):
+    @functools.cached_property
+    def annealed(self) -> Ensemble:
+        """Ising students, counted on average."""
+        return annealed
+
+
+model = _Counted(
+    priors.Ising(),
+    channels.Sign(),
+    f"{__name__}:model",
+    quenched=Notes(source=lecture("section 2.5"), errata={"transition.alpha": [QUENCHED]}),
+    bayes=Notes(source=lecture("sections 2.4 and 2.5")),
+)
 
 
 def _shell(d: Derivation, share: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
@@ -157,22 +167,6 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
     return Calculation(d, formulas, saddle, conditions, lemmas={})
 
 
-annealed: Any = Ensemble(
-    "Ising students, counted on average.",
-    lambda _: _counting(
-        "counting",
-        lambda e: log(1 - e),
-        alpha,
-        r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with",
-    ),
-    STATE,
-    source=lecture("Eq. 11-13"),
-    status="annealed",
-    errata={"transition.epsilon": [JUMP], "transition.alpha": [JUMP], "entropy": [SIGN]},
-    max_digits=2000,
-)
-
-
 @result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed")
 def _worst_epsilon(d: Derivation) -> sympy.Expr:
     """Error of the worst student of the version space."""
@@ -195,9 +189,22 @@ def _ends(alpha: sympy.Expr) -> int | None:
     return {S.Zero: 1, oo: 0}.get(alpha)
 
 
-annealed.worst_epsilon, annealed.exponent, annealed.mean_count = _worst_epsilon, _exponent, _mean_count
-annealed._kind, annealed._model = "annealed", model
-model.annealed = annealed
+annealed = Ensemble(
+    "Ising students, counted on average.",
+    lambda _: _counting(
+        "counting",
+        lambda e: log(1 - e),
+        alpha,
+        r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with",
+    ),
+    STATE,
+    about=functools.partial(About, model, Annealed()),
+    others={"worst_epsilon": _worst_epsilon, "exponent": _exponent, "mean_count": _mean_count},
+    source=lecture("Eq. 11-13"),
+    status="annealed",
+    errata={"transition.epsilon": [JUMP], "transition.alpha": [JUMP], "entropy": [SIGN]},
+    max_digits=2000,
+)
 quenched, bayes, thermal, minimise = model.quenched, model.bayes, model.thermal, model.minimise
 
 high_temperature = Ensemble(

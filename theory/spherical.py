@@ -2,18 +2,19 @@
 
 from .core.results.catalogue import publish
 from .core.results.sources import chapter, lecture
-from .replica.model import Perceptron
+from .replica.model import BuiltIn, Notes
 from .replica.parts import channels, priors
 
-model = Perceptron(priors.Spherical(), channels.Sign())
-model._address = f"{__name__}:model"
-model._details = {
-    "quenched": {"source": lecture("Eq. 8")},
-    "bayes": {"source": lecture("Eq. 9")},
-    "annealed": {"source": chapter("Fig. 1.4")},
-}
+_JUMPS = ("transition", "spinodal")  # there are none: learning is smooth
+model = BuiltIn(
+    priors.Spherical(),
+    channels.Sign(),
+    f"{__name__}:model",
+    quenched=Notes(source=lecture("Eq. 8"), unlisted=_JUMPS),
+    bayes=Notes(source=lecture("Eq. 9")),
+    annealed=Notes(source=chapter("Fig. 1.4"), unlisted=_JUMPS),
+)
 quenched, bayes, annealed = model.quenched, model.bayes, model.annealed
-quenched._unlisted = annealed._unlisted = ("transition", "spinodal")  # learning is smooth
 thermal, minimise = model.thermal, model.minimise
 
 publish(globals(), "model", "thermal", "minimise")

@@ -10,15 +10,14 @@ from .core.results.sources import our_reading
 from .core.symbolic import symbols
 from .core.symbolic.arguments import ALPHA, Argument
 from .core.symbolic.symbols import alpha, theta
-from .replica.model import MAX_BETA, Perceptron
+from .replica.model import MAX_BETA, BuiltIn, Notes
 from .replica.parts import channels, priors
 
 beta = sympy.Symbol("beta", positive=True)
 SOURCE = our_reading("section 2.6")
 
-_model = Perceptron(priors.Spherical(), channels.Sign())
-_model._address = f"{__name__}:_model"
-_model._details = {"thermal": {"source": SOURCE, "ranges": {"beta": (0, MAX_BETA)}}}
+_NOTES = Notes(source=SOURCE, ranges={"beta": (0, MAX_BETA)})
+_model = BuiltIn(priors.Spherical(), channels.Sign(), f"{__name__}:_model", thermal=_NOTES)
 _students = _model.thermal(sympy.Symbol("beta"))
 epsilon, nu, overlap = _students.epsilon, _students.nu, _students.overlap
 

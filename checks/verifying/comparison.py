@@ -12,11 +12,13 @@ from numerics.core.estimate import stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.symbolic.arguments import exact
+from theory.replica.about import Posterior
+from theory.replica.model import ensemble_of
 
 from ..judging.claim import Lab
 from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
 from . import sampling_faults
-from .experiments import Experiment, Values, experiment_for, quantity_of
+from .experiments import Experiment, Values, experiment_for, quantity_of, siblings
 from .fit import Comparison, Point, fitted
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
@@ -71,7 +73,7 @@ def _on_curve(found: Study, result: Any, j: int, expected: float, values: Values
             shift[off] = expected - _theory(result, own[off], values)
     raw = found[quantity][:, j]
     doubt, flaw = sampling_faults.about_the_errors(raw.samples), ""
-    strayed = _strayed(result._ensemble, load, values, found["overlap"].samples[:, j]) if experiment.local else 0
+    strayed = _strayed(siblings(result), load, values, found["overlap"].samples[:, j]) if experiment.local else 0
     if strayed > _FEW_STRAYS:
         doubt = "at the smaller sizes some runs find the teacher too early; try larger n"
         flaw = doubt if strayed > _MANY_STRAYS else ""
@@ -121,7 +123,7 @@ def at_transition(
     results: Sequence[Any], values: Values, experiment: Experiment, n: Sequence[int], samples: int, seed: int, jobs: int
 ) -> Comparison:
     """Both branches are followed at the predicted alpha. Their potentials and slopes say where they really cross."""
-    ensemble = results[0]._ensemble
+    ensemble = siblings(results[0])
     load = float(ensemble.transition.alpha(**values))
     found = experiment.perform(n, [load], samples, seed, jobs)
     apart = found["merged"].samples[:, 0] == 0
@@ -135,7 +137,7 @@ def at_transition(
 
     def point(result: Any) -> Point:
         own = found.run.p[:, 0] / found.run.n
-        if result._quantity == "transition.alpha":
+        if quantity_of(result) == "transition.alpha":
             lead, slope = kept("lead"), kept("lead_slope").mean
             sizes = _moved(Estimate(-lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom), own)
         else:
@@ -151,7 +153,7 @@ def around_spinodal(
     result: Any, values: Values, experiment: Experiment, n: int, samples: int, seed: int, jobs: int
 ) -> tuple[Estimate, Study]:
     """The share of runs of message passing that leave the poor branch, just below the spinodal and just above."""
-    ensemble = result._ensemble
+    ensemble = siblings(result)
     load, edge = ensemble.spinodal.alpha(**values), ensemble.spinodal.epsilon(**values)
     loads = [load * (1 - BRACKET), load * (1 + BRACKET)]
     found = experiment.perform([n], loads, samples, seed, jobs)
@@ -184,18 +186,19 @@ def _strayed(ensemble: Any, load: float, values: Values, overlaps: np.ndarray) -
 def require_reachable(result: Any, values: Values, experiment: Experiment, loads: np.ndarray) -> None:
     """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
     for load in loads[loads > 0] if experiment.local else ():
-        _require_reachable(result._ensemble, result._quantity, load, values)
+        _require_reachable(result.about, load, values)
 
 
-def _require_reachable(ensemble: Any, quantity: str, load: float, values: Values) -> None:
-    ensemble = ensemble._model.quenched if ensemble._kind == "bayes" else ensemble
+def _require_reachable(about: Any, load: float, values: Values) -> None:
+    posterior = isinstance(about.ensemble, Posterior)
+    ensemble = about.model.quenched if posterior else ensemble_of(about.model, about.ensemble)
     equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, values)
     if any(other < equilibrium - 1e-9 for other in others):
         raise Inconclusive(
             f"at alpha={load:g}, past the transition and short of any spinodal, every known efficient sampler "
             "stays on the metastable branch"
         )
-    if quantity in ("potential", "entropy") and ensemble._kind != "quenched":
+    if about.quantity in ("potential", "entropy") and not posterior:
         try:
             past = load > ensemble.transition.alpha(**values)
         except NoSolution:

@@ -20,6 +20,8 @@ from theory import margin, z
 from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled
 from theory.core.symbolic.symbols import match_names
+from theory.replica.about import About, Annealed, Minimum, Thermal
+from theory.replica.model import ensemble_of
 
 from ..comparing.points import marks
 from ..judging.evidence import Inconclusive
@@ -58,12 +60,16 @@ class Experiment:
 
 def is_modelled(result: Any) -> bool:
     """Whether the result belongs to an ensemble of a `Perceptron`."""
-    return hasattr(getattr(result, "_ensemble", None), "_kind")
+    return isinstance(result.about, About)
+
+
+def siblings(result: Any) -> Any:
+    return ensemble_of(result.about.model, result.about.ensemble)
 
 
 def quantity_of(result: Any) -> str:
     """What a simulation has to measure for this result, such as "epsilon"."""
-    return str(getattr(result, "_quantity", result.name.rpartition(".")[2]))
+    return str(result.about.quantity if is_modelled(result) else result.name.rpartition(".")[2])
 
 
 def experiment_for(result: Any, values: Values) -> Experiment | None:
@@ -83,31 +89,30 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
             return _by_rule(f"rules.{subject}", rule, None, 120, 200)
         found = _by_rule(f"rules.{subject}", rule, Teacher("ising"), 120, 200)
         return replace(found, model=Model([(1, -1, 0), (1, 1, 0)]), discrete=True)
-    ensemble = result._ensemble
-    model, kind = numerical_model(ensemble._model, values), ensemble._kind
-    whole = result._quantity in ("potential", "entropy")
-    if kind == "minimise":
-        loss = _set(ensemble._loss.expr, values)
+    model, ensemble = numerical_model(result.about.model, values), result.about.ensemble
+    whole = quantity_of(result) in ("potential", "entropy")
+    if isinstance(ensemble, Minimum):
+        loss = _set(ensemble.loss.expr, values)
         slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
-        ridge = float(_set(ensemble._ridge, values))
+        ridge = float(_set(ensemble.ridge, values))
         options: dict[str, Any] = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
         found = replace(_by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options), discrete=False)
         # A small training set is often separable, and then only a ridge gives the loss a minimum.
         return found if ridge else replace(found, largest=192, span=3)
-    if kind == "thermal":
-        beta = float(_set(ensemble._beta, values))
+    if isinstance(ensemble, Thermal):
+        beta = float(_set(ensemble.beta, values))
         return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
-    if kind == "annealed":
+    if isinstance(ensemble, Annealed):
         found = _by_learner("annealed Metropolis", _learners.averaged, model, 72, 30, local=True, potential=whole)
         # Small discrete students fall onto the teacher too early.
         return replace(found, largest=168, span=3.5) if model._discrete else found
-    if result._quantity.startswith("transition"):
+    if quantity_of(result).startswith("transition"):
         return _by_learner("message passing from both sides", _learners.coexistence, model, 720, 50, local=True)
-    if model._isotropic and model._noiseless and model._answers_sign and result._quantity in OBSERVABLES:
-        rule = functools.partial(rules.bayes, draws=64) if kind == "bayes" else rules.gibbs
+    if model._isotropic and model._noiseless and model._answers_sign and quantity_of(result) in OBSERVABLES:
+        rule = functools.partial(rules.bayes, draws=64) if ensemble.vote else rules.gibbs
         return _by_rule("a billiard in the version space", rule, None, 96, 200)
     largest = 480 if model._discrete else 240
-    return _by_learner("message passing", _learners.posterior, model, largest, 100, local=True, vote=kind == "bayes")
+    return _by_learner("message passing", _learners.posterior, model, largest, 100, local=True, vote=ensemble.vote)
 
 
 def numerical_model(model: Any, values: Values) -> Model:

@@ -15,7 +15,7 @@ from theory import PrecisionError, ValidityWarning
 from ..judging.claim import MESSAGE_PASSING
 from ..judging.table import cells
 from ..judging.verdicts import Verdict
-from .experiments import quantity_of
+from .experiments import quantity_of, siblings
 
 _AS_PRINTED: dict[str, Any] = {"family": "monospace", "size": 7, "multialignment": "left", "parse_math": False}
 _WIDE = 30  # the ratio of loads from which their axis is logarithmic
@@ -62,9 +62,9 @@ class Verification:
             ax.set_axis_off()
             return ax
         on_curve = "alpha" in self.result.arguments
-        curve = self.result if on_curve else self.result._ensemble.epsilon
+        curve = self.result if on_curve else siblings(self.result).epsilon
         self._draw_theory(curve, self.run.alpha, ax)
-        if getattr(self.result, "_quantity", "") == "spinodal.alpha":
+        if quantity_of(self.result) == "spinodal.alpha":
             ax.axvline(self.result(**self.parameters), linestyle="--", label="spinodal")
         name = quantity_of(curve)
         if hasattr(self.run, name):
@@ -79,7 +79,7 @@ class Verification:
                 "markersize": 4,
                 "label": r"simulation, $n \to \infty$",
             }
-            if getattr(self.result, "_quantity", "") == "transition.alpha":
+            if quantity_of(self.result) == "transition.alpha":
                 ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
             else:
                 ax.errorbar(self.alpha, self.measured.mean, self.measured.error, **look)

@@ -15,13 +15,14 @@ from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning
 from theory.core.results.calling import bind
 from theory.core.results.result import Group, Result
+from theory.replica.about import About, Posterior
 
 from ..judging.claim import Lab
 from ..judging.evidence import Inconclusive, threshold
 from . import finite_size
 from .by_claims import by_claims
 from .comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
-from .experiments import Experiment, Values, experiment_for, is_modelled, quantity_of
+from .experiments import Experiment, Values, experiment_for, is_modelled, quantity_of, siblings
 from .fit import Comparison
 from .verification import Verification
 
@@ -67,7 +68,8 @@ def verify(
             warnings.simplefilter("error", ValidityWarning)
             given: dict[str, Any] = {**values, "alpha": loads} if len(loads) else dict(values)
             result(**given)  # its own refusals come first
-            if not len(loads) and (result._ensemble._kind != "quenched" or result._quantity == "spinodal.epsilon"):  # type: ignore[attr-defined]
+            gibbs = isinstance(result.about, About) and result.about.ensemble == Posterior(vote=False)
+            if not len(loads) and (not gibbs or quantity_of(result) == "spinodal.epsilon"):
                 return by_claims(result, Lab(seed, jobs), [])
             return _by_experiment(result, values, loads, sizes, samples, seed, jobs)
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning) as reason:
@@ -105,12 +107,12 @@ def _by_experiment(
     if np.isinf(loads).any():
         raise Inconclusive("alpha=oo cannot be simulated")
     experiment: Any = experiment_for(result, values)
-    quantity = getattr(result, "_quantity", "")
+    quantity = quantity_of(result)
     require_reachable(result, values, experiment, loads)
     grains = _coarsest_grains(result, values, experiment, loads)
     grain = max(grains)
     # A curve is simulated at the loads given, and a spinodal on either side of its own.
-    tried = list(loads) or [getattr(result._ensemble, quantity.partition(".")[0]).alpha(**values)]
+    tried = list(loads) or [getattr(siblings(result), quantity.partition(".")[0]).alpha(**values)]
     if quantity == "spinodal.alpha":
         n, tried, count = [max(sizes or [800])], [tried[0] * (1 + x) for x in (-BRACKET, BRACKET)], samples or 64
     else:
@@ -153,7 +155,7 @@ def _coarsest_grains(result: Any, values: Values, experiment: Experiment, loads:
     grains = [max(finite_size.of_teacher(model), finite_size.of_examples(model, load)) for load in list(loads) or [0]]
     if not (experiment.discrete and quantity in ("epsilon", "test_error")):
         return grains
-    overlaps = result._ensemble.overlap(alpha=loads, **values) if is_modelled(result) else np.cos(np.pi * result(loads))
+    overlaps = siblings(result).overlap(alpha=loads, **values) if is_modelled(result) else np.cos(np.pi * result(loads))
     return [max(grain, finite_size.of_student(model, overlap)) for grain, overlap in zip(grains, overlaps, strict=True)]
 
 

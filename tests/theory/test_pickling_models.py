@@ -8,6 +8,7 @@ import pytest
 import sympy
 
 from theory import Perceptron, channels, ising, losses, priors, spherical, temperature, z
+from theory.replica.about import About, Annealed, Minimum, Posterior, Thermal
 
 MODEL = Perceptron(priors.Discrete([-1, 1], [2, 3]), channels.Flip(sympy.Symbol("eta")))
 
@@ -47,3 +48,14 @@ def test_results_pass_through_process_workers():
     results = [MODEL.bayes.epsilon, MODEL.minimise(losses.Square(), 1).epsilon]
     here = [result(1, eta=0.1) for result in results]
     assert joblib.Parallel(2)(joblib.delayed(result)(1, eta=0.1) for result in results) == here
+
+
+def test_a_result_says_what_it_is_about():
+    model = Perceptron(priors.Gaussian(), channels.Sign())
+    hinge = losses.Hinge()
+    assert model.bayes.epsilon.about == About(model, Posterior(vote=True), "epsilon")
+    assert model.thermal(2).spinodal.alpha.about == About(model, Thermal(2), "spinodal.alpha")
+    assert model.minimise(hinge, 1).overlap.about == About(model, Minimum(hinge, 1), "overlap")
+    assert ising.annealed.entropy.about == About(ising.model, Annealed(), "entropy")
+    assert ising.model.annealed is ising.annealed
+    assert ising.annealed.exponent.about is ising.high_temperature.epsilon.about is None

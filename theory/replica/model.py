@@ -2,13 +2,15 @@
 
 import functools
 import pkgutil
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict
 
 import sympy
 
 from ..core.results.methods import Exact
 from ..core.results.result import rename
+from ..core.results.sources import Erratum
+from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
 from .ensembles.ensemble import Ensemble
 from .ensembles.recipe import Calculation
@@ -21,6 +23,15 @@ MAX_BETA = 300
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
 ERRORS = ("overlap", "epsilon", "test_error")
 STATE = (*ERRORS, "potential", "entropy")
+
+
+class Notes(TypedDict, total=False):
+    """What a subject adds to an ensemble: errata by quantity, ranges by parameter, and members to leave unlisted."""
+
+    source: str
+    errata: Mapping[str, Sequence[Erratum]]
+    ranges: Mapping[str, tuple[float, float]]
+    unlisted: Sequence[str]
 
 
 class Perceptron:
@@ -42,91 +53,123 @@ class Perceptron:
         if not isinstance(channel, Likelihood):
             raise ValueError(f"the channel must be one of theory.channels, such as channels.Sign(), not {channel!r}")
         self.prior, self.channel = prior, channel
-        self._details: dict[str, dict[str, Any]] = {}  # a built-in subject's sources and errata, by ensemble
-        self._address = ""  # where a built-in model is found, as "module:name"
 
     @functools.cached_property
     def quenched(self) -> Ensemble:
         """One student from the posterior; without noise, from the version space (the Gibbs rule)."""
-        return self._ensemble("quenched", STATE, lambda values: posterior.derive(*self._at(values), vote=False))
+        return self._ensemble("quenched", Posterior(vote=False), STATE)
 
     @functools.cached_property
     def bayes(self) -> Ensemble:
         """The majority vote of the posterior's students."""
-        return self._ensemble("bayes", ERRORS, lambda values: posterior.derive(*self._at(values), vote=True))
+        return self._ensemble("bayes", Posterior(vote=True), ERRORS)
 
     @functools.cached_property
     def annealed(self) -> Ensemble:
         """The posterior's weight, averaged over the examples before its logarithm is taken."""
-        return self._ensemble("annealed", STATE, lambda values: annealed.derive(*self._at(values)))
+        return self._ensemble("annealed", Annealed(), STATE)
 
     def thermal(self, beta: Any) -> Ensemble:
         """One student from the prior times exp(-beta mistakes). `beta` is a number up to 300, or a symbol."""
-        return self._thermal(_read_beta(beta, self.channel))
+        beta = _read_beta(beta, self.channel)
+        return self.quenched if beta is sympy.oo else self._thermal(beta)
 
     def minimise(self, loss: Convex, ridge: Any) -> Ensemble:
         """The real weights that minimise the summed loss plus ridge times half their squared length."""
         if not isinstance(loss, Convex):
             raise ValueError(f"the loss must be one of theory.losses, such as losses.Hinge(), not {loss!r}")
-        ridge = parameter("ridge", ridge, 0, ends="[)")
+        return self._minimise(loss, _read_ridge(ridge))
 
-        def calculate(values: Exact) -> Calculation:
-            return minimum.derive(
-                *self._at(values), loss._at(values), parameter("ridge", ridge.subs(values), 0, ends="[)")
-            )
+    @functools.lru_cache(maxsize=64)  # noqa: B019
+    def _thermal(self, beta: sympy.Expr) -> Ensemble:
+        return self._ensemble("thermal", Thermal(beta), (*STATE, "nu"), (beta,), beta.free_symbols)
 
-        found = self._ensemble("minimise", ERRORS, calculate, (loss, ridge), loss._symbols | ridge.free_symbols)
-        found._loss, found._ridge = loss, ridge  # type: ignore[attr-defined]
+    @functools.lru_cache(maxsize=64)  # noqa: B019
+    def _minimise(self, loss: Convex, ridge: sympy.Expr) -> Ensemble:
+        found = self._ensemble(
+            "minimise", Minimum(loss, ridge), ERRORS, (loss, ridge), loss._symbols | ridge.free_symbols
+        )
         if ridge == 0 and not found._parameters:
             found._solved(())  # refuses at once if the data are always separable
         return found
 
-    @functools.lru_cache(maxsize=64)  # noqa: B019
-    def _thermal(self, beta: sympy.Expr) -> Ensemble:
-        if beta is sympy.oo:
-            return self.quenched
-
-        def calculate(values: Exact) -> Calculation:
-            prior, channel = self._at(values)
-            known = _read_beta(_from_above(beta, values), channel)
-            if known is sympy.oo:
-                return posterior.derive(prior, channel, vote=False, cold=True)
-            return thermal.derive(prior, channel, known)
-
-        found = self._ensemble("thermal", (*STATE, "nu"), calculate, (beta,), beta.free_symbols)
-        found._beta = beta  # type: ignore[attr-defined]
-        return found
-
-    def _at(self, values: Exact) -> tuple[Prior, Likelihood]:
-        return (self.prior._at(values), self.channel._at(values)) if values else (self.prior, self.channel)
+    def _calculate(self, learning: Learning, values: Exact) -> Calculation:
+        prior, channel = (self.prior._at(values), self.channel._at(values)) if values else (self.prior, self.channel)
+        match learning:
+            case Posterior(vote):
+                return posterior.derive(prior, channel, vote=vote)
+            case Annealed():
+                return annealed.derive(prior, channel)
+            case Thermal(beta):
+                if (beta := _read_beta(_from_above(beta, values), channel)) is sympy.oo:
+                    return posterior.derive(prior, channel, vote=False, cold=True)
+                return thermal.derive(prior, channel, beta)
+            case Minimum(loss, ridge):
+                return minimum.derive(prior, channel, loss._at(values), _read_ridge(ridge.subs(values)))
 
     def _ensemble(
         self,
-        kind: str,
+        name: str,
+        learning: Learning,
         quantities: Sequence[str],
-        calculate: Callable[[Exact], Calculation],
-        given: tuple[Any, ...] = (),
-        symbols: Any = (),
+        given: tuple[object, ...] = (),
+        symbols: Iterable[sympy.Symbol] = (),
     ) -> Ensemble:
-        details: dict[str, Any] = {
-            "source": "derived from the model's definition",
-            "status": "annealed" if kind == "annealed" else "replica-symmetric",
-            "max_digits": MAX_NESTED_DIGITS if self.channel._needs_quadrature else MAX_DIGITS,
-            "parameters": sorted({*self.prior._symbols, *self.channel._symbols, *symbols}, key=str),
-        }
-        doc = getattr(type(self), kind).__doc__
-        found: Any = Ensemble(doc, calculate, quantities, **details | self._details.get(kind, {}))
-        found._kind, found._model = kind, self
-        found._recipe = (getattr(self, kind), given) if given else (getattr, (self, kind))
-        rename(found, f"{self!r}.{kind}" + (f"({', '.join(map(str, given))})" if given else ""))
+        found = Ensemble(
+            getattr(Perceptron, name).__doc__,
+            functools.partial(self._calculate, learning),
+            quantities,
+            parameters=sorted({*self.prior._symbols, *self.channel._symbols, *symbols}, key=str),
+            about=functools.partial(About, self, learning),
+            recipe=(ensemble_of, (self, learning)),
+            status="annealed" if learning == Annealed() else "replica-symmetric",
+            max_digits=MAX_NESTED_DIGITS if self.channel._needs_quadrature else MAX_DIGITS,
+            **self._notes(name),
+        )
+        rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
         return found
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def _notes(self, ensemble: str) -> Notes:
+        return {"source": "derived from the model's definition"}
+
+    def __reduce__(self) -> tuple[object, ...]:
         """Generated code cannot be pickled, so a copy derives its own."""
-        return (pkgutil.resolve_name, (self._address,)) if self._address else (Perceptron, (self.prior, self.channel))
+        return Perceptron, (self.prior, self.channel)
 
     def __repr__(self) -> str:
         return f"Perceptron({self.prior!r}, {self.channel!r})"
+
+
+class BuiltIn(Perceptron):
+    """The model of a subject, with notes on its ensembles by name. `address` finds it, as "module:name"."""
+
+    def __init__(self, prior: Prior, channel: Likelihood, address: str, **notes: Notes) -> None:
+        super().__init__(prior, channel)
+        self._address, self._noted = address, notes
+        self.__doc__ = Perceptron.__doc__
+
+    def _notes(self, ensemble: str) -> Notes:
+        return super()._notes(ensemble) | self._noted.get(ensemble, {})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return pkgutil.resolve_name, (self._address,)
+
+
+def ensemble_of(model: Perceptron, learning: Learning) -> Ensemble:
+    """The ensemble that a result's `about` names."""
+    match learning:
+        case Posterior(vote):
+            return model.bayes if vote else model.quenched
+        case Annealed():
+            return model.annealed
+        case Thermal(beta):
+            return model.thermal(beta)
+        case Minimum(loss, ridge):
+            return model.minimise(loss, ridge)
+
+
+def _read_ridge(ridge: object) -> sympy.Expr:
+    return parameter("ridge", ridge, 0, ends="[)")
 
 
 def _read_beta(beta: Any, channel: Likelihood) -> sympy.Expr:

@@ -53,7 +53,11 @@ class _Event(_Pickled, Group):
 
 
 class Ensemble(_Pickled, Group):
-    """The students that one way of learning gives. `calculate(values)` derives it with those parameters set."""
+    """The students that one way of learning gives. `calculate(values)` derives it with those parameters set.
+
+    `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
+    members, which need no solver.
+    """
 
     def __init__(
         self,
@@ -65,9 +69,14 @@ class Ensemble(_Pickled, Group):
         ranges: Mapping[str, tuple[Any, Any]] | None = None,
         load: sympy.Symbol = alpha,
         errata: Mapping[str, Sequence[Erratum]] | None = None,
+        about: Callable[[str], object] = lambda quantity: None,
+        recipe: tuple[Callable[..., "Ensemble"], tuple[object, ...]] | None = None,
+        unlisted: Sequence[str] = (),
+        others: Mapping[str, Result] | None = None,
         **details: Any,
     ) -> None:
         super().__init__(doc)
+        self._about, self._recipe, self._unlisted = about, recipe, tuple(unlisted)
         self._calculate = functools.lru_cache(256)(
             lambda values: calculate(dict(zip(parameters, values, strict=False)))
         )
@@ -80,6 +89,7 @@ class Ensemble(_Pickled, Group):
         if "potential" in quantities:
             self.transition = self._point("transition", "at the first jump of the equilibrium")
             self.spinodal = self._point("spinodal", "where the poor branch ends")
+        vars(self).update(others or {})
 
     @property
     def equations(self) -> ByName:
@@ -113,9 +123,9 @@ class Ensemble(_Pickled, Group):
             method=method,
             errata=self._errata.get(quantity, ()),
             doc=f"{text}.\n\n{self.__doc__}",
+            about=self._about(quantity),
             **self._details,
         )
-        found._ensemble, found._quantity = self, quantity
         found._recipe = operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)
         return found
 
