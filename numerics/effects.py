@@ -22,7 +22,8 @@ from .core.running.trials import repeat_each
 from .core.running.workers import affordable_jobs
 from .perceptron._margins import NotSeparable
 from .teaching import student as _students
-from .teaching.simulate import MAX_INPUTS, MAX_POINTS, Rule
+from .teaching.simulate import MAX_INPUTS, MAX_POINTS
+from .teaching.student import Rule
 from .teaching.teacher import sgn
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]

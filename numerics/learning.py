@@ -16,7 +16,7 @@ from .perceptron._margins import NotSeparable, certified_margin
 from .teaching import patterns as _patterns
 from .teaching import student as _students
 from .teaching.student import Student
-from .teaching.teacher import Teacher
+from .teaching.teacher import Teacher, lesson
 
 __all__ = [
     "NotSeparable",
@@ -48,8 +48,8 @@ def training_set(
     if not isinstance(teacher, Teacher | None):
         raise ValueError(f"teacher must be a Teacher, not a {type(teacher).__name__}")
     teacher = teacher or Teacher()
-    weights, X = teacher._draw(rng, n), _patterns.drawn(draw, rng, p, n)
-    return X, teacher._labels(X @ weights / np.sqrt(n), rng), Student(weights, teacher.threshold)
+    weights, X, y = lesson(teacher, draw, n, p, rng)
+    return X, y, Student(weights, teacher.threshold)
 
 
 def distance(student: Any, teacher: Any, X: Any) -> np.ndarray:

@@ -13,7 +13,7 @@ from sympy import Rational
 
 import numerics.bounds as measured
 from numerics import Estimate, rules
-from numerics.core.estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, freedom_of, stacked
 from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
 
 from ..judging.claim import Lab, digits, simulation, symbolic
@@ -380,5 +380,5 @@ def worst_gap_in_the_plane(lab: Lab) -> Equality:
     """With two inputs the exact worst gap falls as 1/sqrt(alpha)."""
     loads = [50, 200, 800]
     found = stacked([measured.worst_gap(2, load, **_run(lab, 3000, load)) for load in loads])
-    scaled = Estimate(found.mean * np.sqrt(loads), found.error * np.sqrt(loads), None, found._freedom)
+    scaled = Estimate(found.mean * np.sqrt(loads), found.error * np.sqrt(loads), None, freedom_of(found))
     return Equality(bounds.planar_gap(1), extrapolated(loads, scaled, powers=(0.5,)))

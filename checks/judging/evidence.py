@@ -12,6 +12,7 @@ import sympy
 from scipy import special
 
 from numerics import Estimate
+from numerics.core.estimate import freedom_of, misfit_of
 from theory.core.symbolic.arguments import exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
@@ -167,7 +168,7 @@ class Equality:
         resolution = max(min(resolved), 1e-9) if resolved else None
         worst = float(expected[i]), float(mean[i]), float(error[i])
         found = Finding(_either(abs(z[i]) <= limit), *worst, resolution, float(z[i]), scores=tuple(z.tolist()))
-        if found.passed and self.measured._misfit < UNDECIDED:  # then the constant of the fit means nothing
+        if found.passed and misfit_of(self.measured) < UNDECIDED:  # then the constant of the fit means nothing
             return replace(found, verdict="inconclusive", note=LAWLESS)
         if found.passed and (resolution or 0) > COARSEST:
             return replace(found, verdict="inconclusive", note=_TOO_FEW + "the error bars are too wide", too_few=True)
@@ -256,7 +257,7 @@ def dropped(count: int, runs: int, why: str) -> tuple[str, str]:
 
 def threshold(measured: Estimate, tails: int) -> float:
     """The number of standard errors at which `tails` one-sided tests share one false alarm's chance."""
-    return float(-special.stdtrit(min(measured._freedom, 1e9), FALSE_ALARM / tails))
+    return float(-special.stdtrit(min(freedom_of(measured), 1e9), FALSE_ALARM / tails))
 
 
 def _listed(values: Any) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numerics import Estimate
-from numerics.core.estimate import stacked
+from numerics.core.estimate import freedom_of, stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.symbolic.arguments import exact
@@ -116,7 +116,7 @@ def _recovered(found: Study, result: Any, j: int, expected: float) -> Point:
 
 
 def _moved(estimate: Estimate, shift: Any) -> Estimate:
-    return Estimate(estimate.mean + shift, np.maximum(estimate.error, _ROUNDING), None, estimate._freedom)
+    return Estimate(estimate.mean + shift, np.maximum(estimate.error, _ROUNDING), None, freedom_of(estimate))
 
 
 def at_transition(
@@ -139,7 +139,7 @@ def at_transition(
         own = found.run.p[:, 0] / found.run.n
         if quantity_of(result) == "transition.alpha":
             lead, slope = kept("lead"), kept("lead_slope").mean
-            sizes = _moved(Estimate(-lead.mean / slope, lead.error / np.abs(slope), None, lead._freedom), own)
+            sizes = _moved(Estimate(-lead.mean / slope, lead.error / np.abs(slope), None, freedom_of(lead)), own)
         else:
             # Each p / n is a little off the transition. The shift must not come from the result that is being tested.
             there, *poor = (max(_on_stable_branches(ensemble, "epsilon", a, values)) for a in (load, *own))

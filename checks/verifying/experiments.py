@@ -13,9 +13,11 @@ import numpy as np
 import sympy
 
 from numerics import Teacher, rules, simulate
-from numerics.perceptron import Model, _learners
+from numerics.perceptron import _learners
+from numerics.perceptron._model import Definition
 from numerics.perceptron._study import Study, study
 from numerics.teaching.run import OBSERVABLES
+from numerics.teaching.student import sees_teacher
 from theory import margin, z
 from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled
@@ -43,7 +45,7 @@ class Experiment:
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
     span: float = 6  # the largest size over the smallest
-    model: Model = field(default_factory=Model)
+    model: Definition = field(default_factory=Definition)
     discrete: bool = False  # whether the students' weights take the values of a discrete prior
 
     def sizes(self, loads: Sequence[float], wanted: float = 0) -> list[int]:
@@ -78,17 +80,12 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
         subject, _, observable = result.name.partition(".")
         rule = getattr(rules, subject, None)
         # An adversary's search gives only a bound on the error.
-        if (
-            not rule
-            or hasattr(rule, "_sees_teacher")
-            or observable not in OBSERVABLES
-            or result.arguments != ("alpha",)
-        ):
+        if not rule or sees_teacher(rule) or observable not in OBSERVABLES or result.arguments != ("alpha",):
             return None
         if subject not in _ISING_RULES:
             return _by_rule(f"rules.{subject}", rule, None, 120, 200)
         found = _by_rule(f"rules.{subject}", rule, Teacher("ising"), 120, 200)
-        return replace(found, model=Model([(1, -1, 0), (1, 1, 0)]), discrete=True)
+        return replace(found, model=Definition([(1, -1, 0), (1, 1, 0)]), discrete=True)
     model, ensemble = numerical_model(result.about.model, values), result.about.ensemble
     whole = quantity_of(result) in ("potential", "entropy")
     if isinstance(ensemble, Minimum):
@@ -105,23 +102,23 @@ def experiment_for(result: Any, values: Values) -> Experiment | None:
     if isinstance(ensemble, Annealed):
         found = _by_learner("annealed Metropolis", _learners.averaged, model, 72, 30, local=True, potential=whole)
         # Small discrete students fall onto the teacher too early.
-        return replace(found, largest=168, span=3.5) if model._discrete else found
+        return replace(found, largest=168, span=3.5) if model.discrete else found
     if quantity_of(result).startswith("transition"):
         return _by_learner("message passing from both sides", _learners.coexistence, model, 720, 50, local=True)
-    if model._isotropic and model._noiseless and model._answers_sign and quantity_of(result) in OBSERVABLES:
+    if model.isotropic and model.noiseless and model.answers_sign and quantity_of(result) in OBSERVABLES:
         rule = functools.partial(rules.bayes, draws=64) if ensemble.vote else rules.gibbs
         return _by_rule("a billiard in the version space", rule, None, 96, 200)
-    largest = 480 if model._discrete else 240
+    largest = 480 if model.discrete else 240
     return _by_learner("message passing", _learners.posterior, model, largest, 100, local=True, vote=ensemble.vote)
 
 
-def numerical_model(model: Any, values: Values) -> Model:
+def numerical_model(model: Any, values: Values) -> Definition:
     """A `theory.Perceptron` with its parameters set, as `numerics` takes it."""
     components = [[float(_set(x, values)) for x in part] for part in model.prior.components]
     likelihood = match_names(_set(model.channel.likelihood, values), z)
-    found = Model(components, _function(likelihood, z), model.prior.spherical)
+    found = Definition(components, _function(likelihood, z), model.prior.spherical)
     breaks = np.unique(np.round([place for place, width in marks(likelihood, "z", {}) if not width], 12))
-    if (np.diff(breaks) < _MIN_CELLS * found._chance._step).any():
+    if (np.diff(breaks) < _MIN_CELLS * found.chance.cell).any():
         raise Inconclusive(
             "two breakpoints of the likelihood are too close, beside the field's spread, to be simulated"
         )
@@ -142,10 +139,10 @@ def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> Any:
 
 
 def _by_learner(
-    method: str, learner: Any, model: Model, largest: int, samples: int, local: bool = False, **options: Any
+    method: str, learner: Any, model: Definition, largest: int, samples: int, local: bool = False, **options: Any
 ) -> Experiment:
     perform = functools.partial(study, method, functools.partial(learner, model, **options))
-    return Experiment(method, perform, largest, samples, local, model=model, discrete=model._discrete)
+    return Experiment(method, perform, largest, samples, local, model=model, discrete=model.discrete)
 
 
 def _by_rule(method: str, rule: Any, teacher: Teacher | None, largest: int, samples: int) -> Experiment:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.perceptron import Model
+from numerics.perceptron._model import Definition
 
 AMPLE = 3  # times the least size, from where on a disagreement counts
 _SEVERAL = 3
@@ -24,23 +24,23 @@ class Grain(NamedTuple):
         return f"a run has rather few {self.what}; try larger n" if n < AMPLE * self.size else ""
 
 
-def of_examples(model: Model, load: float) -> Grain:
+def of_examples(model: Definition, load: float) -> Grain:
     """At alpha = 0 none are needed."""
-    positive = float(model._chance.blurred(np.zeros(1), model._power)[0, 0])
+    positive = float(model.chance.blurred(np.zeros(1), model.power)[0, 0])
     rarer = max(min(positive, 1 - positive), 1e-30)
     return Grain(_SEVERAL / rarer / load if load else 0, "examples" + " with the rarer label" * (rarer < 0.25))
 
 
-def of_teacher(model: Model) -> Grain:
+def of_teacher(model: Definition) -> Grain:
     """A prior with heavier tails than the Gaussian puts the teacher's length into a few weights."""
-    means, variances = model._means, model._variances
-    kurtosis = model._weights @ (means**4 + 6 * means**2 * variances + 3 * variances**2) / model._power**2
+    means, variances = model.means, model.variances
+    kurtosis = model.weights @ (means**4 + 6 * means**2 * variances + 3 * variances**2) / model.power**2
     return Grain(max(5 * (kurtosis - 3), 0), "of the teacher's large weights")
 
 
-def of_student(model: Model, overlap: float) -> Grain:
+def of_student(model: Definition, overlap: float) -> Grain:
     """For a discrete student. Its error goes as the square root of the number of its wrong weights."""
-    if not model._discrete or overlap == 1:
+    if not model.discrete or overlap == 1:
         return Grain(0, "")
-    share = 2 * (1 - overlap) * model._power / np.diff(np.unique(model._means)).min() ** 2
+    share = 2 * (1 - overlap) * model.power / np.diff(np.unique(model.means)).min() ** 2
     return Grain(_SEVERAL / share, "wrong weights")

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from numerics import Estimate
-from numerics.core.estimate import extrapolated, stacked
+from numerics.core.estimate import extrapolated, misfit_of, stacked
 from numerics.perceptron._study import Study
 
 from ..judging.evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
@@ -90,7 +90,7 @@ class Comparison:
                 point.sizes and sampling_faults.about_the_fit(self._n, point.sizes, point.expected, count)
             )
             return ("doubted", f"{gap}, but {but}") if but else ("fail", gap)
-        if flaw := point.flaw or LAWLESS * (point.measured._misfit * count < UNDECIDED):
+        if flaw := point.flaw or LAWLESS * (misfit_of(point.measured) * count < UNDECIDED):
             return "flawed", f"{at.strip()}, " * bool(at) + flaw
         if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
             return "pass", ""

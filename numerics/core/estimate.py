@@ -38,6 +38,14 @@ class Estimate:
         return f"Estimate(mean={mean}, error={error})"
 
 
+def freedom_of(estimate: Estimate) -> float:
+    return estimate._freedom  # noqa: SLF001 - a public attribute would be a promise to users
+
+
+def misfit_of(estimate: Estimate) -> float:
+    return estimate._misfit  # noqa: SLF001 - as above
+
+
 def _text(values: Any) -> str:
     if np.ma.is_masked(values):  # the numbers under a mask mean nothing
         return str(np.ma.round(values, 5))
@@ -47,8 +55,8 @@ def _text(values: Any) -> str:
 def stacked(estimates: Sequence[Estimate]) -> Estimate:
     """Independent estimates along a new first axis."""
     means, errors = np.array([e.mean for e in estimates]), np.array([e.error for e in estimates])
-    fits = [e._misfit for e in estimates if e._misfit < 1]
-    return Estimate(means, errors, None, min(e._freedom for e in estimates), _worst(fits))
+    fits = [misfit_of(e) for e in estimates if misfit_of(e) < 1]
+    return Estimate(means, errors, None, min(freedom_of(e) for e in estimates), _worst(fits))
 
 
 def misfit(n: np.ndarray, estimate: Estimate, *powers: float) -> float:
@@ -60,7 +68,7 @@ def misfit(n: np.ndarray, estimate: Estimate, *powers: float) -> float:
         estimate.mean / estimate.error,
     )
     squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
-    return float(fdtrc(spare, min(estimate._freedom, 1e6), squares / spare))
+    return float(fdtrc(spare, min(freedom_of(estimate), 1e6), squares / spare))
 
 
 def _worst(chances: Sequence[float]) -> float:
@@ -90,7 +98,7 @@ def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[fl
     rows = np.array([np.linalg.pinv(design / s[:, None])[0] / s for s in smooth.T]).T
     shape = np.shape(estimate.mean)[1:]
     mean, error = (rows * means).sum(axis=0), np.sqrt(((rows * errors) ** 2).sum(axis=0))
-    columns = (Estimate(*pair, None, estimate._freedom) for pair in zip(means.T, errors.T, strict=True))
+    columns = (Estimate(*pair, None, freedom_of(estimate)) for pair in zip(means.T, errors.T, strict=True))
     noisy = (x for x in columns if (x.error > 1e-12 * np.abs(x.mean)).all())  # an exact value has only its rounding
     chance = _worst([misfit(n, column, 0, *powers) for column in noisy])
-    return Estimate(mean.reshape(shape), error.reshape(shape), None, estimate._freedom, chance)
+    return Estimate(mean.reshape(shape), error.reshape(shape), None, freedom_of(estimate), chance)

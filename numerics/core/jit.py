@@ -19,7 +19,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return lambda function: kernel(function, **options)
     compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError, OSError):  # a read-only install with no home folder has nowhere to cache
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function)  # noqa: SLF001 - Numba has no other way to take a cache
     return compiled
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import xlogy
 
+from ..teaching.patterns import gaussian
 from ..teaching.student import angle
-from ..teaching.teacher import sgn
+from ..teaching.teacher import draw_weights, lesson, sgn
 from ._convex import NoMinimum, minimise
-from ._message_passing import Beliefs, message_passing
-from ._metropolis import annealed, metropolis
+from ._message_passing import Beliefs, fixed_point, slope_of
+from ._metropolis import annealed, at_temperature
 from ._mixing import CannotMix
-from ._model import Model
+from ._model import Definition
 from ._profile import Function
 
 Counts = dict[str, float]
@@ -22,58 +23,60 @@ _DRAWS = 16
 _STRATA = 4
 
 
-def posterior(model: Model, n: int, p: int, rng: np.random.Generator, *, vote: bool) -> Counts:
+def posterior(model: Definition, n: int, p: int, rng: np.random.Generator, *, vote: bool) -> Counts:
     """Message passing, and then either students drawn from its beliefs or their majority vote."""
-    teacher, X, y = _lesson(model, n, p, rng)
-    beliefs = message_passing(model, X, y, rng)
+    teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
+    beliefs = fixed_point(model, X, y, rng)
     return _from_beliefs(model, beliefs, teacher, X, y, rng, vote)
 
 
-def coexistence(model: Model, n: int, p: int, rng: np.random.Generator) -> Counts:
+def coexistence(model: Definition, n: int, p: int, rng: np.random.Generator) -> Counts:
     """The poor branch, and by how much the branch that holds the teacher outweighs it."""
-    teacher, X, y = _lesson(model, n, p, rng)
-    poor = message_passing(model, X, y, rng)
-    if model._discrete and len(model._chance.cuts):  # that branch is the teacher alone
-        slope = float(np.log(model._likelihood(y, X @ teacher / np.sqrt(n))).mean())
-        potential, spread = slope * p / n - model._surprise(teacher), 0.0
+    teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
+    poor = fixed_point(model, X, y, rng)
+    if model.discrete and len(model.chance.cuts):  # that branch is the teacher alone
+        slope = float(np.log(model.likelihood(y, X @ teacher / np.sqrt(n))).mean())
+        potential, spread = slope * p / n - model.surprise(teacher), 0.0
     else:
-        good = message_passing(model, X, y, rng, start=teacher)
-        slope, potential, spread = good._slope, good.potential, good.variance.mean()
+        good = fixed_point(model, X, y, rng, start=teacher)
+        slope, potential, spread = slope_of(good), good.potential, good.variance.mean()
     merged = poor.certain or poor.variance.mean() < 1.2 * spread
-    lead = {"lead": potential - poor.potential, "lead_slope": slope - poor._slope, "merged": float(merged)}
+    lead = {"lead": potential - poor.potential, "lead_slope": slope - slope_of(poor), "merged": float(merged)}
     return _from_beliefs(model, poor, teacher, X, y, rng, vote=False) | lead
 
 
-def thermal(model: Model, n: int, p: int, rng: np.random.Generator, *, beta: float, potential: bool = False) -> Counts:
+def thermal(
+    model: Definition, n: int, p: int, rng: np.random.Generator, *, beta: float, potential: bool = False
+) -> Counts:
     """Metropolis. The slope of the potential in beta is minus the mistakes, which gives it by quadrature."""
-    teacher, X, y = _lesson(model, n, p, rng)
+    teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
 
     def nu(students: np.ndarray) -> float:
-        return _training_error(students, model._answer, X, y)
+        return _training_error(students, model.answer, X, y)
 
-    students = metropolis(model, X, y, rng, beta, _DRAWS)
-    found = _scores(model, _facing(model, students, teacher), model._answer, teacher, rng) | {"nu": nu(students)}
+    students = at_temperature(model, X, y, rng, beta, _DRAWS)
+    found = _scores(model, _facing(model, students, teacher), model.answer, teacher, rng) | {"nu": nu(students)}
     if potential:
         nodes, weights = _stratified(beta, rng)
-        mistakes = [nu(metropolis(model, X, y, rng, x, _DRAWS)) for x in nodes]
+        mistakes = [nu(at_temperature(model, X, y, rng, x, _DRAWS)) for x in nodes]
         found["potential"] = -p / n * float(weights @ mistakes)
-        found["entropy"] = found["potential"] + p / n * beta * found["nu"] + model._surprise(students)
+        found["entropy"] = found["potential"] + p / n * beta * found["nu"] + model.surprise(students)
     return found
 
 
-def averaged(model: Model, n: int, p: int, rng: np.random.Generator, *, potential: bool = False) -> Counts:
+def averaged(model: Definition, n: int, p: int, rng: np.random.Generator, *, potential: bool = False) -> Counts:
     """The annealed ensemble. One more example multiplies its total weight by the mean chance of a fresh label."""
-    teacher = model.teacher._draw(rng, n)
+    teacher = draw_weights(model.teacher, rng, n)
 
     def fresh(students: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For fresh examples, the students' likelihoods and their mistakes."""
         own, theirs = _fields(students, teacher, rng)
-        y = sgn(model._chance(theirs) - rng.random(theirs.shape))
-        return model._likelihood(y, own), model._answer(own) != y
+        y = sgn(model.chance(theirs) - rng.random(theirs.shape))
+        return model.likelihood(y, own), model.answer(own) != y
 
     students = annealed(model, teacher, p, rng, _DRAWS)
     weight, wrong = fresh(students)
-    found = _scores(model, _facing(model, students, teacher), model._answer, teacher, rng)
+    found = _scores(model, _facing(model, students, teacher), model.answer, teacher, rng)
     found["nu"] = float(np.sum(weight * wrong) / weight.sum())
     if potential:
         nodes, weights = _stratified(p / n, rng)
@@ -81,14 +84,14 @@ def averaged(model: Model, n: int, p: int, rng: np.random.Generator, *, potentia
         slopes = [np.log(fresh(annealed(model, teacher, int(k), rng, _DRAWS))[0].mean()) for k in earlier]
         found["potential"] = float(weights @ slopes)
         energy = -xlogy(weight, weight).sum() / weight.sum()
-        found["entropy"] = found["potential"] + p / n * energy + model._surprise(students)
+        found["entropy"] = found["potential"] + p / n * energy + model.surprise(students)
     return found
 
 
 def minimiser(
-    model: Model, n: int, p: int, rng: np.random.Generator, *, loss: Function, slope: Function, ridge: float
+    model: Definition, n: int, p: int, rng: np.random.Generator, *, loss: Function, slope: Function, ridge: float
 ) -> Counts:
-    teacher, X, y = _lesson(model, n, p, rng)
+    teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
     try:
         students = (minimise(X, y, loss, slope, ridge) if p else rng.standard_normal(n))[None]
     except NoMinimum:
@@ -98,14 +101,8 @@ def minimiser(
     return _scores(model, students, sgn, teacher, rng) | {"nu": _training_error(students, sgn, X, y)}
 
 
-def _lesson(model: Model, n: int, p: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    teacher = model.teacher
-    weights, X = teacher._draw(rng, n), rng.standard_normal((p, n))
-    return weights, X, teacher._labels(X @ weights / np.sqrt(n), rng)
-
-
 def _from_beliefs(
-    model: Model,
+    model: Definition,
     beliefs: Beliefs,
     teacher: np.ndarray,
     X: np.ndarray,
@@ -114,16 +111,16 @@ def _from_beliefs(
     vote: bool,
 ) -> Counts:
     n, spread = len(teacher), beliefs.variance.mean()
-    students, answer = beliefs.draw(rng, _DRAWS), model._answer
+    students, answer = beliefs.draw(rng, _DRAWS), model.answer
     if vote:
-        students = beliefs.mean[None] * (np.mean(beliefs.mean**2) > 1e-3 * spread or not model._mirrored)
-    if vote and spread and not model._answers_sign:
+        students = beliefs.mean[None] * (np.mean(beliefs.mean**2) > 1e-3 * spread or not model.mirrored)
+    if vote and spread and not model.answers_sign:
         answer = functools.partial(_majority, model, spread)
     elif vote and not students.any():  # a tied vote is a guess
         students = beliefs.draw(rng)
-    side = -1 if model._mirrored and beliefs.mean @ teacher < 0 else 1
+    side = -1 if model.mirrored and beliefs.mean @ teacher < 0 else 1
     # The teacher is itself a draw from the posterior, so its energy is the posterior's.
-    energy = model._surprise(teacher) - np.log(model._likelihood(y, X @ teacher / np.sqrt(n))).sum() / n
+    energy = model.surprise(teacher) - np.log(model.likelihood(y, X @ teacher / np.sqrt(n))).sum() / n
     return _scores(model, side * students, answer, teacher, rng) | {
         "nu": _training_error(students, answer, X, y) if vote else _posterior_nu(model, teacher, X, y),
         "potential": beliefs.potential,
@@ -133,18 +130,18 @@ def _from_beliefs(
     }
 
 
-def _posterior_nu(model: Model, teacher: np.ndarray, X: np.ndarray, y: np.ndarray) -> float:
+def _posterior_nu(model: Definition, teacher: np.ndarray, X: np.ndarray, y: np.ndarray) -> float:
     """Independent marginals do not fit the examples as a joint draw does; the teacher is such a draw."""
-    return _training_error(teacher[None], model._answer, X, y)
+    return _training_error(teacher[None], model.answer, X, y)
 
 
-def _majority(model: Model, spread: float, z: np.ndarray) -> np.ndarray:
-    return sgn(model._decision.blurred(z, spread)[0] - 0.5)
+def _majority(model: Definition, spread: float, z: np.ndarray) -> np.ndarray:
+    return sgn(model.decision.blurred(z, spread)[0] - 0.5)
 
 
-def _facing(model: Model, students: np.ndarray, teacher: np.ndarray) -> np.ndarray:
+def _facing(model: Definition, students: np.ndarray, teacher: np.ndarray) -> np.ndarray:
     """Of a chain and its equally likely mirror image, the one on the teacher's side, judged by its first states."""
-    return students[4:] * (-1 if students[0] @ teacher < 0 else 1) if model._mirrored else students
+    return students[4:] * (-1 if students[0] @ teacher < 0 else 1) if model.mirrored else students
 
 
 def _training_error(students: np.ndarray, answer: Answer, X: np.ndarray, y: np.ndarray) -> float:
@@ -163,20 +160,20 @@ def _fields(students: np.ndarray, teacher: np.ndarray, rng: np.random.Generator)
 
 
 def _scores(
-    model: Model, students: np.ndarray, answer: Answer, teacher: np.ndarray, rng: np.random.Generator
+    model: Definition, students: np.ndarray, answer: Answer, teacher: np.ndarray, rng: np.random.Generator
 ) -> Counts:
     between = _angles(students, teacher)
     overlap = float(np.cos(between).mean())
-    by_angle = model._answers_sign and students.any(axis=1).all()
+    by_angle = model.answers_sign and students.any(axis=1).all()
     epsilon = float(between.mean() / np.pi)
-    if by_angle and model._noiseless:
+    if by_angle and model.noiseless:
         return {"epsilon": epsilon, "overlap": overlap, "test_error": epsilon}
     own, theirs = _fields(students, teacher, rng)
     answers = answer(own)
     return {
-        "epsilon": epsilon if by_angle else float(np.mean(answers != model._answer(theirs))),
+        "epsilon": epsilon if by_angle else float(np.mean(answers != model.answer(theirs))),
         "overlap": overlap,
-        "test_error": 1 - float(model._likelihood(answers, theirs).mean()),
+        "test_error": 1 - float(model.likelihood(answers, theirs).mean()),
     }
 
 

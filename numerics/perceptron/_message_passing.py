@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._examples import examples
-from ._model import Model
+from ._model import Definition, Model, definition_of
 
 MAX_ITERATIONS = 400
 TOLERANCE = 1e-6  # on the squared step of the means, in units of their variance
@@ -41,27 +41,36 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
 
     It is the posterior for large n, except between a transition and its spinodal, where it stays on the poor branch.
     """
-    X, y = examples(X, y)
+    return fixed_point(definition_of(model), *examples(X, y), rng, start)
+
+
+def slope_of(beliefs: Beliefs) -> float:
+    return beliefs._slope  # noqa: SLF001 - a public attribute would be a promise to users
+
+
+def fixed_point(
+    model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, start: Any = None
+) -> Beliefs:
     p, n = X.shape
-    A, power = X / np.sqrt(n), model._power
+    A, power = X / np.sqrt(n), model.power
     mixture = _tilted(model, np.zeros(n), 0.0)[0]
     mean, variance = _moments(mixture)
     if start is not None:
         if np.shape(start) != (n,) or not np.isfinite(start).all():
             raise ValueError(f"start must be {n} finite weights")
         mean, variance = np.asarray(start, dtype=float), variance / 100
-    elif model._mirrored and p:  # zero is then a fixed point, stable or not
+    elif model.mirrored and p:  # zero is then a fixed point, stable or not
         mean = 0.1 * np.sqrt(power) * rng.standard_normal(n)
     score, anchor, precision = np.zeros(p), mean.copy(), 0.0
-    least = -0.5 / max(power, model._variances.max())  # a lower precision could not be normalised
+    least = -0.5 / max(power, model.variances.max())  # a lower precision could not be normalised
     narrowest = power * (3 / (p + n)) ** 2  # below this, a jump of the channel would be felt by no example
-    if model._discrete and len(model._chance.cuts):
+    if model.discrete and len(model.chance.cuts):
         # Allow for one wrong weight to the end, or the beliefs can freeze on a neighbour of the teacher.
-        narrowest = max(narrowest, np.diff(np.unique(model._means)).min() ** 2 / n / (1 if model._noiseless else 6))
-    scale_free = model._chance.stepped and list(model._chance.cuts) == [0] and not model._means.any()
+        narrowest = max(narrowest, np.diff(np.unique(model.means)).min() ** 2 / n / (1 if model.noiseless else 6))
+    scale_free = model.chance.stepped and list(model.chance.cuts) == [0] and not model.means.any()
     for iteration in range(MAX_ITERATIONS):
         spread = max(variance.mean(), narrowest)
-        chance, first, second = model._chance.blurred(A @ mean - spread * score, spread)
+        chance, first, second = model.chance.blurred(A @ mean - spread * score, spread)
         evidence = np.maximum((1 - y) / 2 + y * chance, 0) + _FLOOR
         fresh = y * first / evidence
         rate = 1 if iteration < 10 else 0.7 if iteration < 60 else 0.4  # small systems can oscillate
@@ -86,9 +95,9 @@ def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, star
     return Beliefs(mean, variance, float(potential), bool(converged), False, float(slope), mixture)
 
 
-def _tilted(model: Model, field: np.ndarray, precision: float) -> tuple[np.ndarray, np.ndarray]:
+def _tilted(model: Definition, field: np.ndarray, precision: float) -> tuple[np.ndarray, np.ndarray]:
     """The prior times exp(field w - precision w^2 / 2), as a mixture, and the log of its total weight."""
-    weights, means, variances = (x[:, None] for x in (model._weights, model._means, model._variances))
+    weights, means, variances = (x[:, None] for x in (model.weights, model.means, model.variances))
     shrink = 1 / (1 + precision * variances)
     exponent = shrink * (field * (2 * means + variances * field) - precision * means**2) / 2
     exponent += np.log(weights * np.sqrt(shrink))
@@ -110,23 +119,23 @@ def _moments(mixture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)
 
 
-def _stretch(model: Model, mixture: np.ndarray) -> float:
+def _stretch(model: Definition, mixture: np.ndarray) -> float:
     """The factor on all weights that suits a prior of zero means best. It is 1 at a fixed point."""
-    wide = model._variances > 0
+    wide = model.variances > 0
     shares, means, variances = mixture[:, wide]
-    return float(np.sqrt(shares.sum() / np.sum(shares * (means**2 + variances) / model._variances[wide, None])))
+    return float(np.sqrt(shares.sum() / np.sum(shares * (means**2 + variances) / model.variances[wide, None])))
 
 
-def _closed(model: Model, mixture: np.ndarray, A: np.ndarray, y: np.ndarray) -> Beliefs | None:
+def _closed(model: Definition, mixture: np.ndarray, A: np.ndarray, y: np.ndarray) -> Beliefs | None:
     """Beliefs in a single student, once hardly a weight is in doubt and that student fits the examples."""
-    if not (model._discrete and len(model._chance.cuts) and len(y)):
+    if not (model.discrete and len(model.chance.cuts) and len(y)):
         return None
-    if np.sum(1 - mixture[0].max(axis=0)) > (2 if model._noiseless else 0.2):
+    if np.sum(1 - mixture[0].max(axis=0)) > (2 if model.noiseless else 0.2):
         return None
     which = mixture[0].argmax(axis=0)
-    w = model._means[which]
-    if not (likelihood := model._likelihood(y, A @ w)).all():
+    w = model.means[which]
+    if not (likelihood := model.likelihood(y, A @ w)).all():
         return None
-    mixture[0] = np.arange(len(model._means))[:, None] == which
-    potential = float(np.log(likelihood).sum()) / len(w) - model._surprise(w)
+    mixture[0] = np.arange(len(model.means))[:, None] == which
+    potential = float(np.log(likelihood).sum()) / len(w) - model.surprise(w)
     return Beliefs(w, np.zeros(len(w)), potential, True, True, float(np.log(likelihood).mean()), mixture)

@@ -55,6 +55,11 @@ class Profile:
         self.stepped = bool(np.ptp(self._rest) < 1e-12)
         self._steepness = float(np.abs(np.diff(self._rest)).max() / self._step)
 
+    @property
+    def cell(self) -> float:
+        """The spacing of its table."""
+        return float(self._step)
+
     def __call__(self, z: np.ndarray) -> np.ndarray:
         return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)
 

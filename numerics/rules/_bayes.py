@@ -6,12 +6,12 @@ import numpy as np
 
 from ..core.arguments import generator, whole
 from ..perceptron._version_space import version_space
-from ..teaching.student import Student
+from ..teaching.student import ScoredByOverlap
 
 _LAG = 4  # draws this far apart are independent
 
 
-class Centre(Student, np.lib.mixins.NDArrayOperatorsMixin):
+class Centre(ScoredByOverlap, np.lib.mixins.NDArrayOperatorsMixin):
     """The mean of some draws, scored as the mean of endlessly many. It computes like its array of weights.
 
     The scatter of a finite mean lengthens it, and so lowers its cosine with the teacher. The overlap between
@@ -27,9 +27,6 @@ class Centre(Student, np.lib.mixins.NDArrayOperatorsMixin):
 
     def overlap(self, teacher: np.ndarray) -> float:
         return float(np.clip(self.weights @ teacher / np.linalg.norm(teacher) / self._length, -1, 1))
-
-    def _exact_epsilon(self, teacher: np.ndarray) -> float:
-        return float(np.arccos(self.overlap(teacher)) / np.pi)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         return getattr(ufunc, method)(*map(np.asarray, inputs), **options)

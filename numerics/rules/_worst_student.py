@@ -9,10 +9,12 @@ from ..core.directions import directions
 from ..perceptron._examples import examples
 from ..perceptron._margins import max_margin
 from ..perceptron._nonnegative import minimum
+from ..teaching.student import adversary
 
 MAX_ENUMERATED = 6  # inputs; the corners of the version space multiply quickly
 
 
+@adversary
 def worst_student(
     X: np.ndarray, y: np.ndarray, rng: np.random.Generator, starts: int = 10, *, teacher: np.ndarray
 ) -> np.ndarray:
@@ -38,9 +40,6 @@ def worst_student(
         w = corners[np.argmin(corners @ T)]
     # On the boundary some fields are zero, which counts as a mistake half the time.
     return w + (2 * np.max(-(A @ w) / (A @ inside), initial=0) + 1e-12 / (A @ inside).min()) * inside
-
-
-worst_student._sees_teacher = True  # type: ignore[attr-defined]
 
 
 def _projected(A: np.ndarray, v: np.ndarray) -> np.ndarray | None:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,9 @@ from ..core.saving.fingerprint import described
 from . import patterns as _patterns
 from . import student as _students
 from .run import OBSERVABLES, Run, assembled, grid
-from .teacher import Teacher
+from .student import Rule
+from .teacher import Teacher, lesson
 
-Rule = Callable[..., Any]
 MAX_INPUTS = 10**6
 MAX_POINTS = 10**5
 
@@ -83,9 +82,7 @@ def _affordable_jobs(n: int, alpha: float, questions: int, trials: int, jobs: in
 def _trial(
     rule: Rule, teacher: Teacher, patterns: _patterns.Patterns, n: int, p: int, rng: np.random.Generator
 ) -> tuple[float, float, float, float]:
-    weights = teacher._draw(rng, n)
-    X = _patterns.drawn(patterns, rng, p, n)
-    y = teacher._labels(X @ weights / np.sqrt(n), rng)
+    weights, X, y = lesson(teacher, patterns, n, p, rng)
     # Only an adversary, such as the worst student, is shown the teacher. Copies keep the scoring honest.
     told = {"teacher": weights.copy()} if _students.sees_teacher(rule) else {}
     student = _students.checked(rule(X.copy(), y.copy(), rng, **told), rule, n)

@@ -1,14 +1,18 @@
 """What a rule returns, and how it is scored against the teacher."""
 
+import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import ndtr, owens_t
 
 from . import patterns as _patterns
-from .teacher import Teacher, sgn
+from .teacher import Teacher, chance_of_yes, sgn
 
+Rule = Callable[..., object]  # rule(X, y, rng) gives weights or a `Student`
+R = TypeVar("R", bound=Rule)
+_ADVERSARIES: list[Rule] = []
 QUESTIONS = 1000  # fresh patterns for one student, where no exact formula gives its error
 ALWAYS_ENUMERATED = 10  # inputs +-1, up to which all patterns are hardly more than that
 
@@ -36,9 +40,9 @@ class Student:
         """The cosine of the angle to the teacher."""
         return float(np.cos(angle(self.weights, teacher)))
 
-    def _exact_epsilon(self, teacher: np.ndarray) -> float | None:
-        """The disagreement with a sign teacher on isotropic patterns, if geometry gives it."""
-        return angle(self.weights, teacher) / np.pi if is_perceptron(self) and not self.threshold else None
+
+class ScoredByOverlap(Student):
+    """It stands for a perceptron that it only approximates. That one's error follows from its `overlap`."""
 
 
 def is_perceptron(student: Student) -> bool:
@@ -48,8 +52,11 @@ def is_perceptron(student: Student) -> bool:
 def by_geometry(student: Student, teacher: Student, patterns: _patterns.Patterns) -> float | None:
     """The chance that a student and a perceptron disagree, where a formula gives it."""
     if not (student.threshold or teacher.threshold):
-        isotropic = patterns in (_patterns.gaussian, _patterns.spherical)
-        return student._exact_epsilon(teacher.weights) if isotropic else None
+        if patterns not in (_patterns.gaussian, _patterns.spherical):
+            return None
+        if isinstance(student, ScoredByOverlap):
+            return float(np.arccos(student.overlap(teacher.weights)) / np.pi)
+        return angle(student.weights, teacher.weights) / np.pi if is_perceptron(student) else None
     if patterns is not _patterns.gaussian or not is_perceptron(student):
         return None
     h, k = (x.threshold / _root_mean_square(x.weights) + 0.0 for x in (student, teacher))  # no negative zero
@@ -85,9 +92,15 @@ def name_of(rule: Callable[..., Any]) -> str:
     return str(getattr(rule, "__name__", None) or getattr(inner, "__name__", type(inner).__name__))
 
 
+def adversary(rule: R) -> R:
+    """Marks a rule that is shown the teacher's weights, as its keyword `teacher`."""
+    _ADVERSARIES.append(rule)
+    return rule
+
+
 def sees_teacher(rule: Callable[..., Any]) -> bool:
-    """Whether a rule, perhaps with its options fixed, is an adversary."""
-    return bool(getattr(rule, "_sees_teacher", False) or getattr(getattr(rule, "func", None), "_sees_teacher", False))
+    """Whether a rule, perhaps wrapped or with its options fixed, is an adversary."""
+    return any(inspect.unwrap(getattr(rule, "func", rule)) is known for known in _ADVERSARIES)
 
 
 def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
@@ -136,5 +149,5 @@ def errors(
             return exact, exact
     few = patterns is _patterns.binary and n <= ALWAYS_ENUMERATED
     X = next(_patterns.every_binary(n)) if few else _patterns.drawn(patterns, rng, QUESTIONS, n)
-    chance, says_yes = teacher._chance(X @ weights / np.sqrt(n)), answers(student, X) > 0
+    chance, says_yes = chance_of_yes(teacher, X @ weights / np.sqrt(n)), answers(student, X) > 0
     return float(np.mean(says_yes != (chance > 0.5))), float(np.mean(np.where(says_yes, 1 - chance, chance)))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arguments import real
+from .patterns import Patterns, drawn
 
 NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], Any]] = {
     "gaussian": lambda rng, n: rng.standard_normal(n),
@@ -38,24 +39,32 @@ class Teacher:
             raise ValueError("the teacher's probability must be a function f(z)")
         object.__setattr__(self, "threshold", real("threshold", self.threshold, -np.inf))
 
-    def _draw(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        draw = self.weights if callable(self.weights) else NAMED_WEIGHTS[self.weights or "gaussian"]
-        for _ in range(100):  # a small sparse teacher may be all zeros, which is no teacher
-            w = np.asarray(draw(rng, n), dtype=float)
-            if w.shape != (n,) or not np.isfinite(w).all():
-                raise ValueError(f"the teacher's weights(rng, n) must give {n} finite numbers, not shape {w.shape}")
-            if w.any():
-                return w
-        raise ValueError("the teacher's weights(rng, n) gives only zeros")
 
-    def _chance(self, z: np.ndarray) -> np.ndarray:
-        z = z - self.threshold
-        if self.probability is None:
-            return (z > 0).astype(float)
-        chance = np.asarray(self.probability(z), dtype=float)
-        if chance.shape not in (z.shape, ()) or not ((chance >= 0) & (chance <= 1)).all():
-            raise ValueError("the teacher's probability(z) must lie in [0, 1], and have the shape of z")
-        return np.broadcast_to(chance, z.shape)
+def draw_weights(teacher: Teacher, rng: np.random.Generator, n: int) -> np.ndarray:
+    draw = teacher.weights if callable(teacher.weights) else NAMED_WEIGHTS[teacher.weights or "gaussian"]
+    for _ in range(100):  # a small sparse teacher may be all zeros, which is no teacher
+        w = np.asarray(draw(rng, n), dtype=float)
+        if w.shape != (n,) or not np.isfinite(w).all():
+            raise ValueError(f"the teacher's weights(rng, n) must give {n} finite numbers, not shape {w.shape}")
+        if w.any():
+            return w
+    raise ValueError("the teacher's weights(rng, n) gives only zeros")
 
-    def _labels(self, z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return sgn(self._chance(z) - (0.5 if self.probability is None else rng.random(z.shape)))
+
+def chance_of_yes(teacher: Teacher, z: np.ndarray) -> np.ndarray:
+    z = z - teacher.threshold
+    if teacher.probability is None:
+        return (z > 0).astype(float)
+    chance = np.asarray(teacher.probability(z), dtype=float)
+    if chance.shape not in (z.shape, ()) or not ((chance >= 0) & (chance <= 1)).all():
+        raise ValueError("the teacher's probability(z) must lie in [0, 1], and have the shape of z")
+    return np.broadcast_to(chance, z.shape)
+
+
+def lesson(
+    teacher: Teacher, patterns: Patterns, n: int, p: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fresh weights for the teacher, p patterns, and its labels for them."""
+    weights, X = draw_weights(teacher, rng, n), drawn(patterns, rng, p, n)
+    chance = chance_of_yes(teacher, X @ weights / np.sqrt(n))
+    return weights, X, sgn(chance - (0.5 if teacher.probability is None else rng.random(p)))

@@ -10,6 +10,8 @@ from numerics import rules, simulate
 from numerics.perceptron import CannotMix, Model, message_passing, metropolis, minimise, version_space
 from numerics.perceptron._learners import _stratified
 from numerics.perceptron._profile import Profile
+from numerics.teaching import teacher as teachers
+from numerics.teaching.patterns import gaussian
 from numerics.teaching.teacher import sgn
 
 ISING = Model([(1, -1, 0), (1, 1, 0)])
@@ -17,8 +19,7 @@ ISING = Model([(1, -1, 0), (1, 1, 0)])
 
 def lesson(model, n, p, seed=0):
     rng = np.random.default_rng(seed)
-    teacher, X = model.teacher._draw(rng, n), rng.standard_normal((p, n))
-    return teacher, X, model.teacher._labels(X @ teacher / np.sqrt(n), rng), rng
+    return *teachers.lesson(model.teacher, gaussian, n, p, rng), rng
 
 
 def test_a_profile_finds_its_jumps_and_blurs_exactly():
@@ -87,7 +88,7 @@ def test_metropolis_draws_with_boltzmann_weights():
 @pytest.mark.parametrize("model", [Model(spherical=True), Model([(1, 0, 0), (1, 0.5, 2)])])
 def test_metropolis_agrees_with_reweighted_draws_from_the_prior(model):
     _, X, y, rng = lesson(model, 3, 6)
-    free = np.array([model._draw(rng, 3)[0] for _ in range(20_000)])
+    free = np.array([model.teacher.weights(rng, 3) for _ in range(20_000)])
     weights = np.exp(-0.5 * (sgn(free @ X.T) != y).sum(axis=1))
     students = metropolis(model, X, y, rng, 0.5, 20_000)
     for power in (1, 2):

@@ -22,6 +22,10 @@ _CALLED = Uses(frozenset({".__call__", ".predict", ".overlap"}))  # by the simul
 _CONSTRUCTORS = ("__init__", "__post_init__")  # what they assign are settings
 
 
+class Inlined:
+    """An internal record whose attributes are described as private ones of its holder, as saved runs have them."""
+
+
 def described(value: Any) -> str:
     """Our own functions go by name and options; a user's also by a digest of their code and what it refers to."""
     return explored(value).text(value)
@@ -172,7 +176,10 @@ def _state(value: Any) -> dict[str, Any]:
     """The attributes of an object, with those in slots."""
     slots = {k: x for kind in type(value).__mro__ if "__slots__" in vars(kind) for k, x in vars(kind).items()}
     names = (name for name, slot in slots.items() if isinstance(slot, types.MemberDescriptorType))
-    return {name: getattr(value, name, None) for name in names} | dict(getattr(value, "__dict__", {}))
+    state = {name: getattr(value, name, None) for name in names} | dict(getattr(value, "__dict__", {}))
+    for held in [name for name, x in state.items() if issubclass(type(x), Inlined)]:
+        state |= {f"_{name}": x for name, x in _state(state.pop(held)).items()}
+    return state
 
 
 def _library_settings(kind: type, state: dict[str, Any]) -> Iterator[tuple[str, Any]]:
