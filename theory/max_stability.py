@@ -12,12 +12,12 @@ from .core.results.catalogue import publish
 from .core.results.derivation import Derivation
 from .core.results.result import Result, expansion, result, special_values
 from .core.results.sources import our_reading
-from .core.solvers.roots import Root
 from .core.symbolic import symbols
 from .core.symbolic.arguments import Argument
 from .core.symbolic.constant import Constant
 from .core.symbolic.functions import H, phi
 from .core.symbolic.power_series import NoExpansion, PowerSeries, expand
+from .core.symbolic.root import Root
 from .core.symbolic.series import formula_series, parametric_series
 from .core.symbolic.symbols import R, alpha
 from .replica import gardner

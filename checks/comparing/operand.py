@@ -17,9 +17,9 @@ from theory.core.compiler.search import Unbounded
 from theory.core.compiler.values import evaluate
 from theory.core.results.methods import Formula
 from theory.core.results.result import Result
-from theory.core.solvers.roots import Root
 from theory.core.symbolic.arguments import Argument, exact, shown
 from theory.core.symbolic.average import searched
+from theory.core.symbolic.root import Root
 
 from .points import Point
 

@@ -16,7 +16,7 @@ def test_the_door(matches_constant):
     assert DOOR.quenched.transition.alpha(digits=20) == sympy.Float(1, 20)
     assert DOOR.quenched.overlap([0.5, 1.1]).tolist() == [0, 1]
     fork = next(branch.ends[1] for branch in DOOR.quenched._solved(()).phases.branches)
-    from theory.core.compiler.values import confirmed
+    from theory.core.arithmetic.confirm import confirmed
 
     matches_constant("door.alpha_stability", lambda digits: confirmed(lambda a: a.ctx.exp(fork.refined(a)[0]), 49))
 

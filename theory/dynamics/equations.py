@@ -8,10 +8,11 @@ import sympy
 from scipy import special
 from sympy import cos, cot, exp, pi, sin, sqrt
 
-from ..core.arithmetic.backends import Digits, Floats
+from ..core.arithmetic.backends import Digits
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.results.derivation import Derivation
 from ..core.symbolic.average import Average, average
-from ..core.symbolic.functions import H, Special, phi, plain
+from ..core.symbolic.functions import H, Special, in_plain_terms, phi, plain
 from ..core.symbolic.symbols import Label, margin, theta
 from .features import marks
 from .variables import length
@@ -39,10 +40,10 @@ class Wedge(Special):
         k, x = self.args
         if k < 2:
             return 1 - cos(x) if k else x
-        return ((k - 1) * Wedge(k - 2, x)._as_plain() - sin(x) ** (k - 1) * cos(x)) / k
+        return ((k - 1) * in_plain_terms(Wedge(k - 2, x)) - sin(x) ** (k - 1) * cos(x)) / k
 
     @staticmethod
-    def _numeric(arithmetic: Floats, k: Any, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, k: Any, x: Any) -> Any:
         k, square = int(k), arithmetic.function("sin")(x / 2) ** 2
         a = (k + 1) / 2
         if isinstance(arithmetic, Digits):

@@ -8,9 +8,11 @@ import numpy as np
 import sympy
 from sympy import atan, cos, cosh, cot, exp, pi, sin, sinh, tan, tanh
 
-from ..core.arithmetic.backends import FLOATS, Digits, Floats
+from ..core.arithmetic.backends import FLOATS, Digits
+from ..core.arithmetic.confirm import confirmed
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.compiler.program import Program, compiled
-from ..core.compiler.values import confirmed, numbers
+from ..core.compiler.values import numbers
 from ..core.errors import PrecisionError
 from ..core.results.methods import Columns, Exact, Method
 from ..core.solvers import ode
@@ -78,7 +80,7 @@ class Trajectory(Method):
         rates += [self._pace / (1 + alpha)] if self._pace != 0 else []
         return [rate.xreplace(_COORDINATES) for rate in rates]
 
-    def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Floats, row: Sequence[Any]) -> list[Any]:
+    def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Arithmetic, row: Sequence[Any]) -> list[Any]:
         return compiled(symbols, *_START[: len(self._rates)])(arithmetic, *row)
 
     @functools.cached_property
@@ -154,13 +156,13 @@ class Trajectory(Method):
         marks = self._watch.marks(dict(zip(symbols, map(float, row), strict=True))).xreplace(_COORDINATES)
         return formula if marks == 1 else formula.replace(Average, lambda f, x: Average(f * marks, x))
 
-    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Floats], Sequence[Any]]) -> ode.Rates:
+    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Arithmetic], Sequence[Any]]) -> ode.Rates:
         marked = (self._marked(rate, symbols, given(FLOATS)) for rate in self._rates)
         program = compiled((alpha, _y, _z, *symbols), *marked)
         widest = _QUADRATURE_REACH if self._needs_quadrature else np.inf
         longest = _LENGTH_REACH if any(rate.has(_z) for rate in self._rates) else np.inf
 
-        def rates(arithmetic: Floats, time: Any, y: Any, z: Any, *_: Any) -> Sequence[Any]:
+        def rates(arithmetic: Arithmetic, time: Any, y: Any, z: Any, *_: Any) -> Sequence[Any]:
             if not (np.abs(y).max() < widest and np.abs(z).max() < longest):
                 return [y * np.nan] * len(self._rates)
             return program(arithmetic, time, y, z, *given(arithmetic))

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.backends import Digits, Floats, digits_arithmetic
+from ..core.arithmetic.backends import Digits, digits_arithmetic
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.solvers import newton
 from .continuation import corrected, on_curve
@@ -39,7 +40,7 @@ class Fold:
 def singular(sheet: Sheet) -> newton.Equations:
     """The equations of a fold: those of the curve, and a singular Jacobian at fixed alpha."""
 
-    def equations(arithmetic: Floats, rows: np.ndarray, point: Columns) -> list[Any]:
+    def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> list[Any]:
         # A central difference keeps two thirds of the digits.
         fine = digits_arithmetic(arithmetic.digits * 3 // 2 + 2) if isinstance(arithmetic, Digits) else arithmetic
         log_alpha, x = fine.array(point[0]), fine.array(np.column_stack(point[1:]))
@@ -77,10 +78,10 @@ class Branch:
     stray: bool = False  # whether it lies on a curve that is not connected to the prior
     uninformed: bool = False  # whether the overlap is zero on it
 
-    def equations(self, loads: Callable[[Floats], Any]) -> newton.Equations:
+    def equations(self, loads: Callable[[Arithmetic], Any]) -> newton.Equations:
         """The equations at fixed alpha, for the batch of alphas that `loads(arithmetic)` gives."""
 
-        def residuals(arithmetic: Floats, rows: np.ndarray, u: Columns) -> list[Any]:
+        def residuals(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[Any]:
             load = loads(arithmetic)
             return self.sheet.evaluate(
                 self.sheet.residuals, arithmetic, load.map(lambda x: x[rows]) if arithmetic.tracked else load[rows], u
@@ -112,7 +113,7 @@ class Bifurcation:
         fine = digits_arithmetic(2 * plain.digits + 5)
         first, *others = self.near(10.0 ** -min(plain.digits + 2, 300))
 
-        def equations(arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
+        def equations(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
             return on_curve(self.sheet, arithmetic, [x[0], x[0] * 0 + first, *x[1:]])
 
         found = newton.ManyDigits(equations, [self.log_alpha, *others])(fine) if plain.digits < 298 else None

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, Floats
+from ..core.arithmetic.backends import FLOATS
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.solvers import newton
 from .system import Columns, Saddle, Sheet
@@ -38,7 +39,7 @@ class Curve:
         return bool((np.linalg.norm(offsets - along[:, None] * chords, axis=1) < 0.01 + 0.06 * lengths).any())
 
 
-def on_curve(sheet: Sheet, arithmetic: Floats, point: Columns) -> list[Any]:
+def on_curve(sheet: Sheet, arithmetic: Arithmetic, point: Columns) -> list[Any]:
     """The residuals of the equations at columns (ln alpha, unknowns...)."""
     return sheet.evaluate(sheet.residuals, arithmetic, arithmetic.apply(sympy.exp, point[0]), point[1:])
 
@@ -137,7 +138,7 @@ def seed_near_prior(saddle: Saddle, smallest: float) -> tuple[Sheet, np.ndarray]
 def corrected(sheet: Sheet, guess: np.ndarray, normal: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray] | None:
     """The point of the curve in the plane through `guess`, and the tangent there."""
 
-    def equations(arithmetic: Floats, rows: np.ndarray, point: Columns) -> list[Any]:
+    def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> list[Any]:
         return [*on_curve(sheet, arithmetic, point), (np.column_stack(point) - guess) @ normal]
 
     if not np.isfinite(guess).all():

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..core.arithmetic.backends import FLOATS, Floats
+from ..core.arithmetic.backends import FLOATS
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.solvers import newton
 from .continuation import LARGEST_LOG_ALPHA, Curve, on_curve, through, unsaturated
@@ -52,7 +53,7 @@ def _seeds(saddle: Saddle, sheet: Sheet) -> Iterator[np.ndarray]:
     grid = np.array(list(itertools.product(np.log(saddle.smallest_hat) + _FIRST_HATS, *ratios)))
     first = grid[:, 0]
 
-    def others(arithmetic: Floats, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
+    def others(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
         return on_curve(sheet, arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
 
     x = grid[:, 1:]

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..core.arithmetic.ball import Ball, Tracked
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from .system import Columns, Equation, Sheet
 
@@ -41,7 +42,7 @@ def require(
 
 @np.errstate(all="ignore")
 def _judged(
-    sheet: Sheet, equations: Sequence[Equation], plain: Floats, solution: Solution
+    sheet: Sheet, equations: Sequence[Equation], plain: Arithmetic, solution: Solution
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each equation fails, and where it has no value. Error bounds are computed only to explain a gap."""
     loads, unknowns = solution
@@ -66,7 +67,7 @@ def _judged(
 
 
 def _terms(
-    sheet: Sheet, equations: Sequence[Equation], arithmetic: Floats, loads: Any, unknowns: Columns
+    sheet: Sheet, equations: Sequence[Equation], arithmetic: Arithmetic, loads: Any, unknowns: Columns
 ) -> list[list[Any]]:
     values = iter(sheet.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, loads, unknowns))
     return [[next(values) for _ in equation.terms] for equation in equations]

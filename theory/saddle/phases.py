@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.compiler.values import confirmed
+from ..core.arithmetic.confirm import confirmed
 from ..core.errors import NoSolution, PrecisionError
 from ..replica.ensembles.near_prior import survey
 from ..replica.ensembles.zero_overlap_norms import Lengths

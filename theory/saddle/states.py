@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..core.arithmetic.ball import Ball
-from ..core.compiler.values import confirmed, numbers, value_at
+from ..core.arithmetic.confirm import confirmed
+from ..core.arithmetic.protocol import Arithmetic
+from ..core.compiler.values import numbers, value_at
 from ..core.errors import PrecisionError
 from ..core.results.methods import as_ball, vouched
 from ..core.solvers import newton
@@ -83,7 +85,7 @@ class States:
         values[rows[guard.refuted(self.sheet, self.loads[rows], [u.value[rows] for u in unknowns])]] = np.nan
         return values
 
-    def _read(self, expr: sympy.Expr, arithmetic: Floats, unknowns: Columns) -> Any:
+    def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Any:
         loads = as_ball(self.loads) if arithmetic.tracked else self.loads
         return self.sheet.evaluate((expr,), arithmetic, loads, unknowns)[0]
 

@@ -14,10 +14,12 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic.backends import FLOATS, Floats
+from ..core.arithmetic.backends import FLOATS
 from ..core.arithmetic.ball import Tracked, rearranged, value_of
+from ..core.arithmetic.confirm import confirmed
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.compiler.program import Program
-from ..core.compiler.values import confirmed, evaluate
+from ..core.compiler.values import evaluate
 from ..core.errors import PrecisionError
 from ..core.symbolic.average import Average
 from ..core.symbolic.symbols import alpha
@@ -53,7 +55,9 @@ class Sheet:
     observables: Mapping[str, sympy.Expr]
     equations: tuple[Equation, ...] = ()  # the printed ones; the teacher, with its infinite hats, has none
 
-    def evaluate(self, outputs: tuple[sympy.Expr, ...], arithmetic: Floats, load: Any, unknowns: Columns) -> list[Any]:
+    def evaluate(
+        self, outputs: tuple[sympy.Expr, ...], arithmetic: Arithmetic, load: Any, unknowns: Columns
+    ) -> list[Any]:
         """`outputs` for a batch: a column of alphas, and a column for each unknown."""
         known = dict(zip((alpha, *self.unknowns), (load, *unknowns), strict=True))
         *steps, (inputs, _, last) = self._plan(outputs)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..core.arithmetic.ball import Tracked
+from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.compiler.program import compiled
-from ..core.compiler.values import FLOAT_TOLERANCE, confirmed
 from ..core.errors import NoSolution, PrecisionError
 from ..core.results.methods import vouched
 from ..core.solvers import newton
@@ -79,7 +80,7 @@ class Point:
     def _expr(self, name: str) -> sympy.Expr:
         return alpha if name == "alpha" else self.poor.sheet.observables[name]
 
-    def _read(self, name: str, arithmetic: Floats, x: Columns) -> Any:
+    def _read(self, name: str, arithmetic: Arithmetic, x: Columns) -> Any:
         sheet = self.poor.sheet
         load = arithmetic.apply(sympy.exp, x[0])
         return sheet.evaluate((self._expr(name),), arithmetic, load, list(x[1 : 1 + len(sheet.unknowns)]))[0]
@@ -101,7 +102,7 @@ class Transition(Point):
             raise PrecisionError(DISCONNECTED)
         self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))
 
-    def _equations(self, arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
+    def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
         split, load = 1 + len(self.poor.sheet.unknowns), arithmetic.apply(sympy.exp, x[0])
         (*first, one), (*second, other) = (
             sheet.evaluate((*sheet.residuals, sheet.observables["potential"]), arithmetic, load, u)
@@ -205,7 +206,7 @@ class Spinodal(Point):
             return np.nan
         direction = self._end.direction
 
-        def across(arithmetic: Floats, rows: np.ndarray, x: Columns) -> list[Any]:
+        def across(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
             return [*on_curve(self.poor.sheet, arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ direction]
 
         with np.errstate(all="ignore"):

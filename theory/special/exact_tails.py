@@ -6,7 +6,8 @@ import gmpy2
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import Digits, Floats
+from ..core.arithmetic.backends import Digits
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.compiler.values import value_at
 from ..core.symbolic.functions import Special
 
@@ -56,7 +57,7 @@ class Subsets(Special):
         return sympy.Sum(sympy.binomial(p, k), (k, 0, d))
 
     @staticmethod
-    def _numeric(arithmetic: Floats, p: Any, d: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, p: Any, d: Any) -> Any:
         if not isinstance(arithmetic, Digits):
             return (p + d) * np.nan  # left to digits, where nothing overflows
         ctx = arithmetic.ctx
@@ -69,7 +70,7 @@ class Subsets(Special):
         return arithmetic.elementwise(lambda p, d: subsets(int(p), int(d)))(p, d)
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, p: Any, d: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, p: Any, d: Any) -> list[Any]:
         return [2 * value * np.minimum(p, d) * arithmetic.reciprocal(p), 0]
 
 

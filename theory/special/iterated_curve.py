@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import Digits, Floats
+from ..core.arithmetic.backends import Digits
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.results.derivation import Derivation
 from ..core.results.methods import Exact, Formula
 from ..core.results.result import Result
 from ..core.symbolic.arguments import exact, shown
-from ..core.symbolic.functions import H, Numeric
+from ..core.symbolic.functions import H, Numeric, in_plain_terms
 from ..core.symbolic.symbols import alpha, match_names
 from .majority import FIXED_ERRORS, Lead, Majority, Shortfall
 
@@ -61,7 +62,7 @@ def lead_ratio(curve: Any, power: sympy.Expr) -> sympy.Expr:
         if not isinstance(curve, Result):
             raise ValueError("a limit at alpha = 0 needs a result or a SymPy expression, not a function of floats")
         start = curve.series(0, 2)
-    ratio = sympy.sqrt(sympy.pi) * (sympy.S.Half - start.replace(H, lambda x: H(x)._as_plain())) / alpha**power
+    ratio = sympy.sqrt(sympy.pi) * (sympy.S.Half - start.replace(H, lambda x: in_plain_terms(H(x)))) / alpha**power
     # SymPy expands in whole powers more readily than in irrational ones, so try the fixed point's own variable too.
     for form in (ratio, ratio.subs(alpha, alpha ** (1 / power))):
         with contextlib.suppress(NotImplementedError, ValueError, sympy.PoleError):
@@ -129,7 +130,7 @@ def _opaque(function: Callable[..., Any]) -> sympy.Expr:
             return bool(at(self.args[0].subs(alpha, load), 1).is_zero)
 
         @staticmethod
-        def _numeric(arithmetic: Floats, load: Any) -> Any:
+        def _numeric(arithmetic: Arithmetic, load: Any) -> Any:
             if not isinstance(arithmetic, Digits):  # a result's doubles promise too little to be magnified
                 return load * np.nan if most_digits else np.vectorize(checked, otypes=[float])(load)
             if not most_digits:
@@ -140,7 +141,7 @@ def _opaque(function: Callable[..., Any]) -> sympy.Expr:
             return arithmetic.array(precise(load))
 
         @staticmethod
-        def _slopes(arithmetic: Floats, value: Any, load: Any) -> list[Any]:
+        def _slopes(arithmetic: Arithmetic, value: Any, load: Any) -> list[Any]:
             return [np.minimum(value, abs(value - 0.5)) * arithmetic.reciprocal(load)]  # as for a power law
 
     return curve(alpha)

@@ -12,8 +12,10 @@ import sympy
 from scipy import special
 from sympy.polys.ring_series import rs_mul, rs_trunc
 
-from ..core.arithmetic.backends import Digits, Floats, digits_arithmetic
+from ..core.arithmetic.backends import Digits, digits_arithmetic
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.symbolic.functions import H, Numeric
+from ..core.symbolic.printers import Printer, printed
 
 Vote = tuple[Any, Any, Any]  # the lead, the error, and their slope with respect to the members' own
 FIXED_ERRORS = (sympy.S.Zero, sympy.S.Half, sympy.S.One)  # which no vote changes
@@ -24,7 +26,7 @@ class Central(Numeric):
     """binomial(2N, N) / 4^N, which does not overflow."""
 
     @staticmethod
-    def _numeric(arithmetic: Floats, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, N: Any) -> Any:
         if isinstance(arithmetic, Digits):
             return arithmetic.elementwise(lambda N: _central(arithmetic.ctx, int(N), arithmetic.ctx.prec))(N)
         ctx = digits_arithmetic(20).ctx
@@ -32,7 +34,7 @@ class Central(Numeric):
         return np.array([float(_central(ctx, int(x), ctx.prec)) for x in values])[places].reshape(np.shape(N))
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, N: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, N: Any) -> list[Any]:
         return [0]
 
 
@@ -43,8 +45,8 @@ class Majority(Numeric):
     def eval(cls, e: sympy.Expr, N: sympy.Expr, levels: sympy.Expr) -> sympy.Expr | None:
         return e if e in FIXED_ERRORS else None
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        e, N, levels = (printer._print(arg) for arg in self.args)
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        e, N, levels = (printed(printer, arg) for arg in self.args)
         text = rf"M_{{{N}}}{'' if self.args[2] == 1 else f'^{{({levels})}}'}\!\left({e}\right)"
         return rf"\left[{text}\right]^{{{exp}}}" if exp else text
 
@@ -53,7 +55,7 @@ class Majority(Numeric):
         return [(e.args[0], (N + 1) ** (-levels / 2))] if isinstance(e, H) else []
 
     @staticmethod
-    def _numeric(arithmetic: Floats, e: Any, N: Any, levels: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, e: Any, N: Any, levels: Any) -> Any:
         outside = np.asarray((e < 0) | (e > 1))
         if isinstance(arithmetic, Digits) and outside.any():
             raise ValueError("the curve leaves [0, 1], so it is no probability of error")
@@ -61,9 +63,9 @@ class Majority(Numeric):
         return np.where(outside, np.nan, np.where(e > 0.5, 1 - error, error))
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, e: Any, N: Any, levels: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, e: Any, N: Any, levels: Any) -> list[Any]:
         slope = _votes(arithmetic, abs(e - 0.5), np.minimum(e, 1 - e), N, levels)[2]
-        steepest = (Central._numeric(arithmetic, N) * (2 * N + 1)) ** levels
+        steepest = (arithmetic.apply(Central, N) * (2 * N + 1)) ** levels
         # Where the votes magnify mere rounding into a lead, the local slope says nothing.
         slope = np.where(steepest * arithmetic.eps ** (1 / 3) < 1, slope, steepest)
         return [slope * (1 + abs(e - 0.5) * (2 * levels + 8)), 0, 0]
@@ -73,31 +75,31 @@ class GaussianMajority(Numeric):
     """Majority(H(x), N, levels) for x >= 0, with no digit lost where H(x) rounds to 1/2."""
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any, N: Any, levels: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any, N: Any, levels: Any) -> Any:
         lead = arithmetic.function("erf")(np.minimum(x, 1e9) / arithmetic.function("sqrt")(arithmetic.number(2))) / 2
-        return _votes(arithmetic, lead, H._numeric(arithmetic, x), N, levels)[1]
+        return _votes(arithmetic, lead, arithmetic.apply(H, x), N, levels)[1]
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, x: Any, N: Any, levels: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, x: Any, N: Any, levels: Any) -> list[Any]:
         decay = 1 + abs(arithmetic.function("log")(value + arithmetic.tiny))  # the tail is at most Gaussian
         return [value * decay * arithmetic.reciprocal(x) * (2 * levels + 8), 0, 0]
 
 
 class _Settled(Numeric):
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, u: Any, N: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, u: Any, N: Any) -> list[Any]:
         return [_settled(arithmetic, u, N)[2] * 6, 0]  # widened for the rounding at every level
 
 
 class Lead(_Settled):
     """Lead(u, N): the f with f(u) = u + O(u^3) in which one more vote multiplies u by the gain."""
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        u, N = (printer._print(arg) for arg in self.args)
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        u, N = (printed(printer, arg) for arg in self.args)
         return rf"f_{{{N}}}{f'^{{{exp}}}' if exp else ''}\!\left({u}\right)"
 
     @staticmethod
-    def _numeric(arithmetic: Floats, u: Any, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Any, N: Any) -> Any:
         return _settled(arithmetic, u, N)[0]
 
 
@@ -105,7 +107,7 @@ class Shortfall(_Settled):
     """1/2 - Lead(u, N)."""
 
     @staticmethod
-    def _numeric(arithmetic: Floats, u: Any, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Any, N: Any) -> Any:
         return _settled(arithmetic, u, N)[1]
 
 
@@ -121,9 +123,9 @@ def odd_solution(taylor: Sequence[sympy.Rational], terms: int) -> list[sympy.Rat
     return [ring.domain.to_sympy(F[j,]) for j in range(terms)]
 
 
-def _settled(arithmetic: Floats, u: Any, N: Any) -> Vote:
+def _settled(arithmetic: Arithmetic, u: Any, N: Any) -> Vote:
     """Divide u by the gain until the cubic term is below rounding, and then vote as many times."""
-    log, gain = arithmetic.function("log"), Central._numeric(arithmetic, N) * (2 * N + 1)
+    log, gain = arithmetic.function("log"), arithmetic.apply(Central, N) * (2 * N + 1)
     needed = (log(abs(u) + arithmetic.eps) - log(arithmetic.eps / 16) / 2) / log(gain)
     levels = np.ceil(np.maximum(np.nan_to_num(np.asarray(needed, dtype=float), posinf=0), 0))
     growth = gain ** arithmetic.array(levels)
@@ -131,10 +133,10 @@ def _settled(arithmetic: Floats, u: Any, N: Any) -> Vote:
     return np.where(u < 0, -lead, lead), np.where(u < 0, 1 - error, error), slope / growth
 
 
-def _votes(arithmetic: Floats, lead: Any, error: Any, N: Any, levels: Any) -> Vote:
+def _votes(arithmetic: Arithmetic, lead: Any, error: Any, N: Any, levels: Any) -> Vote:
     if isinstance(arithmetic, Digits):
         return np.frompyfunc(functools.partial(_votes_in_digits, arithmetic.ctx), 4, 3)(lead, error, N, levels)
-    gain, slope = Central._numeric(arithmetic, N) * (2 * N + 1), np.ones_like(lead)
+    gain, slope = arithmetic.apply(Central, N) * (2 * N + 1), np.ones_like(lead)
     for level in range(int(np.max(levels))):
         x, close = 4 * lead**2, lead < 0.25
         steeper = slope * gain * np.where(close, np.exp(N * np.log1p(-x)), (4 * error * (1 - error)) ** N)

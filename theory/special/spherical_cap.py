@@ -6,7 +6,8 @@ import numpy as np
 import sympy
 from scipy import special
 
-from ..core.arithmetic.backends import Digits, Floats
+from ..core.arithmetic.backends import Digits
+from ..core.arithmetic.protocol import Arithmetic
 from ..core.symbolic.functions import Special
 
 
@@ -20,7 +21,7 @@ class LogOutside(Special):
         return sympy.log(sympy.betainc_regularized(a, a, 0, 1 / (1 + u**2)))
 
     @staticmethod
-    def _numeric(arithmetic: Floats, u: Any, a: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Any, a: Any) -> Any:
         if not isinstance(arithmetic, Digits):
             smaller = special.betainc(a, a, 1 / (1 + np.maximum(u, 1 / u) ** 2))
             return np.where(u < 1, np.log1p(-smaller), np.log(smaller))
@@ -37,7 +38,7 @@ class LogOutside(Special):
         return arithmetic.elementwise(scalar)(u, a)
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, u: Any, a: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, u: Any, a: Any) -> list[Any]:
         """The size of the slope, doubled for the rounding inside SciPy's function. The half-integer a is exact."""
         log, log_gamma = arithmetic.function("log"), arithmetic.function("loggamma")
         log_density = -2 * a * log(u + 1 / u) + log_gamma(2 * a) - 2 * log_gamma(a)

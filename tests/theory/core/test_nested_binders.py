@@ -1,7 +1,7 @@
 import sympy
 
 from theory import Average, t
-from theory.core.solvers.roots import Root
+from theory.core.symbolic.root import Root
 
 
 def test_renaming_keeps_nested_variables_apart():

@@ -16,7 +16,7 @@ from sympy import Piecewise, Rational, exp, log, oo, sqrt
 
 import theory
 from theory import NoSolution, PrecisionError, ValidityWarning, alpha, hebb, q, z
-from theory.core.compiler.values import confirmed
+from theory.core.arithmetic.confirm import confirmed
 from theory.core.results.result import result
 from theory.core.symbolic.arguments import ALPHA, Argument
 

@@ -1,21 +1,23 @@
-"""Two arithmetics with one interface: NumPy doubles, and arrays of mpmath numbers.
+"""The two plain arithmetics: NumPy doubles, and arrays of mpmath numbers.
 
-Solvers are written once against this interface. Each `Digits` owns a private mpmath context, so the
-caller's precision and other threads neither matter nor change.
+Each `Digits` owns a private mpmath context, so the caller's precision and other threads neither matter nor change.
 """
 
+import contextlib
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Self
 
 import mpmath
 import numpy as np
 import sympy
 from scipy import special
 
+from .protocol import Array, Gradient, Mpf, Numbers, Scalar
+
 # SciPy's binom and beta are not here: they subtract log-gammas, and lose up to seven digits.
-_FLOAT_NAMES: dict[str, Callable[..., Any]] = {
+_FLOAT_NAMES: dict[str, Callable[..., Array]] = {
     **{
         name: getattr(np, name)
         for name in ["exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor"]
@@ -43,54 +45,68 @@ _EXPONENTIAL |= {"sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "se
 _MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "log": "ln", "LambertW": "lambertw", "polygamma": "psi"}
 
 
-class Floats:
-    """NumPy doubles. An invalid operation gives NaN."""
+class _Plain:
+    """What the two arithmetics without error bounds share."""
 
-    digits = 16
-    eps: Any = 2.0**-53
-    tiny: Any = 1e-250  # the absolute error of an underflow, with room to divide by it
-    dtype: Any = float
     tracked = False
 
     @property
-    def plain(self) -> "Floats":
-        """This arithmetic without error bounds."""
+    def plain(self) -> Self:
         return self
 
-    def number(self, value: Any) -> Any:
-        """An exact constant that has no formula, such as 1/3, an infinity, pi or zeta(3)."""
-        return np.float64(float(value))
+    def rounded(self, value: Array) -> Array:
+        return value
 
-    def array(self, values: Any) -> np.ndarray:
-        return np.asarray(values, dtype=float)
-
-    def reciprocal(self, x: Any) -> Any:
-        return 1 / x
-
-    def integer_power(self, x: Any, exponent: int) -> Any:
+    def integer_power(self, x: Array, exponent: int) -> Array:
         return x * x if exponent == 2 else x**exponent
 
-    def function(self, name: str) -> Callable[..., Any]:
-        """The elementwise function that SymPy calls `name`."""
+    def function(self, name: str) -> Callable[..., Numbers]:
+        raise NotImplementedError
+
+    def apply(self, func: sympy.FunctionClass, *args: Numbers, gradient: Gradient | None = None) -> Numbers:
+        if hasattr(func, "_numeric"):
+            return func._numeric(self, *args)  # noqa: SLF001 - a hook of our functions, hidden as SymPy's are
+        return self.function(func.__name__)(*args)
+
+
+class Floats(_Plain):
+    """NumPy doubles."""
+
+    digits = 16
+    eps: Scalar = 2.0**-53
+    tiny: Scalar = 1e-250
+    dtype: np.dtype = np.dtype(float)
+
+    def number(self, value: sympy.Expr | Scalar) -> np.float64:
+        return np.float64(float(value))
+
+    def array(self, values: object) -> Array:
+        return np.asarray(values, dtype=float)
+
+    def reciprocal(self, x: Array) -> Array:
+        return 1 / x
+
+    def function(self, name: str) -> Callable[..., Numbers]:
         if name in _FLOAT_NAMES:
             return _FLOAT_NAMES[name]
         slow = digits_arithmetic(20)
         return lambda *args: self.array(slow.function(name)(*map(slow.array, args)))
 
-    def apply(self, func: Any, *args: Any) -> Any:
-        """Apply a SymPy function class. One of our own brings a `_numeric` method."""
-        if hasattr(func, "_numeric"):
-            return func._numeric(self, *args)
-        return self.function(func.__name__)(*args)
-
-    def finite(self, x: Any) -> np.ndarray:
+    def finite(self, x: Array | Scalar) -> np.ndarray:
         return np.isfinite(x)
 
+    def inverse(self, matrices: Array) -> Array:
+        good = np.isfinite(matrices).all(axis=(1, 2))
+        good[good] = np.linalg.det(matrices[good]) != 0
+        found = np.full(matrices.shape, np.nan)
+        found[good] = np.linalg.inv(matrices[good])
+        return found
 
-class Digits(Floats):
-    """Object arrays of mpmath numbers at a fixed precision. An invalid operation gives NaN."""
 
-    dtype = object
+class Digits(_Plain):
+    """Object arrays of mpmath numbers at a fixed precision."""
+
+    dtype: np.dtype = np.dtype(object)
 
     def __init__(self, digits: int) -> None:
         self.digits = digits
@@ -103,7 +119,7 @@ class Digits(Floats):
         self._finite = np.frompyfunc(ctx.isfinite, 1, 1)
         self._reciprocal = np.frompyfunc(lambda x: ctx.one / x if x else ctx.inf, 1, 1)
 
-    def number(self, value: Any) -> Any:
+    def number(self, value: sympy.Expr | Scalar) -> Mpf:
         ctx = self.ctx
         if isinstance(value, sympy.Rational):
             return ctx.make_mpf(mpmath.libmp.from_rational(value.p, value.q, ctx.prec, "n"))
@@ -113,19 +129,19 @@ class Digits(Floats):
             return +ctx.e
         if isinstance(value, sympy.Expr):
             known = value if value.is_Number or value.is_NumberSymbol else value.evalf(self.digits + 5, strict=True)
-            return ctx.mpf(known._as_mpf_val(ctx.prec))
+            return ctx.mpf(known._as_mpf_val(ctx.prec))  # noqa: SLF001 - SymPy's protocol for constants
         return ctx.mpf(value.item() if isinstance(value, np.generic) else value)
 
-    def array(self, values: Any) -> np.ndarray:
+    def array(self, values: object) -> Array:
         return np.asarray(self._convert(np.asarray(values, dtype=object)), dtype=object)
 
-    def reciprocal(self, x: Any) -> Any:
+    def reciprocal(self, x: Array) -> Array:
         return self._reciprocal(x)
 
-    def function(self, name: str) -> Callable[..., Any]:
+    def function(self, name: str) -> Callable[..., Numbers]:
         ctx = self.ctx
-        own: dict[str, Callable[..., Any]] = {
-            "exp": self._exp,
+        own: dict[str, Callable[..., Mpf]] = {
+            "exp": self.exp,
             "sech": lambda x: ctx.one / ctx.cosh(x),  # mpmath's own changes the precision twice at every call
             "binomial": functools.partial(self._with_exact_sums, ctx.binomial),
             "beta": functools.partial(self._with_exact_sums, ctx.beta),
@@ -138,11 +154,11 @@ class Digits(Floats):
             raise ValueError(f"the function {name} has no numerical definition")
         return self.elementwise(self._within_memory(name, scalar) if name in _EXPONENTIAL else scalar)
 
-    def _within_memory(self, name: str, scalar: Callable[..., Any]) -> Callable[..., Any]:
+    def _within_memory(self, name: str, scalar: Callable[..., Mpf]) -> Callable[..., Mpf]:
         """Given a number like exp(1e10), mpmath would ask for gigabytes and abort. It counts as infinite."""
         ctx = self.ctx
 
-        def guarded(*args: Any) -> Any:
+        def guarded(*args: Mpf) -> Mpf:
             if not (ctx.isfinite(args[-1]) and ctx.mag(args[-1]) > _MAX_EXP_BITS):
                 return scalar(*args)
             with np.errstate(all="ignore"):
@@ -150,7 +166,7 @@ class Digits(Floats):
 
         return guarded
 
-    def _with_exact_sums(self, scalar: Callable[..., Any], *args: Any) -> Any:
+    def _with_exact_sums(self, scalar: Callable[..., Mpf], *args: Mpf) -> Mpf:
         """mpmath rounds n - k before taking its factorial, so that its binomial(1e300, 3) is 1/6."""
         size = max(self.ctx.mag(abs(x) + 1) for x in args)
         if not size <= _MAX_EXP_BITS:
@@ -159,8 +175,8 @@ class Digits(Floats):
             value = scalar(*args)
         return +value
 
-    def _exp(self, x: Any) -> Any:
-        """mpmath raises e to a huge whole number by repeated squaring, which never ends."""
+    def exp(self, x: Mpf) -> Mpf:
+        """Of one number. mpmath raises e to a huge whole number by repeated squaring, which never ends."""
         ctx, (_, _, exponent, bits) = self.ctx, x._mpf_
         if exponent + bits < 64:
             return ctx.make_mpf(mpmath.libmp.mpf_exp(x._mpf_, ctx.prec, "n"))
@@ -168,11 +184,11 @@ class Digits(Floats):
             return ctx.inf if x > 0 else ctx.zero
         return ctx.exp(ctx.fadd(x, 0.5, exact=True)) * ctx.exp(-0.5) if exponent >= 0 else ctx.exp(x)
 
-    def elementwise(self, scalar: Callable[..., Any]) -> Callable[..., Any]:
+    def elementwise(self, scalar: Callable[..., Mpf]) -> Callable[..., Numbers]:
         """Spread a function of mpmath numbers over arrays."""
         ctx = self.ctx
 
-        def real(*args: Any) -> Any:
+        def real(*args: Mpf) -> Mpf:
             try:
                 value = scalar(*args)
             except (ZeroDivisionError, ValueError, OverflowError):
@@ -181,11 +197,18 @@ class Digits(Floats):
 
         return lambda *args: np.frompyfunc(real, len(args), 1)(*args)
 
-    def finite(self, x: Any) -> np.ndarray:
+    def finite(self, x: Array | Scalar) -> np.ndarray:
         return np.asarray(self._finite(x), dtype=bool)
 
+    def inverse(self, matrices: Array) -> Array:
+        found = np.full(matrices.shape, self.ctx.nan)
+        for i in np.nonzero(self.finite(matrices).all(axis=(1, 2)))[0]:
+            with contextlib.suppress(ZeroDivisionError):
+                found[i] = self.ctx.inverse(self.ctx.matrix(matrices[i].tolist())).tolist()
+        return found
 
-def _from_numpy(convert: Callable[[Any], Any], x: Any) -> Any:
+
+def _from_numpy(convert: Callable[[object], Mpf], x: object) -> Mpf:
     """Before `number * array` is passed to NumPy, mpmath would print the whole array into an unread error."""
     if isinstance(x, np.ndarray):
         raise TypeError("an array is not a number")
@@ -195,7 +218,7 @@ def _from_numpy(convert: Callable[[Any], Any], x: Any) -> Any:
 FLOATS = Floats()
 
 
-def is_native(func: Any) -> bool:
+def is_native(func: sympy.FunctionClass) -> bool:
     """Whether generated code has this SymPy function, and its slope, without SymPy's help."""
     return hasattr(func, "_numeric") or func.__name__ in (*_FLOAT_NAMES, *_MPMATH_NAMES, "binomial", "beta")
 

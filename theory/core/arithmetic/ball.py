@@ -4,14 +4,12 @@ A formula that cancels, such as arccos(R) near R = 1, then says so itself, and i
 with more digits.
 """
 
-import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import sympy
 
-from .backends import Floats
+from .protocol import Arithmetic, Array, Gradient, Numbers, Scalar
 
 STEPS = (sympy.sign, sympy.floor, sympy.ceiling, sympy.Heaviside)
 _FUNCTION_ULPS = 4
@@ -22,7 +20,7 @@ class Ball:
 
     __slots__ = ("error", "plain", "value")
 
-    def __init__(self, value: Any, error: Any, plain: Floats) -> None:
+    def __init__(self, value: Numbers, error: Numbers, plain: Arithmetic) -> None:
         self.value, self.error, self.plain = value, error, plain
 
     def __add__(self, other: "Ball") -> "Ball":
@@ -40,7 +38,7 @@ class Ball:
         spread = self.error * (size + other.error) + abs(self.value) * (other.error + size * self.plain.eps)
         return Ball(self.value * other.value, spread + self.plain.tiny, self.plain)
 
-    def map(self, rearrange: Callable[[Any], Any]) -> "Ball":
+    def map(self, rearrange: Callable[[Array], Array]) -> "Ball":
         """Index or reshape values and errors alike."""
         value, error = np.broadcast_arrays(self.value, self.error)
         return Ball(rearrange(value), rearrange(error), self.plain)
@@ -50,30 +48,35 @@ class Ball:
         above, below = np.asarray(self.value > self.error), np.asarray(-self.value > self.error)
         return above.astype(int) - below.astype(int)
 
-    def within(self, tolerance: Any) -> np.ndarray:
+    def within(self, tolerance: Scalar) -> np.ndarray:
         """Where the relative error is at most `tolerance`."""
         small = np.asarray(self.error <= abs(self.value) * tolerance, dtype=bool)
         return small & self.plain.finite(self.value)
 
 
-class Tracked(Floats):
+class Tracked:
     """The arithmetic of balls, over doubles or over many digits."""
 
     tracked = True
 
-    def __init__(self, plain: Floats) -> None:
-        self._plain = plain
+    def __init__(self, plain: Arithmetic) -> None:
+        self.plain = plain
         self.digits, self.eps, self.tiny, self.dtype = plain.digits, plain.eps, plain.tiny, plain.dtype
 
-    @property
-    def plain(self) -> Floats:
-        return self._plain
+    def array(self, values: object) -> Ball:
+        value = self.plain.array(values)
+        return Ball(value, value * 0, self.plain)
 
-    def rounded(self, value: Any, ulps: int = 1) -> Ball:
-        """A value that is wrong by rounding only."""
+    def finite(self, x: Ball) -> np.ndarray:
+        return self.plain.finite(x.value)
+
+    def inverse(self, matrices: Array) -> Array:
+        return self.plain.inverse(matrices)
+
+    def rounded(self, value: Numbers, ulps: int = 1) -> Ball:
         return Ball(value, abs(value) * (self.eps * ulps), self.plain)
 
-    def number(self, value: Any) -> Ball:
+    def number(self, value: sympy.Expr | Scalar) -> Ball:
         number = self.plain.number(value)
         is_exact = isinstance(value, sympy.Rational) and abs(value.p) < 2**53 and value.q in (1, 2, 4)
         if is_exact or not self.plain.finite(number):
@@ -109,14 +112,16 @@ class Tracked(Floats):
         relative = abs(y.value) * x.error * plain.reciprocal(abs(x.value)) + log_x * y.error
         return Ball(value, abs(value) * (relative + self.eps * _FUNCTION_ULPS) + self.tiny, plain)
 
-    def apply(self, func: Any, *args: Ball) -> Ball:
+    def apply(self, func: sympy.FunctionClass, *args: Ball, gradient: Gradient | None = None) -> Ball:
         plain, values = self.plain, [arg.value for arg in args]
         value = plain.apply(func, *values)
         error = abs(value) * (self.eps * _FUNCTION_ULPS) + self.tiny
         if func in STEPS:  # no slope tells that rounding may have crossed a jump
             below, above = (plain.apply(func, values[0] + args[0].error * side, *values[1:]) for side in (-2, 2))
             return Ball(value, error + abs(above - below), plain)
-        for arg, slope in zip(args, self._slopes(func, value, values), strict=True):
+        if gradient is None and func is not sympy.exp:
+            raise TypeError(f"an error bound on {func} needs its gradient")
+        for arg, slope in zip(args, gradient(plain, value, *values) if gradient else [value], strict=True):
             size = abs(arg.value)
             error = error + abs(slope) * (arg.error + size * self.eps)
             lost = (arg.error > 0.1) & (arg.error * 2 > size)  # no derivative speaks for such a range
@@ -124,45 +129,22 @@ class Tracked(Floats):
                 error = np.where(lost, plain.number(sympy.oo), error)
         return Ball(value, error, plain)
 
-    def _slopes(self, func: Any, value: Any, values: Sequence[Any]) -> Sequence[Any]:
-        if func is sympy.exp:
-            return [value]
-        if hasattr(func, "_slopes"):
-            return func._slopes(self.plain, value, *values)
-        return _gradient(func, len(values))(self.plain, *values)
 
-
-@functools.cache
-def _gradient(func: Any, arity: int) -> Any:
-    from ..compiler.program import Program
-
-    args = sympy.symbols(f"x:{arity}", real=True)
-    if func in (sympy.Max, sympy.Min):
-        return Program(args, [sympy.S.One] * arity)
-    if func is sympy.LambertW:  # the second argument names the branch
-        w = func(*args, evaluate=False)
-        return Program(args, [w / (args[0] * (1 + w)), sympy.S.Zero][:arity])
-    slopes = [func(*args).diff(arg) for arg in args]
-    if any(slope.has(sympy.Derivative) for slope in slopes):
-        raise ValueError(f"{func} is not supported: SymPy lacks a derivative that would bound its rounding error")
-    return Program(args, slopes)
-
-
-def value_of(x: Any) -> Any:
+def value_of(x: Numbers) -> Numbers:
     """The value of a ball, or a plain array itself."""
     return x.value if isinstance(x, Ball) else x
 
 
-def rearranged(x: Any, rearrange: Callable[[Any], Any]) -> Any:
+def rearranged(x: Numbers, rearrange: Callable[[Array], Array]) -> Numbers:
     """Index or reshape a ball or a plain array."""
     return x.map(rearrange) if isinstance(x, Ball) else rearrange(x)
 
 
-def flattened(arithmetic: Floats, args: Sequence[Any]) -> tuple[tuple[int, ...], list[Any]]:
+def flattened(arithmetic: Arithmetic, args: Sequence[Numbers]) -> tuple[tuple[int, ...], list[Numbers]]:
     """Broadcast balls or arrays together and lay each out in one row; also gives their common shape."""
     shape = np.broadcast_shapes(*(np.shape(value_of(arg)) for arg in args))
 
-    def flat(x: Any) -> np.ndarray:
+    def flat(x: Numbers) -> np.ndarray:
         x = np.asarray(x, dtype=arithmetic.dtype)
         return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..arithmetic.backends import FLOATS, Digits, Floats
+from ..arithmetic.backends import FLOATS, Digits
 from ..arithmetic.ball import Ball, Tracked, flattened, rearranged, value_of
+from ..arithmetic.protocol import Arithmetic
 from ..solvers.gaussian_average import averages_on, gaussian_averages
 from ..solvers.roots import only_root
 from ..solvers.tanh_sinh import integral
@@ -45,14 +46,14 @@ def average(program: Program, expr: Average) -> int:
     places = Program(parameters, [part for mark in sorted(marks, key=sympy.default_sort_key) for part in mark])
     inner = program.inner
 
-    def some(arithmetic: Floats, values: list[Any], batch: int) -> list[Any]:
+    def some(arithmetic: Arithmetic, values: list[Any], batch: int) -> list[Any]:
         found = places(arithmetic.plain, *map(value_of, values))
         found = [np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), (batch,)) for x in found]
         evaluate = _on_rows(body, values, column=True)
         pairs = list(zip(found[::2], found[1::2], strict=True))
         return gaussian_averages(evaluate, pairs, batch, arithmetic, inner=inner)
 
-    def run(arithmetic: Floats, *args: Any) -> list[Any]:
+    def run(arithmetic: Arithmetic, *args: Any) -> list[Any]:
         shape, values = flattened(arithmetic, args)
         size = int(np.prod(shape))
         slices = [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
@@ -76,7 +77,7 @@ def _searched(program: Program, expr: Searched) -> int:
     quick = Program(symbols, [Average(integrand, t)]) if symbols and has_only_landmarks(integrand, t) else None
     sizes = Program(symbols, coefficients(integrand, t) if quick else [])
 
-    def panels(plain: Floats, row: Sequence[Any]) -> list[tuple[Any, Any]]:
+    def panels(plain: Arithmetic, row: Sequence[Any]) -> list[tuple[Any, Any]]:
         if not all(map(plain.finite, row)):
             return []
         many = isinstance(plain, Digits)
@@ -84,7 +85,7 @@ def _searched(program: Program, expr: Searched) -> int:
         given = tuple(zip(symbols, row if many else map(float, row), strict=True))
         return [tuple(map(search.to_mpmath, ends)) for ends in search.gaussian_panels(unsearched, t, given, digits)]
 
-    def run(arithmetic: Floats, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Any) -> Any:
         shape, values = flattened(arithmetic, args)
         if quick and all(
             np.all(abs(x) < MODERATE) for x in sizes(FLOATS, *(FLOATS.array(value_of(x)) for x in values))
@@ -106,7 +107,7 @@ def _integral(program: Program, expr: sympy.Integral) -> int:
     parameters = _parameters([integrand], x)
     body = Program([*parameters, x], [integrand])
 
-    def run(arithmetic: Floats, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Any) -> Any:
         shape, (start, end, *values) = flattened(arithmetic, args)
         evaluate, rows = _on_rows(body, values, column=True), np.arange(int(np.prod(shape)))
         ends = (rearranged(edge, lambda edge: edge[:, None]) for edge in (start, end))
@@ -121,7 +122,7 @@ def _sum(program: Program, expr: sympy.Sum) -> int:
     parameters = _parameters([term], k)
     body = Program([*parameters, k], [term])
 
-    def one(arithmetic: Floats, values: list[Any], first: int, last: int) -> Any:
+    def one(arithmetic: Arithmetic, values: list[Any], first: int, last: int) -> Any:
         if last - first > MAX_TERMS:
             raise ValueError(f"a sum of more than {MAX_TERMS} terms is not evaluated")
         plain = arithmetic.plain
@@ -132,7 +133,7 @@ def _sum(program: Program, expr: sympy.Sum) -> int:
             total.error += np.sum(abs(terms.value) + index * 0) * plain.eps * max(len(index), 2).bit_length()
         return total
 
-    def run(arithmetic: Floats, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Any) -> Any:
         shape, (start, end, *values) = flattened(arithmetic, args)
         bounds = zip(value_of(start), value_of(end), strict=True)
         rows = [([rearranged(x, operator.itemgetter(i)) for x in values], a, b) for i, (a, b) in enumerate(bounds)]
@@ -146,7 +147,7 @@ def _root(program: Program, expr: sympy.Expr) -> int:
     parameters = _parameters([residual], unknown)
     body = Program([*parameters, unknown], [residual])
 
-    def run(arithmetic: Floats, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Any) -> Any:
         shape, (start, end, *values) = flattened(arithmetic, args)
         evaluate = _on_rows(body, values, column=False)
         return _joined([only_root(lambda *point: evaluate(*point)[0], start, end, arithmetic)], shape)
@@ -161,7 +162,7 @@ def _piecewise(program: Program, expr: sympy.Piecewise) -> int:
     inputs = [*sorted(expr.free_symbols, key=sympy.default_sort_key), *dict.fromkeys(known)]
     cases = [Program(inputs, [case.expr], inner=program.inner) for case in expr.args]
 
-    def run(arithmetic: Floats, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Any) -> Any:
         plain, conditions = arithmetic.plain, args[: len(cases)]
         shape, values = flattened(arithmetic, args[len(cases) :])
         value = np.full(int(np.prod(shape)), plain.number(sympy.nan), dtype=plain.dtype)
@@ -193,14 +194,14 @@ def condition(program: Program, expr: sympy.Basic) -> int:
     if isinstance(expr, sympy.And | sympy.Or):
         join = operator.and_ if isinstance(expr, sympy.And) else operator.or_
 
-        def combine(_: Floats, *parts: tuple[Any, Any]) -> tuple[Any, Any]:
+        def combine(_: Arithmetic, *parts: tuple[Any, Any]) -> tuple[Any, Any]:
             holds, unsure = zip(*parts, strict=True)
             return functools.reduce(join, holds), functools.reduce(operator.or_, unsure)
 
         return program.step(combine, map(program.slot, expr.args))
     relation = getattr(operator, {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}[expr.rel_op])
 
-    def compare(arithmetic: Floats, left: Any, right: Any) -> tuple[Any, Any]:
+    def compare(arithmetic: Arithmetic, left: Any, right: Any) -> tuple[Any, Any]:
         gap = abs(value_of(left) - value_of(right))
         # Written so that a side with no value leaves the case in doubt, and does not pass to the next.
         unsure = ~np.asarray(gap >= left.error + right.error) if arithmetic.tracked else np.False_
@@ -253,11 +254,11 @@ def _outermost_averages(expressions: Sequence[sympy.Basic]) -> list[Average]:
     return list(found)
 
 
-def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Floats, np.ndarray, Any], list[Any]]:
+def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Arithmetic, np.ndarray, Any], list[Any]]:
     """`body` as a function of its last input, on chosen rows of the batch and in a chosen arithmetic."""
-    converted: dict[tuple[Floats, bool], list[Any]] = {}
+    converted: dict[tuple[Arithmetic, bool], list[Any]] = {}
 
-    def evaluate(using: Floats, rows: np.ndarray, x: Any) -> list[Any]:
+    def evaluate(using: Arithmetic, rows: np.ndarray, x: Any) -> list[Any]:
         key = using.plain, using.tracked
         if key not in converted:
             converted[key] = [_converted(value, using) for value in values]
@@ -267,7 +268,7 @@ def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Flo
     return evaluate
 
 
-def _converted(x: Any, using: Floats) -> Any:
+def _converted(x: Any, using: Arithmetic) -> Any:
     if using.plain is FLOATS and value_of(x).dtype == object:
         x = FLOATS.array(value_of(x))
     elif isinstance(using, Digits) and value_of(x).size and type(value_of(x).flat[0]) is not using.ctx.mpf:

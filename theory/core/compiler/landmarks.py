@@ -11,9 +11,9 @@ from sympy.core.relational import Relational
 
 from ..arithmetic.backends import FLOATS
 from ..arithmetic.ball import Tracked
-from ..solvers.roots import Root
 from ..symbolic.average import Average
-from ..symbolic.functions import H, LogSumExp, Sigmoid
+from ..symbolic.functions import H, LogSumExp, Numeric, Sigmoid, features_of
+from ..symbolic.root import Root
 from .program import BINDERS, compiled
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
@@ -75,10 +75,8 @@ def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[L
 
 
 def _own_arguments(expr: sympy.Basic) -> list[Landmark]:
-    if hasattr(expr, "_features"):
-        return list(expr._features())
-    if hasattr(expr, "_arguments"):
-        return [(u, S.One) for u in expr._arguments()]
+    if isinstance(expr, Numeric):
+        return features_of(expr)
     if isinstance(expr, Relational):
         return [(expr.lhs - expr.rhs, S.Zero)]
     if isinstance(expr, sympy.Max | sympy.Min):

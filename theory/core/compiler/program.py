@@ -14,11 +14,12 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from ..arithmetic.backends import Floats, is_native
+from ..arithmetic.backends import is_native
 from ..arithmetic.ball import Ball
+from ..arithmetic.protocol import Arithmetic, Array
 from ..symbolic.average import Average, Binder
 from ..symbolic.constant import Constant
-from ..symbolic.functions import H, LogH, LogSumExp
+from ..symbolic.functions import H, LogH, LogSumExp, gradient_of
 
 Operation = Callable[..., Any]  # (arithmetic, *operands) -> value
 BINDERS = (Binder, sympy.Integral, sympy.Sum)
@@ -38,7 +39,7 @@ class Program:
         self.expressions = [sympy.sympify(output) for output in outputs]
         self._outputs = [self.slot(output) for output in self.expressions]
 
-    def __call__(self, arithmetic: Floats, *inputs: Any) -> list[Any]:
+    def __call__(self, arithmetic: Arithmetic, *inputs: Any) -> list[Any]:
         values = list(inputs)
         with np.errstate(all="ignore"):
             for operation, operands in self._steps:
@@ -86,8 +87,10 @@ class Program:
         if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
             return self.step(lambda arithmetic: arithmetic.number(expr), ())
         if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
-            func = expr.func
-            return self.step(lambda arithmetic, *args: arithmetic.apply(func, *args), map(self.slot, expr.args))
+            func, slopes = expr.func, gradient_of(expr.func) or functools.partial(_derived_slopes, expr.func)
+            return self.step(
+                lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), map(self.slot, expr.args)
+            )
         raise ValueError(f"{expr} has no numerical value")
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> int:
@@ -101,6 +104,24 @@ class Program:
             return self.step(lambda arithmetic, x: arithmetic.function("sqrt")(x), [self.slot(base)])
         operands = self.slot(base), self.slot(exponent)
         return self.step(lambda arithmetic, x, y: arithmetic.function("power")(x, y), operands)
+
+
+def _derived_slopes(func: sympy.FunctionClass, plain: Arithmetic, value: Array, *args: Array) -> list[Array]:
+    return [value] if func is sympy.exp else _derivatives(func, len(args))(plain, *args)
+
+
+@functools.cache
+def _derivatives(func: sympy.FunctionClass, arity: int) -> Program:
+    args = sympy.symbols(f"x:{arity}", real=True)
+    if func in (sympy.Max, sympy.Min):
+        return Program(args, [sympy.S.One] * arity)
+    if func is sympy.LambertW:  # the second argument names the branch
+        w = func(*args, evaluate=False)
+        return Program(args, [w / (args[0] * (1 + w)), sympy.S.Zero][:arity])
+    slopes = [func(*args).diff(arg) for arg in args]
+    if any(slope.has(sympy.Derivative) for slope in slopes):
+        raise ValueError(f"{func} is not supported: SymPy lacks a derivative that would bound its rounding error")
+    return Program(args, slopes)
 
 
 def _smallest_first(combine: Callable[[Any, Any], Any], terms: Sequence[Any]) -> Any:

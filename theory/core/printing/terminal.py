@@ -11,6 +11,7 @@ from sympy.printing.pretty.pretty_symbology import pretty_use_unicode
 from sympy.printing.pretty.stringpict import prettyForm
 
 from ..symbolic.functions import plain
+from ..symbolic.printers import printed
 from ..symbolic.symbols import Label
 
 WIDTH = 72
@@ -44,7 +45,7 @@ def equation(lhs: Any, rhs: Any, relation: str = "=") -> str:
         printer = _Printer({"use_unicode": unicode})
         previous = pretty_use_unicode(unicode)
         try:
-            picture = printer._print(lhs).right(f" {relation} ", printer._print(rhs))[0]
+            picture = printed(printer, lhs).right(f" {relation} ", printed(printer, rhs))[0]
         finally:
             pretty_use_unicode(previous)
         lines = [line.rstrip() for line in picture.splitlines()]

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..compiler.values import FLOAT_DIGITS, to_float, value_at
+from ..arithmetic.confirm import FLOAT_DIGITS, to_float
+from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError, ValidityWarning
 from ..symbolic.arguments import Argument, exact, shortest_decimal, shown
 from .methods import Method

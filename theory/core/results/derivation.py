@@ -12,8 +12,8 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ..printing import latex, terminal
-from ..solvers.roots import Root
 from ..symbolic.average import Binder
+from ..symbolic.root import Root
 from ..symbolic.symbols import ByName
 from . import spoiling
 

@@ -10,11 +10,12 @@ from sympy import S
 
 from ..arithmetic.backends import FLOATS
 from ..arithmetic.ball import STEPS, Ball, Tracked
+from ..arithmetic.confirm import FLOAT_DIGITS, FLOAT_TOLERANCE, confirmed
 from ..compiler.program import compiled
-from ..compiler.values import FLOAT_DIGITS, FLOAT_TOLERANCE, confirmed, value_at
+from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError
-from ..solvers.roots import Root
 from ..symbolic.average import Average, Binder
+from ..symbolic.root import Root
 from .derivation import Derivation
 
 Exact = Mapping[sympy.Symbol, sympy.Expr]

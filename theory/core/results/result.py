@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import sympy
 
-from ..compiler.values import MAX_DIGITS
+from ..arithmetic.confirm import MAX_DIGITS
 from ..printing import latex, terminal
 from ..symbolic.arguments import Argument, count, exact
 from ..symbolic.power_series import NoExpansion

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import legendre
 
-from ..arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..arithmetic.ball import Ball, value_of
+from ..arithmetic.protocol import Arithmetic
 from .legendre import gaussian_rule
 
-Integrand = Callable[[Floats, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
+Integrand = Callable[[Arithmetic, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
 
 ORDER = 24
 _NODES, _WEIGHTS = legendre.leggauss(ORDER)
@@ -64,7 +65,7 @@ class _Design:
 
 
 def gaussian_averages(
-    integrand: Integrand, marks: Sequence[tuple[Any, Any]], batch: int, arithmetic: Floats, *, inner: bool
+    integrand: Integrand, marks: Sequence[tuple[Any, Any]], batch: int, arithmetic: Arithmetic, *, inner: bool
 ) -> list[Any]:
     """The Gaussian average of each output of `integrand`, for `batch` sets of parameters.
 
@@ -74,7 +75,7 @@ def gaussian_averages(
     return _integrated(integrand, panels, resolved, arithmetic, arithmetic.plain, inner=inner, open_ended=True)
 
 
-def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]], arithmetic: Floats) -> list[Any]:
+def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]], arithmetic: Arithmetic) -> list[Any]:
     """The same on panels that a search has found, one list for each set of parameters. Nothing lies outside them."""
     rows, plain = [row or [(0, 1)] for row in rows], arithmetic.plain
     owner, ends = np.repeat(np.arange(len(rows)), [len(row) for row in rows]), [x for row in rows for x in row]
@@ -82,7 +83,7 @@ def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]],
     depth = np.array([-math.log10(max(float(high - low), 1e-300)) for low, high in ends]) + np.log10(np.maximum(far, 1))
     resolved = np.bincount(owner, (far > _FLOAT_REACH - 2) | (depth > (7 if isinstance(plain, Digits) else 14))) == 0
 
-    def using(nodes: Floats) -> list[Any]:
+    def using(nodes: Arithmetic) -> list[Any]:
         panels = _Panels(owner, *nodes.array(ends).T)
         return _integrated(integrand, panels, resolved, arithmetic, nodes, inner=False, open_ended=False)
 
@@ -99,8 +100,8 @@ def _integrated(
     integrand: Integrand,
     panels: _Panels,
     resolved: np.ndarray,
-    arithmetic: Floats,
-    nodes: Floats,
+    arithmetic: Arithmetic,
+    nodes: Arithmetic,
     *,
     inner: bool,
     open_ended: bool,
@@ -130,7 +131,7 @@ def _integrated(
 
 
 def _first_panels(
-    marks: Sequence[tuple[Any, Any]], batch: int, plain: Floats, inner: bool
+    marks: Sequence[tuple[Any, Any]], batch: int, plain: Arithmetic, inner: bool
 ) -> tuple[_Panels, np.ndarray]:
     """Panels graded towards each landmark, and whether doubles can resolve every landmark."""
     steps = math.ceil(math.sqrt(2 * math.log(10) * plain.digits) / _STEP)
@@ -157,7 +158,7 @@ def _first_panels(
     return _Panels(owner, edges[owner, index], edges[owner, index + 1]), resolved
 
 
-def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Floats) -> np.ndarray:
+def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Arithmetic) -> np.ndarray:
     """The integrands (or if tracked, their errors) times the Gaussian and the half-width, at the nodes."""
     plain = arithmetic.plain
     low, high = (np.asarray(end, dtype=plain.dtype)[:, None] for end in (panels.low, panels.high))
@@ -172,7 +173,9 @@ def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Flo
     return values
 
 
-def _design(integrand: Integrand, panels: _Panels, batch: int, plain: Floats, digits: int, open_ended: bool) -> _Design:
+def _design(
+    integrand: Integrand, panels: _Panels, batch: int, plain: Arithmetic, digits: int, open_ended: bool
+) -> _Design:
     nodes, projections = plain.array(_NODES), plain.array(_PROJECTIONS)
     negligible = plain.number(10) ** -digits
     limit = 1e9 if isinstance(plain, Digits) else _FLOAT_REACH

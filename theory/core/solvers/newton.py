@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ...saddle.system import Columns
-from ..arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..arithmetic.ball import Ball, Tracked
+from ..arithmetic.protocol import Arithmetic, Numbers
 
+Columns = Sequence[Numbers]
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
-Equations = Callable[[Floats, np.ndarray, Columns], Columns]
+Equations = Callable[[Arithmetic, np.ndarray, Columns], Columns]
 _MAX_STEP = 1.0
 
 
 def linearised(
-    f: Equations, rows: np.ndarray, x: np.ndarray, step: Any = 1e-6, plain: Floats = FLOATS, central: bool = False
+    f: Equations, rows: np.ndarray, x: np.ndarray, step: Any = 1e-6, plain: Arithmetic = FLOATS, central: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The residuals at points x (one to a row), and their Jacobians by differences, in one batch."""
     count, size = x.shape
@@ -83,7 +84,7 @@ def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool 
     return [Ball(value, error, FLOATS) for value, error in zip((x - move).T, errors.T, strict=True)]
 
 
-def read(f: Callable[[Floats, Columns], Any], unknowns: Sequence[Ball]) -> Ball:
+def read(f: Callable[[Arithmetic, Columns], Any], unknowns: Sequence[Ball]) -> Ball:
     """A function of the solutions. Their errors enter by its true slope, which a running bound overstates."""
     values = [u.value for u in unknowns]
     found: Ball = f(Tracked(FLOATS), [Ball(u, u * 0, FLOATS) for u in values])

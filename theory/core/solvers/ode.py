@@ -17,7 +17,8 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import special
 
-from ..arithmetic.backends import FLOATS, Digits, Floats, digits_arithmetic
+from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
+from ..arithmetic.protocol import Arithmetic
 from ..errors import PrecisionError
 
 Rates = Callable[..., Sequence[Any]]  # (arithmetic, t, *y) -> dy/dt, on arrays
@@ -89,10 +90,10 @@ class _Problem:
             )
         return float(times[np.cumprod(small).sum() - 1])
 
-    def time(self, arithmetic: Floats, x: Any) -> Any:
+    def time(self, arithmetic: Arithmetic, x: Any) -> Any:
         return arithmetic.function("expm1")(x) * self.unit + self.origin
 
-    def slopes(self, arithmetic: Floats, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def slopes(self, arithmetic: Arithmetic, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         t = self.time(arithmetic, x)
         with np.errstate(all="ignore"):
             return np.array([(t + (self.unit - self.origin)) * rate for rate in self.rates(arithmetic, t, *y)])

@@ -6,31 +6,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..arithmetic.backends import FLOATS, Digits, Floats
+from ..arithmetic.backends import FLOATS, Digits
 from ..arithmetic.ball import Ball, Tracked, value_of
-from ..symbolic.average import Binder
+from ..arithmetic.protocol import Arithmetic
 
 _LADDER = [0.0, *(side * 2.0**k for k in range(-1, 12) for side in (1, -1))]
-
-
-class Root(Binder):
-    """`Root(f, x, low, high)` is the one x between `low` and `high` at which f changes sign.
-
-    Either end may be infinite. If f changes sign never, or more than once, there is no value.
-    """
-
-    is_number = False  # or SymPy would solve for it whenever it wonders about a sign
-
-    def __new__(cls, residual: Any, unknown: sympy.Symbol, low: Any, high: Any) -> "Root":
-        return sympy.Expr.__new__(cls, residual, unknown, sympy.sympify(low), sympy.sympify(high))
-
-    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
-        residual, unknown = self.args[:2]
-        return (-residual.diff(symbol) / residual.diff(unknown)).subs(unknown, self)
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        residual, unknown = (printer._print(arg) for arg in self.args[:2])
-        return rf"\left\{{{unknown} : {residual} = 0\right\}}" + (f"^{{{exp}}}" if exp else "")
 
 
 def bracketed(
@@ -38,7 +18,7 @@ def bracketed(
     ends: tuple[np.ndarray, np.ndarray],
     values: tuple[np.ndarray, np.ndarray],
     tolerance: Any,
-    plain: Floats = FLOATS,
+    plain: Arithmetic = FLOATS,
 ) -> np.ndarray:
     """Chandrupatla's method on a batch of brackets; `f(x, rows)` evaluates those still open.
 
@@ -70,7 +50,9 @@ def bracketed(
     return root
 
 
-def only_root(residual: Callable[[Floats, np.ndarray, Any], Any], low: Any, high: Any, arithmetic: Floats) -> Any:
+def only_root(
+    residual: Callable[[Arithmetic, np.ndarray, Any], Any], low: Any, high: Any, arithmetic: Arithmetic
+) -> Any:
     """The root between `low` and `high` for each entry of a batch, or NaN.
 
     The search runs along a coordinate that stretches both ends of the interval, so a root at 1e-100
@@ -80,7 +62,7 @@ def only_root(residual: Callable[[Floats, np.ndarray, Any], Any], low: Any, high
     low, high = value_of(low), value_of(high)
     rows = np.arange(len(low))
 
-    def ball(base: Floats, u: np.ndarray, rows: np.ndarray) -> Ball:
+    def ball(base: Arithmetic, u: np.ndarray, rows: np.ndarray) -> Ball:
         x = _stretched(base.array(u), base.array(low[rows]), base.array(high[rows]), base)
         return residual(Tracked(base), rows, Tracked(base).rounded(x))
 
@@ -105,7 +87,7 @@ def only_root(residual: Callable[[Floats, np.ndarray, Any], Any], low: Any, high
     return Ball(x, np.where(certain, error + tracked.rounded(x).error, plain.number(sympy.oo)), plain)
 
 
-def _stretched(u: np.ndarray, low: np.ndarray, high: np.ndarray, plain: Floats) -> np.ndarray:
+def _stretched(u: np.ndarray, low: np.ndarray, high: np.ndarray, plain: Arithmetic) -> np.ndarray:
     grown = plain.function("exp")(u)
     shrunk = plain.reciprocal(grown)
     has_low, has_high = plain.finite(low), plain.finite(high)

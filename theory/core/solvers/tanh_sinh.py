@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..arithmetic.backends import Digits, Floats
+from ..arithmetic.backends import Digits
 from ..arithmetic.ball import Ball, value_of
+from ..arithmetic.protocol import Arithmetic
 
 _LEVELS = 9
 
 
-def integral(integrand: Callable[[Floats, Any], Any], low: Any, high: Any, arithmetic: Floats) -> Any:
+def integral(integrand: Callable[[Arithmetic, Any], Any], low: Any, high: Any, arithmetic: Arithmetic) -> Any:
     """Integrate from `low` to `high` (columns of one batch); `high` may be infinite.
 
     The step is halved until two levels agree. A peak inside the range converges slowly: split there.

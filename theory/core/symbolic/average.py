@@ -7,6 +7,7 @@ from sympy import I, S, exp, sqrt
 
 from .convergence import exists
 from .functions import H, Numeric, Sigmoid, phi
+from .printers import Printer, printed
 
 
 class Binder(sympy.Expr):
@@ -48,12 +49,12 @@ class Binder(sympy.Expr):
 
         return evalf(self, prec)
 
-    def _pythoncode(self, printer: Any) -> str:
+    def _pythoncode(self, printer: Printer) -> str:
         from ..results.lambdified import code
 
         return code(self, printer, "_quenched_floats")
 
-    def _mpmathcode(self, printer: Any) -> str:
+    def _mpmathcode(self, printer: Printer) -> str:
         from ..results.lambdified import code
 
         return code(self, printer, "_quenched_mpmath")
@@ -118,16 +119,16 @@ class Average(Binder):
     def _eval_rewrite_as_Integral(self, integrand: sympy.Expr, variable: sympy.Symbol, **hints: Any) -> sympy.Expr:
         return sympy.Integral(integrand * phi(variable), (variable, -sympy.oo, sympy.oo))
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
         integrand, variable = self.args
-        body = printer._print(integrand)
+        body = printed(printer, integrand)
         body = rf"\left[{body}\right]" if integrand.is_Add or body.startswith("-") else body
-        text = rf"\int\! D{printer._print(variable)}\, {body}"
+        text = rf"\int\! D{printed(printer, variable)}\, {body}"
         return rf"\left[{text}\right]^{{{exp}}}" if exp else text
 
-    def _pretty(self, printer: Any) -> Any:
+    def _pretty(self, printer: Printer) -> Any:
         integrand, variable = self.args
-        return printer._print(sympy.Function(f"E_{variable.name}")(integrand))
+        return printed(printer, sympy.Function(f"E_{variable.name}")(integrand))
 
 
 class Searched(Average):

@@ -7,6 +7,7 @@ import sympy
 from mpmath import libmp
 
 from ..arithmetic.backends import digits_arithmetic
+from .printers import Printer, printed
 
 
 class Constant(sympy.NumberSymbol):
@@ -41,13 +42,13 @@ class Constant(sympy.NumberSymbol):
     def _eval_is_negative(self) -> bool:
         return bool(digits_arithmetic(15).number(self) < 0)
 
-    def _latex(self, printer: Any) -> str:
-        return str(printer._print(self.label))
+    def _latex(self, printer: Printer) -> str:
+        return str(printed(printer, self.label))
 
     _sympystr = _latex
 
-    def _pretty(self, printer: Any) -> Any:
-        return printer._print(self.label)
+    def _pretty(self, printer: Printer) -> Any:
+        return printed(printer, self.label)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,7 +1,6 @@
 """H and its relatives: SymPy functions whose numerical forms neither overflow nor cancel.
 
-A function takes part in generated code through `_numeric`. Its `_arguments` are the expressions
-whose passage through zero marks a feature, at which quadrature places its panels.
+A function takes part in generated code through `_numeric`. Quadrature places its panels at its `_features`.
 """
 
 import functools
@@ -13,8 +12,10 @@ import sympy
 from scipy import special
 from sympy import S, exp, pi, sqrt
 
-from ..arithmetic.backends import Digits, Floats
+from ..arithmetic.backends import Digits
 from ..arithmetic.normal_tail import upper_tail
+from ..arithmetic.protocol import Arithmetic, Gradient
+from .printers import Printer, imported, printed
 
 
 def phi(x: sympy.Expr) -> sympy.Expr:
@@ -28,6 +29,10 @@ class Numeric(sympy.Function):
     def _eval_is_extended_real(self) -> bool | None:
         return None if self.has(sympy.I) else True
 
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        """Pairs (u, w): it changes quickly as u crosses the range from -w to w."""
+        return [(u, S.One) for u in self.args]
+
     def _eval_evalf(self, prec: int) -> sympy.Float | None:
         from ..compiler.values import evalf
 
@@ -37,16 +42,13 @@ class Numeric(sympy.Function):
 class Special(Numeric):
     """A function that can also be written, and is typeset, in textbook terms."""
 
-    def _arguments(self) -> list[sympy.Expr]:
-        return list(self.args)
-
     def _as_plain(self) -> sympy.Expr:
         """The same function in textbook terms."""
         raise NotImplementedError
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
         plain = self._as_plain()
-        text = str(printer._print(plain))
+        text = str(printed(printer, plain))
         if exp is None:
             return rf"\left[{text}\right]" if plain.is_Add else text
         return rf"\left[{text}\right]^{{{exp}}}"
@@ -54,8 +56,8 @@ class Special(Numeric):
     def _eval_rewrite_as_erfc(self, *args: sympy.Expr, **hints: Any) -> sympy.Expr:
         return self._as_plain().rewrite(sympy.erfc)
 
-    def _pythoncode(self, printer: Any) -> str:
-        return f"({printer._print(self._as_plain())})"  # the printer takes a function for an atom, as in 1/H
+    def _pythoncode(self, printer: Printer) -> str:
+        return f"({printed(printer, self._as_plain())})"  # the printer takes a function for an atom, as in 1/H
 
     _mpmathcode = _numpycode = _lambdacode = _pythoncode
 
@@ -101,16 +103,16 @@ class H(Special):
         at = self.args[0].limit(x, 0)
         return phi(self.args[0]) / self.args[0] if at is S.Infinity else H(at)
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
         power = f"^{{{exp}}}" if exp else ""
-        return rf"H{power}\!\left({printer._print(self.args[0])}\right)"
+        return rf"H{power}\!\left({printed(printer, self.args[0])}\right)"
 
-    def _numpycode(self, printer: Any) -> str:
+    def _numpycode(self, printer: Printer) -> str:
         # NumPy has no erfc of its own, and that of `math` takes no arrays.
-        return f"{printer._module_format('scipy.special.ndtr')}({printer._print(-self.args[0])})"
+        return f"{imported(printer, 'scipy.special.ndtr')}({printed(printer, -self.args[0])})"
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
         if isinstance(arithmetic, Digits):
             return arithmetic.elementwise(lambda x: upper_tail(x, arithmetic))(x)
         return special.ndtr(-x) + arithmetic.tiny  # never zero: potentials divide by it
@@ -128,13 +130,13 @@ class LogH(Special):
         return sympy.log(H(*self.args))
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
         if isinstance(arithmetic, Digits):
-            return arithmetic.function("log")(H._numeric(arithmetic, x))
+            return arithmetic.function("log")(arithmetic.apply(H, x))
         return special.log_ndtr(-x)
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, x: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, x: Any) -> list[Any]:
         below = arithmetic.function("exp")(-x * x / 2)
         return [np.where(x > 0, x + 1, below)]  # bounds phi/H
 
@@ -157,10 +159,10 @@ class Mass(Special):
         return H(self.args[0]) - H(self.args[1])
 
     @staticmethod
-    def _numeric(arithmetic: Floats, a: Any, b: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, a: Any, b: Any) -> Any:
         left = a + b < 0
         near, far = np.where(left, -b, a), np.where(left, -a, b)
-        return H._numeric(arithmetic, near) - H._numeric(arithmetic, far) + arithmetic.tiny
+        return arithmetic.apply(H, near) - arithmetic.apply(H, far) + arithmetic.tiny
 
 
 class Sigmoid(Special):
@@ -182,7 +184,7 @@ class Sigmoid(Special):
         return 1 / (1 + exp(-self.args[0]))
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
         if isinstance(arithmetic, Digits):
             return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
         return special.expit(x)
@@ -202,28 +204,28 @@ class LogSumExp(Special):
         own, others = self.args[argindex - 1], self.args[: argindex - 1] + self.args[argindex:]
         return Sigmoid(own - others[0]) if len(others) == 1 else exp(own - self)
 
-    def _arguments(self) -> list[sympy.Expr]:
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         # Terms come in the order in which they dominate, so only neighbours cross.
-        return [a - b for a, b in itertools.pairwise(self.args)]
+        return [(a - b, S.One) for a, b in itertools.pairwise(self.args)]
 
     def _as_plain(self) -> sympy.Expr:
         return sympy.log(sympy.Add(*map(exp, self.args)))
 
     @staticmethod
-    def _numeric(arithmetic: Floats, *args: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, *args: Any) -> Any:
         if not isinstance(arithmetic, Digits):
             return functools.reduce(np.logaddexp, args)
         ctx = arithmetic.ctx
 
         def scalar(*terms: Any) -> Any:
             *rest, top = sorted(terms)
-            small = sum(arithmetic._exp(x - top) for x in rest)
+            small = sum(arithmetic.exp(x - top) for x in rest)
             return top + (small if ctx.mag(small) < -ctx.prec else ctx.ln(ctx.fadd(1, small, exact=True)))
 
         return arithmetic.elementwise(scalar)(*args)
 
     @staticmethod
-    def _slopes(arithmetic: Floats, value: Any, *args: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Any, *args: Any) -> list[Any]:
         return [arithmetic.function("exp")(x - value) for x in args]
 
 
@@ -245,14 +247,14 @@ class Floored(Special):
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return S.One if argindex == 1 else S.Zero
 
-    def _arguments(self) -> list[sympy.Expr]:
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         return []
 
     def _as_plain(self) -> sympy.Expr:
         return self.args[0]
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any, size: Any = 1) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any, size: Any = 1) -> Any:
         return np.maximum(x, arithmetic.eps * size)
 
 
@@ -271,8 +273,22 @@ class Mark(Special):
         return S.One
 
     @staticmethod
-    def _numeric(arithmetic: Floats, u: Any, width: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Any, width: Any) -> Any:
         return np.full(np.shape(u), arithmetic.number(1), dtype=arithmetic.dtype)
+
+
+# H is public, so these hooks have underscores, as SymPy's own do. They are read here alone.
+def gradient_of(func: sympy.FunctionClass) -> Gradient | None:
+    """The slopes that one of our functions gives in place of SymPy's derivative."""
+    return func._slopes if hasattr(func, "_slopes") else None  # noqa: SLF001 - see above
+
+
+def features_of(expr: Numeric) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    return expr._features()  # noqa: SLF001 - see above
+
+
+def in_plain_terms(expr: Special) -> sympy.Expr:
+    return expr._as_plain()  # noqa: SLF001 - see above
 
 
 def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
@@ -303,4 +319,4 @@ def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
 
 def plain(expr: sympy.Expr) -> sympy.Expr:
     """`expr` with every function of this file but H written out in textbook terms."""
-    return expr.replace(lambda e: isinstance(e, Special) and not isinstance(e, H), lambda e: e._as_plain())
+    return expr.replace(lambda e: isinstance(e, Special) and not isinstance(e, H), in_plain_terms)

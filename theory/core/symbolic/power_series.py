@@ -10,6 +10,7 @@ import sympy
 from sympy import S
 
 from .average import Average
+from .functions import Special, in_plain_terms
 
 
 class NoExpansion(ValueError):
@@ -151,8 +152,8 @@ def expand(expr: sympy.Expr, known: Mapping[sympy.Expr, PowerSeries], order: int
             return series(e.base) ** e.exp if constant else series(e.exp * sympy.log(e.base)).into(sympy.exp)
         if isinstance(e, Average):
             return series(e.args[0]).map(lambda c: Average(c, e.args[1]).doit())
-        if hasattr(e, "_as_plain") and len(e.args) > 1:
-            return series(e._as_plain())
+        if isinstance(e, Special) and len(e.args) > 1:
+            return series(in_plain_terms(e))
         if not isinstance(e, sympy.Function) or len(e.args) != 1:
             raise NoExpansion(f"{type(e).__name__} is not expanded")
         (u,), inner = e.args, series(e.args[0])

@@ -4,6 +4,8 @@ from typing import Any
 
 import sympy
 
+from .printers import Printer
+
 alpha = sympy.Symbol("alpha", positive=True)
 z = sympy.Symbol("z", real=True)
 margin = sympy.Symbol("margin", real=True)
@@ -29,7 +31,7 @@ class Label(sympy.Symbol):
     def _hashable_content(self) -> tuple[Any, ...]:
         return (*super()._hashable_content(), self.latex)
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return str(self.latex)
 
 

@@ -33,7 +33,7 @@ def free_hats(saddle: Saddle, start: Sheet) -> list[sympy.Symbol]:
 def _pulls(sheet: Sheet, hat: sympy.Symbol) -> bool:
     """Whether the drive of a hat differs from zero at other lengths than the prior's."""
     drive = sheet.observables[f"drive {hat}"]
-    for tracked in map(Tracked, (FLOATS, digits_arithmetic(40))) if drive != 0 else ():
+    for tracked in (Tracked(FLOATS), Tracked(digits_arithmetic(40))) if drive != 0 else ():
         loads, lengths = (tracked.rounded(tracked.plain.array(x)) for x in ([1, 1], [-0.125, 0.5]))
         if sheet.evaluate((drive,), tracked, loads, [lengths])[0].sign().any():
             return True

@@ -14,7 +14,7 @@ from ...core.arithmetic.backends import FLOATS
 from ...core.arithmetic.ball import Tracked
 from ...core.compiler.landmarks import landmarks
 from ...core.compiler.program import compiled
-from ...core.solvers.roots import Root
+from ...core.symbolic.root import Root
 from ...core.symbolic.symbols import margin, z
 from . import narrow
 from .stand_ins import Assumptions, typical

@@ -9,11 +9,11 @@ import numpy as np
 import sympy
 from sympy import Integral, Piecewise, S, cos, exp, pi, sin, sqrt
 
-from ...core.arithmetic.backends import Floats
+from ...core.arithmetic.protocol import Arithmetic
 from ...core.results.derivation import Derivation
-from ...core.solvers.roots import Root
 from ...core.symbolic.average import Average, average
 from ...core.symbolic.functions import Floored, H, Special
+from ...core.symbolic.root import Root
 from ...core.symbolic.symbols import t, theta, z
 from ..notation import V, block, for_label, omega
 from ..parts.channels import Likelihood
@@ -165,7 +165,7 @@ class Kink(Special):
         return S.One
 
     @staticmethod
-    def _numeric(arithmetic: Floats, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
         return np.full(np.shape(x), arithmetic.number(1), dtype=arithmetic.dtype)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S
 
-from ...core.arithmetic.backends import FLOATS, Digits, Floats
+from ...core.arithmetic.backends import FLOATS, Digits
+from ...core.arithmetic.protocol import Arithmetic
 from ...core.compiler.program import compiled
 from ...core.solvers.roots import bracketed
 from ...core.symbolic.functions import Special
@@ -68,7 +69,7 @@ class Proximal(Special):
         return f"{text}^{{{exp}}}" if exp else text
 
     @classmethod
-    def _numeric(cls, arithmetic: Floats, target: Any, width: Any) -> Any:
+    def _numeric(cls, arithmetic: Arithmetic, target: Any, width: Any) -> Any:
         shape = np.broadcast_shapes(np.shape(target), np.shape(width))
         target, width = (np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape).ravel() for x in (target, width))
         program = compiled((margin,), cls.slope.expr, cls.slope.expr.diff(margin))

@@ -9,7 +9,7 @@ import gmpy2
 import sympy
 from sympy import S, cos, cosh, exp, log, sin, sinh, sqrt, tanh
 
-from ...symbolic.functions import H, Special
+from ...symbolic.functions import H, Special, in_plain_terms
 from . import _intervals as iv
 from ._intervals import INF, LINE, NIL, UNIT, Interval, Real
 
@@ -154,8 +154,8 @@ def rewritten(expr: sympy.Expr) -> sympy.Expr | None:
     """The same in functions that the search knows."""
     if expr.is_Pow:
         return exp(expr.exp * log(expr.base), evaluate=False)
-    if isinstance(expr, Special) and type(expr)._as_plain is not Special._as_plain:
-        return expr._as_plain()
+    if isinstance(expr, Special) and (plain := in_plain_terms(expr)) != expr:
+        return plain
     if isinstance(expr, sympy.Sum) and all(
         (high - low).is_Integer and high - low < 200 for _, low, high in expr.limits
     ):

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
 from ...symbolic.average import Average
-from ...symbolic.functions import H, Special, phi
+from ...symbolic.functions import H, Special, in_plain_terms, phi
 from . import _order, _text
 from ._breaking import broken
 from ._measure import PAUSE, ROOMY, SIGNS, TIMES, nesting, outside, width
@@ -233,7 +233,7 @@ class Printer(LatexPrinter):
 
 def textbook(expr: sympy.Basic) -> sympy.Basic:
     """Without the forms that only serve the numerics, and with numbers in front of averages."""
-    expr = expr.replace(_is_numerical_form, lambda e: e._as_plain())
+    expr = expr.replace(_is_numerical_form, in_plain_terms)
     return expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
 
 
@@ -252,7 +252,7 @@ def _has_name(expr: Any) -> bool:
 
 
 def _is_numerical_form(expr: Any) -> bool:
-    return isinstance(expr, Special) and type(expr)._latex is Special._latex
+    return isinstance(expr, Special) and type(expr)._latex is Special._latex  # noqa: SLF001 - SymPy's hook
 
 
 def _with_numbers_in_front(mean: Average) -> sympy.Expr:
