@@ -8,22 +8,20 @@ optionally `samples`, `seed` and `jobs`, as `simulate` does. Queries and drift a
 (1, 2)
 """
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from .core.arguments import MAX_SAMPLES, listed, real, switch, whole
 from .core.directions import directions
 from .core.estimate import Estimate
-from .core.running.trials import repeat_each
 from .core.running.workers import affordable_jobs
+from .core.sweep import MAX_INPUTS, Grid, sweep
 from .perceptron._margins import NotSeparable
-from .teaching import student as _students
-from .teaching.simulate import MAX_INPUTS, MAX_POINTS
-from .teaching.student import Rule
+from .teaching.student import QUESTIONS, Rule, angle, answers, is_perceptron, name_of, taught
 from .teaching.teacher import sgn
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
@@ -44,7 +42,7 @@ def rejection(rule: Rule, rate: float, **run: Any) -> Estimate:
     def trial(n: int, p: int, rng: np.random.Generator) -> float:
         teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
         w = _train(rule, X, teacher, rng)
-        questions = rng.standard_normal((_students.QUESTIONS, n))
+        questions = rng.standard_normal((QUESTIONS, n))
         field = questions @ directions(w)
         # A threshold from the field's own law: a sample quantile would bias the count.
         answered = np.abs(field) >= special.ndtri((1 + rate) / 2)
@@ -74,7 +72,7 @@ def dilution(
             pruned[inputs] = _train(rule, X[:, inputs], teacher[inputs], rng, X @ teacher) if retrain else w[inputs]
         except NotSeparable as error:
             raise NotSeparable(f"after cutting to kept={kept:g}, {error}; keep more, or do not retrain") from None
-        return _students.angle(pruned, teacher) / np.pi if pruned.any() else 0.5
+        return angle(pruned, teacher) / np.pi if pruned.any() else 0.5
 
     return _run(rule, trial, run)
 
@@ -87,7 +85,7 @@ def generations(rule: Rule, generation: int, **run: Any) -> Estimate:
         w = first = rng.standard_normal(n)
         for _ in range(count):
             w = _train(rule, rng.standard_normal((p, n)), w, rng)
-        return _students.angle(w, first) / np.pi
+        return angle(w, first) / np.pi
 
     return _run(rule, trial, run)
 
@@ -99,7 +97,7 @@ def modest(rule: Rule, kappa: float, **run: Any) -> Estimate:
     def trial(n: int, p: int, rng: np.random.Generator) -> float:
         teacher, X = rng.standard_normal(n), rng.standard_normal((p, n))
         answered = np.abs(X @ teacher) >= kappa * np.linalg.norm(teacher)
-        return _students.angle(_train(rule, X[answered], teacher, rng), teacher) / np.pi
+        return angle(_train(rule, X[answered], teacher, rng), teacher) / np.pi
 
     return _run(rule, trial, run)
 
@@ -115,14 +113,15 @@ def biased(rule: Rule, bias: float, alignment: float, **run: Any) -> Estimate:
         whole("n", n, 2, MAX_INPUTS)
         teacher, across = np.linalg.qr(rng.standard_normal((n, 2)))[0].T
         shift = bias * (alignment * teacher + np.sqrt(1 - alignment**2) * across)
-        X, questions = np.split(shift + rng.standard_normal((p + _students.QUESTIONS, n)), [p])
-        student = _student(rule, X, teacher * np.sqrt(n), rng)
-        return float(np.mean(_students.answers(student, questions) != sgn(questions @ teacher)))
+        X, questions = np.split(shift + rng.standard_normal((p + QUESTIONS, n)), [p])
+        weights = teacher * np.sqrt(n)
+        student = taught(rule, X, sgn(X @ weights), weights, rng)
+        return float(np.mean(answers(student, questions) != sgn(questions @ teacher)))
 
     return _run(rule, trial, run)
 
 
-def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
+def correlated(rule: Rule, eigenvalues: ArrayLike, **run: Any) -> Estimate:
     """Gaussian patterns whose covariance has these eigenvalues in equal numbers, along random directions."""
     spectrum = np.array([real("eigenvalues", x, 0, 1e100) for x in listed("eigenvalues", eigenvalues)])
     if not spectrum.any():
@@ -134,7 +133,7 @@ def correlated(rule: Rule, eigenvalues: Any, **run: Any) -> Estimate:
         mixing = np.sqrt(np.resize(spectrum, n))[:, None] * np.linalg.qr(rng.standard_normal((n, n)))[0]
         teacher = rng.standard_normal(n)
         w = _train(rule, rng.standard_normal((p, n)) @ mixing, teacher, rng)
-        return _students.angle(mixing @ w, mixing @ teacher) / np.pi
+        return angle(mixing @ w, mixing @ teacher) / np.pi
 
     return _run(rule, trial, run)
 
@@ -157,20 +156,13 @@ def _share(name: str, share: float, n: int) -> int:
     return count
 
 
-def _student(
-    rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None
-) -> _students.Student:
-    """What a rule learns from the signs of the teacher's field."""
-    told = {"teacher": teacher.copy()} if _students.sees_teacher(rule) else {}
-    labels = sgn(X @ teacher if field is None else field)
-    return _students.checked(rule(X.copy(), labels, rng, **told), rule, X.shape[1])
-
-
-def _train(rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: Any = None) -> np.ndarray:
-    """The weights of the student, which must be all there is to it."""
-    student = _student(rule, X, teacher, rng, field)
-    if not _students.is_perceptron(student) or student.threshold:
-        name = _students.name_of(rule)
+def _train(
+    rule: Rule, X: np.ndarray, teacher: np.ndarray, rng: np.random.Generator, field: np.ndarray | None = None
+) -> np.ndarray:
+    """The weights that a rule learns from the signs of the teacher's field. They must be the whole student."""
+    student = taught(rule, X, sgn(X @ teacher if field is None else field), teacher, rng)
+    if not is_perceptron(student) or student.threshold:
+        name = name_of(rule)
         raise ValueError(f"the rule {name} does not return a perceptron without a threshold, which this scenario needs")
     return student.weights
 
@@ -182,15 +174,8 @@ def _run(rule: Rule, trial: _Trial, options: dict[str, Any]) -> Estimate:
     if wrong := run.keys() ^ {"n", "alpha", *_DEFAULTS}:
         fault = "unknown" if min(wrong) in run else "missing"
         raise ValueError(f"{min(wrong)} is {fault}: a scenario needs n and alpha, and takes {', '.join(_DEFAULTS)}")
-    sizes = [whole("n", size, 1, MAX_INPUTS) for size in listed("n", run["n"])]
-    loads = [real("alpha", load) for load in listed("alpha", run["alpha"])]
-    samples, seed, jobs = whole("samples", run["samples"], 1, MAX_SAMPLES), run["seed"], run["jobs"]
-    count = whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS) * samples
-    rows = (max(loads) + 1) * max(sizes) + _students.QUESTIONS
-    work = f"a run with n={max(sizes)}, alpha={max(loads):g}"
-    jobs = affordable_jobs(work, jobs, count, each=32 * rows * max(sizes), kept=32 * count)
-    points = [(size, round(size * load)) for size in sizes for load in loads]
-    outcomes = repeat_each(
-        [(point, functools.partial(trial, *point)) for point in points], samples, seed=seed, jobs=jobs
-    )
-    return Estimate.of(np.reshape(outcomes, (len(sizes), len(loads), -1)))
+    grid, samples = Grid.of(run["n"], run["alpha"]), whole("samples", run["samples"], 1, MAX_SAMPLES)
+    n, alpha, count = max(grid.n), max(grid.alpha), grid.size * samples
+    each = 32 * ((alpha + 1) * n + QUESTIONS) * n
+    jobs = affordable_jobs(f"a run with n={n}, alpha={alpha:g}", run["jobs"], count, each=each, kept=32 * count)
+    return Estimate.of(sweep(trial, grid.points, samples, run["seed"], jobs))

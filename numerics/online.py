@@ -17,12 +17,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from .core.arguments import MAX_SAMPLES, listed, real, switch, whole
+from .core.arguments import MAX_SAMPLES, real, switch, whole
 from .core.estimate import Estimate
-from .core.running.trials import repeat_each
-from .teaching.simulate import MAX_POINTS
+from .core.sweep import Grid, sweep
 from .teaching.student import name_of
 from .teaching.teacher import sgn
 
@@ -77,7 +77,7 @@ class Trajectory:
 
 @dataclass(frozen=True)
 class _Course:
-    modulation: Callable[..., Any]
+    modulation: Callable[..., ArrayLike]
     wants: tuple[str, ...]
     queries: bool
     drift: float
@@ -87,10 +87,10 @@ class _Course:
 
 
 def simulate(
-    modulation: Callable[..., Any],
+    modulation: Callable[..., ArrayLike],
     *,
-    n: Any,
-    alpha: Any,
+    n: ArrayLike,
+    alpha: ArrayLike,
     queries: bool = False,
     drift: float = 0,
     decay: float = 0,
@@ -105,31 +105,27 @@ def simulate(
     With `queries`, each pattern is made orthogonal to the student. Each step shrinks the student by the factor
     1 - decay/n, and then turns the teacher at random, keeping the overlap 1 - drift/n with itself.
     """
-    sizes = [whole("n", size, 2, _MAX_INPUTS) for size in listed("n", n)]
-    loads = np.array([real("alpha", load, 0, _MAX_STEPS / max(sizes)) for load in listed("alpha", alpha)])
-    whole("the number of points", len(sizes) * len(loads), 1, MAX_POINTS)
+    grid = Grid.of(n, alpha, 2, _MAX_INPUTS, _MAX_STEPS)
     course = _Course(
         modulation,
         _wanted(modulation),
         switch("queries", queries),
-        real("drift", drift, 0, min(sizes)),
-        real("decay", decay, 0, min(sizes), "[)"),
+        real("drift", drift, 0, min(grid.n)),
+        real("decay", decay, 0, min(grid.n), "[)"),
         real("start_overlap", start_overlap, -1, 1, "()"),
         real("start_length", start_length, 1e-30, 1e30),
     )
     if modulation is optimal and not course.start_overlap > 0:
         raise ValueError(f"start_overlap={start_overlap}: the optimal rule needs a positive one, such as 0.5")
     samples = whole("samples", samples, 1, MAX_SAMPLES)
-    steps, together = np.round(np.outer(sizes, loads)).astype(int), min(samples, _CLASS)
-    trials = [
-        ((size,), functools.partial(_follow, course, size, p, together)) for size, p in zip(sizes, steps, strict=True)
-    ]
-    outcomes = np.array(repeat_each(trials, -(-samples // together), seed=seed, jobs=jobs))
+    sizes, loads, together = np.array(grid.n), np.array(grid.alpha), min(samples, _CLASS)
+    follow = functools.partial(_follow, course, grid.alpha, together)
+    outcomes = sweep(follow, sizes[:, None], -(-samples // together), seed, jobs)
     table = outcomes.swapaxes(-1, -2).reshape(len(sizes), len(loads), 3, -1)[..., :samples]
-    return Trajectory(np.array(sizes), loads, steps, *(Estimate.of(table[:, :, k]) for k in range(3)))
+    return Trajectory(sizes, loads, grid.points[..., 1], *(Estimate.of(table[:, :, k]) for k in range(3)))
 
 
-def _wanted(modulation: Any) -> tuple[str, ...]:
+def _wanted(modulation: Callable[..., ArrayLike]) -> tuple[str, ...]:
     """The variables that a modulation asks for by name, and that `functools.partial` has not fixed."""
     wrong = f"the modulation must be a function of any of {', '.join(_VARIABLES)}"
     try:
@@ -144,8 +140,9 @@ def _wanted(modulation: Any) -> tuple[str, ...]:
     return tuple(x.name for x in parameters if x.name in _VARIABLES and x.name not in fixed)
 
 
-def _follow(course: _Course, n: int, steps: np.ndarray, students: int, rng: np.random.Generator) -> np.ndarray:
-    """Epsilon, overlap and length of each student, after each number of steps."""
+def _follow(course: _Course, loads: list[float], students: int, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Epsilon, overlap and length of each student, at each load."""
+    steps = [round(n * alpha) for alpha in loads]
     T = _unit(rng.standard_normal((students, n)))
     J = course.start_length * np.sqrt(n) * _turned(T, course.start_overlap, rng)
     found, done = np.empty((len(steps), 3, students)), 0

@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
 
     from numerics import Teacher, rules, simulate
     from numerics.core.arguments import MAX_SAMPLES
-    from numerics.teaching.simulate import MAX_INPUTS
+    from numerics.core.sweep import MAX_INPUTS
     from theory.core.results.calling import bind
     from theory.core.symbolic.arguments import Argument
 

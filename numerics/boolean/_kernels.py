@@ -31,12 +31,14 @@ def _choice(bits: Any, options: Any) -> Any:
 
 
 @kernel
-def _gate(masks: Any, kind: Any, a: Any, b: Any) -> Any:
+def _gate(masks: np.ndarray, kind: Any, a: Any, b: Any) -> Any:
     return masks[kind, 0] ^ (masks[kind, 1] & a) ^ (b & (masks[kind, 2] ^ (masks[kind, 3] & a)))
 
 
 @kernel(_nrt=False)
-def random_tables(counter: Any, masks: Any, nodes: Any, inputs: int, draws: Any, tables: Any) -> None:
+def random_tables(
+    counter: Any, masks: np.ndarray, nodes: np.ndarray, inputs: int, draws: np.ndarray, tables: np.ndarray
+) -> None:
     """Fill `tables` with the outputs of fresh networks. `nodes` has BLOCK entries a node, and the inputs in place.
 
     A block of networks advances together, so that the draws vectorise and no gate waits for the one before it.
@@ -67,7 +69,9 @@ def _ones(x: Any) -> Any:
 
 
 @kernel(_nrt=False)
-def _wrong_bits(genome: Any, masks: Any, nodes: Any, target: Any, live: Any, cone: Any) -> Any:
+def _wrong_bits(
+    genome: np.ndarray, masks: np.ndarray, nodes: np.ndarray, target: np.ndarray, live: np.ndarray, cone: np.ndarray
+) -> Any:
     """Evaluate only the gates that feed an output, and mark them in `live`.
 
     `nodes` and `target` have a row a word; the last column of `target` marks the bits in use.
@@ -96,15 +100,15 @@ def _wrong_bits(genome: Any, masks: Any, nodes: Any, target: Any, live: Any, con
 @kernel(_nrt=False)
 def temper(
     counter: Any,
-    genomes: Any,
-    betas: Any,
-    ladder: Any,
-    masks: Any,
+    genomes: np.ndarray,
+    betas: np.ndarray,
+    ladder: np.ndarray,
+    masks: np.ndarray,
     training: Any,
     whole: Any,
-    scratch: Any,
-    seen: Any,
-    kept: Any,
+    scratch: np.ndarray,
+    seen: np.ndarray,
+    kept: np.ndarray,
 ) -> None:
     """One round for each row of `seen`: Metropolis moves at each beta, then swaps of neighbours.
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import listed, real, seeded, whole
 from ..core.errors import NotFound
 from ..core.estimate import Estimate
-from ..core.running.trials import repeat_each
+from ..core.sweep import sweep
 from ._network import MASKS, MAX_GATES, GateSet, Network, as_network, draw_genome, read_gate_set
 from ._targets import digits, packed, read_rows, read_table
 
@@ -135,7 +136,13 @@ def _tempered(task: _Task, rows: np.ndarray, rng: np.random.Generator) -> tuple[
 
 
 def gibbs(
-    target: Any, rows: Any = None, gates: int = 32, gate_set: GateSet = "all", *, moves: int = 10**7, seed: int = 0
+    target: Any,
+    rows: Any = None,
+    gates: int = 32,
+    gate_set: GateSet = "all",
+    *,
+    moves: int = 10**7,
+    seed: int = 0,
 ) -> Posterior:
     """Sample the networks that get these rows of a truth table right, by parallel tempering.
 
@@ -178,7 +185,7 @@ def anneal(
 
 def learning_curve(
     target: Any,
-    examples: Any,
+    examples: ArrayLike,
     gates: int = 32,
     gate_set: GateSet = "all",
     *,
@@ -190,8 +197,8 @@ def learning_curve(
     """`gibbs` on `samples` training sets of each size, whose rows are drawn without replacement."""
     task = _Task(target, gates, gate_set, moves)
     sizes = np.array([whole("examples", m, 0, task.size) for m in listed("examples", examples)])
-    trials = [((int(m),), functools.partial(_trial, task, m)) for m in sizes]
-    trips, solved, *observed = np.moveaxis(np.array(repeat_each(trials, samples, seed=seed, jobs=jobs)), 1, 0)
+    table = sweep(functools.partial(_trial, task), sizes[:, None], samples, seed, jobs)
+    trips, solved, *observed = np.moveaxis(table, 1, 0)
     exhaustive, epsilon, first = (_over_solved(x, solved > 0) for x in observed)
     return Curve(sizes, sizes / task.size, exhaustive, epsilon, first, 1 - solved.mean(1), np.median(trips, axis=1))
 

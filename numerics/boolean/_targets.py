@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import _shown, switch, whole
+from ..core.arguments import shown, switch, whole
 
 MAX_INPUTS = 16
 _FORM = "a truth table is a list of 0 and 1, or one such list for each output, of one length"
@@ -84,7 +84,7 @@ def _entry(x: Any) -> float:
     try:
         return float(_WORDS.get(x.strip().lower(), x) if isinstance(x, str) else x)
     except ValueError:
-        raise ValueError(f"a truth table holds only 0 and 1, not {_shown(repr(x))}") from None
+        raise ValueError(f"a truth table holds only 0 and 1, not {shown(repr(x))}") from None
 
 
 def read_rows(rows: Any, size: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import seeded, switch, whole
 
@@ -17,7 +18,7 @@ MAX_LABELS = 10**5  # in the table of all labellings of points in general positi
 MAX_SHATTERED_POINTS = 12
 
 
-def dichotomies(points: Any, threshold: bool = False) -> np.ndarray:
+def dichotomies(points: ArrayLike, threshold: bool = False) -> np.ndarray:
     """The labellings sgn(w.x), or sgn(w.x + b) with `threshold`, that leave no point on the boundary.
 
     `points` has one point to a row, and the answer one labelling of +-1. A float means its shortest decimal, so
@@ -33,7 +34,7 @@ def growth(p: int, n: int, threshold: bool = False, seed: int = 0) -> int:
     return len(_cells(_vectors(points, threshold)))
 
 
-def vc_dimension(points: Any, threshold: bool = False) -> int:
+def vc_dimension(points: ArrayLike, threshold: bool = False) -> int:
     """The size of the largest subset of `points` that perceptrons can label in every way."""
     if len(_vectors(points, threshold)) > MAX_SHATTERED_POINTS:
         raise ValueError(f"the search through subsets takes at most {MAX_SHATTERED_POINTS} points")
@@ -46,7 +47,7 @@ def vc_dimension(points: Any, threshold: bool = False) -> int:
     return int(p)
 
 
-def _vectors(points: Any, threshold: bool) -> list[Vector]:
+def _vectors(points: ArrayLike, threshold: bool) -> list[Vector]:
     """Each point as integers, with a last input of 1 for the threshold. A positive factor changes no label."""
     threshold = switch("threshold", threshold)
     try:

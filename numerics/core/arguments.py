@@ -16,7 +16,7 @@ def whole(name: str, value: Any, low: int, high: int) -> int:
     """`value` as an int, or a ValueError that names it and its range."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_number and low <= value <= high and value == int(value)):
-        raise ValueError(f"{name}={_shown(value)}: {name} must be an integer in [{low}, {high}]")
+        raise ValueError(f"{name}={shown(value)}: {name} must be an integer in [{low}, {high}]")
     return int(value)
 
 
@@ -30,14 +30,14 @@ def real(name: str, value: Any, low: float = 0, high: float = math.inf, ends: st
     below = number <= high if ends[1] == "]" else number < high
     if not (above and below and math.isfinite(number)):
         allowed = f"{ends[0]}{low:g}, {high:g}{ends[1]}".replace("inf]", "inf)").replace("[-inf", "(-inf")
-        raise ValueError(f"{name}={_shown(value)}: {name} must be a number in {allowed.replace('inf', 'oo')}")
+        raise ValueError(f"{name}={shown(value)}: {name} must be a number in {allowed.replace('inf', 'oo')}")
     return number
 
 
-def switch(name: str, value: Any) -> bool:
+def switch(name: str, value: object) -> bool:
     """True or False. Any other value was probably meant as an amount."""
     if not (isinstance(value, numbers.Integral | np.bool_) and value in (0, 1)):
-        raise ValueError(f"{name}={_shown(value)}: {name} must be True or False")
+        raise ValueError(f"{name}={shown(value)}: {name} must be True or False")
     return bool(value)
 
 
@@ -56,13 +56,13 @@ def seeded(seed: int) -> np.random.Generator:
     return np.random.default_rng(whole("seed", seed, 0, MAX_SEED))
 
 
-def generator(rng: Any) -> np.random.Generator:
+def generator(rng: object) -> np.random.Generator:
     if not isinstance(rng, np.random.Generator):
-        raise ValueError(f"rng={_shown(rng)}: it must be a generator, such as numpy.random.default_rng(0)")
+        raise ValueError(f"rng={shown(rng)}: it must be a generator, such as numpy.random.default_rng(0)")
     return rng
 
 
-def listed(name: str, values: Any) -> list[Any]:
+def listed(name: str, values: object) -> list[Any]:
     """One value or a flat, non-empty sequence of them, as a list."""
     if isinstance(values, range) and values[MAX_LISTED:]:
         raise ValueError(f"{name} may list at most {MAX_LISTED} numbers")
@@ -72,6 +72,6 @@ def listed(name: str, values: Any) -> list[Any]:
     return list(array.reshape(-1))
 
 
-def _shown(value: Any) -> str:
+def shown(value: object) -> str:
     text = "(a huge number)" if isinstance(value, int) and value.bit_length() > 999 else " ".join(str(value).split())
     return text if len(text) <= 40 else f"{text[:37]}..."

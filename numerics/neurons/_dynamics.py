@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import whole
 from ..core.errors import NotFound
@@ -43,8 +44,8 @@ class Network:
     A field within 1e-12 of zero, relative to the largest possible, is a tie and gives -1: rounding decides nothing.
     """
 
-    def __init__(self, couplings: Any, thresholds: Any = 0) -> None:
-        if len(getattr(couplings, "shape", ())) == 2:
+    def __init__(self, couplings: ArrayLike, thresholds: ArrayLike = 0) -> None:
+        if hasattr(couplings, "shape") and len(couplings.shape) == 2:
             whole("neurons", couplings.shape[0], 1, MAX_NEURONS)  # before a copy is made
         J = finite("couplings", couplings)
         if J.ndim != 2 or J.shape[0] != J.shape[1]:
@@ -66,7 +67,7 @@ class Network:
     def _outgoing(self) -> np.ndarray:
         return self.couplings.T.copy()
 
-    def energy(self, states: Any) -> Any:
+    def energy(self, states: ArrayLike) -> Any:
         """-sum_ij J_ij S_i S_j + 2 sum_i theta_i S_i of a state, or of each row; Eq. 1.2 has no thresholds.
 
         It needs symmetric couplings, and never rises under sequential updates if no J_ii is negative.
@@ -80,13 +81,15 @@ class Network:
         energy = ((2 * self.thresholds - S @ J) * S).sum(axis=-1)
         return energy if S.ndim == 2 else float(energy)
 
-    def step(self, state: Any, update: str = "sequential", order: Any = None) -> np.ndarray:
+    def step(self, state: ArrayLike, update: str = "sequential", order: ArrayLike | None = None) -> np.ndarray:
         """Update the neurons in `order`, by default all of them: one at a time, or in "parallel"."""
         S, order = self._read(state), self._order(order)
         self._advance(S, self._fields(S), read_update(update), order)
         return S.astype(int)
 
-    def run(self, state: Any, update: str = "sequential", order: Any = None, max_steps: int = 10_000) -> Trajectory:
+    def run(
+        self, state: ArrayLike, update: str = "sequential", order: ArrayLike | None = None, max_steps: int = 10_000
+    ) -> Trajectory:
         """Repeat `step` until a state comes again; NotFound if none has after `max_steps`.
 
         The start may hold 0 for a neuron whose state is unknown, as in a partial cue.
@@ -115,13 +118,13 @@ class Network:
 
             sweep(self._outgoing, fields, S, order)
 
-    def _read(self, state: Any, unknown: bool = True, many: bool = False) -> np.ndarray:
+    def _read(self, state: ArrayLike, unknown: bool = True, many: bool = False) -> np.ndarray:
         S = signs("a state", state, unknown)
         if S.shape[-1:] != self.thresholds.shape or S.ndim > 1 + many:
             raise ValueError(f"a state has {len(self.thresholds)} neurons, not shape {S.shape}")
         return S
 
-    def _order(self, order: Any) -> np.ndarray:
+    def _order(self, order: ArrayLike | None) -> np.ndarray:
         n = len(self.thresholds)
         array = np.arange(n) if order is None else np.atleast_1d(order)
         if array.ndim != 1 or array.dtype.kind not in "iu" or not array.size or array.min() < 0 or array.max() >= n:

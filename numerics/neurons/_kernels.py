@@ -1,12 +1,12 @@
 """One sweep of threshold dynamics."""
 
-from typing import Any
+import numpy as np
 
 from ..core.jit import kernel
 
 
 @kernel
-def sweep(outgoing: Any, fields: Any, state: Any, order: Any) -> None:
+def sweep(outgoing: np.ndarray, fields: np.ndarray, state: np.ndarray, order: np.ndarray) -> None:
     """Update these neurons in turn. Only one that changes costs a pass over its outgoing couplings."""
     for i in order:
         change = (1.0 if fields[i] > 0 else -1.0) - state[i]

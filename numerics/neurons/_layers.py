@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import listed, real, seeded, switch, whole
 from ..core.errors import NotFound
@@ -21,7 +21,9 @@ class Layers:
     Neurons take the sign of their field. If `smooth`, hidden ones take its tanh instead.
     """
 
-    def __init__(self, couplings: Sequence[Any], thresholds: Sequence[Any] | None = None, smooth: bool = False) -> None:
+    def __init__(
+        self, couplings: Sequence[ArrayLike], thresholds: Sequence[ArrayLike] | None = None, smooth: bool = False
+    ) -> None:
         layers = couplings if np.iterable(couplings) else ()
         self.couplings, self.smooth = [np.atleast_2d(finite("couplings", J)) for J in layers], switch("smooth", smooth)
         shapes = [J.shape for J in self.couplings]
@@ -33,7 +35,7 @@ class Layers:
             raise ValueError(f"thresholds must have one entry for each of the {len(shapes)} layers")
         self.thresholds = [one_each(x, shape[0]) for x, shape in zip(thresholds, shapes, strict=True)]
 
-    def __call__(self, X: Any) -> np.ndarray:
+    def __call__(self, X: ArrayLike) -> np.ndarray:
         """The outputs for an input, or for each row; a single output neuron adds no axis."""
         S = finite("inputs", X)
         if S.shape[-1:] != self.couplings[0].shape[1:]:
@@ -47,7 +49,7 @@ class Layers:
         return f"Layers({'-'.join(map(str, [self.couplings[0].shape[1], *map(len, self.couplings)]))} neurons)"
 
 
-def _examples(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+def _examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     X, y = finite("X", X), signs("y", y)
     if X.ndim != 2 or not X.size or y.shape[:1] != X.shape[:1] or y.ndim > 2 or not y.size:
         raise ValueError(f"X must have shape (p, n) and y a label for each row, not {X.shape} and {y.shape}")
@@ -64,7 +66,7 @@ def _centred(X: np.ndarray, shift: bool = True) -> tuple[np.ndarray, np.ndarray,
     return (X - centre) / scale, centre, scale
 
 
-def separate(X: Any, y: Any, threshold: bool = True) -> Layers:
+def separate(X: ArrayLike, y: ArrayLike, threshold: bool = True) -> Layers:
     """A perceptron that gives every row of X its label, by linear programming; NotFound if there is none.
 
     The answer is tested on the examples. A gap below about 1e-7 of the range of the inputs counts as none.
@@ -110,7 +112,14 @@ def gradients(layers: Sequence[np.ndarray], X: np.ndarray, y: np.ndarray) -> tup
 
 
 def backpropagate(
-    X: Any, y: Any, hidden: Any = 4, *, rate: float = 0.3, epochs: int = 2000, restarts: int = 10, seed: int = 0
+    X: ArrayLike,
+    y: ArrayLike,
+    hidden: int | Sequence[int] = 4,
+    *,
+    rate: float = 0.3,
+    epochs: int = 2000,
+    restarts: int = 10,
+    seed: int = 0,
 ) -> Layers:
     """Train tanh layers of these widths by gradient descent with momentum, until every example is right.
 

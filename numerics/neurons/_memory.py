@@ -3,19 +3,19 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import MAX_SAMPLES, listed, real, switch, whole
 from ..core.estimate import Estimate
-from ..core.running.trials import repeat_each
 from ..core.running.workers import affordable_jobs
-from ..teaching import patterns as _patterns
+from ..core.sweep import sweep
+from ..teaching.patterns import binary
 from ._arrays import TIE, finite, signs
 from ._dynamics import MAX_ENTRIES, MAX_NEURONS, Network, read_update
 
-Storage = str | Callable[[np.ndarray], Any]
+Storage = str | Callable[[np.ndarray], ArrayLike]
 RETRIEVED = 0.9  # the overlap with a pattern above which it counts as recalled
 
 
@@ -33,13 +33,13 @@ def _projection(patterns: np.ndarray) -> np.ndarray:
 _RULES = {"hebb": _hebb, "projection": _projection}
 
 
-def _read_rule(rule: Storage) -> Callable[[np.ndarray], Any]:
+def _read_rule(rule: Storage) -> Callable[[np.ndarray], ArrayLike]:
     if not callable(rule) and (not isinstance(rule, str) or rule not in _RULES):
         raise ValueError(f"rule={rule!r}: it must be {', '.join(_RULES)} or a function f(patterns) -> couplings")
     return rule if callable(rule) else _RULES[rule]
 
 
-def store(patterns: Any, rule: Storage = "hebb") -> Network:
+def store(patterns: ArrayLike, rule: Storage = "hebb") -> Network:
     """A network for these patterns, one to a row, with no neuron coupled to itself.
 
     "hebb" sums their outer products, over n. "projection" projects on their span, which leaves no crosstalk.
@@ -82,8 +82,8 @@ class Recall:
 
 def recall(
     n: int,
-    alpha: Any,
-    cue: Any = 1,
+    alpha: ArrayLike,
+    cue: ArrayLike = 1,
     *,
     rule: Storage = "hebb",
     update: str = "sequential",
@@ -105,15 +105,15 @@ def recall(
     sizes = np.round(loads * n).astype(int)
     count = whole("samples", samples, 1, MAX_SAMPLES) * len(sizes)
     jobs = affordable_jobs(f"a network of {n} neurons", jobs, count, each=32.0 * n * (n + sizes.max()))
-    trial = functools.partial(_trial, n, cues, _read_rule(rule), read_update(update), partial, tried)
-    found = repeat_each([((n, int(p)), functools.partial(trial, p)) for p in sizes], samples, seed=seed, jobs=jobs)
-    return Recall(n, loads, sizes, cues, *(Estimate.of(x) for x in np.moveaxis(np.array(found), 2, 0)))
+    trial = functools.partial(_trial, cues, _read_rule(rule), read_update(update), partial, tried)
+    found = sweep(trial, [(n, p) for p in sizes], samples, seed, jobs)
+    return Recall(n, loads, sizes, cues, *(Estimate.of(x) for x in np.moveaxis(found, 2, 0)))
 
 
 def _trial(
-    n: int, cues: np.ndarray, rule: Storage, update: str, partial: bool, tried: int, p: int, rng: np.random.Generator
+    cues: np.ndarray, rule: Storage, update: str, partial: bool, tried: int, n: int, p: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    patterns = _patterns.binary(rng, p, n)
+    patterns = binary(rng, p, n)
     network = store(patterns, rule)
 
     def attempt(pattern: np.ndarray, cue: float) -> list[float]:

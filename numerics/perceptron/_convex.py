@@ -1,9 +1,9 @@
 """The student that minimises a convex loss, by SciPy's L-BFGS."""
 
 import functools
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import real
 from ._examples import examples
@@ -20,7 +20,7 @@ class NoMinimum(ValueError):
     """The loss never rises along some direction."""
 
 
-def minimise(X: Any, y: Any, loss: Function, slope: Function, ridge: float) -> np.ndarray:
+def minimise(X: ArrayLike, y: ArrayLike, loss: Function, slope: Function, ridge: float) -> np.ndarray:
     """The weights that minimise the sum of loss(y w.x / sqrt(n)) plus ridge |w|^2 / 2. `slope` is its derivative."""
     from scipy import optimize
 

@@ -1,9 +1,9 @@
 """Every student with weights +-1 that makes no mistake, by branch and bound."""
 
 import functools
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import whole
 from ..core.estimate import Estimate
@@ -18,7 +18,7 @@ _PRUNING = 64  # patterns that prune the tree; the rest are checked at its leave
 _FULL_SCALE = 2**14 - 1  # a cost is at most twice this, and so never borrows from the next field
 
 
-def ising_students(X: Any, y: Any) -> np.ndarray:
+def ising_students(X: ArrayLike, y: ArrayLike) -> np.ndarray:
     """The whole version space of the examples, one student of weights +-1 to a row."""
     X, y = examples(X, y)
     leaves, order = _leaves(X, y)

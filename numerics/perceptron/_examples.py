@@ -1,11 +1,10 @@
 """The check on a training set that a user hands to a sampler."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 
-def examples(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+def examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Patterns and labels as float arrays, or a ValueError that says what is wrong with them."""
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     if X.ndim != 2 or X.shape[1] == 0 or y.shape != X.shape[:1]:

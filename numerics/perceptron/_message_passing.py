@@ -1,9 +1,9 @@
 """Generalized approximate message passing, for any prior and channel."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._examples import examples
 from ._model import Definition, Model, definition_of
@@ -36,7 +36,9 @@ class Beliefs:
         return means[which] + np.sqrt(variances[which]) * rng.standard_normal((count, n))
 
 
-def message_passing(model: Model, X: Any, y: Any, rng: np.random.Generator, start: Any = None) -> Beliefs:
+def message_passing(
+    model: Model, X: ArrayLike, y: ArrayLike, rng: np.random.Generator, start: ArrayLike | None = None
+) -> Beliefs:
     """The fixed point reached from the prior, or from the weights `start`. The patterns should be i.i.d.
 
     It is the posterior for large n, except between a transition and its spinodal, where it stays on the poor branch.
@@ -49,7 +51,7 @@ def slope_of(beliefs: Beliefs) -> float:
 
 
 def fixed_point(
-    model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, start: Any = None
+    model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, start: ArrayLike | None = None
 ) -> Beliefs:
     p, n = X.shape
     A, power = X / np.sqrt(n), model.power

@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import real, whole
 from ._examples import examples
@@ -17,7 +17,9 @@ _PILOT = 4  # states of each chain in the mixing check
 _DISCARDED = 6  # after it: the states that passed are no fair sample, and the overlap is the last to settle
 
 
-def metropolis(model: Model, X: Any, y: Any, rng: np.random.Generator, beta: float, draws: int = 1) -> np.ndarray:
+def metropolis(
+    model: Model, X: ArrayLike, y: ArrayLike, rng: np.random.Generator, beta: float, draws: int = 1
+) -> np.ndarray:
     """Students from the prior times exp(-beta mistakes), one to a row; `CannotMix` if two chains do not meet.
 
     A student answers with the likelier label at its own field.

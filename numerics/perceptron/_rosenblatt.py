@@ -22,7 +22,7 @@ def trained(
     A, w = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1:]) * (start if len(y) else 1)
     total = 0
     for made in range(0, max_sweeps, _ROUND):
-        updates, finished = corrected(A, w, noise, min(_ROUND, max_sweeps - made), rng)
+        updates, finished = corrected(A, w, 1 / len(w) ** 0.5, noise or None, min(_ROUND, max_sweeps - made), rng)
         total += updates
         if finished:
             return w, total

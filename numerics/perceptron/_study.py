@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.estimate import Estimate
-from ..core.running.trials import repeat_each
-from ..core.saving import header as _saved
-from ..teaching.run import OBSERVABLES, Run, assembled, grid
+from ..core.saving.header import new_header
+from ..core.sweep import Grid, sweep
+from ..teaching.run import OBSERVABLES, Run, assembled
 from ._learners import Counts
 
 Learner = Callable[[int, int, np.random.Generator], Counts]
@@ -33,14 +33,10 @@ def study(
 ) -> Study:
     if max(n) ** 2 * max(alpha) > MAX_ENTRIES:
         raise ValueError(f"n={max(n)}, alpha={max(alpha):g}: a training set holds at most {MAX_ENTRIES:.0e} numbers")
-    header = _saved.header(name, seed, {"n": [int(size) for size in n], "alpha": [float(load) for load in alpha]})
-    points = grid(header["parameters"])
-    trials = [(point, functools.partial(_trial, learner, *point)) for point in points]
-    table = np.array(repeat_each(trials, samples, seed=seed, jobs=jobs))
-    extras = np.moveaxis(table[:, len(OBSERVABLES) :], 1, 0).reshape(len(_EXTRAS), len(n), len(alpha), -1)
-    return Study(
-        assembled(header, table[:, : len(OBSERVABLES)]), dict(zip(_EXTRAS, map(Estimate.of, extras), strict=True))
-    )
+    grid = Grid.of(n, alpha)
+    table = sweep(functools.partial(_trial, learner), grid.points, samples, seed, jobs)
+    extras = {extra: Estimate.of(table[:, :, k]) for k, extra in enumerate(_EXTRAS, len(OBSERVABLES))}
+    return Study(assembled(new_header(name, seed, grid._asdict()), table), extras)
 
 
 def _trial(learner: Learner, n: int, p: int, rng: np.random.Generator) -> list[float]:

@@ -1,8 +1,7 @@
 """Uniform draws from the spherical version space, by a billiard that is never shown the teacher."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import whole
 from ._examples import examples
@@ -14,7 +13,7 @@ _GRAM_ENTRIES = 2**25
 _PILOT = 10  # paths of each chain in the mixing check
 
 
-def version_space(X: Any, y: Any, rng: np.random.Generator, draws: int = 1) -> np.ndarray:
+def version_space(X: ArrayLike, y: ArrayLike, rng: np.random.Generator, draws: int = 1) -> np.ndarray:
     """Nearly independent unit vectors, one to a row, uniform among those that get every example right.
 
     Raises a ValueError if there are none, and `CannotMix` if the billiard cannot cross the space.

@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._task import read_couplings
 
 MAX_EXACT_BITS = 20
 
 
-def error(J: Any) -> Any:
+def error(J: ArrayLike) -> Any:
     """The exact share of all unequal pairs that couplings, or each row of them, rank wrongly; sgn 0 = -1.
 
     No field is misjudged by rounding. The cost grows as 2**bits, not as the 4**bits of the pairs.

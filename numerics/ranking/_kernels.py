@@ -1,39 +1,15 @@
-"""The inner loops of the ranking perceptron."""
+"""The inner loop that counts the errors of the ranking perceptron."""
 
 from typing import Any
 
+import numpy as np
 from numpy import uint64 as u64
 
 from ..core.jit import kernel
 
 
-@kernel
-def sweeps(A: Any, J: Any, spread: float, most: int, rng: Any) -> Any:
-    """Correct J on each row of A that it gets wrong, for at most so many sweeps. Gives the updates, and success."""
-    updates, step = 0, J.size**-0.5
-    for _ in range(most):
-        before = updates
-        for example in range(len(A)):
-            if _field(A, example, J) <= 0:
-                updates += 1
-                for i in range(J.size):
-                    J[i] += step * A[example, i] * (1 + spread * rng.standard_normal())
-        if updates == before:
-            return updates, True
-    return updates, False
-
-
 @kernel(_nrt=False)
-def _field(A: Any, example: int, J: Any) -> float:
-    even = odd = 0.0  # two chains of additions overlap, and unlike fastmath round alike on every machine
-    for i in range(0, J.size, 2):
-        even += A[example, i] * J[i]
-        odd += A[example, i + 1] * J[i + 1]
-    return even + odd
-
-
-@kernel(_nrt=False)
-def _merge_step(sums: Any, term: int, low: Any, k: int, size: int, out: Any) -> Any:
+def _merge_step(sums: np.ndarray, term: int, low: Any, k: int, size: int, out: np.ndarray) -> Any:
     """Entry k of the sorted signed sums with one more term, and its mirror image. `low` entries took the minus."""
     x, y = sums[low] - term, sums[u64(k) - low] + term
     out[u64(k)] = min(x, y)
@@ -42,7 +18,7 @@ def _merge_step(sums: Any, term: int, low: Any, k: int, size: int, out: Any) -> 
 
 
 @kernel(_nrt=False)
-def negative_fields(J: Any, slack: int, work: Any) -> int:
+def negative_fields(J: np.ndarray, slack: int, work: np.ndarray) -> int:
     """The pairs a > b with a negative field, for integer couplings; -1 if a field lies within `slack` of zero.
 
     Where digit j is the first to differ, the field is a constant and a sum of terms with free signs:

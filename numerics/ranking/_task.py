@@ -1,8 +1,7 @@
 """The questions, and the couplings that answer them."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import finite, generator, whole
 from ..teaching import patterns
@@ -33,14 +32,14 @@ def examples(rng: np.random.Generator, p: int, bits: int = 10) -> tuple[np.ndarr
     return X, X[np.arange(len(X)), (X[:, :bits] != X[:, bits:]).argmax(axis=1)]
 
 
-def read_couplings(J: Any) -> np.ndarray:
+def read_couplings(J: ArrayLike) -> np.ndarray:
     array = finite("couplings", J)
     if array.ndim not in (1, 2) or not array.size or array.shape[-1] % 2:
         raise ValueError(f"couplings must be 2 x bits numbers, or rows of them, not of shape {array.shape}")
     return array
 
 
-def scaled(J: Any) -> np.ndarray:
+def scaled(J: ArrayLike) -> np.ndarray:
     """Couplings, or each row of them, scaled so that the first is 2**(bits - 1), as in Fig. 1.5."""
     array = read_couplings(J)
     if (array[..., 0] <= 0).any():

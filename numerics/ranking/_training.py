@@ -3,15 +3,15 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import finite, generator, listed, real, whole
 from ..core.errors import NotFound
 from ..core.estimate import Estimate
-from ..core.running.trials import repeat_each
 from ..core.running.workers import affordable_jobs
+from ..core.sweep import sweep
 from ..teaching.teacher import sgn
 from ._error import MAX_EXACT_BITS, error
 from ._task import MAX_BITS, MAX_ENTRIES, examples
@@ -19,7 +19,9 @@ from ._task import MAX_BITS, MAX_ENTRIES, examples
 QUESTIONS = 2000  # fresh pairs for one student whose error is not counted exactly
 
 
-def train(X: Any, y: Any, rng: np.random.Generator, variance: float = 50, max_sweeps: int = 10**6) -> np.ndarray:
+def train(
+    X: ArrayLike, y: ArrayLike, rng: np.random.Generator, variance: float = 50, max_sweeps: int = 10**6
+) -> np.ndarray:
     """The randomized perceptron rule, from a Gaussian start, until every example is right; or NotFound.
 
     A mistake adds y x_i (1 + r_i) / sqrt(n) to each coupling, with a fresh Gaussian r_i of this variance.
@@ -37,13 +39,15 @@ def _spread(variance: float) -> float:
     return math.sqrt(real("variance", variance, 0, 1e6))
 
 
-def _trained(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, spread: float, most: int) -> Any:
-    from ._kernels import sweeps
+def _trained(
+    X: np.ndarray, y: np.ndarray, rng: np.random.Generator, spread: float, most: int
+) -> tuple[np.ndarray, int]:
+    from ..perceptron._rosenblatt_kernel import corrected
 
-    A, J, total = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1]), 0
+    A, J, total = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1:]), 0
     batch = 1 + 10**7 // (1 + X.size)  # Ctrl-C is heard between batches
     for done in range(0, most, batch):
-        updates, clean = sweeps(A, J, spread, min(batch, most - done), rng)
+        updates, clean = corrected(A, J, len(J) ** -0.5, spread, min(batch, most - done), rng)
         total += updates
         if clean:
             return J, total
@@ -67,7 +71,7 @@ class Curve:
 
 
 def learning_curve(
-    p: Any,
+    p: ArrayLike,
     bits: int = 10,
     *,
     variance: float = 50,
@@ -85,12 +89,11 @@ def learning_curve(
     samples = whole("samples", samples, 1, MAX_ENTRIES // (2 * bits * len(sizes)))
     work = f"training on {max(sizes)} pairs of {bits} bits"
     jobs = affordable_jobs(work, jobs, samples * len(sizes), each=3 * 8 * 2 * bits * max(sizes))
-    trials = [((size,), functools.partial(_trial, size, bits, _spread(variance), most)) for size in sizes]
-    table = np.array(repeat_each(trials, samples, seed=seed, jobs=jobs))
+    table = sweep(functools.partial(_trial, bits, _spread(variance), most), np.c_[sizes], samples, seed, jobs)
     return Curve(bits, np.array(sizes), Estimate.of(table[:, 0]), Estimate.of(table[:, 1]), table[:, 2:].swapaxes(1, 2))
 
 
-def _trial(p: int, bits: int, spread: float, most: int, rng: np.random.Generator) -> list[float]:
+def _trial(bits: int, spread: float, most: int, p: int, rng: np.random.Generator) -> list[float]:
     J, updates = _trained(*examples(rng, p, bits), rng, spread, most)
     if bits <= MAX_EXACT_BITS:
         return [error(J), updates, *J]

@@ -1,14 +1,11 @@
 """A committee whose members learn from disjoint parts of the training set (Van den Broeck 1994, section 3.2)."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from ..core.arguments import whole
 from ..core.directions import directions
 from ..perceptron._examples import examples
-from ..teaching.student import Student, answers, checked, sees_teacher
+from ..teaching.student import Rule, Student, answers, checked, sees_teacher
 from ..teaching.teacher import sgn
 from ._hebb import hebb
 
@@ -35,7 +32,7 @@ def committee(
     rng: np.random.Generator,
     N: int = 1,
     levels: int = 1,
-    member: Callable[..., Any] = hebb,
+    member: Rule = hebb,
 ) -> Committee:
     """`levels` nested votes of 2N+1 each; the members at the bottom learn by the rule `member`.
 

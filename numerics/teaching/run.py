@@ -10,9 +10,10 @@ import numpy as np
 
 from ..core.arguments import finite, listed, real, whole
 from ..core.estimate import Estimate
-from ..core.saving import header as _saved
 from ..core.saving.files import replacing
+from ..core.saving.header import HEADER, Header, location, new_header, read_header
 from ..core.saving.outcomes import Folder, Outcomes
+from ..core.sweep import Grid
 
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
 _LARGEST = 10**9  # n or alpha in a saved run, so that p fits in an integer
@@ -35,7 +36,7 @@ class Run:
     parameters: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
-    def _rows(self) -> list[dict[str, Any]]:
+    def _rows(self) -> list[dict[str, float]]:
         rows = []
         for i, j in np.ndindex(self.p.shape):
             row = {"n": int(self.n[i]), "alpha": float(self.alpha[j]), "p": int(self.p[i, j]), "samples": self.samples}
@@ -53,10 +54,10 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run, with every sample, as JSON that `numerics.load` reads."""
-        record = _saved.header(self.rule, self.seed, self.parameters) | {"versions": self.versions}
+        record = new_header(self.rule, self.seed, self.parameters) | {"versions": self.versions}
         record["points"] = [{k: x if math.isfinite(x) else None for k, x in row.items()} for row in self._rows()]
         record["outcomes"] = {name: getattr(self, name).samples.tolist() for name in OBSERVABLES}
-        with replacing(_saved.location("path", path)) as temporary:
+        with replacing(location("path", path)) as temporary:
             temporary.write_text(json.dumps(record) + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
@@ -69,17 +70,11 @@ class Run:
         return "\n".join(lines)
 
 
-def grid(parameters: dict[str, Any]) -> list[tuple[int, int]]:
-    """The n and p of each point, row by row."""
-    return [(n, round(n * alpha)) for n in parameters["n"] for alpha in parameters["alpha"]]
-
-
-def assembled(header: dict[str, Any], outcomes: Any) -> Run:
-    """The run with these outcomes, indexed by point, observable and sample."""
+def assembled(header: Header, table: np.ndarray) -> Run:
+    """The run with these outcomes, indexed by n, alpha, observable and sample."""
     parameters = header["parameters"]
     n, alpha = np.array(parameters["n"]), np.array(parameters["alpha"], dtype=float)
-    p = np.reshape([p for _, p in grid(parameters)], (len(n), len(alpha)))
-    table = np.ascontiguousarray(outcomes, dtype=float).reshape(*p.shape, len(OBSERVABLES), -1)
+    p, table = Grid(parameters["n"], parameters["alpha"]).points[..., 1], np.ascontiguousarray(table, dtype=float)
     estimates = {name: Estimate.of(table[:, :, k]) for k, name in enumerate(OBSERVABLES)}
     about = {"samples": table.shape[-1], "seed": header["seed"], "parameters": parameters}
     return Run(header["rule"], n, alpha, p, **about, **estimates, versions=header["versions"])  # type: ignore[arg-type]
@@ -90,33 +85,35 @@ def load(path: str | os.PathLike[str]) -> Run:
 
     Of an unfinished folder this gives as many samples as every point has.
     """
-    path = _saved.location("path", path)
-    header = _saved.read(path / _saved.HEADER if path.is_dir() else path)
+    path = location("path", path)
+    header = read_header(path / HEADER if path.is_dir() else path)
     try:
-        header["parameters"] |= _axes(header["parameters"])
+        grid = _grid(header["parameters"])
+        header["parameters"] |= grid._asdict()
         if not path.is_dir():
-            return assembled(header, _table(header))
+            return assembled(header, _table(header.get("outcomes"), grid))
     except ValueError as error:
-        hint = "; load the folder that holds it" if path.name == _saved.HEADER and "outcomes" not in header else ""
+        hint = "; load the folder that holds it" if path.name == HEADER and "outcomes" not in header else ""
         raise ValueError(f"{path} is not a whole saved run: {error}{hint}") from None
     folder = Folder(path, header["id"])
-    tables = [Outcomes(point, 0, folder) for point in grid(header["parameters"])]
+    tables = [Outcomes((n, p), 0, folder) for n, p in grid.points.reshape(-1, 2).tolist()]
     if not (samples := min((table.unbroken() for table in tables), default=0)):
         raise ValueError(f"{path} does not yet hold a finished sample at every point")
-    return assembled(header, [table.first(samples) for table in tables])
+    shape = len(grid.n), len(grid.alpha), len(OBSERVABLES), samples
+    return assembled(header, np.reshape([table.first(samples) for table in tables], shape))
 
 
-def _axes(parameters: dict[str, Any]) -> dict[str, list[Any]]:
+def _grid(parameters: dict[str, Any]) -> Grid:
     n = [whole("n", size, 1, _LARGEST) for size in listed("n", parameters.get("n"))]
     alpha = [real("alpha", load, 0, _LARGEST) for load in listed("alpha", parameters.get("alpha"))]
-    return {"n": n, "alpha": alpha}
+    return Grid(n, alpha)
 
 
-def _table(record: dict[str, Any]) -> np.ndarray:
+def _table(outcomes: object, grid: Grid) -> np.ndarray:
     """The outcomes in a saved file, by n, alpha, observable and sample."""
-    if not isinstance(outcomes := record.get("outcomes"), dict):
+    if not isinstance(outcomes, dict):
         raise ValueError('it has no "outcomes"')
-    shape, tables = (len(record["parameters"]["n"]), len(record["parameters"]["alpha"])), list[np.ndarray]()
+    shape, tables = (len(grid.n), len(grid.alpha)), list[np.ndarray]()
     for name in OBSERVABLES:
         table = np.array(outcomes.get(name), dtype=object)
         if table.ndim != 3 or table.shape[:2] != shape or (tables and table.shape != tables[0].shape):

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import ndtr, owens_t
 
-from . import patterns as _patterns
+from .patterns import Patterns, binary, drawn, every_binary, gaussian, spherical
 from .teacher import Teacher, chance_of_yes, sgn
 
 Rule = Callable[..., object]  # rule(X, y, rng) gives weights or a `Student`
@@ -25,11 +26,11 @@ class Student:
 
     threshold = 0.0
 
-    def __init__(self, weights: Any, threshold: float = 0.0) -> None:
+    def __init__(self, weights: ArrayLike, threshold: float = 0.0) -> None:
         self.weights: np.ndarray = np.asarray(weights, dtype=float)
         self.threshold = threshold
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.weights, dtype=dtype)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -49,15 +50,15 @@ def is_perceptron(student: Student) -> bool:
     return type(student).predict is Student.predict
 
 
-def by_geometry(student: Student, teacher: Student, patterns: _patterns.Patterns) -> float | None:
+def by_geometry(student: Student, teacher: Student, patterns: Patterns) -> float | None:
     """The chance that a student and a perceptron disagree, where a formula gives it."""
     if not (student.threshold or teacher.threshold):
-        if patterns not in (_patterns.gaussian, _patterns.spherical):
+        if patterns not in (gaussian, spherical):
             return None
         if isinstance(student, ScoredByOverlap):
             return float(np.arccos(student.overlap(teacher.weights)) / np.pi)
         return angle(student.weights, teacher.weights) / np.pi if is_perceptron(student) else None
-    if patterns is not _patterns.gaussian or not is_perceptron(student):
+    if patterns is not gaussian or not is_perceptron(student):
         return None
     h, k = (x.threshold / _root_mean_square(x.weights) + 0.0 for x in (student, teacher))  # no negative zero
     between = angle(student.weights, teacher.weights)
@@ -87,7 +88,7 @@ def angle(u: np.ndarray, v: np.ndarray) -> float:
     return float(2 * np.arctan2(np.linalg.norm(u - v), np.linalg.norm(u + v)))
 
 
-def name_of(rule: Callable[..., Any]) -> str:
+def name_of(rule: Rule) -> str:
     inner = getattr(rule, "func", rule)
     return str(getattr(rule, "__name__", None) or getattr(inner, "__name__", type(inner).__name__))
 
@@ -98,12 +99,12 @@ def adversary(rule: R) -> R:
     return rule
 
 
-def sees_teacher(rule: Callable[..., Any]) -> bool:
+def sees_teacher(rule: Rule) -> bool:
     """Whether a rule, perhaps wrapped or with its options fixed, is an adversary."""
     return any(inspect.unwrap(getattr(rule, "func", rule)) is known for known in _ADVERSARIES)
 
 
-def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
+def checked(answer: Any, rule: Rule, n: int) -> Student:
     """A rule's answer as a student, or an error that names the rule."""
     if isinstance(answer, Student) and not is_perceptron(answer):
         return answer
@@ -126,6 +127,12 @@ def checked(answer: Any, rule: Callable[..., Any], n: int) -> Student:
     raise ValueError(f"the rule {name_of(rule)} returned {fault}; it must return {n} finite weights, not all zero")
 
 
+def taught(rule: Rule, X: np.ndarray, y: np.ndarray, teacher: np.ndarray, rng: np.random.Generator) -> Student:
+    """Only an adversary, such as the worst student, is shown the teacher. Copies keep the scoring honest."""
+    told = {"teacher": teacher.copy()} if sees_teacher(rule) else {}
+    return checked(rule(X.copy(), y.copy(), rng, **told), rule, X.shape[1])
+
+
 def answers(student: Student, X: np.ndarray) -> np.ndarray:
     """`student.predict(X)`, or an error if a user's own machine gave anything but one label for each row."""
     labels = np.asarray(student.predict(X))
@@ -138,7 +145,7 @@ def errors(
     student: Student,
     teacher: Teacher,
     weights: np.ndarray,
-    patterns: _patterns.Patterns,
+    patterns: Patterns,
     rng: np.random.Generator,
 ) -> tuple[float, float]:
     """The chance of disagreeing with the teacher's likelier label, and with a fresh noisy one."""
@@ -147,7 +154,7 @@ def errors(
         exact = by_geometry(student, Student(weights, teacher.threshold), patterns)
         if exact is not None:
             return exact, exact
-    few = patterns is _patterns.binary and n <= ALWAYS_ENUMERATED
-    X = next(_patterns.every_binary(n)) if few else _patterns.drawn(patterns, rng, QUESTIONS, n)
+    few = patterns is binary and n <= ALWAYS_ENUMERATED
+    X = next(every_binary(n)) if few else drawn(patterns, rng, QUESTIONS, n)
     chance, says_yes = chance_of_yes(teacher, X @ weights / np.sqrt(n)), answers(student, X) > 0
     return float(np.mean(says_yes != (chance > 0.5))), float(np.mean(np.where(says_yes, 1 - chance, chance)))

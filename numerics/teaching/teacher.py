@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arguments import real
 from .patterns import Patterns, drawn
 
-NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], Any]] = {
+NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], ArrayLike]] = {
     "gaussian": lambda rng, n: rng.standard_normal(n),
     "ising": lambda rng, n: 2 * rng.integers(0, 2, n) - 1,
 }
 
 
-def sgn(x: Any) -> np.ndarray:
+def sgn(x: ArrayLike) -> np.ndarray:
     """+1 where x > 0, and else -1."""
     return np.where(np.asarray(x) > 0, 1.0, -1.0)
 
@@ -27,8 +27,8 @@ class Teacher:
     `probability(z)` is P(y = +1) at the field z = w.x / sqrt(n) - threshold; by default the label is the sign of z.
     """
 
-    weights: Callable[[np.random.Generator, int], Any] | str | None = None
-    probability: Callable[[np.ndarray], Any] | None = None
+    weights: Callable[[np.random.Generator, int], ArrayLike] | str | None = None
+    probability: Callable[[np.ndarray], ArrayLike] | None = None
     threshold: float = 0.0
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from numerics.core.running.trials import in_parallel
+from numerics.core.running.workers import in_parallel
 from theory.core.printing import latex
 from theory.core.results.catalogue import catalogue, matches
 from theory.core.results.result import Result

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from ..arguments import _shown
+from ..arguments import shown
 
 T = TypeVar("T")
 CONNECT_SECONDS = 10
@@ -17,7 +17,7 @@ client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 @contextlib.contextmanager
-def cluster(scheduler: Any) -> Iterator[None]:
+def cluster(scheduler: object) -> Iterator[None]:
     """Inside `with cluster(scheduler):` every simulation runs its trials on Dask, whatever its `jobs`.
 
     `scheduler` is an address such as "tcp://10.0.0.1:8786", a Dask cluster or a Dask client. None changes nothing.
@@ -38,11 +38,11 @@ def _connected(scheduler: Any, stack: contextlib.ExitStack) -> Any:
     # Given no address, Dask would start a cluster of its own, with a dashboard open to the network.
     address = getattr(scheduler, "scheduler_address", scheduler)
     if not (isinstance(address, str) and address.rpartition(":")[2].isdigit() and ":" in address):
-        raise ValueError(f"scheduler={_shown(scheduler)}: it must be an address such as tcp://10.0.0.1:8786")
+        raise ValueError(f"scheduler={shown(scheduler)}: it must be an address such as tcp://10.0.0.1:8786")
     try:
         own = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except OSError:
-        raise ConnectionError(f"no Dask scheduler answers at {_shown(address)}") from None
+        raise ConnectionError(f"no Dask scheduler answers at {shown(address)}") from None
     stack.callback(_close, own)
     return own
 

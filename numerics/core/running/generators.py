@@ -27,13 +27,13 @@ _GENERATORS = (
 _USUAL_NAMES = {"numpy.random.mtrand._rand": "numpy.random", "random._inst": "random"}
 
 
-def states(trial: Any) -> dict[int, tuple[str, bytes]]:
+def states(trial: object) -> dict[int, tuple[str, bytes]]:
     """The name and state of each generator that the trial refers to, or that is a global of any module, by its id."""
     found = [*_reached(trial), *_of_modules(len(sys.modules))]
     return {id(generator): (name, pickle.dumps(_state(generator))) for name, generator in found}
 
 
-def moved(trial: Any, before: dict[int, tuple[str, bytes]]) -> set[str]:
+def moved(trial: object, before: dict[int, tuple[str, bytes]]) -> set[str]:
     """The names of the generators that were used, or made, since `states` gave `before`."""
     return {name for key, (name, state) in states(trial).items() if key not in before or before[key][1] != state}
 
@@ -70,7 +70,7 @@ def _of_modules(modules_loaded: int) -> list[tuple[str, Any]]:
     return found + usual  # the last name of a generator is the one shown
 
 
-def _reached(trial: Any) -> Iterator[tuple[str, Any]]:
+def _reached(trial: object) -> Iterator[tuple[str, Any]]:
     seen: dict[int, Any] = {}  # the value is kept, so that its id is not used again
     waiting = [("unnamed", trial)]
     while waiting:

@@ -13,9 +13,7 @@ from ..saving.outcomes import Folder, Key, Outcomes
 from . import blas, generators, memory
 from .replay import replayable
 from .same_code import Imports, OtherCode, imports_of, require_same
-from .workers import completed, in_parallel, on_cluster, progress, worker_count
-
-__all__ = ["Trial", "in_parallel", "repeat", "repeat_each"]
+from .workers import completed, on_cluster, progress, worker_count
 
 Trial = Callable[[np.random.Generator], Any]
 _BLOCK_SECONDS = 0.5  # long beside the cost of sending a task, short beside what a kill may lose

@@ -7,27 +7,28 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from ..arguments import _shown
+from ..arguments import shown
 from .files import patiently
 from .fingerprint import digest
 
+Header = dict[str, Any]  # as in the JSON of the file
 FORMAT = 1
 HEADER = "run.json"
 _FIELDS = {"rule": str, "seed": int, "parameters": dict, "versions": dict}
 
 
-def header(rule: str, seed: int, parameters: dict[str, Any]) -> dict[str, Any]:
+def new_header(rule: str, seed: int, parameters: dict[str, Any]) -> Header:
     about = {"rule": rule, "seed": seed, "parameters": parameters, "versions": dict(_versions())}
     return {"format": FORMAT, "id": digest(seed, parameters)} | about
 
 
-def location(name: str, path: Any) -> Path:
+def location(name: str, path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or path == "":
-        raise ValueError(f"{name}={_shown(repr(path))}: it must be a path")
+        raise ValueError(f"{name}={shown(repr(path))}: it must be a path")
     return Path(os.path.expanduser(path))
 
 
-def read(file: Path) -> dict[str, Any]:
+def read_header(file: Path) -> Header:
     try:
         record = json.loads(patiently(file.read_bytes))  # of bytes, it reads a byte-order mark and UTF-16 too
     except (FileNotFoundError, NotADirectoryError):
@@ -42,7 +43,7 @@ def read(file: Path) -> dict[str, Any]:
     if not isinstance(record, dict) or "format" not in record:
         raise ValueError(f'{file} is not a saved run: it has no "format"')
     if record["format"] not in (FORMAT, str(FORMAT)):
-        version = _shown(json.dumps(record["format"]))
+        version = shown(json.dumps(record["format"]))
         raise ValueError(f"{file} has format {version}; this version of quenched reads format {FORMAT}")
     for name, kind in _FIELDS.items():
         if not isinstance(record.get(name), kind):

@@ -5,38 +5,36 @@ import json
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from . import header as _saved
 from .files import NotReplaced, remove, remove_unfinished, replacing, require_writable
+from .header import HEADER, Header, location, read_header
 from .outcomes import Folder
 
 _MADE_BY_THE_SYSTEM = ("desktop.ini", "thumbs.db", "ehthumbs.db", "icon\r", "@eadir", "lost+found")
 
 
 @contextlib.contextmanager
-def opened(resume: Any, ours: dict[str, Any]) -> Iterator[Folder | None]:
+def opened(resume: object, ours: Header) -> Iterator[Folder | None]:
     """The folder of the run with this header: made if it is new, and refused if it is another's."""
     if resume is None:
         yield None
         return
-    path = _saved.location("resume", resume)
-    header = path / _saved.HEADER
+    path = location("resume", resume)
+    header = path / HEADER
     with contextlib.ExitStack() as stack:
         try:
             path.mkdir(parents=True, exist_ok=True)
             require_writable(header)
             if (other := _other_file(path)) and not header.exists():
-                raise ValueError(
-                    f"resume={path}: the folder holds other files, such as {other}, and no {_saved.HEADER}"
-                )
+                raise ValueError(f"resume={path}: the folder holds other files, such as {other}, and no {HEADER}")
             lock = stack.enter_context((path / ".lock").open("a"))
         except OSError as error:
             raise ValueError(f"resume={path}: cannot write in a folder there ({error.strerror})") from None
         _take(lock, path)
         if not header.exists():
             _begin(header, ours)
-        theirs = _saved.read(header)
+        theirs = read_header(header)
         if differing := _differences(*(x["parameters"] | {"seed": x["seed"]} for x in (theirs, ours))):
             raise ValueError(f"resume={path}: the folder is from another run: {differing}")
         if differing := _differences(theirs["versions"], ours["versions"]):
@@ -50,7 +48,7 @@ def _other_file(path: Path) -> str | None:
     return min((name for name in names if name[0] != "." and name.lower() not in _MADE_BY_THE_SYSTEM), default=None)
 
 
-def _begin(header: Path, ours: dict[str, Any]) -> None:
+def _begin(header: Path, ours: Header) -> None:
     try:
         with replacing(header) as temporary:
             temporary.write_text(json.dumps(ours, indent=1) + "\n", encoding="utf-8")
@@ -59,7 +57,7 @@ def _begin(header: Path, ours: dict[str, Any]) -> None:
         raise ValueError(f"resume={header.parent}: cannot write {header}; another program may hold it") from None
 
 
-def _take(lock: Any, path: Path) -> None:
+def _take(lock: TextIO, path: Path) -> None:
     """The system lifts the lock when its file is closed or its holder is killed."""
     try:
         import fcntl

@@ -9,7 +9,8 @@ import pytest
 import numerics
 from numerics import Estimate, Teacher, extrapolated, rules, simulate
 from numerics.core.running import memory
-from numerics.core.running.trials import in_parallel, repeat
+from numerics.core.running.trials import repeat
+from numerics.core.running.workers import in_parallel
 from numerics.learning import Student
 
 
