@@ -143,7 +143,7 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
         observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
         overlap = formulas["overlap"].xreplace({1 - 2 * x: sympy.tanh(h / 2)})
         sides = (h, gain), (h, cost.xreplace(stable)), (x, share), (overlap, formulas["overlap"])
-        teacher = teacher_sheet(model.prior, model.channel, -log(2))
+        teacher = teacher_sheet(S.Zero, -log(2))
         return Saddle(
             drives={h: cost.xreplace(stable) / alpha},
             stages=({x: share}, {alpha_beta: alpha}),
@@ -164,7 +164,7 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
         "transition": (d.unfolded(exponent), S.Zero),
         "spinodal": (1 / h, sympy.factor(angular) + sympy.factor(algebraic)),
     }
-    return Calculation(d, formulas, saddle, conditions, lemmas={})
+    return Calculation(d, formulas, saddle, conditions)
 
 
 @result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed")

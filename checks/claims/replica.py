@@ -15,6 +15,7 @@ from theory.core.results.derivation import Derivation
 from theory.core.symbolic.symbols import R
 from theory.replica.ensembles.recipe import REPLICATED
 from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
+from theory.replica.terms.entropic import power_of
 
 from ..judging.claim import Lab, digits, symbolic
 from ..judging.evidence import Agreement, Bound, Identity, Published
@@ -42,7 +43,7 @@ def _ensemble(model: Perceptron, kind: str) -> Any:
 
 def _point(model: Perceptron) -> Point:
     """Values of every symbol, which solve no equation."""
-    power = float(model.prior._power)
+    power = float(power_of(model.prior))
     length = power if model.prior.spherical else 1.1
     return {**HATS, alpha: 1.5, R: 0.5, q: 0.7, V: length - 0.7, Q: length, chi: 0.8}
 
@@ -171,7 +172,7 @@ def disagreement(lab: Lab) -> Agreement:
     for model, kind in itertools.product(
         (spherical.model, BAND), ("quenched", "bayes", "annealed", "thermal", "minimise")
     ):
-        point, chance, power = _point(model), _steps(model), float(model.prior._power)
+        point, chance, power = _point(model), _steps(model), float(power_of(model.prior))
         length, overlap = {
             "quenched": (power, point[q]),
             "bayes": (point[q], point[q]),

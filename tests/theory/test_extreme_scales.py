@@ -46,7 +46,7 @@ def test_the_unit_of_a_loss_does_not_matter():
 
 def test_a_loss_may_have_rounded_constants():
     huber = Piecewise(((1 - margin) / 3 - 1 / 18, margin < 2 / 3), ((1 - margin) ** 2 / 2, margin < 1), (0, True))
-    assert not losses.Convex(huber)._slope.jumps
+    assert not losses.pieces_and_slope(losses.Convex(huber))[1].jumps
 
 
 def test_a_breakpoint_is_not_rounded_to_its_neighbour():
@@ -58,7 +58,7 @@ def test_a_breakpoint_is_not_rounded_to_its_neighbour():
 @pytest.mark.parametrize("unit", [Rational(1, 10**10), 10**4])
 def test_a_bump_counts_in_any_unit_of_the_field(unit):
     bump = 1 / (1 + (200 * (z / unit - Rational(2, 3))) ** 40)
-    chance = channels.Likelihood(Piecewise((0, z < 0), (Rational(1, 4), True)) + bump / 2)._chance[1]
+    chance = channels.chance_of(channels.Likelihood(Piecewise((0, z < 0), (Rational(1, 4), True)) + bump / 2))
     found = compiled((omega, V), chance.for_variance(Rational(unit) ** 2).smoothed(0, omega, V))(
         FLOATS, 0.0, float(unit) ** 2
     )[0]

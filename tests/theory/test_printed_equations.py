@@ -10,20 +10,27 @@ from theory import Perceptron, PrecisionError, channels, ising, losses, priors
 from theory.core.results.derivation import Derivation
 from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero_overlap
 from theory.replica.notation import G_E
+from theory.replica.terms.entropic import power_of
+from theory.replica.terms.two_labels import TwoLabels
 from theory.saddle.phases import Phases
 from theory.saddle.states import States
 from theory.saddle.transitions import Spinodal, Transition
 
+
+def derived(ensemble, prior, likelihood, *args, **kwargs):
+    return ensemble.derive(prior, TwoLabels(likelihood, power_of(prior)), *args, **kwargs)
+
+
 SIGN, FLIP = channels.Sign(), channels.Flip("0.1")
 DERIVE = {
-    "quenched": lambda: posterior.derive(priors.Ising(), FLIP, vote=False),
-    "quenched on the sphere": lambda: posterior.derive(priors.Spherical(), SIGN, vote=False),
-    "bayes": lambda: posterior.derive(priors.Gaussian(), SIGN, vote=True),
-    "annealed": lambda: annealed.derive(priors.Discrete([0, 1]), channels.FieldNoise(1)),
-    "annealed on the sphere": lambda: annealed.derive(priors.Spherical(), SIGN),
-    "thermal": lambda: thermal.derive(priors.Ising(), SIGN, sympy.S.One),
-    "thermal on the sphere": lambda: thermal.derive(priors.Spherical(), SIGN, sympy.S.One),
-    "minimise": lambda: minimum.derive(priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
+    "quenched": lambda: derived(posterior, priors.Ising(), FLIP, vote=False),
+    "quenched on the sphere": lambda: derived(posterior, priors.Spherical(), SIGN, vote=False),
+    "bayes": lambda: derived(posterior, priors.Gaussian(), SIGN, vote=True),
+    "annealed": lambda: derived(annealed, priors.Discrete([0, 1]), channels.FieldNoise(1)),
+    "annealed on the sphere": lambda: derived(annealed, priors.Spherical(), SIGN),
+    "thermal": lambda: derived(thermal, priors.Ising(), SIGN, sympy.S.One),
+    "thermal on the sphere": lambda: derived(thermal, priors.Spherical(), SIGN, sympy.S.One),
+    "minimise": lambda: derived(minimum, priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
     "counting": lambda: ising._counting("counting", lambda e: sympy.log(1 - e), ising.alpha, "Then"),
 }
 FACTOR = sympy.Rational(101, 100)
@@ -95,7 +102,7 @@ def test_the_conditions_of_the_events_are_the_printed_ones():
 
     with pytest.raises(PrecisionError, match="printed equation for 1/h"):
         point(Spinodal, DERIVE["counting"], "spinodal")
-    moved = point(Transition, lambda: posterior.derive(priors.Ising(), SIGN, vote=False), "transition")
+    moved = point(Transition, lambda: derived(posterior, priors.Ising(), SIGN, vote=False), "transition")
     assert moved > ising.quenched.transition.alpha() + 0.005
 
 
@@ -111,7 +118,7 @@ def test_a_hat_that_is_wrongly_held_at_zero_is_caught(monkeypatch):
 
 
 def test_a_wrong_limit_at_zero_hats_is_caught():
-    saddle = annealed.derive(priors.Prior([(1, 1, 1), (1, 3, 1)]), SIGN).saddle()
+    saddle = derived(annealed, priors.Prior([(1, 1, 1), (1, 3, 1)]), SIGN).saddle()
     wrong = dataclasses.replace(saddle, unaligned=dict.fromkeys(saddle.unaligned, sympy.S.Zero))
     with pytest.raises(PrecisionError, match="printed equation for theta"):
         Phases(wrong).states(sympy.S.Zero)[0].value("epsilon", 10)

@@ -3,7 +3,7 @@
 import functools
 import pkgutil
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import sympy
 
@@ -14,10 +14,12 @@ from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
 from .ensembles.ensemble import Ensemble
 from .ensembles.recipe import Calculation
-from .parts.channels import Likelihood
+from .parts.channels import Likelihood, needs_quadrature
 from .parts.losses import Convex
-from .parts.part import parameter
+from .parts.part import parameter, unset_symbols, with_values
 from .parts.priors import Prior
+from .terms.entropic import power_of
+from .terms.two_labels import TwoLabels
 
 MAX_BETA = 300
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
@@ -69,12 +71,12 @@ class Perceptron:
         """The posterior's weight, averaged over the examples before its logarithm is taken."""
         return self._ensemble("annealed", Annealed(), STATE)
 
-    def thermal(self, beta: Any) -> Ensemble:
+    def thermal(self, beta: object) -> Ensemble:
         """One student from the prior times exp(-beta mistakes). `beta` is a number up to 300, or a symbol."""
-        beta = _read_beta(beta, self.channel)
+        beta = _read_beta(beta, self.channel.deterministic)
         return self.quenched if beta is sympy.oo else self._thermal(beta)
 
-    def minimise(self, loss: Convex, ridge: Any) -> Ensemble:
+    def minimise(self, loss: Convex, ridge: object) -> Ensemble:
         """The real weights that minimise the summed loss plus ridge times half their squared length."""
         if not isinstance(loss, Convex):
             raise ValueError(f"the loss must be one of theory.losses, such as losses.Hinge(), not {loss!r}")
@@ -86,26 +88,29 @@ class Perceptron:
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _minimise(self, loss: Convex, ridge: sympy.Expr) -> Ensemble:
-        found = self._ensemble(
-            "minimise", Minimum(loss, ridge), ERRORS, (loss, ridge), loss._symbols | ridge.free_symbols
-        )
-        if ridge == 0 and not found._parameters:
-            found._solved(())  # refuses at once if the data are always separable
-        return found
+        symbols = unset_symbols(loss) | ridge.free_symbols
+        if ridge == 0 and not symbols | self._symbols:
+            minimum.refuse_if_never_bounded(TwoLabels(self.channel, power_of(self.prior)), loss, ridge)
+        return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, (loss, ridge), symbols)
+
+    @property
+    def _symbols(self) -> set[sympy.Symbol]:
+        return unset_symbols(self.prior) | unset_symbols(self.channel)
 
     def _calculate(self, learning: Learning, values: Exact) -> Calculation:
-        prior, channel = (self.prior._at(values), self.channel._at(values)) if values else (self.prior, self.channel)
+        prior = with_values(self.prior, values)
+        channel = TwoLabels(with_values(self.channel, values), power_of(prior))
         match learning:
             case Posterior(vote):
                 return posterior.derive(prior, channel, vote=vote)
             case Annealed():
                 return annealed.derive(prior, channel)
             case Thermal(beta):
-                if (beta := _read_beta(_from_above(beta, values), channel)) is sympy.oo:
+                if (beta := _read_beta(_from_above(beta, values), channel.deterministic)) is sympy.oo:
                     return posterior.derive(prior, channel, vote=False, cold=True)
                 return thermal.derive(prior, channel, beta)
             case Minimum(loss, ridge):
-                return minimum.derive(prior, channel, loss._at(values), _read_ridge(ridge.subs(values)))
+                return minimum.derive(prior, channel, with_values(loss, values), _read_ridge(ridge.subs(values)))
 
     def _ensemble(
         self,
@@ -119,11 +124,11 @@ class Perceptron:
             getattr(Perceptron, name).__doc__,
             functools.partial(self._calculate, learning),
             quantities,
-            parameters=sorted({*self.prior._symbols, *self.channel._symbols, *symbols}, key=str),
+            parameters=sorted({*self._symbols, *symbols}, key=str),
             about=functools.partial(About, self, learning),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
-            max_digits=MAX_NESTED_DIGITS if self.channel._needs_quadrature else MAX_DIGITS,
+            max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) else MAX_DIGITS,
             **self._notes(name),
         )
         rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
@@ -172,8 +177,8 @@ def _read_ridge(ridge: object) -> sympy.Expr:
     return parameter("ridge", ridge, 0, ends="[)")
 
 
-def _read_beta(beta: Any, channel: Likelihood) -> sympy.Expr:
-    endless = channel.deterministic and str(beta) in ("oo", "inf")
+def _read_beta(beta: object, noise_free: bool) -> sympy.Expr:
+    endless = noise_free and str(beta) in ("oo", "inf")
     return sympy.oo if endless else parameter("beta", beta, 0, MAX_BETA, "[]")
 
 

@@ -69,11 +69,6 @@ def _applied(letter: str, label: int, order: int, *args: sympy.Expr) -> sympy.Ex
     return block(letter, label, order)(*args)
 
 
-def for_label(expr: sympy.Expr, y: int) -> sympy.Expr:
-    """An expression written for the label +1, for the label y."""
-    return expr.replace(lambda e: isinstance(e, Block) and e.label == 1, lambda e: block(e.letter, y, e.order)(*e.args))
-
-
 def written_out(d: Derivation, expr: Any) -> sympy.Expr:
     """`expr` with its named functions replaced by their definitions; named symbols stay."""
     expr = sympy.sympify(expr)

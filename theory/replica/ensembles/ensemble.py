@@ -38,10 +38,14 @@ _MEANINGS = {
 class _Pickled:
     """Pickles by name if it is built in, and else as the call that gave it."""
 
-    _recipe: Any = None
+    def __init__(
+        self, *args: Any, recipe: tuple[Callable[..., object], tuple[object, ...]] | None, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._call = recipe
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return _by_name(self) or self._recipe  # type: ignore[arg-type]
+        return _by_name(self) or self._call  # type: ignore[arg-type]
 
 
 class _Observable(_Pickled, Result):
@@ -75,8 +79,8 @@ class Ensemble(_Pickled, Group):
         others: Mapping[str, Result] | None = None,
         **details: Any,
     ) -> None:
-        super().__init__(doc)
-        self._about, self._recipe, self._unlisted = about, recipe, tuple(unlisted)
+        super().__init__(doc, recipe=recipe)
+        self._about, self._unlisted = about, tuple(unlisted)
         self._calculate = functools.lru_cache(256)(
             lambda values: calculate(dict(zip(parameters, values, strict=False)))
         )
@@ -116,7 +120,7 @@ class Ensemble(_Pickled, Group):
         kind, _, name = quantity.rpartition(".")
         arguments = self._parameters if kind else [self._load, *self._parameters]
         derive = functools.partial(self._derive, kind, name)
-        found: Any = _Observable(
+        return _Observable(
             derive,
             symbol,
             arguments,
@@ -124,10 +128,9 @@ class Ensemble(_Pickled, Group):
             errata=self._errata.get(quantity, ()),
             doc=f"{text}.\n\n{self.__doc__}",
             about=self._about(quantity),
+            recipe=(operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)),
             **self._details,
         )
-        found._recipe = operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)
-        return found
 
     def _point(self, kind: str, where: str) -> Group:
         load = self._load.symbol
@@ -138,9 +141,7 @@ class Ensemble(_Pickled, Group):
                 f"{kind}.epsilon", symbols.epsilon, f"The error just before the {kind}", AtPoint(self, kind, "epsilon")
             ),
         }
-        found = _Event(f"The {kind}, {where}.", **members)
-        found._recipe = getattr, (self, kind)
-        return found
+        return _Event(f"The {kind}, {where}.", recipe=(getattr, (self, kind)), **members)
 
     def _derive(self, kind: str, name: str, d: Derivation) -> sympy.Expr:
         calculation = self._calculate(())

@@ -1,26 +1,27 @@
-"""What the derivation of an ensemble hands over: its steps, its formulas and its saddle point.
+"""The steps from a potential to a saddle point, which every ensemble takes, and what it then hands over.
 
 Each step is recorded first, and the calculation goes on with what was recorded.
 """
 
 import dataclasses
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import sympy
-from sympy import S
+from sympy import S, acos, atan2, log, sqrt
 
 from ...core.results.derivation import Derivation
 from ...core.symbolic import symbols
 from ...core.symbolic.functions import Floored
-from ...core.symbolic.symbols import Label, R, alpha, q
+from ...core.symbolic.symbols import Label, R, alpha, q, theta
 from ...saddle.system import Equation, Saddle, Sheet, Stage, closed_sheet
-from ..notation import DELTA, G_E, G_S, PHI, PHI_BETTER, PHI_POOR, Block, Q, V, W, m, r, written_out
-from ..parts.channels import Likelihood
+from ..notation import DELTA, G_E, G_S, PHI, PHI_BETTER, PHI_POOR, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
 from ..parts.stand_ins import typical
-from ..terms import energetic
+from ..terms.energetic import Channel, over_examples
+from ..terms.entropic import entropy_of, mean_of, power_of
 
+Name = TypeVar("Name", str, sympy.Symbol)
 Formulas = Mapping[str, sympy.Expr]
 REPLICATED = Label("ln<Z^m>/n", r"\tfrac{1}{n}\ln\langle Z^m\rangle")
 SYMBOLS = {
@@ -46,6 +47,7 @@ class Calculation:
     """A derivation with its last steps: one for each of the `formulas`, and one for each event.
 
     `saddle(formulas)` needs every parameter set. `conditions` fix the transition and the spinodal in the unknowns.
+    A replica calculation gives its `topic`, and its errors then rest on a lemma.
     """
 
     def __init__(
@@ -54,13 +56,13 @@ class Calculation:
         formulas: Formulas,
         saddle: Callable[[Formulas], Saddle],
         conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
-        lemmas: Mapping[str, str] = _LEMMAS,
+        topic: str = "",
     ) -> None:
         self.derivation, self._saddle = derivation, saddle
-        self.endings = {name: Derivation(derivation._topic) for name in (*formulas, *conditions)}
+        self.endings = {name: Derivation(topic) for name in (*formulas, *conditions)}
         for name, value in formulas.items():
             last, step = self.endings[name], ("On that branch the result is", SYMBOLS[name], value)
-            last.conclusion = last.lemma(lemmas[name], *step) if name in lemmas else last.step(*step)
+            last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
         self.formulas = {name: self.endings[name].conclusion for name in formulas}
         self._conditions = {
             kind: (left, self.endings[kind].step(_EVENTS[kind], left, right))
@@ -79,42 +81,119 @@ class Calculation:
         return dataclasses.replace(self._saddle(self.formulas), events=self._conditions)
 
 
-def state_equations(d: Derivation, text: str, equations: Stage) -> dict[sympy.Symbol, sympy.Expr]:
-    """Record {unknown: right-hand side} after one sentence, and return what was recorded."""
-    recorded: dict[sympy.Symbol, sympy.Expr] = {}
-    for unknown, value in equations.items():
-        recorded[unknown] = (
-            d.step("and", unknown, value) if recorded else d.lemma("replica.stationarity", text, unknown, value)
+class Recipe:
+    """One replica calculation, with the potential and the equations that `d` has recorded so far."""
+
+    def __init__(self, topic: str, prior: Prior, channel: Channel, opening: str) -> None:
+        self.d, self._topic, self._prior, self._channel = Derivation(topic), topic, prior, channel
+        self.d.say(opening)
+        self.potential: sympy.Expr = S.NaN
+        self.equations: dict[sympy.Symbol, sympy.Expr] = {}
+
+    def from_replicas(
+        self, weights: sympy.Expr, example: sympy.Expr, closed: Callable[[sympy.Expr], sympy.Expr], relation: str = "="
+    ) -> sympy.Expr:
+        """Record the exponent of m replicas, take its slope at zero replicas, and name the terms of that.
+
+        `weights` is the exponent with no examples, and `example` the replicas' weight on one label, given t.
+        `closed` takes the averages of the entropic term, where they have a closed form.
+        """
+        d, exponent = self.d, weights + alpha * log(over_examples(self._channel, example))
+        text = "One Gaussian variable $t$ decouples the replicas of each weight, and another those of each example."
+        replicated = d.lemma("replica.decoupling", text, REPLICATED, exponent, relation)
+        # At m = 0 each logarithm is that of a total probability, which is one.
+        logs = {e: e.args[0] for e in replicated.atoms(log) if e.has(m)}
+        slope = replicated.xreplace(logs).diff(m).xreplace({m: S.Zero})
+        slope = d.lemma("replica.zero_replicas", "The potential is the slope at $m = 0$.", PHI, slope)
+        rest, examples = slope.as_independent(alpha, as_Add=True)
+        coupling, entropic = rest.as_independent(Block, as_Add=True)
+        d.define("It has an entropic term", G_S, closed(entropic))
+        d.define("and an energetic term,", G_E, examples / alpha)
+        self.potential = d.step("so that", PHI, coupling + G_S + alpha * G_E)
+        return self.potential
+
+    @property
+    def named(self) -> dict[sympy.Symbol, sympy.Expr]:
+        """The terms that a symbol stands for."""
+        return {name: value for name, value in self.d.definitions.items() if name.is_Symbol}
+
+    def state_equations(self, text: str, equations: Stage) -> None:
+        """Record {unknown: right-hand side} after one sentence."""
+        for k, (unknown, value) in enumerate(equations.items()):
+            found = (
+                self.d.step("and", unknown, value) if k else self.d.lemma("replica.stationarity", text, unknown, value)
+            )
+            self.equations[unknown], self.d.equations[unknown] = found, self.d.unfolded(found)
+
+    def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:
+        """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
+        self.state_equations("The students have unit length where", {V_hat: 2 * pull / (1 + sqrt(1 + 4 * pull))})
+        return self.solved_for(V_hat)
+
+    def sphere_entropy(self) -> sympy.Expr:
+        """The entropic term of the sphere at its saddle point, from the volume of replicas with given overlaps."""
+        text = (
+            r"On the sphere the hats can be eliminated. Replicas with given overlaps fill a volume $(\det C)^{n/2}$, "
+            r"where $C$ holds their overlaps $q$ and the teacher's overlap $R$ with each; with $W = q - R^2$,"
         )
-        d.equations[unknown] = d.unfolded(recorded[unknown])
-    return recorded
+        determinant = self.d.lemma("replica.determinant", text, sympy.Symbol("det_C"), V ** (m - 1) * (V + m * W))
+        text = r"The slope of $\tfrac12\ln\det C$ at zero replicas can then stand for all of $\Phi$ but $\alpha G_E$."
+        return self.d.step(text, sympy.Symbol("S"), sympy.expand((log(determinant) / 2).diff(m).subs(m, 0)))
+
+    def overlap(self, who: str, cosine: sympy.Expr) -> sympy.Expr:
+        """Define theta, and return its cosine."""
+        self.d.define(f"{who} meets the teacher at the angle", theta, acos(cosine))
+        return sympy.cos(self.d.definitions[theta])
+
+    def calculation(self, formulas: Formulas, saddle: Callable[[Formulas], Saddle]) -> Calculation:
+        return Calculation(self.d, formulas, saddle, topic=self._topic)
+
+    def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
+        return {x: self.equations[x] for x in unknowns}
+
+    def drives(self, *hats: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
+        """What one example adds to each hat, by its equation."""
+        return {hat: self.equations[hat].xreplace({alpha: S.One}) for hat in hats}
+
+    def uncancelled(self, forms: Mapping[sympy.Expr, sympy.Expr], *names: sympy.Symbol) -> Stage:
+        """The definitions of these names, in `forms` that keep their digits near the teacher."""
+        return {name: self.d.definitions[name].xreplace(forms) for name in names if name in self.d.definitions}
+
+    def geometry(self, length: sympy.Expr, spread: sympy.Expr) -> Stage:
+        """r, Delta and theta by W = q - R^2/rho, for students of this squared length whose variance is `spread`."""
+        power = self._channel.power
+        angle = atan2(sqrt(power * (spread + W)), R, evaluate=False)
+        forms = {power - R**2 / q: power * W / q, acos(R / sqrt(power * length)): angle}
+        return self.uncancelled(forms, r, DELTA, theta)
+
+    def saddle(
+        self, formulas: Formulas, drives: Stage, stages: Sequence[Stage], sphere: sympy.Expr | None = None, **rest: Any
+    ) -> Saddle:
+        """The equations ready to compile, with those that every solution must satisfy. `rest` goes to `Saddle`.
+
+        `sphere` stands in for all of the potential but its energetic term, and the two must then agree.
+        """
+        d, named = self.d, {name: value for name, value in self.named.items() if name not in (G_S, G_E)}
+        printed = [Equation.of(*pair) for pair in numerical(d, self.equations | named).items()]
+        if sphere is not None:
+            weights = self.potential.xreplace({G_E: S.Zero})
+            formulas = {name: x - weights + sphere if x.has(G_S) else x for name, x in formulas.items()}
+            printed.append(Equation.of(sphere, numerical(d, {PHI: weights})[PHI], str(PHI)))
+        ready = tuple(numerical(d, stage) for stage in stages)
+        return Saddle(numerical(d, drives), ready, numerical(d, formulas), printed=tuple(printed), **rest)
+
+    def teacher(self, gain: sympy.Expr, entropy: sympy.Expr = S.Zero) -> Sheet:
+        """The teacher itself, which a discrete prior can reach. The examples add `gain` to its potential."""
+        return teacher_sheet(self._channel.noise_floor(), gain - entropy_of(self._prior), entropy)
+
+    def limit(self) -> Sheet:
+        """With endless examples the student becomes the teacher."""
+        discrete = self._prior.discrete
+        potential = -entropy_of(self._prior) if discrete and self._channel.deterministic else -S.Infinity
+        return teacher_sheet(self._channel.noise_floor(), potential, S.Zero if discrete else -S.Infinity)
 
 
-def potential_from_replicas(
-    d: Derivation, exponent: sympy.Expr, closed: Callable[[sympy.Expr], sympy.Expr], relation: str = "="
-) -> sympy.Expr:
-    """Record the replicated exponent, take its slope at zero replicas, and name the terms of that.
-
-    `closed` takes the averages of the entropic term, where they have a closed form.
-    """
-    text = "One Gaussian variable $t$ decouples the replicas of each weight, and another those of each example."
-    replicated = d.lemma("replica.decoupling", text, REPLICATED, exponent, relation)
-    # At m = 0 each logarithm is that of a total probability, which is one.
-    logs = {e: e.args[0] for e in replicated.atoms(sympy.log) if e.has(m)}
-    slope = replicated.xreplace(logs).diff(m).xreplace({m: S.Zero})
-    slope = d.lemma("replica.zero_replicas", "The potential is the slope at $m = 0$.", PHI, slope)
-    weights, examples = slope.as_independent(alpha, as_Add=True)
-    coupling, entropic = weights.as_independent(Block, as_Add=True)
-    d.define("It has an entropic term", G_S, closed(entropic))
-    d.define("and an energetic term,", G_E, examples / alpha)
-    return d.step("so that", PHI, coupling + G_S + alpha * G_E)
-
-
-def named_terms(d: Derivation) -> dict[sympy.Symbol, sympy.Expr]:
-    return {name: value for name, value in d.definitions.items() if name.is_Symbol}
-
-
-def numerical(d: Derivation, quantities: Mapping[Any, sympy.Expr]) -> dict[Any, sympy.Expr]:
+def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name, sympy.Expr]:
     """Quantities with their named functions and the terms of the potential written out, ready to compile."""
 
     def divides_by_chance(e: sympy.Basic) -> bool:
@@ -128,37 +207,12 @@ def numerical(d: Derivation, quantities: Mapping[Any, sympy.Expr]) -> dict[Any, 
     return {name: ready(value) for name, value in quantities.items()}
 
 
-def drives(equations: Stage, *hats: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
-    """What one example adds to each hat, by its equation."""
-    return {hat: equations[hat].xreplace({alpha: S.One}) for hat in hats}
-
-
-def uncancelled(d: Derivation, forms: Mapping[sympy.Expr, sympy.Expr], *names: sympy.Symbol) -> Stage:
-    """The definitions of these names, in `forms` that keep their digits near the teacher."""
-    return {name: d.definitions[name].xreplace(forms) for name in names if name in d.definitions}
-
-
-def printed(d: Derivation, equations: Stage, *also: Equation) -> tuple[Equation, ...]:
-    """What every solution must satisfy: the equations, and the definitions of the symbols in them."""
-    named = {name: value for name, value in named_terms(d).items() if name not in (G_S, G_E)}
-    return (*(Equation.of(*pair) for pair in numerical(d, {**equations, **named}).items()), *also)
-
-
-def with_weights_as(
-    d: Derivation, formulas: Formulas, potential: sympy.Expr, form: sympy.Expr
-) -> tuple[dict[str, sympy.Expr], Equation]:
-    """The formulas with `form` for all of the potential but its energetic term, and the equation that allows it."""
-    weights = potential.xreplace({G_E: S.Zero})
-    found = {name: x - weights + form if x.has(G_S) else x for name, x in formulas.items()}
-    return found, Equation.of(form, numerical(d, {PHI: weights})[PHI], str(PHI))
-
-
 def of_the_prior(prior: Prior) -> dict[str, Any]:
     """What the prior alone tells the solver: the state at zero hats, and the scales on which it shapes the curve."""
     parts = [tuple(map(typical, component)) for component in prior.components]
     gaps = [(a[1] - b[1]) ** 2 for a in parts for b in parts] + [variance for _, _, variance in parts]
     largest = max(mean**2 + variance for _, mean, variance in parts)
-    power, shared = prior._power, prior._mean**2
+    power, shared = power_of(prior), mean_of(prior) ** 2
     return {
         "finest": min(filter(None, gaps)) * min(part[0] for part in parts),
         "smallest_hat": 1e-6 / largest,
@@ -173,25 +227,7 @@ def unaligned(power: sympy.Expr) -> Stage:
     return {R: S.Zero, W: q, r: S.Zero, DELTA: power}
 
 
-def teacher_sheet(prior: Prior, channel: Likelihood, potential: sympy.Expr, entropy: sympy.Expr = S.Zero) -> Sheet:
-    """The solution in which the student is the teacher."""
-    floor = energetic.noise_floor(channel, prior._power)
-    return closed_sheet(
-        {
-            "overlap": 1,
-            "epsilon": 0,
-            "test_error": floor,
-            "nu": floor,
-            "entropy": entropy,
-            "potential": potential,
-            "replicon": 0,
-        }
-    )
-
-
-def limit_sheet(prior: Prior, channel: Likelihood) -> Sheet:
-    """With endless examples the student becomes the teacher."""
-    finite = prior.discrete and channel.deterministic
-    return teacher_sheet(
-        prior, channel, -prior._entropy if finite else -S.Infinity, S.Zero if prior.discrete else -S.Infinity
-    )
+def teacher_sheet(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero) -> Sheet:
+    """The solution in which the student is the teacher, whose test error is `floor`."""
+    errors = {"overlap": 1, "epsilon": 0, "test_error": floor, "nu": floor}
+    return closed_sheet({**errors, "entropy": entropy, "potential": potential, "replicon": 0})

@@ -17,14 +17,25 @@ Named = Mapping[sympy.Symbol, sympy.Expr]
 def stationary(
     potential: sympy.Expr,
     named: Named,
-    varied: Sequence[sympy.Symbol],
-    conjugates: Sequence[sympy.Symbol],
+    order: Sequence[sympy.Symbol],
+    hats: Sequence[sympy.Symbol],
     identity: sympy.Expr = S.Zero,
 ) -> dict[sympy.Symbol, sympy.Expr]:
-    """The `conjugates` at which the potential is stationary in the `varied` symbols.
+    """The equations of the order parameters and of their hats, as {unknown: right-hand side}.
 
-    `named` defines the terms in it. An `identity` is known to vanish, and is added to each derivative.
+    `named` defines the potential's terms. An `identity` is known to vanish, and is added to its slopes in the hats.
     """
+    return _solved(potential, named, hats, order, identity) | _solved(potential, named, order, hats, S.Zero)
+
+
+def _solved(
+    potential: sympy.Expr,
+    named: Named,
+    varied: Sequence[sympy.Symbol],
+    conjugates: Sequence[sympy.Symbol],
+    identity: sympy.Expr,
+) -> dict[sympy.Symbol, sympy.Expr]:
+    """The `conjugates` at which the potential is stationary in the `varied` symbols."""
     means = _Means()
     slopes = sympy.Matrix([means.hidden(_derivative(potential, x, named) + identity) for x in varied])
     solution = -slopes.jacobian(conjugates).inv() * slopes.xreplace(dict.fromkeys(conjugates, S.Zero))
@@ -47,7 +58,9 @@ def _derivative(expr: sympy.Expr, x: sympy.Symbol, named: Named) -> sympy.Expr:
 
 @functools.lru_cache(maxsize=1024)
 def _partial(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
-    return expr._eval_derivative(x) if x in expr.free_symbols else S.Zero
+    if x not in expr.free_symbols:
+        return S.Zero
+    return expr._eval_derivative(x)  # noqa: SLF001 - diff would also tidy the result, which is slow
 
 
 _by_parts = functools.lru_cache(maxsize=1024)(by_parts)

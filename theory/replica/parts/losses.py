@@ -1,6 +1,6 @@
 """Convex losses of one example, as functions of its margin y z."""
 
-from typing import Any
+import functools
 
 import numpy as np
 import sympy
@@ -23,22 +23,21 @@ def _slope(expr: sympy.Expr) -> sympy.Expr:
 class Convex(Part):
     """Any convex loss, from an expression in `margin`; `Piecewise`, `Max` and `Abs` are allowed."""
 
-    def __init__(self, expr: Any) -> None:
+    def __init__(self, expr: object) -> None:
         self.expr = formula("the loss", expr, margin)
         self._parameters = (self.expr,)
-        self._pieces = Pieces.of(self.expr, margin)
-        self._slope = self._pieces.map(_slope)
         if self.expr.free_symbols <= {margin}:
             self._check()
 
     def _check(self) -> None:
-        margins, curvatures = self._slope.map(lambda e: e.diff(margin)).samples()
-        undefined = np.isnan(self._pieces.samples()[1]) & (np.abs(margins) < 30)
-        bad = [*margins[(curvatures < -1e-12) | undefined], *(typical(at) for at, _ in self._pieces.jumps)]
-        bad += [typical(at) for at, size in self._slope.jumps if typical(size) < 0]
+        values, slope = pieces_and_slope(self)
+        margins, curvatures = slope.map(lambda e: e.diff(margin)).samples()
+        undefined = np.isnan(values.samples()[1]) & (np.abs(margins) < 30)
+        bad = [*margins[(curvatures < -1e-12) | undefined], *(typical(at) for at, _ in values.jumps)]
+        bad += [typical(at) for at, size in slope.jumps if typical(size) < 0]
         if bad:
             raise ValueError(f"the loss {self.expr} is not convex near margin = {min(bad, key=abs):.3g}")
-        beside = [self._slope.side(p, S.Zero, "+") for p in self._slope.parts if typical(p.low) <= 0 <= typical(p.high)]
+        beside = [slope.side(p, S.Zero, "+") for p in slope.parts if typical(p.low) <= 0 <= typical(p.high)]
         if min(map(typical, beside)) <= 0 <= max(map(typical, beside)):
             raise ValueError(f"the loss {self.expr} is least at margin 0, so the weights stay zero")
 
@@ -65,3 +64,10 @@ class Logistic(Convex):
     def __init__(self) -> None:
         super().__init__(sympy.log(1 + sympy.exp(-margin)))
         self._parameters = ()
+
+
+@functools.lru_cache(maxsize=256)
+def pieces_and_slope(loss: Convex) -> tuple[Pieces, Pieces]:
+    """A loss and its derivative, in smooth pieces."""
+    values = Pieces.of(loss.expr, margin)
+    return values, values.map(_slope)

@@ -1,7 +1,7 @@
 """What priors, channels and losses share: parameters that are numbers, or symbols to be set later."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, TypeVar
 
 import sympy
 
@@ -12,7 +12,7 @@ _TAKEN = "alpha digits z margin t s q q_hat R R_hat Q V V_hat W chi chi_hat omeg
 RESERVED = frozenset(_TAKEN.split())
 
 
-def parameter(name: str, value: Any, low: Any = -sympy.oo, high: Any = sympy.oo, ends: str = "()") -> sympy.Expr:
+def parameter(name: str, value: object, low: float = -sympy.oo, high: float = sympy.oo, ends: str = "()") -> sympy.Expr:
     """An exact number in its range, or an expression in symbols, which is checked once they are set."""
     if isinstance(value, sympy.Expr) and value.free_symbols:
         return formula(name, value)
@@ -39,16 +39,24 @@ def formula(name: str, expr: Any, variable: sympy.Symbol | None = None) -> sympy
 class Part:
     """A part of a model. `_parameters` are what its constructor was given."""
 
-    _parameters: tuple[Any, ...] = ()
-
-    @property
-    def _symbols(self) -> set[sympy.Symbol]:
-        return {symbol for symbol in sympy.Tuple(*self._parameters).free_symbols if symbol.name not in RESERVED}
-
-    def _at(self, values: Mapping[sympy.Symbol, sympy.Expr]) -> Self:
-        """The same part with its symbols set, checked as a new one would be."""
-        return type(self)(*sympy.Tuple(*self._parameters).subs(values)) if self._symbols else self
+    _parameters: tuple[object, ...] = ()
 
     def __repr__(self) -> str:
         texts = (str(list(x) if isinstance(x, tuple) else x) for x in self._parameters)
         return f"{type(self).__name__}({', '.join(texts)})"
+
+
+SomePart = TypeVar("SomePart", bound=Part)
+
+
+def _given(part: Part) -> sympy.Tuple:
+    return sympy.Tuple(*part._parameters)  # noqa: SLF001 - a public attribute would be a promise to users
+
+
+def unset_symbols(part: Part) -> set[sympy.Symbol]:
+    return {symbol for symbol in _given(part).free_symbols if symbol.name not in RESERVED}
+
+
+def with_values(part: SomePart, values: Mapping[sympy.Symbol, sympy.Expr]) -> SomePart:
+    """The same part with its symbols set, checked as a new one would be."""
+    return type(part)(*_given(part).subs(values)) if values and unset_symbols(part) else part

@@ -55,20 +55,6 @@ class Prior(Part):
         """Whether the weights take finitely many values."""
         return all(variance == 0 for _, _, variance in self.components)
 
-    @property
-    def _mean(self) -> sympy.Expr:
-        return sympy.cancel(sum(weight * mean for weight, mean, _ in self.components))
-
-    @property
-    def _power(self) -> sympy.Expr:
-        """The mean square of a weight."""
-        return sympy.expand(sum(weight * (mean**2 + variance) for weight, mean, variance in self.components))
-
-    @property
-    def _entropy(self) -> sympy.Expr:
-        """Shannon's entropy if discrete. Otherwise entropies are relative to the prior, and this is zero."""
-        return -sum(weight * sympy.log(weight) for weight, _, _ in self.components) if self.discrete else S.Zero
-
 
 class Gaussian(Prior):
     """Standard normal weights."""

@@ -22,6 +22,20 @@ K, K1, K2 = (block("K", 0, order) for order in range(3))
 _mean, _variance = sympy.Dummy("mean", real=True), sympy.Dummy("variance", positive=True)
 
 
+def mean_of(prior: Prior) -> sympy.Expr:
+    return sympy.cancel(sum(weight * mean for weight, mean, _ in prior.components))
+
+
+def power_of(prior: Prior) -> sympy.Expr:
+    """The mean square of a weight."""
+    return sympy.expand(sum(weight * (mean**2 + variance) for weight, mean, variance in prior.components))
+
+
+def entropy_of(prior: Prior) -> sympy.Expr:
+    """Shannon's entropy if discrete. Otherwise entropies are relative to the prior, and this is zero."""
+    return -sum(weight * log(weight) for weight, _, _ in prior.components) if prior.discrete else S.Zero
+
+
 def exponents(prior: Prior) -> list[sympy.Expr]:
     """The logarithm of each component's share of the tilted weight, by completing the square."""
     return [
@@ -163,7 +177,7 @@ class Entropic:
         """W = q - R^2/rho as a sum of squares, since at large alpha the difference cancels."""
         if is_gaussian(self.prior):
             return {W: (q_hat * V**2).xreplace(self.hats)}
-        spread, slope = q_hat + R_hat**2 * _variance, R / self.prior._power
+        spread, slope = q_hat + R_hat**2 * _variance, R / power_of(self.prior)
         if self.prior.discrete or self.hats.get(q_hat) == 0:  # the field tells the teacher's weight
             known, unknown = _mean + sqrt(_variance) * t, S.Zero
         else:
@@ -175,7 +189,7 @@ class Entropic:
         """The mean of -ln P(w) over the students, which turns a potential into a count."""
         weights = [weight for weight, _, _ in self.prior.components]
         if not self.prior.discrete or len(set(weights)) == 1:
-            return self.prior._entropy
+            return entropy_of(self.prior)
         mean = sum(-log(weight) * share for weight, share in zip(weights, shares(self.prior), strict=True))
         return self._by_component([mean] * len(weights))
 
@@ -196,27 +210,3 @@ class Entropic:
     def replicon(self) -> sympy.Expr:
         """The prior's factor in the de Almeida-Thouless condition."""
         return self.closed(self.average(K2(self.field, V_hat) ** 2))
-
-
-def keep_on_the_sphere(d: Derivation, pull: sympy.Expr) -> Stage:
-    """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
-    text = "The students have unit length where"
-    d.equations[V_hat] = d.lemma("replica.stationarity", text, V_hat, 2 * pull / (1 + sqrt(1 + 4 * pull)))
-    return {V_hat: d.equations[V_hat]}
-
-
-def on_the_sphere(d: Derivation, replicas: sympy.Symbol) -> sympy.Expr:
-    """The entropic term of the sphere at its saddle point, from the volume of replicas with given overlaps."""
-    determinant = d.lemma(
-        "replica.determinant",
-        r"On the sphere the hats can be eliminated. Replicas with given overlaps fill a volume $(\det C)^{n/2}$, "
-        r"where $C$ holds their overlaps $q$ and the teacher's overlap $R$ with each; with $W = q - R^2$,",
-        sympy.Symbol("det_C"),
-        V ** (replicas - 1) * (V + replicas * W),
-    )
-    limit = sympy.expand((log(determinant) / 2).diff(replicas).subs(replicas, 0))
-    return d.step(
-        r"The slope of $\tfrac12\ln\det C$ at zero replicas can then stand for all of $\Phi$ but $\alpha G_E$.",
-        sympy.Symbol("S"),
-        limit,
-    )

@@ -15,15 +15,16 @@ from ...core.symbolic.functions import Special
 from ...core.symbolic.symbols import margin
 from ..notation import chi, omega
 from ..parts.breakpoints import Piece
-from ..parts.losses import Convex
+from ..parts.losses import Convex, pieces_and_slope
 from ..parts.stand_ins import typical
 
 
 def envelope(loss: Convex) -> list[sympy.Expr]:
     """Minus that minimum, as a function of omega and chi, and its first two derivatives in omega."""
-    cases: list[tuple[list[sympy.Expr], Any]] = []
-    kinks = dict(loss._slope.jumps)
-    for piece, slope in zip(loss._pieces.parts, loss._slope.parts, strict=True):
+    cases: list[tuple[list[sympy.Expr], sympy.Basic]] = []
+    pieces, slopes = pieces_and_slope(loss)
+    kinks = dict(slopes.jumps)
+    for piece, slope in zip(pieces.parts, slopes.parts, strict=True):
         bend = slope.expr.diff(margin)
         linear = not bend.has(margin)
         x = sympy.solve(margin + chi * slope.expr - omega, margin)[0] if linear else _solver(slope)(omega, chi)
@@ -33,10 +34,10 @@ def envelope(loss: Convex) -> list[sympy.Expr]:
             cases.append((values, True))
             break
         kink = piece.high
-        reach = kink + chi * loss._slope.side(slope, kink, "-")
+        reach = kink + chi * slopes.side(slope, kink, "-")
         cases.append((values, omega < reach))
         if kink in kinks:  # a range of omega sticks to the kink
-            stuck = -loss._pieces.side(piece, kink, "-") - (kink - omega) ** 2 / (2 * chi)
+            stuck = -pieces.side(piece, kink, "-") - (kink - omega) ** 2 / (2 * chi)
             cases.append(([stuck.diff(omega, order) for order in range(3)], omega < reach + chi * kinks[kink]))
     return [Piecewise(*((values[order], condition) for values, condition in cases)) for order in range(3)]
 
