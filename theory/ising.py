@@ -18,10 +18,11 @@ from .core.symbolic.arguments import ALPHA, Argument
 from .core.symbolic.symbols import Label, R, alpha
 from .replica.about import About, Annealed
 from .replica.ensembles.ensemble import Ensemble
-from .replica.ensembles.recipe import Calculation, Formulas, teacher_sheet
+from .replica.ensembles.hats import HatForm
+from .replica.ensembles.recipe import Calculation, Formulas, teacher_system
 from .replica.model import STATE, BuiltIn, Notes
 from .replica.parts import channels, priors
-from .saddle.system import Equation, Saddle
+from .saddle.system import Equation
 
 x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
@@ -137,14 +138,14 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
         "potential": exponent - log(2),
     }
 
-    def saddle(formulas: Formulas) -> Saddle:
+    def saddle(formulas: Formulas) -> HatForm:
         # The half angle keeps digits as x vanishes, and the tanh as h does.
         stable = {acos(1 - 2 * x): 2 * asin(sqrt(x)), load: alpha}
         observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
         overlap = formulas["overlap"].xreplace({1 - 2 * x: sympy.tanh(h / 2)})
         sides = (h, gain), (h, cost.xreplace(stable)), (x, share), (overlap, formulas["overlap"])
-        teacher = teacher_sheet(S.Zero, -log(2))
-        return Saddle(
+        teacher = teacher_system(S.Zero, -log(2))
+        return HatForm(
             drives={h: cost.xreplace(stable) / alpha},
             stages=({x: share}, {alpha_beta: alpha}),
             observables=observables | {"overlap": overlap},

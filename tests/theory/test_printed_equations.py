@@ -13,7 +13,7 @@ from theory.replica.notation import G_E
 from theory.replica.terms.entropic import power_of
 from theory.replica.terms.two_labels import TwoLabels
 from theory.saddle.phases import Phases
-from theory.saddle.states import States
+from theory.saddle.states import BranchInDoubles
 from theory.saddle.transitions import Spinodal, Transition
 
 
@@ -51,7 +51,7 @@ def spoil(monkeypatch, index, one_term=False):
 
 def numbers(calculation, branch):
     """The results at alpha = 1/2, by Newton's method from a branch of the sound model; NaN if the guard objects."""
-    states = States(dataclasses.replace(branch, sheet=calculation.saddle().sheet(1), traced=(0, 0)), np.array([0.5]))
+    states = BranchInDoubles(dataclasses.replace(branch, system=calculation.saddle().system(1), traced=(0, 0)), np.array([0.5]))
     return np.array([states.vouched(name)[0] for name in calculation.formulas])
 
 
@@ -60,7 +60,7 @@ def test_a_wrong_step_changes_a_number_or_is_refused(derive):
     with pytest.MonkeyPatch.context() as patch:
         steps, sound = spoil(patch, -1), derive()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("theory.replica.ensembles.near_prior.strays", lambda *_: [])  # the first branch suffices
+        patch.setattr("theory.replica.ensembles.near_prior.detached_curves", lambda *_: [])  # the first branch suffices
         branch = Phases(sound.saddle()).branches[0]
     right = numbers(sound, branch)
     assert np.isfinite(right).all()
@@ -110,7 +110,7 @@ def test_a_hat_that_is_wrongly_held_at_zero_is_caught(monkeypatch):
     """Tilting a skewed prior moves its mean, so q_hat does not vanish with the overlap."""
     monkeypatch.setattr(zero_overlap, "free_hats", lambda saddle, start: [saddle.length])
     monkeypatch.setattr("theory.replica.ensembles.near_prior._traced", lambda saddle, flat: (None, 1))
-    monkeypatch.setattr("theory.replica.ensembles.near_prior.strays", lambda *_: [])
+    monkeypatch.setattr("theory.replica.ensembles.near_prior.detached_curves", lambda *_: [])
     hot = Perceptron(priors.Discrete([-1, 2], [2, 1]), channels.Door(2.5)).thermal(2)
     for ask in (hot.epsilon, hot.overlap, hot.branches, lambda x: hot.epsilon([x, x]), lambda x: hot.nu(x, digits=10)):
         with pytest.raises(PrecisionError, match="printed equation for q_hat"):

@@ -12,7 +12,7 @@ from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.solvers import newton
 from .continuation import corrected, on_curve
-from .system import Columns, Sheet
+from .system import Columns, System
 
 
 @dataclass(eq=False)
@@ -22,7 +22,7 @@ class Fold:
     Near it ln alpha moves by `bend` d**2 as the unknowns move by `direction` d.
     """
 
-    sheet: Sheet
+    system: System
     point: np.ndarray
     direction: np.ndarray
     bend: float
@@ -30,14 +30,14 @@ class Fold:
 
     @functools.cached_property
     def _solver(self) -> newton.ManyDigits:
-        _, inverse, _ = newton.in_doubles(singular(self.sheet), self.point[None, :], 1e-9, 1, step=1e-3)
-        return newton.ManyDigits(singular(self.sheet), self.point, inverse[0])
+        _, inverse, _ = newton.in_doubles(singular(self.system), self.point[None, :], 1e-9, 1, step=1e-3)
+        return newton.ManyDigits(singular(self.system), self.point, inverse[0])
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         return self._solver(plain)
 
 
-def singular(sheet: Sheet) -> newton.Equations:
+def singular(system: System) -> newton.Equations:
     """The equations of a fold: those of the curve, and a singular Jacobian at fixed alpha."""
 
     def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> list[Any]:
@@ -45,7 +45,7 @@ def singular(sheet: Sheet) -> newton.Equations:
         fine = digits_arithmetic(arithmetic.digits * 3 // 2 + 2) if isinstance(arithmetic, Digits) else arithmetic
         log_alpha, x = fine.array(point[0]), fine.array(np.column_stack(point[1:]))
         residuals, jacobians = newton.linearised(
-            lambda plain, rows, u: on_curve(sheet, plain, [log_alpha[rows], *u]),
+            lambda plain, rows, u: on_curve(system, plain, [log_alpha[rows], *u]),
             np.arange(len(x)),
             x,
             fine.eps ** (1 / 3) * 4,
@@ -68,14 +68,14 @@ def _determinants(matrices: np.ndarray) -> np.ndarray:
 class Branch:
     """Solutions for `low` < ln alpha < `high`. `guess` maps ln alpha to rough unknowns, one to a row."""
 
-    sheet: Sheet
+    system: System
     stable: bool
     low: float = -np.inf
     high: float = np.inf
     guess: Callable[[np.ndarray], np.ndarray] = lambda log_alpha: np.empty((len(log_alpha), 0))
     ends: tuple[Any, Any] = (None, None)  # the Fold or Bifurcation at `low` and at `high`, if any
     traced: tuple[float, float] = (-np.inf, np.inf)  # beyond this, `guess` extrapolates
-    stray: bool = False  # whether it lies on a curve that is not connected to the prior
+    detached: bool = False  # whether it lies on a curve that is not connected to the prior
     uninformed: bool = False  # whether the overlap is zero on it
 
     def equations(self, loads: Callable[[Arithmetic], Any]) -> newton.Equations:
@@ -83,8 +83,8 @@ class Branch:
 
         def residuals(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[Any]:
             load = loads(arithmetic)
-            return self.sheet.evaluate(
-                self.sheet.residuals, arithmetic, load.map(lambda x: x[rows]) if arithmetic.tracked else load[rows], u
+            return self.system.evaluate(
+                self.system.residuals, arithmetic, load.map(lambda x: x[rows]) if arithmetic.tracked else load[rows], u
             )
 
         return residuals
@@ -94,7 +94,7 @@ class Branch:
 class Bifurcation:
     """Where the curve leaves the uninformed solution: its first hat goes to zero at a finite alpha."""
 
-    sheet: Sheet
+    system: System
     point: np.ndarray  # the first traced point
     slope: np.ndarray  # of the curve there, against the first unknown
     power: float  # ln alpha approaches its limit as the first hat to this power
@@ -114,53 +114,53 @@ class Bifurcation:
         first, *others = self.near(10.0 ** -min(plain.digits + 2, 300))
 
         def equations(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
-            return on_curve(self.sheet, arithmetic, [x[0], x[0] * 0 + first, *x[1:]])
+            return on_curve(self.system, arithmetic, [x[0], x[0] * 0 + first, *x[1:]])
 
         found = newton.ManyDigits(equations, [self.log_alpha, *others])(fine) if plain.digits < 298 else None
         return None if found is None else plain.array([found[0], first, *found[1:]])
 
 
-def cut(sheet: Sheet, points: np.ndarray, convex: bool) -> list[Branch]:
+def cut(system: System, points: np.ndarray, convex: bool) -> list[Branch]:
     """The branches along a traced curve, in order. Those on which alpha rises are stable."""
     if convex:
-        return [_branch(sheet, points[points[:, 0] >= np.maximum.accumulate(points[:, 0])], None, None)]
+        return [_branch(system, points[points[:, 0] >= np.maximum.accumulate(points[:, 0])], None, None)]
     rises = np.diff(points[:, 0]) > 0
-    folds = [_fold(sheet, points[i : i + 3]) for i in np.nonzero(rises[1:] != rises[:-1])[0]]
+    folds = [_fold(system, points[i : i + 3]) for i in np.nonzero(rises[1:] != rises[:-1])[0]]
     turns = [int(i) + 1 for i in np.nonzero(rises[1:] != rises[:-1])[0]]
     branches = []
     for k in range(len(folds) + 1):
         first, last = (folds[k - 1] if k else None), (folds[k] if k < len(folds) else None)
         inner = points[(turns[k - 1] + 1 if first else 0) : (turns[k] if last else None)]
         rows = [*([first.point] if first else []), *inner, *([last.point] if last else [])]
-        branches.append(_branch(sheet, np.array(rows), first, last))
+        branches.append(_branch(system, np.array(rows), first, last))
     return branches
 
 
-def _fold(sheet: Sheet, around: np.ndarray) -> Fold:
+def _fold(system: System, around: np.ndarray) -> Fold:
     """The fold between the outer two of three points. A lopsided one needs them closer together."""
     for _ in range(4):
         chord = around[2, 1:] - around[0, 1:]
         direction = chord / np.linalg.norm(chord)
         fits = np.polyfit((around[:, 1:] - around[1, 1:]) @ direction, around, 2)
         start = np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0]))
-        x, _inverse, distance = newton.in_doubles(singular(sheet), start[None, :], 1e-9, step=1e-3)
+        x, _inverse, distance = newton.in_doubles(singular(system), start[None, :], 1e-9, step=1e-3)
         if distance[0] < 1e-5 and np.linalg.norm(x[0] - start) < 2 * np.linalg.norm(chord):
-            return Fold(sheet, x[0], direction, float(fits[0, 0]), float(distance[0]))
-        halves = [corrected(sheet, (around[k] + around[k + 1]) / 2, np.append(0, direction), 12) for k in (0, 1)]
+            return Fold(system, x[0], direction, float(fits[0, 0]), float(distance[0]))
+        halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, direction), 12) for k in (0, 1)]
         if not (halves[0] and halves[1]):
             break
         five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
         extreme = np.argmin(fits[0, 0] * five[1:4, 0])
         around = five[extreme : extreme + 3]
-    fine = newton.ManyDigits(singular(sheet), start)(digits_arithmetic(20))  # a shallow fold is lost in rounding
+    fine = newton.ManyDigits(singular(system), start)(digits_arithmetic(20))  # a shallow fold is lost in rounding
     if fine is None or not np.linalg.norm(fine.astype(float) - start) < 2 * np.linalg.norm(chord):
         raise PrecisionError(
             f"a turning point of the solutions, near alpha = {np.exp(start[0]):.4g}, cannot be located"
         )
-    return Fold(sheet, fine.astype(float), direction, float(fits[0, 0]), 1e-9)
+    return Fold(system, fine.astype(float), direction, float(fits[0, 0]), 1e-9)
 
 
-def _branch(sheet: Sheet, points: np.ndarray, first: Fold | None, last: Fold | None) -> Branch:
+def _branch(system: System, points: np.ndarray, first: Fold | None, last: Fold | None) -> Branch:
     stable = bool(points[-1, 0] > points[0, 0])
     if not stable:
         points, first, last = points[::-1], last, first
@@ -184,7 +184,7 @@ def _branch(sheet: Sheet, points: np.ndarray, first: Fold | None, last: Fold | N
             found += np.outer(beyond, (end[1, 1:] - end[0, 1:]) / (end[1, 0] - end[0, 0]))
         return found
 
-    return Branch(sheet, stable, low, high, guess, (first, last), (low, high))
+    return Branch(system, stable, low, high, guess, (first, last), (low, high))
 
 
 def _interpolated(nodes: np.ndarray, table: np.ndarray, x: np.ndarray) -> np.ndarray:

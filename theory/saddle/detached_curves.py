@@ -13,48 +13,49 @@ from ..core.arithmetic.backends import FLOATS
 from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.solvers import newton
+from ..replica.ensembles.hats import HatForm
 from .continuation import LARGEST_LOG_ALPHA, Curve, on_curve, through, unsaturated
-from .system import Columns, Saddle, Sheet
+from .system import Columns, System
 
 _FIRST_HATS = np.log(1e6) + np.array([-1.0, 1, 3, 5, 8, 12])  # in units of the smallest hat
 _SIGNED_RATIOS = np.arcsinh([-0.3, 0.3, 1, 3])
 
 
-def strays(saddle: Saddle, sheets: Sequence[Sheet], known: Sequence[Curve]) -> list[Curve]:
-    """The curves on these sheets beside those known, each in the sense in which alpha rises where it is stable."""
+def detached_curves(saddle: HatForm, systems: Sequence[System], known: Sequence[Curve]) -> list[Curve]:
+    """The curves on these systems beside those known, each in the sense in which alpha rises where it is stable."""
     found: list[Curve] = []
-    for sheet in sheets:
-        for seed in _seeds(saddle, sheet):
-            if any(curve.sheet is sheet and curve.passes(seed) for curve in (*known, *found)):
+    for system in systems:
+        for seed in _seeds(saddle, system):
+            if any(curve.system is system and curve.passes(seed) for curve in (*known, *found)):
                 continue
             try:
-                curve = through(saddle, sheet, seed)
+                curve = through(saddle, system, seed)
             except PrecisionError:
-                if attracts(sheet, seed):
+                if attracts(system, seed):
                     raise
                 continue
             # The rest of a curve that was lost on the way is no new one.
-            if not any(other.sheet is sheet and any(map(other.passes, curve.points)) for other in (*known, *found)):
+            if not any(other.system is system and any(map(other.passes, curve.points)) for other in (*known, *found)):
                 found.append(curve)
     return found
 
 
-def attracts(sheet: Sheet, point: np.ndarray) -> bool:
+def attracts(system: System, point: np.ndarray) -> bool:
     """Whether damped iteration of the equations returns to this point, which makes it locally stable."""
     _, (jacobian,) = newton.linearised(
-        lambda plain, rows, u: on_curve(sheet, plain, [u[0] * 0 + point[0], *u]), np.zeros(1, int), point[None, 1:]
+        lambda plain, rows, u: on_curve(system, plain, [u[0] * 0 + point[0], *u]), np.zeros(1, int), point[None, 1:]
     )
     return bool(np.isfinite(jacobian).all() and (np.linalg.eigvals(jacobian).real > 0).all())
 
 
-def _seeds(saddle: Saddle, sheet: Sheet) -> Iterator[np.ndarray]:
+def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
     """Solutions from a grid of starts. With the first hat held, the others do not depend on alpha."""
     ratios = [_SIGNED_RATIOS if hat in saddle.signed else [0.0] for hat in list(saddle.drives)[1:]]
     grid = np.array(list(itertools.product(np.log(saddle.smallest_hat) + _FIRST_HATS, *ratios)))
     first = grid[:, 0]
 
     def others(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
-        return on_curve(sheet, arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
+        return on_curve(system, arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
 
     x = grid[:, 1:]
     for _ in range(4):  # iteration reaches a stable solution from further away than Newton's method
@@ -62,5 +63,5 @@ def _seeds(saddle: Saddle, sheet: Sheet) -> Iterator[np.ndarray]:
     x, _, distance = newton.in_doubles(others, x, 1e-7, 10)
     points = np.column_stack([first * 0, first, x])[distance < 1e-5]
     if points.size:
-        points[:, 0] = on_curve(sheet, FLOATS, points.T)[0]
-        yield from points[(np.abs(points[:, 0]) < LARGEST_LOG_ALPHA) & unsaturated(saddle, sheet, points)]
+        points[:, 0] = on_curve(system, FLOATS, points.T)[0]
+        yield from points[(np.abs(points[:, 0]) < LARGEST_LOG_ALPHA) & unsaturated(saddle, system, points)]

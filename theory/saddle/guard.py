@@ -13,28 +13,28 @@ from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..core.arithmetic.ball import Ball, Tracked
 from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
-from .system import Columns, Equation, Sheet
+from .system import Columns, Equation, System
 
 _TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains
 _DIGITS = 25
 Solution = tuple[Any, Columns]  # a column of alphas, and a column for each unknown
 
 
-def refuted(sheet: Sheet, loads: np.ndarray, unknowns: Columns) -> np.ndarray:
+def refuted(system: System, loads: np.ndarray, unknowns: Columns) -> np.ndarray:
     """The solutions in doubles at which some equation fails."""
-    return np.asarray(_judged(sheet, sheet.equations, FLOATS, (loads, unknowns))[0].any(axis=0))
+    return np.asarray(_judged(system, system.equations, FLOATS, (loads, unknowns))[0].any(axis=0))
 
 
 def require(
-    sheet: Sheet, rough: Solution, refined: Callable[[Digits], Solution | None], also: Sequence[Equation] = ()
+    system: System, rough: Solution, refined: Callable[[Digits], Solution | None], also: Sequence[Equation] = ()
 ) -> None:
     """Raise unless one solution satisfies every equation. What doubles cannot confirm, many digits decide."""
-    equations = (*sheet.equations, *also)
-    fails, undecided = _judged(sheet, equations, FLOATS, rough)
+    equations = (*system.equations, *also)
+    fails, undecided = _judged(system, equations, FLOATS, rough)
     if fails.any() or undecided.any():
         plain = digits_arithmetic(_DIGITS)
         if fine := refined(plain):
-            fails, _ = _judged(sheet, equations, plain, (plain.array(fine[0]), [plain.array(u) for u in fine[1]]))
+            fails, _ = _judged(system, equations, plain, (plain.array(fine[0]), [plain.array(u) for u in fine[1]]))
     if fails.any():
         name = equations[int(np.argmax(fails))].name
         raise PrecisionError(f"the solution that was found does not satisfy the printed equation for {name}")
@@ -42,7 +42,7 @@ def require(
 
 @np.errstate(all="ignore")
 def _judged(
-    sheet: Sheet, equations: Sequence[Equation], plain: Arithmetic, solution: Solution
+    system: System, equations: Sequence[Equation], plain: Arithmetic, solution: Solution
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each equation fails, and where it has no value. Error bounds are computed only to explain a gap."""
     loads, unknowns = solution
@@ -52,13 +52,13 @@ def _judged(
     rows = np.nonzero(solved)[0]
     if not (equations and rows.size):
         return fails, undecided
-    for k, terms in enumerate(_terms(sheet, equations, plain, loads[rows], [u[rows] for u in unknowns])):
+    for k, terms in enumerate(_terms(system, equations, plain, loads[rows], [u[rows] for u in unknowns])):
         fails[k, rows] = ~(np.asarray(_excess(terms) <= 0, dtype=bool) & plain.finite(sum(terms)))
     doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
     if rows.size:
         tracked = Tracked(plain)
         balls = [Ball(u[rows], (abs(u[rows]) + 1) * (plain.eps * 1000), plain) for u in unknowns]
-        found = _terms(sheet, [equations[k] for k in doubted], tracked, tracked.rounded(loads[rows]), balls)
+        found = _terms(system, [equations[k] for k in doubted], tracked, tracked.rounded(loads[rows]), balls)
         for k, terms in zip(doubted, found, strict=True):
             excess = _excess([term.value for term in terms]) - 10 * sum(term.error for term in terms)
             undecided[k, rows] = fails[k, rows] & ~plain.finite(excess)
@@ -67,9 +67,9 @@ def _judged(
 
 
 def _terms(
-    sheet: Sheet, equations: Sequence[Equation], arithmetic: Arithmetic, loads: Any, unknowns: Columns
+    system: System, equations: Sequence[Equation], arithmetic: Arithmetic, loads: Any, unknowns: Columns
 ) -> list[list[Any]]:
-    values = iter(sheet.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, loads, unknowns))
+    values = iter(system.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, loads, unknowns))
     return [[next(values) for _ in equation.terms] for equation in equations]
 
 

@@ -9,12 +9,13 @@ from sympy import S
 
 from ..core.arithmetic.confirm import confirmed
 from ..core.errors import NoSolution, PrecisionError
+from ..replica.ensembles.hats import HatForm
 from ..replica.ensembles.near_prior import survey
-from ..replica.ensembles.zero_overlap_norms import Lengths
+from ..replica.ensembles.zero_overlap_norms import Norms
 from .branches import Branch
 from .continuation import unsaturated
-from .states import State, States
-from .system import Saddle, Sheet
+from .states import BranchInDoubles, State
+from .system import System
 
 DISCONNECTED = "the equilibrium lies on a branch that could not be traced"
 NEAR_END = 1e-8  # in ln alpha: closer than this to the end of a branch, many digits decide
@@ -23,11 +24,11 @@ NEAR_END = 1e-8  # in ln alpha: closer than this to the end of a branch, many di
 class Phases:
     """Everything that a saddle point with all its parameters set predicts."""
 
-    def __init__(self, saddle: Saddle) -> None:
+    def __init__(self, saddle: HatForm) -> None:
         self.saddle = saddle
 
     @functools.cached_property
-    def start(self) -> Sheet:
+    def start(self) -> System:
         """The state at alpha = 0."""
         return self.saddle.start() if self.saddle.start else self.saddle.uninformed()
 
@@ -40,14 +41,14 @@ class Phases:
         """An observable at equilibrium, in doubles; NaN where many digits must decide."""
         values = np.full(len(loads), np.nan)
         for branch, rows in self.equilibria(loads):
-            values[rows] = States(branch, loads[rows]).vouched(name)
+            values[rows] = BranchInDoubles(branch, loads[rows]).vouched(name)
         return values
 
     def rough(self, name: str, loads: np.ndarray) -> np.ndarray:
         """An observable at equilibrium, with no bound on its error."""
         values = np.full(len(loads), np.nan)
         for branch, rows in self.equilibria(loads):
-            values[rows] = States(branch, loads[rows]).rough(name)
+            values[rows] = BranchInDoubles(branch, loads[rows]).rough(name)
         for row in np.nonzero(np.isnan(values))[0]:
             values[row] = self.states(sympy.Rational(repr(float(loads[row]))), stable_only=True)[0].rough(name)
         return values
@@ -63,7 +64,7 @@ class Phases:
         contested = plain & ((exists.sum(axis=0) > 1) | self.saddle.maximum | (loads > self.other_length))
         if contested.any():
             for row, branch, rows in zip(potentials, stable, exists & contested, strict=True):
-                row[rows] = States(branch, loads[rows]).rough("potential") if rows.any() else 0
+                row[rows] = BranchInDoubles(branch, loads[rows]).rough("potential") if rows.any() else 0
             best = potentials[:, contested].max(axis=0)
             rivals = (potentials[:, contested] > best - 1e-9 * (1 + np.abs(best))).sum(axis=0)
             plain[contested] = (rivals == 1) & self.unbeaten(loads[contested], best)
@@ -74,8 +75,8 @@ class Phases:
     def unbeaten(self, loads: np.ndarray, potentials: Any) -> np.ndarray:
         """False where some point of a grid of hats has a higher potential, so that a branch was missed."""
         found = loads <= self.other_length
-        if self._lengths and not found.all():
-            found |= self._lengths.highest(loads) < potentials
+        if self._norms and not found.all():
+            found |= self._norms.highest(loads) < potentials
         if self.saddle.maximum:
             offsets, slopes = self._lower_bounds
             found &= np.array([np.max(offsets + slopes * load) for load in loads]) < potentials + 1e-7 * (1 + loads)
@@ -84,23 +85,23 @@ class Phases:
     @functools.cached_property
     def other_length(self) -> float:
         """The alpha from which the best student of zero overlap may have a length that no branch follows."""
-        return self._lengths.jump() if self._lengths else np.inf
+        return self._norms.jump() if self._norms else np.inf
 
     @functools.cached_property
-    def _lengths(self) -> Lengths | None:
+    def _norms(self) -> Norms | None:
         length = self.saddle.length
-        return Lengths.on(self.saddle.uninformed(length)) if length and self.branches[0].uninformed else None
+        return Norms.on(self.saddle.uninformed(length)) if length and self.branches[0].uninformed else None
 
     @functools.cached_property
     def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         sizes = np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
         grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
         found = []
-        for sheet in map(self.saddle.sheet, (1,) if self.saddle.mirrored else (1, -1)):
-            lines = np.column_stack(sheet.lines(grid))
+        for system in map(self.saddle.system, (1,) if self.saddle.mirrored else (1, -1)):
+            lines = np.column_stack(system.lines(grid))
             with np.errstate(all="ignore"):
                 # Where all weights but zero have underflowed, the angle is 0/0.
-                sound = unsaturated(self.saddle, sheet, np.column_stack([lines[:, 0], *grid]))
+                sound = unsaturated(self.saddle, system, np.column_stack([lines[:, 0], *grid]))
             found.append(lines[sound & np.isfinite(lines).all(axis=1)])
         offsets, slopes = np.vstack(found).T
         return offsets, slopes
@@ -112,7 +113,7 @@ class Phases:
 
         def leads(branch: Branch, at: float) -> bool:
             own, *rivals = (
-                States(b, np.exp([at])).rough("potential")[0]
+                BranchInDoubles(b, np.exp([at])).rough("potential")[0]
                 for b in (branch, *(b for b in stable if b is not branch and b.low < at < b.high))
             )
             return not any(rival > own for rival in rivals)
@@ -120,7 +121,7 @@ class Phases:
         for branch in stable:
             if branch.ends[1] is None and branch.high < np.inf and leads(branch, branch.high - NEAR_END):
                 high = min(high, branch.high)
-            if branch.stray and branch.ends[0] is None and leads(branch, branch.low + NEAR_END):
+            if branch.detached and branch.ends[0] is None and leads(branch, branch.low + NEAR_END):
                 low = max(low, branch.low)
         return low, high
 

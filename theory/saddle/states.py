@@ -25,11 +25,11 @@ from .system import Columns
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
 
 
-class States:
+class BranchInDoubles:
     """One branch at a column of alphas, in doubles."""
 
     def __init__(self, branch: Branch, loads: np.ndarray) -> None:
-        self.sheet, self.loads = branch.sheet, loads
+        self.system, self.loads = branch.system, loads
         self._equations = branch.equations(lambda arithmetic: as_ball(loads) if arithmetic.tracked else loads)
         self._branch = branch
 
@@ -47,20 +47,20 @@ class States:
 
     def rough(self, name: str) -> np.ndarray:
         """An observable with no bound on its error."""
-        return self._read(self.sheet.observables[name], FLOATS, list(self.x.T))
+        return self._read(self.system.observables[name], FLOATS, list(self.x.T))
 
     def vouched(self, name: str) -> np.ndarray:
         """An observable good to 1e-12, or NaN."""
-        expr = self.sheet.observables[name]
+        expr = self.system.observables[name]
         with np.errstate(all="ignore"):
             values = (
                 self._from(expr, self._one_step())
-                if len(self.sheet.unknowns) == 1
+                if len(self.system.unknowns) == 1
                 else np.full(len(self.loads), np.nan)
             )
             rest = np.isnan(values)
             if rest.any():
-                again = States(self._branch, self.loads[rest])
+                again = BranchInDoubles(self._branch, self.loads[rest])
                 values[rest] = again._from(expr, newton.enclosed(again._equations, *again._solution))
         return np.clip(values, -1, 1) if name == "overlap" else values
 
@@ -82,12 +82,12 @@ class States:
         for u in unknowns:
             values[~np.isfinite(u.error)] = np.nan
         rows = np.nonzero(~np.isnan(values))[0]
-        values[rows[guard.refuted(self.sheet, self.loads[rows], [u.value[rows] for u in unknowns])]] = np.nan
+        values[rows[guard.refuted(self.system, self.loads[rows], [u.value[rows] for u in unknowns])]] = np.nan
         return values
 
     def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Any:
         loads = as_ball(self.loads) if arithmetic.tracked else self.loads
-        return self.sheet.evaluate((expr,), arithmetic, loads, unknowns)[0]
+        return self.system.evaluate((expr,), arithmetic, loads, unknowns)[0]
 
 
 class State:
@@ -110,7 +110,7 @@ class State:
         distance = confirmed(offset, 6, max_extra=State(branch, load).extra)
         if distance * side < 0:
             return None
-        if not branch.sheet.unknowns or branch.sheet is not end.sheet:
+        if not branch.system.unknowns or branch.system is not end.system:
             return State(branch, load)
         lost = int(-distance.context.log10(abs(distance)))
         if isinstance(end, Bifurcation):
@@ -121,7 +121,7 @@ class State:
     @functools.cached_property
     def _solver(self) -> newton.ManyDigits:
         equations = self._equations(self.load)
-        if self._start is not None or not self.branch.sheet.unknowns:
+        if self._start is not None or not self.branch.system.unknowns:
             return newton.ManyDigits(equations, [] if self._start is None else self._start)
         rough = self._doubles
         if np.isnan(rough.x).any():
@@ -129,8 +129,8 @@ class State:
         return newton.ManyDigits(equations, rough.x[0], newton.inverse_at(rough._equations, rough.x[0]))
 
     @functools.cached_property
-    def _doubles(self) -> States:
-        return States(self.branch, np.array([float(self.load)]))
+    def _doubles(self) -> BranchInDoubles:
+        return BranchInDoubles(self.branch, np.array([float(self.load)]))
 
     def _equations(self, load: sympy.Expr) -> newton.Equations:
         return self.branch.equations(lambda plain: np.array(numbers([load], plain), dtype=object).reshape(1))
@@ -168,7 +168,7 @@ class State:
 
     def at(self, plain: Digits, name: str, digits: int = 15) -> Any:
         """An observable at one working precision, unconfirmed. A form for saturation is off by a part alpha V."""
-        solver, sheet = self._solver, self.branch.sheet
+        solver, system = self._solver, self.branch.system
         plain = digits_arithmetic(plain.digits + self._lost)
         x = solver(plain)
         if x is None:
@@ -177,17 +177,17 @@ class State:
             np.array(numbers([self.load], plain), dtype=object).reshape(1),
             [x[i : i + 1] for i in range(len(x))],
         )
-        if f"{name} when saturated" in sheet.observables and sheet.evaluate((V * alpha,), plain, load, unknowns)[0][
+        if f"{name} when saturated" in system.observables and system.evaluate((V * alpha,), plain, load, unknowns)[0][
             0
         ] < plain.number(10) ** -(digits + 4):
             name += " when saturated"
-        return sheet.evaluate((sheet.observables[name],), plain, load, unknowns)[0][0]
+        return system.evaluate((system.observables[name],), plain, load, unknowns)[0][0]
 
     def value(self, name: str, digits: int) -> Any:
         """An observable to confirmed digits, or exactly."""
-        sheet = self.branch.sheet
-        expr = sheet.observables[name]
-        if not sheet.unknowns or not expr.free_symbols:
+        system = self.branch.system
+        expr = system.observables[name]
+        if not system.unknowns or not expr.free_symbols:
             found = _constant(sympy.expand(expr.subs(alpha, self.load), deep=False), digits)
         else:
             found = confirmed(lambda plain: self.at(plain, name, digits), digits, max_extra=self.extra)
@@ -195,15 +195,15 @@ class State:
         return found
 
     def _require_equations(self) -> None:
-        sheet = self.branch.sheet
-        if self._checked or not sheet.equations:
+        system = self.branch.system
+        if self._checked or not system.equations:
             return
 
         def refined(plain: Digits) -> guard.Solution | None:
             x = self._solver(digits_arithmetic(plain.digits + self._lost))
             return None if x is None else (numbers([self.load], plain), list(x[:, None]))
 
-        guard.require(sheet, (np.array([float(self.load)]), list(self._solver.latest[:, None])), refined)
+        guard.require(system, (np.array([float(self.load)]), list(self._solver.latest[:, None])), refined)
         self._checked = True
 
 

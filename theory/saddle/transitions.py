@@ -23,8 +23,8 @@ from . import guard
 from .branches import Bifurcation, Branch
 from .continuation import LARGEST_LOG_ALPHA, on_curve
 from .phases import DISCONNECTED, NEAR_END, Phases
-from .states import MAX_EXTRA, States
-from .system import Columns, Equation, Sheet
+from .states import MAX_EXTRA, BranchInDoubles
+from .system import Columns, Equation, System
 
 
 class Point:
@@ -43,14 +43,14 @@ class Point:
     def rough(self, name: str) -> float:
         return float(self._read(name, FLOATS, self.point[:, None])[0])
 
-    def _sides(self, x: np.ndarray) -> list[tuple[Sheet, Columns]]:
+    def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
         """The branches that meet at a point, each with its unknowns."""
-        return [(self.poor.sheet, list(x[1:, None]))]
+        return [(self.poor.system, list(x[1:, None]))]
 
     def on_each_branch(self, name: str) -> np.ndarray:
         """An observable with no bound on its error."""
         load, sides = np.exp(self.point[:1]), self._sides(self.point)
-        return np.concatenate([sheet.evaluate((sheet.observables[name],), FLOATS, load, u)[0] for sheet, u in sides])
+        return np.concatenate([system.evaluate((system.observables[name],), FLOATS, load, u)[0] for system, u in sides])
 
     def require_equations(self, left: sympy.Expr, right: sympy.Expr) -> None:
         """Put the point back into the printed equations, and into the condition `left = right` that defines it."""
@@ -59,12 +59,12 @@ class Point:
             x = self.refined(plain)
             return None if x is None else (plain.function("exp")(x[:1]), self._sides(x)[side][1])
 
-        for side, (sheet, unknowns) in enumerate(self._sides(self.point)):
+        for side, (system, unknowns) in enumerate(self._sides(self.point)):
             # A fold has no formula in the unknowns, unless the ensemble gives one.
             condition = Equation.of(left, right)
-            known = {alpha}.union(*sheet.stages)
+            known = {alpha}.union(*system.stages)
             also = [condition] if not side and (left - right).free_symbols <= known else []
-            guard.require(sheet, (np.exp(self.point[:1]), unknowns), functools.partial(refined, side=side), also)
+            guard.require(system, (np.exp(self.point[:1]), unknowns), functools.partial(refined, side=side), also)
 
     def value(self, name: str, digits: int) -> Any:
         expr = self._expr(name)
@@ -78,12 +78,12 @@ class Point:
         return confirmed(compute, digits, max_extra=MAX_EXTRA)
 
     def _expr(self, name: str) -> sympy.Expr:
-        return alpha if name == "alpha" else self.poor.sheet.observables[name]
+        return alpha if name == "alpha" else self.poor.system.observables[name]
 
     def _read(self, name: str, arithmetic: Arithmetic, x: Columns) -> Any:
-        sheet = self.poor.sheet
+        system = self.poor.system
         load = arithmetic.apply(sympy.exp, x[0])
-        return sheet.evaluate((self._expr(name),), arithmetic, load, list(x[1 : 1 + len(sheet.unknowns)]))[0]
+        return system.evaluate((self._expr(name),), arithmetic, load, list(x[1 : 1 + len(system.unknowns)]))[0]
 
 
 class Transition(Point):
@@ -94,7 +94,10 @@ class Transition(Point):
         self._gap = compiled((PHI_POOR, PHI_BETTER), PHI_POOR - (right if left == PHI_POOR else PHI_BETTER))
         with np.errstate(all="ignore"):
             self.poor, self.rich, log_alpha = _first_crossing(phases)
-            start = [log_alpha, *(u for b in (self.poor, self.rich) for u in States(b, np.exp([log_alpha])).x[0])]
+            start = [
+                log_alpha,
+                *(u for b in (self.poor, self.rich) for u in BranchInDoubles(b, np.exp([log_alpha])).x[0]),
+            ]
             x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]))
         self.point = x[0]
         _require_one_length(phases, self.point[0])
@@ -103,16 +106,16 @@ class Transition(Point):
         self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))
 
     def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
-        split, load = 1 + len(self.poor.sheet.unknowns), arithmetic.apply(sympy.exp, x[0])
+        split, load = 1 + len(self.poor.system.unknowns), arithmetic.apply(sympy.exp, x[0])
         (*first, one), (*second, other) = (
-            sheet.evaluate((*sheet.residuals, sheet.observables["potential"]), arithmetic, load, u)
-            for sheet, u in ((self.poor.sheet, x[1:split]), (self.rich.sheet, x[split:]))
+            system.evaluate((*system.residuals, system.observables["potential"]), arithmetic, load, u)
+            for system, u in ((self.poor.system, x[1:split]), (self.rich.system, x[split:]))
         )
         return [*first, *second, *self._gap(arithmetic, one, other)]
 
-    def _sides(self, x: np.ndarray) -> list[tuple[Sheet, Columns]]:
-        split = 1 + len(self.poor.sheet.unknowns)
-        return [(self.poor.sheet, list(x[1:split, None])), (self.rich.sheet, list(x[split:, None]))]
+    def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
+        split = 1 + len(self.poor.system.unknowns)
+        return [(self.poor.system, list(x[1:split, None])), (self.rich.system, list(x[split:, None]))]
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         return self._solver(plain)
@@ -132,16 +135,16 @@ def _first_crossing(phases: Phases) -> tuple[Branch, Branch, float]:
             rivals = [b for b in before if b in after and b is not poor]
 
             def lead(log_alpha: np.ndarray, _: Any = None, poor: Branch = poor, rivals: Any = rivals) -> np.ndarray:
-                own, *others = (States(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
+                own, *others = (BranchInDoubles(b, np.exp(log_alpha)).rough("potential") for b in (poor, *rivals))
                 return own - np.max(others, axis=0)
 
             bracket = np.array([low]), np.array([high])
             at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
-            return poor, max(rivals, key=lambda b: States(b, np.exp(at)).rough("potential")[0]), float(at[0])
+            return poor, max(rivals, key=lambda b: BranchInDoubles(b, np.exp(at)).rough("potential")[0]), float(at[0])
         if poor is not leader and not isinstance(poor.ends[1], Bifurcation):
             raise PrecisionError("the equilibrium changes too near the end of a branch to be located")
     if len(after) > 1:
-        informed = max(after, key=lambda b: States(b, np.exp([high])).rough("overlap")[0])
+        informed = max(after, key=lambda b: BranchInDoubles(b, np.exp([high])).rough("overlap")[0])
         if after[informed] < max(after.values()):
             raise PrecisionError(f"there is no jump below alpha = {np.exp(high):.3g}, but there may be one beyond")
     _require_one_length(phases, np.inf)
@@ -168,7 +171,7 @@ def _potentials(phases: Phases) -> Iterator[tuple[float, dict[Branch, float]]]:
             continue
         for inset in np.minimum([10 * NEAR_END, 1e-5, 1e-3], (high - low) / 10):  # doubles may fail beside an end
             grid = np.linspace(low + inset, high - inset, 4)
-            potentials = np.array([States(b, np.exp(grid)).rough("potential") for b in contenders])
+            potentials = np.array([BranchInDoubles(b, np.exp(grid)).rough("potential") for b in contenders])
             if not np.isnan(potentials).any():
                 break
         else:
@@ -181,16 +184,18 @@ class Spinodal(Point):
     """Where the poor branch ends, at a fold or by losing its stability with no branch to go on to."""
 
     def __init__(self, phases: Phases) -> None:
-        stable = [branch for branch in phases.branches if branch.stable and not branch.stray and branch.ends[1]]
+        stable = [branch for branch in phases.branches if branch.stable and not branch.detached and branch.ends[1]]
         continued = {id(branch.ends[0]) for branch in phases.branches if branch.stable}
         ending = [b for b in stable if not (isinstance(b.ends[1], Bifurcation) and id(b.ends[1]) in continued)]
         _require_one_length(phases, ending[0].high if ending else np.inf)
         if not ending:
             raise NoSolution("the poor branch of this model never ends, so it has no spinodal")
         self.poor, self._end = ending[0], ending[0].ends[1]
-        self._on_curve = self.poor.sheet is self._end.sheet
+        self._on_curve = self.poor.system is self._end.system
         high = self.poor.high
-        self.point = self._end.point if self._on_curve else np.append(high, States(self.poor, np.exp([high])).x[0])
+        self.point = (
+            self._end.point if self._on_curve else np.append(high, BranchInDoubles(self.poor, np.exp([high])).x[0])
+        )
 
     def refined(self, plain: Digits) -> np.ndarray | None:
         x = self._end.refined(plain)
@@ -207,12 +212,12 @@ class Spinodal(Point):
         direction = self._end.direction
 
         def across(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> list[Any]:
-            return [*on_curve(self.poor.sheet, arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ direction]
+            return [*on_curve(self.poor.system, arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ direction]
 
         with np.errstate(all="ignore"):
             if len(direction) == 1:
                 tracked = Tracked(FLOATS)
-                (residual,) = on_curve(self.poor.sheet, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
+                (residual,) = on_curve(self.poor.system, tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
                 if residual.error[0] < FLOAT_TOLERANCE:
                     return float(np.exp(self.point[0] + residual.value[0]))
             x = newton.ManyDigits(across, self.point, newton.inverse_at(across, self.point))(digits_arithmetic(22))

@@ -6,12 +6,13 @@ from sympy import S, acos, atan2, log, oo, pi, sqrt
 from ...core.results.derivation import Derivation
 from ...core.symbolic.average import average
 from ...core.symbolic.symbols import R, alpha, q, q_hat, t, theta
-from ...saddle.system import Saddle, Sheet
+from ...saddle.system import System
 from ..notation import AGREEMENT, G_E, G_S, PHI, SIGN, Q, R_hat, V, V_hat, W, omega
 from ..parts.priors import Prior
 from ..terms.energetic import over_examples, times_log
 from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels, for_label
+from .hats import HatForm
 from .recipe import Calculation, Formulas, Recipe, of_the_prior
 from .stationary import stationary
 
@@ -49,12 +50,12 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
     entropy = potential + weights.surprise - alpha * log_weight / AGREEMENT
     formulas = {"overlap": overlap, **channel.errors(length), "potential": potential, "entropy": entropy}
 
-    def teacher() -> Sheet:
+    def teacher() -> System:
         weight = channel.mean_of(lambda p: p**2)
         gain = alpha * log(weight)
         return steps.teacher(gain, gain - alpha * channel.mean_of(lambda p: p * times_log(p)) / weight)
 
-    def saddle(formulas: Formulas) -> Saddle:
+    def saddle(formulas: Formulas) -> HatForm:
         forms = {acos(cosine): atan2(sqrt(power * (V + W)), R, evaluate=False), 1 - c: (V + W) / length / (1 + c)}
         geometry = (steps.uncancelled(forms, name) for name in (theta, SIGN, c, GAP, AGREEMENT))
         moments = steps.solved_for(*order) | {q: weights.shared, V: weights.variance}

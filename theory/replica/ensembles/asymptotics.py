@@ -12,14 +12,14 @@ from ...core.symbolic.functions import Floored, H, plain
 from ...core.symbolic.power_series import NoExpansion, PowerSeries, expand
 from ...core.symbolic.series import formula_series, leading_terms, parametric_series
 from ...core.symbolic.symbols import R, alpha, q, t
-from ...saddle.system import Saddle
 from ..notation import V
+from .hats import HatForm
 
 MAX_COUPLED_TERMS = 3  # each further one costs several times as much
 Known = Mapping[sympy.Expr, PowerSeries]
 
 
-def series(saddle: Saddle, name: str, at: sympy.Expr, terms: int) -> sympy.Expr:
+def series(saddle: HatForm, name: str, at: sympy.Expr, terms: int) -> sympy.Expr:
     if at == 0:
         return _named(_near_the_prior(saddle, name, terms))
     if at is not S.Infinity:
@@ -31,7 +31,7 @@ def series(saddle: Saddle, name: str, at: sympy.Expr, terms: int) -> sympy.Expr:
     return _named(_near_the_teacher(saddle, name, terms))
 
 
-def _through(saddle: Saddle, hats: Known, outputs: list[sympy.Expr], order: int) -> list[PowerSeries]:
+def _through(saddle: HatForm, hats: Known, outputs: list[sympy.Expr], order: int) -> list[PowerSeries]:
     """Push the series of the hats through the stages that the outputs need."""
     needed = sympy.Tuple(*outputs).free_symbols
     stages: list[dict[sympy.Symbol, sympy.Expr]] = []
@@ -50,7 +50,7 @@ def _analytic(expr: sympy.Expr) -> sympy.Expr:
     return expr.replace(sympy.atan2, lambda y, x: sympy.atan(y / x))
 
 
-def _near_the_prior(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
+def _near_the_prior(saddle: HatForm, name: str, terms: int) -> sympy.Expr:
     """Iterate the equations from zero hats; each round fixes one more power of alpha."""
     if saddle.convex:
         raise NoExpansion("it is not derived for a loss")
@@ -80,7 +80,7 @@ def _near_the_prior(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
 
 
 def _curve(
-    saddle: Saddle, name: str, hat: PowerSeries, order: int, rewrite: Callable[[sympy.Expr], sympy.Expr] = lambda e: e
+    saddle: HatForm, name: str, hat: PowerSeries, order: int, rewrite: Callable[[sympy.Expr], sympy.Expr] = lambda e: e
 ) -> tuple[PowerSeries, PowerSeries]:
     """Alpha and the observable, as series in the parameter that gives the one hat."""
     ((symbol, drive),) = saddle.drives.items()
@@ -88,7 +88,7 @@ def _curve(
     return load, _through(saddle, {symbol: hat, alpha: load}, [rewrite(saddle.observables[name])], order)[0]
 
 
-def _near_the_teacher(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
+def _near_the_teacher(saddle: HatForm, name: str, terms: int) -> sympy.Expr:
     """The hat grows as 1/V. A jump in the channel confines each average to a range of t of width sqrt(V)."""
 
     def zoomed(average: Average) -> sympy.Expr:
@@ -113,7 +113,7 @@ def _near_the_teacher(saddle: Saddle, name: str, terms: int) -> sympy.Expr:
     return _with_logarithm(saddle, name, logarithm, terms)
 
 
-def _with_logarithm(saddle: Saddle, name: str, factor: sympy.Expr, terms: int) -> sympy.Expr:
+def _with_logarithm(saddle: HatForm, name: str, factor: sympy.Expr, terms: int) -> sympy.Expr:
     """An entropy holds ln V. Since V alpha^k tends to a constant, ln V is -k ln(alpha) plus a power series."""
     power = 2 if saddle.cusp else 1
     rest = saddle.observables[name] + factor * (sympy.log(V * alpha**power, evaluate=False) - sympy.log(V))

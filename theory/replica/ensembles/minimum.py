@@ -6,13 +6,14 @@ from sympy import S, exp, log, sqrt
 from ...core.errors import NoSolution
 from ...core.symbolic.average import average
 from ...core.symbolic.symbols import R, alpha, q, q_hat, t
-from ...saddle.system import Saddle, closed_sheet
+from ...saddle.system import closed_system
 from ..notation import A, B, R_hat, W, chi, chi_hat, m
 from ..parts.losses import Convex
 from ..parts.priors import Prior
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, introduce_teacher
 from ..terms.entropic import K, in_closed_form
+from .hats import HatForm
 from .recipe import Calculation, Formulas, Recipe, unaligned
 from .stationary import stationary
 
@@ -44,7 +45,7 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
     steps.state_equations(text, stationary(potential, steps.named, order, hats))
     formulas = {"overlap": steps.overlap("The student", R / sqrt(power * q)), **channel.fit_errors()}
 
-    def saddle(formulas: Formulas) -> Saddle:
+    def saddle(formulas: Formulas) -> HatForm:
         refuse_if_never_bounded(channel, loss, ridge)
         # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
         stiffness, drives = sympy.Dummy("stiffness", positive=True), steps.drives(*hats)
@@ -57,7 +58,7 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
             unaligned=unaligned(power),
             spread=W / q,
             smallest_hat=1e-6 * min(typical(ridge), 1),
-            start=lambda: closed_sheet({"overlap": 0, "epsilon": S.Half, "test_error": S.Half}),
+            start=lambda: closed_system({"overlap": 0, "epsilon": S.Half, "test_error": S.Half}),
             convex=True,
             unbounded="" if ridge else _NO_RIDGE,
         )

@@ -1,4 +1,4 @@
-"""Every branch of a saddle point: the curve from the prior, zero overlap, stray curves, and the teacher itself."""
+"""Every branch of a saddle point: the curve from the prior, zero overlap, detached curves, and the teacher itself."""
 
 import dataclasses
 
@@ -8,15 +8,16 @@ from ...core.arithmetic.backends import FLOATS
 from ...core.errors import PrecisionError
 from ...saddle.branches import Bifurcation, Branch, cut
 from ...saddle.continuation import NO_START, Curve, corrected, explicit, seed_near_prior, settled, trace
-from ...saddle.detached_curves import attracts, strays
-from ...saddle.system import Saddle, Sheet, vanishes
+from ...saddle.detached_curves import attracts, detached_curves
+from ...saddle.system import System, vanishes
 from . import zero_overlap
+from .hats import HatForm
 
 _RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
 _WEAK = 10  # a ln alpha so large that the pull on a small overlap may be of second order
 
 
-def survey(saddle: Saddle, start: Sheet) -> list[Branch]:
+def survey(saddle: HatForm, start: System) -> list[Branch]:
     """The branches, from the least informed to the teacher itself. `start` is the state at alpha = 0."""
     if all(drive == 0 for drive in saddle.drives.values()):
         return [Branch(start, stable=True)]
@@ -29,15 +30,15 @@ def survey(saddle: Saddle, start: Sheet) -> list[Branch]:
             if fork and not saddle.mirrored:
                 curves.append(_opposite(saddle, fork))
                 found += _beyond_the_fork(saddle, curves[-1], fork)
-            sheets = [saddle.sheet(direction) for direction in ((1,) if symmetric and saddle.mirrored else (1, -1))]
-            for stray in strays(saddle, sheets, curves):
-                found += _stray_branches(saddle, stray)
+            systems = [saddle.system(direction) for direction in ((1,) if symmetric and saddle.mirrored else (1, -1))]
+            for curve in detached_curves(saddle, systems, curves):
+                found += _detached_branches(saddle, curve)
     if saddle.perfect and (saddle.cusp or at_teacher):
         found.append(Branch(saddle.perfect(), stable=True))
     return found
 
 
-def _of_zero_overlap(saddle: Saddle, start: Sheet) -> list[Branch]:
+def _of_zero_overlap(saddle: HatForm, start: System) -> list[Branch]:
     free = zero_overlap.free_hats(saddle, start)
     if not free:
         found = [Branch(start, stable=True)]
@@ -47,20 +48,20 @@ def _of_zero_overlap(saddle: Saddle, start: Sheet) -> list[Branch]:
         _, found = _from_the_prior(saddle.with_only(*free), [])
     else:
         held = saddle.with_only(*free)
-        curve = trace(held, held.sheet(1), zero_overlap.seed(held, start))
-        found = cut(curve.sheet, curve.points, convex=False)
+        curve = trace(held, held.system(1), zero_overlap.seed(held, start))
+        found = cut(curve.system, curve.points, convex=False)
         _extend(held, found[-1], curve.points)
         found[0].low = -np.inf
     return [dataclasses.replace(branch, uninformed=True) for branch in found]
 
 
-def _from_the_prior(saddle: Saddle, flat: list[Branch]) -> tuple[list[Curve], list[Branch]]:
+def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], list[Branch]]:
     """The curve that leaves the prior, if any, and its branches after the `flat` ones, which have zero overlap."""
     curve, power = _traced(saddle, flat)
     if curve is None:
         return [], flat
     points = _resolved(curve.points) if power == 0 else curve.points
-    found = cut(curve.sheet, points, saddle.convex)
+    found = cut(curve.system, points, saddle.convex)
     _extend(saddle, found[-1], points)
     if power == 0:
         found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
@@ -77,7 +78,7 @@ def _resolved(points: np.ndarray) -> np.ndarray:
     return points[np.argmax(np.abs(np.diff(points[:, 0])) > _RESOLVED) :]
 
 
-def _traced(saddle: Saddle, flat: list[Branch]) -> tuple[Curve | None, int]:
+def _traced(saddle: HatForm, flat: list[Branch]) -> tuple[Curve | None, int]:
     """The curve, from so near the prior that alpha goes as a whole power of the first hat; and that power.
 
     The power is 1 unless a symmetry makes the first drive exactly zero. A nearly symmetric model
@@ -98,7 +99,7 @@ def _traced(saddle: Saddle, flat: list[Branch]) -> tuple[Curve | None, int]:
     raise PrecisionError("the model is too nearly symmetric for its solutions to be followed from the prior")
 
 
-def _curve(saddle: Saddle, flat: list[Branch], smallest: float) -> Curve | None:
+def _curve(saddle: HatForm, flat: list[Branch], smallest: float) -> Curve | None:
     """The curve that leaves zero overlap, if one does, from a first hat of the size `smallest`."""
     if len(saddle.drives) == 1:
         return explicit(saddle, smallest)
@@ -108,30 +109,30 @@ def _curve(saddle: Saddle, flat: list[Branch], smallest: float) -> Curve | None:
     if found:
         return trace(saddle, *found)
     onset = zero_overlap.onset(saddle, flat[0], smallest) if flat else None
-    return None if onset is None else trace(saddle, saddle.sheet(1), onset)
+    return None if onset is None else trace(saddle, saddle.system(1), onset)
 
 
-def _from_infinity(saddle: Saddle, hat: float) -> tuple[Sheet, np.ndarray] | None:
+def _from_infinity(saddle: HatForm, hat: float) -> tuple[System, np.ndarray] | None:
     """A first point of a curve that comes in from infinite alpha. Nearer the prior, its pull is lost in rounding."""
     found = seed_near_prior(saddle, hat)
     there = found and corrected(*found, np.eye(len(found[1]))[1], 2)
     return found if there and there[1][0] < -0.5 * there[1][1] else None
 
 
-def _opposite(saddle: Saddle, fork: Bifurcation) -> Curve:
+def _opposite(saddle: HatForm, fork: Bifurcation) -> Curve:
     """The curve that leaves a bifurcation with the other sign of the overlap."""
-    return trace(saddle, saddle.sheet(-1 if fork.sheet is saddle.sheet(1) else 1), fork.point)
+    return trace(saddle, saddle.system(-1 if fork.system is saddle.system(1) else 1), fork.point)
 
 
-def _beyond_the_fork(saddle: Saddle, curve: Curve, fork: Bifurcation) -> list[Branch]:
+def _beyond_the_fork(saddle: HatForm, curve: Curve, fork: Bifurcation) -> list[Branch]:
     points = _resolved(curve.points)
-    found = cut(curve.sheet, points, convex=False)
+    found = cut(curve.system, points, convex=False)
     _extend(saddle, found[-1], points)
     _attach(found[0], points, fork.log_alpha)
-    return [dataclasses.replace(branch, stray=True) for branch in found]
+    return [dataclasses.replace(branch, detached=True) for branch in found]
 
 
-def _extend(saddle: Saddle, last: Branch, points: np.ndarray) -> None:
+def _extend(saddle: HatForm, last: Branch, points: np.ndarray) -> None:
     """Let the last branch of a curve go on without end, if alpha was still on its way there."""
     rise = (points[-1] - points[-2])[0] / np.linalg.norm(points[-1] - points[-2])
     if settled(points[-1] - points[-2]) or (rise > 0.2 and last.stable and not (saddle.perfect and saddle.cusp)):
@@ -140,12 +141,12 @@ def _extend(saddle: Saddle, last: Branch, points: np.ndarray) -> None:
         last.low = -np.inf
 
 
-def _stray_branches(saddle: Saddle, curve: Curve) -> list[Branch]:
-    found = cut(curve.sheet, curve.points, convex=False)
+def _detached_branches(saddle: HatForm, curve: Curve) -> list[Branch]:
+    found = cut(curve.system, curve.points, convex=False)
     for branch in found:
         middle = np.array([(branch.low + branch.high) / 2])
-        branch.stable &= attracts(branch.sheet, np.append(middle, branch.guess(middle)))
-        branch.stray = True
+        branch.stable &= attracts(branch.system, np.append(middle, branch.guess(middle)))
+        branch.detached = True
     _extend(saddle, found[0], curve.points[::-1])
     _extend(saddle, found[-1], curve.points)
     return found
@@ -157,7 +158,7 @@ def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifur
     power = max(round(np.log(rises[1] / rises[0] * steps[0] / steps[1]) / steps.mean()), 1) if rises.prod() > 0 else 1
     slope = (points[1] - points[0]) / steps[0]
     slope[0] = power * rises[0] / np.expm1(power * steps[0])
-    fork = Bifurcation(first.sheet, points[0], slope, power)
+    fork = Bifurcation(first.system, points[0], slope, power)
     traced_guess, edge = first.guess, points[0, 0]
 
     def guess(log_alpha: np.ndarray) -> np.ndarray:
@@ -172,14 +173,14 @@ def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifur
     return fork
 
 
-def _forked(saddle: Saddle, flat: list[Branch], fork: Bifurcation) -> list[Branch]:
+def _forked(saddle: HatForm, flat: list[Branch], fork: Bifurcation) -> list[Branch]:
     """Zero overlap is stable up to the bifurcation, and not beyond."""
     first, at = flat[0], np.array([fork.log_alpha])
     if not first.low < fork.log_alpha < first.high:
         raise PrecisionError("the students of zero overlap could not be followed to where the overlap sets in")
     if len(flat) > 1:  # the bifurcation may be on another of them
-        (own,) = first.sheet.evaluate((saddle.spread,), FLOATS, np.exp(at), first.guess(at).T)
-        (there,) = fork.sheet.evaluate((saddle.spread,), FLOATS, np.exp(at), fork.point[1:, None])
+        (own,) = first.system.evaluate((saddle.spread,), FLOATS, np.exp(at), first.guess(at).T)
+        (there,) = fork.system.evaluate((saddle.spread,), FLOATS, np.exp(at), fork.point[1:, None])
         if not abs(own / there - 1) < 0.01:
             raise PrecisionError("the overlap sets in from students that are not connected to the prior")
     before = dataclasses.replace(first, high=fork.log_alpha, ends=(None, fork))

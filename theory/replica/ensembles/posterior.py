@@ -5,11 +5,11 @@ import dataclasses
 from sympy import S, acos, atan2, log, sqrt
 
 from ...core.symbolic.symbols import alpha, q, q_hat, t, theta
-from ...saddle.system import Saddle
 from ..notation import R_hat, V, V_hat, W, m
 from ..parts.priors import Prior
 from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
+from .hats import HatForm
 from .recipe import Calculation, Formulas, Recipe, of_the_prior
 from .stationary import stationary
 
@@ -42,7 +42,7 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
     if cold:
         formulas["nu"] = S.Zero
 
-    def saddle(formulas: Formulas) -> Saddle:
+    def saddle(formulas: Formulas) -> HatForm:
         observables = {"potential": potential, **formulas}
         if prior.discrete and not channel.cusp:
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2

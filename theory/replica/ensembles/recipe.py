@@ -14,12 +14,13 @@ from ...core.results.derivation import Derivation
 from ...core.symbolic import symbols
 from ...core.symbolic.functions import Floored
 from ...core.symbolic.symbols import Label, R, alpha, q, theta
-from ...saddle.system import Equation, Saddle, Sheet, Stage, closed_sheet
+from ...saddle.system import Equation, Stage, System, closed_system
 from ..notation import DELTA, G_E, G_S, PHI, PHI_BETTER, PHI_POOR, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
 from ..terms.entropic import entropy_of, mean_of, power_of
+from .hats import HatForm
 
 Name = TypeVar("Name", str, sympy.Symbol)
 Formulas = Mapping[str, sympy.Expr]
@@ -54,7 +55,7 @@ class Calculation:
         self,
         derivation: Derivation,
         formulas: Formulas,
-        saddle: Callable[[Formulas], Saddle],
+        saddle: Callable[[Formulas], HatForm],
         conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
         topic: str = "",
     ) -> None:
@@ -77,7 +78,7 @@ class Calculation:
         d.use(self.endings[kind])
         d.equations[left] = right
 
-    def saddle(self) -> Saddle:
+    def saddle(self) -> HatForm:
         return dataclasses.replace(self._saddle(self.formulas), events=self._conditions)
 
 
@@ -145,7 +146,7 @@ class Recipe:
         self.d.define(f"{who} meets the teacher at the angle", theta, acos(cosine))
         return sympy.cos(self.d.definitions[theta])
 
-    def calculation(self, formulas: Formulas, saddle: Callable[[Formulas], Saddle]) -> Calculation:
+    def calculation(self, formulas: Formulas, saddle: Callable[[Formulas], HatForm]) -> Calculation:
         return Calculation(self.d, formulas, saddle, topic=self._topic)
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
@@ -168,8 +169,8 @@ class Recipe:
 
     def saddle(
         self, formulas: Formulas, drives: Stage, stages: Sequence[Stage], sphere: sympy.Expr | None = None, **rest: Any
-    ) -> Saddle:
-        """The equations ready to compile, with those that every solution must satisfy. `rest` goes to `Saddle`.
+    ) -> HatForm:
+        """The equations ready to compile, with those that every solution must satisfy. `rest` goes to `HatForm`.
 
         `sphere` stands in for all of the potential but its energetic term, and the two must then agree.
         """
@@ -180,17 +181,17 @@ class Recipe:
             formulas = {name: x - weights + sphere if x.has(G_S) else x for name, x in formulas.items()}
             printed.append(Equation.of(sphere, numerical(d, {PHI: weights})[PHI], str(PHI)))
         ready = tuple(numerical(d, stage) for stage in stages)
-        return Saddle(numerical(d, drives), ready, numerical(d, formulas), printed=tuple(printed), **rest)
+        return HatForm(numerical(d, drives), ready, numerical(d, formulas), printed=tuple(printed), **rest)
 
-    def teacher(self, gain: sympy.Expr, entropy: sympy.Expr = S.Zero) -> Sheet:
+    def teacher(self, gain: sympy.Expr, entropy: sympy.Expr = S.Zero) -> System:
         """The teacher itself, which a discrete prior can reach. The examples add `gain` to its potential."""
-        return teacher_sheet(self._channel.noise_floor(), gain - entropy_of(self._prior), entropy)
+        return teacher_system(self._channel.noise_floor(), gain - entropy_of(self._prior), entropy)
 
-    def limit(self) -> Sheet:
+    def limit(self) -> System:
         """With endless examples the student becomes the teacher."""
         discrete = self._prior.discrete
         potential = -entropy_of(self._prior) if discrete and self._channel.deterministic else -S.Infinity
-        return teacher_sheet(self._channel.noise_floor(), potential, S.Zero if discrete else -S.Infinity)
+        return teacher_system(self._channel.noise_floor(), potential, S.Zero if discrete else -S.Infinity)
 
 
 def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name, sympy.Expr]:
@@ -227,7 +228,7 @@ def unaligned(power: sympy.Expr) -> Stage:
     return {R: S.Zero, W: q, r: S.Zero, DELTA: power}
 
 
-def teacher_sheet(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero) -> Sheet:
+def teacher_system(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero) -> System:
     """The solution in which the student is the teacher, whose test error is `floor`."""
     errors = {"overlap": 1, "epsilon": 0, "test_error": floor, "nu": floor}
-    return closed_sheet({**errors, "entropy": entropy, "potential": potential, "replicon": 0})
+    return closed_system({**errors, "entropy": entropy, "potential": potential, "replicon": 0})

@@ -5,12 +5,13 @@ from sympy import S, exp, log, sqrt
 
 from ...core.results.derivation import Derivation
 from ...core.symbolic.symbols import R, alpha, q, q_hat, t
-from ...saddle.system import Saddle, Stage
+from ...saddle.system import Stage
 from ..notation import G_S, R_hat, V, V_hat, block, m, omega
 from ..parts.priors import Prior
 from ..terms.energetic import introduce_teacher, over_examples
 from ..terms.entropic import Entropic, K, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels
+from .hats import HatForm
 from .recipe import Calculation, Formulas, Recipe, of_the_prior
 from .stationary import stationary
 
@@ -45,7 +46,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
     formulas = {"overlap": steps.overlap("A student", R / sqrt(channel.power * length)), **channel.errors(length)}
     formulas |= {"nu": nu, "potential": potential, "entropy": potential + alpha * beta * nu + weights.surprise}
 
-    def saddle(formulas: Formulas) -> Saddle:
+    def saddle(formulas: Formulas) -> HatForm:
         replicon = alpha * weights.replicon * over_examples(channel, teacher * block("L", 1, 2)(*student) ** 2)
         cusp = any(at in edges for at, _ in channel.chance[1].jumps) and beta != 0
         return steps.saddle(

@@ -13,12 +13,13 @@ from ...core.errors import PrecisionError
 from ...core.solvers import newton
 from ...saddle.branches import Branch
 from ...saddle.continuation import NO_START, on_curve
-from ...saddle.system import Saddle, Sheet, vanishes
+from ...saddle.system import System, vanishes
+from .hats import HatForm
 
 _LOG_ALPHAS = np.arange(-8, 16, 0.5)  # at which the students' length is tabulated
 
 
-def free_hats(saddle: Saddle, start: Sheet) -> list[sympy.Symbol]:
+def free_hats(saddle: HatForm, start: System) -> list[sympy.Symbol]:
     """The hats that no symmetry holds at zero."""
     others, length = list(saddle.drives)[1:], saddle.length
     pulled = [hat for hat in others if not vanishes(start.observables[f"drive {hat}"])]
@@ -26,21 +27,21 @@ def free_hats(saddle: Saddle, start: Sheet) -> list[sympy.Symbol]:
         return pulled
     if not pulled:
         return [length]
-    sheet = saddle.uninformed(length)
-    return [hat for hat in others if hat == length or hat in pulled or _pulls(sheet, hat)]
+    system = saddle.uninformed(length)
+    return [hat for hat in others if hat == length or hat in pulled or _pulls(system, hat)]
 
 
-def _pulls(sheet: Sheet, hat: sympy.Symbol) -> bool:
+def _pulls(system: System, hat: sympy.Symbol) -> bool:
     """Whether the drive of a hat differs from zero at other lengths than the prior's."""
-    drive = sheet.observables[f"drive {hat}"]
+    drive = system.observables[f"drive {hat}"]
     for tracked in (Tracked(FLOATS), Tracked(digits_arithmetic(40))) if drive != 0 else ():
         loads, lengths = (tracked.rounded(tracked.plain.array(x)) for x in ([1, 1], [-0.125, 0.5]))
-        if sheet.evaluate((drive,), tracked, loads, [lengths])[0].sign().any():
+        if system.evaluate((drive,), tracked, loads, [lengths])[0].sign().any():
             return True
     return False
 
 
-def by_length(saddle: Saddle) -> Branch:
+def by_length(saddle: HatForm) -> Branch:
     """The branch on which only the students' length is left to solve for."""
     table, branch = [np.zeros((1, 1))], Branch(saddle.uninformed(saddle.length), stable=True)
     for log_alpha in _LOG_ALPHAS:
@@ -50,36 +51,36 @@ def by_length(saddle: Saddle) -> Branch:
     return branch
 
 
-def seed(held: Saddle, start: Sheet) -> np.ndarray:
+def seed(held: HatForm, start: System) -> np.ndarray:
     """A first point where two hats are free. The length's comes first, and the other may only follow from it."""
-    sheet, one = held.sheet(1), np.ones(1)
+    system, one = held.system(1), np.ones(1)
     (pull,) = start.evaluate((start.observables[f"drive {held.length}"],), FLOATS, one, [])[0]
     # Not too near the prior: the students' mean is of first order in the hats, and rounding would swamp it.
     load = min(100 * held.smallest_hat / abs(pull), 1e-2)
     point = np.log([load, held.smallest_hat, 1])
     for _ in range(8):
-        point[1] -= on_curve(sheet, FLOATS, point[:, None])[0][0]
+        point[1] -= on_curve(system, FLOATS, point[:, None])[0][0]
         point[2] = np.arcsinh(load * pull / np.exp(point[1]))
     return point
 
 
-def onset(saddle: Saddle, flat: Branch, smallest: float) -> np.ndarray | None:
+def onset(saddle: HatForm, flat: Branch, smallest: float) -> np.ndarray | None:
     """Roughly where a small first hat begins to grow from zero overlap, or None if it shrinks at every alpha."""
-    if not flat.sheet.unknowns:
+    if not flat.system.unknowns:
         raise PrecisionError(NO_START)
     log_alphas = np.unique(np.minimum(_LOG_ALPHAS, flat.high - 1e-3))
-    sheet, points = saddle.sheet(1), np.zeros((len(saddle.drives) + 1, len(log_alphas)))
+    system, points = saddle.system(1), np.zeros((len(saddle.drives) + 1, len(log_alphas)))
     points[0], points[1] = log_alphas, np.log(smallest)
     held = []
     for row, hat in list(enumerate(saddle.drives, 1))[1:]:
-        if hat in flat.sheet.stages[0]:
-            (value,) = flat.sheet.evaluate((hat,), FLOATS, np.exp(log_alphas), flat.guess(log_alphas).T)
+        if hat in flat.system.stages[0]:
+            (value,) = flat.system.evaluate((hat,), FLOATS, np.exp(log_alphas), flat.guess(log_alphas).T)
             points[row] = (np.arcsinh if hat in saddle.signed else np.log)(value / smallest)
         else:
             held.append(row)
     for row in held * 8:
-        points[row] -= np.nan_to_num(on_curve(sheet, FLOATS, points)[row - 1])
-    shrinking = on_curve(sheet, FLOATS, points)[0]  # NaN where the pull has underflowed
+        points[row] -= np.nan_to_num(on_curve(system, FLOATS, points)[row - 1])
+    shrinking = on_curve(system, FLOATS, points)[0]  # NaN where the pull has underflowed
     if not shrinking[0] > 0:
         raise PrecisionError(NO_START)
     return points[:, np.argmax(shrinking <= 0)] if (shrinking <= 0).any() else None

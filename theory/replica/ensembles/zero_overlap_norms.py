@@ -8,22 +8,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...saddle.system import Sheet
+from ...saddle.system import System
 
 _HATS = np.linspace(-12, 12, 1201)  # the inverse hyperbolic sine of the hat that sets the length
 _LOADS = np.exp(np.arange(-4, 16, 0.02))
 
 
 @dataclass(frozen=True)
-class Lengths:
+class Norms:
     """The potential at zero overlap, for a grid of lengths. At each it is linear in alpha."""
 
     offsets: np.ndarray
     slopes: np.ndarray
 
     @classmethod
-    def on(cls, sheet: Sheet) -> "Lengths":
-        offsets, slopes = sheet.lines([_HATS])
+    def on(cls, system: System) -> "Norms":
+        offsets, slopes = system.lines([_HATS])
         with np.errstate(all="ignore"):
             # A discrete prior runs out of lengths, and beyond that the values underflow.
             sound = np.abs(np.gradient(offsets)) > 1e-10

@@ -1,0 +1,100 @@
+"""Equations in which each conjugate unknown, or hat, is alpha times a function of the other unknowns."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import sympy
+from sympy import S
+
+from ...core.symbolic.symbols import alpha
+from ...saddle.system import Equation, Stage, System
+
+
+@dataclass(frozen=True, eq=False)
+class HatForm:
+    """The equations `hat = alpha * drive` of one ensemble of one model, with what they predict.
+
+    The first hat keeps one sign. Those in `signed` may change theirs; the rest are positive.
+    """
+
+    drives: Mapping[sympy.Symbol, sympy.Expr]
+    stages: tuple[Stage, ...]
+    observables: Mapping[str, sympy.Expr]
+    signed: tuple[sympy.Symbol, ...] = ()
+    spread: sympy.Expr = S.One  # the students' variance, which vanishes at the far end of the curve
+    finest: float = 1.0  # the variance below which the prior has no more structure
+    smallest_hat: float = 1e-6  # where the prior is still all that counts
+    printed: tuple[Equation, ...] = ()  # what every solution is put back into
+    events: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = field(default_factory=dict)  # the two sides of each condition
+    at_prior: Stage = field(default_factory=dict)  # the order parameters at zero hats
+    unaligned: Stage = field(default_factory=dict)  # forms that are not 0/0 where the first hat is zero
+    mirrored: bool = True  # whether a negative first hat only mirrors a positive one, if zero overlap is a solution
+    start: Callable[[], System] | None = None  # alpha = 0, if not simply zero hats
+    perfect: Callable[[], System] | None = None  # the teacher itself, which a discrete prior can reach
+    cusp: bool = False  # whether the teacher is locally stable at every alpha
+    limit: Callable[[], System] | None = None  # alpha = oo
+    discrete: bool = False
+    maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's
+    convex: bool = False  # one solution at each alpha
+    unbounded: str = ""  # why there is no solution at small alpha, if there is none
+
+    @functools.lru_cache(maxsize=512)  # noqa: B019
+    def system(self, direction: int) -> System:
+        """The equations in coordinates that range over all reals; `direction` is the first hat's sign."""
+        unknowns = sympy.symbols(f"u:{len(self.drives)}", real=True, cls=sympy.Dummy)
+        first, *_ = self.drives
+        size, pull = sympy.exp(unknowns[0]), direction * self.drives[first]
+        hats, residuals = {first: direction * size}, [unknowns[0] - sympy.log(alpha * pull)]
+        for u, (hat, drive) in list(zip(unknowns, self.drives.items(), strict=True))[1:]:
+            forward, back = (sympy.sinh, sympy.asinh) if hat in self.signed else (sympy.exp, sympy.log)
+            hats[hat] = size * forward(u)
+            residuals.append(u - back(drive / pull))
+        return System(unknowns, (hats, *self.stages), tuple(residuals), self.observables, self._unsettled)
+
+    @property
+    def length(self) -> sympy.Symbol | None:
+        """The hat that sets the students' length, if that is free."""
+        return next((hat for hat in self.signed if hat in self.drives), None)
+
+    @functools.cached_property
+    def _unsettled(self) -> tuple[Equation, ...]:
+        """The printed equations, but for those by which a stage computes its values."""
+        settled = {Equation.of(*pair) for stage in self.stages for pair in stage.items()}
+        return tuple(equation for equation in self.printed if equation not in settled)
+
+    @functools.lru_cache(maxsize=512)  # noqa: B019
+    def with_only(self, *free: sympy.Symbol) -> "HatForm":
+        """The equations of the `free` hats, in that order, with the first hat and all others held at zero."""
+        known: dict[sympy.Symbol, sympy.Expr] = {hat: S.Zero for hat in self.drives if hat not in free}
+        forms = {**self.unaligned, **({} if free else self.at_prior)}
+        stages = []
+        for stage in self.stages:
+            values = {name: forms.get(name, expr).xreplace(known) for name, expr in stage.items()}
+            known |= {name: value for name, value in values.items() if not value.free_symbols}
+            stages.append({name: value for name, value in values.items() if value.free_symbols})
+        equations = (Equation(e.name, tuple(x.xreplace(known) for x in e.terms)) for e in self.printed)
+        pulls = {f"drive {hat}": drive.xreplace(known) for hat, drive in self.drives.items()}
+        return dataclasses.replace(
+            self,
+            drives={hat: pulls[f"drive {hat}"] for hat in free},
+            stages=tuple(stages),
+            observables={name: expr.xreplace(known) for name, expr in self.observables.items()} | pulls,
+            spread=self.spread.xreplace(known),
+            printed=tuple(e for e in equations if any(e.terms) and not sympy.Tuple(*e.terms).has(S.NaN, sympy.zoo)),
+            perfect=None,
+        )
+
+    def uninformed(self, free: sympy.Symbol | None = None) -> System:
+        """The state with every hat zero, but for `free`, which only sets the students' length."""
+        if free is None:
+            held = self.with_only()
+            return System((), (), (), held.observables, held.printed)
+        held, u = self.with_only(free), sympy.Dummy("u", real=True)
+        unit = sympy.Rational(2) ** round(np.log2(self.smallest_hat * 1e6))
+        residual = (free - alpha * held.drives[free]) / unit
+        return System(
+            (u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held._unsettled
+        )
