@@ -6,16 +6,8 @@
 import sympy
 from sympy import Integral, Piecewise, atan, cos, exp, oo, pi, sin, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values, stable_form
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.symbols import Label, alpha, t
+from . import core, hebb
+from .core import ALPHA, Argument, Average, Derivation, H, Label, alpha, our_reading, phi, result, symbols, t
 
 bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
 m, u, w, s = sympy.symbols("m u w s", real=True)
@@ -58,7 +50,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     )
 
 
-@stable_form(epsilon)
+@core.stable_form(epsilon)
 def _by_plackett() -> sympy.Expr:
     """The chance at perfect correlation, plus the integral of its slope over the angle: all of one sign."""
     x = sympy.Symbol("x", positive=True)
@@ -68,7 +60,7 @@ def _by_plackett() -> sympy.Expr:
     return Integral(between + angle / pi * slope, (x, 0, 1))
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _ends(alpha: sympy.Expr, bias: sympy.Expr, alignment: sympy.Expr) -> sympy.Expr | None:
     if bias == 0 or alignment == 0:
         return hebb.epsilon.expr.subs(symbols.alpha, alpha)  # the labels average the bias away
@@ -77,4 +69,4 @@ def _ends(alpha: sympy.Expr, bias: sympy.Expr, alignment: sympy.Expr) -> sympy.E
     return sympy.S.Half if alpha == 0 else None
 
 
-publish(globals())
+core.publish(globals())

@@ -9,12 +9,8 @@ from typing import Any
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, exp, floor, log, oo, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Result, algorithm, result, special_values
-from .core.results.sources import Erratum, lecture, our_reading
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.symbols import Label, alpha, epsilon, z
+from . import core
+from .core import ALPHA, Argument, Derivation, Label, Result, alpha, epsilon, lecture, our_reading, result, z
 from .special import exact_tails
 from .special.exact_tails import Subsets
 
@@ -29,28 +25,28 @@ EXAMPLES, MU = Argument(p, 1, oo, "[)", integer=True), Argument(mu, 0, oo, "[)")
 STUDENTS = Argument(students, 1, oo, "[)", integer=True)
 DIMENSION, POSITIVE_DIMENSION = (Argument(dimension, low, 10**7, integer=True) for low in (0, 1))
 
-SHARP = Erratum(
+SHARP = core.Erratum(
     lecture("Eq. 23"),
     "58",
     "2",
     "The printed bound holds; 2 is the least constant that does. constant=58 gives the printed one.",
     claim="bounds.dkw_is_sharp",
 )
-GENERAL_POSITION = Erratum(
+GENERAL_POSITION = core.Erratum(
     lecture("Fig. 6"),
     "14 of 16",
     "14 in general position",
     "Three points on a line leave 12, and four leave 8.",
     claim="bounds.points_in_the_plane",
 )
-PREFACTOR = Erratum(
+PREFACTOR = core.Erratum(
     lecture("Eq. 25"),
     "no prefactor",
     "6 exp(2 mu)",
     "Without one, a single classifier breaks the bound at p = 3. The threshold does not depend on it.",
     claim="bounds.vc_needs_a_prefactor",
 )
-LOGARITHM = Erratum(
+LOGARITHM = core.Erratum(
     lecture("Eq. 27"),
     "ln(e alpha)",
     "ln(2e alpha)",
@@ -76,12 +72,12 @@ def binomial_tail(d: Derivation) -> sympy.Expr:
     return d.step(text, TAIL, above + above.subs(epsilon, 1 - epsilon))
 
 
-@special_values(binomial_tail)
+@core.special_values(binomial_tail)
 def _out_of_reach(p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> int | None:
     return 0 if epsilon in (0, 1) or mu >= max(epsilon, 1 - epsilon) else None
 
 
-@algorithm(binomial_tail)
+@core.algorithm(binomial_tail)
 def _both_tails(ctx: Any, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> Any:
     return sum(exact_tails.binomial_upper(ctx, int(p), e, int(floor(p * (e + mu))) + 1) for e in (epsilon, 1 - epsilon))
 
@@ -113,8 +109,8 @@ def selection_bias(d: Derivation) -> sympy.Expr:
     return d.lemma("bounds.selection_by_enumeration", text, GAP, S.Half - Sum(one**students, (k, 1, p)) / p)
 
 
-special_values(selection_bias)(lambda p, students: 0 if students == 1 else None)
-algorithm(selection_bias)(
+core.special_values(selection_bias)(lambda p, students: 0 if students == 1 else None)
+core.algorithm(selection_bias)(
     lambda ctx, p, students: 0.5 - exact_tails.expected_minimum(ctx, int(p), int(students)) / int(p)
 )
 
@@ -143,8 +139,8 @@ def ks_tail(d: Derivation) -> sympy.Expr:
     return d.lemma("bounds.ks_by_determinant", "Take the term with $p$ points.", SUP, 1 - inside)
 
 
-special_values(ks_tail)(lambda p, mu: 0 if mu >= 1 else 1 if 2 * p * mu <= 1 else None)
-algorithm(ks_tail)(lambda ctx, p, mu: exact_tails.kolmogorov_smirnov(ctx, int(p), mu))
+core.special_values(ks_tail)(lambda p, mu: 0 if mu >= 1 else 1 if 2 * p * mu <= 1 else None)
+core.algorithm(ks_tail)(lambda ctx, p, mu: exact_tails.kolmogorov_smirnov(ctx, int(p), mu))
 
 
 @result(
@@ -275,4 +271,4 @@ def planar_gap(d: Derivation) -> sympy.Expr:
     return d.step(r"Its integral over $\mu$ is the mean; $p = 2\alpha$.", GAP, mean.subs(p, 2 * alpha), "~")
 
 
-publish(globals())
+core.publish(globals())

@@ -3,18 +3,8 @@
 import sympy
 from sympy import acos, asin, oo, pi, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import expansion, result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA
-from .core.symbolic.average import Average, by_parts
-from .core.symbolic.functions import H, phi
-from .core.symbolic.power_series import PowerSeries
-from .core.symbolic.series import leading_terms
-from .core.symbolic.symbols import R, t
+from . import core, hebb
+from .core import ALPHA, Average, Derivation, H, PowerSeries, R, our_reading, phi, result, symbols, t
 from .special.angle import error_at
 
 a = sympy.Symbol("a", positive=True)
@@ -41,12 +31,12 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, 2 * asin(sqrt((1 - cosine) / 2)), r"Insert $\theta = \arccos R$, written with the half angle.")
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _perfect_in_the_end(alpha: sympy.Expr) -> int | None:
     return 0 if alpha == oo else None
 
 
-@expansion(epsilon)
+@core.expansion(epsilon)
 def _exponential_decay(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
     """The arcsine is linear up to exponentially smaller terms, and H has its asymptotic series."""
     if at != oo:
@@ -55,7 +45,7 @@ def _exponential_decay(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy
     def mills_root(order: int) -> PowerSeries:
         return PowerSeries.of({k: (-1) ** k * sympy.factorial2(2 * k - 1) for k in range(order)}, order) ** sympy.S.Half
 
-    parts = sympy.Add.make_args(leading_terms(mills_root, a**-2, terms))
+    parts = sympy.Add.make_args(core.leading_terms(mills_root, a**-2, terms))
     return sympy.Add(*(epsilon.derivation.unfolded(2 / pi * sqrt(phi(a) / a) * part) for part in parts))
 
 
@@ -63,9 +53,9 @@ def _exponential_decay(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy
 def gaussian_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the clipped Hebb rule from a Gaussian teacher, which signs cannot match."""
     mean = _mean_weight(d).subs(T, t)
-    cosine = Average(by_parts(t * mean, t), t).doit()
+    cosine = Average(core.by_parts(t * mean, t), t).doit()
     cosine = d.step("Average $T m(T)$ over a standard normal $T$, by parts.", R, cosine)
     return error_at(d, acos(cosine))
 
 
-publish(globals())
+core.publish(globals())

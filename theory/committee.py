@@ -10,17 +10,8 @@ from typing import Any
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Result, expansion, result, special_values, stable_form
-from .core.results.sources import Erratum, lecture
-from .core.symbolic.arguments import ALPHA, Argument, count
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.power_series import NoExpansion
-from .core.symbolic.series import MAX_TERMS
-from .core.symbolic.symbols import Label, R, alpha, epsilon, t
+from . import core, hebb
+from .core import ALPHA, Argument, Average, Derivation, H, Label, R, Result, alpha, epsilon, lecture, phi, result, t
 from .special.iterated_curve import Iterated, as_expression, lead_ratio
 from .special.majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
 
@@ -39,42 +30,42 @@ SIZE = Argument(N, 1, MAX_N, integer=True, also=(oo,))
 LEVELS = Argument(levels, 0, MAX_LEVELS, integer=True, default=1)
 _NO_OVERFLOW = {binomial(2 * N, N): 4**N * Central(N)}
 
-SUBSCRIPT = Erratum(
+SUBSCRIPT = core.Erratum(
     lecture("before Eq. 15"),
     "N members in a subcommittee",
     "2N+1",
     "The sum in Eq. 15 runs over 2N+1 voters.",
     claim="committee.counted_votes",
 )
-UNIQUENESS = Erratum(
+UNIQUENESS = core.Erratum(
     lecture("after Eq. 15"),
     "one solution up to scale and mirror",
     "one for each log-periodic scale",
     "The solution is unique once (1/2 - epsilon)/alpha^gamma must have a non-zero limit at alpha = 0.",
     claim="committee.log_periodic_solutions",
 )
-LIMIT = Erratum(
+LIMIT = core.Erratum(
     lecture("Eq. 16"),
     "erfc(sqrt(alpha))/2 is fixed at N = oo",
     "it maps to erfc(sqrt(2 alpha/pi))/2",
     "It is the limit of the fixed points; a vote keeps its shape, but not its scale.",
     claim="committee.image_of_erfc",
 )
-CONVERGENCE = Erratum(
+CONVERGENCE = core.Erratum(
     lecture("Eq. 17"),
     "iterates tend to epsilon_oo(C alpha)",
     "a square-root start tends to 1/2",
     "Each level multiplies C by a factor between 2/pi and 3/4.",
     claim="committee.square_roots_fade",
 )
-POWER = Erratum(
+POWER = core.Erratum(
     lecture("Eq. 18"),
     "exponent 1/2 (C = 0.67094 for Hebb)",
     "2 (C = 0.20264)",
     "Near alpha = 0 the ratio in Eq. 18 is the square root of C.",
     claim="committee.constant_is_a_scale",
 )
-AVERAGING = Erratum(
+AVERAGING = core.Erratum(
     lecture("Eq. 14"),
     "a map of the generalization error",
     "a map of the error on each question",
@@ -92,8 +83,8 @@ def vote(d: Derivation) -> sympy.Expr:
     return d.step("The majority errs if more than $N$ do.", M, Sum(chance, (k, N + 1, VOTERS)))
 
 
-stable_form(vote)(lambda: Majority(e, N, 1))
-special_values(vote)(lambda e, N: (1 + sympy.sign(e - S.Half)) / 2 if N is oo else e if e in (0, 1) else None)
+core.stable_form(vote)(lambda: Majority(e, N, 1))
+core.special_values(vote)(lambda e, N: (1 + sympy.sign(e - S.Half)) / 2 if N is oo else e if e in (0, 1) else None)
 
 
 @functools.cache
@@ -129,8 +120,8 @@ def gain(d: Derivation) -> sympy.Expr:
     return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, d.use(_slope()).subs(delta, 0))
 
 
-stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
-special_values(gain)(lambda N: oo if N is oo else None)
+core.stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
+core.special_values(gain)(lambda N: oo if N is oo else None)
 
 
 @result(GAMMA, SIZE, source=lecture("Eq. 15"), status="exact")
@@ -142,8 +133,8 @@ def exponent(d: Derivation) -> sympy.Expr:
     return d.define(text, GAMMA, sympy.solve(balance, GAMMA)[0])
 
 
-stable_form(exponent)(lambda: exponent.expr.xreplace(_NO_OVERFLOW))
-special_values(exponent)(lambda N: sympy.limit(_by_stirling(exponent.expr), s, oo) if N is oo else None)
+core.stable_form(exponent)(lambda: exponent.expr.xreplace(_NO_OVERFLOW))
+core.special_values(exponent)(lambda N: sympy.limit(_by_stirling(exponent.expr), s, oo) if N is oo else None)
 
 
 @result(sympy.Symbol("r"), SIZE, source=lecture("Eq. 17"), status="exact", errata=[CONVERGENCE])
@@ -157,8 +148,8 @@ def shrinkage(d: Derivation) -> sympy.Expr:
     return d.step("This is the old lead with $rC$ in place of $C$.", sympy.Symbol("r"), (after / before) ** 2)
 
 
-stable_form(shrinkage)(lambda: shrinkage.expr.xreplace(_NO_OVERFLOW))
-special_values(shrinkage)(lambda N: _endless_shrinkage() if N is oo else None)
+core.stable_form(shrinkage)(lambda: shrinkage.expr.xreplace(_NO_OVERFLOW))
+core.special_values(shrinkage)(lambda N: _endless_shrinkage() if N is oo else None)
 
 
 _ERFC = erfc(sqrt(alpha)) / 2
@@ -184,14 +175,16 @@ def fixed_point(d: Derivation) -> sympy.Expr:
     return d.step("For any $N$,", epsilon, S.Half - Lead(u, N))
 
 
-stable_form(fixed_point)(lambda: Shortfall(fixed_point.derivation.unfolded(u).xreplace(_NO_OVERFLOW), N))
-special_values(fixed_point)(lambda alpha, N: _ERFC.subs(ALPHA.symbol, alpha) if N is oo or alpha in (0, oo) else None)
+core.stable_form(fixed_point)(lambda: Shortfall(fixed_point.derivation.unfolded(u).xreplace(_NO_OVERFLOW), N))
+core.special_values(fixed_point)(
+    lambda alpha, N: _ERFC.subs(ALPHA.symbol, alpha) if N is oo or alpha in (0, oo) else None
+)
 
 
-@expansion(fixed_point)
+@core.expansion(fixed_point)
 def _fixed_point_series(at: sympy.Expr, terms: int, alpha: sympy.Expr, N: sympy.Expr) -> sympy.Expr:
     if at != 0 or not alpha.is_Symbol or N.is_Symbol:
-        raise NoExpansion("it is a series in alpha at 0, for a given N such as N=1")
+        raise core.NoExpansion("it is a series in alpha at 0, for a given N such as N=1")
     power = _exact_exponent(N)
     found = enumerate(coefficients(N, terms - 1) if terms > 1 else [])
     return S.Half - sum(a * alpha ** ((2 * j + 1) * power) / sqrt(pi) ** (2 * j + 1) for j, a in found)
@@ -203,7 +196,7 @@ def coefficients(N: Any, terms: int = 3) -> list[sympy.Expr]:
     >>> coefficients(N=1)
     [1, -16/15, 1024/975]
     """
-    size, terms = SIZE.read(N), count("terms", terms, 1, MAX_TERMS)
+    size, terms = SIZE.read(N), core.count("terms", terms, 1, core.MAX_TERMS)
     if size == oo:
         lead = sympy.erf(sqrt(pi) * u) / 2
         return [lead.diff(u, j).subs(u, 0) / sympy.factorial(j) for j in range(1, 2 * terms, 2)]
@@ -271,8 +264,9 @@ def iterate(curve: Any, N: Any = 1, levels: Any = 1) -> Result:
         status="exact",
         method=Iterated(formula),
         doc=doc,
+        recipe=(iterate, (curve, size, depth)),
     )
-    found.name, found._recipe = "committee.iterate", (iterate, (curve, size, depth))
+    found.name = "committee.iterate"
     return found
 
 
@@ -311,7 +305,7 @@ def hebb_epsilon(d: Derivation) -> sympy.Expr:
     return d.lemma("committee.printed_formulas", text, epsilon, Average(Majority(member, N, levels), t))
 
 
-@stable_form(hebb_epsilon)
+@core.stable_form(hebb_epsilon)
 def _on_the_scale_of_the_vote() -> sympy.Expr:
     """The same average over t > 0, in units of the range in which the committee makes its mistakes."""
     y = sympy.Symbol("y", positive=True)
@@ -321,7 +315,7 @@ def _on_the_scale_of_the_vote() -> sympy.Expr:
     return 2 * scale * Integral(phi(scale * y) * GaussianMajority(slope * scale * y, N, levels), (y, 0, oo))
 
 
-@special_values(hebb_epsilon)
+@core.special_values(hebb_epsilon)
 def _as_one_perceptron(alpha: sympy.Expr, N: sympy.Expr, levels: sympy.Expr) -> sympy.Expr | None:
     """At N = oo a level keeps the Gaussian shape of the error on each question, and only rescales alpha."""
     if alpha in (0, oo):
@@ -331,4 +325,4 @@ def _as_one_perceptron(alpha: sympy.Expr, N: sympy.Expr, levels: sympy.Expr) -> 
     return None
 
 
-publish(globals(), "coefficients", "constant", "iterate")
+core.publish(globals(), "coefficients", "constant", "iterate")

@@ -6,14 +6,8 @@ Only the first three moments of the covariance's eigenvalues matter: m1, m2 and 
 import sympy
 from sympy import acos, oo, sign, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.symbols import R, alpha, t, z
+from . import core
+from .core import ALPHA, Argument, Average, Derivation, R, alpha, our_reading, result, symbols, t, z
 from .special.angle import error_at
 
 MOMENTS = m1, m2, m3 = sympy.symbols("m1:4", positive=True)
@@ -53,4 +47,4 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(correlation))
 
 
-publish(globals())
+core.publish(globals())

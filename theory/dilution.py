@@ -7,16 +7,8 @@ weight on its own, so retraining the weights that are kept changes nothing.
 import sympy
 from sympy import Integral, acos, oo, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import Erratum, lecture, our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import Argument
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.symbols import Label, R, alpha, t, z
+from . import core, hebb
+from .core import Argument, Average, Derivation, H, Label, R, alpha, lecture, our_reading, phi, result, symbols, t, z
 from .special.angle import error_at
 
 kept, density = Label("kept", "f", positive=True), Label("density", "s", positive=True)
@@ -26,7 +18,7 @@ LOAD, KEPT = Argument(alpha, 0, oo, "[)"), Argument(kept, 0, 1, "(]")
 SOURCE = our_reading("section 2.6")
 _CUT = "dilution.cut_weights"
 
-BENEFIT = Erratum(
+BENEFIT = core.Erratum(
     lecture("section 2.6"),
     "dilution typically lowers the error",
     "for the Hebb rule it does so only if the teacher is sparse",
@@ -64,7 +56,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(after))
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _nothing_to_cut(alpha: sympy.Expr, kept: sympy.Expr, density: sympy.Expr) -> sympy.Expr | None:
     if alpha == 0:
         return sympy.S.Half
@@ -80,4 +72,4 @@ def random_epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(after))
 
 
-publish(globals())
+core.publish(globals())

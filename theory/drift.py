@@ -8,13 +8,9 @@ import functools
 import sympy
 from sympy import acos, cos, cot, oo, sin, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Group, result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import Argument
-from .core.symbolic.symbols import Label, R, theta
+from . import core
+from .core import Argument, Derivation, Label, R, our_reading, result, symbols, theta
+from .dynamics.equations import derive
 from .dynamics.rule import Dynamics
 from .dynamics.variables import length
 from .special.angle import error_at
@@ -38,7 +34,7 @@ hebb = Dynamics(
 def _stationary_square() -> Derivation:
     """The square of the overlap at which both rates vanish."""
     d = Derivation()
-    d.use(hebb._derived()[0])
+    derive(d, sympy.S.One, queries=False, drift=eta, decay=decay)
     turning, growing = (rate.subs(cot(theta), cos(theta) / sin(theta)) for rate in d.equations.values())
     d.equations.clear()
     along, square = sympy.symbols("rho Q", positive=True)
@@ -57,7 +53,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(sqrt(d.use(_stationary_square()))))
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _plain_hebb(eta: sympy.Expr, decay: sympy.Expr) -> int | None:
     return 0 if eta == decay == 0 else None
 
@@ -80,6 +76,6 @@ def _best_epsilon(d: Derivation) -> sympy.Expr:
     )
 
 
-best = Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)
+best = core.Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)
 
-publish(globals())
+core.publish(globals())

@@ -3,15 +3,8 @@
 import sympy
 from sympy import acos, oo, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.symbols import Label, t
+from . import core, hebb
+from .core import ALPHA, Argument, Average, Derivation, Label, our_reading, result, symbols, t
 from .special.angle import error_at
 
 generation = Label("generation", "g", integer=True, positive=True)
@@ -44,9 +37,9 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(last), r"Insert $\theta = \arccos R_g$, with the Hebb overlap for $R_1$.")
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _no_examples(alpha: sympy.Expr, generation: sympy.Expr) -> sympy.Expr | None:
     return sympy.S.Half if alpha == 0 else None
 
 
-publish(globals())
+core.publish(globals())

@@ -6,17 +6,8 @@ The student is the sum of the patterns, each times its label.
 import sympy
 from sympy import Integral, acos, exp, oo, pi, sign, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Group, expansion, result, special_values, stable_form
-from .core.results.sources import Erratum, lecture
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.power_series import PowerSeries, expand
-from .core.symbolic.series import leading_terms
-from .core.symbolic.symbols import Label, R, alpha, t
+from . import core
+from .core import ALPHA, Average, Derivation, H, Label, PowerSeries, R, alpha, lecture, phi, result, symbols, t
 from .special.angle import error_at
 
 n, p, a, b = sympy.symbols("n p a b", positive=True)
@@ -25,7 +16,7 @@ NU = sympy.Symbol("nu", positive=True)
 J_DOT_T = Label("J.T", r"\mathbf{J}\cdot\mathbf{T}")
 J_SQUARED = Label("|J|^2", r"|\mathbf{J}|^2")
 
-LENGTH = Erratum(
+LENGTH = core.Erratum(
     lecture("Eq. 7"),
     "|J| = np + 2p^2/pi",
     "|J|^2 = np + 2p^2/pi",
@@ -86,7 +77,7 @@ def nu(d: Derivation) -> sympy.Expr:
     return d.lemma("hebb.printed_training_error", text, NU, Average(H(a * abs(t) + b), t))
 
 
-@stable_form(nu)
+@core.stable_form(nu)
 def _as_owen_integral() -> sympy.Expr:
     """The same wedge of the Gaussian plane in polar form: no erfc, and no narrow peak at any alpha."""
     y = sympy.Symbol("y", positive=True)
@@ -96,19 +87,19 @@ def _as_owen_integral() -> sympy.Expr:
     return exp(-(b**2) / 2) / pi * Integral(integrand, (y, 0, oo))
 
 
-@special_values(nu)
+@core.special_values(nu)
 def _no_mistakes_at_the_ends(alpha: sympy.Expr) -> int | None:
     return 0 if alpha in (0, oo) else None  # there a or b diverges, and H vanishes
 
 
-@expansion(nu)
+@core.expansion(nu)
 def _nu_series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
     """By parts, nu is twice the integral of phi(y + b) (1/2 - H(y/a)) over y > 0."""
     unfolded = nu.derivation.unfolded
     if at == oo:
         swapped = unfolded(Average(exp(-b * abs(t) - b**2 / 2) * (H(0) - H(abs(t) / a)), t))
-        return leading_terms(
-            lambda order: expand(swapped, {alpha: PowerSeries.of({-2: 1}, order)}, order),
+        return core.leading_terms(
+            lambda order: core.expand(swapped, {alpha: PowerSeries.of({-2: 1}, order)}, order),
             1 / sqrt(alpha),
             terms,
         )
@@ -137,6 +128,6 @@ def _peak_nu(d: Derivation) -> sympy.Expr:
     return d.use(nu)
 
 
-nu_max = Group("The maximum of the training error.", alpha=_peak_alpha, nu=_peak_nu)
+nu_max = core.Group("The maximum of the training error.", alpha=_peak_alpha, nu=_peak_nu)
 
-publish(globals())
+core.publish(globals())

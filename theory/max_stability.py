@@ -8,18 +8,8 @@ import functools
 import sympy
 from sympy import atan, factorial, oo, pi, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Result, expansion, result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import Argument
-from .core.symbolic.constant import Constant
-from .core.symbolic.functions import H, phi
-from .core.symbolic.power_series import NoExpansion, PowerSeries, expand
-from .core.symbolic.root import Root
-from .core.symbolic.series import formula_series, parametric_series
-from .core.symbolic.symbols import R, alpha
+from . import core
+from .core import Argument, Derivation, H, PowerSeries, R, Result, alpha, our_reading, phi, result, symbols
 from .replica import gardner
 from .replica.gardner import I_1, ends, in_units_of_noise, partial_moment, x
 from .special.angle import error_at
@@ -71,8 +61,8 @@ def kappa(d: Derivation) -> sympy.Expr:
     return d.step("Undo the scaling.", gardner.kappa, k / sqrt(1 + a**2))
 
 
-special_values(epsilon)(lambda alpha: ends(alpha, sympy.S.Half))
-special_values(kappa)(lambda alpha: ends(alpha, oo))
+core.special_values(epsilon)(lambda alpha: ends(alpha, sympy.S.Half))
+core.special_values(kappa)(lambda alpha: ends(alpha, oo))
 
 
 def _few_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
@@ -84,13 +74,13 @@ def _few_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
 
     shortfall = sympy.expand(powers_only(saddle.equations[1]).doit())
     root = sqrt(sympy.factor((1 - shortfall.coeff(k, 0)) / shortfall.coeff(k, 2)))
-    return formula_series(powers_only(saddle.unfolded(formula)).subs(k, root), alpha, sympy.S.Zero, terms)
+    return core.formula_series(powers_only(saddle.unfolded(formula)).subs(k, root), alpha, sympy.S.Zero, terms)
 
 
 def _many_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
     """Only small t count. Expanding the Gaussian in G turns a G into a series in 1/a with coefficients I_j(k)."""
     if terms > MAX_TERMS:
-        raise NoExpansion(f"at most {MAX_TERMS} terms are computed there")
+        raise core.NoExpansion(f"at most {MAX_TERMS} terms are computed there")
     density = sympy.Dummy("phi", positive=True)
     leading = partial_moment(3) / 3 - partial_moment(1)
     (tail,) = sympy.solve(leading.subs(sympy.exp(-(x**2) / 2), density * sqrt(2 * pi)), H(-x))
@@ -116,9 +106,9 @@ def _many_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
 
     size = shift.order + 2
     known = {a: PowerSeries.of({-1: 1}, size), k: shift + PowerSeries.of({0: x}, size), I_1(k): moment(1, shift)}
-    curve = expand(alpha * a / _saddle().definitions[a], known, size), expand(formula, known, size)
-    limit = Constant(sympy.Symbol("k_0"), Root(leading, x, 0, oo))
-    return parametric_series(lambda _: curve, alpha, terms).subs(density, phi(x)).xreplace({x: limit})
+    curve = core.expand(alpha * a / _saddle().definitions[a], known, size), core.expand(formula, known, size)
+    limit = core.Constant(sympy.Symbol("k_0"), core.Root(leading, x, 0, oo))
+    return core.parametric_series(lambda _: curve, alpha, terms).subs(density, phi(x)).xreplace({x: limit})
 
 
 def _series(of: Result, at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
@@ -126,7 +116,7 @@ def _series(of: Result, at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> symp
     return method(of.derivation.conclusion, terms) if method else None
 
 
-expansion(epsilon)(functools.partial(_series, epsilon))
-expansion(kappa)(functools.partial(_series, kappa))
+core.expansion(epsilon)(functools.partial(_series, epsilon))
+core.expansion(kappa)(functools.partial(_series, kappa))
 
-publish(globals())
+core.publish(globals())

@@ -6,16 +6,8 @@ The student learns by the Hebb rule from the answers, and alpha counts all the q
 import sympy
 from sympy import Integral, oo, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Group, result
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.symbols import alpha, t
+from . import core, hebb
+from .core import ALPHA, Argument, Average, Derivation, H, alpha, our_reading, phi, result, symbols, t
 
 kappa, G = sympy.symbols("kappa G", positive=True)
 KAPPA = Argument(kappa, 0, oo, "[)")
@@ -56,6 +48,6 @@ def _best_gain(d: Derivation) -> sympy.Expr:
     return d.use(gain)
 
 
-best = Group("The most helpful modesty.", kappa=_best_kappa, gain=_best_gain)
+best = core.Group("The most helpful modesty.", kappa=_best_kappa, gain=_best_gain)
 
-publish(globals())
+core.publish(globals())

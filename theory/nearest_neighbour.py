@@ -6,16 +6,8 @@ The student keeps its examples, and answers with the label of the one at the sma
 import sympy
 from sympy import Integral, asin, betainc_regularized, cos, erfinv, exp, oo, pi, sin, sqrt
 
-from . import hebb
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Group, result, special_values, stable_form
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H, phi
-from .core.symbolic.symbols import Label, alpha, t, z
+from . import core, hebb
+from .core import ALPHA, Argument, Average, Derivation, H, Label, alpha, our_reading, phi, result, symbols, t, z
 from .special.angle import error_at
 from .special.spherical_cap import LogOutside
 
@@ -46,7 +38,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     )
 
 
-@stable_form(epsilon)
+@core.stable_form(epsilon)
 def _split_at_the_step() -> sympy.Expr:
     """The integrand is a step near sin(psi)**(n - 1) = 1/p. With tan(psi/2) = scale y, it falls near y = 1."""
     y, sine = sympy.Symbol("y", positive=True), (p + 1) ** (-1 / (n - 1))
@@ -91,7 +83,7 @@ def vote_epsilon(d: Derivation) -> sympy.Expr:
     return d.lemma("nearest_neighbour.vote", text, symbols.epsilon, hebb.epsilon.expr.subs(alpha, c * alpha))
 
 
-@special_values(vote_epsilon)
+@core.special_values(vote_epsilon)
 def _limits(alpha: sympy.Expr, fraction: sympy.Expr) -> sympy.Expr | None:
     if alpha == 0 or fraction in (0, 1):  # too few voters, or the same ones for every question
         return sympy.S.Half
@@ -113,6 +105,6 @@ def _best_fraction(d: Derivation) -> sympy.Expr:
     return d.step("The voters are a fraction", fraction, H(z))
 
 
-best_vote = Group("The vote of neighbours that errs least.", fraction=_best_fraction, factor=_best_factor)
+best_vote = core.Group("The vote of neighbours that errs least.", fraction=_best_fraction, factor=_best_factor)
 
-publish(globals())
+core.publish(globals())

@@ -6,13 +6,10 @@ A rule is its modulation F. `Rule(F)` derives and integrates the equations of yo
 import sympy
 from sympy import Piecewise, oo
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result
-from .core.symbolic.arguments import Argument
-from .core.symbolic.symbols import margin, theta
+from . import core
+from .core import Argument, Derivation, margin, result, theta
 from .dynamics.equations import best_modulation
-from .dynamics.rule import Dynamics, Rule
+from .dynamics.rule import Dynamics, Law, Rule
 from .dynamics.trajectory import QUADRATURE_DIGITS
 from .dynamics.variables import START_OVERLAP, length
 
@@ -22,25 +19,30 @@ eta = sympy.Symbol("eta", positive=True)
 SOURCE = "derived from the update rule"
 _LAWS = "online.power_laws"
 
-hebb = Dynamics("The on-line Hebb rule adds every example.", lambda d: 1, source=SOURCE)._with_law(
-    _LAWS, "The limit of sqrt(alpha) times the error of the on-line Hebb rule."
+hebb = Dynamics(
+    "The on-line Hebb rule adds every example.",
+    lambda d: 1,
+    source=SOURCE,
+    law=Law(_LAWS, "The limit of sqrt(alpha) times the error of the on-line Hebb rule."),
 )
 
 perceptron = Dynamics(
     "The on-line perceptron rule adds the examples that it gets wrong.",
     lambda d: Piecewise((1, margin < 0), (0, True)),
     source=SOURCE,
-)._with_law(_LAWS, "The limit of alpha^(1/3) times the error of the on-line perceptron rule.")
+    law=Law(_LAWS, "The limit of alpha^(1/3) times the error of the on-line perceptron rule."),
+)
 
 adatron = Dynamics(
     "On-line AdaTron corrects a wrong field by eta times its size.",
     lambda d: Piecewise((-eta * length * margin, margin < 0), (0, True)),
     source=SOURCE,
     parameters=[Argument(eta, 0, oo, "()", default=1)],
-)._with_law(
-    _LAWS,
-    "The limit of alpha times the error of on-line AdaTron, which learns perfectly only for eta < 3.",
-    Argument(eta, 0, 3, "()", default=1),
+    law=Law(
+        _LAWS,
+        "The limit of alpha times the error of on-line AdaTron, which learns perfectly only for eta < 3.",
+        [Argument(eta, 0, 3, "()", default=1)],
+    ),
 )
 
 optimal = Dynamics(
@@ -49,7 +51,8 @@ optimal = Dynamics(
     source=SOURCE,
     start=Argument(START_OVERLAP, 0.001, 1, "[)", default=0.5),
     max_digits=QUADRATURE_DIGITS,
-)._with_law(_LAWS, "The limit of alpha times the error of the optimal on-line rule.")
+    law=Law(_LAWS, "The limit of alpha times the error of the optimal on-line rule."),
+)
 
 
 @result(eta, source=SOURCE, status="exact")
@@ -59,4 +62,4 @@ def best_eta(d: Derivation) -> sympy.Expr:
     return d.step("The factor is least at", eta, best)
 
 
-publish(globals(), *__all__)
+core.publish(globals(), *__all__)

@@ -6,14 +6,8 @@ The student fits the labels by least squares, and is the shortest of those that 
 import sympy
 from sympy import Piecewise, atan, oo, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA
-from .core.symbolic.average import Average
-from .core.symbolic.symbols import alpha, t, theta
+from . import core
+from .core import ALPHA, Average, Derivation, alpha, our_reading, result, symbols, t, theta
 from .special.angle import angle_law
 
 m, v, E = sympy.symbols("m v E", positive=True)
@@ -54,9 +48,9 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return d.step(text, symbols.epsilon, Piecewise((errors[0], alpha < 1), (errors[1], True)))
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _guessing_and_knowing(alpha: sympy.Expr) -> sympy.Expr | None:
     return {0: sympy.S.Half, 1: sympy.S.Half, oo: sympy.S.Zero}.get(alpha)  # the ratio diverges, or vanishes
 
 
-publish(globals())
+core.publish(globals())

@@ -3,21 +3,16 @@
 import sympy
 from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import Group, expansion, result
-from .core.results.sources import Erratum, lecture, our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.symbols import alpha, margin, theta
+from . import core
+from .core import ALPHA, Argument, Derivation, alpha, lecture, margin, our_reading, result, symbols, theta
 from .dynamics.equations import ANGLE_RATE, best_modulation, derive
-from .dynamics.rule import Dynamics
+from .dynamics.rule import Dynamics, Law
 from .dynamics.variables import START_OVERLAP
 from .special.angle import error_at
 
 SOURCE = our_reading("section 2.6")
 
-EFFECT = Erratum(
+EFFECT = core.Erratum(
     lecture("section 2.6"),
     "queries lower the error, but not dramatically",
     "a factor 2 with Hebb steps, but exp(-alpha/pi) with steps that shrink",
@@ -25,8 +20,12 @@ EFFECT = Erratum(
     claim="queries.optimal_steps",
 )
 
-hebb = Dynamics("The student adds each query, times its label.", lambda d: 1, source=SOURCE, queries=True)._with_law(
-    "queries.half_the_error", "The limit of sqrt(alpha) times the error of Hebb steps on queries."
+hebb = Dynamics(
+    "The student adds each query, times its label.",
+    lambda d: 1,
+    source=SOURCE,
+    queries=True,
+    law=Law("queries.half_the_error", "The limit of sqrt(alpha) times the error of Hebb steps on queries."),
 )
 
 
@@ -49,7 +48,7 @@ def _optimal_epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, asin(sine), "Solve for the angle, and insert it.")
 
 
-@expansion(_optimal_epsilon)
+@core.expansion(_optimal_epsilon)
 def _in_exponentials(at: sympy.Expr, terms: int, alpha: sympy.Expr, start_overlap: sympy.Expr) -> sympy.Expr | None:
     if at != oo:
         return None
@@ -58,6 +57,6 @@ def _in_exponentials(at: sympy.Expr, terms: int, alpha: sympy.Expr, start_overla
     return formula.series(x, 0, 2 * terms).removeO().subs(x, exp(-alpha / pi))
 
 
-optimal = Group("Queries with steps of the best size.", epsilon=_optimal_epsilon)
+optimal = core.Group("Queries with steps of the best size.", epsilon=_optimal_epsilon)
 
-publish(globals())
+core.publish(globals())

@@ -8,12 +8,8 @@ import itertools
 import sympy
 from sympy import Rational, Sum, oo
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result
-from .core.results.sources import Erratum, chapter
-from .core.symbolic.arguments import Argument
-from .core.symbolic.symbols import Label
+from . import core
+from .core import Argument, Derivation, Label, chapter, result
 
 digit = Label("digit", "j", positive=True)
 leading = Label("leading", "k", nonnegative=True)
@@ -23,21 +19,21 @@ _MOST = 10**6
 BITS = Argument(bits, 1, _MOST, integer=True, default=10, also=(oo,))
 LEADING = Argument(leading, 0, _MOST, integer=True)
 
-SIXTEENTHS = Erratum(
+SIXTEENTHS = core.Erratum(
     chapter("section 1.2"),
     "three right pairs of couplings give 15/16",
     "they decide 7/8 (896/1023 without ties)",
     "The 15/16 adds a fair guess on the rest, and needs the other couplings too small to outvote the third pair.",
     claim="ranking.others_must_be_small",
 )
-EXACT = Erratum(
+EXACT = core.Erratum(
     chapter("Fig. 1.4"),
     "the quenched curve is exact",
     "it is exact for the Gibbs rule with infinitely many inputs",
     "With 20 inputs the rule matters: the randomized one lies within 5%, and the plain one up to a fifth below.",
     claim="ranking.the_rule_matters",
 )
-SCALE = Erratum(
+SCALE = core.Erratum(
     chapter("Fig. 1.5"),
     "couplings scaled to J_1 = 2^9",
     "this needs J_1 > 0",
@@ -85,4 +81,4 @@ def accuracy(d: Derivation) -> sympy.Expr:
     return d.lemma("ranking.leading_couplings", text, ACCURACY, share + (1 - share) / 2)
 
 
-publish(globals())
+core.publish(globals())

@@ -3,13 +3,8 @@
 import sympy
 from sympy import Integral, Piecewise, exp, oo, pi, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values, stable_form
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import Argument
-from .core.symbolic.functions import H, phi
+from . import core
+from .core import Argument, Derivation, H, our_reading, phi, result, symbols
 
 overlap, rate = symbols.Label("overlap", "R", real=True), symbols.Label("rate", "r", positive=True)
 h, b = sympy.symbols("h b", positive=True)
@@ -41,7 +36,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     )
 
 
-@stable_form(epsilon)
+@core.stable_form(epsilon)
 def _in_polar_form() -> sympy.Expr:
     """Owen's integral has no narrow peak. A student and its opposite have errors that add up to 1."""
     y = sympy.Symbol("y", positive=True)
@@ -52,9 +47,9 @@ def _in_polar_form() -> sympy.Expr:
     return Piecewise((lesser, overlap > 0), (1 - lesser, True))
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _plain_cases(overlap: sympy.Expr, rate: sympy.Expr) -> sympy.Expr | None:
     return sympy.acos(overlap) / pi if rate == 0 or overlap in (-1, 0, 1) else None
 
 
-publish(globals())
+core.publish(globals())

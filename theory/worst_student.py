@@ -3,16 +3,8 @@
 import sympy
 from sympy import Integral, exp, oo, pi, sin
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import expansion, result, special_values
-from .core.results.sources import lecture
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA
-from .core.symbolic.average import Average
-from .core.symbolic.power_series import PowerSeries, expand
-from .core.symbolic.series import parametric_series
-from .core.symbolic.symbols import R, alpha, theta
+from . import core
+from .core import ALPHA, Average, Derivation, PowerSeries, R, alpha, lecture, result, symbols, theta
 from .replica.gardner import ends, kappa, last_student
 from .special.angle import angle_law
 
@@ -45,21 +37,21 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return d.use(angle_law())
 
 
-@special_values(epsilon)
+@core.special_values(epsilon)
 def _limits(alpha: sympy.Expr) -> sympy.Expr | None:
     return ends(alpha, sympy.S.One)
 
 
-@expansion(epsilon)
+@core.expansion(epsilon)
 def _series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
     if at not in (0, oo):
         return None
 
     def curve(order: int) -> tuple[PowerSeries, PowerSeries]:
         angle = {theta: PowerSeries.of({1: 1} if at == oo else {0: pi, 1: -1}, order + 3)}
-        return expand(epsilon.equations[alpha], angle, order + 3), expand(theta / pi, angle, order + 3)
+        return core.expand(epsilon.equations[alpha], angle, order + 3), core.expand(theta / pi, angle, order + 3)
 
-    return parametric_series(curve, alpha, terms)
+    return core.parametric_series(curve, alpha, terms)
 
 
-publish(globals())
+core.publish(globals())

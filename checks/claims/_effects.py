@@ -10,6 +10,7 @@ import sympy
 from numerics import Estimate, effects, online, rules
 from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, margin
+from theory.core.results.result import internals
 from theory.online import length, theta
 
 from ..judging.claim import Lab
@@ -59,7 +60,7 @@ def as_integrated(rules: Sequence[Any], **parameters: float) -> Agreement:
 
     found, shown = [], []
     for rule in rules:
-        own = {x.symbol: parameters[x.name] for x in rule._parameters}
+        own = {x.symbol: parameters[x.name] for x in internals(rule.epsilon).arguments if x.name in parameters}
         rates = _numerical([rate.subs(own) for rate in rule.equations.values()])
         end = solve_ivp(
             lambda _, state, rates=rates: rates(*state), (0, 2), [np.pi / 3, 1], "DOP853", rtol=1e-9, atol=0

@@ -7,7 +7,7 @@ import sympy
 
 from theory.core.compiler.values import value_at
 from theory.core.results.derivation import Step
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 
 from ..judging.evidence import Agreement
 
@@ -31,7 +31,7 @@ def written_out(expr: sympy.Expr) -> sympy.Expr:
 
 def printed(result: Result, *args: Any, digits: int) -> sympy.Expr:
     """The printed formula at these arguments, with no stable form, algorithm or special value in its place."""
-    point = {x.symbol: sympy.Rational(value) for x, value in zip(result._arguments, args, strict=True)}
+    point = {x.symbol: sympy.Rational(value) for x, value in zip(internals(result).arguments, args, strict=True)}
     formula = result.derivation.solved(result.expr)
     if formula.has(sympy.Sum):
         return written_out(formula.xreplace(point)).doit().evalf(digits + 2)

@@ -25,14 +25,15 @@ def run(options: argparse.Namespace) -> None:
 
     from theory.core.results.calling import bind
     from theory.core.results.catalogue import find
+    from theory.core.results.result import internals
 
     path = writable(options.output, (".csv", ".png", ".pdf", ".svg"))
     result = find(options.name)
     given = assignments(options.arguments)
-    bind(result.name, result._arguments, (), given)
-    arguments = {argument.name: argument for argument in result._arguments}
+    bind(result.name, internals(result).arguments, (), given)
+    arguments = {argument.name: argument for argument in internals(result).arguments}
     grid = {name: values(name, text, arguments[name]) for name, text in given.items()}
-    digits = whole("digits", options.digits, 1, result._max_digits)
+    digits = whole("digits", options.digits, 1, internals(result).max_digits)
     if not grid:
         raise ValueError(f"{result.name} is given no range; use quenched value for one number")
     if math.prod(map(len, grid.values())) > MAX_RANGE:
@@ -72,6 +73,8 @@ def _cell(value: Any) -> Any:
 
 def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
     """The longest finite range runs along the axis; every combination of the others is a line."""
+    from theory.core.results.result import internals
+
     from ..figures._canvas import Canvas, save, styled
     from ..figures._style import curve
 
@@ -82,7 +85,7 @@ def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
     others = {name: axis for name, axis in grid.items() if name != along}
     if math.prod(map(len, others.values())) > MAX_LINES:
         raise ValueError(f"a plot has at most {MAX_LINES} lines")
-    defaults = {a.name: a.default for a in result._arguments if a.name not in grid}
+    defaults = {a.name: a.default for a in internals(result).arguments if a.name not in grid}
     with styled():
         fig = Canvas(figsize=(5.2, 3.4), layout="constrained")
         ax = fig.subplots()

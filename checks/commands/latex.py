@@ -32,7 +32,9 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _macros(results: list[Any], options: argparse.Namespace) -> str:
-    constants = [result for result in results if all(x.default is not None for x in result._arguments)]
+    from theory.core.results.result import internals
+
+    constants = [result for result in results if all(x.default is not None for x in internals(result).arguments)]
     if not constants:
         raise ValueError(f"{options.pattern} matches no constant, only results that take arguments")
     return "".join(_macro(result, "6" if options.digits is None else options.digits) + "\n" for result in constants)
@@ -40,11 +42,13 @@ def _macros(results: list[Any], options: argparse.Namespace) -> str:
 
 def _macro(result: Any, digits: Any) -> str:
     r"""A \newcommand for a constant, named as in \hebbNuMaxAlpha."""
+    from theory.core.results.result import internals
+
     from ..publishing.sentences import number
 
     first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
     name = first + "".join(word[:1].upper() + word[1:] for word in rest)
-    fixed = ", ".join(f"{argument.name}={argument.default}" for argument in result._arguments)
+    fixed = ", ".join(f"{argument.name}={argument.default}" for argument in internals(result).arguments)
     note = result.name + (f"({fixed})" if fixed else "")
     return rf"\newcommand{{\{name}}}{{\ensuremath{{{number(result(digits=digits))}}}}} % {note}"
 

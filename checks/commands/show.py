@@ -32,11 +32,13 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _parts(result: Any, whole: bool) -> list[str]:
+    from theory.core.results.result import internals
+
     parts = [repr(result), "" if result.arguments else f"Value: {result(digits=15)}"]
     if whole:
         ranges = (
             f"{x.name}: {x.allowed}" + ("" if x.default is None else f"; default {x.default}")
-            for x in result._arguments
+            for x in internals(result).arguments
         )
         parts += ["\n".join(ranges), "Derivation", repr(result.derivation)]
     return parts

@@ -15,8 +15,7 @@ from theory.core.arithmetic.ball import Tracked
 from theory.core.compiler.program import BINDERS
 from theory.core.compiler.search import Unbounded
 from theory.core.compiler.values import evaluate
-from theory.core.results.methods import Formula
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 from theory.core.symbolic.arguments import Argument, exact, shown
 from theory.core.symbolic.average import searched
 from theory.core.symbolic.root import Root
@@ -35,8 +34,8 @@ class Side:
         self.typed = not isinstance(given, Result)
         if isinstance(given, Result):
             self.result = given
-            if type(given._method) is Formula and not given._method.algorithm:
-                self.formula = given._method._expr
+            if (method := internals(given).formula) and not method.algorithm:
+                self.formula = method.expr
         elif isinstance(given, sympy.Expr | numbers.Real) and not isinstance(given, bool):
             self._read(sympy.sympify(given))
         else:
@@ -59,7 +58,7 @@ class Side:
         return searched(self.formula) if self.typed else self.formula
 
     def _values(self, point: Point) -> dict[sympy.Symbol, sympy.Expr]:
-        return {a.symbol: point[a.name] for a in self.result._arguments}
+        return {a.symbol: point[a.name] for a in internals(self.result).arguments}
 
     def value(self, point: Point, digits: int | None) -> Any:
         """To `digits`, or else as well as a float; None where it has no value."""
@@ -80,13 +79,14 @@ class Side:
 
     def is_quick_at(self, point: Point) -> bool:
         """Whether the value comes without a long fight against cancellation."""
-        columns = {a.symbol: np.array([float(point[a.name])]) for a in self.result._arguments}
+        columns = {a.symbol: np.array([float(point[a.name])]) for a in internals(self.result).arguments}
         if not all(
-            a.interior(columns[a.symbol])[0] or point[a.name] in (a.low, a.high) for a in self.result._arguments
+            a.interior(columns[a.symbol])[0] or point[a.name] in (a.low, a.high)
+            for a in internals(self.result).arguments
         ):
             return False
         with np.errstate(all="ignore"), contextlib.suppress(Unbounded):
-            return self.closed or not np.isnan(self.result._method.floats(columns, 1)[0])
+            return self.closed or not np.isnan(internals(self.result).method.floats(columns, 1)[0])
         return False
 
     def rounding(self, point: Point) -> Any:

@@ -12,6 +12,7 @@ import sympy
 
 from theory import PrecisionError
 from theory.core.compiler.search import can_bound
+from theory.core.results.result import internals
 from theory.core.symbolic.arguments import Argument, exact, shown
 
 from .operand import Side, drowned, lifted
@@ -55,7 +56,7 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
     at points spread over the ranges, in the corners, and wherever a search says that they may differ narrowly.
     """
     sides = Side(mine), Side(theirs)
-    spans = _spans([argument for side in sides for argument in side.result._arguments], ranges)
+    spans = _spans([argument for side in sides for argument in internals(side.result).arguments], ranges)
     even = spread(spans)
     # A typed float such as sqrt(2) in double precision is not meant to more digits than it has.
     fine = FLOAT_DIGITS if any(side.floats for side in sides) else DIGITS

@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from theory.core.printing import latex
 from theory.core.results.derivation import Step
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals, shown_rows
 from theory.core.symbolic.arguments import Argument
 
 from .sentences import code, sentence
@@ -61,20 +61,20 @@ class Writer:
         self._defined: set[Any] = set()
 
     def heading(self, result: Result) -> str:
-        arguments = ", ".join(map(_argument, result._arguments))
+        arguments = ", ".join(map(_argument, internals(result).arguments))
         title = code(result.name) + (f"({arguments})" if arguments else "")
         notes = f"Status: {result.status}. Source: {sentence(result.source)}."
         return rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}" + (
-            f"\n{sentence(result._summary)} {{\\small {notes}\\par}}\\nopagebreak"
+            f"\n{sentence(internals(result).summary)} {{\\small {notes}\\par}}\\nopagebreak"
         )
 
     def comment(self, result: Result) -> str:
         """In place of a heading: the name, and the letter of each argument that has another word as its keyword."""
-        letters = (f"{latex.formula(x.symbol)} is {x.name}" for x in result._arguments if _has_own_letter(x))
+        letters = (f"{latex.formula(x.symbol)} is {x.name}" for x in internals(result).arguments if _has_own_letter(x))
         return "; ".join([f"% {result.name}", *letters])
 
     def body(self, result: Result) -> str:
-        rows = result._rows(definitions=True)
+        rows = shown_rows(result, definitions=True)
         if self.steps:
             return self._derivation(result, rows)
         return self._display(rows, f"eq:{result.name}", self.notation)
@@ -82,7 +82,8 @@ class Writer:
     def _derivation(self, result: Result, rows: list[latex.Row]) -> str:
         """Sentences and equations. The last is labelled if it is the result, and else the result is added."""
         label, steps, found, i, labelled = f"eq:{result.name}", list(result.derivation), [], 0, False
-        solved = result.derivation.conclusion == result._symbol and result._symbol not in result.derivation.definitions
+        symbol = internals(result).symbol
+        solved = result.derivation.conclusion == symbol and symbol not in result.derivation.definitions
         while i < len(steps):
             count, reference = max((_borrowed(steps, i, x) for x in self._earlier), key=itemgetter(0), default=(0, ""))
             step, i = steps[i], i + max(count, 1)
@@ -92,8 +93,8 @@ class Writer:
                 stop = "," if i < len(steps) and steps[i].text[:1].islower() else "."
                 found.append(self._display([(step.lhs, step.rhs, step.relation)], label * labelled, stop=stop))
         if not labelled:
-            found.append("The result follows from" if rows[0][0] != result._symbol else "The result is")
-            own = [row for row in rows if latex.formula(result._symbol) in latex.formula(row[0])]
+            found.append("The result follows from" if rows[0][0] != symbol else "The result is")
+            own = [row for row in rows if latex.formula(symbol) in latex.formula(row[0])]
             found.append(self._display((own or rows)[:1], label, stop="."))
         self._earlier.append(result)
         return "\n".join(filter(None, found))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from theory.core.printing.terminal import prose
 from theory.core.results.catalogue import catalogue
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 
 from ..figures._drawing import all_drawings
 from ..judging.caught import BOTH_WAYS, LARGER, of_values, recorded
@@ -53,7 +53,7 @@ def _catalogue() -> list[str]:
         rows = []
         for result in (x for name, x in results.items() if subject_of(name) == subject):
             status, tags = _marks(result, claims)
-            rows.append([_signature(result), _text(result._summary), status, _text(result.source), tags])
+            rows.append([_signature(result), _text(internals(result).summary), status, _text(result.source), tags])
         heading = ["Result", "What it is", "Status", "Source", "Checked by"]
         found += [f"## {subject}", _text(introduction(subject)), _table(heading, rows)]
     figures = ([f"`{x.name}`", x.subject, _text(prose(x.caption))] for x in all_drawings().values())
@@ -78,7 +78,7 @@ def _marks(result: Result, claims: Collection[Claim]) -> tuple[str, str]:
 
 
 def _signature(result: Result) -> str:
-    names = (x.name if x.default is None else f"{x.name}={x.default}" for x in result._arguments)
+    names = (x.name if x.default is None else f"{x.name}={x.default}" for x in internals(result).arguments)
     return f"`{result.name}({', '.join(names)})`"
 
 

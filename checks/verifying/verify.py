@@ -14,7 +14,7 @@ from numerics.perceptron import CannotMix
 from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning
 from theory.core.results.calling import bind
-from theory.core.results.result import Group, Result
+from theory.core.results.result import Group, Result, internals, members
 from theory.replica.about import About, Posterior
 
 from ..judging.claim import Lab
@@ -50,7 +50,7 @@ def verify(
     cannot mix, the verdict is "inconclusive" and gives the reason.
     """
     if not isinstance(result, Result):
-        hint = f"choose one of {', '.join(result._members())}" if isinstance(result, Group) else "such as hebb.epsilon"
+        hint = f"choose one of {', '.join(members(result))}" if isinstance(result, Group) else "such as hebb.epsilon"
         raise ValueError(f"verify takes a result, not {getattr(result, 'name', type(result).__name__)}; {hint}")
     if taken := sorted({"n", "samples", "seed", "jobs"} & set(result.arguments)) if is_modelled(result) else None:
         raise ValueError(f"verify needs the name {taken[0]} for itself; give the model's symbol another name")
@@ -59,7 +59,9 @@ def verify(
     seed = whole("seed", seed, 0, MAX_SEED)
     worker_count(jobs, 1)
     if not is_modelled(result) and experiment_for(result, {}) is None:
-        bind(result.name, result._arguments, (), dict.fromkeys(result.arguments) | parameters)  # refuses a misspelling
+        bind(
+            result.name, internals(result).arguments, (), dict.fromkeys(result.arguments) | parameters
+        )  # refuses a misspelling
         asked = {"alpha": alpha, "n": n, "samples": samples, **parameters}
         return by_claims(result, Lab(seed, jobs), [name for name, x in asked.items() if x is not None])
     loads, values = _arguments(result, alpha, parameters)
@@ -81,7 +83,9 @@ def _arguments(result: Result, alpha: Any, parameters: dict[str, Any]) -> tuple[
     if alpha is not None or "alpha" in result.arguments:
         parameters = parameters | {"alpha": 1 if alpha is None else alpha}
     loads, values = [], {}
-    for argument, given in zip(result._arguments, bind(result.name, result._arguments, (), parameters), strict=True):
+    for argument, given in zip(
+        internals(result).arguments, bind(result.name, internals(result).arguments, (), parameters), strict=True
+    ):
         if argument.name == "alpha":
             loads = [float(argument.read(x)) for x in listed("alpha", given)]
         elif np.ndim(given):

@@ -21,6 +21,7 @@ from checks.publishing.report._folder import Folder
 from checks.publishing.sentences import number, sentence
 from numerics import Estimate
 from theory import hebb
+from theory.core.results.result import results_in
 
 QUICK = ["hebb.printed_error", "--jobs", "1"]
 
@@ -34,7 +35,7 @@ def printed(capsys, *words):
 def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
     source = printed(capsys, "latex", "hebb", "--document", *flags)
     labels = re.findall(r"\\label\{eq:(.*?)\}", source)
-    assert sorted(labels) == sorted(result.name for result in hebb._results())
+    assert sorted(labels) == sorted(result.name for result in results_in(hebb))
     pdflatex(source)
 
 

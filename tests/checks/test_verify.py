@@ -15,7 +15,7 @@ from checks.verifying.fit import fitted
 from numerics import Estimate
 from theory import Perceptron, bounds, channels, clipped_hebb, hebb, ising, losses, margin, online, priors, spherical, z
 from theory.core.results.methods import Method
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 
 QUICK = {"n": [16, 24, 48], "samples": 60}
 RARE_LABEL = Perceptron(priors.Spherical(), channels.Likelihood(sympy.Heaviside(z - 4)))
@@ -25,7 +25,7 @@ FLIPS = Perceptron(priors.Gaussian(), channels.Flip("0.1"))
 
 def changed(result, expr):
     """A result with another formula, which is given the same simulation."""
-    wrong = Result(lambda d: expr, sympy.Symbol("e"), result._arguments, source="", status="exact")
+    wrong = Result(lambda d: expr, sympy.Symbol("e"), internals(result).arguments, source="", status="exact")
     wrong.name = result.name
     return wrong
 
@@ -164,7 +164,7 @@ def test_an_ensemble_is_not_a_result():
 
 def multiplied(monkeypatch, result, factor):
     """Spoil a result beneath its call, and so without the coverage experiment's own means."""
-    true = result._method
+    true = internals(result).method
 
     class Wrong(Method):
         def floats(self, columns, size):
@@ -173,7 +173,7 @@ def multiplied(monkeypatch, result, factor):
         def digits(self, values, digits):
             return true.digits(values, digits) * factor
 
-    monkeypatch.setattr(result, "_method", Wrong())
+    monkeypatch.setattr(internals(result), "method", Wrong())
 
 
 @pytest.mark.parametrize(

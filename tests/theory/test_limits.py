@@ -4,6 +4,7 @@ import pytest
 import sympy
 
 from theory.core.results.catalogue import catalogue
+from theory.core.results.result import internals
 from theory.core.symbolic.arguments import exact
 
 RESULTS = catalogue()
@@ -26,8 +27,8 @@ def just_outside(argument):
 @pytest.mark.parametrize("name", RESULTS)
 def test_just_past_a_limit_is_refused(name):
     result = RESULTS[name]
-    allowed = {argument.name: inside(argument) for argument in result._arguments}
-    beyond = [(argument.name, x) for argument in result._arguments for x in just_outside(argument)]
-    for key, value in [("digits", result._max_digits + 1), *beyond]:
+    allowed = {argument.name: inside(argument) for argument in internals(result).arguments}
+    beyond = [(argument.name, x) for argument in internals(result).arguments for x in just_outside(argument)]
+    for key, value in [("digits", internals(result).max_digits + 1), *beyond]:
         with pytest.raises(ValueError, match=f"{key} must be"):
             result(**{**allowed, key: value})

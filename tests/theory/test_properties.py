@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from theory import NoSolution, ValidityWarning
 from theory.core.results.catalogue import catalogue
+from theory.core.results.result import internals
 from theory.core.symbolic.arguments import exact
 
 RESULTS = catalogue()
@@ -45,13 +46,13 @@ def bounds(result):
         return 0, 1
     if kind.endswith("overlap"):
         return -1, 1
-    return 0 if result._symbol.is_nonnegative else -sympy.oo, sympy.oo
+    return 0 if internals(result).symbol.is_nonnegative else -sympy.oo, sympy.oo
 
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_digits_agree_with_more_digits_and_with_floats_and_stay_in_range(name):
     result = RESULTS[name]
-    points = {a.name: steps(name + a.name).map(lambda k, a=a: placed(a, k)) for a in result._arguments}
+    points = {a.name: steps(name + a.name).map(lambda k, a=a: placed(a, k)) for a in internals(result).arguments}
 
     @settings(
         derandomize=True,
@@ -64,7 +65,11 @@ def test_digits_agree_with_more_digits_and_with_floats_and_stay_in_range(name):
     @given(st.fixed_dictionaries(points), steps(name).map(lambda k: 1 + k % 6))
     def holds(point, digits):
         # A low limit on digits marks a costly result: in the quick run it gets just enough to judge a float.
-        more = 14 if EXAMPLES == 1 and result._max_digits <= 100 else min(digits + 20, result._max_digits)
+        more = (
+            14
+            if EXAMPLES == 1 and internals(result).max_digits <= 100
+            else min(digits + 20, internals(result).max_digits)
+        )
         try:
             precise = result(**point, digits=more)
         except NoSolution:

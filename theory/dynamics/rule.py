@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -10,7 +10,7 @@ from sympy import cos, oo, pi
 
 from ..core.results.derivation import Derivation
 from ..core.results.methods import Exact
-from ..core.results.result import Group, Result, expansion
+from ..core.results.result import Group, Recipe, Result, internals, rename
 from ..core.symbolic import symbols
 from ..core.symbolic.arguments import Argument, shown
 from ..core.symbolic.average import Average
@@ -36,6 +36,14 @@ class _Regular(Argument):
         return super().interior(values) | np.isin(values, ends)
 
 
+class Law(NamedTuple):
+    """A power law at large alpha, which `claim` checks. Its factor, the result `constant`, holds within `ranges`."""
+
+    claim: str
+    doc: str
+    ranges: Sequence[Argument] = ()
+
+
 class Dynamics(Group):
     """The results of one update rule. `modulation(d)` gives its F, and may record how."""
 
@@ -52,57 +60,63 @@ class Dynamics(Group):
         decay: sympy.Expr = sympy.S.Zero,
         watch: Watch | None = None,
         max_digits: int = MAX_DIGITS,
+        law: Law | None = None,
+        recipe: Recipe | None = None,
     ) -> None:
-        self._parameters, self._source = tuple(parameters), source
+        self._parameters = tuple(parameters)
 
         @functools.cache
         def derived() -> tuple[Derivation, Flow]:
             d = Derivation()
             return d, equations.derive(d, sympy.S(modulation(d)), queries, drift, decay)
 
-        def member(symbol: sympy.Symbol, observable: sympy.Expr, meaning: str) -> Result:
+        def member(name: str, symbol: sympy.Symbol, observable: sympy.Expr, meaning: str) -> Result:
             def derive(d: Derivation) -> sympy.Expr:
                 d.use(derived()[0])
                 text = r"Integrate from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
                 return d.step(text, symbol, observable)
 
-            method = Trajectory(lambda: derived()[1], lambda: found._derivation.conclusion, self._final_angle, watch)
-            arguments = [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)]
-            details = {"source": source, "status": "exact", "max_digits": max_digits, "doc": f"{meaning}. {doc}"}
-            found: Result = Result(derive, symbol, arguments, method=method, **details)  # type: ignore[arg-type]
-            expansion(found)(functools.partial(self._series, observable))
-            return found
+            def conclusion() -> sympy.Expr:
+                return internals(getattr(self, name)).derivation.conclusion
 
+            return Result(
+                derive,
+                symbol,
+                [_Regular(**vars(x)) for x in (_ALPHA, *parameters, start, _LENGTH)],
+                source=source,
+                status="exact",
+                max_digits=max_digits,
+                method=Trajectory(lambda: derived()[1], conclusion, self._final_angle, watch),
+                doc=f"{meaning}. {doc}",
+                series=functools.partial(self._series, observable),
+                recipe=(getattr, (self, name)),
+            )
+
+        super().__init__(doc, recipe=recipe)
         self._derived = derived
-        super().__init__(
-            doc,
-            epsilon=member(symbols.epsilon, theta / pi, "Generalization error"),
-            overlap=member(R, cos(theta), "Overlap with the teacher"),
-            length=member(length, length, "Length of the student, over sqrt(n)"),
-        )
+        self.epsilon = member("epsilon", symbols.epsilon, theta / pi, "Generalization error")
+        self.overlap = member("overlap", R, cos(theta), "Overlap with the teacher")
+        self.length = member("length", length, length, "Length of the student, over sqrt(n)")
+        if law:
+            derive = functools.partial(self._derive_constant, law.claim)
+            self.constant = Result(derive, sympy.Symbol("c"), law.ranges, source=source, status="exact", doc=law.doc)
 
     @property
     def equations(self) -> ByName:
         """The differential equations, as {"dtheta/dalpha": ..., "dlength/dalpha": ...}."""
         return ByName(self._derived()[0].equations)
 
-    def _with_law(self, claim: str, doc: str, *ranges: Argument) -> "Dynamics":
-        """Add `constant`, the factor of the power law at large alpha, which holds within `ranges`."""
-
-        def derive(d: Derivation) -> sympy.Expr:
-            earlier, flow = self._derived()
-            d.use(earlier)
-            d.equations.clear()
-            return asymptotics.power_law(d, flow, claim).subs(alpha, 1)
-
-        self.constant = Result(derive, sympy.Symbol("c"), ranges, source=self._source, status="exact", doc=doc)
-        return self
+    def _derive_constant(self, claim: str, d: Derivation) -> sympy.Expr:
+        earlier, flow = self._derived()
+        d.use(earlier)
+        d.equations.clear()
+        return asymptotics.power_law(d, flow, claim).subs(alpha, 1)
 
     def _law(self, given: Exact) -> sympy.Expr | None:
         """The leading term of epsilon at large alpha, if it is known for these parameters."""
         if "constant" not in vars(self):
             return None
-        for argument in self.constant._arguments:
+        for argument in internals(self.constant).arguments:
             if (value := given[argument.symbol]).is_number and not argument.low < value < argument.high:
                 return None
         return self.constant.derivation[-1].rhs.xreplace({p.symbol: given[p.symbol] for p in self._parameters})
@@ -159,12 +173,6 @@ class Rule(Dynamics):
             drift=parts["drift"],
             decay=parts["decay"],
             watch=Watch(*reading.acting(parts, queries).values()),
+            recipe=(functools.partial(type(self), queries=queries, drift=drift, decay=decay), (modulation,)),
         )
-        self._rename("rule")
-        self._recipe = functools.partial(type(self), queries=queries, drift=drift, decay=decay), (modulation,)
-        for name, member in self._members().items():
-            member._recipe = getattr, (self, name)
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        """The call is repeated, since generated code cannot be pickled."""
-        return self._recipe
+        rename(self, "rule")

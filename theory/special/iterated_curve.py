@@ -13,7 +13,7 @@ from ..core.arithmetic.protocol import Arithmetic
 from ..core.errors import PrecisionError
 from ..core.results.derivation import Derivation
 from ..core.results.methods import Exact, Formula
-from ..core.results.result import Result
+from ..core.results.result import Result, internals
 from ..core.symbolic.arguments import exact, shown
 from ..core.symbolic.functions import H, Numeric, in_plain_terms
 from ..core.symbolic.symbols import alpha, match_names
@@ -31,8 +31,9 @@ def as_expression(curve: Any) -> sympy.Expr:
     if isinstance(curve, Result):
         if curve.arguments != ("alpha",):
             raise ValueError(f"the curve must depend on alpha alone, but {curve.name} takes {curve.arguments}")
-        closed = type(curve._method) is Formula and not curve.equations and not curve.expr.has(sympy.Integral)
-        if not closed or curve._method.special_values or curve.derivation.requirements or curve.derivation.validity:
+        method = internals(curve).formula
+        solved = method is None or method.special_values or curve.equations or curve.expr.has(sympy.Integral)
+        if solved or curve.derivation.requirements or curve.derivation.validity:
             return _opaque(curve)
         curve = curve.expr
     elif callable(curve) and not isinstance(curve, sympy.Basic):
@@ -103,7 +104,7 @@ def _at_an_end(formula: sympy.Expr, load: sympy.Expr) -> sympy.Expr | None:
 
 
 def _opaque(function: Callable[..., Any]) -> sympy.Expr:
-    most_digits = function._max_digits if isinstance(function, Result) else 0
+    most_digits = internals(function).max_digits if isinstance(function, Result) else 0
 
     def checked(load: Any, **options: Any) -> Any:
         value = function(load, **options)

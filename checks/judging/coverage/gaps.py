@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from theory.core.results.catalogue import catalogue
-from theory.core.results.methods import Formula
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 from theory.core.results.spoiling import Lemma
 
 from ..caught import BOTH_WAYS, LARGER, Caught, of_values
@@ -47,9 +46,9 @@ def of_labels(claims: Iterable[Claim], record: Mapping[str, Caught]) -> list[str
 
 
 def is_zero(result: Result) -> bool:
-    return type(result._method) is Formula and bool(result.expr == 0)
+    return internals(result).formula is not None and bool(result.expr == 0)
 
 
 def _evaluates_its_formula(result: Result) -> bool:
-    method = result._method
-    return type(method) is Formula and not (method.stable_form or method.algorithm)
+    method = internals(result).formula
+    return method is not None and not (method.stable_form or method.algorithm)

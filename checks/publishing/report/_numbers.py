@@ -7,7 +7,7 @@ from typing import Any
 from theory import NoSolution, PrecisionError, ValidityWarning
 from theory.core.printing import latex
 from theory.core.results.catalogue import find
-from theory.core.results.result import Result
+from theory.core.results.result import Result, internals
 from theory.core.symbolic.arguments import Argument
 
 from ..sentences import code, number
@@ -27,9 +27,9 @@ def tabulated(name: str, digits: int) -> str:
     """The row of one result."""
     result = find(name)
     if not result.arguments:
-        value = _cell(result, {}, min(digits, _MOST_DIGITS, result._max_digits))
+        value = _cell(result, {}, min(digits, _MOST_DIGITS, internals(result).max_digits))
         return rf"{code(name)} & & \multicolumn{{3}}{{l}}{{{value}}}"
-    first, *others = result._arguments
+    first, *others = internals(result).arguments
     fixed = {x.name: _typical(x) if x.default is None else x.default for x in others}
     for varied in _samples(first):
         found = [_cell(result, {first.name: x, **fixed}, None) for x in varied]

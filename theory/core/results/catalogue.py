@@ -4,11 +4,12 @@ import difflib
 import fnmatch
 import importlib
 import pkgutil
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 from ..symbolic.arguments import shown
-from .result import Group, Result, rename, results_in
+from .result import Result, members, rename, results_in
 
 _PACKAGE = "theory"
 
@@ -16,12 +17,11 @@ _PACKAGE = "theory"
 def publish(namespace: dict[str, Any], *others: str) -> None:
     """End a subject's file with this. It names the results, and makes them and `others` its public names."""
     subject = namespace["__name__"].removeprefix(f"{_PACKAGE}.")
-    members = {name: x for name, x in namespace.items() if isinstance(x, Result | Group) and name[0] != "_"}
-    for name, member in members.items():
+    found = members(sys.modules[namespace["__name__"]])
+    for name, member in found.items():
         rename(member, f"{subject}.{name}")
-    namespace["__all__"] = public = [*members, *others]
+    namespace["__all__"] = public = [*found, *others]
     namespace["__dir__"] = lambda: public
-    namespace["_results"] = lambda: [found for member in members.values() for found in results_in(member)]
 
 
 def subjects() -> list[str]:
@@ -32,7 +32,7 @@ def subjects() -> list[str]:
 def catalogue(subject: str | None = None) -> dict[str, Result]:
     """Every built-in result by name, or those of one subject."""
     modules = (importlib.import_module(f"{_PACKAGE}.{name}") for name in ([subject] if subject else subjects()))
-    return {found.name: found for module in modules for found in module._results()}
+    return {found.name: found for module in modules for found in results_in(module)}
 
 
 def find(name: str) -> Result:

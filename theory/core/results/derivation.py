@@ -80,13 +80,6 @@ class Derivation:
         self.steps.append(step)
         return step.rhs
 
-    def _times(self, factor: Fraction) -> "Derivation":
-        """A copy that ends in a wrong conclusion."""
-        wrong = copy.copy(self)
-        wrong.conclusion = self.conclusion * factor
-        wrong.steps = [replace(x, rhs=wrong.conclusion) if x.rhs == self.conclusion else x for x in self.steps]
-        return wrong
-
     def solve(
         self,
         text: str,
@@ -156,6 +149,14 @@ class Derivation:
 
     def _repr_markdown_(self) -> str:
         return latex.markdown(self.steps)
+
+
+def spoiled(derivation: Derivation, factor: Fraction) -> Derivation:
+    """A copy that ends in a wrong conclusion."""
+    wrong, right = copy.copy(derivation), derivation.conclusion
+    wrong.conclusion = right * factor
+    wrong.steps = [replace(x, rhs=wrong.conclusion) if x.rhs == right else x for x in derivation]
+    return wrong
 
 
 def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:

@@ -52,14 +52,14 @@ class Formula(Method):
         self.algorithm: Callable[..., Any] | None = None
 
     @functools.cached_property
-    def _expr(self) -> sympy.Expr:
+    def expr(self) -> sympy.Expr:
         derivation = self._derivation()
         return derivation.solved(self.stable_form() if self.stable_form else derivation.conclusion)
 
     def floats(self, columns: Columns, size: int) -> np.ndarray:
         if self.algorithm:
             return super().floats(columns, size)
-        expr = self._expr
+        expr = self.expr
         for condition, _ in self._derivation().requirements:
             expr = sympy.Piecewise((expr, self._derivation().solved(condition)), (S.NaN, True), evaluate=False)
         return vouched(compiled(tuple(columns), expr)(Tracked(FLOATS), *map(as_ball, columns.values()))[0], size)
@@ -82,7 +82,7 @@ class Formula(Method):
         for condition, message in self._derivation().requirements:
             if not self._holds(condition, values):
                 raise NoSolution(message)
-        expr = _chosen_cases(self._expr, values)
+        expr = _chosen_cases(self.expr, values)
         finite = {symbol: value for symbol, value in values.items() if value.is_finite}
         infinite = {symbol: value for symbol, value in values.items() if value.is_infinite}
         if not expr.atoms(Root, sympy.Sum):

@@ -3,45 +3,56 @@
 import functools
 import math
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import sympy
 
 from ..errors import ValidityWarning
 from ..printing import latex
 from ..symbolic.arguments import Argument, exact
 from .calling import as_array, common_shape
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 MAX_LINES = 30
 _POINTS = 201
 
 
-def draw(result: Any, start: Any, stop: Any, ax: Any, options: dict[str, Any]) -> Any:
-    fixed = {name: options.pop(name) for name in result.arguments if name in options}
-    free = [argument for argument in result._arguments if argument.name not in fixed]
+def draw(
+    result: Callable[..., np.ndarray],
+    name: str,
+    symbol: sympy.Symbol,
+    arguments: Sequence[Argument],
+    start: object,
+    stop: object,
+    ax: "Axes | None",
+    options: dict[str, Any],
+) -> "Axes":
+    fixed = {a.name: options.pop(a.name) for a in arguments if a.name in options}
+    free = [argument for argument in arguments if argument.name not in fixed]
     if not free:
-        raise ValueError(f"{result.name} has no free argument to plot against")
-    lines = _lines([argument for argument in result._arguments if argument.name in fixed], fixed)
-    curves = [sampled(functools.partial(_along, result, free[0].name, x), free[0], start, stop) for _, x in lines]
+        raise ValueError(f"{name} has no free argument to plot against")
+
+    def along(values: dict[str, object], x: np.ndarray) -> np.ndarray:
+        return result(**values, **{free[0].name: x})
+
+    lines = _lines([argument for argument in arguments if argument.name in fixed], fixed)
+    curves = [sampled(functools.partial(along, x), free[0], start, stop) for _, x in lines]
     if ax is None:
         import matplotlib.pyplot as plt
 
         ax = plt.subplots()[1]
     for (setting, _), curve in zip(lines, curves, strict=True):
-        label = (
-            ", ".join(filter(None, [options.get("label"), setting])) if setting else options.get("label", result.name)
-        )
+        label = ", ".join(filter(None, [options.get("label"), setting])) if setting else options.get("label", name)
         ax.plot(*curve, **{**({"marker": "o"} if free[0].integer else {}), **options, "label": label})
     if lines[0][0]:
         ax.legend()
     ax.set_xlabel(latex.label(free[0].symbol))
-    ax.set_ylabel(latex.label(result._symbol))
+    ax.set_ylabel(latex.label(symbol))
     return ax
-
-
-def _along(result: Any, name: str, fixed: dict[str, Any], x: np.ndarray) -> Any:
-    return result(**fixed, **{name: x})
 
 
 def _lines(arguments: list[Argument], fixed: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:

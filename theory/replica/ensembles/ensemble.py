@@ -14,7 +14,7 @@ from ...core.errors import NoSolution, ValidityWarning
 from ...core.results.calling import bind
 from ...core.results.derivation import Derivation
 from ...core.results.methods import Columns, Exact, Method
-from ...core.results.result import Group, Result, _by_name, expansion
+from ...core.results.result import Group, Result
 from ...core.results.sources import Erratum
 from ...core.symbolic import symbols
 from ...core.symbolic.arguments import Argument, count, exact
@@ -35,28 +35,7 @@ _MEANINGS = {
 }
 
 
-class _Pickled:
-    """Pickles by name if it is built in, and else as the call that gave it."""
-
-    def __init__(
-        self, *args: Any, recipe: tuple[Callable[..., object], tuple[object, ...]] | None, **kwargs: Any
-    ) -> None:
-        super().__init__(*args, **kwargs)
-        self._call = recipe
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return _by_name(self) or self._call  # type: ignore[arg-type]
-
-
-class _Observable(_Pickled, Result):
-    __doc__ = Result.__doc__
-
-
-class _Event(_Pickled, Group):
-    """A transition or a spinodal."""
-
-
-class Ensemble(_Pickled, Group):
+class Ensemble(Group):
     """The students that one way of learning gives. `calculate(values)` derives it with those parameters set.
 
     `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
@@ -79,8 +58,8 @@ class Ensemble(_Pickled, Group):
         others: Mapping[str, Result] | None = None,
         **details: Any,
     ) -> None:
-        super().__init__(doc, recipe=recipe)
-        self._about, self._unlisted = about, tuple(unlisted)
+        super().__init__(doc, recipe=recipe, unlisted=unlisted)
+        self._about = about
         self._calculate = functools.lru_cache(256)(
             lambda values: calculate(dict(zip(parameters, values, strict=False)))
         )
@@ -89,7 +68,6 @@ class Ensemble(_Pickled, Group):
         self._load, self._errata, self._details = Argument(load, *LOAD_RANGE, also=(0, oo)), errata or {}, details
         for name in quantities:
             setattr(self, name, self._result(name, SYMBOLS[name], _MEANINGS[name], AtEquilibrium(self, name)))
-            expansion(getattr(self, name))(functools.partial(self._series, name))
         if "potential" in quantities:
             self.transition = self._point("transition", "at the first jump of the equilibrium")
             self.spinodal = self._point("spinodal", "where the poor branch ends")
@@ -120,7 +98,7 @@ class Ensemble(_Pickled, Group):
         kind, _, name = quantity.rpartition(".")
         arguments = self._parameters if kind else [self._load, *self._parameters]
         derive = functools.partial(self._derive, kind, name)
-        return _Observable(
+        return Result(
             derive,
             symbol,
             arguments,
@@ -128,6 +106,7 @@ class Ensemble(_Pickled, Group):
             errata=self._errata.get(quantity, ()),
             doc=f"{text}.\n\n{self.__doc__}",
             about=self._about(quantity),
+            series=None if kind else functools.partial(self._series, name),
             recipe=(operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)),
             **self._details,
         )
@@ -141,7 +120,7 @@ class Ensemble(_Pickled, Group):
                 f"{kind}.epsilon", symbols.epsilon, f"The error just before the {kind}", AtPoint(self, kind, "epsilon")
             ),
         }
-        return _Event(f"The {kind}, {where}.", recipe=(getattr, (self, kind)), **members)
+        return Group(f"The {kind}, {where}.", recipe=(getattr, (self, kind)), unlisted=(), **members)
 
     def _derive(self, kind: str, name: str, d: Derivation) -> sympy.Expr:
         calculation = self._calculate(())
