@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from theory.core.arithmetic.backends import _FLOAT_NAMES, FLOATS
-from theory.core.compiler.landmarks import landmarks
-from theory.core.compiler.program import compiled
+from theory.core.arithmetic.backends import has_doubles
+from theory.core.compiler.landmarks import landmarks_in_doubles
 from theory.core.symbolic.arguments import exact
 
 POINTS = 64
@@ -115,17 +114,11 @@ def marks(formula: sympy.Expr, name: str, point: Point) -> Iterator[tuple[float,
     # The search tries thousands of points, too many for a function that only mpmath has. Its argument stands in.
     along = along.replace(_is_slow, lambda call: sympy.Add(*call.args))
     for symbol in along.free_symbols:
-        for mark in landmarks(along, symbol):
-            parts = sympy.Tuple(*mark)
-            if not (parts.free_symbols or parts.has(sympy.I, sympy.zoo, sympy.nan)):
-                centre, width = (float(x) for x in compiled((), *mark)(FLOATS))
-                if abs(centre) < 1e290 and width < 1e290:
-                    yield centre, width
+        yield from (mark for mark in landmarks_in_doubles(along, symbol) if all(abs(x) < 1e290 for x in mark))
 
 
 def _is_slow(e: sympy.Basic) -> bool:
-    quick = isinstance(e, sympy.Piecewise) or hasattr(e, "_numeric") or type(e).__name__ in _FLOAT_NAMES
-    return isinstance(e, sympy.Function) and not quick
+    return isinstance(e, sympy.Function) and not (e.is_Piecewise or has_doubles(e.func))
 
 
 def _distinct(points: Sequence[Point]) -> list[Point]:

@@ -51,7 +51,9 @@ def spoil(monkeypatch, index, one_term=False):
 
 def numbers(calculation, branch):
     """The results at alpha = 1/2, by Newton's method from a branch of the sound model; NaN if the guard objects."""
-    states = BranchInDoubles(dataclasses.replace(branch, system=calculation.saddle().system(1), traced=(0, 0)), np.array([0.5]))
+    states = BranchInDoubles(
+        dataclasses.replace(branch, system=calculation.saddle().system(1), traced=(0, 0)), np.array([0.5])
+    )
     return np.array([states.vouched(name)[0] for name in calculation.formulas])
 
 

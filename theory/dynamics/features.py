@@ -5,15 +5,14 @@ from collections.abc import Iterator
 
 import sympy
 from sympy import S, sqrt
-from sympy.core.relational import Relational
 
 from ..core.compiler.landmarks import landmarks
 from ..core.symbolic.arguments import shown
 from ..core.symbolic.functions import H, Mark
+from ..core.symbolic.switches import SWITCHES, branches, gaps
 from ..core.symbolic.symbols import alpha, margin, theta
 from .variables import STATE, VARIABLES
 
-KINKS = (sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 # These vary only where their argument is of order one, and leave no trace of it further away.
 STEPS = (sympy.exp, sympy.sinh, sympy.cosh, sympy.tanh, sympy.sech, sympy.erf, sympy.erfc, H)
 POSITIVE_STEPS = (sympy.exp, sympy.cosh, sympy.sech, sympy.erfc, H)
@@ -34,7 +33,7 @@ def marks(modulation: sympy.Expr) -> sympy.Expr:
     return sympy.Mul(*(mark for mark in found if not landmarks(mark, margin) <= known))
 
 
-def pacemaker(*formulas: sympy.Expr) -> sympy.Expr:
+def feature_rate(*formulas: sympy.Expr) -> sympy.Expr:
     """A rate that forces short steps wherever these formulas may pass through a narrow feature in time.
 
     Unlike the feature itself, the logarithm of its argument shows from afar.
@@ -48,35 +47,15 @@ def pacemaker(*formulas: sympy.Expr) -> sympy.Expr:
     return sympy.Add(*(sympy.asinh(u) ** 2 for u in moving))
 
 
-def crossings(formula: sympy.Expr) -> Iterator[tuple[sympy.Basic, sympy.Expr]]:
-    """Each switch, with each expression at whose zero it may act."""
-    for part, u, width in _arguments(formula):
-        yield from ((part, branch) for branch in branches(u) if width == 0)
-
-
 def _arguments(formula: sympy.Expr) -> Iterator[tuple[sympy.Basic, sympy.Expr, sympy.Expr]]:
     """Triples (part, u, w): the part changes as u crosses the range from -w to w."""
-    for part in sympy.ordered(formula.atoms(Relational, *KINKS, *STEPS, sympy.Pow)):
-        if isinstance(part, Relational | sympy.Max | sympy.Min):
-            yield from ((part, a - b, S.Zero) for a, b in itertools.combinations(part.args, 2))
-        elif not part.is_Pow:
-            yield part, part.args[0], S.One if isinstance(part, STEPS) else S.Zero
+    for part in sympy.ordered(formula.atoms(*SWITCHES, *STEPS, sympy.Pow)):
+        if isinstance(part, SWITCHES):
+            yield from ((part, u, S.Zero) for u in gaps(part))
+        elif isinstance(part, STEPS):
+            yield part, part.args[0], S.One
         elif part.exp.has(*VARIABLES):
             yield part, part.exp * sympy.log(part.base), S.One
-
-
-def branches(u: sympy.Expr) -> set[sympy.Expr]:
-    """The smooth expressions that u may equal, whichever way its switches go."""
-    switch = next(sympy.ordered(u.atoms(sympy.Piecewise, *KINKS)), None)
-    if switch is None:
-        return {u}
-    if isinstance(switch, sympy.Piecewise):
-        ways = [case.expr for case in switch.args]
-    elif isinstance(switch, sympy.Abs):
-        ways = [switch.args[0], -switch.args[0]]
-    else:
-        ways = {sympy.sign: [S.One, -S.One], sympy.Heaviside: [S.One, S.Zero]}.get(switch.func, switch.args)
-    return set().union(*(branches(u.xreplace({switch: way})) for way in ways))
 
 
 def located(u: sympy.Expr, width: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]] | None:

@@ -8,6 +8,7 @@ from sympy import cos, oo, sin
 from sympy.logic.boolalg import BooleanFunction
 
 from ..core.symbolic.arguments import Argument, exact, shown
+from ..core.symbolic.switches import KINKS, SWITCHES, branches, gaps
 from ..core.symbolic.symbols import R, margin, match_names, theta
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, VARIABLES
@@ -18,7 +19,7 @@ _UNDEFINED = (sympy.I, sympy.nan, sympy.zoo, oo, -oo)
 _FUNCTIONS = (
     *features.STEPS,
     *(sympy.log, sin, cos, sympy.tan, sympy.cot, sympy.asin, sympy.acos, sympy.atan, sympy.asinh, sympy.atanh),
-    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min, sympy.Piecewise),
+    *(*KINKS, sympy.Piecewise),
 )
 
 
@@ -78,7 +79,8 @@ def _in_our_symbols(name: str, value: sympy.Expr) -> sympy.Expr:
 
 def _check_switches(name: str, value: sympy.Expr) -> None:
     """A switch may move along the margin. One that flips for all margins at once makes the equations jump."""
-    for switch, u in features.crossings(value):
+    switches = sympy.ordered(value.atoms(*SWITCHES))
+    for switch, u in ((x, u) for x in switches for gap in gaps(x) for u in branches(gap)):
         if not u.has(*VARIABLES):
             continue
         if features.located(u, sympy.S.Zero) is None:

@@ -45,7 +45,7 @@ _AT_START = {theta: sympy.acos(START_OVERLAP), length: START_LENGTH}
 class Trajectory(Method):
     """Evaluates `observable`, a function of theta and the length, along the solution of a flow.
 
-    A user's rule has a `watch`. Its pace, unless zero, is the rate of a third variable, which only shortens the steps.
+    A user's rule has a `watch`. Its feature rate, unless zero, drives a third variable that shortens the steps.
     """
 
     def __init__(
@@ -55,16 +55,11 @@ class Trajectory(Method):
         final_angle: Callable[[Exact], Any],
         watch: Watch | None,
     ) -> None:
-        self._flow, self._conclusion, self._final_angle, self._watch = flow, observable, final_angle, watch
-        self._pace = watch.pace if watch else 0
-
-    @property
-    def _observable(self) -> sympy.Expr:
-        return self._conclusion()
+        self._flow, self._observable, self._final_angle, self._watch = flow, observable, final_angle, watch
 
     @functools.cached_property
     def _read(self) -> Program:
-        return compiled((_y, _z), self._observable.xreplace(_COORDINATES))
+        return compiled((_y, _z), self._observable().xreplace(_COORDINATES))
 
     @functools.cached_property
     def _rates(self) -> list[sympy.Expr]:
@@ -77,7 +72,8 @@ class Trajectory(Method):
                 yield from (term / name * factor * x for x in sympy.Add.make_args(flow.averages.get(name, name)))
 
         rates = [sympy.Add(*term_by_term(*x)) for x in ((flow.angle, -1 / sin(theta)), (flow.length, 1 / length))]
-        rates += [self._pace / (1 + alpha)] if self._pace != 0 else []
+        if self._watch and self._watch.feature_rate != 0:
+            rates.append(self._watch.feature_rate / (1 + alpha))
         return [rate.xreplace(_COORDINATES) for rate in rates]
 
     def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Arithmetic, row: Sequence[Any]) -> list[Any]:
@@ -106,11 +102,11 @@ class Trajectory(Method):
 
     def digits(self, values: Exact, digits: int) -> Any:
         if values[alpha] == 0:
-            return self._observable.subs(_AT_START).subs(values)
+            return self._observable().subs(_AT_START).subs(values)
         if values[alpha] == sympy.oo:
-            if self._observable.has(length) or (angle := self._final_angle(values)) is None:
+            if self._observable().has(length) or (angle := self._final_angle(values)) is None:
                 raise PrecisionError("its limit is not known; ask for a large alpha, up to 1e30")
-            return self._observable.subs(theta, angle)
+            return self._observable().subs(theta, angle)
         if digits > QUADRATURE_DIGITS and self._needs_quadrature:
             raise ValueError(f"digits={digits}: a rule that needs quadrature gives at most {QUADRATURE_DIGITS}")
         symbols = tuple(symbol for symbol in values if symbol != alpha)
@@ -131,7 +127,7 @@ class Trajectory(Method):
             vouch(time, end)
             return self._read(arithmetic, *end[:2])[0]
 
-        if self._observable == cos(theta) and self._stays_across(values):
+        if self._observable() == cos(theta) and self._stays_across(values):
             # No precision can confirm a zero. But the solution must exist.
             Trajectory(self._flow, lambda: theta, self._final_angle, self._watch).digits(values, 1)
             return sympy.S.Zero

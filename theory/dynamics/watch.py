@@ -9,15 +9,16 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic.backends import FLOATS, digits_arithmetic
+from ..core.arithmetic.backends import digits_arithmetic
 from ..core.compiler import search
-from ..core.compiler.landmarks import MODERATE, coefficients, has_only_landmarks
+from ..core.compiler.landmarks import landmarks_suffice
 from ..core.compiler.program import compiled
 from ..core.errors import PrecisionError
 from ..core.solvers.ode import Hazards
 from ..core.symbolic.arguments import shown
 from ..core.symbolic.average import searched
 from ..core.symbolic.functions import Mark
+from ..core.symbolic.switches import KINKS, SWITCHES, branches
 from ..core.symbolic.symbols import alpha, margin, theta
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, length
@@ -36,7 +37,7 @@ class Watch:
 
     def __init__(self, *formulas: sympy.Expr) -> None:
         self._formulas = formulas
-        self.pace = features.pacemaker(*formulas)
+        self.feature_rate = features.feature_rate(*formulas)
         self.has_schedule = any(formula.has(alpha) for formula in formulas)
 
     def marks(self, values: Values) -> sympy.Expr:
@@ -91,10 +92,8 @@ class Watch:
     ) -> list[float] | None:
         """The averages at one state, from a search of the whole line; None if their landmarks are all that there is."""
         modulation, averages = self._formulas[0].xreplace(coordinates), [x.xreplace(coordinates) for x in averages]
-        if has_only_landmarks(modulation, margin):
-            sizes = compiled(symbols, *coefficients(modulation, margin))(FLOATS, *FLOATS.array(point))
-            if all(abs(size) < MODERATE for size in sizes):
-                return None
+        if landmarks_suffice(modulation, margin, dict(zip(symbols, point, strict=True))):
+            return None
         arithmetic = digits_arithmetic(18)
         program = compiled(symbols, *(searched(x.replace(Mark, lambda *_: S.One)) for x in averages))
         try:
@@ -114,7 +113,7 @@ def _unknown_parts(expr: sympy.Basic) -> Iterator[sympy.Expr]:
         return
     low_power = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= 12
     if isinstance(expr, sympy.Function) or (expr.is_Pow and not low_power):
-        known = isinstance(expr, (*features.STEPS, *features.KINKS, sympy.Piecewise, sympy.sin, sympy.cos))
+        known = isinstance(expr, (*features.STEPS, *KINKS, sympy.Piecewise, sympy.sin, sympy.cos))
         if not (known or ((expr.is_Pow or expr.func is sympy.log) and _is_one_step(expr.args[0]))):
             yield expr
             return
@@ -158,8 +157,8 @@ def _stand_ins(formula: sympy.Expr) -> Iterator[sympy.Expr]:
     if not formula.has(margin):
         yield formula
         return
-    for branch in features.branches(formula):
-        # The pacemaker minds the steps in the margin. Unlike numbers stand for them, lest they cancel.
+    for branch in branches(formula):
+        # The feature rate minds the steps in the margin. Unlike numbers stand for them, lest they cancel.
         steps = (step for step in sympy.ordered(branch.atoms(*features.STEPS)) if step.has(margin))
         smooth = branch.xreplace({step: sympy.Rational(41, 97 + 6 * i) for i, step in enumerate(steps)})
         lines = [x for part in _unknown_parts(smooth) for x in _lines(part)[1:]] or [margin]
@@ -170,9 +169,9 @@ def _stand_ins(formula: sympy.Expr) -> Iterator[sympy.Expr]:
 
 def _margin_free_parts(expr: sympy.Basic) -> Iterator[sympy.Expr]:
     """Those inside steps and conditions, such as a threshold that leaps for a moment."""
-    for part in expr.atoms(*features.STEPS, *features.KINKS, sympy.Rel):
+    for part in expr.atoms(*features.STEPS, *SWITCHES):
         for arg in part.args if part.has(margin) else ():
-            for branch in features.branches(arg):
+            for branch in branches(arg):
                 yield from (branch.subs(margin, value) for value in _SOME_MARGINS)
 
 

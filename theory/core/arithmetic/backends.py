@@ -218,6 +218,11 @@ def _from_numpy(convert: Callable[[object], Mpf], x: object) -> Mpf:
 FLOATS = Floats()
 
 
+def has_doubles(func: sympy.FunctionClass) -> bool:
+    """Whether this SymPy function runs on doubles without mpmath."""
+    return hasattr(func, "_numeric") or func.__name__ in _FLOAT_NAMES
+
+
 def is_native(func: sympy.FunctionClass) -> bool:
     """Whether generated code has this SymPy function, and its slope, without SymPy's help."""
     return hasattr(func, "_numeric") or func.__name__ in (*_FLOAT_NAMES, *_MPMATH_NAMES, "binomial", "beta")

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import BooleanTrue
 
 from ..arithmetic.backends import FLOATS, Digits
 from ..arithmetic.ball import Ball, Tracked, flattened, rearranged, value_of
@@ -16,19 +18,19 @@ from ..solvers.gaussian_average import averages_on, gaussian_averages
 from ..solvers.roots import only_root
 from ..solvers.tanh_sinh import integral
 from ..symbolic.average import Average, Searched
+from ..symbolic.root import Root
 from . import search
-from .landmarks import MODERATE, coefficients, has_only_landmarks, landmarks
-from .program import BINDERS, Program
+from .landmarks import landmarks, landmarks_suffice
+from .program import BINDERS, Program, construct
 
 MAX_TERMS = 10**6
 _BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
 _landmarks = functools.lru_cache(maxsize=4096)(landmarks)
 
 
-def average(program: Program, expr: Average) -> int:
+@construct.register
+def _average(expr: Average, program: Program) -> int:
     """Averages with the same landmarks are taken together, on the same nodes."""
-    if isinstance(expr, Searched):
-        return _searched(program, expr)
     t, marks = expr.args[1], _landmarks(*expr.args)
 
     def joins(other: Average) -> bool:
@@ -68,14 +70,14 @@ def average(program: Program, expr: Average) -> int:
     return program.slots[expr]
 
 
-def _searched(program: Program, expr: Searched) -> int:
+@construct.register
+def _searched(expr: Searched, program: Program) -> int:
     """The panels of each set of parameters come from a search of the whole line."""
     integrand, t = expr.args
     symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
     body, unsearched = Program([*symbols, t], [integrand], inner=True), integrand.replace(Searched, Average)
     # A search for each of many rows is slow, and finds nothing new in an integrand that has only landmarks.
-    quick = Program(symbols, [Average(integrand, t)]) if symbols and has_only_landmarks(integrand, t) else None
-    sizes = Program(symbols, coefficients(integrand, t) if quick else [])
+    quick = functools.cache(lambda: Program(symbols, [Average(integrand, t)]))
 
     def panels(plain: Arithmetic, row: Sequence[Any]) -> list[tuple[Any, Any]]:
         if not all(map(plain.finite, row)):
@@ -87,17 +89,16 @@ def _searched(program: Program, expr: Searched) -> int:
 
     def run(arithmetic: Arithmetic, *args: Any) -> Any:
         shape, values = flattened(arithmetic, args)
-        if quick and all(
-            np.all(abs(x) < MODERATE) for x in sizes(FLOATS, *(FLOATS.array(value_of(x)) for x in values))
-        ):
-            return quick(arithmetic, *args)[0]
+        if symbols and landmarks_suffice(integrand, t, dict(zip(symbols, map(value_of, values), strict=True))):
+            return quick()(arithmetic, *args)[0]
         rows = [panels(arithmetic.plain, [value_of(x)[i] for x in values]) for i in range(int(np.prod(shape)))]
         return _joined(averages_on(_on_rows(body, values, column=True), rows, arithmetic), shape)
 
     return program.step(run, map(program.slot, symbols))
 
 
-def _integral(program: Program, expr: sympy.Integral) -> int:
+@construct.register
+def _integral(expr: sympy.Integral, program: Program) -> int:
     *inner_limits, (x, low, high) = expr.limits
     integrand = sympy.Integral(expr.function, *inner_limits) if inner_limits else expr.function
     if low is -sympy.oo:
@@ -116,7 +117,8 @@ def _integral(program: Program, expr: sympy.Integral) -> int:
     return program.step(run, map(program.slot, [low, high, *parameters]))
 
 
-def _sum(program: Program, expr: sympy.Sum) -> int:
+@construct.register
+def _sum(expr: sympy.Sum, program: Program) -> int:
     *inner_limits, (k, low, high) = expr.limits
     term = sympy.Sum(expr.function, *inner_limits) if inner_limits else expr.function
     parameters = _parameters([term], k)
@@ -142,7 +144,8 @@ def _sum(program: Program, expr: sympy.Sum) -> int:
     return program.step(run, map(program.slot, [low, high, *parameters]))
 
 
-def _root(program: Program, expr: sympy.Expr) -> int:
+@construct.register
+def _root(expr: Root, program: Program) -> int:
     residual, unknown, low, high = expr.args
     parameters = _parameters([residual], unknown)
     body = Program([*parameters, unknown], [residual])
@@ -155,7 +158,8 @@ def _root(program: Program, expr: sympy.Expr) -> int:
     return program.step(run, map(program.slot, [low, high, *parameters]))
 
 
-def _piecewise(program: Program, expr: sympy.Piecewise) -> int:
+@construct.register
+def _piecewise(expr: sympy.Piecewise, program: Program) -> int:
     """Each case runs only where it applies, since it may be meaningless elsewhere."""
     parts = (e for e in sympy.preorder_traversal(expr) if isinstance(e, sympy.Expr))  # a condition is no number
     known = [e for e in parts if e in program.slots and not e.is_Atom]
@@ -166,11 +170,7 @@ def _piecewise(program: Program, expr: sympy.Piecewise) -> int:
         plain, conditions = arithmetic.plain, args[: len(cases)]
         shape, values = flattened(arithmetic, args[len(cases) :])
         value = np.full(int(np.prod(shape)), plain.number(sympy.nan), dtype=plain.dtype)
-        error, waiting, doubt = (
-            value.copy(),
-            np.ones(len(value), dtype=bool),
-            np.zeros(len(value), dtype=bool),
-        )
+        error, waiting, doubt = value.copy(), np.ones(len(value), dtype=bool), np.zeros(len(value), dtype=bool)
         for case, verdicts in zip(cases, conditions, strict=True):
             holds, unsure = (np.broadcast_to(x, shape).reshape(-1) for x in verdicts)
             doubt |= waiting & unsure
@@ -185,7 +185,8 @@ def _piecewise(program: Program, expr: sympy.Piecewise) -> int:
     return program.step(run, map(program.slot, [*(case.cond for case in expr.args), *inputs]))
 
 
-def condition(program: Program, expr: sympy.Basic) -> int:
+@construct.register
+def _condition(expr: Relational | sympy.And | sympy.Or | sympy.Not | BooleanTrue, program: Program) -> int:
     """A condition evaluates to where it holds, and where rounding leaves that in doubt."""
     if expr is sympy.true:
         return program.step(lambda _: (np.True_, np.False_), ())
@@ -208,14 +209,6 @@ def condition(program: Program, expr: sympy.Basic) -> int:
         return np.asarray(relation(value_of(left), value_of(right))), unsure
 
     return program.step(compare, map(program.slot, expr.args))
-
-
-COMPILERS: dict[str, Callable[[Program, Any], int]] = {
-    "Integral": _integral,
-    "Sum": _sum,
-    "Root": _root,
-    "Piecewise": _piecewise,
-}
 
 
 def _parameters(bodies: Sequence[sympy.Expr], variable: sympy.Symbol) -> list[sympy.Expr]:

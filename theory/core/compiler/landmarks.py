@@ -4,22 +4,25 @@ Quadrature cannot find a step of width 1e-6 by itself. But a step is a function 
 through zero, and the formula says where that happens and how fast.
 """
 
+import functools
+from collections.abc import Mapping
+
 import numpy as np
 import sympy
 from sympy import S, sqrt
 from sympy.core.relational import Relational
 
 from ..arithmetic.backends import FLOATS
-from ..arithmetic.ball import Tracked
+from ..arithmetic.ball import Ball, Tracked
 from ..symbolic.average import Average
 from ..symbolic.functions import H, LogSumExp, Numeric, Sigmoid, features_of
 from ..symbolic.root import Root
+from ..symbolic.switches import KINKS, SWITCHES, gaps
 from .program import BINDERS, compiled
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
-_KINKED = (sympy.Abs, sympy.sign, sympy.Heaviside)
 _STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
-MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
+_MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
 _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
 
@@ -32,30 +35,47 @@ def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
     return frozenset(found)
 
 
-def has_only_landmarks(expr: sympy.Basic, t: sympy.Symbol) -> bool:
-    """Whether it is a low polynomial in steps and kinks of linear arguments. Its coefficients must be moderate."""
+def landmarks_in_doubles(expr: sympy.Expr, t: sympy.Symbol) -> list[tuple[float, float]]:
+    """Those that are real numbers, of a formula with no other symbol."""
+    marks = (sympy.Tuple(*mark) for mark in landmarks(expr, t))
+    real = (mark for mark in marks if not (mark.free_symbols or mark.has(sympy.I, sympy.zoo, sympy.nan)))
+    return [(float(centre), float(width)) for centre, width in (compiled((), *mark)(FLOATS) for mark in real)]
+
+
+def landmarks_suffice(expr: sympy.Expr, t: sympy.Symbol, given: Mapping[sympy.Symbol, object]) -> bool:
+    """Whether a search would find nothing more at these values of its other symbols, which may be arrays."""
+    if not _has_only_landmarks(expr, t):
+        return False
+    sizes = compiled(tuple(given), *_coefficients(expr, t))(FLOATS, *map(FLOATS.array, given.values()))
+    return all(np.all(abs(size) < _MODERATE) for size in sizes)
+
+
+@functools.lru_cache(maxsize=1024)
+def _has_only_landmarks(expr: sympy.Basic, t: sympy.Symbol) -> bool:
+    """Whether it is a low polynomial in steps and kinks of linear arguments."""
 
     def is_linear(u: sympy.Expr) -> bool:
-        return bool(u.is_polynomial(t) and not u.diff(t).has(t) and has_only_landmarks(u, t))
+        return bool(u.is_polynomial(t) and not u.diff(t).has(t) and _has_only_landmarks(u, t))
 
     if t not in expr.free_symbols or expr == t:
         return True
     if isinstance(expr, Relational | sympy.Max | sympy.Min) or (isinstance(expr, LogSumExp) and len(expr.args) == 2):
         return all(map(is_linear, expr.args))
-    if isinstance(expr, (*_KINKED, *_STEPS)):
+    if isinstance(expr, (*KINKS, *_STEPS)):
         return is_linear(expr.args[0])
     if isinstance(expr, sympy.log):
         return isinstance(expr.args[0], sympy.cosh | H) and is_linear(expr.args[0].args[0])
     low_power = expr.is_Pow and expr.exp.is_Integer and 0 < expr.exp <= 8
     joins = isinstance(expr, sympy.Add | sympy.Mul | sympy.Piecewise | sympy.Tuple | sympy.And | sympy.Or)
-    return bool(joins or low_power) and all(has_only_landmarks(arg, t) for arg in expr.args)
+    return bool(joins or low_power) and all(_has_only_landmarks(arg, t) for arg in expr.args)
 
 
-def coefficients(expr: sympy.Basic, t: sympy.Symbol) -> list[sympy.Expr]:
+@functools.lru_cache(maxsize=1024)
+def _coefficients(expr: sympy.Basic, t: sympy.Symbol) -> list[sympy.Expr]:
     """Its largest parts that do not depend on t."""
     if isinstance(expr, sympy.Expr) and t not in expr.free_symbols:
         return [expr]
-    return [part for arg in expr.args for part in coefficients(arg, t)]
+    return [part for arg in expr.args for part in _coefficients(arg, t)]
 
 
 def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[Landmark]]) -> set[Landmark]:
@@ -77,12 +97,8 @@ def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[L
 def _own_arguments(expr: sympy.Basic) -> list[Landmark]:
     if isinstance(expr, Numeric):
         return features_of(expr)
-    if isinstance(expr, Relational):
-        return [(expr.lhs - expr.rhs, S.Zero)]
-    if isinstance(expr, sympy.Max | sympy.Min):
-        return [(a - b, S.Zero) for i, a in enumerate(expr.args) for b in expr.args[:i]]
-    if isinstance(expr, _KINKED):
-        return [(expr.args[0], S.Zero)]
+    if isinstance(expr, SWITCHES):
+        return [(u, S.Zero) for u in gaps(expr)]
     if isinstance(expr, sympy.exp):
         return _bumps(expr.exp)
     if isinstance(expr, sympy.log) or (expr.is_Pow and not (expr.exp.is_Integer and expr.exp > 0)):
@@ -138,17 +154,27 @@ def _searched(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmar
     if slope.has(sympy.Derivative):
         return None
     right = np.union1d(np.geomspace(1e-12, 0.01, 100), np.linspace(0, _REACH, 200 * _REACH + 1))
-    grid, tracked, found = np.union1d(-right, right), Tracked(FLOATS), []
+    grid, found = np.union1d(-right, right), []
+    # A feature wider than the Gaussian itself needs no landmark.
+    steep = abs(values_on(slope, t, grid).value) > float(width)
     for level in {width, -width}:
-        with np.errstate(all="ignore"):
-            values, slopes = compiled((t,), u - level, slope)(tracked, tracked.rounded(grid))
-            signs, steep = values.sign(), np.broadcast_to(abs(slopes.value) > float(width), grid.shape)
-        sure = np.nonzero(signs)[0]
-        # A feature wider than the Gaussian itself needs no landmark.
-        crossings = [(i, j) for i, j in np.c_[sure[:-1], sure[1:]][np.diff(signs[sure]) != 0] if steep[i] or steep[j]]
+        crossings = [ends for ends in sign_changes(u - level, t, grid)[0] if steep[ends].any()]
         if len(crossings) > _MAX_CROSSINGS:
             return None
         for ends in crossings:
-            centre = Root(u - level, t, *(sympy.Rational(grid[end]) for end in ends))
+            centre = Root(u - level, t, *map(sympy.Rational, grid[ends]))
             found.append((centre, width / sqrt(slope.subs(t, centre) ** 2)))
     return found
+
+
+def sign_changes(u: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of places in the grid between which the certain sign of u changes; and its signs, 0 if in doubt."""
+    signs = values_on(u, x, grid).sign()
+    sure = np.nonzero(signs)[0]
+    return np.c_[sure[:-1], sure[1:]][np.diff(signs[sure]) != 0], signs
+
+
+@np.errstate(all="ignore")
+def values_on(expr: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> Ball:
+    tracked = Tracked(FLOATS)
+    return compiled((x,), expr)(tracked, tracked.rounded(grid))[0].map(lambda a: np.broadcast_to(a, grid.shape))

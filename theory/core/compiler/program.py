@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
-from sympy.core.relational import Relational
 
 from ..arithmetic.backends import is_native
 from ..arithmetic.ball import Ball
 from ..arithmetic.protocol import Arithmetic, Array
-from ..symbolic.average import Average, Binder
+from ..symbolic.average import Binder
 from ..symbolic.constant import Constant
 from ..symbolic.functions import H, LogH, LogSumExp, gradient_of
+from ..symbolic.switches import by_floor
 
 Operation = Callable[..., Any]  # (arithmetic, *operands) -> value
 BINDERS = (Binder, sympy.Integral, sympy.Sum)
@@ -59,8 +59,6 @@ class Program:
         return self._size - 1
 
     def _compile(self, expr: sympy.Basic) -> int:
-        from . import constructs
-
         if isinstance(expr, Constant):
             return self.slot(expr.definition)
         if expr.is_Number or expr.is_NumberSymbol:
@@ -68,30 +66,7 @@ class Program:
         if expr.is_Add or expr.is_Mul:
             combine = operator.add if expr.is_Add else operator.mul
             return self.step(lambda _, *terms: _smallest_first(combine, terms), map(self.slot, expr.args))
-        if expr.is_Pow:
-            return self._power(*expr.args)
-        if isinstance(expr, Average):
-            return constructs.average(self, expr)
-        if isinstance(expr, (*BINDERS, sympy.Piecewise)):
-            return constructs.COMPILERS[type(expr).__name__](self, expr)
-        if isinstance(expr, Relational | sympy.And | sympy.Or | sympy.Not) or expr is sympy.true:
-            return constructs.condition(self, expr)
-        if isinstance(expr, sympy.log) and isinstance(expr.args[0], H):
-            return self.slot(LogH(*expr.args[0].args))
-        if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
-            x = expr.args[0].args[0]
-            return self.slot(LogSumExp(x, -x) - sympy.log(2))
-        if isinstance(expr, sympy.Mod | sympy.frac):
-            x, period = (*expr.args, sympy.S.One)[:2]
-            return self.slot(x - period * sympy.floor(x / period))
-        if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
-            return self.step(lambda arithmetic: arithmetic.number(expr), ())
-        if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
-            func, slopes = expr.func, gradient_of(expr.func) or functools.partial(_derived_slopes, expr.func)
-            return self.step(
-                lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), map(self.slot, expr.args)
-            )
-        raise ValueError(f"{expr} has no numerical value")
+        return self._power(*expr.args) if expr.is_Pow else construct(expr, self)
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> int:
         if exponent.is_Rational and exponent < 0:
@@ -104,6 +79,26 @@ class Program:
             return self.step(lambda arithmetic, x: arithmetic.function("sqrt")(x), [self.slot(base)])
         operands = self.slot(base), self.slot(exponent)
         return self.step(lambda arithmetic, x, y: arithmetic.function("power")(x, y), operands)
+
+
+@functools.singledispatch
+def construct(expr: sympy.Basic, program: Program) -> int:
+    """Add the steps for a function. `constructs` registers the parts that hold a formula of their own."""
+    if isinstance(expr, sympy.log) and isinstance(expr.args[0], H):
+        return program.slot(LogH(*expr.args[0].args))
+    if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
+        x = expr.args[0].args[0]
+        return program.slot(LogSumExp(x, -x) - sympy.log(2))
+    if isinstance(expr, sympy.Mod | sympy.frac):
+        return program.slot(by_floor(expr))
+    if not is_native(expr.func) and expr.is_comparable:  # such as zeta(3), which SymPy evaluates
+        return program.step(lambda arithmetic: arithmetic.number(expr), ())
+    if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
+        func, slopes = expr.func, gradient_of(expr.func) or functools.partial(_derived_slopes, expr.func)
+        return program.step(
+            lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), map(program.slot, expr.args)
+        )
+    raise ValueError(f"{expr} has no numerical value")
 
 
 def _derived_slopes(func: sympy.FunctionClass, plain: Arithmetic, value: Array, *args: Array) -> list[Array]:

@@ -9,15 +9,7 @@ import sympy
 
 from ..symbolic.arguments import Argument
 from ..symbolic.average import searched
-from ..symbolic.printers import Printer, imported, printed
 from .result import Result
-
-
-def code(expr: sympy.Expr, printer: Printer, function: str) -> str:
-    """A call of `function` below. The expression travels in the source, since nothing else reaches it."""
-    symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
-    arguments = [repr(pickle.dumps((expr, symbols))), *(printed(printer, symbol) for symbol in symbols)]
-    return f"{imported(printer, f'{__name__}.{function}')}({', '.join(arguments)})"
 
 
 @functools.lru_cache(maxsize=256)

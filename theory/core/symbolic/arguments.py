@@ -59,7 +59,7 @@ def _read(value: Any) -> sympy.Expr:
     if isinstance(value, str | Decimal):
         return _parse(str(value))
     if isinstance(value, sympy.Float):
-        return _shortest(value._mpf_, value._prec)
+        return _shortest(value._mpf_, value._prec)  # noqa: SLF001 - SymPy has no public way to it
     if isinstance(value, sympy.Expr):
         if not (value.is_number and value.is_extended_real):
             raise ValueError("not a real number")

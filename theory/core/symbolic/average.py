@@ -1,13 +1,20 @@
-"""The Gaussian average, and the identities that give it in closed form."""
+"""The Gaussian average, the identities that give it in closed form, and its series in a parameter."""
 
+import math
 from typing import Any
 
 import sympy
 from sympy import I, S, exp, sqrt
 
+from . import hook
+from .arguments import shown
 from .convergence import exists
 from .functions import H, Numeric, Sigmoid, phi
 from .printers import Printer, printed
+from .switches import STAIRS, SWITCHES
+
+_UNDEFINED = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.AccumBounds)
+_MAX_LEADING_ORDER = 12
 
 
 class Binder(sympy.Expr):
@@ -37,27 +44,21 @@ class Binder(sympy.Expr):
     def _eval_subs(self, old: sympy.Expr, new: sympy.Expr) -> sympy.Expr | None:
         body, variable, *others = self.args
         if variable in old.free_symbols:
-            return self.func(body, variable, *(other._subs(old, new) for other in others))
+            return self.func(body, variable, *(other.subs(old, new) for other in others))
         namesake = not variable.is_Dummy and any(symbol.name == variable.name for symbol in new.free_symbols)
         if (namesake or variable in new.free_symbols) and body.has(old):  # rename, lest the variable be captured
             fresh = sympy.Dummy(variable.name, **variable.assumptions0)
-            return self.func(body.subs(variable, fresh), fresh, *others)._subs(old, new)
+            return self.func(body.subs(variable, fresh), fresh, *others).subs(old, new)
         return None
 
     def _eval_evalf(self, prec: int) -> sympy.Float | None:
-        from ..compiler.values import evalf
-
-        return evalf(self, prec)
+        return hook.compiler.evalf(self, prec)
 
     def _pythoncode(self, printer: Printer) -> str:
-        from ..results.lambdified import code
-
-        return code(self, printer, "_quenched_floats")
+        return hook.generated_call(self, printer, "_quenched_floats")
 
     def _mpmathcode(self, printer: Printer) -> str:
-        from ..results.lambdified import code
-
-        return code(self, printer, "_quenched_mpmath")
+        return hook.generated_call(self, printer, "_quenched_mpmath")
 
     _numpycode = _lambdacode = _pythoncode
 
@@ -92,7 +93,7 @@ class Average(Binder):
         if symbol == variable:
             return S.Zero
         moving = (piece.cond for e in integrand.atoms(sympy.Piecewise) for piece in e.args)
-        if any({symbol, variable} <= part.free_symbols for part in (*moving, *hidden_jumps(integrand, variable))):
+        if any({symbol, variable} <= part.free_symbols for part in (*moving, *_hidden_jumps(integrand, variable))):
             raise ValueError(f"a breakpoint moves with {symbol}: differentiate the Gaussian kernel instead")
         return average(integrand.diff(symbol), variable)
 
@@ -107,14 +108,13 @@ class Average(Binder):
         return sympy.Add(*(factor * _closed_form(part, variable) for factor, part in parts))
 
     def _eval_nseries(self, x: sympy.Symbol, n: int, logx: Any, cdir: int = 0) -> sympy.Expr:
-        from .average_series import expanded
-
-        return expanded(self, x, n)
+        return _expanded(self, x, n)
 
     def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
-        from .average_series import leading_term
-
-        return leading_term(self, x)
+        for order in range(1, _MAX_LEADING_ORDER):
+            if (found := _expanded(self, x, order).removeO()) != 0:
+                return found.as_leading_term(x)
+        raise ValueError(f"no leading term of {shown(self)} is known")
 
     def _eval_rewrite_as_Integral(self, integrand: sympy.Expr, variable: sympy.Symbol, **hints: Any) -> sympy.Expr:
         return sympy.Integral(integrand * phi(variable), (variable, -sympy.oo, sympy.oo))
@@ -138,7 +138,7 @@ class Searched(Average):
         return searched(super().doit(**hints))
 
 
-def hidden_jumps(integrand: sympy.Expr, t: sympy.Symbol) -> list[sympy.Expr]:
+def _hidden_jumps(integrand: sympy.Expr, t: sympy.Symbol) -> list[sympy.Expr]:
     """Expressions at whose zeros the integrand may jump, though SymPy's derivative has no delta function there."""
     found = [e.args[0] for e in integrand.atoms(sympy.acot, sympy.atan2, sympy.arg)]
     for step in integrand.atoms(sympy.atan, sympy.tanh, sympy.erf, sympy.erfc, sympy.exp, H, Sigmoid):
@@ -150,10 +150,9 @@ def hidden_jumps(integrand: sympy.Expr, t: sympy.Symbol) -> list[sympy.Expr]:
 
 def searched(expr: sympy.Expr) -> sympy.Expr:
     """`expr` with each average searched, unless it holds a solver's own function, which has no formula to search."""
-    from ..compiler.search import can_bound
 
     def is_known(f: Numeric) -> bool:
-        return can_bound(f.func(*(x if x.is_number else sympy.Dummy() for x in f.args)))
+        return hook.compiler.can_bound(f.func(*(x if x.is_number else sympy.Dummy() for x in f.args)))
 
     def is_open(e: sympy.Basic) -> bool:
         return type(e) is Average and all(map(is_known, e.atoms(Numeric)))
@@ -226,3 +225,54 @@ def _tilted(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
             rest = (term / factor).subs(t, linear / precision + t / sqrt(precision))
             return exp(constant + linear**2 / (2 * precision)) / sqrt(precision) * Average(rest, t).doit()
     return Average(term, t)
+
+
+def _expanded(mean: Average, x: sympy.Symbol, order: int) -> sympy.Expr:
+    """About x = 0, from above. Roots of x are allowed, as in tanh(x + sqrt(x) t)."""
+    integrand, t = mean.args
+    if not (closed := mean.doit()).has(Average):
+        return closed.nseries(x, n=order)
+    factor, rest = integrand.as_independent(t, as_Add=False)
+    if factor.has(x):
+        return (factor * Average(rest, t)).nseries(x, n=order)
+    root = math.lcm(*(p.exp.q for p in integrand.atoms(sympy.Pow) if p.base.has(x) and p.exp.is_Rational))
+    u = sympy.Dummy("u", positive=True)
+    derivative, terms = integrand.subs(x, u**root), []
+    _require_smooth(mean, derivative, u)
+    # Further terms must exist for the remainder to be that small: in a function of u**4, the next four.
+    curved = (e for e in derivative.atoms(sympy.Function, sympy.Pow) if not (e.is_Pow and _is_natural(e.exp)))
+    further = max([1, *(_degree(arg, u) for e in curved for arg in e.args)])
+    for k in range(math.ceil(order * root) + further):
+        derivative = derivative.diff(u) if k else derivative
+        coefficient = derivative.subs(u, 0)
+        others = dict.fromkeys(coefficient.free_symbols - {t}, S.One)
+        if coefficient.has(*_UNDEFINED) or not (exists(coefficient, t) or exists(coefficient.subs(others), t)):
+            raise ValueError(f"no series of {shown(mean)} is known: the average of a term does not converge")
+        if k < order * root:
+            terms.append(Average(coefficient, t).doit() / sympy.factorial(k) * x ** sympy.Rational(k, root))
+    return sympy.Add(*terms) + sympy.Order(x**order, x)
+
+
+def _is_natural(exponent: sympy.Expr) -> bool:
+    return bool(exponent.is_Integer and exponent > 0)
+
+
+def _degree(expr: sympy.Basic, u: sympy.Symbol) -> int:
+    """Its degree as a polynomial, if each function stood for its argument."""
+    if not expr.args:
+        return int(expr == u)
+    degrees = [_degree(arg, u) for arg in expr.args]
+    if expr.is_Pow and _is_natural(expr.exp):
+        return degrees[0] * int(expr.exp)
+    return sum(degrees) if expr.is_Mul else max(degrees)
+
+
+def _require_smooth(mean: Average, integrand: sympy.Expr, u: sympy.Symbol) -> None:
+    t = mean.args[1]
+    if any(part.has(u) and part.has(t) for part in _hidden_jumps(integrand, t)):
+        raise ValueError(f"no series of {shown(mean)} is known: a breakpoint moves with the parameter")
+    for part in sympy.postorder_traversal(integrand):
+        if isinstance(part, (*SWITCHES, *STAIRS, sympy.DiracDelta)) and part.has(u):
+            raise ValueError(f"no series of {shown(mean)} is known: a breakpoint moves with the parameter")
+        if isinstance(part, sympy.Expr) and part.has(u) and part.subs(u, 0).has(*_UNDEFINED):
+            raise ValueError(f"no series of {shown(mean)} is known: its integrand is singular in the parameter there")

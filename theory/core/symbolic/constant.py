@@ -1,12 +1,11 @@
 """Named numbers that SymPy treats as exact, and evaluates by quadrature."""
 
-import functools
 from typing import Any
 
 import sympy
-from mpmath import libmp
 
 from ..arithmetic.backends import digits_arithmetic
+from . import hook
 from .printers import Printer, printed
 
 
@@ -34,7 +33,7 @@ class Constant(sympy.NumberSymbol):
         return hash(self._hashable_content())
 
     def _as_mpf_val(self, prec: int) -> tuple[int, int, int, int]:
-        return _constant_value(self.definition, 64 * (prec // 64 + 1))
+        return hook.compiler.constant_value(self.definition, 64 * (prec // 64 + 1))._mpf_
 
     def _eval_is_positive(self) -> bool:
         return bool(digits_arithmetic(15).number(self) > 0)
@@ -49,10 +48,3 @@ class Constant(sympy.NumberSymbol):
 
     def _pretty(self, printer: Printer) -> Any:
         return printed(printer, self.label)
-
-
-@functools.lru_cache(maxsize=1024)
-def _constant_value(definition: sympy.Expr, prec: int) -> tuple[int, int, int, int]:
-    from ..compiler.values import value_at
-
-    return value_at(definition, {}, 12 * (libmp.prec_to_dps(prec) // 12 + 1))._mpf_

@@ -3,6 +3,7 @@
 import sympy
 from sympy import atan, cos, erf, erfc, exp, sech, sin, tanh
 
+from . import hook
 from .functions import H, Sigmoid
 
 _BOUNDED = (H, Sigmoid, erf, erfc, tanh, sech, atan, sin, cos, sympy.sign, sympy.Heaviside)
@@ -10,19 +11,9 @@ _BOUNDED = (H, Sigmoid, erf, erfc, tanh, sech, atan, sin, cos, sympy.sign, sympy
 
 def exists(integrand: sympy.Expr, t: sympy.Symbol, or_raise: bool = False) -> bool | None:
     """Whether the average converges absolutely; None if that is not known, or depends on a symbol."""
-    from ..compiler import search  # which needs averages itself
-
     if _is_mild(integrand, t):
         return True
-    if integrand.free_symbols != {t}:
-        return None
-    try:
-        search.gaussian_panels(integrand, t, (), 3)
-    except search.Unbounded as error:
-        if or_raise and isinstance(error, search.Divergent):
-            raise
-        return False if isinstance(error, search.Divergent) else None
-    return True
+    return hook.compiler.converges(integrand, t, or_raise) if integrand.free_symbols == {t} else None
 
 
 def _is_mild(expr: sympy.Expr, t: sympy.Symbol) -> bool:

@@ -15,6 +15,7 @@ from sympy import S, exp, pi, sqrt
 from ..arithmetic.backends import Digits
 from ..arithmetic.normal_tail import upper_tail
 from ..arithmetic.protocol import Arithmetic, Gradient
+from . import hook
 from .printers import Printer, imported, printed
 
 
@@ -34,9 +35,7 @@ class Numeric(sympy.Function):
         return [(u, S.One) for u in self.args]
 
     def _eval_evalf(self, prec: int) -> sympy.Float | None:
-        from ..compiler.values import evalf
-
-        return evalf(self, prec)
+        return hook.compiler.evalf(self, prec)
 
 
 class Special(Numeric):

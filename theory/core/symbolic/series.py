@@ -8,6 +8,7 @@ from sympy import S
 
 from .average import Binder
 from .power_series import NoExpansion, PowerSeries, TooShort, expand
+from .switches import KINKS, STAIRS
 
 MAX_TERMS = 20
 _NO_COEFFICIENT = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.Subs, sympy.Derivative)
@@ -87,7 +88,7 @@ def parametric_series(
 
 def _taylor(expr: sympy.Expr, symbol: sympy.Symbol, at: sympy.Expr, terms: int) -> sympy.Expr | None:
     """By derivatives, or None at a singular point. Composing series there would swell their coefficients."""
-    if expr.has(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min, sympy.floor, sympy.ceiling):
+    if expr.has(*KINKS, *STAIRS):
         return None
     found: list[sympy.Expr] = []
     for k in range(2 * terms + 2):

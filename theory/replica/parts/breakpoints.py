@@ -3,25 +3,20 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import oo
-from sympy.core.relational import Relational
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.arithmetic.ball import Tracked
-from ...core.compiler.landmarks import landmarks
-from ...core.compiler.program import compiled
+from ...core.compiler.landmarks import landmarks, sign_changes
 from ...core.symbolic.root import Root
+from ...core.symbolic.switches import STAIRS, gaps, resolved, switches_in
 from ...core.symbolic.symbols import margin, z
 from . import narrow
 from .stand_ins import Assumptions, typical
 
 MAX_BREAKPOINTS = 32
 TOO_MANY = f"too many breakpoints: a function has at most {MAX_BREAKPOINTS}"
-_SWITCHES = (Relational, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min)
 _GRID = np.sinh(np.linspace(-14, 14, 20001)) / 100
 
 
@@ -32,36 +27,16 @@ class Piece:
     expr: sympy.Expr
 
 
-def switches_in(expr: sympy.Expr, x: sympy.Symbol) -> Iterator[sympy.Basic]:
-    """From the innermost on."""
-    return (e for e in sympy.postorder_traversal(expr) if isinstance(e, _SWITCHES) and x in e.free_symbols)
-
-
-def switching(switch: sympy.Basic) -> sympy.Expr:
-    """What changes sign where it switches."""
-    return switch.args[0] - switch.args[1] if isinstance(switch, Relational | sympy.Max | sympy.Min) else switch.args[0]
-
-
 def smooth_parts(piece: Piece, x: sympy.Symbol, assumed: Assumptions) -> Iterator[Piece]:
     """Resolve the innermost switch on each side of its zeros, and go on with what remains."""
     switch = next(switches_in(piece.expr, x), None)
     if switch is None:
-        if piece.expr.has(sympy.floor, sympy.ceiling, sympy.Mod, sympy.DiracDelta):
+        if piece.expr.has(*STAIRS, sympy.DiracDelta):
             raise ValueError(f"{piece.expr} does not have finitely many smooth pieces; write it as a Piecewise")
         yield piece
         return
-    u = switching(switch)
-    for low, high, side in _signs(Piece(piece.low, piece.high, u), x, assumed):
-        yield from smooth_parts(Piece(low, high, piece.expr.xreplace({switch: _resolved(switch, side)})), x, assumed)
-
-
-def _resolved(switch: sympy.Basic, side: int) -> sympy.Basic:
-    if isinstance(switch, Relational):
-        return switch.func(side, 0)
-    if isinstance(switch, sympy.Max | sympy.Min):
-        first_wins = (side > 0) == isinstance(switch, sympy.Max)
-        return switch.func(switch.args[0 if first_wins else 1], *switch.args[2:])
-    return side * switch.args[0] if isinstance(switch, sympy.Abs) else switch.func(side, *switch.args[1:])
+    for low, high, side in _signs(Piece(piece.low, piece.high, gaps(switch)[0]), x, assumed):
+        yield from smooth_parts(Piece(low, high, piece.expr.xreplace({switch: resolved(switch, side)})), x, assumed)
 
 
 def is_simple(u: sympy.Expr, x: sympy.Symbol) -> bool:
@@ -92,19 +67,18 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
     known = Piece(*(part.subs(assumed.values) for part in (u.low, u.high, u.expr)))
     beside, expected = narrow.sign_points(known.expr, x, typical(known.low), typical(known.high))
     grid = grid_of(known, beside)
-    signs = values_on(narrow.by_tails(known.expr, x), x, grid).sign()
-    grid, signs = grid[signs != 0], signs[signs != 0]
-    changes = np.nonzero(signs[1:] != signs[:-1])[0]
+    changes, signs = sign_changes(narrow.by_tails(known.expr, x), x, grid)
+    sure, places = np.nonzero(signs)[0], grid[changes[:, 0]]
     if len(changes) > MAX_BREAKPOINTS:
         raise ValueError(f"{u.expr} changes sign more than {MAX_BREAKPOINTS} times: {TOO_MANY}")
     if len(changes) < expected:
         raise ValueError(f"{u.expr} changes sign at points that doubles cannot tell apart")
-    brackets = [[sympy.Rational(f"{grid[j]:.15g}") for j in (i, i + 1)] for i in changes]
-    if grid.size and u.expr.free_symbols - {x}:  # the zeros move with the symbols, so give them room
-        edges = np.clip([grid[0], *grid[changes], grid[-1]], -20 + min(grid[changes], default=0), None)
-        edges = np.clip(edges, None, 20 + max(grid[changes], default=0))
+    brackets = [[sympy.Rational(f"{end:.15g}") for end in ends] for ends in grid[changes]]
+    if sure.size and u.expr.free_symbols - {x}:  # the zeros move with the symbols, so give them room
+        edges = np.array([grid[sure[0]], *places, grid[sure[-1]]])
+        edges = np.clip(edges, min(places, default=0) - 20, max(places, default=0) + 20)
         middles = [sympy.Rational(f"{middle:.3g}") for middle in (edges[1:] + edges[:-1]) / 2]
-        if [assumed.sign(u.expr.subs(x, middle)) for middle in middles] == [signs[0], *signs[changes + 1]]:
+        if [assumed.sign(u.expr.subs(x, middle)) for middle in middles] == [signs[sure[0]], *signs[changes[:, 1]]]:
             brackets = [list(pair) for pair in itertools.pairwise(middles)]
     found = []
     for low, high in brackets:
@@ -114,7 +88,7 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
         simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
         exact = low <= simple <= high and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
         found.append(simple if exact else root)
-    return found, int(signs[0]) if signs.size else 0
+    return found, int(signs[sure[0]]) if sure.size else 0
 
 
 def grid_of(piece: Piece, others: np.ndarray) -> np.ndarray:
@@ -126,9 +100,3 @@ def grid_of(piece: Piece, others: np.ndarray) -> np.ndarray:
         marked = [typical(centre) + typical(width) * np.linspace(-8, 8, 161) for centre, width in marks]
     grid = np.unique(np.concatenate([_GRID, low + near, high - near, *marked, others]))
     return grid[(grid > low) & (grid < high)]
-
-
-def values_on(expr: sympy.Expr, x: sympy.Symbol, grid: np.ndarray) -> Any:
-    tracked = Tracked(FLOATS)
-    with np.errstate(all="ignore"):
-        return compiled((x,), expr)(tracked, tracked.rounded(grid))[0].map(lambda a: np.broadcast_to(a, grid.shape))

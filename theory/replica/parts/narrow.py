@@ -5,9 +5,7 @@ import functools
 import numpy as np
 import sympy
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.compiler.landmarks import MODERATE, coefficients, has_only_landmarks, landmarks
-from ...core.compiler.program import compiled
+from ...core.compiler.landmarks import landmarks_in_doubles, landmarks_suffice
 from ...core.compiler.search import Survey
 from ...core.symbolic.arguments import shown
 from ...core.symbolic.functions import H, Sigmoid
@@ -54,10 +52,8 @@ def by_tails(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
 
 def _is_known(expr: sympy.Expr, x: sympy.Symbol, low: float, high: float) -> bool:
     """Whether there is nothing to search: its landmarks are all, or it is not to be computed as it stands."""
-    if expr.free_symbols != {x} or expr.is_polynomial(x) or not max(low, -_REACHES[0]) < min(high, _REACHES[0]):
-        return True
-    sizes = compiled((), *coefficients(expr, x))(FLOATS) if has_only_landmarks(expr, x) else [np.inf]
-    return all(abs(size) < MODERATE for size in sizes)
+    beyond_reach = not max(low, -_REACHES[0]) < min(high, _REACHES[0])
+    return expr.free_symbols != {x} or expr.is_polynomial(x) or beyond_reach or landmarks_suffice(expr, x, {})
 
 
 def points(expr: sympy.Expr, x: sympy.Symbol, low: float, high: float) -> np.ndarray:
@@ -86,9 +82,7 @@ def features(
     """The centre and width of each feature that its landmarks leave out, and that is narrow beside `unit`."""
     if _is_known(expr, x, low, high):
         return []
-    marks = (mark for mark in landmarks(expr, x) if not sympy.Tuple(*mark).has(sympy.I, sympy.zoo, sympy.nan))
-    known = [compiled((), *mark)(FLOATS) for mark in marks]
-    found = []
+    known, found = landmarks_in_doubles(expr, x), []
     for centre, width in _survey(expr, x, low, high).landmarks(unit * (_NARROW if known else 4)):
         at, size = float(centre), float(width)
         covered = any(w <= 8 * size and abs(c - at) <= 8 * max(w, size) for c, w in known)

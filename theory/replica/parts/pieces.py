@@ -3,30 +3,21 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import S, oo, sqrt
 
+from ...core.compiler.landmarks import values_on
 from ...core.symbolic.average import Average
 from ...core.symbolic.functions import H, Mark, Mass, Sigmoid, overflow_safe, phi
+from ...core.symbolic.switches import gaps, switches_in
 from ...core.symbolic.symbols import margin
 from ...saddle.system import vanishes
 from . import narrow
-from .breakpoints import (
-    MAX_BREAKPOINTS,
-    TOO_MANY,
-    Piece,
-    grid_of,
-    is_simple,
-    smooth_parts,
-    switches_in,
-    switching,
-    values_on,
-)
+from .breakpoints import MAX_BREAKPOINTS, TOO_MANY, Piece, grid_of, is_simple, smooth_parts
 from .stand_ins import Assumptions, Values, first_values, richest, typical
 
 _MAX_SWITCHES = 4 * MAX_BREAKPOINTS  # as written, where several may share a breakpoint
@@ -55,7 +46,7 @@ class Pieces:
         if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
             raise ValueError(TOO_MANY)
         free = sorted(sympy.Tuple(*switches).free_symbols - {x}, key=str)
-        zeros = sum(sympy.degree(u, x) if u.is_polynomial(x) else 1 for u in set(map(switching, switches)))
+        zeros = sum(sympy.degree(u, x) if u.is_polynomial(x) else 1 for u in {gaps(switch)[0] for switch in switches})
         marks = [float(number) for switch in sympy.ordered(switches) for number in sorted(switch.atoms(sympy.Rational))]
 
         def cut(values: Values) -> Pieces:
@@ -71,7 +62,7 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.parts)
 
-    def map(self, change: Any) -> "Pieces":
+    def map(self, change: Callable[[sympy.Expr], sympy.Expr]) -> "Pieces":
         parts = tuple(Piece(p.low, p.high, change(p.expr)) for p in self.parts)
         return dataclasses.replace(self, parts=parts, source=self.source or self)
 
@@ -252,7 +243,7 @@ def _found(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pie
 def needs_search(likelihood: sympy.Expr, pieces: Pieces) -> bool:
     """Whether a search, which has a finite reach, tells where it switches or passes one half."""
     x = pieces.x
-    conditions = (switching(switch).replace(sympy.Abs, lambda u: u) for switch in switches_in(likelihood, x))
+    conditions = (gaps(switch)[0].replace(sympy.Abs, lambda u: u) for switch in switches_in(likelihood, x))
     return not all(is_simple(u, x) for u in (*conditions, *(_excess(p.expr, S.Half) for p in pieces.parts)))
 
 

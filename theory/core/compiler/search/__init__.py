@@ -16,7 +16,20 @@ from ._integrals import Divergent, Panels
 from ._intervals import precision, to_mpmath
 from ._tree import Unbounded, node
 
-__all__ = ["Divergent", "Survey", "Unbounded", "can_bound", "extremes", "gaussian_panels", "hidden_on", "to_mpmath"]
+__all__ = ["Survey", "Unbounded", "can_bound", "converges", "extremes", "gaussian_panels", "hidden_on", "to_mpmath"]
+
+
+def converges(integrand: sympy.Expr, t: sympy.Symbol, or_raise: bool) -> bool | None:
+    """Whether a Gaussian average with no parameter does; None if the search cannot tell."""
+    try:
+        gaussian_panels(integrand, t, (), 3)
+    except Divergent:
+        if or_raise:
+            raise
+        return False
+    except Unbounded:
+        return None
+    return True
 
 
 def can_bound(expr: sympy.Expr) -> bool:

@@ -13,6 +13,7 @@ import sympy
 from . import _intervals as iv
 from ._enclosure import Bounds, Enclosure
 from ._intervals import INF, NIL, UNIT, Interval, Real
+from ._nested import NestedEnclosure
 from ._tree import Node, descendants, node
 
 _MAX_SCALE_BITS = 4000
@@ -56,14 +57,14 @@ class Line:
     def at(self, x: Real) -> Enclosure:
         key = x, iv.bits()
         if key not in self._points:
-            self._points[key] = Enclosure({**self.given(), self.x: Bounds(iv.point(x))}, at_point=True)
+            self._points[key] = NestedEnclosure({**self.given(), self.x: Bounds(iv.point(x))}, at_point=True)
         return self._points[key]
 
     def cell(self, low: Real, high: Real) -> Cell:
         with self.precision(low, high):
             ends, span = (self.at(low), self.at(high)), iv.add(iv.point(high), iv.negative(iv.point(low)))
             along = Bounds(iv.hull(iv.point(low), iv.point(high)), span)
-            inside = Enclosure({**self.given(), self.x: along}, ends, lenient=self._lenient)
+            inside = NestedEnclosure({**self.given(), self.x: along}, ends, lenient=self._lenient)
             bounds, crossing = inside(self.root), None
             for switch, threshold in inside.flips[:1]:  # one step of the interval Newton method
                 slope, gap = inside(switch).slope, iv.add(iv.point(threshold), iv.negative(ends[0].range(switch)))
@@ -95,7 +96,7 @@ def interval(value: Any) -> Interval:
     if isinstance(value, tuple):
         return interval(value[0])[0], interval(value[1])[1]
     if isinstance(value, sympy.Expr):
-        return iv.point(float(value)) if value.is_infinite else Enclosure({}).range(node(value))
+        return iv.point(float(value)) if value.is_infinite else NestedEnclosure({}).range(node(value))
     return iv.point(iv.from_mpmath(value) if type(value).__name__ == "mpf" else value)
 
 
@@ -111,7 +112,7 @@ def _own_scale_bits(root: Node) -> int:
     constants = (part for part in descendants(root) if not part.symbols and isinstance(part.expr, sympy.Expr))
     found = [0]
     for part in constants:
-        found.append(_bits_from_one(iv.most(Enclosure({}).range(part))))
+        found.append(_bits_from_one(iv.most(NestedEnclosure({}).range(part))))
         found.append(int(part.expr.q).bit_length() if part.expr.is_Rational else 0)
     return max(found)
 

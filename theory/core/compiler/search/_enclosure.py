@@ -6,7 +6,7 @@ it does not flip. A formula is then a resolved one plus a remainder, whose size 
 
 import operator
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import gmpy2
 import sympy
@@ -39,7 +39,7 @@ def _is_far(f: Function, u: Interval) -> bool:
 
 
 class Enclosure:
-    """The bounds of each part of a formula, given those of its symbols.
+    """The bounds of each part of a formula with no average in it, given those of its symbols.
 
     `ends` are the enclosures at the two ends of the cell. With `at_point`, a switch that is exactly at its
     threshold takes both sides. `lenient` lets an argument that is far out, and moves one way, take long strides.
@@ -52,12 +52,12 @@ class Enclosure:
         *,
         at_point: bool = False,
         lenient: bool = False,
+        inside: tuple["Enclosure | None", sympy.Symbol | None] = (None, None),
+        frozen: frozenset[Node] = frozenset(),
     ) -> None:
         self.given, self._ends, self._at_point, self.lenient = given, ends, at_point, lenient
-        self._frozen: frozenset[Node] = frozenset()
+        (self._outer, self._bound), self._frozen = inside, frozen
         self._known: dict[Node, Any] = {}
-        self._outer: Enclosure | None = None
-        self._bound: sympy.Symbol | None = None
         self.flips: list[tuple[Node, Real]] = []  # the arguments of switches that may flip, with their thresholds
         self.maybe_unreal = False
 
@@ -236,13 +236,7 @@ class Enclosure:
         last = 2 * part.parts[::2].index(cases[-1])
         return self._either(ways or [Bounds(LINE)], part.parts[1 : max(last, 2) : 2])
 
-    def _average(self, part: Node) -> Bounds:
-        from ._nested import averaged
-
-        return averaged(self, part)
-
-    def within(self, variable: sympy.Symbol, bounds: Bounds, frozen: frozenset[Node] = frozenset()) -> "Enclosure":
+    def within(self, variable: sympy.Symbol, bounds: Bounds, frozen: frozenset[Node] = frozenset()) -> Self:
         """The enclosure of an integrand, with bounds on its variable too. The parts in `frozen` have no slope."""
-        inner = Enclosure({**self.given, variable: bounds}, lenient=self.lenient)
-        inner._outer, inner._bound, inner._frozen = self, variable, self._frozen | frozen
-        return inner
+        given = {**self.given, variable: bounds}
+        return type(self)(given, lenient=self.lenient, inside=(self, variable), frozen=self._frozen | frozen)

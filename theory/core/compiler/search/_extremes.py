@@ -11,8 +11,9 @@ import sympy
 
 from . import _intervals as iv
 from ._cells import Given, interval
-from ._enclosure import Bounds, Enclosure
+from ._enclosure import Bounds
 from ._intervals import INF, NIL, Interval, Real
+from ._nested import NestedEnclosure
 from ._tree import Node, NotReal, descendants, node
 
 MAX_BOXES = 400  # that are divided, for each argument and direction
@@ -55,7 +56,7 @@ def _highest(
     def over(box: Box, along: sympy.Symbol | None = None) -> Bounds:
         spans = zip(ranges, box, strict=True)
         given = {x: Bounds(span, (iv.width(span),) * 2 if x == along else iv.ZERO) for x, span in spans}
-        return Enclosure({**still, **given})(part)
+        return NestedEnclosure({**still, **given})(part)
 
     def judged(box: Box) -> tuple[Real, int, Real, Box]:
         """Minus how high it may reach; its turn, so that of equals the largest goes first; its central value."""

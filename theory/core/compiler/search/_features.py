@@ -9,8 +9,9 @@ import sympy
 
 from . import _intervals as iv
 from ._cells import Cell, Given, Line, interval
-from ._enclosure import Bounds, Enclosure
+from ._enclosure import Bounds
 from ._intervals import INF, NIL, UNIT, Real
+from ._nested import NestedEnclosure
 from ._tree import NotReal, node
 
 MAX_CELLS = 4000
@@ -126,7 +127,9 @@ def hidden_on(
     with iv.precision(320):
         spans = {symbol: interval(ends) for symbol, ends in box.items()}
         moves = {symbol: iv.width(span) for symbol, span in spans.items()}
-        inside = Enclosure({s: Bounds(x, (-moves[s], moves[s]) if moves[s] else iv.ZERO) for s, x in spans.items()})
+        inside = NestedEnclosure(
+            {s: Bounds(x, (-moves[s], moves[s]) if moves[s] else iv.ZERO) for s, x in spans.items()}
+        )
         found = []
         for expr in exprs:
             try:

@@ -10,6 +10,7 @@ import sympy
 from sympy import S, cos, cosh, exp, log, sin, sinh, sqrt, tanh
 
 from ...symbolic.functions import H, Special, in_plain_terms
+from ...symbolic.switches import by_floor
 from . import _intervals as iv
 from ._intervals import INF, LINE, NIL, UNIT, Interval, Real
 
@@ -112,8 +113,6 @@ _IDENTITIES: dict[Any, Callable[..., sympy.Expr]] = {
     sympy.binomial: lambda n, k: sympy.gamma(n + 1) / sympy.gamma(k + 1) / sympy.gamma(n - k + 1),
     sympy.beta: lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
     sympy.ceiling: lambda u: -sympy.floor(-u, evaluate=False),
-    sympy.frac: lambda u: u - sympy.floor(u),
-    sympy.Mod: lambda a, b: a - b * sympy.floor(a / b),
 }
 
 
@@ -154,6 +153,8 @@ def rewritten(expr: sympy.Expr) -> sympy.Expr | None:
     """The same in functions that the search knows."""
     if expr.is_Pow:
         return exp(expr.exp * log(expr.base), evaluate=False)
+    if isinstance(expr, sympy.Mod | sympy.frac):
+        return by_floor(expr)
     if isinstance(expr, Special) and (plain := in_plain_terms(expr)) != expr:
         return plain
     if isinstance(expr, sympy.Sum) and all(

@@ -44,10 +44,10 @@ class Growth:
         self._known: dict[Node, Order] = {}
 
     @staticmethod
-    def beyond(edge: Real, x: sympy.Symbol, given: Mapping[sympy.Symbol, Bounds]) -> "Growth":
+    def beyond(edge: Real, x: sympy.Symbol, others: Enclosure) -> "Growth":
         """From `edge` outwards, on its side of zero."""
-        still = {symbol: Bounds(bounds.range) for symbol, bounds in given.items()}
-        plain = Enclosure({**still, x: Bounds((edge, INF) if edge > 0 else (-INF, edge))})
+        still = {symbol: Bounds(bounds.range) for symbol, bounds in others.given.items()}
+        plain = type(others)({**still, x: Bounds((edge, INF) if edge > 0 else (-INF, edge))})
         return Growth(plain, {x: Order(ONE if edge > 0 else iv.negative(ONE), mpq(1))}, abs(edge))
 
     def mass(self, part: Node, weight: Order = _GAUSSIAN) -> Real:

@@ -12,6 +12,7 @@ from . import _intervals as iv
 from ._cells import Cell, Given, Line
 from ._growth import Growth
 from ._intervals import INF, NIL, UNIT, Real
+from ._nested import NestedEnclosure
 from ._tree import NotReal, Unbounded, descendants, node
 
 MAX_CELLS = 12000
@@ -95,7 +96,7 @@ class Panels:
 
     def _add_tail(self, edge: Real) -> None:
         with self._line.precision():
-            growth = Growth.beyond(edge, self._t, self._line.given())
+            growth = Growth.beyond(edge, self._t, NestedEnclosure(self._line.given()))
             if growth.diverges(self._integrand):
                 end = "oo" if edge > 0 else "-oo"
                 raise Divergent(f"the average diverges: its integrand outgrows the Gaussian as {self._t.name} -> {end}")

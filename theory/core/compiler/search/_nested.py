@@ -18,15 +18,17 @@ _MAX_SPLITS = 40
 Sliding = tuple[Bounds, Bounds, frozenset[Node]] | None  # the slope and offset of an argument, and what it fixes
 
 
-def averaged(outer: Enclosure, part: Node) -> Bounds:
-    """A feature that slides along the inner variable is smoothed, so that variable may be made to slide with it."""
-    found = _summed(outer, part, None)
-    for line, frozen in _lines(part) if found.hidden else ():
-        scale, shift = (outer(x) for x in line)
-        if iv.most(scale.slope) + iv.most(shift.slope) <= _MAX_SHIFT * iv.least(scale.range) > 0:
-            other = _summed(outer, part, (scale, shift, frozen))
-            found = min(found, other, key=lambda bounds: bounds.hidden)
-    return found
+class NestedEnclosure(Enclosure):
+    """The enclosure of any formula, which may hold averages."""
+
+    def _average(self, part: Node) -> Bounds:
+        """A feature that slides along the inner variable is smoothed, so that variable may slide with it."""
+        found = _summed(self, part, None)
+        for line, frozen in _lines(part) if found.hidden else ():
+            scale, shift = map(self, line)
+            if iv.most(scale.slope) + iv.most(shift.slope) <= _MAX_SHIFT * iv.least(scale.range) > 0:
+                found = min(found, _summed(self, part, (scale, shift, frozen)), key=lambda bounds: bounds.hidden)
+        return found
 
 
 @functools.lru_cache(maxsize=256)
@@ -60,7 +62,7 @@ def _summed(outer: Enclosure, part: Node, sliding: Sliding) -> Bounds:
             ends = (near, far) if side > 0 else (-far, -near)
             shares[ends] = share(*ends)
             if far**2 > min(iv.bits(), 1000):
-                growth = Growth.beyond(UNIT * side * far, s, outer.given)
+                growth = Growth.beyond(UNIT * side * far, s, outer)
                 rest = growth.mass(body)
                 if rest <= max(iv.most(x.range) for x in shares.values()) * gmpy2.exp2(40 - iv.bits()):
                     break
