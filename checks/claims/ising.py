@@ -14,7 +14,7 @@ from theory import ising
 from ..judging.claim import MESSAGE_PASSING, Lab, simulation
 from ..judging.evidence import Equality, Trend
 from ..verifying.comparison import around_spinodal, measured_by
-from ..verifying.experiments import experiment_for, numerical_model
+from ..verifying.experiments import Budget, experiment_for, numerical_model
 from ..verifying.fit import Comparison
 
 annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
@@ -129,9 +129,8 @@ def error_before_the_jump(lab: Lab) -> Comparison:
 @simulation(quenched.spinodal.alpha, by=MESSAGE_PASSING)
 def spinodal(lab: Lab) -> Trend:
     """Message passing finds the teacher in under half its runs 10% below the spinodal, and in over half 10% above."""
-    result = quenched.spinodal.alpha
-    experiment = experiment_for(result, {})
-    shares = around_spinodal(result, {}, experiment, 600, lab.samples(60), lab.seed, lab.jobs)[0]  # type: ignore[arg-type]
+    result, budget = quenched.spinodal.alpha, Budget([600], lab.samples(60), lab.seed, lab.jobs)
+    shares, _ = around_spinodal(result, experiment_for(result, {}), budget)
     return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
 
 

@@ -9,7 +9,7 @@ import theory
 from numerics import Estimate
 
 from ..judging.claim import Lab
-from ..verifying.experiments import experiment_for
+from ..verifying.experiments import Budget, experiment_for
 from ._drawing import drawing
 from ._style import COLOURS, SHADE, curve, line, points
 
@@ -73,8 +73,7 @@ def branches(fig: Any, lab: Lab) -> None:
     _branches(ax, ising.quenched, "quenched", 0)
     _branches(ax, ising.annealed, "annealed", 1)
     loads = [0.25, 0.5, 0.75, 1, 1.2, 1.3, 1.4, 1.6, 1.9]
-    experiment: Any = experiment_for(ising.quenched.epsilon, {})
-    found = experiment.perform([500], loads, 12, lab.seed, lab.jobs)
+    found = experiment_for(ising.quenched.epsilon, {}).perform(loads, Budget([500], 12, lab.seed, lab.jobs))
     each = zip(found["epsilon"].samples[0], found["certain"].samples[0], strict=True)
     usual = [Estimate.of(errors[certain == (certain.mean() > 0.5)]) for errors, certain in each]
     points(ax, loads, Estimate([x.mean for x in usual], [x.error for x in usual]), "message passing", style=0)

@@ -24,7 +24,7 @@ def by_claims(result: Result, lab: Lab, unused: Sequence[str]) -> Verification:
     simulations = (x for x in all_claims().values() if x.kind == "simulation")
     claims = [x for x in simulations if of_values(noticed(result.name, recorded(), [x.name]))]
     if not claims:
-        return Verification(result, "inconclusive", "no valid sampler is known for this result")
+        return Verification(result, "inconclusive", "there is no experiment: no valid sampler is known for this result")
     if unused:
         reason = f"its simulations are fixed claims, which take no {', '.join(unused)}; verify it with no arguments"
         return Verification(result, "inconclusive", reason)

@@ -3,11 +3,12 @@
 Only the model's definition crosses over to `numerics`.
 """
 
+import enum
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import NamedTuple, cast
 
 import numpy as np
 import sympy
@@ -21,11 +22,14 @@ from numerics.teaching.student import sees_teacher
 from theory import margin, z
 from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled
+from theory.core.results.result import Result
 from theory.core.symbolic.symbols import match_names
-from theory.replica.about import About, Annealed, Minimum, Thermal
-from theory.replica.model import ensemble_of
+from theory.replica.about import About, Annealed, Minimum, Posterior, Thermal
+from theory.replica.ensembles.ensemble import Ensemble
+from theory.replica.model import Perceptron, ensemble_of
 
 from ..comparing.points import marks
+from ..judging.claim import MESSAGE_PASSING, Indirect
 from ..judging.evidence import Inconclusive
 
 Values = Mapping[str, sympy.Expr]
@@ -33,20 +37,51 @@ MAX_ALPHA = 1000
 _MAX_GROWTH = 5
 _MIN_CELLS = 4  # of the table of a likelihood, between two of its breakpoints
 _ISING_RULES = ("clipped_hebb",)  # their teacher and their students have weights +-1
+_ERRORS = ("overlap", "epsilon", "test_error")
+INTEGRATED = ("potential", "entropy")  # Metropolis gets these only by integrating along a path
+
+
+class Design(enum.Enum):
+    """Where the runs that test a result are made."""
+
+    CURVE = enum.auto()  # at the loads given
+    TRANSITION = enum.auto()  # on both branches, at the predicted load
+    SPINODAL = enum.auto()  # on either side of the predicted load
+    CLAIMS = enum.auto()  # nowhere: the event has no sampler, though claims may bear on it
+
+
+_EVENTS = {
+    "transition.alpha": Design.TRANSITION,
+    "transition.epsilon": Design.TRANSITION,
+    "spinodal.alpha": Design.SPINODAL,
+    "spinodal.epsilon": Design.CLAIMS,
+}
+
+
+class Budget(NamedTuple):
+    n: Sequence[int]
+    samples: int
+    seed: int
+    jobs: int
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """`perform(n, alpha, samples, seed, jobs)`, with the largest n and the samples that suit it near alpha = 2."""
+    """`sampler(n, alpha, samples, seed, jobs)`, with the largest n and the samples that suit it near alpha = 2."""
 
     method: str
-    perform: Callable[..., Study]
+    sampler: Callable[..., Study]
     largest: int
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
     span: float = 6  # the largest size over the smallest
     model: Definition = field(default_factory=Definition)
     discrete: bool = False  # whether the students' weights take the values of a discrete prior
+    values: Values = field(default_factory=dict)  # of the model's parameters
+    by: Indirect | None = None  # what its evidence takes for granted
+
+    def perform(self, loads: Iterable[float], budget: Budget) -> Study:
+        return self.sampler(budget.n, list(loads), budget.samples, budget.seed, budget.jobs)
 
     def sizes(self, loads: Sequence[float], wanted: float = 0) -> list[int]:
         """The sizes that suit these loads, raised within reason until the largest is `wanted`."""
@@ -60,59 +95,81 @@ class Experiment:
         return [4 * round(size / 4) for size in np.geomspace(max(largest / self.span, 12), largest, 4)]
 
 
-def is_modelled(result: Any) -> bool:
-    """Whether the result belongs to an ensemble of a `Perceptron`."""
-    return isinstance(result.about, About)
+def about(result: Result) -> About[Perceptron]:
+    """For a result of a `Perceptron`."""
+    return cast(About[Perceptron], result.about)
 
 
-def siblings(result: Any) -> Any:
-    return ensemble_of(result.about.model, result.about.ensemble)
+def siblings(result: Result) -> Ensemble:
+    return ensemble_of(about(result).model, about(result).ensemble)
 
 
-def quantity_of(result: Any) -> str:
-    """What a simulation has to measure for this result, such as "epsilon"."""
-    return str(result.about.quantity if is_modelled(result) else result.name.rpartition(".")[2])
+def quantity_of(result: Result) -> str:
+    """What a simulation has to measure for this result, such as "epsilon", or "alpha" at an event."""
+    return (result.about.quantity if isinstance(result.about, About) else result.name).rpartition(".")[2]
 
 
-def experiment_for(result: Any, values: Values) -> Experiment | None:
-    """The experiment for a result of a model, or of a rule of the same name; else None."""
-    if not is_modelled(result):
-        subject, _, observable = result.name.partition(".")
-        rule = getattr(rules, subject, None)
-        # An adversary's search gives only a bound on the error.
-        if not rule or sees_teacher(rule) or observable not in OBSERVABLES or result.arguments != ("alpha",):
-            return None
-        if subject not in _ISING_RULES:
-            return _by_rule(f"rules.{subject}", rule, None, 120, 200)
-        found = _by_rule(f"rules.{subject}", rule, Teacher("ising"), 120, 200)
-        return replace(found, model=Definition([(1, -1, 0), (1, 1, 0)]), discrete=True)
-    model, ensemble = numerical_model(result.about.model, values), result.about.ensemble
-    whole = quantity_of(result) in ("potential", "entropy")
-    if isinstance(ensemble, Minimum):
-        loss = _set(ensemble.loss.expr, values)
-        slope = match_names(loss, margin).rewrite(sympy.Piecewise).diff(margin)
-        ridge = float(_set(ensemble.ridge, values))
-        options: dict[str, Any] = {"loss": _function(loss, margin), "slope": _function(slope, margin), "ridge": ridge}
-        found = replace(_by_learner("L-BFGS", _learners.minimiser, model, 96, 100, **options), discrete=False)
-        # A small training set is often separable, and then only a ridge gives the loss a minimum.
-        return found if ridge else replace(found, largest=192, span=3)
-    if isinstance(ensemble, Thermal):
-        beta = float(_set(ensemble.beta, values))
-        return _by_learner("Metropolis", _learners.thermal, model, 96, 100, local=True, beta=beta, potential=whole)
-    if isinstance(ensemble, Annealed):
-        found = _by_learner("annealed Metropolis", _learners.averaged, model, 72, 30, local=True, potential=whole)
-        # Small discrete students fall onto the teacher too early.
-        return replace(found, largest=168, span=3.5) if model.discrete else found
-    if quantity_of(result).startswith("transition"):
-        return _by_learner("message passing from both sides", _learners.coexistence, model, 720, 50, local=True)
-    if model.isotropic and model.noiseless and model.answers_sign and quantity_of(result) in OBSERVABLES:
-        rule = functools.partial(rules.bayes, draws=64) if ensemble.vote else rules.gibbs
-        return _by_rule("a billiard in the version space", rule, None, 96, 200)
-    largest = 480 if model.discrete else 240
-    return _by_learner("message passing", _learners.posterior, model, largest, 100, local=True, vote=ensemble.vote)
+def design_of(result: Result) -> Design | None:
+    """None unless a sampler is known to measure just this quantity: a study counts zero for any other."""
+    known: Sequence[str]
+    match result.about:
+        case About(_, ensemble, quantity) if quantity in _EVENTS:
+            return _EVENTS[quantity] if ensemble == Posterior(vote=False) else Design.CLAIMS
+        case About(_, Posterior(vote=True) | Minimum(), quantity):
+            known = _ERRORS
+        case About(_, Posterior() | Annealed(), quantity):
+            known = (*_ERRORS, *INTEGRATED)
+        case About(_, Thermal(), quantity):
+            known = (*_ERRORS, *INTEGRATED, "nu")
+        case _:
+            subject, _, quantity = result.name.partition(".")
+            rule = getattr(rules, subject, None)
+            # An adversary's search gives only a bound on the error.
+            known = OBSERVABLES if rule and not sees_teacher(rule) and result.arguments == ("alpha",) else ()
+    return Design.CURVE if quantity in known else None
 
 
-def numerical_model(model: Any, values: Values) -> Definition:
+def experiment_for(result: Result, values: Values) -> Experiment:
+    """The experiment for a result that has a design: that of its model, or the rule of the same name."""
+    if not isinstance(result.about, About):
+        subject = result.name.partition(".")[0]
+        teacher = Teacher("ising") if subject in _ISING_RULES else None
+        found = _by_rule(f"rules.{subject}", getattr(rules, subject), teacher, 120, 200)
+        return replace(found, model=Definition([(1, -1, 0), (1, 1, 0)]), discrete=True) if teacher else found
+    model, quantity = numerical_model(result.about.model, values), quantity_of(result)
+    integrated, on_errors = quantity in INTEGRATED, quantity in _ERRORS
+
+    def by(
+        method: str, learner: Callable[..., _learners.Counts], largest: int, samples: int, **options: object
+    ) -> Experiment:
+        sampler = functools.partial(study, method, functools.partial(learner, model, **options))
+        return Experiment(method, sampler, largest, samples, True, model=model, discrete=model.discrete, values=values)
+
+    match result.about.ensemble:
+        case Minimum(loss, penalty):
+            expr, ridge = match_names(_set(loss.expr, values), margin), float(_set(penalty, values))
+            value, slope = (_function(x, margin) for x in (expr, expr.rewrite(sympy.Piecewise).diff(margin)))
+            found = by("L-BFGS", _learners.minimiser, 96, 100, loss=value, slope=slope, ridge=ridge)
+            found = replace(found, local=False, discrete=False)
+            # A small training set is often separable, and then only a ridge gives the loss a minimum.
+            return found if ridge else replace(found, largest=192, span=3)
+        case Thermal(beta):
+            return by("Metropolis", _learners.thermal, 96, 100, beta=float(_set(beta, values)), potential=integrated)
+        case Annealed():
+            found = by("annealed Metropolis", _learners.averaged, 72, 30, potential=integrated)
+            # Small discrete students fall onto the teacher too early.
+            return replace(found, largest=168, span=3.5) if model.discrete else found
+        case Posterior() if design_of(result) is Design.TRANSITION:
+            found = by("message passing from both sides", _learners.coexistence, 720, 50)
+        case Posterior(vote) if model.isotropic and model.noiseless and model.answers_sign and on_errors:
+            rule = functools.partial(rules.bayes, draws=64) if vote else rules.gibbs
+            return replace(_by_rule("a billiard in the version space", rule, None, 96, 200), values=values)
+        case Posterior(vote):
+            found = by("message passing", _learners.posterior, 480 if model.discrete else 240, 100, vote=vote)
+    return replace(found, by=MESSAGE_PASSING)
+
+
+def numerical_model(model: Perceptron, values: Values) -> Definition:
     """A `theory.Perceptron` with its parameters set, as `numerics` takes it."""
     components = [[float(_set(x, values)) for x in part] for part in model.prior.components]
     likelihood = match_names(_set(model.channel.likelihood, values), z)
@@ -125,28 +182,22 @@ def numerical_model(model: Any, values: Values) -> Definition:
     return found
 
 
-def _set(expr: Any, values: Values) -> sympy.Expr:
-    expr = sympy.sympify(expr)
+def _set(expr: sympy.Expr, values: Values) -> sympy.Expr:
     return expr.subs({symbol: values[symbol.name] for symbol in expr.free_symbols if symbol.name in values})
 
 
-def _function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[np.ndarray], Any]:
+def _function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[np.ndarray], np.ndarray]:
     return functools.partial(_evaluate, match_names(expr, variable), variable)
 
 
-def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> Any:
+def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> np.ndarray:
     return compiled((variable,), expr)(FLOATS, x)[0]  # an expression, unlike its code, can be sent to a worker
 
 
-def _by_learner(
-    method: str, learner: Any, model: Definition, largest: int, samples: int, local: bool = False, **options: Any
+def _by_rule(
+    method: str, rule: Callable[..., object], teacher: Teacher | None, largest: int, samples: int
 ) -> Experiment:
-    perform = functools.partial(study, method, functools.partial(learner, model, **options))
-    return Experiment(method, perform, largest, samples, local, model=model, discrete=model.discrete)
-
-
-def _by_rule(method: str, rule: Any, teacher: Teacher | None, largest: int, samples: int) -> Experiment:
-    def perform(n: Sequence[int], alpha: Sequence[float], samples: int, seed: int, jobs: int) -> Study:
+    def sampler(n: Sequence[int], alpha: Sequence[float], samples: int, seed: int, jobs: int) -> Study:
         return Study(simulate(rule, teacher, n=n, alpha=alpha, samples=samples, seed=seed, jobs=jobs), {})
 
-    return Experiment(method, perform, largest, samples)
+    return Experiment(method, sampler, largest, samples)

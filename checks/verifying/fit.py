@@ -1,7 +1,9 @@
 """Theory beside a simulation that was fitted to a + b/n, and the verdict on that. Claims and `verify` share this."""
 
+import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -12,9 +14,20 @@ from numerics.perceptron._study import Study
 
 from ..judging.evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
 from . import sampling_faults
+from .sampling_faults import Doubt
 
 COARSEST_AT_ZERO = 0.2  # as COARSEST, but an absolute error, where the theory is zero
-_ORDER = ("fail", "doubted", "flawed", "blunt", "pass")
+Grade = enum.IntEnum("Grade", "FAIL DOUBTED FLAWED BLUNT PASS")  # the worst first
+
+
+class Outcome(NamedTuple):
+    grade: Grade
+    reason: str = ""
+    too_small: bool = False  # whether larger sizes may settle it
+
+    @property
+    def verdict(self) -> str:
+        return {Grade.PASS: "pass", Grade.FAIL: "fail"}.get(self.grade, "inconclusive")
 
 
 @dataclass(frozen=True)
@@ -28,8 +41,8 @@ class Point:
     expected: float
     measured: Estimate
     sizes: Estimate | None = None
-    doubt: str = ""
-    flaw: str = ""
+    doubt: Doubt | None = None
+    flaw: Doubt | None = None
 
 
 def fitted(n: np.ndarray, alpha: float, expected: float, sizes: Estimate) -> Point:
@@ -42,7 +55,6 @@ class Comparison:
 
     points: Sequence[Point]
     study: Study
-    method: str
     notes: Sequence[str] = ()
 
     @property
@@ -63,13 +75,15 @@ class Comparison:
         return (self._limit + POWER) * self.measured.error + [self._neglected(point) for point in self.points]
 
     def judge(self, factor: sympy.Rational) -> Finding:
+        found, worst = Equality(self.expected, self.measured).judge(factor), self.worst(factor)
+        too_few = worst.grade is Grade.BLUNT
+        return replace(found, verdict=worst.verdict, note=worst.reason, remarks=tuple(self.notes), too_few=too_few)
+
+    def worst(self, factor: sympy.Rational = 1) -> Outcome:
         """Each point is judged for itself, so that a sharp one cannot vouch for a blunt one."""
-        found = Equality(self.expected, self.measured).judge(factor)
-        each = zip(self.points, found.scores, self.caught, strict=True)
-        outcomes = [self._outcome(replace(x, expected=x.expected * float(factor)), z, caught) for x, z, caught in each]
-        outcome, reason = min(outcomes, key=lambda outcome: _ORDER.index(outcome[0]))
-        verdict = outcome if outcome in ("pass", "fail") else "inconclusive"
-        return replace(found, verdict=verdict, note=reason, remarks=tuple(self.notes), too_few=outcome == "blunt")
+        each = zip(self.points, Equality(self.expected, self.measured).judge(factor).scores, self.caught, strict=True)
+        outcomes = (self._outcome(replace(x, expected=x.expected * float(factor)), z, caught) for x, z, caught in each)
+        return min(outcomes, key=lambda outcome: outcome.grade)
 
     @property
     def _n(self) -> np.ndarray:
@@ -82,18 +96,19 @@ class Comparison:
     def _neglected(self, point: Point) -> float:
         return sampling_faults.neglected(self._n, point.sizes) if point.sizes else 0.0
 
-    def _outcome(self, point: Point, score: float, caught: float) -> tuple[str, str]:
+    def _outcome(self, point: Point, score: float, caught: float) -> Outcome:
         at, count = f"at alpha={point.alpha:g} " * (len(set(self.alpha)) > 1), len(self.points)
         if abs(score) > self._limit:
             gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
-            but = point.doubt or (
-                point.sizes and sampling_faults.about_the_fit(self._n, point.sizes, point.expected, count)
-            )
-            return ("doubted", f"{gap}, but {but}") if but else ("fail", gap)
-        if flaw := point.flaw or LAWLESS * (misfit_of(point.measured) * count < UNDECIDED):
-            return "flawed", f"{at.strip()}, " * bool(at) + flaw
+            but = point.doubt
+            if point.sizes and not but:
+                but = sampling_faults.about_the_fit(self._n, point.sizes, point.expected, count)
+            return Outcome(Grade.DOUBTED, f"{gap}, but {but.text}", but.too_small) if but else Outcome(Grade.FAIL, gap)
+        lawless = misfit_of(point.measured) * count < UNDECIDED
+        if flaw := point.flaw or (Doubt(LAWLESS) if lawless else None):
+            return Outcome(Grade.FLAWED, f"{at.strip()}, " * bool(at) + flaw.text, flaw.too_small)
         if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
-            return "pass", ""
+            return Outcome(Grade.PASS)
         if self._neglected(point) < caught / 2:
-            return "blunt", f"{at}the error bars are too wide to tell; take more samples"
-        return "flawed", f"{at}the error bars are too wide to tell; try larger n"
+            return Outcome(Grade.BLUNT, f"{at}the error bars are too wide to tell; take more samples")
+        return Outcome(Grade.FLAWED, f"{at}the error bars are too wide to tell; try larger n", too_small=True)

@@ -11,11 +11,12 @@ import numpy as np
 
 from numerics import Estimate, Run
 from theory import PrecisionError, ValidityWarning
+from theory.core.results.result import Result
 
-from ..judging.claim import MESSAGE_PASSING
+from ..judging.claim import Indirect
 from ..judging.table import cells
 from ..judging.verdicts import Verdict
-from .experiments import quantity_of, siblings
+from .experiments import Design, design_of, quantity_of, siblings
 
 _AS_PRINTED: dict[str, Any] = {"family": "monospace", "size": 7, "multialignment": "left", "parse_math": False}
 _WIDE = 30  # the ratio of loads from which their axis is logarithmic
@@ -29,7 +30,7 @@ class Verification:
     the smallest relative error in the formula that would reliably have been caught at each of them.
     """
 
-    result: Any
+    result: Result
     verdict: str
     reason: str = ""
     method: str = ""
@@ -42,6 +43,7 @@ class Verification:
     claims: tuple[Verdict, ...] = ()
     _at_zero: float | None = None  # the absolute error that would have been caught where the theory is zero
     _remarks: tuple[str, ...] = ()
+    _by: Indirect | None = None
 
     @property
     def passed(self) -> bool:
@@ -64,7 +66,7 @@ class Verification:
         on_curve = "alpha" in self.result.arguments
         curve = self.result if on_curve else siblings(self.result).epsilon
         self._draw_theory(curve, self.run.alpha, ax)
-        if quantity_of(self.result) == "spinodal.alpha":
+        if design_of(self.result) is Design.SPINODAL:
             ax.axvline(self.result(**self.parameters), linestyle="--", label="spinodal")
         name = quantity_of(curve)
         if hasattr(self.run, name):
@@ -72,21 +74,16 @@ class Verification:
             label = f"$n = {self.run.n.max()}$"
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
         if self.measured is not None:
-            look = {
-                "fmt": "o",
-                "color": "black",
-                "markerfacecolor": "white",
-                "markersize": 4,
-                "label": r"simulation, $n \to \infty$",
-            }
-            if quantity_of(self.result) == "transition.alpha":
+            label = r"simulation, $n \to \infty$"
+            look = {"fmt": "o", "color": "black", "markerfacecolor": "white", "markersize": 4, "label": label}
+            if quantity_of(self.result) == "alpha":
                 ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
             else:
                 ax.errorbar(self.alpha, self.measured.mean, self.measured.error, **look)
         ax.legend()
         return ax
 
-    def _draw_theory(self, curve: Any, loads: np.ndarray, ax: Any) -> None:
+    def _draw_theory(self, curve: Result, loads: np.ndarray, ax: Any) -> None:
         wide = loads.max() > _WIDE * loads.min() > 0
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ValidityWarning)  # the verdict has judged the points that count
@@ -109,10 +106,8 @@ class Verification:
             sizes = ", ".join(map(str, self.run.n))
             found.append(f"By {self.method}: {self.run.samples} samples at n = {sizes}, seed {self.run.seed}.")
         found += [f"{remark[0].upper()}{remark[1:]}." for remark in self._remarks]
-        indirect = [x.by for x in self.claims if x.by] + [MESSAGE_PASSING] * self.method.startswith(
-            MESSAGE_PASSING.name
-        )
-        found += [f"The evidence is from {by.name}, {by.caveat}." for by in dict.fromkeys(indirect)]
+        indirect = dict.fromkeys(filter(None, [*(x.by for x in self.claims), self._by]))
+        found += [f"The evidence is from {by.name}, {by.caveat}." for by in indirect]
         if self.passed and self.resolution:
             found.append(f"It would have caught an error of {max(self.resolution, 0.001):.1%}.")
         if self.passed and self._at_zero:

@@ -12,7 +12,7 @@ from ..teaching.teacher import draw_weights, lesson, sgn
 from ._convex import NoMinimum, minimise
 from ._message_passing import Beliefs, fixed_point, slope_of
 from ._metropolis import annealed, at_temperature
-from ._mixing import CannotMix
+from ._mixing import SeparableByChance
 from ._model import Definition
 from ._profile import Function
 
@@ -95,7 +95,7 @@ def minimiser(
     try:
         students = (minimise(X, y, loss, slope, ridge) if p else rng.standard_normal(n))[None]
     except NoMinimum:
-        raise CannotMix(
+        raise SeparableByChance(
             f"at n={n}, p={p} a training set is separable by chance, and has no minimum; try larger n"
         ) from None
     return _scores(model, students, sgn, teacher, rng) | {"nu": _training_error(students, sgn, X, y)}

@@ -13,6 +13,10 @@ class CannotMix(ValueError):
     __module__ = "numerics.perceptron"
 
 
+class SeparableByChance(CannotMix):
+    """A loss with no ridge has no minimum on this training set, as it would on a larger one."""
+
+
 def stride_that_mixes(
     pair: Callable[[float], tuple[np.ndarray, np.ndarray]], stride: float, doublings: int, sampler: str
 ) -> float:

@@ -127,6 +127,29 @@ def test_without_valid_evidence_the_verdict_is_inconclusive(result, options, rea
     plt.close(verdict.plot().figure)
 
 
+@pytest.mark.parametrize(
+    ("sibling", "quantity"),
+    [
+        (ising.quenched.epsilon, "q_hat"),
+        (ising.quenched.epsilon, "nu"),
+        (ising.quenched.epsilon, "uninformed.epsilon"),
+        (ising.bayes.epsilon, "potential"),
+        (ising.thermal(1).epsilon, "uninformed.nu"),
+        (FLIPS.minimise(losses.Hinge(), 1).epsilon, "potential"),
+        (ising.quenched.transition.alpha, "transition.q"),
+        (ising.quenched.transition.alpha, "birth.alpha"),
+        (ising.quenched.transition.alpha, "onset.epsilon"),
+        (ising.quenched.transition.alpha, "uninformed.transition.alpha"),
+    ],
+)
+def test_a_quantity_that_no_sampler_measures_has_no_experiment(sibling, quantity):
+    unknown = changed(sibling, sympy.S.Half)
+    unknown.name, unknown.about = f"model.{quantity}", dataclasses.replace(sibling.about, quantity=quantity)
+    verdict = checks.verify(unknown, **QUICK)
+    assert (verdict.verdict, verdict.run) == ("inconclusive", None)
+    assert "no experiment" in verdict.reason
+
+
 def test_a_transition_needs_no_spinodal():
     edge = sympy.sqrt(2 * sympy.log(2))  # at which the labels say nothing at first or second order
     wedge = sympy.Piecewise((0, z < -edge), (1, z < 0), (0, z < edge), (1, True))

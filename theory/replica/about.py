@@ -42,7 +42,7 @@ Learning = Posterior | Annealed | Thermal | Minimum
 
 @dataclass(frozen=True)
 class About(Generic[Model]):
-    """`quantity` is the result's path within its ensemble, such as "epsilon" or "transition.alpha"."""
+    """`quantity` is the result's path within its ensemble, such as "transition.alpha" or "uninformed.epsilon"."""
 
     model: Model
     ensemble: Learning
