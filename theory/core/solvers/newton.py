@@ -1,13 +1,16 @@
-"""Newton's method from a point of the traced curve: in doubles with an error bound, or to many digits."""
+"""Newton's method in several unknowns: in doubles with an error bound, or to many digits.
+
+`iterate` is the method. Its callers differ only in where their Jacobians come from.
+"""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
 from ..arithmetic.ball import Ball, Tracked
-from ..arithmetic.protocol import Arithmetic, Numbers
+from ..arithmetic.protocol import Arithmetic, Array, Numbers, Scalar
 
 Columns = Sequence[Numbers]
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
@@ -15,8 +18,69 @@ Equations = Callable[[Arithmetic, np.ndarray, Columns], Columns]
 _MAX_STEP = 1.0
 
 
+class Progress(NamedTuple):
+    """The steps so far, and for each problem the length of its last one, and that over the length before it."""
+
+    steps: int
+    length: Array
+    shrink: Array
+
+
+class Outcome(NamedTuple):
+    """`distance` estimates how far off each point is. `stalled` ones were left with nothing but rounding noise."""
+
+    x: Array
+    distance: Array
+    shrink: Array
+    stalled: np.ndarray
+    settled: np.ndarray  # stalled, or within the tolerance
+
+
+@np.errstate(all="ignore")
+def iterate(
+    correction: Callable[[np.ndarray, Array, Progress], tuple[Array, Array]],
+    start: Array,
+    tolerance: Scalar,
+    rounds: int,
+    *,
+    first_shrink: Scalar = 1,
+    noise: Scalar = 0,
+    stall: float = 0.5,
+) -> Outcome:
+    """Solve a batch, one problem to a row. `correction(rows, x, progress)` gives what to subtract, and its length.
+
+    A problem is done when its next step is expected to be within `tolerance`, or when a step below `noise` is more
+    than `stall` times the one before. It is given up at a length of NaN.
+    """
+    x, rows = start.copy(), np.arange(len(start))
+    lengths, distance, shrinks = np.full((3, len(x)), np.inf, dtype=x.dtype)
+    stalled = np.zeros(len(x), dtype=bool)
+    for steps in range(rounds):
+        if not rows.size:
+            break
+        move, length = correction(rows, x[rows], Progress(steps, lengths[rows], shrinks[rows]))
+        shrink = np.minimum(length / lengths[rows], 1) if steps else first_shrink
+        x[rows] -= move
+        lengths[rows], shrinks[rows], distance[rows] = length, shrink, length * shrink
+        if steps:
+            stalled[rows] = (shrink > stall) & (length < noise)
+        rows = rows[(distance[rows] > tolerance) & ~stalled[rows]]
+    return Outcome(x, distance, shrinks, stalled, stalled | (distance <= tolerance))
+
+
+def _limited(move: Array) -> tuple[Array, Array]:
+    """Steps cut down to the longest that is allowed, and their lengths before."""
+    length = np.abs(move).max(axis=1)
+    return move / np.maximum(length / _MAX_STEP, 1)[:, None], length
+
+
 def linearised(
-    f: Equations, rows: np.ndarray, x: np.ndarray, step: Any = 1e-6, plain: Arithmetic = FLOATS, central: bool = False
+    f: Equations,
+    rows: np.ndarray,
+    x: np.ndarray,
+    step: Scalar = 1e-6,
+    plain: Arithmetic = FLOATS,
+    central: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The residuals at points x (one to a row), and their Jacobians by differences, in one batch."""
     count, size = x.shape
@@ -27,13 +91,7 @@ def linearised(
     return values[:, 0], ((values[:, 1 : size + 1] - behind) / (step * (1 + central))).transpose(0, 2, 1)
 
 
-def inverses(jacobians: np.ndarray) -> np.ndarray:
-    """The inverse of each matrix; NaN for a singular one."""
-    good = np.isfinite(jacobians).all(axis=(1, 2))
-    good[good] = np.linalg.det(jacobians[good]) != 0
-    found = np.full(jacobians.shape, np.nan)
-    found[good] = np.linalg.inv(jacobians[good])
-    return found
+inverses = FLOATS.inverse
 
 
 def inverse_at(f: Equations, x: np.ndarray) -> np.ndarray:
@@ -48,25 +106,20 @@ def in_doubles(
     """Solve a batch. Gives the points, their inverse Jacobians, and an estimate of how far off each is."""
     x = np.array(start, dtype=float)
     count, size = x.shape
-    inverse, last = np.full((count, size, size), np.nan), np.full(count, np.inf)
-    distance = np.full(count, np.inf if size else 0.0)
-    rows = np.arange(count if size else 0)
-    for _ in range(rounds):
-        if not rows.size:
-            break
-        if (last[rows] > 1e-4).any():
-            residuals, jacobians = linearised(f, rows, x[rows], step, central=step > 1e-6)
+    inverse = np.full((count, size, size), np.nan)
+
+    def correction(rows: np.ndarray, x: np.ndarray, last: Progress) -> tuple[np.ndarray, np.ndarray]:
+        if (last.length > 1e-4).any():
+            residuals, jacobians = linearised(f, rows, x, step, central=step > 1e-6)
             inverse[rows] = inverses(jacobians)
         else:
-            residuals = np.column_stack(f(FLOATS, rows, list(x[rows].T)))
-        move = np.einsum("bij,bj->bi", inverse[rows], residuals)
-        length = np.abs(move).max(axis=1)
-        x[rows] -= move * np.minimum(1, _MAX_STEP / (length + 1e-300))[:, None]
-        shrink = np.where(np.isfinite(last[rows]), np.minimum(length / last[rows], 1), 1)
-        stalled = (shrink > 0.5) & (length < 1e-5) & np.isfinite(last[rows])  # rounding noise is all that is left
-        distance[rows], last[rows] = length * shrink, length
-        rows = rows[(distance[rows] > tolerance) & ~stalled]
-    return x, inverse, np.nan_to_num(distance, nan=np.inf)
+            residuals = np.column_stack(f(FLOATS, rows, list(x.T)))
+        return _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))
+
+    if not size:
+        return x, inverse, np.zeros(count)
+    found = iterate(correction, x, tolerance, rounds, noise=1e-5)
+    return found.x, inverse, np.nan_to_num(found.distance, nan=np.inf)
 
 
 def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool = False) -> list[Ball]:
@@ -84,7 +137,7 @@ def enclosed(f: Equations, x: np.ndarray, inverse: np.ndarray, from_curve: bool 
     return [Ball(value, error, FLOATS) for value, error in zip((x - move).T, errors.T, strict=True)]
 
 
-def read(f: Callable[[Arithmetic, Columns], Any], unknowns: Sequence[Ball]) -> Ball:
+def read(f: Callable[[Arithmetic, Columns], Numbers], unknowns: Sequence[Ball]) -> Ball:
     """A function of the solutions. Their errors enter by its true slope, which a running bound overstates."""
     values = [u.value for u in unknowns]
     found: Ball = f(Tracked(FLOATS), [Ball(u, u * 0, FLOATS) for u in values])
@@ -100,7 +153,7 @@ class ManyDigits:
     `start` is a point, in doubles or mpmath numbers. An inverse Jacobian in doubles saves the first one.
     """
 
-    def __init__(self, f: Equations, start: Any, inverse: np.ndarray | None = None) -> None:
+    def __init__(self, f: Equations, start: Sequence[Scalar] | Array, inverse: np.ndarray | None = None) -> None:
         self._f, self._x, self._shrink = f, np.array(start, dtype=object), 1e-3
         self._inverse = inverse if inverse is not None and np.isfinite(inverse).all() else None
         self._ramp, self._reached = self._inverse is not None, 20
@@ -115,44 +168,32 @@ class ManyDigits:
         if self._ramp and self._reached * 2 < plain.digits:  # the early steps need only half the digits
             self(digits_arithmetic(plain.digits // 2 + 5))
         self._reached = max(self._reached, plain.digits)
-        x, size, row = plain.array(self._x), len(self._x), np.zeros(1, dtype=int)
+        x, size = plain.array(self._x), len(self._x)
         if not size:
             return x
         inverse = None if self._inverse is None else plain.array(self._inverse)
-        tolerance, last, before = plain.eps * 1000, None, None
-        for _ in range(60):
-            if inverse is None:
-                residual, inverse = self._linearised(x, plain)
-                before = None
-            else:
-                residual = np.concatenate(self._f(plain, row, [x[i : i + 1] for i in range(size)]))
-            if inverse is None or not plain.finite(residual).all():
-                return None
-            if before is not None:  # Broyden's update, which in one dimension is the secant method
-                moved, predicted = x - before[0], inverse @ (residual - before[1])
-                if moved @ predicted and max(abs(moved)) > plain.eps**0.6:
-                    inverse = inverse + np.outer(moved - predicted, moved @ inverse) / (moved @ predicted)
-            move = inverse @ residual
-            length, before = max(abs(move)), (x, residual)
-            x = x - move * min(1, _MAX_STEP / length if length else 1)
-            shrink = self._shrink if last is None else min(length / last, 1)
-            stalled = last is not None and shrink > 0.1 and length < plain.eps**0.5
-            if length * shrink <= tolerance or stalled:
-                self._x, self._inverse, self._shrink = x, inverse, self._shrink if stalled else max(shrink, 1e-12)
-                return x
-            slow = last is not None and size > 1 and length * shrink ** (2 * size) > tolerance
-            if slow or (last is not None and shrink > 0.01):
-                inverse = None
-            last = length
-        return None
+        tolerance, before = plain.eps * 1000, list[Array]()
 
-    def _linearised(self, x: np.ndarray, plain: Digits) -> tuple[np.ndarray, np.ndarray | None]:
-        residuals, jacobians = linearised(self._f, np.zeros(1, dtype=int), x[None, :], plain.ctx.sqrt(plain.eps), plain)
-        if not plain.finite(jacobians).all():
-            return residuals[0], None
-        try:
-            return residuals[0], np.array(
-                plain.ctx.inverse(plain.ctx.matrix(jacobians[0].tolist())).tolist(), dtype=object
-            )
-        except ZeroDivisionError:
-            return residuals[0], None
+        def correction(row: np.ndarray, points: Array, last: Progress) -> tuple[Array, Array]:
+            nonlocal inverse
+            (x,), (length,), (shrink,) = points, last.length, last.shrink
+            slow = last.steps > 1 and (shrink > 0.01 or (size > 1 and length * shrink ** (2 * size) > tolerance))
+            if inverse is None or slow:
+                (residual,), jacobians = linearised(self._f, row, points, plain.ctx.sqrt(plain.eps), plain)
+                inverse = plain.inverse(jacobians)[0]
+            else:
+                residual = np.concatenate(self._f(plain, row, list(points.T)))
+                if before:  # Broyden's update, which in one dimension is the secant method
+                    moved, predicted = x - before[0], inverse @ (residual - before[1])
+                    if moved @ predicted and max(abs(moved)) > plain.eps**0.6:
+                        inverse = inverse + np.outer(moved - predicted, moved @ inverse) / (moved @ predicted)
+            before[:] = x, residual
+            move = inverse @ residual
+            return _limited(move[None]) if plain.finite(move).all() else (points * 0, np.array([np.nan]))
+
+        found = iterate(correction, x[None], tolerance, 60, first_shrink=self._shrink, noise=plain.eps**0.5, stall=0.1)
+        if not found.settled[0]:
+            return None
+        self._x, self._inverse = found.x[0], inverse
+        self._shrink = self._shrink if found.stalled[0] else max(found.shrink[0], 1e-12)
+        return self._x

@@ -11,17 +11,17 @@ import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
 from scipy import special
 
 from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..arithmetic.protocol import Arithmetic
+from ..arithmetic.protocol import Arithmetic, Array, Mpf, Numbers, Scalar
 from ..errors import PrecisionError
+from . import newton
 
-Rates = Callable[..., Sequence[Any]]  # (arithmetic, t, *y) -> dy/dt, on arrays
+Rates = Callable[..., Sequence[Array]]  # (arithmetic, t, *y) -> dy/dt, on arrays
 
 MAX_STEPS = 300
 _MAX_VETOED_STEPS = 2000  # further ones, to pass narrow features
@@ -68,7 +68,7 @@ class _Problem:
     """
 
     def __init__(
-        self, rates: Rates, start: Sequence[Any], first_time: float, negligible: float, hazards: Hazards
+        self, rates: Rates, start: Sequence[Scalar], first_time: float, negligible: float, hazards: Hazards
     ) -> None:
         self.rates, self.start, self._clear = rates, FLOATS.array(start), hazards.clear
         self.unit, self.origin = 1.0, 0.0
@@ -90,7 +90,7 @@ class _Problem:
             )
         return float(times[np.cumprod(small).sum() - 1])
 
-    def time(self, arithmetic: Arithmetic, x: Any) -> Any:
+    def time(self, arithmetic: Arithmetic, x: Numbers) -> Numbers:
         return arithmetic.function("expm1")(x) * self.unit + self.origin
 
     def slopes(self, arithmetic: Arithmetic, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -137,29 +137,50 @@ class _Problem:
             "there it is singular, or out of the range or the accuracy of doubles"
         )
 
+    @np.errstate(all="ignore")
     def _collocated(self, x: float, h: float, y: np.ndarray, slope: np.ndarray, stages: int) -> np.ndarray:
         """Newton's method on the collocation equations; NaN if it fails."""
-        nodes, integration, _ = _float_rule(stages)
-        rise, previous = np.outer(slope, nodes), np.inf
-        with np.errstate(all="ignore"):
-            for turn in range(12):
-                slopes, jacobian = self.linearised(x + h * nodes, y[:, None] + h * rise)
-                if not (np.isfinite(slopes).all() and np.isfinite(jacobian).all()):
-                    break
-                change = _correction(h, jacobian, slopes @ integration.T - rise)
-                rise = rise + change
-                size = _size(change, h, y, rise, jacobian)
-                if size < 1e-11:
-                    growth = np.linalg.eigvals(jacobian.T).real.max() - 1e-9 * np.abs(jacobian).max()
-                    return rise if h * growth <= _MAX_GROWTH else rise * np.nan
-                if turn > 2 and not size < previous:
-                    break
-                previous = size
-        return rise * np.nan
+        (nodes, integration, _), jacobian = _float_rule(stages), np.zeros(0)
+
+        def correction(_: np.ndarray, rises: np.ndarray, last: newton.Progress) -> tuple[np.ndarray, np.ndarray]:
+            nonlocal jacobian
+            slopes, jacobian = self.linearised(x + h * nodes, y[:, None] + h * rises[0])
+            change = _correction(h, jacobian, slopes @ integration.T - rises[0])
+            size = _size(change, h, y, rises[0] + change, jacobian)
+            return -change, np.array([size if last.steps < 3 or size < last.length[0] else np.nan])
+
+        found = newton.iterate(correction, np.outer(slope, nodes)[None], FLOATS.eps, 12, noise=1e-11, stall=0)
+        if not found.settled[0]:
+            return found.x[0] * np.nan
+        growth = np.linalg.eigvals(jacobian.T).real.max() - 1e-9 * np.abs(jacobian).max()
+        return found.x[0] * (1 if h * growth <= _MAX_GROWTH else np.nan)
+
+    def refined(self, step: _Step, h: Mpf, y: Array, arithmetic: Digits) -> Array:
+        """The end of a step in many digits, by Newton's method with its Jacobian in doubles; NaN if that fails."""
+        # At the end of a step the order is twice the degree, unless the equations are stiff.
+        nodes, integration, _ = _rule(math.ceil(0.8 * arithmetic.digits), arithmetic)
+        fractions = FLOATS.array(nodes)
+        guess = fractions * step.slope(fractions)
+        jacobian = self.linearised(step.x + step.h * fractions, step.y[:, None] + step.h * guess)[1]
+
+        def correction(_: np.ndarray, rises: Array, last: newton.Progress) -> tuple[np.ndarray, np.ndarray]:
+            slopes = self.slopes(arithmetic, nodes * h + step.x, y[:, None] + rises[0] * h)
+            integrals = np.array([[arithmetic.ctx.fdot(row, slope) for row in integration] for slope in slopes])
+            change = _correction(step.h, jacobian, FLOATS.array(integrals - rises[0]))
+            size = _size(change, step.h, step.y, guess, jacobian)
+            return -change, np.array([size if size < 1 else np.nan])  # or it runs away, to numbers that choke mpmath
+
+        eps, rounds = arithmetic.eps, 4 + arithmetic.digits // 4
+        found = newton.iterate(correction, arithmetic.array(guess)[None], eps, rounds, noise=100 * eps, stall=0)
+        return y + found.x[0, :, -1] * (h if found.settled[0] else arithmetic.ctx.nan)
 
 
 def in_floats(
-    rates: Rates, start: Sequence[Any], times: np.ndarray, second_opinion: bool = False, hazards: Hazards = NO_HAZARDS
+    rates: Rates,
+    start: Sequence[Scalar],
+    times: np.ndarray,
+    second_opinion: bool = False,
+    hazards: Hazards = NO_HAZARDS,
 ) -> np.ndarray:
     """The solution from t = 0, one row a variable, at positive `times`; NaN past where it can be followed.
 
@@ -178,32 +199,16 @@ def in_floats(
 
 
 def in_digits(
-    rates: Rates, start: Sequence[Any], time: Any, arithmetic: Digits, hazards: Hazards = NO_HAZARDS
+    rates: Rates, start: Sequence[Scalar], time: Mpf, arithmetic: Digits, hazards: Hazards = NO_HAZARDS
 ) -> np.ndarray:
     """The solution at one positive time. Steps and degree vary with the precision, as `confirmed` needs."""
     problem, ctx = _Problem(rates, start, float(time), float(arithmetic.eps), hazards), arithmetic.ctx
     end = ctx.log1p((time - problem.origin) / problem.unit)
     steps = list(problem.steps(float(end), _STAGES, 0.5 + 3 / arithmetic.digits))
-    # At the end of a step the order is twice the degree, unless the equations are stiff.
-    nodes, integration, _ = _rule(math.ceil(0.8 * arithmetic.digits), arithmetic)
-    fractions, y = FLOATS.array(nodes), arithmetic.array(start)
+    y = arithmetic.array(start)
     for step, stop in zip(steps, [*(ctx.mpf(later.x) for later in steps[1:]), end], strict=True):
-        guess, h = fractions * step.slope(fractions), stop - step.x
-        jacobian = problem.linearised(step.x + step.h * fractions, step.y[:, None] + step.h * guess)[1]
-        rise, previous = arithmetic.array(guess), 0.0
-        for _ in range(4 + arithmetic.digits // 4):
-            slopes = problem.slopes(arithmetic, nodes * h + step.x, y[:, None] + rise * h)
-            integrals = np.array([[ctx.fdot(row, slope) for row in integration] for slope in slopes])
-            change = _correction(step.h, jacobian, FLOATS.array(integrals - rise))
-            rise, size = rise + change, _size(change, step.h, step.y, guess, jacobian)
-            if not size < 1:  # Newton's method has run away, to numbers that mpmath would choke on
-                return y * ctx.nan
-            contraction, previous = min(1, 100 * size / previous) if previous else 1, size
-            if size * contraction <= 100 * arithmetic.eps:
-                break
-        else:
-            return y * ctx.nan
-        y = y + rise[:, -1] * h
+        if not arithmetic.finite(y := problem.refined(step, stop - step.x, y, arithmetic)).all():
+            break
     return y
 
 
