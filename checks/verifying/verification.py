@@ -5,7 +5,7 @@ import itertools
 import textwrap
 import warnings
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from ..judging.claim import Indirect
 from ..judging.table import cells
 from ..judging.verdicts import Verdict
 from .experiments import Design, design_of, quantity_of, siblings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _AS_PRINTED: dict[str, Any] = {"family": "monospace", "size": 7, "multialignment": "left", "parse_math": False}
 _WIDE = 30  # the ratio of loads from which their axis is logarithmic
@@ -52,7 +55,7 @@ class Verification:
     def __bool__(self) -> bool:
         return self.passed
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The theory as a line, and the simulation with bars of one standard error; returns the Axes."""
         if ax is None:
             import matplotlib.pyplot as plt
@@ -75,7 +78,13 @@ class Verification:
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
         if self.measured is not None:
             label = r"simulation, $n \to \infty$"
-            look = {"fmt": "o", "color": "black", "markerfacecolor": "white", "markersize": 4, "label": label}
+            look: dict[str, Any] = {
+                "fmt": "o",
+                "color": "black",
+                "markerfacecolor": "white",
+                "markersize": 4,
+                "label": label,
+            }
             if quantity_of(self.result) == "alpha":
                 ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
             else:
@@ -83,7 +92,7 @@ class Verification:
         ax.legend()
         return ax
 
-    def _draw_theory(self, curve: Result, loads: np.ndarray, ax: Any) -> None:
+    def _draw_theory(self, curve: Result, loads: np.ndarray, ax: "Axes") -> None:
         wide = loads.max() > _WIDE * loads.min() > 0
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ValidityWarning)  # the verdict has judged the points that count

@@ -6,12 +6,13 @@ second follows from a heat equation, so the saddle-point equations are derived o
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import SupportsIndex
 
 import sympy
 from sympy.core.function import AppliedUndef
 
 from ..core.results.derivation import Derivation
+from ..core.symbolic.printers import Printer, printed
 from ..core.symbolic.symbols import Label
 
 omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
@@ -44,23 +45,23 @@ class Block(AppliedUndef):
         first, second = (block(self.letter, self.label, k)(x, self.args[1]) for k in (1, 2))
         return FLOWS[self.letter](first, second).diff(x, self.order).xreplace({x: self.args[0]})
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
         return _applied, (self.letter, self.label, self.order, *self.args)
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
         index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
-        arguments = ", ".join(map(printer._print, self.args))
+        arguments = ", ".join(printed(printer, x) for x in self.args)
         text = rf"{self.letter}{index}{chr(39) * self.order}\!\left({arguments}\right)"
         return f"{text}^{{{exp}}}" if exp else text
 
 
-def block(letter: str, label: int = 0, order: int = 0) -> Any:
+def block(letter: str, label: int = 0, order: int = 0) -> sympy.FunctionClass:
     """The function `letter`, for the label +1 or -1 (0 if it has none), differentiated `order` times."""
     return _block(letter, label, order)
 
 
 @functools.cache
-def _block(letter: str, label: int, order: int) -> Any:
+def _block(letter: str, label: int, order: int) -> sympy.FunctionClass:
     name = letter + {0: "", 1: "+", -1: "-"}[label] + "'" * order
     return type(name, (Block,), {"name": name, "letter": letter, "label": label, "order": order, "is_real": True})
 
@@ -69,9 +70,8 @@ def _applied(letter: str, label: int, order: int, *args: sympy.Expr) -> sympy.Ex
     return block(letter, label, order)(*args)
 
 
-def written_out(d: Derivation, expr: Any) -> sympy.Expr:
+def written_out(d: Derivation, expr: sympy.Expr) -> sympy.Expr:
     """`expr` with its named functions replaced by their definitions; named symbols stay."""
-    expr = sympy.sympify(expr)
     bodies = {name.func: (name.args, value) for name, value in d.definitions.items() if isinstance(name, AppliedUndef)}
 
     def body(call: Block) -> sympy.Expr:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import sympy
 from sympy import S
@@ -14,7 +13,7 @@ MAX_VALUES = 16
 _MAX_ENTRIES = 10**4  # in a list that repeats its values
 
 
-def _listed(entries: Iterable[Any]) -> list[Any]:
+def _listed(entries: Iterable[object]) -> list[object]:
     found = list(itertools.islice(entries, _MAX_ENTRIES + 1))
     if len(found) > _MAX_ENTRIES:
         raise ValueError(f"a prior has at most {MAX_VALUES} values, in a list of at most {_MAX_ENTRIES} entries")
@@ -29,7 +28,7 @@ class Prior(Part):
 
     spherical = False
 
-    def __init__(self, components: Iterable[tuple[Any, Any, Any]]) -> None:
+    def __init__(self, components: Iterable[Sequence[object]]) -> None:
         merged: dict[tuple[sympy.Expr, sympy.Expr], sympy.Expr] = {}
         for component in _listed(components) if isinstance(components, Iterable) else [components]:
             if not isinstance(component, Sequence | sympy.Tuple) or len(component) != 3:
@@ -73,7 +72,7 @@ class Spherical(Gaussian):
 class Discrete(Prior):
     """Finitely many `values`, with `weights` in proportion to their chances; equal if omitted."""
 
-    def __init__(self, values: Iterable[Any], weights: Iterable[Any] | None = None) -> None:
+    def __init__(self, values: Iterable[object], weights: Iterable[object] | None = None) -> None:
         if not all(
             isinstance(x, Iterable) and not isinstance(x, str) for x in (values, () if weights is None else weights)
         ):
@@ -97,7 +96,7 @@ class Ising(Discrete):
 class Sparse(Prior):
     """Standard normal with chance `density`, and else zero."""
 
-    def __init__(self, density: Any) -> None:
-        density = parameter("density", density, 0, 1, "(]")
-        super().__init__([(1 - density, 0, 0), (density, 0, 1)])
-        self._parameters = (density,)
+    def __init__(self, density: object) -> None:
+        share = parameter("density", density, 0, 1, "(]")
+        super().__init__([(1 - share, 0, 0), (share, 0, 1)])
+        self._parameters = (share,)

@@ -1,15 +1,12 @@
 """How often a student, or the vote of many, answers otherwise than the teacher."""
 
 import itertools
-from typing import Any
 
-import numpy as np
 import sympy
 from sympy import Integral, Piecewise, S, cos, exp, pi, sin, sqrt
 
-from ...core.arithmetic.protocol import Arithmetic
 from ...core.symbolic.average import Average
-from ...core.symbolic.functions import Special
+from ...core.symbolic.functions import Mark
 from ...core.symbolic.root import Root
 from ...core.symbolic.symbols import t, theta, z
 from ..notation import V, omega
@@ -47,28 +44,13 @@ def vote(decision: Pieces, field: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr, s
     kinks = S.One
     for low, high in itertools.pairwise(middles):  # the vote changes sides at most once near each jump
         changes = (yes - no).subs(omega, low) * (yes - no).subs(omega, high) < 0
-        kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)))
+        kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)), 0)
     return yes.subs(omega, field), no.subs(omega, field), kinks
 
 
-class Kink(Special):
-    """The constant one. As a factor, it tells quadrature of a kink where its argument vanishes."""
-
-    nargs = 1
+class Kink(Mark):
+    """A mark for the average over t, which goes when t does."""
 
     @classmethod
-    def eval(cls, x: sympy.Expr) -> sympy.Expr | None:
+    def eval(cls, x: sympy.Expr, width: sympy.Expr) -> sympy.Expr | None:
         return None if t in x.free_symbols else S.One
-
-    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
-        return [(self.args[0], S.Zero)]
-
-    def fdiff(self, argindex: int = 1) -> sympy.Expr:
-        return S.Zero
-
-    def _as_plain(self) -> sympy.Expr:
-        return S.One
-
-    @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
-        return np.full(np.shape(x), arithmetic.number(1), dtype=arithmetic.dtype)

@@ -1,17 +1,18 @@
 """One example at zero temperature: the margin x that minimises loss(x) + (x - omega)^2 / (2 chi)."""
 
 import functools
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 import sympy
 from sympy import Piecewise, S
 
 from ...core.arithmetic.backends import FLOATS, Digits
-from ...core.arithmetic.protocol import Arithmetic
+from ...core.arithmetic.protocol import Arithmetic, Array
 from ...core.compiler.program import compiled
 from ...core.solvers.roots import bracketed
 from ...core.symbolic.functions import Special
+from ...core.symbolic.printers import Printer, printed
 from ...core.symbolic.symbols import margin
 from ..notation import chi, omega
 from ..parts.breakpoints import Piece
@@ -53,24 +54,23 @@ class Proximal(Special):
         pull = S.One if argindex == 1 else -first
         return (pull / (1 + self.args[1] * first.diff(margin))).xreplace({margin: self})
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
         return _applied, (self.slope, *self.args)
 
     def _as_plain(self) -> sympy.Expr:
         return sympy.Function("prox")(*self.args)
 
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
+    def _latex(self, printer: Printer, exp: str | None = None) -> str:
         if hasattr(printer, "own_notation"):
             x = sympy.Symbol("x", real=True)
             balance = printer.marked(x + chi * self.slope.expr.subs(margin, x))
-            printer.own_notation[r"\operatorname{prox}(\omega, \chi)", rf"= x \text{{ where }} \omega = {balance}"] = (
-                None
-            )
-        text = rf"\operatorname{{prox}}\!\left({', '.join(map(printer._print, self.args))}\right)"
+            meaning = rf"= x \text{{ where }} \omega = {balance}"
+            printer.own_notation[r"\operatorname{prox}(\omega, \chi)", meaning] = None
+        text = rf"\operatorname{{prox}}\!\left({', '.join(printed(printer, x) for x in self.args)}\right)"
         return f"{text}^{{{exp}}}" if exp else text
 
     @classmethod
-    def _numeric(cls, arithmetic: Arithmetic, target: Any, width: Any) -> Any:
+    def _numeric(cls, arithmetic: Arithmetic, target: Array, width: Array) -> Array:
         shape = np.broadcast_shapes(np.shape(target), np.shape(width))
         target, width = (np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape).ravel() for x in (target, width))
         program = compiled((margin,), cls.slope.expr, cls.slope.expr.diff(margin))
@@ -86,7 +86,7 @@ class Proximal(Special):
         program = compiled((margin,), cls.slope.expr)
         low, high = typical(cls.slope.low), typical(cls.slope.high)
 
-        def excess(u: np.ndarray, rows: Any) -> np.ndarray:
+        def excess(u: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
             x = np.sinh(u)
             return np.arcsinh(np.clip(x + width[rows] * program(FLOATS, x)[0] - target[rows], -1e300, 1e300))
 
@@ -107,6 +107,6 @@ def _applied(slope: Piece, *args: sympy.Expr) -> sympy.Expr:
 
 
 @functools.cache
-def _solver(slope: Piece) -> Any:
+def _solver(slope: Piece) -> sympy.FunctionClass:
     # SymPy tells functions apart by name when it sorts them, so each needs its own.
     return type(f"prox{_solver.cache_info().currsize or ''}", (Proximal,), {"slope": slope})

@@ -9,10 +9,12 @@ import sympy
 import checks
 from checks.claims import ising as ising_claims
 from checks.judging.claim import Lab
-from checks.judging.evidence import Equality
+from checks.judging.evidence import Equality, Inconclusive
 from checks.verifying.comparison import measured_by
 from checks.verifying.fit import fitted
+from checks.verifying.sampling_faults import TooSmall
 from numerics import Estimate
+from numerics.perceptron._mixing import SeparableByChance
 from theory import Perceptron, bounds, channels, clipped_hebb, hebb, ising, losses, margin, online, priors, spherical, z
 from theory.core.results.methods import Method
 from theory.core.results.result import Result, internals
@@ -70,6 +72,19 @@ def test_sizes_grow_with_a_sparse_prior_and_where_they_prove_too_small():
     assert sparse.passed
     assert sparse.run.n.max() > 400
     assert checks.verify(ising.thermal(1).epsilon, 2.2, samples=6).run.n.max() == 240
+
+
+@pytest.mark.parametrize(("error", "tries"), [(TooSmall, 2), (SeparableByChance, 2), (Inconclusive, 1)])
+def test_the_type_of_a_failure_decides_whether_larger_sizes_are_tried(monkeypatch, error, tries):
+    largest = []
+
+    def fail(results, experiment, loads, budget):
+        largest.append(max(budget.n))
+        raise error("try larger n")
+
+    monkeypatch.setattr("checks.verifying.verify.along_curve", fail)
+    assert checks.verify(hebb.epsilon, samples=4).verdict == "inconclusive"
+    assert largest == [120, 300][:tries]
 
 
 def test_plots_show_the_spinodal_and_spread_wide_loads():
