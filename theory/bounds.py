@@ -4,13 +4,12 @@ There are p examples, mu is a gap between the two errors, d is a VC dimension, a
 A bound above 1 is returned as it is.
 """
 
-from typing import Any
-
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, exp, floor, log, oo, sqrt
 
 from . import core
 from .core import ALPHA, Argument, Derivation, Label, Result, alpha, epsilon, lecture, our_reading, result, z
+from .core.arithmetic.protocol import Context, Mpf
 from .special import exact_tails
 from .special.exact_tails import Subsets
 
@@ -78,7 +77,7 @@ def _out_of_reach(p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> int | N
 
 
 @core.algorithm(binomial_tail)
-def _both_tails(ctx: Any, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> Any:
+def _both_tails(ctx: Context, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr) -> Mpf:
     return sum(exact_tails.binomial_upper(ctx, int(p), e, int(floor(p * (e + mu))) + 1) for e in (epsilon, 1 - epsilon))
 
 

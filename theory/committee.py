@@ -5,7 +5,6 @@ committee in turn, down to `levels` levels.
 """
 
 import functools
-from typing import Any
 
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
@@ -190,7 +189,7 @@ def _fixed_point_series(at: sympy.Expr, terms: int, alpha: sympy.Expr, N: sympy.
     return S.Half - sum(a * alpha ** ((2 * j + 1) * power) / sqrt(pi) ** (2 * j + 1) for j, a in found)
 
 
-def coefficients(N: Any, terms: int = 3) -> list[sympy.Expr]:
+def coefficients(N: object, terms: int = 3) -> list[sympy.Expr]:
     """The exact coefficients of u, u^3, u^5, ... in 1/2 - fixed_point, where u = alpha^exponent / sqrt(pi).
 
     >>> coefficients(N=1)
@@ -207,7 +206,7 @@ def coefficients(N: Any, terms: int = 3) -> list[sympy.Expr]:
     return odd_solution(taylor, terms)  # of the integral in the fixed point's equation
 
 
-def constant(curve: Any, N: Any = oo) -> sympy.Expr:
+def constant(curve: object, N: object = oo) -> sympy.Expr:
     """The exact C for which `curve` leaves 1/2 as fixed_point(C alpha, N) does, or as its mirror image does.
 
     It is 0 for a curve that starts more slowly, and oo for one that starts faster.
@@ -236,7 +235,7 @@ def hebb_constant(d: Derivation) -> sympy.Expr:
     return d.step("Equate the two.", C, sympy.solve(own - universal, C)[0])
 
 
-def iterate(curve: Any, N: Any = 1, levels: Any = 1) -> Result:
+def iterate(curve: object, N: object = 1, levels: object = 1) -> Result:
     """The error after `levels` rounds of Eq. 14, as a result in alpha. N and `levels` may be oo.
 
     `curve` is a member's error on one question: a result, a SymPy expression in alpha, or a function.
@@ -270,7 +269,7 @@ def iterate(curve: Any, N: Any = 1, levels: Any = 1) -> Result:
     return found
 
 
-def _endless(curve: Any, size: sympy.Expr, depth: sympy.Expr) -> sympy.Expr:
+def _endless(curve: object, size: sympy.Expr, depth: sympy.Expr) -> sympy.Expr:
     """The limit of infinitely many voters or levels, or of first one and then the other."""
     power = _exact_exponent(size)
     ratio = lead_ratio(curve, power)

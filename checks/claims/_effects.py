@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 import sympy
+from scipy import integrate, special
 
 from numerics import Estimate, effects, online, rules
 from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, margin
-from theory.core.results.result import internals
+from theory.core import Result, internals
+from theory.dynamics.rule import Dynamics
 from theory.online import length, theta
 
-from ..judging.claim import Lab
-from ..judging.evidence import Agreement, Equality
+from ..judging import Agreement, Equality, Lab
 
 
 def hebb_limit(lab: Lab, scenario: str, sizes: Sequence[int], samples: int, **options: Any) -> Estimate:
     """The error of the Hebb rule in a scenario, extrapolated to infinite n."""
-    run = {"n": sizes, "samples": lab.samples(samples), "seed": lab.seed, "jobs": lab.jobs}
-    return extrapolated(sizes, getattr(effects, scenario)(rules.hebb, **run, **options))
+    return extrapolated(sizes, getattr(effects, scenario)(rules.hebb, n=sizes, **lab.options(samples), **options))
 
 
 def online_limit(
@@ -32,11 +32,11 @@ def online_limit(
     **options: Any,
 ) -> Estimate:
     """Observables of an on-line rule, one a row, extrapolated to infinite n."""
-    run = online.simulate(modulation, n=sizes, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs, **options)
+    run = online.simulate(modulation, n=sizes, **lab.options(samples), **options)
     return stacked([extrapolated(sizes, getattr(run, name)) for name in observables])
 
 
-def observables(rule: Any) -> list[Any]:
+def observables(rule: Dynamics) -> list[Result]:
     """The results of an on-line rule, in the order of `online_limit`."""
     return [rule.epsilon, rule.overlap, rule.length]
 
@@ -54,15 +54,13 @@ def power_law(
     return Equality(constant / (earlier + alpha) ** power, found)
 
 
-def as_integrated(rules: Sequence[Any], **parameters: float) -> Agreement:
+def as_integrated(rules: Sequence[Dynamics], **parameters: float) -> Agreement:
     """On-line rules at alpha = 2, against their printed formulas on SciPy's solution of their equations."""
-    from scipy.integrate import solve_ivp
-
     found, shown = [], []
     for rule in rules:
         own = {x.symbol: parameters[x.name] for x in internals(rule.epsilon).arguments if x.name in parameters}
         rates = _numerical([rate.subs(own) for rate in rule.equations.values()])
-        end = solve_ivp(
+        end = integrate.solve_ivp(
             lambda _, state, rates=rates: rates(*state), (0, 2), [np.pi / 3, 1], "DOP853", rtol=1e-9, atol=0
         ).y[:, -1]
         found += [result(2, *own.values(), start_overlap=0.5) for result in observables(rule)]
@@ -72,8 +70,6 @@ def as_integrated(rules: Sequence[Any], **parameters: float) -> Agreement:
 
 def _numerical(formulas: list[sympy.Expr]) -> Callable[..., list[float]]:
     """A function of the angle and the length. Averages are summed on a plain grid."""
-    from scipy.special import ndtr
-
     x = np.linspace(-9, 9, 181)
     weights = np.exp(-(x**2) / 2) / np.exp(-(x**2) / 2).sum()
     on_grid = [
@@ -81,6 +77,6 @@ def _numerical(formulas: list[sympy.Expr]) -> Callable[..., list[float]]:
         for f in formulas
     ]
     function = sympy.lambdify(
-        [margin, theta, length], on_grid, [{"mean": weights.dot, "tail": lambda y: ndtr(-y)}, "scipy"]
+        [margin, theta, length], on_grid, [{"mean": weights.dot, "tail": lambda y: special.ndtr(-y)}, "scipy"]
     )
     return functools.partial(function, x)

@@ -5,11 +5,10 @@ from typing import Any
 
 import sympy
 
+from theory.core import Result, Step, internals
 from theory.core.compiler.values import value_at
-from theory.core.results.derivation import Step
-from theory.core.results.result import Result, internals
 
-from ..judging.evidence import Agreement
+from ..judging import Agreement
 
 NEAR, FAR = sympy.Rational(1, 10**20), sympy.Integer(10) ** 20  # stand-ins for 0 and oo
 _DIGITS = 6

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import mpmath
 import numpy as np
 from scipy import integrate, optimize, special
 
@@ -134,7 +135,7 @@ def least_squares(prior: np.ndarray, x: Point, ridge: float, count: float) -> fl
     return float(count * coupling + weights + x["alpha"] * np.log(example))
 
 
-def least(convex: Callable[[Any], Any], ctx: Any) -> Any:
+def least(convex: Callable[[Any], Any], ctx: mpmath.MPContext) -> Any:
     """Where a convex function is least, between -9 and 9, by bisection on the sign of its slope."""
     low, high, step = ctx.mpf(-9), ctx.mpf(9), ctx.mpf(10) ** -19
     while high - low > 10 * step:

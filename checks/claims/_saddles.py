@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import sympy
 
-from theory.core.arithmetic.backends import FLOATS
+from theory.core import Result
+from theory.core.arithmetic import FLOATS
 from theory.core.compiler.program import compiled
-from theory.core.results.result import Result
 
-from ..judging.evidence import Agreement, Inconclusive
+from ..judging import Agreement, Inconclusive
 
 Point = Mapping[str, float]
 Equations = Mapping[sympy.Symbol, sympy.Expr]

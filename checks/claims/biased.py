@@ -5,8 +5,7 @@ from sympy import oo
 
 from theory import alpha, biased
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Equality
+from ..judging import Agreement, Equality, Lab, digits, simulation
 from ._effects import hebb_limit
 from ._printed import FAR, NEAR, as_printed
 

@@ -7,8 +7,7 @@ import numpy as np
 from numerics import Estimate, boolean
 from numerics.core.estimate import stacked
 
-from ..judging.claim import Lab, simulation
-from ..judging.evidence import Bound, Dropped, Equality, Trend
+from ..judging import Bound, Dropped, Equality, Lab, Trend, simulation
 
 COUNT, TEMPERING = "numerics.boolean.count_tables", "numerics.boolean.gibbs"
 _enumerated = functools.cache(boolean.exact_tables)
@@ -94,9 +93,7 @@ def first_found_is_not_gibbs(lab: Lab) -> Dropped:
         # Parity turns up about 20 times, so a count with none is out of the question.
         return float(_counted(rng, 5, 32, "six", 600_000).learning_curve(parity, 12, seed=_seed(rng)).mean[0])
 
-    run = boolean.learning_curve(
-        parity, 12, 32, "six", samples=lab.samples(300), moves=60_000, seed=lab.seed, jobs=lab.jobs
-    )
+    run = boolean.learning_curve(parity, 12, 32, "six", moves=60_000, **lab.options(300))
     first = run.first.samples[0]
     trend = Trend(stacked([lab.measure(gibbs, 30), Estimate.of(np.ma.filled(first, 1))]))
     return Dropped(trend, int(np.ma.count_masked(first)), len(first), "found no network, and count against the claim")
@@ -128,10 +125,8 @@ def parity_of_seven_inputs(lab: Lab) -> Dropped:
     """From 3/16 of the table, parity of 5, 6 and 7 inputs is learnt ever more often; unsolved runs count as failed."""
 
     def learnt(inputs: int, samples: int, moves: int) -> np.ndarray:
-        parity, examples, samples = boolean.parity(inputs), 3 * 2**inputs // 16, lab.samples(samples)
-        run = boolean.learning_curve(
-            parity, examples, 32, "six", samples=samples, moves=moves, seed=lab.seed, jobs=lab.jobs
-        )
+        parity, examples = boolean.parity(inputs), 3 * 2**inputs // 16
+        run = boolean.learning_curve(parity, examples, 32, "six", moves=moves, **lab.options(samples))
         return run.exhaustive.samples[0]
 
     runs = [learnt(5, 30, 200_000), learnt(6, 120, 700_000), learnt(7, 24, 3 * 10**6)]

@@ -5,26 +5,27 @@ import itertools
 import math
 import warnings
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
+import scipy  # whose slow `stats` then loads on first use
 import sympy
+from scipy import optimize
 from sympy import Rational
 
 import numerics.bounds as measured
 from numerics import Estimate, rules
 from numerics.core.estimate import extrapolated, freedom_of, stacked
 from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
+from theory.core import Result
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity
+from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, simulation, symbolic
 from ._printed import NEAR, as_printed, printed
 
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
 
 def _run(lab: Lab, samples: int, key: int = 0) -> dict[str, int]:
-    return {"samples": lab.samples(samples), "seed": int(lab.rng(key).integers(2**63)), "jobs": lab.jobs}
+    return lab.options(samples) | {"seed": int(lab.rng(key).integers(2**63))}
 
 
 def _tail(gaps: Estimate, mus: list[float]) -> Estimate:
@@ -141,7 +142,7 @@ def _inside_the_band(p: int, mu: Rational) -> Rational:
     """Steck's determinant for the chance that every ordered point i lies in (i/p - mu, (i-1)/p + mu)."""
     low, high = [max(Rational(i + 1, p) - mu, 0) for i in range(p)], [min(Rational(i, p) + mu, 1) for i in range(p)]
 
-    def entry(i: int, j: int) -> Any:
+    def entry(i: int, j: int) -> Rational:
         return max(high[i] - low[j], sympy.S.Zero) ** (j - i + 1) / math.factorial(j - i + 1) if j + 1 >= i else 0
 
     return math.factorial(p) * Rational(str(sympy.Matrix(p, p, entry).to_DM().det()))
@@ -208,22 +209,18 @@ def dkw_is_reached(lab: Lab) -> Bound:
 @digits(bounds.planar_gap, bounds.ks_tail)
 def kolmogorov_limit(lab: Lab) -> Agreement:
     """The exact tail, extrapolated in 1/sqrt(p), is Kolmogorov's series, whose mean is SciPy's."""
-    from scipy import stats
-
     roots = [12, 24, 48, 96]
     limit = np.polyfit(1 / np.array(roots), [bounds.ks_tail(r**2, Rational(1, r)) for r in roots], 3)[-1]
     series = next(step.rhs for step in bounds.planar_gap.derivation if step.lemma)
     first_terms = series.subs({bounds.p: 1, bounds.mu: 1}).subs(sympy.oo, 6).doit()
-    return Agreement([first_terms, bounds.planar_gap(0.5)], [limit, stats.kstwobign.mean()], 6)
+    return Agreement([first_terms, bounds.planar_gap(0.5)], [limit, scipy.stats.kstwobign.mean()], 6)
 
 
 def _separable(points: np.ndarray) -> int:
     """How many labellings a linear program can fit with a margin."""
-    from scipy.optimize import linprog
-
     rows = np.column_stack([points, np.ones(len(points))])
     signed = (np.array(labels)[:, None] * rows for labels in itertools.product((1, -1), repeat=len(rows)))
-    return sum(linprog(np.zeros(3), -A, -np.ones(len(A)), bounds=(None, None)).status == 0 for A in signed)
+    return sum(optimize.linprog(np.zeros(3), -A, -np.ones(len(A)), bounds=(None, None)).status == 0 for A in signed)
 
 
 @digits(bounds.sauer, "numerics.bounds.dichotomies")
@@ -322,7 +319,7 @@ def large_dimension(lab: Lab) -> Agreement:
     """At d = 10^7 the bounds with Sauer's exact sum, far past any double, pass through 1 at the thresholds."""
     load, d = 10**6, 10**7
 
-    def crossing(theorem: Any, power: int) -> sympy.Expr:
+    def crossing(theorem: Result, power: int) -> sympy.Expr:
         start, end = (sympy.log(theorem(load * d, mu, d, digits=15)) for mu in (0, 1))
         return (start / (start - end)) ** Rational(1, power)
 

@@ -6,8 +6,7 @@ from sympy import oo
 from numerics import Teacher, rules
 from theory import alpha, clipped_hebb
 
-from ..judging.claim import Lab, digits, limit, simulation
-from ..judging.evidence import Agreement, Equality
+from ..judging import Agreement, Equality, Lab, digits, limit, simulation
 from ._printed import as_printed
 
 SIZES = [36, 60, 140]

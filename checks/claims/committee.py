@@ -12,8 +12,7 @@ from numerics.core.estimate import stacked
 from theory import alpha, committee, hebb, t
 from theory.special.majority import Lead, Majority
 
-from ..judging.claim import COIN_FLIPS, Lab, digits, limit, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity, Trend
+from ..judging import COIN_FLIPS, Agreement, Bound, Equality, Identity, Lab, Trend, digits, limit, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed, lemmas, printed, written_out
 
 SIZES = [24, 48, 96]

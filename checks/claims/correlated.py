@@ -5,8 +5,7 @@ import numpy as np
 from numerics import rules
 from theory import Average, alpha, correlated, hebb, z
 
-from ..judging.claim import Lab, simulation, symbolic
-from ..judging.evidence import Equality, Identity
+from ..judging import Equality, Identity, Lab, simulation, symbolic
 from ._effects import hebb_limit
 from ._printed import lemmas
 

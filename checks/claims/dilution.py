@@ -1,14 +1,14 @@
 """Dilution against real perceptrons whose weights are cut."""
 
 import dataclasses
+import functools
 from typing import Any
 
 from numerics import Estimate, effects, rules
 from numerics.core.estimate import stacked
 from theory import dilution, hebb
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Bound, Equality, Trend
+from ..judging import Agreement, Bound, Equality, Lab, Trend, digits, simulation
 from ._effects import hebb_limit
 from ._printed import NEAR, as_printed
 
@@ -48,11 +48,8 @@ def dense_teacher_loses(lab: Lab) -> Bound:
 
 def _changes(lab: Lab, density: float, cases: list[tuple[float, bool]]) -> Estimate:
     """The error at maximal stability for each (kept, retrain), less that of the uncut student on the same examples."""
-    run: dict[str, Any] = {"n": 100, "alpha": 1.5, "samples": lab.samples(150), "seed": lab.seed, "jobs": lab.jobs}
-    errors = [
-        effects.dilution(rules.max_stability, kept, density=density, retrain=retrain, **run).samples[0, 0]
-        for kept, retrain in [(1, False), *cases]
-    ]
+    cut = functools.partial(effects.dilution, rules.max_stability, density=density, n=100, alpha=1.5)
+    errors = [cut(kept, retrain=retrain, **lab.options(150)).samples[0, 0] for kept, retrain in [(1, False), *cases]]
     return Estimate.of(errors - errors[0])
 
 

@@ -1,17 +1,13 @@
 """A drifting teacher against real students that track it."""
 
-from typing import Any
-
 import sympy
 from sympy import pi, sqrt
 
 from numerics import online as simulated
 from theory import drift
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity, Trend
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._effects import as_integrated, observables, online_limit
-from ._optimum import optimum
 from ._printed import NEAR, as_printed
 
 SIZES = [30, 60, 120]
@@ -53,10 +49,8 @@ def best_tracking(lab: Lab) -> Equality:
 @simulation(drift.best.decay)
 def best_decay_wins(lab: Lab) -> Trend:
     """Real students track better with the best decay than with a third of it, or with three times it."""
-    options: dict[str, Any] = {"n": 40, "alpha": 7, "samples": lab.samples(192), "seed": lab.seed, "jobs": lab.jobs}
-    runs = (
-        simulated.simulate(simulated.hebb, drift=0.5, decay=k * drift.best.decay(0.5), **options) for k in (1 / 3, 1, 3)
-    )
+    decays = (k * drift.best.decay(0.5) for k in (1 / 3, 1, 3))
+    runs = (simulated.simulate(simulated.hebb, n=40, alpha=7, drift=0.5, decay=x, **lab.options(192)) for x in decays)
     return optimum(*(run.epsilon.samples[0, 0] for run in runs))
 
 

@@ -6,8 +6,7 @@ from numerics import Estimate
 from numerics.teaching.student import angle
 from theory import generations
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Equality
+from ..judging import Agreement, Equality, Lab, digits, simulation
 from ._effects import hebb_limit
 from ._printed import NEAR, as_printed
 

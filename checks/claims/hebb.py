@@ -10,11 +10,9 @@ from sympy import oo, pi, sqrt
 from numerics import rules
 from numerics.teaching.student import angle
 from theory import alpha, hebb
-from theory.core.symbolic.symbols import theta
+from theory.core import theta
 
-from ..judging.claim import Lab, digits, limit, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity, Trend
-from ._optimum import optimum
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, limit, optimum, simulation, symbolic
 from ._printed import FAR, as_printed, lemmas, printed
 
 SIZES = [20, 40, 100]

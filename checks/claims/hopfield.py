@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import sympy
+from scipy import special
 
 from numerics import Estimate, neurons
 from numerics.core.estimate import extrapolated, stacked
 from numerics.teaching.patterns import binary
 from theory import ValidityWarning, hopfield
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Dropped, Equality, Identity, Trend
+from ..judging import Agreement, Bound, Dropped, Equality, Identity, Lab, Trend, digits, simulation, symbolic
 from ._printed import NEAR, as_printed
 
 RECALL = "numerics.neurons.recall"
@@ -22,13 +22,12 @@ RECALL = "numerics.neurons.recall"
 
 def _symmetric(result: Any, *args: Any, **options: Any) -> Any:
     """A replica-symmetric value, whose slight instability is below what these claims resolve."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ValidityWarning)
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
         return result(*args, **options)
 
 
 def _recall(lab: Lab, n: int, alpha: Any, cue: Any = 1, *, samples: int, **options: Any) -> neurons.Recall:
-    return neurons.recall(n, alpha, cue, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs, **options)
+    return neurons.recall(n, alpha, cue, **lab.options(samples), **options)
 
 
 def _random_symmetric(rng: np.random.Generator, n: int) -> np.ndarray:
@@ -170,8 +169,6 @@ def retrieval_overlap(lab: Lab) -> Equality:
 @simulation(hopfield.overlap)
 def crosstalk(lab: Lab) -> Dropped:
     """In a retrieval state the crosstalk's variance exceeds alpha as 1/(1-C)^2 says, for each wrong neuron."""
-    from scipy.special import erfinv
-
     load, sizes = 0.08, {600: 36, 900: 20, 1400: 20}
 
     def excess(n: int, rng: np.random.Generator) -> tuple[float, float, int]:
@@ -193,7 +190,7 @@ def crosstalk(lab: Lab) -> Dropped:
         sum(round(load * n) * x.shape[1] for n, x in found.items()),
     )
     m = _symmetric(hopfield.overlap, load)
-    derived = (m**2 / (2 * erfinv(m) ** 2) - load) / (1 - m)
+    derived = (m**2 / (2 * special.erfinv(m) ** 2) - load) / (1 - m)
     equality = Equality(derived, extrapolated(list(sizes), stacked([quotient(*x[:2]) for x in found.values()])))
     return Dropped(equality, replaced, runs, "lost their pattern in an avalanche, and were replaced by it")
 

@@ -4,15 +4,14 @@ import functools
 import math
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from numerics import Estimate
 from numerics.perceptron import _learners
 from numerics.perceptron._enumeration import shells
 from theory import ising
 
-from ..judging.claim import MESSAGE_PASSING, Lab, simulation
-from ..judging.evidence import Equality, Trend
+from ..judging import MESSAGE_PASSING, Equality, Lab, Trend, simulation
 from ..verifying.comparison import around_spinodal, measured_by
 from ..verifying.experiments import Budget, experiment_for, numerical_model
 from ..verifying.fit import Comparison
@@ -53,11 +52,9 @@ def last_shell_dies(lab: Lab) -> Equality:
 @simulation(annealed.worst_epsilon)
 def worst_shell_dies(lab: Lab) -> Equality:
     """Enumerated shells die out at the alpha where the worst student's error has fallen to theirs."""
-    from scipy.optimize import brentq
-
     n, k = 12, np.array([3, 4, 6])
     errors = np.arccos(1 - 2 * k / n) / np.pi
-    loads = [brentq(lambda load, e=e: annealed.worst_epsilon(load) - e, 0.5, 1.44, xtol=1e-6) for e in errors]
+    loads = [optimize.brentq(lambda load, e=e: annealed.worst_epsilon(load) - e, 0.5, 1.44, xtol=1e-6) for e in errors]
     return Equality(loads, _dying_load(lab, n, 6, k))
 
 

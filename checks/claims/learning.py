@@ -9,8 +9,7 @@ from numerics.perceptron._rosenblatt import MAX_SWEEPS, trained
 from numerics.teaching.patterns import binary
 from numerics.teaching.student import angle
 
-from ..judging.claim import Lab, simulation, symbolic
-from ..judging.evidence import Bound, Equality, Identity, Trend
+from ..judging import Bound, Equality, Identity, Lab, Trend, simulation, symbolic
 
 
 @symbolic("learning.distance")

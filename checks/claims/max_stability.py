@@ -8,12 +8,11 @@ from sympy import oo
 
 from numerics import rules
 from numerics.perceptron._margins import max_margin
-from theory import alpha, max_stability, t
-from theory.core.symbolic.functions import phi
+from theory import alpha, losses, max_stability, spherical, t
+from theory.core import phi
 from theory.replica.gardner import I_1, partial_moment, x
 
-from ..judging.claim import Lab, digits, limit, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity, Published
+from ..judging import Agreement, Equality, Identity, Lab, Published, digits, limit, simulation, symbolic
 from ._printed import as_printed, lemmas
 
 SIZES = [14, 24, 60]
@@ -68,8 +67,6 @@ def series_meet_the_solution(lab: Lab) -> Agreement:
 @digits(max_stability.epsilon)
 def hinge_without_ridge(lab: Lab) -> Agreement:
     """The replica calculation for the hinge loss approaches this error as its ridge vanishes."""
-    from theory import losses, spherical
-
     loads = [0.5, 2]
     return Agreement(max_stability.epsilon(loads), spherical.minimise(losses.Hinge(), "1e-3").epsilon(loads), 10)
 

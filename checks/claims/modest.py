@@ -1,16 +1,12 @@
 """The modest teacher against real Hebb students."""
 
-from typing import Any
-
 import numpy as np
 
 from numerics import effects, rules
 from theory import hebb, modest
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Equality, Trend
+from ..judging import Agreement, Equality, Lab, Trend, digits, optimum, simulation
 from ._effects import hebb_limit
-from ._optimum import optimum
 
 
 @digits(modest.best.kappa, modest.best.gain)
@@ -34,5 +30,5 @@ def hebb_students(lab: Lab) -> Equality:
 @simulation(modest.best.kappa)
 def best_modesty_wins(lab: Lab) -> Trend:
     """Real Hebb students learn better from a teacher with the best modesty than from one with none, or twice it."""
-    run: dict[str, Any] = {"n": 40, "alpha": 2, "samples": lab.samples(250), "seed": lab.seed, "jobs": lab.jobs}
+    run = lab.options(250) | {"n": 40, "alpha": 2}
     return optimum(*(effects.modest(rules.hebb, k * modest.best.kappa(), **run).samples[0, 0] for k in (0, 1, 2)))

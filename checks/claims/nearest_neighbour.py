@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from scipy import special
 from sympy import oo
 
 from numerics import Estimate, rules
@@ -12,9 +13,7 @@ from numerics.core.estimate import stacked
 from theory import hebb
 from theory import nearest_neighbour as neighbour
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity, Trend
-from ._optimum import optimum
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed, lemmas
 
 
@@ -53,11 +52,9 @@ def closed_forms(lab: Lab) -> Agreement:
 @digits(neighbour.exponential_epsilon)
 def exponential_law(lab: Lab) -> Agreement:
     """With p = 2^(n/4), the exact errors and numbers of close examples extrapolate to the derived ones."""
-    from scipy.special import betainc
-
     n, rate, psi = np.array([40, 60, 100, 140, 200]), sympy.log(2) / 4, 0.5
     terms = np.column_stack([n**0, np.log(n) / n, 1 / n, np.log(n) / n**2, 1 / n**2])
-    close = 2 ** (n // 4) * betainc((n - 1) / 2, (n - 1) / 2, np.sin(psi / 2) ** 2)
+    close = 2 ** (n // 4) * special.betainc((n - 1) / 2, (n - 1) / 2, np.sin(psi / 2) ** 2)
     found = [np.linalg.solve(terms, x)[0] for x in (neighbour.epsilon(n, 2 ** (n // 4)), np.log(close) / n)]
     (lemma,) = lemmas(neighbour.exponential_epsilon, "nearest_neighbour.exponential_law")
     exponent = lemma.rhs.subs({neighbour.rate: rate, neighbour.psi: psi})

@@ -8,8 +8,7 @@ import numpy as np
 
 from numerics import neurons
 
-from ..judging.claim import Lab, simulation, symbolic
-from ..judging.evidence import Identity, Trend
+from ..judging import Identity, Lab, Trend, simulation, symbolic
 
 SQUARE, XOR = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]), np.array([-1, 1, 1, -1])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from scipy import integrate, special
 from sympy import Piecewise, Rational, cos, oo, pi, sin, sqrt
 
 from numerics import online as simulated
@@ -12,10 +13,8 @@ from theory import R, alpha, margin, online
 from theory.dynamics.equations import B, C, V
 from theory.online import length, theta
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity, Trend
+from ..judging import Agreement, Bound, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._effects import as_integrated, observables, online_limit, power_law
-from ._optimum import optimum
 
 SIZES = [30, 60, 120]
 RULES = (online.hebb, online.perceptron, online.adatron, online.optimal)
@@ -94,7 +93,6 @@ def perceptron_solution(lab: Lab) -> Agreement:
 @digits(online.optimal.epsilon)
 def optimal_solution(lab: Lab) -> Agreement:
     """The optimal rule's equation separates: SciPy's quadrature of d alpha over dR gives alpha back."""
-    from scipy import integrate, special
 
     def slowness(overlap: float) -> float:
         c = overlap / np.sqrt(1 - overlap**2)
@@ -203,8 +201,7 @@ def optimal_law(lab: Lab) -> Equality:
 def best_eta_wins(lab: Lab) -> Trend:
     """Close to the teacher, real students of AdaTron learn faster at the best eta than at 1/2 or 3/2 of it."""
     rules = (functools.partial(simulated.adatron, eta=k * online.best_eta()) for k in (0.5, 1, 1.5))
-    options: dict[str, Any] = {"samples": lab.samples(192), "seed": lab.seed, "jobs": lab.jobs}
-    runs = (simulated.simulate(rule, n=30, alpha=20, start_overlap=0.95, **options) for rule in rules)
+    runs = (simulated.simulate(rule, n=30, alpha=20, start_overlap=0.95, **lab.options(192)) for rule in rules)
     return optimum(*(run.epsilon.samples[0, 0] for run in runs))
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import sympy
+from scipy import optimize
 from sympy import oo, pi
 
 from numerics import rules
-from theory import alpha, pseudo_inverse
+from theory import alpha, losses, pseudo_inverse, spherical
 
-from ..judging.claim import Lab, digits, limit, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity, Trend
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, limit, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed
 
 
@@ -29,8 +29,6 @@ def overlaps_and_tail(lab: Lab) -> Identity:
 @digits(pseudo_inverse.epsilon)
 def vanishing_ridge(lab: Lab) -> Agreement:
     """The replica calculation for the square loss approaches this error as its ridge vanishes."""
-    from theory import losses, spherical
-
     loads = [0.5, 2]
     return Agreement(pseudo_inverse.epsilon(loads), spherical.minimise(losses.Square(), "1e-8").epsilon(loads), 7)
 
@@ -57,8 +55,6 @@ def limits(lab: Lab) -> Agreement:
 @simulation(pseudo_inverse.epsilon)
 def least_residual(lab: Lab) -> Equality:
     """Of the real students with given lengths along the teacher and across it, the best has the derived residual."""
-    from scipy.optimize import brentq
-
     load, along, square = 2, 0.5, 0.1
 
     def residual(n: int, rng: np.random.Generator) -> float:
@@ -67,7 +63,7 @@ def least_residual(lab: Lab) -> Equality:
         spectrum, axes = np.linalg.eigh(across.T @ across)
         pull = wanted @ across @ axes
         # The best student of a given length is a ridge fit, whose ridge may be negative.
-        ridge = brentq(lambda x: np.sum((pull / (spectrum + x)) ** 2) - square, 1e-12 - spectrum[0], 1e9)
+        ridge = optimize.brentq(lambda x: np.sum((pull / (spectrum + x)) ** 2) - square, 1e-12 - spectrum[0], 1e9)
         return float(np.linalg.norm(wanted - across @ axes @ (pull / (spectrum + ridge))) / np.sqrt(n))
 
     error, lemma = pseudo_inverse.epsilon.derivation.steps[:2]

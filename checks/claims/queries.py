@@ -3,8 +3,7 @@
 from numerics import online as simulated
 from theory import online, queries
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Equality
+from ..judging import Agreement, Equality, Lab, digits, simulation
 from ._effects import as_integrated, observables, online_limit, power_law
 
 SIZES = [30, 60, 120]

@@ -7,14 +7,13 @@ from numerics import Estimate, ranking
 from theory import ranking as shares
 from theory import spherical
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity, Trend
+from ..judging import Agreement, Bound, Equality, Identity, Lab, Trend, digits, simulation, symbolic
 
 TRAINING = "numerics.ranking.learning_curve"
 
 
 def _trained(lab: Lab, p: list[int], samples: int, variance: float = 50) -> ranking.Curve:
-    return ranking.learning_curve(p, variance=variance, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs)
+    return ranking.learning_curve(p, variance=variance, **lab.options(samples))
 
 
 def _accuracy(J: np.ndarray) -> Rational:

@@ -3,10 +3,9 @@
 import sympy
 
 from theory import H, hebb, rejection
-from theory.core.symbolic.functions import phi
+from theory.core import phi
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Equality, Identity
+from ..judging import Agreement, Equality, Identity, Lab, digits, simulation, symbolic
 from ._effects import hebb_limit
 from ._printed import as_printed, printed
 

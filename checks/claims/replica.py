@@ -9,16 +9,14 @@ import sympy
 from sympy import Piecewise, Rational, oo, sqrt
 
 from theory import H, Perceptron, alpha, channels, ising, losses, priors, q, q_hat, spherical, z
-from theory.core.arithmetic.backends import FLOATS
+from theory.core import Derivation, R
+from theory.core.arithmetic import FLOATS
 from theory.core.compiler.program import compiled
-from theory.core.results.derivation import Derivation
-from theory.core.symbolic.symbols import R
 from theory.replica.ensembles.recipe import REPLICATED
 from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
 from theory.replica.terms.entropic import power_of
 
-from ..judging.claim import Lab, digits, symbolic
-from ..judging.evidence import Agreement, Bound, Identity, Published
+from ..judging import Agreement, Bound, Identity, Lab, Published, digits, symbolic
 from . import _replicas as direct
 
 GIBBS, BAYES, ANNEALED = spherical.quenched, spherical.bayes, spherical.annealed

@@ -8,8 +8,7 @@ from numerics.teaching.teacher import sgn
 from theory import spherical
 from theory.core.results.result import results_in
 
-from ..judging.claim import MESSAGE_PASSING, Lab, digits, simulation
-from ..judging.evidence import Agreement, Equality
+from ..judging import MESSAGE_PASSING, Agreement, Equality, Lab, digits, simulation
 from ..verifying.comparison import measured_by
 from ..verifying.fit import Comparison
 from ._saddles import as_printed

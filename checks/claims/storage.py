@@ -4,6 +4,7 @@ import numpy as np
 import sympy
 from numpy.polynomial.hermite_e import hermegauss
 from numpy.polynomial.legendre import leggauss
+from scipy import optimize, special
 from sympy import oo
 
 from numerics import Estimate
@@ -12,15 +13,14 @@ from numerics.core.estimate import extrapolated, stacked
 from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
 from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
 
-from ..judging.claim import Lab, digits, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity
+from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, simulation, symbolic
 from ._printed import as_printed, lemmas
 
 MARGINS = [0, 0.5]
 
 
 def _capacity(lab: Lab, n: int, kappa: float, weights: str, samples: int) -> Estimate:
-    return tried.capacity(n, kappa, weights, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs)
+    return tried.capacity(n, kappa, weights, **lab.options(samples))
 
 
 @symbolic(storage.spherical)
@@ -37,8 +37,6 @@ def partial_moments(lab: Lab) -> Identity:
 @digits(storage.spherical, spherical.quenched.entropy)
 def gardner_entropy(lab: Lab) -> Agreement:
     """With no margin and q = R, Gardner's entropy is that which the replica calculation gives the Gibbs student."""
-    from scipy.special import ndtr
-
     (lemma,) = lemmas(storage.spherical, "storage.gardner_entropy")
     overlap = spherical.quenched.overlap(2)
     entropy = lemma.rhs.subs({alpha: 2, kappa: 0, q: overlap, R: overlap})
@@ -46,7 +44,8 @@ def gardner_entropy(lab: Lab) -> Agreement:
     (across, across_weights), (nodes, weights) = hermegauss(60), leggauss(60)
     along = 4 * (nodes + 1)
     rules = {"over_s": across_weights, "over_t": 8 * weights * np.exp(-(along**2) / 2)}
-    functions = {name: (rule / np.sqrt(2 * np.pi)).dot for name, rule in rules.items()} | {"tail": lambda y: ndtr(-y)}
+    functions = {name: (rule / np.sqrt(2 * np.pi)).dot for name, rule in rules.items()}
+    functions["tail"] = lambda y: special.ndtr(-y)
     entropy = entropy.replace(H, sympy.Function("tail")).replace(Average, lambda f, y: sympy.Function(f"over_{y}")(f))
     found = sympy.lambdify([s, t], entropy, [functions, "numpy"])(across[:, None], along)
     return Agreement(found, spherical.quenched.entropy(2), 9)
@@ -69,8 +68,6 @@ def cover_recurrence(lab: Lab) -> Identity:
 @digits(storage.ising)
 def krauth_mezard(lab: Lab) -> Agreement:
     """The Ising capacity solves Krauth and Mezard's three equations, by SciPy's solver on a plain grid."""
-    from scipy import optimize, special
-
     t = np.linspace(-10, 10, 401)
     weight = np.exp(-(t**2) / 2) / np.exp(-(t**2) / 2).sum()
 
@@ -92,7 +89,7 @@ def krauth_mezard(lab: Lab) -> Agreement:
 def separable_share(lab: Lab) -> Equality:
     """The share of random labellings that a real perceptron with 5 weights stores is Cover's count over 2^p."""
     sizes = np.array([7, 10, 14])
-    found = [tried.separable(p, 5, samples=lab.samples(3500), seed=lab.seed, jobs=lab.jobs) for p in sizes]
+    found = [tried.separable(p, 5, **lab.options(3500)) for p in sizes]
     (lemma,) = lemmas(storage.cover, "storage.separable_share")
     recurrence = sympy.lambdify([storage.p, storage.dimension], lemma.rhs, [{"C": storage.cover}])
     counts = [storage.cover(sizes, 5), recurrence(sizes - 1, 5)]

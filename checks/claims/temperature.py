@@ -7,8 +7,7 @@ from numerics.teaching.student import angle
 from numerics.teaching.teacher import sgn
 from theory import temperature
 
-from ..judging.claim import Lab, digits, simulation
-from ..judging.evidence import Agreement, Bound, Equality
+from ..judging import Agreement, Bound, Equality, Lab, digits, simulation
 from ._saddles import as_printed
 
 

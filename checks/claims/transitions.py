@@ -2,15 +2,15 @@
 
 from typing import Any
 
+import mpmath
 import numpy as np
 import sympy
-from scipy import special
+from scipy import optimize, special
 
 from theory import Perceptron, channels, ising, priors
 from theory.core.results.result import results_in
 
-from ..judging.claim import Lab, digits
-from ..judging.evidence import Agreement, Bound, Misprint, Published
+from ..judging import Agreement, Bound, Lab, Misprint, Published, digits
 from . import _saddles
 
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
@@ -34,16 +34,16 @@ def annealed_transition(lab: Lab) -> Published:
     return Published(ANNEALED.transition.alpha(digits=lab.digits), "1.448", "annealed Ising transition, alpha")
 
 
-def _entropy(ctx: Any, e: Any) -> Any:
+def _entropy(ctx: mpmath.MPContext, e: Any) -> Any:
     x = ctx.sinpi(e / 2) ** 2
     return -x * ctx.log(x) - (1 - x) * ctx.log(1 - x)
 
 
-def _slope(ctx: Any, e: Any) -> Any:
+def _slope(ctx: mpmath.MPContext, e: Any) -> Any:
     return -ctx.pi * ctx.sinpi(e) * ctx.log(ctx.tan(ctx.pi * e / 2))
 
 
-def _jump_and_spinodal(ctx: Any, cost: Any, load: Any) -> list[Any]:
+def _jump_and_spinodal(ctx: mpmath.MPContext, cost: Any, load: Any) -> list[Any]:
     """Alpha and epsilon at both, where `load(e)` makes e stationary and `cost(e)` is the energy."""
     jump = ctx.findroot(lambda e: _entropy(ctx, e) - load(e) * cost(e), (0.2, 0.45), solver="anderson")
     end = ctx.findroot(lambda e: ctx.diff(load, e), (0.05, 0.4), solver="anderson")
@@ -124,9 +124,7 @@ def _replica_symmetric(q_hat: float) -> tuple[float, float, float]:
 @digits(QUENCHED.transition.alpha, QUENCHED.transition.epsilon)
 def quenched_transition(lab: Lab) -> Misprint:
     """The replica-symmetric entropy, from the textbook equations, vanishes at alpha = 1.24468 and not at 1.23."""
-    from scipy.optimize import brentq
-
-    load, q, _ = _replica_symmetric(brentq(lambda x: _replica_symmetric(x)[2], 0.5, 3, xtol=1e-15))
+    load, q, _ = _replica_symmetric(optimize.brentq(lambda x: _replica_symmetric(x)[2], 0.5, 3, xtol=1e-15))
     found = [QUENCHED.transition.alpha(digits=15), QUENCHED.transition.epsilon()]
     return Misprint(Agreement(found, [load, np.arccos(q) / np.pi], 12), "1.23", "quenched Ising transition, alpha")
 
@@ -134,12 +132,11 @@ def quenched_transition(lab: Lab) -> Misprint:
 @digits(QUENCHED.spinodal.alpha, QUENCHED.spinodal.epsilon)
 def quenched_spinodal(lab: Lab) -> Agreement:
     """The quenched spinodal is the largest alpha along the textbook equations."""
-    from scipy.optimize import brentq
 
     def slope(x: float) -> float:
         return _replica_symmetric(x + 1e-4)[0] - _replica_symmetric(x - 1e-4)[0]
 
-    load, q, _ = _replica_symmetric(brentq(slope, 1, 8))
+    load, q, _ = _replica_symmetric(optimize.brentq(slope, 1, 8))
     return Agreement([QUENCHED.spinodal.alpha(), QUENCHED.spinodal.epsilon()], [load, np.arccos(q) / np.pi], 8)
 
 
@@ -176,13 +173,12 @@ def printed_curves(lab: Lab) -> Agreement:
 @digits(*EVENTS)
 def printed_events(lab: Lab) -> Agreement:
     """Along the printed equations, the potential meets the teacher's at the transition; alpha peaks at the spinodal."""
-    from scipy.optimize import brentq, minimize_scalar
 
     def pairs(ensemble: Any) -> list[tuple[float, float]]:
         (load,) = ensemble.epsilon.arguments
         solution, potential = _saddles.curve(ensemble.equations, load), ensemble.potential.expr
-        jump = brentq(lambda hat: _saddles.at(potential, solution(hat)) + np.log(2), 0.5, 3)
-        end = minimize_scalar(lambda hat: -solution(hat)[load], (jump, 1.1 * jump), tol=1e-9).x
+        jump = optimize.brentq(lambda hat: _saddles.at(potential, solution(hat)) + np.log(2), 0.5, 3)
+        end = optimize.minimize_scalar(lambda hat: -solution(hat)[load], (jump, 1.1 * jump), tol=1e-9).x
         events = ((ensemble.transition, jump), (ensemble.spinodal, end))
         return [(x(), _saddles.at(x.expr, solution(hat))) for event, hat in events for x in results_in(event)]
 

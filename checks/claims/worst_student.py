@@ -8,8 +8,7 @@ from sympy import oo
 from numerics import rules
 from theory import ValidityWarning, alpha, worst_student
 
-from ..judging.claim import Lab, digits, limit, simulation, symbolic
-from ..judging.evidence import Agreement, Bound, Equality, Identity
+from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, limit, simulation, symbolic
 from ._printed import NEAR, as_printed
 
 

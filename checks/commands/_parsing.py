@@ -1,5 +1,6 @@
 """Reading `name=value` words, lists and ranges. Nothing is evaluated as code."""
 
+import argparse
 import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -26,7 +27,7 @@ def assignments(words: Sequence[str]) -> dict[str, str]:
 
 def values(name: str, text: str, argument: Any = None) -> list[Any]:
     """Exact numbers from `2`, from `1,2,5` or from `start:stop:points`; errors give the range of `argument`."""
-    from theory.core.symbolic.arguments import count, exact, shown
+    from theory.core import count, exact, shown
 
     if ":" not in text:
         return [argument.read(part) if argument else exact(part, name) for part in text.split(",")]
@@ -43,25 +44,25 @@ def values(name: str, text: str, argument: Any = None) -> list[Any]:
 
 def whole(name: str, text: str | None, low: int, high: int) -> Any:
     """A whole-number option, or None if it was not given."""
-    from theory.core.symbolic.arguments import count
+    from theory.core import count
 
     return None if text is None else count(name, text, low, high)
 
 
-def add_arguments(parser: Any, form: str, examples: str) -> None:
+def add_arguments(parser: argparse.ArgumentParser, form: str, examples: str) -> None:
     parser.add_argument("arguments", nargs="*", default=[], metavar=form, help=examples)
 
 
-def add_run_options(parser: Any, jobs: str) -> None:
+def add_run_options(parser: argparse.ArgumentParser, jobs: str) -> None:
     parser.add_argument("--seed", default="0", metavar="S", help="the random seed (default 0)")
     parser.add_argument("--jobs", default=jobs, metavar="J", help=f"workers; -1 is every core (default {jobs})")
 
 
-def add_scheduler(parser: Any) -> None:
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://10.0.0.1:8786")
 
 
-def run_options(options: Any) -> dict[str, int]:
+def run_options(options: argparse.Namespace) -> dict[str, int]:
     from numerics.core.arguments import MAX_JOBS, MAX_SEED
 
     jobs = -1 if options.jobs == "-1" else whole("jobs", options.jobs, 1, MAX_JOBS)

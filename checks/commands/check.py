@@ -37,7 +37,7 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
     """The lab that the options describe, and the perturbation."""
     import sympy
 
-    from theory.core.symbolic.arguments import Argument
+    from theory.core import Argument
 
     from ..judging.claim import Lab
 

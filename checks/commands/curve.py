@@ -23,9 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     import numpy as np
 
+    from theory.core import find, internals
     from theory.core.results.calling import bind
-    from theory.core.results.catalogue import find
-    from theory.core.results.result import internals
 
     path = writable(options.output, (".csv", ".png", ".pdf", ".svg"))
     result = find(options.name)
@@ -73,7 +72,7 @@ def _cell(value: Any) -> Any:
 
 def _plot(result: Any, grid: dict[str, list[Any]], path: Path) -> None:
     """The longest finite range runs along the axis; every combination of the others is a line."""
-    from theory.core.results.result import internals
+    from theory.core import internals
 
     from ..figures._canvas import Canvas, save, styled
     from ..figures._style import curve

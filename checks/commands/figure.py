@@ -19,8 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.printing.terminal import prose
+    from theory.core import prose
 
+    from ..figures._canvas import save
     from ..figures._drawing import select
     from ..figures._figure import SUFFIXES
     from ..judging.claim import Lab
@@ -29,7 +30,6 @@ def run(options: argparse.Namespace) -> None:
     if options.output is None:
         emit("\n".join(f"{x.name:<24} {textwrap.shorten(prose(x.caption), 54, placeholder=' ...')}" for x in drawings))
         return
-    from ..figures._canvas import save
 
     path = Path(options.output)
     if not options.output or (path.suffix and not path.is_dir() and not options.output.endswith("/")):

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.results.catalogue import select
+    from theory.core import select
 
     if options.macros and (options.steps or options.document or options.width):
         raise ValueError("--macros goes with none of --steps, --document and --width")
@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _macros(results: list[Any], options: argparse.Namespace) -> str:
-    from theory.core.results.result import internals
+    from theory.core import internals
 
     constants = [result for result in results if all(x.default is not None for x in internals(result).arguments)]
     if not constants:
@@ -42,7 +42,7 @@ def _macros(results: list[Any], options: argparse.Namespace) -> str:
 
 def _macro(result: Any, digits: Any) -> str:
     r"""A \newcommand for a constant, named as in \hebbNuMaxAlpha."""
-    from theory.core.results.result import internals
+    from theory.core import internals
 
     from ..publishing.sentences import number
 

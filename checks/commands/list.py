@@ -12,8 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.results.catalogue import select
-    from theory.core.results.result import internals
+    from theory.core import internals, select
 
     results = select(options.pattern)
     if options.json:

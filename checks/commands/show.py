@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.results.catalogue import find, select
+    from theory.core import find, select
 
     try:
         results = [find(options.name)]
@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _parts(result: Any, whole: bool) -> list[str]:
-    from theory.core.results.result import internals
+    from theory.core import internals
 
     parts = [repr(result), "" if result.arguments else f"Value: {result(digits=15)}"]
     if whole:

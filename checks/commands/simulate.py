@@ -25,8 +25,8 @@ def run(options: argparse.Namespace) -> None:
     from numerics import Teacher, rules, simulate
     from numerics.core.arguments import MAX_SAMPLES
     from numerics.core.sweep import MAX_INPUTS
+    from theory.core import Argument
     from theory.core.results.calling import bind
-    from theory.core.symbolic.arguments import Argument
 
     path = writable(options.output, (".csv", ".json"))
     if options.rule not in dir(rules):
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> None:
     if path is None:
         emit(str(outcome))
     elif path.suffix.lower() == ".csv":
-        emit(as_csv(outcome._rows()), path)
+        emit(as_csv(outcome._rows()), path)  # noqa: SLF001 - the rows of `to_frame`, without loading pandas
     else:
         outcome.save(path)
 
@@ -67,7 +67,7 @@ def _plain(number: Any) -> int | float:
 
 def _option(name: str, text: str, default: Any) -> Any:
     """A rule's option: a switch, a number or a word, as its default is."""
-    from theory.core.symbolic.arguments import exact
+    from theory.core import exact
 
     if isinstance(default, bool):
         if text.lower() not in ("true", "false"):

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core.results.catalogue import find
+    from theory.core import find
 
     given = assignments(options.arguments)
     if "digits" in given:

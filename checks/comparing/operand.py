@@ -3,22 +3,19 @@
 import contextlib
 import functools
 import numbers
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import oo
 
-from theory import Average, NoSolution, PrecisionError
-from theory.core.arithmetic.backends import FLOATS, digits_arithmetic
-from theory.core.arithmetic.ball import Tracked
+from theory import Average, NoSolution
+from theory.core import Argument, Result, Root, exact, internals, shown
+from theory.core.arithmetic import FLOATS, Scalar, Tracked, digits_arithmetic
 from theory.core.compiler.program import BINDERS
 from theory.core.compiler.search import Unbounded
 from theory.core.compiler.values import evaluate
-from theory.core.results.result import Result, internals
-from theory.core.symbolic.arguments import Argument, exact, shown
-from theory.core.symbolic.average import searched
-from theory.core.symbolic.root import Root
+from theory.core.errors import TooLarge
+from theory.core.symbolic import searched
 
 from .points import Point
 
@@ -28,9 +25,9 @@ _NUDGE = 1 + sympy.Rational(1, 10**15)  # a few roundings of a double
 class Side:
     """`formula` is None for a result that a solver computes. `floats` are those that the user typed."""
 
-    def __init__(self, given: Any) -> None:
+    def __init__(self, given: object) -> None:
         self.floats: set[sympy.Float] = set()
-        self.formula: Any = None
+        self.formula: sympy.Expr = None
         self.typed = not isinstance(given, Result)
         if isinstance(given, Result):
             self.result = given
@@ -40,6 +37,7 @@ class Side:
             self._read(sympy.sympify(given))
         else:
             raise ValueError(f"same takes SymPy expressions or results, not {type(given).__name__} {shown(given)}")
+        self.arguments = internals(self.result).arguments
         self.closed = self.formula is not None and not self.formula.has(*BINDERS)
 
     def _read(self, expr: sympy.Expr) -> None:
@@ -58,38 +56,31 @@ class Side:
         return searched(self.formula) if self.typed else self.formula
 
     def _values(self, point: Point) -> dict[sympy.Symbol, sympy.Expr]:
-        return {a.symbol: point[a.name] for a in internals(self.result).arguments}
+        return {a.symbol: point[a.name] for a in self.arguments}
 
-    def value(self, point: Point, digits: int | None) -> Any:
+    def value(self, point: Point, digits: int | None) -> sympy.Expr:
         """To `digits`, or else as well as a float; None where it has no value."""
         if not self.closed and self.is_zero_at(point):  # quadrature would try hundreds of digits first
             return 0.0
         given = [point[name] for name in self.result.arguments]
         with contextlib.suppress(NoSolution):
-            if digits is None:
-                try:
-                    # Below the range of a float everything would agree with zero.
-                    if abs(found := self.result(*given)) > 1e-290 or self.formula is None:
-                        return found
-                except PrecisionError as error:
-                    if "too large for a float" not in str(error):
-                        raise
+            with contextlib.suppress(TooLarge):
+                # Below the range of a float everything would agree with zero.
+                if digits is None and (abs(found := self.result(*given)) > 1e-290 or self.formula is None):
+                    return found
             return self.result(*given, digits=digits or 15)
         return None
 
     def is_quick_at(self, point: Point) -> bool:
         """Whether the value comes without a long fight against cancellation."""
-        columns = {a.symbol: np.array([float(point[a.name])]) for a in internals(self.result).arguments}
-        if not all(
-            a.interior(columns[a.symbol])[0] or point[a.name] in (a.low, a.high)
-            for a in internals(self.result).arguments
-        ):
+        columns = {a.symbol: np.array([float(point[a.name])]) for a in self.arguments}
+        if not all(a.interior(columns[a.symbol])[0] or point[a.name] in (a.low, a.high) for a in self.arguments):
             return False
         with np.errstate(all="ignore"), contextlib.suppress(Unbounded):
             return self.closed or not np.isnan(internals(self.result).method.floats(columns, 1)[0])
         return False
 
-    def rounding(self, point: Point) -> Any:
+    def rounding(self, point: Point) -> sympy.Expr | float:
         """How far the value moves with the last digit of its long floats, which cancellation magnifies."""
         moved = [side.value(point, 20) for side in self._nudged]
         return sum(abs(x - self.value(point, 20)) for x in moved if x is not None)
@@ -99,7 +90,7 @@ class Side:
         long = [x for x in self.floats if exact(x) != exact(f"{float(x):.12g}")]
         return [Side(self._typed.xreplace({x: exact(x) * _NUDGE})) for x in long]
 
-    def rough(self, point: Point) -> tuple[Any, Any]:
+    def rough(self, point: Point) -> tuple[Scalar, Scalar]:
         """The value and its rounding error, from one pass; NaN where that needs a solver or a limit."""
         if self.formula is None or self.formula.has(Root) or not all(x.is_finite for x in point.values()):
             return np.nan, np.nan
@@ -125,7 +116,7 @@ class Side:
         return bool(self.formula == 0 or abs(value) <= error < np.inf)
 
 
-def drowned(sides: tuple[Side, Side], point: Point) -> bool:
+def lost_in_rounding(sides: tuple[Side, Side], point: Point) -> bool:
     """Whether both are below the rounding error of one, as 1 - erf(x) is far out. Digits would be sought in vain."""
     (a, first), (b, second) = (side.rough(point) for side in sides)
     return bool(abs(a) + abs(b) <= first + second < np.inf) and not all(side.is_zero_at(point) for side in sides)

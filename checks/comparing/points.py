@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
+from theory.core import exact
 from theory.core.arithmetic.backends import has_doubles
 from theory.core.compiler.landmarks import landmarks_in_doubles
-from theory.core.symbolic.arguments import exact
 
 POINTS = 64
 _DECADES = 6  # either side of 1

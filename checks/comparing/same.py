@@ -11,11 +11,10 @@ import numpy as np
 import sympy
 
 from theory import PrecisionError
+from theory.core import Argument, exact, shown
 from theory.core.compiler.search import can_bound
-from theory.core.results.result import internals
-from theory.core.symbolic.arguments import Argument, exact, shown
 
-from .operand import Side, drowned, lifted
+from .operand import Side, lifted, lost_in_rounding
 from .points import Point, Span, corners, features, scales, spread
 from .suspects import Suspects
 
@@ -33,7 +32,7 @@ class Sameness:
     verdict: str
     reason: str
     point: dict[str, float] | None = None
-    values: tuple[Any, Any] | None = None
+    values: tuple[sympy.Expr, sympy.Expr] | None = None
 
     @property
     def passed(self) -> bool:
@@ -49,26 +48,26 @@ class Sameness:
         return f"<p><b>{self.verdict}</b>: {html.escape(self.reason)}</p>"
 
 
-def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
+def same(mine: object, theirs: object, /, **ranges: object) -> Sameness:
     """Whether two SymPy expressions or results are equal, as in `same(mine, theirs, q_hat=(0, 5))`.
 
     Each free symbol needs a range (low, high) or one value, and symbols are matched by name. The two are compared
     at points spread over the ranges, in the corners, and wherever a search says that they may differ narrowly.
     """
     sides = Side(mine), Side(theirs)
-    spans = _spans([argument for side in sides for argument in internals(side.result).arguments], ranges)
+    spans = _spans([argument for side in sides for argument in side.arguments], ranges)
     even = spread(spans)
     # A typed float such as sqrt(2) in double precision is not meant to more digits than it has.
     fine = FLOAT_DIGITS if any(side.floats for side in sides) else DIGITS
     plain = all(side.formula is not None and side.formula.is_Number for side in sides)
     vanishing = not plain and all(side.vanishes_at(point) for point in even for side in sides)
-    compared: dict[tuple[Any, ...], int] = {}
+    compared: dict[tuple[sympy.Expr, ...], int] = {}
     troubles, pair = [], lifted(sides) if vanishing else sides
     searchable = all(side.closed and (side.typed or can_bound(side.formula)) for side in sides)
     closed = [side.formula for side in pair] if searchable else None
     suspects = Suspects(closed, [side.formula for side in sides if side.typed], spans, fine, fine != DIGITS)
     for point, digits in _plan(pair, spans, even, fine, suspects):
-        if drowned(pair, point):
+        if lost_in_rounding(pair, point):
             continue
         try:
             a, b = (side.value(point, None if digits == FLOAT_DIGITS else digits + 2) for side in pair)
@@ -79,7 +78,7 @@ def same(mine: Any, theirs: Any, /, **ranges: Any) -> Sameness:
         except PrecisionError as error:
             if any(side.divides_by_zero_at(point) for side in pair):  # a true pole shows at the points beside it
                 continue
-            troubles.append(f"{_at(point)} ({str(error).rpartition('): ')[2]})")
+            troubles.append(f"{_at(point)} ({error.__context__ or error})")  # the cause, without the call
             if len(troubles) > MAX_SKIPPED:
                 break
             continue
@@ -136,7 +135,7 @@ def _plan(
     yield from ((point, fine) for point in even[:FINE_POINTS] if fine != digits)
 
 
-def _differ(sides: Sides, point: Point, a: Any, b: Any, digits: int) -> bool:
+def _differ(sides: Sides, point: Point, a: sympy.Expr, b: sympy.Expr, digits: int) -> bool:
     if a is None or b is None or a == b or sympy.oo in (abs(a), abs(b)):
         return bool(a != b)
     excess = abs(a - b) - max(abs(a), abs(b)) / 10**digits
@@ -157,7 +156,7 @@ def _at(point: Point) -> str:
     return f" at {', '.join(f'{name}={float(x):.15g}' for name, x in point.items())}" if point else ""
 
 
-def _differing(point: Point, a: Any, b: Any, digits: int) -> Sameness:
+def _differing(point: Point, a: sympy.Expr, b: sympy.Expr, digits: int) -> Sameness:
     first, second = ("no value" if x is None else str(sympy.N(x, digits + 2)) for x in (a, b))
     where = {name: float(x) for name, x in point.items()}
     return Sameness("fail", f"they differ{_at(point)}: {first} against {second}", where, (a, b))

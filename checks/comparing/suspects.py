@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import sympy
 
+from theory.core import shown
 from theory.core.compiler import search
 from theory.core.compiler.program import BINDERS
-from theory.core.symbolic.arguments import shown
 
 from .points import Point, Span
 

@@ -9,7 +9,7 @@ from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.quiver import Quiver
 from matplotlib.text import Annotation
 
-from theory.core.printing.terminal import prose
+from theory.core import prose
 
 Series = tuple[str, Any, dict[str, Any]]  # kind, the artist that bears the label, columns
 NUMBERS = ("x", "y", "error", "value")

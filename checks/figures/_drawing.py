@@ -7,16 +7,15 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from theory.core.results.catalogue import matches, suggestions
-from theory.core.symbolic.arguments import shown
+from theory.core import matches, shown, suggestions
 
 from ..judging.claim import Lab
+from ._style import Figure
 
-Draw = Callable[[Any, Lab], None]
+Draw = Callable[[Figure, Lab], None]
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Drawing:
     size: tuple[float, float]
     draw: Draw
 
-    def render(self, lab: Lab) -> Any:
+    def render(self, lab: Lab) -> Figure:
         """The Matplotlib figure. Its random numbers depend on the run's seed and on its name alone."""
         from ._canvas import Canvas, styled
 

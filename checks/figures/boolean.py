@@ -8,11 +8,11 @@ from numerics import boolean
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import COLOURS, line, points
+from ._style import COLOURS, Axes, Figure, line, points
 
 
 @drawing("lecture-4", size=(6.3, 3.0))
-def zipf(fig: Any, lab: Lab) -> None:
+def zipf(fig: Figure, lab: Lab) -> None:
     """Frequencies of the truth tables of random networks with 5 inputs and gates of all 16 types.
 
     Left: the 3000 most frequent with 32 gates, by the number that their output column spells.
@@ -35,7 +35,7 @@ def zipf(fig: Any, lab: Lab) -> None:
 
 
 @drawing("lecture-5")
-def parity(fig: Any, lab: Lab) -> None:
+def parity(fig: Figure, lab: Lab) -> None:
     """Exhaustive learning of parity by the Gibbs rule, with 32 gates from AND, OR, XOR and their negations.
 
     Up to 5 inputs the weights of the tables are counted. With 6 and 7 they come from parallel tempering, and
@@ -56,12 +56,12 @@ def parity(fig: Any, lab: Lab) -> None:
     fig.legend(loc="outside upper center", ncols=3, columnspacing=0.8, handlelength=2, handletextpad=0.4)
 
 
-def _joined(ax: Any, x: Any, estimate: Any, label: str, style: int) -> None:
+def _joined(ax: Axes, x: Any, estimate: Any, label: str, style: int) -> None:
     points(ax, x, estimate, label, style, linestyle="-", linewidth=0.7)
 
 
 @drawing("parity-neighbours", size=(6.3, 3.0))
-def neighbours(fig: Any, lab: Lab) -> None:
+def neighbours(fig: Figure, lab: Lab) -> None:
     """Why parity is learnt early: the students at each distance from a teacher of 5 inputs, for each one equal to it.
 
     Their number is an entropy, and their chance to pass the examples an energy. Parity has few near neighbours,

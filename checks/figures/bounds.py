@@ -2,7 +2,6 @@
 
 import itertools
 import warnings
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +11,11 @@ from theory import ValidityWarning, bounds, hebb, spherical, worst_student
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import COLOURS, SHADE, diagram, line, points
+from ._style import COLOURS, SHADE, Figure, diagram, line, points
 
 
 @drawing("lecture-6", size=(7, 3.2))
-def labellings(fig: Any, lab: Lab) -> None:
+def labellings(fig: Figure, lab: Lab) -> None:
     """A line gives all 8 labellings of three points, but only 14 of the 16 of four. The shaded two are impossible."""
     ax = fig.subplots()
     diagram(ax, (-0.5, 7.5), (-2.8, 0.75))
@@ -47,7 +46,7 @@ def _divider(corners: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 @drawing("bounds-tails")
-def tails(fig: Any, lab: Lab) -> None:
+def tails(fig: Figure, lab: Lab) -> None:
     r"""The chance of a gap above $\mu$ on $p = 100$ questions. Points count 10000 sets of questions.
 
     DKW is the bound of Dvoretzky, Kiefer and Wolfowitz on the worst threshold classifier.
@@ -69,7 +68,7 @@ def tails(fig: Any, lab: Lab) -> None:
 
 
 @drawing("bounds-curves", size=(7, 3.4))
-def thresholds(fig: Any, lab: Lab) -> None:
+def thresholds(fig: Figure, lab: Lab) -> None:
     """The two thresholds beside real learning curves. Gaps at $n = 10$ come from a search, so are lower bounds."""
     gaps, errors = fig.subplots(1, 2, sharey=True)
     loads, marked = np.geomspace(0.5, 1000, 45), [2, 8, 32, 128]

@@ -1,7 +1,6 @@
 """The self-similar committee machine (Van den Broeck 1994, section 3.2)."""
 
 import functools
-from typing import Any
 
 import numpy as np
 import sympy
@@ -11,13 +10,13 @@ from theory import alpha, committee, hebb
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import compared, legend, line
+from ._style import Figure, compared, legend, line
 
 LOAD = r"size of the training set, $\alpha$"
 
 
 @drawing("committee-fixed-points", size=(7, 3.1))
-def fixed_points(fig: Any, lab: Lab) -> None:
+def fixed_points(fig: Figure, lab: Lab) -> None:
     r"""Error curves that a vote of $2N+1$ leaves unchanged, and their limit $\mathrm{erfc}(\sqrt{\alpha})/2$."""
     near, far = fig.subplots(1, 2)
     for ax, loads in ((near, np.linspace(0, 1, 101) ** 3), (far, np.linspace(0, 3, 101) ** 2)):
@@ -29,7 +28,7 @@ def fixed_points(fig: Any, lab: Lab) -> None:
 
 
 @drawing("committee-flow", size=(7, 3.1))
-def flow(fig: Any, lab: Lab) -> None:
+def flow(fig: Figure, lab: Lab) -> None:
     r"""Repeated votes of three. A start with the fixed point's own exponent $\gamma$ reaches it.
 
     One that leaves $1/2$ as a square root, like the Hebb curve, fades to $1/2$.
@@ -47,7 +46,7 @@ def flow(fig: Any, lab: Lab) -> None:
 
 
 @drawing("committee-hebb")
-def real_votes(fig: Any, lab: Lab) -> None:
+def real_votes(fig: Figure, lab: Lab) -> None:
     """Committees of Hebb perceptrons do worse than one, as members err together on hard questions.
 
     Eq. 14 on the averaged error misses that. Points are means over 30 committees with $n = 90$.

@@ -11,11 +11,11 @@ from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import compared, legend
+from ._style import Figure, compared, legend
 
 
 @drawing("special-effects", size=(8.4, 5.4))
-def special_effects(fig: Any, lab: Lab) -> None:
+def special_effects(fig: Figure, lab: Lab) -> None:
     r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
     axes = iter(fig.subplots(2, 3, gridspec_kw={"hspace": 0.1}).flat)
     run: dict[str, Any] = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}

@@ -9,15 +9,15 @@ from theory import hebb
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import COLOURS, DASHES, SHADE, arrow, curve, diagram, points
+from ._style import COLOURS, DASHES, SHADE, Figure, arrow, curve, diagram, points
 
 
 @drawing("lecture-1", size=(5.2, 2.6))
-def perceptron(fig: Any, lab: Lab) -> None:
+def perceptron(fig: Figure, lab: Lab) -> None:
     r"""A perceptron weights each input $\xi_i$ by $J_i$, and answers with the sign of the sum."""
     ax = fig.subplots()
     diagram(ax, (-0.5, 7.4), (-1.9, 1.9))
-    node = {"ha": "center", "va": "center", "bbox": {"boxstyle": "circle", "facecolor": "white"}}
+    node: dict[str, Any] = {"ha": "center", "va": "center", "bbox": {"boxstyle": "circle", "facecolor": "white"}}
     for height, index in ((1.5, "1"), (0.7, "2"), (-0.1, "3"), (-1.5, "n")):
         ax.text(0, height, rf"$\xi_{index}$", **node)
         arrow(ax, (0, height), (3, 0), gap=(12, 17))
@@ -29,9 +29,9 @@ def perceptron(fig: Any, lab: Lab) -> None:
 
 
 @drawing("lecture-2", size=(4.4, 3.4))
-def wedges(fig: Any, lab: Lab) -> None:
+def wedges(fig: Figure, lab: Lab) -> None:
     r"""Student and teacher disagree on the patterns in two wedges of angle $\theta$, so $\varepsilon = \theta/\pi$."""
-    ax = fig.subplots()
+    ax: Any = fig.subplots()  # its `text` is given points as arrays
     diagram(ax, (-1.6, 1.6), (-1.1, 1.25))
     teacher, student = np.radians([105, 65])
 
@@ -52,7 +52,7 @@ def wedges(fig: Any, lab: Lab) -> None:
 
 
 @drawing("lecture-3a")
-def learning_curves(fig: Any, lab: Lab) -> None:
+def learning_curves(fig: Figure, lab: Lab) -> None:
     """Generalization and training error of the Hebb rule. Points are means over 20 perceptrons with $n = 100$."""
     ax = fig.subplots()
     run = lab.simulate(rules.hebb, n=100, alpha=[0.25, 0.5, 1, 2, 3, 4, 6, 8, 10], samples=20)

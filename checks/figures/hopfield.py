@@ -11,11 +11,11 @@ from theory import ValidityWarning, hopfield
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import SHADE, arrow, diagram, line, points
+from ._style import SHADE, Figure, arrow, diagram, line, points
 
 
 @drawing("chapter-1.1", size=(6.3, 2.0))
-def architectures(fig: Any, lab: Lab) -> None:
+def architectures(fig: Figure, lab: Lab) -> None:
     """Four ways to connect formal neurons. An arrow is a coupling."""
     angles = np.pi / 2 + 2 * np.pi * np.arange(5) / 5
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -39,7 +39,7 @@ def architectures(fig: Any, lab: Lab) -> None:
 
 
 @drawing("hopfield", size=(6.3, 3.0))
-def memory(fig: Any, lab: Lab) -> None:
+def memory(fig: Figure, lab: Lab) -> None:
     """Recall under the Hebb rule, with one neuron updated at a time.
 
     Left: from the pattern itself; finite networks round the jump at the capacity, and place it higher.

@@ -11,14 +11,14 @@ from numerics import Estimate
 from ..judging.claim import Lab
 from ..verifying.experiments import Budget, experiment_for
 from ._drawing import drawing
-from ._style import COLOURS, SHADE, curve, line, points
+from ._style import COLOURS, SHADE, Axes, Figure, curve, line, points
 
 LOAD = r"examples per weight, $\alpha$"
 ERROR = r"generalization error $\varepsilon$"
 
 
 @drawing("lecture-3b")
-def typical_and_worst(fig: Any, lab: Lab) -> None:
+def typical_and_worst(fig: Figure, lab: Lab) -> None:
     r"""The typical and the worst student of an Ising teacher, annealed. Both fall to zero at $\alpha = 1.448$."""
     ax, annealed = fig.subplots(), theory.ising.annealed
     curve(ax, annealed.epsilon, 0, 2, "typical student", style=0)
@@ -31,7 +31,7 @@ def typical_and_worst(fig: Any, lab: Lab) -> None:
 
 
 @drawing("ising-exponent")
-def exponent(fig: Any, lab: Lab) -> None:
+def exponent(fig: Figure, lab: Lab) -> None:
     """The exponent of the mean number of surviving Ising students, against their share of wrong weights.
 
     Its maximum sinks below the teacher's zero at the transition, and vanishes at the spinodal.
@@ -46,7 +46,7 @@ def exponent(fig: Any, lab: Lab) -> None:
     ax.legend(loc="lower left")
 
 
-def _branches(ax: Any, ensemble: Any, name: str, style: int) -> None:
+def _branches(ax: Axes, ensemble: Any, name: str, style: int) -> None:
     jump, end = ensemble.transition.alpha(), ensemble.spinodal.alpha()
     curve(ax, ensemble.epsilon, 0, 2, name, style, linestyle="-")
 
@@ -64,7 +64,7 @@ def _branches(ax: Any, ensemble: Any, name: str, style: int) -> None:
 
 
 @drawing("ising-branches", size=(5.8, 3.8))
-def branches(fig: Any, lab: Lab) -> None:
+def branches(fig: Figure, lab: Lab) -> None:
     """Annealed beside quenched, with every branch. Message passing at $n = 500$ stays on the metastable one.
 
     Points are means over the runs that ended as most of the 12 did, at the teacher or not.
@@ -82,7 +82,7 @@ def branches(fig: Any, lab: Lab) -> None:
 
 
 @drawing("ising-noise")
-def phase_diagram(fig: Any, lab: Lab) -> None:
+def phase_diagram(fig: Figure, lab: Lab) -> None:
     """Phases of the Ising perceptron whose labels are flipped with the chance $\\eta$.
 
     Between the lines the examples single out the teacher, but message passing does not find it.

@@ -13,11 +13,11 @@ from numerics.core.estimate import stacked
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import compared, legend, points
+from ._style import Figure, compared, legend, points
 
 
 @drawing("learning-rules", size=(6.3, 4.4))
-def learning_rules(fig: Any, lab: Lab) -> None:
+def learning_rules(fig: Figure, lab: Lab) -> None:
     r"""Learning curves from a Gaussian teacher. Points are means over 12 students with $n = 40$.
 
     Beyond $\alpha = 2$ the worst student's line is an upper estimate, and its points come from a search.
@@ -55,7 +55,7 @@ def learning_rules(fig: Any, lab: Lab) -> None:
 
 
 @drawing("storage", subject="storage", size=(6.3, 2.9))
-def storage(fig: Any, lab: Lab) -> None:
+def storage(fig: Figure, lab: Lab) -> None:
     """Left: the chance that random labels can be stored, by Cover's count and in 100 trials. Right: the capacity.
 
     Its points are for 30 real weights, and for 14 weights of either sign.

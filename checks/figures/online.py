@@ -10,11 +10,11 @@ from theory import online, queries
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import compared, legend
+from ._style import Figure, compared, legend
 
 
 @drawing("online-rules")
-def rules(fig: Any, lab: Lab) -> None:
+def rules(fig: Figure, lab: Lab) -> None:
     r"""On-line rules, from the overlap $1/2$ and unit length. Points are means over 32 students with $n = 100$."""
     ax = fig.subplots()
     loads, measured = np.geomspace(0.2, 1000, 120), [0.3, 1, 3, 10, 30]

@@ -1,7 +1,5 @@
 """The perceptron that ranks numbers (Engel and Van den Broeck 2001, Figs. 1.2 to 1.5)."""
 
-from typing import Any
-
 import numpy as np
 
 from numerics import ranking
@@ -9,11 +7,11 @@ from theory import spherical
 
 from ..judging.claim import Lab
 from ._drawing import drawing
-from ._style import SHADE, arrow, diagram, line, points
+from ._style import SHADE, Axes, Figure, arrow, diagram, line, points
 
 
 @drawing("chapter-1.2", size=(6.3, 2.6))
-def perceptron(fig: Any, lab: Lab) -> None:
+def perceptron(fig: Figure, lab: Lab) -> None:
     r"""A perceptron that ranks two numbers of ten binary digits. Filled inputs are $+1$, and open ones $-1$."""
     ax, numbers = fig.subplots(), (718, 675)
     diagram(ax, (-11.3, 11.3), (-2.2, 7.2))
@@ -32,7 +30,7 @@ def perceptron(fig: Any, lab: Lab) -> None:
     ax.text(0.6, 6.2, rf"$\sigma = {np.sign(digits @ ranking.perfect()):+.0f}$")
 
 
-def _bars(ax: Any, heights: np.ndarray) -> None:
+def _bars(ax: Axes, heights: np.ndarray) -> None:
     for first, face, name in ((0, "white", "left number"), (10, "black", "right number")):
         ax.bar(np.arange(10) + first + 1, heights[first : first + 10], color=face, edgecolor="black", label=name)
     ax.axhline(0, color="black", linewidth=0.8, linestyle="-")
@@ -40,7 +38,7 @@ def _bars(ax: Any, heights: np.ndarray) -> None:
 
 
 @drawing("chapter-1.3", size=(5.2, 2.8))
-def perfect_couplings(fig: Any, lab: Lab) -> None:
+def perfect_couplings(fig: Figure, lab: Lab) -> None:
     """The perfect couplings of Eq. 1.4: positive for the left number, and negative for the right one."""
     ax = fig.subplots()
     _bars(ax, ranking.perfect())
@@ -49,7 +47,7 @@ def perfect_couplings(fig: Any, lab: Lab) -> None:
 
 
 @drawing("chapter-1.4")
-def learning_curve(fig: Any, lab: Lab) -> None:
+def learning_curve(fig: Figure, lab: Lab) -> None:
     r"""Learning to rank numbers by the randomized perceptron rule. Each point is the mean exact error of 1000 runs.
 
     The curves are those of the Gibbs rule with infinitely many inputs, at $\alpha = p/20$.
@@ -65,7 +63,7 @@ def learning_curve(fig: Any, lab: Lab) -> None:
 
 
 @drawing("chapter-1.5", size=(6.3, 2.8))
-def learnt_couplings(fig: Any, lab: Lab) -> None:
+def learnt_couplings(fig: Figure, lab: Lab) -> None:
     """The couplings of one run after 50 examples and of one after 200, scaled to $J_1 = 2^9$.
 
     A column points up if its sign is that of the perfect coupling, whose size the dash marks.

@@ -14,9 +14,7 @@ import numpy as np
 from numerics import Estimate, Run, simulate
 from numerics.core.estimate import extrapolated, stacked
 from numerics.core.running.trials import Trial, repeat
-from theory.core.results.catalogue import matches, suggestions
-from theory.core.results.result import Result
-from theory.core.symbolic.arguments import shown
+from theory.core import Result, matches, shown, suggestions
 
 from .caught import Caught, recorded
 
@@ -49,7 +47,11 @@ class Lab:
     def samples(self, count: int) -> int:
         return count * self.more * (THOROUGH if self.thorough else 1)
 
-    def context(self) -> Any:
+    def options(self, samples: int) -> dict[str, Any]:
+        """The keywords of a simulation with this usual number of samples."""
+        return {"samples": self.samples(samples), "seed": self.seed, "jobs": self.jobs}
+
+    def context(self) -> mpmath.MPContext:
         """A private mpmath context, with digits to spare, for a second method."""
         ctx = mpmath.mp.clone()
         ctx.dps = self.digits + 15
@@ -63,7 +65,7 @@ class Lab:
         return Estimate.of(repeat(trial, self.samples(samples), seed=self.seed, key=key, jobs=self.jobs))
 
     def simulate(self, rule: Callable[..., Any], *, samples: int, **options: Any) -> Run:
-        return simulate(rule, samples=self.samples(samples), seed=self.seed, jobs=self.jobs, **options)
+        return simulate(rule, **self.options(samples), **options)
 
     def limit(
         self,
@@ -86,7 +88,7 @@ def limit(run: Run, observable: str = "epsilon", powers: Sequence[float] = (1,))
 
 @dataclass(frozen=True)
 class Claim:
-    """`evidence(lab)` returns one of the kinds in `_evidence`. `about` is what its author means it to test.
+    """`evidence(lab)` returns one of the kinds in `evidence`. `about` is what its author means it to test.
 
     It is filed under the first of those names. What it covers is measured, and not taken from them.
     """

@@ -13,7 +13,7 @@ from scipy import special
 
 from numerics import Estimate
 from numerics.core.estimate import freedom_of, misfit_of
-from theory.core.symbolic.arguments import exact
+from theory.core import exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
 # keep their sum over a whole run below 1%.
@@ -70,7 +70,7 @@ class Finding:
         return "; ".join(filter(None, (self.note, *self.remarks)))
 
 
-def _either(passed: Any) -> str:
+def _either(passed: object) -> str:
     return "pass" if passed else "fail"
 
 
@@ -230,6 +230,11 @@ class Trend:
         if weak.any():
             return replace(found, verdict="inconclusive", note=_TOO_FEW + "a step is not significant", too_few=True)
         return found
+
+
+def optimum(below: np.ndarray, best: np.ndarray, above: np.ndarray, *, largest: bool = False) -> Trend:
+    """That `best` is the least of three, or the largest. They are samples, at best from the same examples."""
+    return Trend(Estimate.of([below - best, 0 * best, best - above]), rising=largest)
 
 
 @dataclass(frozen=True)

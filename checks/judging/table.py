@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
 
-from theory.core.results.catalogue import catalogue
+from theory.core import catalogue
 
 from .verdicts import Verdict
 

@@ -47,7 +47,7 @@ def as_json(verdicts: Sequence[Verdict], seed: int) -> str:
     return json.dumps({"format": 1, "seed": seed, "claims": [verdict.as_json() for verdict in verdicts]}, indent=1)
 
 
-def judge(claim: Claim, lab: Lab, perturb: Any = 0) -> Verdict:
+def judge(claim: Claim, lab: Lab, perturb: float = 0) -> Verdict:
     """Judge a claim with every theoretical value times 1 + perturb, and again with more samples if it has too few."""
     for more in MORE_SAMPLES:
         finding = examine(claim, dataclasses.replace(lab, more=more), perturb)
@@ -60,11 +60,10 @@ def judge(claim: Claim, lab: Lab, perturb: Any = 0) -> Verdict:
     return Verdict(claim.name, about, claim.kind, claim.statement, finding.verdict, finding, claim.results, claim.by)
 
 
-def examine(claim: Claim, lab: Lab, perturb: Any = 0) -> Finding:
+def examine(claim: Claim, lab: Lab, perturb: float = 0) -> Finding:
     """Gather a claim's evidence once, and judge it."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", ValidityWarning)  # a claim that goes out of bounds must say so
+        with warnings.catch_warnings(action="error", category=ValidityWarning):  # a claim must stay within bounds
             evidence = claim.evidence(dataclasses.replace(lab, seed=claim.seed(lab.seed)))
         if getattr(evidence, "method", "").startswith(MESSAGE_PASSING.name) and claim.by != MESSAGE_PASSING:
             raise Inconclusive("its evidence is from message passing, and the claim does not say so")
@@ -73,7 +72,7 @@ def examine(claim: Claim, lab: Lab, perturb: Any = 0) -> Finding:
         return Finding("inconclusive", note=str(reason))
 
 
-def judge_all(claims: Sequence[Claim], lab: Lab, perturb: Any = 0) -> list[Verdict]:
+def judge_all(claims: Sequence[Claim], lab: Lab, perturb: float = 0) -> list[Verdict]:
     """Many claims share the workers; a few share out their trials instead. The numbers are the same."""
     few = len(claims) < 4
     each = lab if few else dataclasses.replace(lab, jobs=1)
@@ -81,5 +80,5 @@ def judge_all(claims: Sequence[Claim], lab: Lab, perturb: Any = 0) -> list[Verdi
     return [task() for task in tasks] if few else in_parallel(tasks, lab.jobs, unit="claim")
 
 
-def _by_name(name: str, lab: Lab, perturb: Any) -> Verdict:
+def _by_name(name: str, lab: Lab, perturb: float) -> Verdict:
     return judge(claims_of(name.partition(".")[0])[name], lab, perturb)

@@ -3,15 +3,12 @@
 import re
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import Any
 
 from sympy import Symbol
 from sympy.core.function import AppliedUndef
 
-from theory.core.printing import latex
-from theory.core.results.derivation import Step
-from theory.core.results.result import Result, internals, shown_rows
-from theory.core.symbolic.arguments import Argument
+from theory.core import Argument, Result, Step, internals, latex
+from theory.core.results.result import shown_rows
 
 from .sentences import code, sentence
 from .subjects import introduction
@@ -58,7 +55,7 @@ class Writer:
     def __init__(self, width: int, steps: bool, notation: bool) -> None:
         self.width, self.steps, self.notation = width, steps, notation
         self._earlier: list[Result] = []
-        self._defined: set[Any] = set()
+        self._defined: set[tuple[object, ...]] = set()
 
     def heading(self, result: Result) -> str:
         arguments = ", ".join(map(_argument, internals(result).arguments))

@@ -8,9 +8,7 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from theory.core.printing.terminal import prose
-from theory.core.results.catalogue import catalogue
-from theory.core.results.result import Result, internals
+from theory.core import Result, catalogue, internals, prose
 
 from ..figures._drawing import all_drawings
 from ..judging.caught import BOTH_WAYS, LARGER, of_values, recorded

@@ -3,9 +3,8 @@
 import itertools
 import re
 from decimal import Decimal
-from typing import Any
 
-from theory.core.printing import latex
+from theory.core import latex
 
 _GREEK = "alpha beta gamma delta eta theta kappa lambda mu nu pi rho sigma phi psi Delta"
 _FUNCTIONS = "ln exp sin cos tan cot arcsin arccos max min sum sqrt"
@@ -109,7 +108,7 @@ def _braced(match: re.Match[str]) -> str:
     return f"{match[1].strip()}{{{inner.strip()}}}"
 
 
-def number(value: Any) -> str:
+def number(value: object) -> str:
     """Every digit of a value, for math mode."""
     text = str(value)
     if "oo" in text or "inf" in text:

@@ -4,8 +4,7 @@ import importlib.util
 import re
 from collections.abc import Iterable
 
-from theory.core.results.result import Result
-from theory.core.results.sources import Erratum
+from theory.core import Erratum, Result
 
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 

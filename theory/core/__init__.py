@@ -1,14 +1,17 @@
 """Results, derivations and the numerics behind them. Knows no physics, and is not public.
 
-This is all that a subject imports of it: by name what its formulas need, and the rest as in `core.publish`.
+A subject imports from here alone: by name what its formulas need, and the rest as in `core.publish`.
 """
 
-from .results.catalogue import publish
-from .results.derivation import Derivation
-from .results.result import Group, Result, algorithm, expansion, result, special_values, stable_form
+from .errors import PrecisionError
+from .printing import latex
+from .printing.terminal import prose
+from .results.catalogue import catalogue, find, matches, publish, select, suggestions
+from .results.derivation import Derivation, Step
+from .results.result import Group, Result, algorithm, expansion, internals, result, special_values, stable_form
 from .results.sources import Erratum, chapter, lecture, our_reading
 from .symbolic import symbols
-from .symbolic.arguments import ALPHA, Argument, count
+from .symbolic.arguments import ALPHA, Argument, count, exact, shown
 from .symbolic.average import Average, by_parts
 from .symbolic.constant import Constant
 from .symbolic.functions import H, LogH, phi

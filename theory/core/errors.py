@@ -1,4 +1,4 @@
-"""The three ways in which a result declines to give a plain number."""
+"""The ways in which a result declines to give a plain number."""
 
 
 class NoSolution(ValueError):
@@ -11,6 +11,10 @@ class PrecisionError(ArithmeticError):
     """The digits asked for could not be confirmed."""
 
     __module__ = "theory"
+
+
+class TooLarge(PrecisionError):
+    """The value has digits, but no float holds it."""
 
 
 class ValidityWarning(UserWarning):

@@ -5,12 +5,7 @@ import itertools
 import sympy
 from sympy import Integral, cot, oo, pi
 
-from ..core.results.derivation import Derivation
-from ..core.symbolic.average import Average
-from ..core.symbolic.constant import Constant
-from ..core.symbolic.functions import phi
-from ..core.symbolic.power_series import NoExpansion
-from ..core.symbolic.symbols import alpha, epsilon, margin, theta
+from ..core import Average, Constant, Derivation, NoExpansion, alpha, epsilon, margin, phi, theta
 from .equations import ANGLE_RATE, LENGTH_RATE, B, C, Flow, V
 from .variables import length
 

@@ -2,18 +2,15 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import sympy
 from scipy import special
 from sympy import cos, cot, exp, pi, sin, sqrt
 
-from ..core.arithmetic.backends import Digits
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.results.derivation import Derivation
-from ..core.symbolic.average import Average, average
-from ..core.symbolic.functions import H, Special, in_plain_terms, phi, plain
-from ..core.symbolic.symbols import Label, margin, theta
+from ..core import Average, Derivation, H, Label, margin, phi, theta
+from ..core.arithmetic import Arithmetic, Array, Digits, Mpf, Scalar
+from ..core.symbolic import Special, in_plain_terms, plain
+from ..core.symbolic.average import average
 from .features import marks
 from .variables import length
 
@@ -43,13 +40,13 @@ class Wedge(Special):
         return ((k - 1) * in_plain_terms(Wedge(k - 2, x)) - sin(x) ** (k - 1) * cos(x)) / k
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, k: Any, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, k: Scalar, x: Array) -> Array:
         k, square = int(k), arithmetic.function("sin")(x / 2) ** 2
         a = (k + 1) / 2
         if isinstance(arithmetic, Digits):
             ctx = arithmetic.ctx
 
-            def scalar(x: Any) -> Any:
+            def scalar(x: Mpf) -> Mpf:
                 with ctx.extraprec(10 + (k + 2) * max(0, -ctx.mag(x))):
                     cosine, sine = ctx.cos_sin(x)
                     total = 1 - cosine if k % 2 else x
@@ -93,7 +90,7 @@ def _general_rates() -> tuple[sympy.Expr, sympy.Expr]:
     return sympy.expand(angle_rate).subs(cos(theta) / sin(theta), cot(theta)), sympy.expand(length_rate)
 
 
-def _rates(drift: Any, decay: Any) -> list[sympy.Expr]:
+def _rates(drift: sympy.Expr, decay: sympy.Expr) -> list[sympy.Expr]:
     given = {sympy.Symbol("drift"): sympy.S(drift), sympy.Symbol("decay"): sympy.S(decay)}
     return [rate.xreplace(given) for rate in _general_rates()]
 

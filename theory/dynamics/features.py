@@ -7,10 +7,8 @@ import sympy
 from sympy import S, sqrt
 
 from ..core.compiler.landmarks import landmarks
-from ..core.symbolic.arguments import shown
-from ..core.symbolic.functions import H, Mark
+from ..core.symbolic import H, Mark, alpha, margin, shown, theta
 from ..core.symbolic.switches import SWITCHES, branches, gaps
-from ..core.symbolic.symbols import alpha, margin, theta
 from .variables import STATE, VARIABLES
 
 # These vary only where their argument is of order one, and leave no trace of it further away.

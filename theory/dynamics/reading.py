@@ -1,15 +1,13 @@
 """A user's update rule in our symbols, or the reason why it cannot be integrated."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import sympy
 from sympy import cos, oo, sin
 from sympy.logic.boolalg import BooleanFunction
 
-from ..core.symbolic.arguments import Argument, exact, shown
+from ..core.symbolic import Argument, R, exact, margin, match_names, shown, theta
 from ..core.symbolic.switches import KINKS, SWITCHES, branches, gaps
-from ..core.symbolic.symbols import R, margin, match_names, theta
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, VARIABLES
 
@@ -23,7 +21,7 @@ _FUNCTIONS = (
 )
 
 
-def read(queries: bool, **given: Any) -> tuple[dict[str, sympy.Expr], list[Argument]]:
+def read(queries: bool, **given: object) -> tuple[dict[str, sympy.Expr], list[Argument]]:
     """The `modulation`, `drift` and `decay` with exact numbers, and an argument for each symbol of the user's own."""
     written = {name: _expression(name, value) for name, value in given.items()}
     parts = {name: _in_our_symbols(name, value) for name, value in written.items()}
@@ -46,7 +44,7 @@ def acting(parts: Mapping[str, sympy.Expr], queries: bool) -> dict[str, sympy.Ex
     return {name: part.subs(margin, 0) if queries else part for name, part in parts.items()}
 
 
-def _expression(name: str, value: Any) -> sympy.Expr:
+def _expression(name: str, value: sympy.Expr) -> sympy.Expr:
     if not isinstance(value, sympy.Expr) or value.is_Matrix:
         try:
             value = exact(value, name)

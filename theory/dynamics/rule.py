@@ -2,20 +2,16 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy
 from sympy import cos, oo, pi
 
-from ..core.results.derivation import Derivation
+from ..core import Argument, Average, Derivation, Group, NoExpansion, R, Result, alpha, internals, shown, symbols, theta
 from ..core.results.methods import Exact
-from ..core.results.result import Group, Recipe, Result, internals, rename
-from ..core.symbolic import symbols
-from ..core.symbolic.arguments import Argument, shown
-from ..core.symbolic.average import Average
-from ..core.symbolic.power_series import NoExpansion
-from ..core.symbolic.symbols import ByName, R, alpha, theta
+from ..core.results.result import Recipe, rename
+from ..core.symbolic import ByName
 from . import asymptotics, equations, reading
 from .equations import Flow
 from .trajectory import Trajectory
@@ -50,7 +46,7 @@ class Dynamics(Group):
     def __init__(
         self,
         doc: str,
-        modulation: Callable[[Derivation], Any],
+        modulation: Callable[[Derivation], sympy.Expr],
         *,
         source: str,
         parameters: Sequence[Argument] = (),
@@ -160,7 +156,9 @@ class Rule(Dynamics):
     True
     """
 
-    def __init__(self, modulation: Any, *, queries: bool = False, drift: Any = 0, decay: Any = 0) -> None:
+    def __init__(
+        self, modulation: sympy.Expr, *, queries: bool = False, drift: sympy.Expr = 0, decay: sympy.Expr = 0
+    ) -> None:
         if not isinstance(queries, bool):
             raise ValueError(f"queries={shown(queries)}: it must be True or False")
         parts, parameters = reading.read(queries, modulation=modulation, drift=drift, decay=decay)

@@ -2,23 +2,17 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import atan, cos, cosh, cot, exp, pi, sin, sinh, tan, tanh
 
-from ..core.arithmetic.backends import FLOATS, Digits
-from ..core.arithmetic.confirm import confirmed
-from ..core.arithmetic.protocol import Arithmetic
+from ..core import Average, PrecisionError, alpha, phi, theta
+from ..core.arithmetic import FLOATS, Arithmetic, Array, Digits, Mpf, Numbers, Scalar, confirmed
 from ..core.compiler.program import Program, compiled
 from ..core.compiler.values import numbers
-from ..core.errors import PrecisionError
 from ..core.results.methods import Columns, Exact, Method
 from ..core.solvers import ode
-from ..core.symbolic.average import Average
-from ..core.symbolic.functions import phi
-from ..core.symbolic.symbols import alpha, theta
 from .equations import C, Flow
 from .variables import START_LENGTH, START_OVERLAP, length
 from .watch import Values, Watch
@@ -52,7 +46,7 @@ class Trajectory(Method):
         self,
         flow: Callable[[], Flow],
         observable: Callable[[], sympy.Expr],
-        final_angle: Callable[[Exact], Any],
+        final_angle: Callable[[Exact], sympy.Expr | None],
         watch: Watch | None,
     ) -> None:
         self._flow, self._observable, self._final_angle, self._watch = flow, observable, final_angle, watch
@@ -76,7 +70,7 @@ class Trajectory(Method):
             rates.append(self._watch.feature_rate / (1 + alpha))
         return [rate.xreplace(_COORDINATES) for rate in rates]
 
-    def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Arithmetic, row: Sequence[Any]) -> list[Any]:
+    def _start(self, symbols: tuple[sympy.Symbol, ...], arithmetic: Arithmetic, row: Sequence[Scalar]) -> list[Scalar]:
         return compiled(symbols, *_START[: len(self._rates)])(arithmetic, *row)
 
     @functools.cached_property
@@ -100,7 +94,7 @@ class Trajectory(Method):
                 found[chosen] = np.where(sure & np.isfinite(first), first, np.nan)
         return found
 
-    def digits(self, values: Exact, digits: int) -> Any:
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
         if values[alpha] == 0:
             return self._observable().subs(_AT_START).subs(values)
         if values[alpha] == sympy.oo:
@@ -113,8 +107,8 @@ class Trajectory(Method):
         given = functools.cache(lambda arithmetic: numbers([values[symbol] for symbol in symbols], arithmetic))
         rates = self._bound(symbols, given)
 
-        def compute(arithmetic: Digits) -> Any:
-            def vouch(time: Any, state: Any) -> None:
+        def compute(arithmetic: Digits) -> Mpf:
+            def vouch(time: Scalar, state: Array | list[Scalar]) -> None:
                 if not self._sound(symbols, given(FLOATS), FLOATS.array([time]), FLOATS.array(state)[:, None]):
                     raise PrecisionError(
                         "an average of the modulation is not real, diverges, or defeats the quadrature"
@@ -145,20 +139,20 @@ class Trajectory(Method):
         """The start, or just after it if a schedule may be singular there."""
         return min(end, 1) * 1e-9 if self._watch and self._watch.has_schedule else 0
 
-    def _marked(self, formula: sympy.Expr, symbols: tuple[sympy.Symbol, ...], row: Any) -> sympy.Expr:
+    def _marked(self, formula: sympy.Expr, symbols: tuple[sympy.Symbol, ...], row: Numbers) -> sympy.Expr:
         """With the marks that the search finds for these parameters."""
         if not (self._watch and formula.has(Average)):
             return formula
         marks = self._watch.marks(dict(zip(symbols, map(float, row), strict=True))).xreplace(_COORDINATES)
         return formula if marks == 1 else formula.replace(Average, lambda f, x: Average(f * marks, x))
 
-    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Arithmetic], Sequence[Any]]) -> ode.Rates:
+    def _bound(self, symbols: tuple[sympy.Symbol, ...], given: Callable[[Arithmetic], Sequence[Scalar]]) -> ode.Rates:
         marked = (self._marked(rate, symbols, given(FLOATS)) for rate in self._rates)
         program = compiled((alpha, _y, _z, *symbols), *marked)
         widest = _QUADRATURE_REACH if self._needs_quadrature else np.inf
         longest = _LENGTH_REACH if any(rate.has(_z) for rate in self._rates) else np.inf
 
-        def rates(arithmetic: Arithmetic, time: Any, y: Any, z: Any, *_: Any) -> Sequence[Any]:
+        def rates(arithmetic: Arithmetic, time: Numbers, y: Numbers, z: Numbers, *_: Numbers) -> Sequence[Array]:
             if not (np.abs(y).max() < widest and np.abs(z).max() < longest):
                 return [y * np.nan] * len(self._rates)
             return program(arithmetic, time, y, z, *given(arithmetic))
@@ -177,13 +171,13 @@ class Trajectory(Method):
         sound = second_opinion or self._sound(symbols, row, times, states)
         return self._read(FLOATS, *states[:2])[0] if sound else times * np.nan
 
-    def _sound(self, symbols: tuple[sympy.Symbol, ...], row: Any, times: np.ndarray, states: np.ndarray) -> bool:
+    def _sound(self, symbols: tuple[sympy.Symbol, ...], row: Numbers, times: np.ndarray, states: np.ndarray) -> bool:
         """Whether the averages converge at these states; a ValueError if the drift or the decay is negative there."""
         flow, reached = self._flow(), np.isfinite(states).all(axis=0)
         if not reached.any():
             return True
 
-        def there(*formulas: sympy.Expr) -> list[Any]:
+        def there(*formulas: sympy.Expr) -> list[Scalar]:
             program = compiled((alpha, _y, _z, *symbols), *(x.xreplace(_COORDINATES) for x in formulas))
             return program(FLOATS, times[reached], *states[:2, reached], *row)
 

@@ -1,6 +1,6 @@
 """The variables of an on-line rule."""
 
-from ..core.symbolic.symbols import Label, alpha, margin, theta
+from ..core import Label, alpha, margin, theta
 
 length = Label("length", r"\ell", positive=True)
 START_OVERLAP = Label("start_overlap", "R_0", real=True)

@@ -3,23 +3,19 @@
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic.backends import digits_arithmetic
+from ..core import PrecisionError, alpha, margin, shown, theta
+from ..core.arithmetic import Scalar, digits_arithmetic
 from ..core.compiler import search
 from ..core.compiler.landmarks import landmarks_suffice
 from ..core.compiler.program import compiled
-from ..core.errors import PrecisionError
 from ..core.solvers.ode import Hazards
-from ..core.symbolic.arguments import shown
-from ..core.symbolic.average import searched
-from ..core.symbolic.functions import Mark
+from ..core.symbolic import Mark, searched
 from ..core.symbolic.switches import KINKS, SWITCHES, branches
-from ..core.symbolic.symbols import alpha, margin, theta
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, length
 
@@ -29,7 +25,7 @@ _REACH = 40  # of the margin
 _SOME_MARGINS = (S.Zero, sympy.Rational(31, 101))
 _BARE = (*STATE, sympy.sin(theta), sympy.cos(theta), sympy.tan(theta), sympy.cot(theta))
 _field = sympy.Dummy("field", real=True)
-Values = Mapping[sympy.Symbol, Any]
+Values = Mapping[sympy.Symbol, sympy.Expr | float]
 
 
 class Watch:
@@ -102,7 +98,7 @@ class Watch:
             raise PrecisionError(f"an average of the modulation has no value: {error}") from None
 
 
-def _start(values: Values) -> dict[sympy.Symbol, Any]:
+def _start(values: Values) -> dict[sympy.Symbol, sympy.Expr | float]:
     """The parameters, and the state soon after the start."""
     state = {alpha: 0.37, theta: math.acos(float(values[START_OVERLAP])), length: float(values[START_LENGTH])}
     return {**values, **state}
@@ -141,7 +137,7 @@ def _where(expr: sympy.Expr, line: sympy.Expr, value: sympy.Expr) -> sympy.Expr:
 
 
 @functools.lru_cache(maxsize=256)
-def _marks(part: sympy.Expr, line: sympy.Expr, given: tuple[tuple[sympy.Symbol, Any], ...]) -> list[sympy.Expr]:
+def _marks(part: sympy.Expr, line: sympy.Expr, given: tuple[tuple[sympy.Symbol, Scalar], ...]) -> list[sympy.Expr]:
     slope, offset = (abs(float(x.subs(given))) for x in (line.diff(margin), line.subs(margin, 0)))
     moves = line.has(*STATE)
     reach = sympy.Rational(min(offset + _REACH * (max(slope, 1) if moves else slope or 1), 1e300))

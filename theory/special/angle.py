@@ -4,8 +4,7 @@ import functools
 
 import sympy
 
-from ..core.results.derivation import Derivation
-from ..core.symbolic.symbols import epsilon, theta
+from ..core import Derivation, epsilon, theta
 
 
 @functools.cache

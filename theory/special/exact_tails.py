@@ -1,26 +1,23 @@
 """Exact tails of the binomial and Kolmogorov-Smirnov laws, in an mpmath context and at any size of the answer."""
 
-from typing import Any
-
 import gmpy2
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import Digits
-from ..core.arithmetic.protocol import Arithmetic
+from ..core.arithmetic import Arithmetic, Array, Context, Digits, Mpf
 from ..core.compiler.values import value_at
-from ..core.symbolic.functions import Special
+from ..core.symbolic import Special
 
 _GUARD_BITS = 64
 
 
-def _number(ctx: Any, exact: sympy.Expr) -> Any:
+def _number(ctx: Context, exact: sympy.Expr) -> Mpf:
     if exact.is_Rational:
         return ctx.mpf(exact.p) / exact.q
     return ctx.mpf(value_at(exact, {}, ctx.dps))
 
 
-def binomial_upper(ctx: Any, p: int, chance: sympy.Expr, first: int) -> Any:
+def binomial_upper(ctx: Context, p: int, chance: sympy.Expr, first: int) -> Mpf:
     """The chance of `first` or more successes in p trials, where `first` is at least the mean."""
     if first > p:
         return ctx.zero
@@ -35,7 +32,7 @@ def binomial_upper(ctx: Any, p: int, chance: sympy.Expr, first: int) -> Any:
         return total * ctx.binomial(p, first) * yes**first * no ** (p - first)
 
 
-def expected_minimum(ctx: Any, p: int, copies: int) -> Any:
+def expected_minimum(ctx: Context, p: int, copies: int) -> Mpf:
     """The mean of the least of `copies` independent counts of heads in p tosses."""
     with ctx.extraprec(_GUARD_BITS):
         term, at_most = ctx.ldexp(1, -p), [ctx.zero]
@@ -57,12 +54,12 @@ class Subsets(Special):
         return sympy.Sum(sympy.binomial(p, k), (k, 0, d))
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, p: Any, d: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, p: Array, d: Array) -> Array:
         if not isinstance(arithmetic, Digits):
             return (p + d) * np.nan  # left to digits, where nothing overflows
         ctx = arithmetic.ctx
 
-        def subsets(p: int, d: int) -> Any:
+        def subsets(p: int, d: int) -> Mpf:
             few = 2 * d < p
             tail = binomial_upper(ctx, p, sympy.S.Half, p - d if few else d + 1)
             return ctx.ldexp(tail if few else 1 - tail, p)
@@ -70,11 +67,11 @@ class Subsets(Special):
         return arithmetic.elementwise(lambda p, d: subsets(int(p), int(d)))(p, d)
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, p: Any, d: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, p: Array, d: Array) -> list[Array | int]:
         return [2 * value * np.minimum(p, d) * arithmetic.reciprocal(p), 0]
 
 
-def kolmogorov_smirnov(ctx: Any, p: int, mu: sympy.Expr) -> Any:
+def kolmogorov_smirnov(ctx: Context, p: int, mu: sympy.Expr) -> Mpf:
     """The chance that the empirical distribution of p points strays more than mu < 1 from the true one."""
     decay = float(2 * p * mu**2)
     # Straying both ways is impossible past 1/2, and else no likelier than if the two were independent.
@@ -89,7 +86,7 @@ def kolmogorov_smirnov(ctx: Any, p: int, mu: sympy.Expr) -> Any:
         return 1 - coefficient * ctx.factorial(p) * (ctx.e / p) ** p
 
 
-def _one_sided(ctx: Any, p: int, mu: sympy.Expr) -> Any:
+def _one_sided(ctx: Context, p: int, mu: sympy.Expr) -> Mpf:
     """Smirnov's sum over the last place at which the bound is crossed. Its terms are positive."""
     with ctx.extraprec(_GUARD_BITS):
         gap, rest = _number(ctx, p * mu), _number(ctx, p - p * mu)
@@ -100,7 +97,7 @@ def _one_sided(ctx: Any, p: int, mu: sympy.Expr) -> Any:
         return gap * total / ctx.mpf(p) ** p
 
 
-def _scale_function(ctx: Any, width: sympy.Expr, bits: int) -> list[Any]:
+def _scale_function(ctx: Context, width: sympy.Expr, bits: int) -> list[gmpy2.mpz]:
     """The coefficients of W(width) at z/e, in fixed point."""
     x, weight, found = _number(ctx, width), ctx.ldexp(1, bits), []
     for j in range(int(width) + 1):
@@ -109,7 +106,7 @@ def _scale_function(ctx: Any, width: sympy.Expr, bits: int) -> list[Any]:
     return found
 
 
-def _coefficient(top: list[Any], bottom: list[Any], order: int, bits: int) -> Any:
+def _coefficient(top: list[gmpy2.mpz], bottom: list[gmpy2.mpz], order: int, bits: int) -> gmpy2.mpz:
     """A Taylor coefficient of top / bottom, where bottom(0) = 1. Making the bottom even halves the order."""
     while order:
         mirrored = [-c if j % 2 else c for j, c in enumerate(bottom)]
@@ -119,12 +116,12 @@ def _coefficient(top: list[Any], bottom: list[Any], order: int, bits: int) -> An
     return top[0]
 
 
-def _product(a: list[Any], b: list[Any], bits: int) -> list[Any]:
+def _product(a: list[gmpy2.mpz], b: list[gmpy2.mpz], bits: int) -> list[gmpy2.mpz]:
     """The product of two fixed-point polynomials, by one multiplication of long integers."""
     slot = sum(max(abs(c) for c in x).bit_length() for x in (a, b)) + len(a).bit_length() + 2
     length, offset = len(a) + len(b) - 1, gmpy2.mpz(1) << (slot - 1)
 
-    def packed(x: list[Any]) -> Any:
+    def packed(x: list[gmpy2.mpz]) -> gmpy2.mpz:
         return gmpy2.pack([c + offset for c in x], slot) - gmpy2.pack([offset] * len(x), slot)
 
     found = [

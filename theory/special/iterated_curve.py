@@ -3,20 +3,14 @@
 import contextlib
 import numbers
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import Digits
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.errors import PrecisionError
-from ..core.results.derivation import Derivation
+from ..core import Derivation, H, PrecisionError, Result, alpha, exact, internals, shown
+from ..core.arithmetic import Arithmetic, Array, Digits, Mpf, Numbers
 from ..core.results.methods import Exact, Formula
-from ..core.results.result import Result, internals
-from ..core.symbolic.arguments import exact, shown
-from ..core.symbolic.functions import H, Numeric, in_plain_terms
-from ..core.symbolic.symbols import alpha, match_names
+from ..core.symbolic import Numeric, in_plain_terms, match_names
 from .majority import FIXED_ERRORS, Lead, Majority, Shortfall
 
 _TYPED_DIGITS = 12
@@ -26,7 +20,7 @@ class _Opaque(Numeric):
     """A curve known only by its values."""
 
 
-def as_expression(curve: Any) -> sympy.Expr:
+def as_expression(curve: object) -> sympy.Expr:
     """From a result, an expression or a function. What has no formula becomes the opaque `curve(alpha)`."""
     if isinstance(curve, Result):
         if curve.arguments != ("alpha",):
@@ -56,7 +50,7 @@ def _is_rounded(x: sympy.Float) -> bool:
     return exact(x) != exact(f"{x:.{_TYPED_DIGITS}e}")
 
 
-def lead_ratio(curve: Any, power: sympy.Expr) -> sympy.Expr:
+def lead_ratio(curve: object, power: sympy.Expr) -> sympy.Expr:
     """The limit at alpha = 0 of 1/2 - curve over alpha^power / sqrt(pi)."""
     start = as_expression(curve)
     if start.has(_Opaque):
@@ -81,7 +75,7 @@ class Iterated(Formula):
         self.stable_form = lambda: formula.replace(Lead, lambda *args: sympy.S.Half - Shortfall(*args))
         self._formula = formula
 
-    def _value(self, values: Exact, digits: int, as_double: bool) -> Any:
+    def _value(self, values: Exact, digits: int, as_double: bool) -> Mpf | sympy.Expr:
         load, formula = values[alpha], self._formula
         if load in (0, sympy.oo) and (found := _at_an_end(formula, load)) is not None:
             return found
@@ -103,10 +97,10 @@ def _at_an_end(formula: sympy.Expr, load: sympy.Expr) -> sympy.Expr | None:
     return Majority(member, *formula.args[1:])
 
 
-def _opaque(function: Callable[..., Any]) -> sympy.Expr:
+def _opaque(function: Callable[..., Numbers]) -> sympy.Expr:
     most_digits = internals(function).max_digits if isinstance(function, Result) else 0
 
-    def checked(load: Any, **options: Any) -> Any:
+    def checked(load: Numbers, **options: int) -> Numbers:
         value = function(load, **options)
         is_number = isinstance(value, numbers.Number | np.ndarray | sympy.Expr)
         if not (is_number and 0 <= value <= 1):
@@ -131,7 +125,7 @@ def _opaque(function: Callable[..., Any]) -> sympy.Expr:
             return bool(at(self.args[0].subs(alpha, load), 1).is_zero)
 
         @staticmethod
-        def _numeric(arithmetic: Arithmetic, load: Any) -> Any:
+        def _numeric(arithmetic: Arithmetic, load: Array) -> Array:
             if not isinstance(arithmetic, Digits):  # a result's doubles promise too little to be magnified
                 return load * np.nan if most_digits else np.vectorize(checked, otypes=[float])(load)
             if not most_digits:
@@ -142,7 +136,7 @@ def _opaque(function: Callable[..., Any]) -> sympy.Expr:
             return arithmetic.array(precise(load))
 
         @staticmethod
-        def _slopes(arithmetic: Arithmetic, value: Any, load: Any) -> list[Any]:
+        def _slopes(arithmetic: Arithmetic, value: Array, load: Array) -> list[Array]:
             return [np.minimum(value, abs(value - 0.5)) * arithmetic.reciprocal(load)]  # as for a power law
 
     return curve(alpha)

@@ -4,20 +4,18 @@ An error e <= 1/2 travels with its lead 1/2 - e, since either may be too small t
 """
 
 import functools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import sympy
 from scipy import special
 from sympy.polys.ring_series import rs_mul, rs_trunc
 
-from ..core.arithmetic.backends import Digits, digits_arithmetic
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.symbolic.functions import H, Numeric
+from ..core.arithmetic import Arithmetic, Array, Context, Digits, Mpf, Numbers, digits_arithmetic
+from ..core.symbolic import H, Numeric
 from ..core.symbolic.printers import Printer, printed
 
-Vote = tuple[Any, Any, Any]  # the lead, the error, and their slope with respect to the members' own
+Vote = tuple[Numbers, ...]  # the lead, the error, and their slope with respect to the members' own
 FIXED_ERRORS = (sympy.S.Zero, sympy.S.Half, sympy.S.One)  # which no vote changes
 _GUARD_BITS = 40
 
@@ -26,7 +24,7 @@ class Central(Numeric):
     """binomial(2N, N) / 4^N, which does not overflow."""
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, N: Array) -> Array:
         if isinstance(arithmetic, Digits):
             return arithmetic.elementwise(lambda N: _central(arithmetic.ctx, int(N), arithmetic.ctx.prec))(N)
         ctx = digits_arithmetic(20).ctx
@@ -34,7 +32,7 @@ class Central(Numeric):
         return np.array([float(_central(ctx, int(x), ctx.prec)) for x in values])[places].reshape(np.shape(N))
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, N: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, N: Array) -> list[Numbers]:
         return [0]
 
 
@@ -55,7 +53,7 @@ class Majority(Numeric):
         return [(e.args[0], (N + 1) ** (-levels / 2))] if isinstance(e, H) else []
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, e: Any, N: Any, levels: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, e: Array, N: Array, levels: Array) -> Array:
         outside = np.asarray((e < 0) | (e > 1))
         if isinstance(arithmetic, Digits) and outside.any():
             raise ValueError("the curve leaves [0, 1], so it is no probability of error")
@@ -63,7 +61,7 @@ class Majority(Numeric):
         return np.where(outside, np.nan, np.where(e > 0.5, 1 - error, error))
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, e: Any, N: Any, levels: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, e: Array, N: Array, levels: Array) -> list[Numbers]:
         slope = _votes(arithmetic, abs(e - 0.5), np.minimum(e, 1 - e), N, levels)[2]
         steepest = (arithmetic.apply(Central, N) * (2 * N + 1)) ** levels
         # Where the votes magnify mere rounding into a lead, the local slope says nothing.
@@ -75,19 +73,19 @@ class GaussianMajority(Numeric):
     """Majority(H(x), N, levels) for x >= 0, with no digit lost where H(x) rounds to 1/2."""
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any, N: Any, levels: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Array, N: Array, levels: Array) -> Array:
         lead = arithmetic.function("erf")(np.minimum(x, 1e9) / arithmetic.function("sqrt")(arithmetic.number(2))) / 2
         return _votes(arithmetic, lead, arithmetic.apply(H, x), N, levels)[1]
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, x: Any, N: Any, levels: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, x: Array, N: Array, levels: Array) -> list[Numbers]:
         decay = 1 + abs(arithmetic.function("log")(value + arithmetic.tiny))  # the tail is at most Gaussian
         return [value * decay * arithmetic.reciprocal(x) * (2 * levels + 8), 0, 0]
 
 
 class _Settled(Numeric):
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, u: Any, N: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, u: Array, N: Array) -> list[Numbers]:
         return [_settled(arithmetic, u, N)[2] * 6, 0]  # widened for the rounding at every level
 
 
@@ -99,7 +97,7 @@ class Lead(_Settled):
         return rf"f_{{{N}}}{f'^{{{exp}}}' if exp else ''}\!\left({u}\right)"
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, u: Any, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Array, N: Array) -> Array:
         return _settled(arithmetic, u, N)[0]
 
 
@@ -107,7 +105,7 @@ class Shortfall(_Settled):
     """1/2 - Lead(u, N)."""
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, u: Any, N: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Array, N: Array) -> Array:
         return _settled(arithmetic, u, N)[1]
 
 
@@ -123,7 +121,7 @@ def odd_solution(taylor: Sequence[sympy.Rational], terms: int) -> list[sympy.Rat
     return [ring.domain.to_sympy(F[j,]) for j in range(terms)]
 
 
-def _settled(arithmetic: Arithmetic, u: Any, N: Any) -> Vote:
+def _settled(arithmetic: Arithmetic, u: Array, N: Array) -> Vote:
     """Divide u by the gain until the cubic term is below rounding, and then vote as many times."""
     log, gain = arithmetic.function("log"), arithmetic.apply(Central, N) * (2 * N + 1)
     needed = (log(abs(u) + arithmetic.eps) - log(arithmetic.eps / 16) / 2) / log(gain)
@@ -133,7 +131,7 @@ def _settled(arithmetic: Arithmetic, u: Any, N: Any) -> Vote:
     return np.where(u < 0, -lead, lead), np.where(u < 0, 1 - error, error), slope / growth
 
 
-def _votes(arithmetic: Arithmetic, lead: Any, error: Any, N: Any, levels: Any) -> Vote:
+def _votes(arithmetic: Arithmetic, lead: Array, error: Array, N: Array, levels: Array) -> Vote:
     if isinstance(arithmetic, Digits):
         return np.frompyfunc(functools.partial(_votes_in_digits, arithmetic.ctx), 4, 3)(lead, error, N, levels)
     gain, slope = arithmetic.apply(Central, N) * (2 * N + 1), np.ones_like(lead)
@@ -148,7 +146,7 @@ def _votes(arithmetic: Arithmetic, lead: Any, error: Any, N: Any, levels: Any) -
 
 
 @functools.lru_cache(maxsize=16)  # a value and its slope are asked for in turn
-def _votes_in_digits(ctx: Any, lead: Any, error: Any, N: Any, levels: Any) -> Vote:
+def _votes_in_digits(ctx: Context, lead: Mpf, error: Mpf, N: Mpf, levels: Mpf) -> Vote:
     if not ctx.isfinite(lead):
         return ctx.nan, ctx.nan, ctx.nan
     N = int(N)
@@ -169,7 +167,7 @@ def _votes_in_digits(ctx: Any, lead: Any, error: Any, N: Any, levels: Any) -> Vo
     return +lead, +error, +slope
 
 
-def _hypergeometric(ctx: Any, N: int, x: Any, ratio: Any) -> Any:
+def _hypergeometric(ctx: Context, N: int, x: Mpf, ratio: Callable[[int], tuple[int, int]]) -> Mpf:
     """The sum of falling terms from 1, in which term j+1 over term j is (N - j) x times the fraction `ratio(j)`."""
     total = term = ctx.one
     for j in range(N):
@@ -182,5 +180,5 @@ def _hypergeometric(ctx: Any, N: int, x: Any, ratio: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _central(ctx: Any, N: int, precision: int) -> Any:
+def _central(ctx: Context, N: int, precision: int) -> Mpf:
     return ctx.ldexp(ctx.binomial(2 * N, N), -2 * N)

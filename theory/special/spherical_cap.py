@@ -1,14 +1,11 @@
 """The share of a sphere that lies outside a cap, in a form that keeps its digits in both tails."""
 
-from typing import Any
-
 import numpy as np
 import sympy
 from scipy import special
 
-from ..core.arithmetic.backends import Digits
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.symbolic.functions import Special
+from ..core.arithmetic import Arithmetic, Array, Digits, Mpf
+from ..core.symbolic import Special
 
 
 class LogOutside(Special):
@@ -21,13 +18,13 @@ class LogOutside(Special):
         return sympy.log(sympy.betainc_regularized(a, a, 0, 1 / (1 + u**2)))
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, u: Any, a: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Array, a: Array) -> Array:
         if not isinstance(arithmetic, Digits):
             smaller = special.betainc(a, a, 1 / (1 + np.maximum(u, 1 / u) ** 2))
             return np.where(u < 1, np.log1p(-smaller), np.log(smaller))
         ctx, norms = arithmetic.ctx, {}
 
-        def scalar(u: Any, a: Any) -> Any:
+        def scalar(u: Mpf, a: Mpf) -> Mpf:
             if a not in norms:
                 norms[a] = a * ctx.beta(a, a)
             x = 1 / (1 + max(u, 1 / u) ** 2)
@@ -38,7 +35,7 @@ class LogOutside(Special):
         return arithmetic.elementwise(scalar)(u, a)
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, u: Any, a: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, u: Array, a: Array) -> list[Array]:
         """The size of the slope, doubled for the rounding inside SciPy's function. The half-integer a is exact."""
         log, log_gamma = arithmetic.function("log"), arithmetic.function("loggamma")
         log_density = -2 * a * log(u + 1 / u) + log_gamma(2 * a) - 2 * log_gamma(a)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from numerics.core.running.workers import in_parallel
-from theory.core.results.catalogue import catalogue, matches
+from theory.core import catalogue, matches
 from theory.core.results.spoiling import Lemma
 
 from ..caught import Caught, recorded

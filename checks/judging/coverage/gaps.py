@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from theory.core.results.catalogue import catalogue
-from theory.core.results.result import Result, internals
+from theory.core import Result, catalogue, internals
 from theory.core.results.spoiling import Lemma
 
 from ..caught import BOTH_WAYS, LARGER, Caught, of_values

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from numerics.core.running.replay import Recording
-from theory.core.results.catalogue import catalogue, find
-from theory.core.results.result import Result, results_in
+from theory.core import Result, catalogue, find
+from theory.core.results.result import results_in
 from theory.core.results.spoiling import Lemma, watching
 
 from ..claim import Lab, claims_of

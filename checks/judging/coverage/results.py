@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from numerics.core.running.replay import Recording, replaying
-from theory.core.results.catalogue import catalogue
+from theory.core import catalogue
 from theory.core.results.spoiling import Lemma, Part, watching
 
 from ..caught import FAR_LARGER, FAR_SMALLER, LARGER, SMALLER

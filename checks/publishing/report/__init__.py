@@ -6,12 +6,9 @@ import subprocess
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from numerics.core.running.workers import in_parallel
-from theory.core.printing import latex
-from theory.core.results.catalogue import catalogue, matches
-from theory.core.results.result import Result
+from theory.core import Result, catalogue, latex, matches
 
 from ...figures._drawing import Drawing, all_drawings, find
 from ...judging.claim import Claim, Lab, select
@@ -44,7 +41,7 @@ class Contents:
         return cls(claims, results, drawings)
 
 
-def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: Any) -> tuple[list[Verdict], str | None]:
+def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: float) -> tuple[list[Verdict], str | None]:
     """Returns the verdicts, and why there is no PDF, if TeX failed; with no TeX, only the sources are written."""
     contents, tex = Contents.matching(pattern), shutil.which("pdflatex")
     pictures = [f"figures/{x.name}.{suffix}" for x in contents.drawings for suffix in ("pdf", "csv")]
@@ -74,7 +71,7 @@ def _drawn(name: str, lab: Lab) -> list[bytes]:
         return [path.read_bytes() for path in paths]
 
 
-def _source(contents: Contents, numbers: dict[str, Any], verdicts: list[Verdict], lab: Lab, perturb: Any) -> str:
+def _source(contents: Contents, numbers: dict[str, str], verdicts: list[Verdict], lab: Lab, perturb: float) -> str:
     writer = Writer(PAGE_WIDTH, steps=True, notation=False)
     body = [_tables.summary(verdicts, perturb), _CONTENTS, r"\clearpage"]
     names = [x.name for x in (*contents.results, *verdicts)] + [x.subject for x in contents.drawings]  # type: ignore[attr-defined]

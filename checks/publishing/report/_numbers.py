@@ -2,20 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 from theory import NoSolution, PrecisionError, ValidityWarning
-from theory.core.printing import latex
-from theory.core.results.catalogue import find
-from theory.core.results.result import Result, internals
-from theory.core.symbolic.arguments import Argument
+from theory.core import Argument, Result, find, internals, latex
 
 from ..sentences import code, number
 from ._tables import long_table, paragraph
 
 _MOST_DIGITS = 30  # that fit in the table
-_WHOLE: list[Sequence[Any]] = [(2, 5, 10), (10, 20, 50)]
-_REAL: list[Sequence[Any]] = [(0.5, 1, 5), (0.1, 0.2, 0.4), (2, 10, 100), (0.02, 0.05, 0.1)]
+_WHOLE: list[Sequence[float]] = [(2, 5, 10), (10, 20, 50)]
+_REAL: list[Sequence[float]] = [(0.5, 1, 5), (0.1, 0.2, 0.4), (2, 10, 100), (0.02, 0.05, 0.1)]
 _NOTES = {
     r"\dagger": r"$\dagger$ Beyond the range in which the theory is known to hold.",
     "none": "``none'': the quantity does not exist there.",
@@ -40,11 +36,11 @@ def tabulated(name: str, digits: int) -> str:
     return " & ".join([code(name), at, *found])
 
 
-def _typical(argument: Argument) -> Any:
+def _typical(argument: Argument) -> float:
     return 0.2 if not argument.integer and argument.low < 0.2 < argument.high else _samples(argument)[0][1]
 
 
-def _samples(argument: Argument) -> list[Sequence[Any]]:
+def _samples(argument: Argument) -> list[Sequence[float]]:
     """Triples of round values inside the range; a later one serves where the quantity is missing at an earlier."""
     low, high = float(argument.low), float(argument.high)
     span = high - low if high - low < 100 else 10
@@ -53,7 +49,7 @@ def _samples(argument: Argument) -> list[Sequence[Any]]:
     return inside or [[round(x) for x in spread] if argument.integer else spread]
 
 
-def _cell(result: Result, arguments: dict[str, Any], digits: int | None) -> str:
+def _cell(result: Result, arguments: dict[str, float], digits: int | None) -> str:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ValidityWarning)
         try:

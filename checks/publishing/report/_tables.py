@@ -5,10 +5,8 @@ import platform
 import re
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Any
 
-from theory.core.printing import latex
-from theory.core.results.result import Result
+from theory.core import Result, latex
 
 from ...judging.claim import Lab
 from ...judging.table import cells
@@ -41,7 +39,7 @@ def long_table(title: str, columns: str, heading: str, rows: Sequence[str]) -> s
     )
 
 
-def summary(verdicts: Sequence[Verdict], perturb: Any) -> str:
+def summary(verdicts: Sequence[Verdict], perturb: float) -> str:
     counts = collections.Counter(verdict.verdict for verdict in verdicts)
     text = (
         "A claim sets a result against independent evidence: an identity, a second method or a simulation. "

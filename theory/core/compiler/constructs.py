@@ -3,8 +3,7 @@
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import sympy
@@ -13,12 +12,11 @@ from sympy.logic.boolalg import BooleanTrue
 
 from ..arithmetic.backends import FLOATS, Digits
 from ..arithmetic.ball import Ball, Tracked, flattened, rearranged, value_of
-from ..arithmetic.protocol import Arithmetic
-from ..solvers.gaussian_average import averages_on, gaussian_averages
+from ..arithmetic.protocol import Arithmetic, Mpf, Numbers, Scalar
+from ..solvers.gaussian_average import Integrand, averages_on, gaussian_averages
 from ..solvers.roots import only_root
 from ..solvers.tanh_sinh import integral
-from ..symbolic.average import Average, Searched
-from ..symbolic.root import Root
+from ..symbolic import Average, Root, Searched
 from . import search
 from .landmarks import landmarks, landmarks_suffice
 from .program import BINDERS, Program, construct
@@ -48,14 +46,14 @@ def _average(expr: Average, program: Program) -> int:
     places = Program(parameters, [part for mark in sorted(marks, key=sympy.default_sort_key) for part in mark])
     inner = program.inner
 
-    def some(arithmetic: Arithmetic, values: list[Any], batch: int) -> list[Any]:
+    def some(arithmetic: Arithmetic, values: list[Numbers], batch: int) -> list[Numbers]:
         found = places(arithmetic.plain, *map(value_of, values))
         found = [np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), (batch,)) for x in found]
         evaluate = _on_rows(body, values, column=True)
         pairs = list(zip(found[::2], found[1::2], strict=True))
         return gaussian_averages(evaluate, pairs, batch, arithmetic, inner=inner)
 
-    def run(arithmetic: Arithmetic, *args: Any) -> list[Any]:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
         shape, values = flattened(arithmetic, args)
         size = int(np.prod(shape))
         slices = [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
@@ -79,7 +77,7 @@ def _searched(expr: Searched, program: Program) -> int:
     # A search for each of many rows is slow, and finds nothing new in an integrand that has only landmarks.
     quick = functools.cache(lambda: Program(symbols, [Average(integrand, t)]))
 
-    def panels(plain: Arithmetic, row: Sequence[Any]) -> list[tuple[Any, Any]]:
+    def panels(plain: Arithmetic, row: Sequence[Scalar]) -> list[tuple[Mpf, Mpf]]:
         if not all(map(plain.finite, row)):
             return []
         many = isinstance(plain, Digits)
@@ -87,7 +85,7 @@ def _searched(expr: Searched, program: Program) -> int:
         given = tuple(zip(symbols, row if many else map(float, row), strict=True))
         return [tuple(map(search.to_mpmath, ends)) for ends in search.gaussian_panels(unsearched, t, given, digits)]
 
-    def run(arithmetic: Arithmetic, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
         shape, values = flattened(arithmetic, args)
         if symbols and landmarks_suffice(integrand, t, dict(zip(symbols, map(value_of, values), strict=True))):
             return quick()(arithmetic, *args)[0]
@@ -108,7 +106,7 @@ def _integral(expr: sympy.Integral, program: Program) -> int:
     parameters = _parameters([integrand], x)
     body = Program([*parameters, x], [integrand])
 
-    def run(arithmetic: Arithmetic, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
         shape, (start, end, *values) = flattened(arithmetic, args)
         evaluate, rows = _on_rows(body, values, column=True), np.arange(int(np.prod(shape)))
         ends = (rearranged(edge, lambda edge: edge[:, None]) for edge in (start, end))
@@ -124,7 +122,7 @@ def _sum(expr: sympy.Sum, program: Program) -> int:
     parameters = _parameters([term], k)
     body = Program([*parameters, k], [term])
 
-    def one(arithmetic: Arithmetic, values: list[Any], first: int, last: int) -> Any:
+    def one(arithmetic: Arithmetic, values: list[Numbers], first: int, last: int) -> Numbers:
         if last - first > MAX_TERMS:
             raise ValueError(f"a sum of more than {MAX_TERMS} terms is not evaluated")
         plain = arithmetic.plain
@@ -135,7 +133,7 @@ def _sum(expr: sympy.Sum, program: Program) -> int:
             total.error += np.sum(abs(terms.value) + index * 0) * plain.eps * max(len(index), 2).bit_length()
         return total
 
-    def run(arithmetic: Arithmetic, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
         shape, (start, end, *values) = flattened(arithmetic, args)
         bounds = zip(value_of(start), value_of(end), strict=True)
         rows = [([rearranged(x, operator.itemgetter(i)) for x in values], a, b) for i, (a, b) in enumerate(bounds)]
@@ -150,7 +148,7 @@ def _root(expr: Root, program: Program) -> int:
     parameters = _parameters([residual], unknown)
     body = Program([*parameters, unknown], [residual])
 
-    def run(arithmetic: Arithmetic, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
         shape, (start, end, *values) = flattened(arithmetic, args)
         evaluate = _on_rows(body, values, column=False)
         return _joined([only_root(lambda *point: evaluate(*point)[0], start, end, arithmetic)], shape)
@@ -166,7 +164,7 @@ def _piecewise(expr: sympy.Piecewise, program: Program) -> int:
     inputs = [*sorted(expr.free_symbols, key=sympy.default_sort_key), *dict.fromkeys(known)]
     cases = [Program(inputs, [case.expr], inner=program.inner) for case in expr.args]
 
-    def run(arithmetic: Arithmetic, *args: Any) -> Any:
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
         plain, conditions = arithmetic.plain, args[: len(cases)]
         shape, values = flattened(arithmetic, args[len(cases) :])
         value = np.full(int(np.prod(shape)), plain.number(sympy.nan), dtype=plain.dtype)
@@ -195,14 +193,14 @@ def _condition(expr: Relational | sympy.And | sympy.Or | sympy.Not | BooleanTrue
     if isinstance(expr, sympy.And | sympy.Or):
         join = operator.and_ if isinstance(expr, sympy.And) else operator.or_
 
-        def combine(_: Arithmetic, *parts: tuple[Any, Any]) -> tuple[Any, Any]:
+        def combine(_: Arithmetic, *parts: tuple[np.ndarray, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             holds, unsure = zip(*parts, strict=True)
             return functools.reduce(join, holds), functools.reduce(operator.or_, unsure)
 
         return program.step(combine, map(program.slot, expr.args))
     relation = getattr(operator, {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}[expr.rel_op])
 
-    def compare(arithmetic: Arithmetic, left: Any, right: Any) -> tuple[Any, Any]:
+    def compare(arithmetic: Arithmetic, left: Numbers, right: Numbers) -> tuple[np.ndarray, np.ndarray | np.bool_]:
         gap = abs(value_of(left) - value_of(right))
         # Written so that a side with no value leaves the case in doubt, and does not pass to the next.
         unsure = ~np.asarray(gap >= left.error + right.error) if arithmetic.tracked else np.False_
@@ -247,11 +245,11 @@ def _outermost_averages(expressions: Sequence[sympy.Basic]) -> list[Average]:
     return list(found)
 
 
-def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Arithmetic, np.ndarray, Any], list[Any]]:
+def _on_rows(body: Program, values: list[Numbers], *, column: bool) -> Integrand:
     """`body` as a function of its last input, on chosen rows of the batch and in a chosen arithmetic."""
-    converted: dict[tuple[Arithmetic, bool], list[Any]] = {}
+    converted: dict[tuple[Arithmetic, bool], list[Numbers]] = {}
 
-    def evaluate(using: Arithmetic, rows: np.ndarray, x: Any) -> list[Any]:
+    def evaluate(using: Arithmetic, rows: np.ndarray, x: Numbers) -> list[Numbers]:
         key = using.plain, using.tracked
         if key not in converted:
             converted[key] = [_converted(value, using) for value in values]
@@ -261,7 +259,7 @@ def _on_rows(body: Program, values: list[Any], *, column: bool) -> Callable[[Ari
     return evaluate
 
 
-def _converted(x: Any, using: Arithmetic) -> Any:
+def _converted(x: Numbers, using: Arithmetic) -> Numbers:
     if using.plain is FLOATS and value_of(x).dtype == object:
         x = FLOATS.array(value_of(x))
     elif isinstance(using, Digits) and value_of(x).size and type(value_of(x).flat[0]) is not using.ctx.mpf:
@@ -271,8 +269,8 @@ def _converted(x: Any, using: Arithmetic) -> Any:
     return x if isinstance(x, Ball) else using.rounded(x)
 
 
-def _joined(pieces: Sequence[Any], shape: tuple[int, ...]) -> Any:
-    def join(arrays: Any) -> np.ndarray:
+def _joined(pieces: Sequence[Numbers], shape: tuple[int, ...]) -> Numbers:
+    def join(arrays: Iterable[np.ndarray]) -> np.ndarray:
         return np.concatenate(list(arrays)).reshape(shape)
 
     if isinstance(pieces[0], Ball):

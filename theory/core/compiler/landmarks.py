@@ -12,11 +12,9 @@ import sympy
 from sympy import S, sqrt
 from sympy.core.relational import Relational
 
-from ..arithmetic.backends import FLOATS
-from ..arithmetic.ball import Ball, Tracked
-from ..symbolic.average import Average
-from ..symbolic.functions import H, LogSumExp, Numeric, Sigmoid, features_of
-from ..symbolic.root import Root
+from ..arithmetic import FLOATS, Ball, Tracked
+from ..symbolic import Average, H, LogSumExp, Numeric, Root, Sigmoid
+from ..symbolic.functions import features_of
 from ..symbolic.switches import KINKS, SWITCHES, gaps
 from .program import BINDERS, compiled
 

@@ -7,21 +7,18 @@ it tracks no errors, and its common-subexpression pass lifts bound variables out
 import functools
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..arithmetic import Arithmetic, Array, Ball, Numbers
 from ..arithmetic.backends import is_native
-from ..arithmetic.ball import Ball
-from ..arithmetic.protocol import Arithmetic, Array
-from ..symbolic.average import Binder
-from ..symbolic.constant import Constant
-from ..symbolic.functions import H, LogH, LogSumExp, gradient_of
+from ..symbolic import Binder, Constant, H, LogH, LogSumExp
+from ..symbolic.functions import gradient_of
 from ..symbolic.switches import by_floor
 
-Operation = Callable[..., Any]  # (arithmetic, *operands) -> value
+Operation = Callable[..., Numbers]  # (arithmetic, *operands) -> value
 BINDERS = (Binder, sympy.Integral, sympy.Sum)
 
 
@@ -33,13 +30,13 @@ class Program:
 
     def __init__(self, inputs: Sequence[sympy.Expr], outputs: Sequence[sympy.Expr], *, inner: bool = False) -> None:
         self.inner = inner
-        self.slots: dict[Any, int] = {expr: slot for slot, expr in enumerate(inputs)}
+        self.slots: dict[sympy.Basic, int] = {expr: slot for slot, expr in enumerate(inputs)}
         self._size = len(inputs)
         self._steps: list[tuple[Operation, list[int]]] = []
         self.expressions = [sympy.sympify(output) for output in outputs]
         self._outputs = [self.slot(output) for output in self.expressions]
 
-    def __call__(self, arithmetic: Arithmetic, *inputs: Any) -> list[Any]:
+    def __call__(self, arithmetic: Arithmetic, *inputs: Numbers) -> list[Numbers]:
         values = list(inputs)
         with np.errstate(all="ignore"):
             for operation, operands in self._steps:
@@ -119,7 +116,7 @@ def _derivatives(func: sympy.FunctionClass, arity: int) -> Program:
     return Program(args, slopes)
 
 
-def _smallest_first(combine: Callable[[Any, Any], Any], terms: Sequence[Any]) -> Any:
+def _smallest_first(combine: Callable[[Numbers, Numbers], Numbers], terms: Sequence[Numbers]) -> Numbers:
     """Fold so that constants and parameters meet each other before they meet the quadrature nodes."""
     if len(terms) > 2:
         terms = sorted(terms, key=lambda x: getattr(x.value if isinstance(x, Ball) else x, "size", 0))

@@ -6,13 +6,11 @@ from collections.abc import Mapping, Sequence
 import sympy
 from mpmath import libmp
 
-from ..arithmetic.ball import Tracked
-from ..arithmetic.confirm import MAX_EXTRA, confirmed, sympy_float
-from ..arithmetic.protocol import Arithmetic, Mpf, Numbers
+from ..arithmetic import Arithmetic, Mpf, Numbers, Tracked, confirmed
+from ..arithmetic.confirm import MAX_EXTRA, sympy_float
 from ..errors import NoSolution, PrecisionError
-from ..symbolic.average import Average, searched
+from ..symbolic import Average, Special, searched
 from ..symbolic.convergence import exists
-from ..symbolic.functions import Special
 from .program import compiled
 
 _MAX_EXTRA_IN_INTEGRALS = 400

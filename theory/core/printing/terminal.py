@@ -3,16 +3,15 @@
 import re
 import sys
 import textwrap
-from typing import Any
+from collections.abc import Callable
 
 import sympy
 from sympy.printing.pretty.pretty import PrettyPrinter
 from sympy.printing.pretty.pretty_symbology import pretty_use_unicode
 from sympy.printing.pretty.stringpict import prettyForm
 
-from ..symbolic.functions import plain
+from ..symbolic import Label, plain
 from ..symbolic.printers import printed
-from ..symbolic.symbols import Label
 
 WIDTH = 72
 
@@ -21,7 +20,7 @@ _SPELLINGS |= {"le": "<=", "leq": "<=", "ge": ">=", "geq": ">=", "ne": "!=", "ne
 _SPELLINGS |= dict.fromkeys(("sim", "simeq", "approx"), "~") | dict.fromkeys(("dots", "ldots", "cdots"), "...")
 _SPELLINGS |= dict.fromkeys((",", ";", "quad", "qquad"), " ") | {"mid": "|", "prime": "'", "varphi": "phi"}
 _ARGUMENT = r"\s*(?:\{([^{}]*)\}|(\\[A-Za-z]+|\w))"
-_STRUCTURES: list[tuple[str, Any]] = [
+_STRUCTURES: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     (rf"\\(hat|bar|tilde){_ARGUMENT}", lambda m: f"{m[2] or m[3]}_{m[1]}"),
     (rf"\\sqrt{_ARGUMENT}", lambda m: f"\\sqrt({m[1] or m[2]})"),
     (rf"\\[td]?frac{_ARGUMENT}{_ARGUMENT}", lambda m: f"({_grouped(m[1] or m[2])}/{_grouped(m[3] or m[4])})"),
@@ -37,7 +36,7 @@ class _Printer(PrettyPrinter):
     _print_Dummy = _print_Symbol
 
 
-def equation(lhs: Any, rhs: Any, relation: str = "=") -> str:
+def equation(lhs: sympy.Expr, rhs: sympy.Expr, relation: str = "=") -> str:
     """Two-dimensional if that fits the width, and else on wrapped lines."""
     lhs, rhs = (plain(sympy.sympify(side)) for side in (lhs, rhs))
     if sympy.count_ops(rhs) < 60:

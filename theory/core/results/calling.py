@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import sympy
 
-from ..arithmetic.confirm import FLOAT_DIGITS, to_float
+from ..arithmetic import FLOAT_DIGITS, to_float
 from ..compiler.values import value_at
-from ..errors import NoSolution, PrecisionError, ValidityWarning
-from ..symbolic.arguments import Argument, exact, shortest_decimal, shown
+from ..errors import NoSolution, PrecisionError, TooLarge, ValidityWarning
+from ..symbolic import Argument, exact, shortest_decimal, shown
 from .methods import Method
 
 MAX_POINTS = 10**7
 _CHUNK = 4096
 
 
-def bind(name: str, arguments: Sequence[Argument], args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
+def bind(name: str, arguments: Sequence[Argument], args: Sequence[object], kwargs: Mapping[str, object]) -> list[Any]:
     """The value given for each argument, in order."""
     names = [argument.name for argument in arguments]
     takes = f"{name} takes {', '.join(names) or 'no arguments'}"
@@ -41,7 +41,9 @@ def bind(name: str, arguments: Sequence[Argument], args: Sequence[Any], kwargs: 
 
 
 @np.errstate(all="ignore")  # whatever the caller has set: error bounds, not flags, tell what went wrong
-def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Sequence[Any], digits: int | None) -> Any:
+def evaluate(
+    name: str, method: Method, arguments: Sequence[Argument], given: Sequence[object], digits: int | None
+) -> Any:
     """A float, a SymPy number, or an array of either, masked where the quantity does not exist."""
     arrays = [as_array(argument, value) for argument, value in zip(arguments, given, strict=True)]
     shape = common_shape(arguments, arrays)
@@ -76,7 +78,7 @@ def evaluate(name: str, method: Method, arguments: Sequence[Argument], given: Se
     return np.ma.masked_array(values, missing).reshape(shape) if missing.any() else values.reshape(shape)
 
 
-def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int | None) -> Any:
+def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int | None) -> float | sympy.Expr:
     value = method.digits(point, digits) if digits else method.double(point)
     if isinstance(value, sympy.Expr):
         if value is sympy.nan or value is sympy.zoo:
@@ -87,7 +89,7 @@ def _one(method: Method, point: Mapping[sympy.Symbol, sympy.Expr], digits: int |
     if digits:
         return to_float(value, digits)
     if abs(value) > 1.7e308:
-        raise PrecisionError("the value is too large for a float; ask for digits")
+        raise TooLarge("the value is too large for a float; ask for digits")
     return float(value) + 0.0  # an underflow has no sign
 
 

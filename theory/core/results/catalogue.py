@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from ..symbolic.arguments import shown
+from ..symbolic import shown
 from .result import Result, members, rename, results_in
 
 _PACKAGE = "theory"

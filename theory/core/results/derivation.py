@@ -12,9 +12,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ..printing import latex, terminal
-from ..symbolic.average import Binder
-from ..symbolic.root import Root
-from ..symbolic.symbols import ByName
+from ..symbolic import Binder, ByName, Root
 from . import spoiling
 
 
@@ -26,8 +24,8 @@ class Step:
     """
 
     text: str
-    lhs: Any = None
-    rhs: Any = None
+    lhs: sympy.Expr = None
+    rhs: sympy.Expr = None
     lemma: str | None = None
     relation: str = "="
 
@@ -59,15 +57,15 @@ class Derivation:
         """Record a sentence with no equation."""
         self.steps.append(Step(text))
 
-    def step(self, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
+    def step(self, text: str, lhs: sympy.Expr, rhs: sympy.Expr, relation: str = "=") -> sympy.Expr:
         """Record `lhs = rhs`; the relation may also be <=, >= or ~."""
         return self._record(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), relation=relation))
 
-    def lemma(self, claim: str, text: str, lhs: Any, rhs: Any, relation: str = "=") -> sympy.Expr:
+    def lemma(self, claim: str, text: str, lhs: sympy.Expr, rhs: sympy.Expr, relation: str = "=") -> sympy.Expr:
         """Record a step that SymPy cannot take, and name the claim that checks it."""
         return self._record(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), claim, relation))
 
-    def define(self, text: str, name: sympy.Expr, value: Any, lemma: str | None = None) -> sympy.Expr:
+    def define(self, text: str, name: sympy.Expr, value: sympy.Expr, lemma: str | None = None) -> sympy.Expr:
         """Name a term, by a symbol or by a function of symbols, and return the name."""
         self.definitions[name] = self._record(Step(text, name, sympy.sympify(value), lemma))
         return name
@@ -83,10 +81,10 @@ class Derivation:
     def solve(
         self,
         text: str,
-        lhs: Any,
-        rhs: Any,
+        lhs: sympy.Expr,
+        rhs: sympy.Expr,
         unknown: sympy.Symbol,
-        between: tuple[Any, Any],
+        between: tuple[sympy.Expr, sympy.Expr],
         *,
         logarithmic: bool = False,
         lemma: str | None = None,
@@ -120,7 +118,7 @@ class Derivation:
         self.validity += earlier.validity
         return earlier.conclusion
 
-    def unfolded(self, expr: Any) -> sympy.Expr:
+    def unfolded(self, expr: sympy.Expr) -> sympy.Expr:
         """`expr` with every named term written out."""
         expr = sympy.sympify(expr)
         for name, value in reversed(self.definitions.items()):
@@ -130,7 +128,7 @@ class Derivation:
                 expr = expr.xreplace({name: value})
         return expr
 
-    def solved(self, expr: Any) -> sympy.Expr:
+    def solved(self, expr: sympy.Expr) -> sympy.Expr:
         """`expr` in terms of the arguments alone, ready to evaluate."""
         return self.unfolded(expr).xreplace(self.roots)
 

@@ -2,13 +2,12 @@
 
 import functools
 import pickle
-from typing import Any
 
 import mpmath
 import sympy
 
-from ..symbolic.arguments import Argument
-from ..symbolic.average import searched
+from ..arithmetic import Mpf, Numbers
+from ..symbolic import Argument, searched
 from .result import Result
 
 
@@ -22,9 +21,9 @@ def _result(pickled: bytes) -> Result:
     return Result(lambda _: formula, sympy.Symbol(type(expr).__name__), arguments, source="given", status="exact")
 
 
-def _quenched_floats(pickled: bytes, *values: Any) -> Any:
+def _quenched_floats(pickled: bytes, *values: object) -> Numbers:
     return _result(pickled)(*values)
 
 
-def _quenched_mpmath(pickled: bytes, *values: Any) -> Any:
+def _quenched_mpmath(pickled: bytes, *values: object) -> Mpf:
     return mpmath.mpf(_result(pickled)(*values, digits=mpmath.mp.dps + 2))

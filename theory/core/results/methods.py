@@ -2,20 +2,16 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import sympy
 from sympy import S
 
-from ..arithmetic.backends import FLOATS
-from ..arithmetic.ball import STEPS, Ball, Tracked
-from ..arithmetic.confirm import FLOAT_DIGITS, FLOAT_TOLERANCE, confirmed
+from ..arithmetic import FLOAT_DIGITS, FLOAT_TOLERANCE, FLOATS, STEPS, Ball, Mpf, Tracked, confirmed
 from ..compiler.program import compiled
 from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError
-from ..symbolic.average import Average, Binder
-from ..symbolic.root import Root
+from ..symbolic import Average, Binder, Root
 from .derivation import Derivation
 
 Exact = Mapping[sympy.Symbol, sympy.Expr]
@@ -29,11 +25,11 @@ class Method:
         """Doubles good to 1e-12, with NaN wherever that is not sure; those entries go to `digits`."""
         return np.full(size, np.nan)
 
-    def digits(self, values: Exact, digits: int) -> Any:
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
         """A confirmed mpmath number, or an exact SymPy one."""
         raise NotImplementedError
 
-    def double(self, values: Exact) -> Any:
+    def double(self, values: Exact) -> Mpf | sympy.Expr:
         """As `digits`, for a value that will be rounded to a double."""
         return self.digits(values, FLOAT_DIGITS)
 
@@ -48,8 +44,8 @@ class Formula(Method):
     def __init__(self, derivation: Callable[[], Derivation]) -> None:
         self._derivation = derivation
         self.stable_form: Callable[[], sympy.Expr] | None = None
-        self.special_values: Callable[..., Any] | None = None
-        self.algorithm: Callable[..., Any] | None = None
+        self.special_values: Callable[..., sympy.Expr | None] | None = None
+        self.algorithm: Callable[..., Mpf] | None = None
 
     @functools.cached_property
     def expr(self) -> sympy.Expr:
@@ -64,15 +60,15 @@ class Formula(Method):
             expr = sympy.Piecewise((expr, self._derivation().solved(condition)), (S.NaN, True), evaluate=False)
         return vouched(compiled(tuple(columns), expr)(Tracked(FLOATS), *map(as_ball, columns.values()))[0], size)
 
-    def double(self, values: Exact) -> Any:
+    def double(self, values: Exact) -> Mpf | sympy.Expr:
         if type(self).digits is not Formula.digits:  # a solver of its own
             return super().double(values)
         return self._value(values, FLOAT_DIGITS, as_double=True)
 
-    def digits(self, values: Exact, digits: int) -> Any:
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
         return self._value(values, digits, as_double=False)
 
-    def _value(self, values: Exact, digits: int, as_double: bool) -> Any:
+    def _value(self, values: Exact, digits: int, as_double: bool) -> Mpf | sympy.Expr:
         by_name = {symbol.name: value for symbol, value in values.items()}
         if self.special_values and (special := self.special_values(**by_name)) is not None:
             return sympy.sympify(special)

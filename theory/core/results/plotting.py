@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import sympy
 
+from ..arithmetic import Array
 from ..errors import ValidityWarning
 from ..printing import latex
-from ..symbolic.arguments import Argument, exact
+from ..symbolic import Argument, exact
 from .calling import as_array, common_shape
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def draw(
     if not free:
         raise ValueError(f"{name} has no free argument to plot against")
 
-    def along(values: dict[str, object], x: np.ndarray) -> np.ndarray:
+    def along(values: dict[str, np.ndarray], x: np.ndarray) -> np.ndarray:
         return result(**values, **{free[0].name: x})
 
     lines = _lines([argument for argument in arguments if argument.name in fixed], fixed)
@@ -55,7 +56,7 @@ def draw(
     return ax
 
 
-def _lines(arguments: list[Argument], fixed: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+def _lines(arguments: list[Argument], fixed: dict[str, object]) -> list[tuple[str, dict[str, np.ndarray]]]:
     """The values of each line, and a label that names those given as arrays."""
     arrays = [as_array(argument, fixed[argument.name]) for argument in arguments]
     shape = common_shape(arguments, arrays)
@@ -70,13 +71,13 @@ def _lines(arguments: list[Argument], fixed: dict[str, Any]) -> list[tuple[str, 
     return found
 
 
-def _number(value: Any) -> str:
+def _number(value: sympy.Expr) -> str:
     """A fraction such as 1/3 stays one."""
     endless = value.is_Rational and value.q < 1000 and 10**9 % value.q
     return (str(value) if endless else f"{float(value):.12g}").replace("inf", "∞").replace("-", "−")
 
 
-def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop: Any) -> tuple[Any, Any]:
+def sampled(f: Callable[[Array], Array], argument: Argument, start: object, stop: object) -> tuple[Array, Array]:
     """Points of a curve, with a NaN inside each jump."""
     low = max(0.0, float(argument.low)) if start is None else float(exact(start, "start"))
     high = min(10.0, float(argument.high)) if stop is None else float(exact(stop, "stop"))
@@ -102,12 +103,12 @@ def sampled(f: Callable[[np.ndarray], Any], argument: Argument, start: Any, stop
     return x, y
 
 
-def _drawable(values: Any) -> np.ndarray:
+def _drawable(values: np.ndarray) -> np.ndarray:
     """NaN, which Matplotlib leaves out, where there is no value or an infinite one."""
     return np.ma.masked_invalid(values).filled(np.nan)
 
 
-def _jump(f: Callable[[np.ndarray], Any], a: float, b: float, fa: float, fb: float) -> Any:
+def _jump(f: Callable[[np.ndarray], np.ndarray], a: float, b: float, fa: float, fb: float) -> list[list[float]] | None:
     """Close in on the largest step between a and b; a slope shrinks as we do, and a jump does not."""
     size = abs(fb - fa)
     for _ in range(4):
@@ -117,4 +118,4 @@ def _jump(f: Callable[[np.ndarray], Any], a: float, b: float, fa: float, fb: flo
         a, b, fa, fb = x[i], x[i + 1], y[i], y[i + 1]
         if abs(fb - fa) < size / 3:
             return None
-    return [a, (a + b) / 2, b], [fa, np.nan, fb]
+    return [[a, (a + b) / 2, b], [fa, np.nan, fb]]

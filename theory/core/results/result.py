@@ -12,12 +12,9 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import sympy
 
-from ..arithmetic.confirm import MAX_DIGITS
+from ..arithmetic import MAX_DIGITS
 from ..printing import latex, terminal
-from ..symbolic.arguments import Argument, count, exact
-from ..symbolic.power_series import NoExpansion
-from ..symbolic.series import MAX_TERMS, formula_series, just_beyond
-from ..symbolic.symbols import ByName
+from ..symbolic import MAX_TERMS, Argument, ByName, NoExpansion, count, exact, formula_series, just_beyond
 from . import plotting, spoiling
 from .calling import bind, evaluate
 from .derivation import Derivation, spoiled

@@ -8,17 +8,14 @@ import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..arithmetic.ball import Ball, value_of
-from ..arithmetic.protocol import Arithmetic
+from ..arithmetic import FLOATS, Arithmetic, Array, Ball, Digits, Mpf, Numbers, digits_arithmetic, value_of
 from .legendre import gaussian_rule
 
-Integrand = Callable[[Arithmetic, np.ndarray, Any], list[Any]]  # (arithmetic, owner of each row, nodes)
+Integrand = Callable[[Arithmetic, np.ndarray, Numbers], list[Numbers]]  # (arithmetic, owner of each row, nodes)
 
 ORDER = 24
 _NODES, _WEIGHTS = legendre.leggauss(ORDER)
@@ -42,7 +39,7 @@ class _Panels:
     low: np.ndarray
     high: np.ndarray
 
-    def __getitem__(self, which: Any) -> "_Panels":
+    def __getitem__(self, which: np.ndarray) -> "_Panels":
         return _Panels(self.owner[which], self.low[which], self.high[which])
 
     def __add__(self, other: "_Panels") -> "_Panels":
@@ -65,8 +62,8 @@ class _Design:
 
 
 def gaussian_averages(
-    integrand: Integrand, marks: Sequence[tuple[Any, Any]], batch: int, arithmetic: Arithmetic, *, inner: bool
-) -> list[Any]:
+    integrand: Integrand, marks: Sequence[tuple[Array, Array]], batch: int, arithmetic: Arithmetic, *, inner: bool
+) -> list[Numbers]:
     """The Gaussian average of each output of `integrand`, for `batch` sets of parameters.
 
     An inner average only needs absolute accuracy, so it does not follow landmarks into the far tail.
@@ -75,7 +72,7 @@ def gaussian_averages(
     return _integrated(integrand, panels, resolved, arithmetic, arithmetic.plain, inner=inner, open_ended=True)
 
 
-def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]], arithmetic: Arithmetic) -> list[Any]:
+def averages_on(integrand: Integrand, rows: list[list[tuple[Mpf, Mpf]]], arithmetic: Arithmetic) -> list[Numbers]:
     """The same on panels that a search has found, one list for each set of parameters. Nothing lies outside them."""
     rows, plain = [row or [(0, 1)] for row in rows], arithmetic.plain
     owner, ends = np.repeat(np.arange(len(rows)), [len(row) for row in rows]), [x for row in rows for x in row]
@@ -83,7 +80,7 @@ def averages_on(integrand: Integrand, rows: Sequence[Sequence[tuple[Any, Any]]],
     depth = np.array([-math.log10(max(float(high - low), 1e-300)) for low, high in ends]) + np.log10(np.maximum(far, 1))
     resolved = np.bincount(owner, (far > _FLOAT_REACH - 2) | (depth > (7 if isinstance(plain, Digits) else 14))) == 0
 
-    def using(nodes: Arithmetic) -> list[Any]:
+    def using(nodes: Arithmetic) -> list[Numbers]:
         panels = _Panels(owner, *nodes.array(ends).T)
         return _integrated(integrand, panels, resolved, arithmetic, nodes, inner=False, open_ended=False)
 
@@ -105,7 +102,7 @@ def _integrated(
     *,
     inner: bool,
     open_ended: bool,
-) -> list[Any]:
+) -> list[Numbers]:
     """The integrand is taken in the arithmetic `nodes`."""
     plain, batch = arithmetic.plain, len(resolved)
     designed = functools.partial(_design, integrand, panels, batch, digits=plain.digits, open_ended=open_ended)
@@ -131,7 +128,7 @@ def _integrated(
 
 
 def _first_panels(
-    marks: Sequence[tuple[Any, Any]], batch: int, plain: Arithmetic, inner: bool
+    marks: Sequence[tuple[Array, Array]], batch: int, plain: Arithmetic, inner: bool
 ) -> tuple[_Panels, np.ndarray]:
     """Panels graded towards each landmark, and whether doubles can resolve every landmark."""
     steps = math.ceil(math.sqrt(2 * math.log(10) * plain.digits) / _STEP)
@@ -158,7 +155,7 @@ def _first_panels(
     return _Panels(owner, edges[owner, index], edges[owner, index + 1]), resolved
 
 
-def _weighted(integrand: Integrand, panels: _Panels, nodes: Any, arithmetic: Arithmetic) -> np.ndarray:
+def _weighted(integrand: Integrand, panels: _Panels, nodes: np.ndarray, arithmetic: Arithmetic) -> np.ndarray:
     """The integrands (or if tracked, their errors) times the Gaussian and the half-width, at the nodes."""
     plain = arithmetic.plain
     low, high = (np.asarray(end, dtype=plain.dtype)[:, None] for end in (panels.low, panels.high))
@@ -181,7 +178,7 @@ def _design(
     limit = 1e9 if isinstance(plain, Digits) else _FLOAT_REACH
     first, last = np.full(batch, np.inf), np.full(batch, -np.inf)
     done: list[_Design] = []
-    settled: Any = 0
+    settled: Numbers = 0
     counts = np.zeros(batch, dtype=int)
     for turn in range(_MAX_ROUNDS):
         values = _weighted(integrand, panels, nodes, plain)
@@ -238,7 +235,7 @@ def _floats_suffice(design: _Design, batch: int, digits: int, resolved: np.ndarr
     return bool(resolved.all() and ((sizes > 10.0 ** (digits - 235)) & (errors < 1e-3 * sizes)).all())
 
 
-def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits, digits: int) -> tuple[Any, Any]:
+def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits, digits: int) -> tuple[Array, Array]:
     """Integrate each panel with the order that its size and its rate of convergence call for."""
     totals = _totals(design.sizes, design.panels.owner, batch)[:, design.panels.owner]
     share = np.fmax(_log10(design.sizes, plain), _unseen(design, batch, plain)) - _log10(totals, plain)

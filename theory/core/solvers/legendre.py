@@ -1,20 +1,19 @@
 """Gauss-Legendre rules of any order, to any precision. mpmath's own come in only a few orders."""
 
 import functools
-from typing import Any
 
 import gmpy2
 import numpy as np
 from numpy.polynomial import legendre
 
-from ..arithmetic.backends import Digits
+from ..arithmetic import Digits, Scalar
 
 _GUARD_BITS = 64
 _START_BITS = 48  # that NumPy's nodes are good to
 _MAX_KEPT_DIGITS = 100  # longer rules would fill the memory
 
 
-def gaussian_rule(low: Any, high: Any, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
+def gaussian_rule(low: Scalar, high: Scalar, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
     """The nodes and weights for the Gaussian measure on a panel. Most panels recur, or their mirror images do."""
     if high <= 0 < -low:
         nodes, weights = gaussian_rule(-high, -low, order, plain)
@@ -24,7 +23,7 @@ def gaussian_rule(low: Any, high: Any, order: int, plain: Digits) -> tuple[np.nd
 
 
 @functools.lru_cache(maxsize=256)
-def _on_panel(low: Any, high: Any, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
+def _on_panel(low: Scalar, high: Scalar, order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
     ctx, (nodes, weights) = plain.ctx, legendre_rule(order, plain)
     half = (high - low) / 2
     x = (low + half) + half * nodes
@@ -56,7 +55,7 @@ def _fixed_point_rule(order: int, bits: int) -> tuple[np.ndarray, np.ndarray]:
     return x, (2 * one << 3 * bits) // ((one - (x * x >> bits)) * slope * slope)
 
 
-def _polynomial(order: int, x: np.ndarray, bits: int) -> tuple[Any, Any, Any]:
+def _polynomial(order: int, x: np.ndarray, bits: int) -> tuple[np.ndarray, ...]:
     """Legendre's polynomial and its first two derivatives, in fixed point."""
     one = gmpy2.mpz(1) << bits
     previous, current = x * 0 + one, x

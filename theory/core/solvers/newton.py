@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..arithmetic.ball import Ball, Tracked
-from ..arithmetic.protocol import Arithmetic, Array, Numbers, Scalar
+from ..arithmetic import FLOATS, Arithmetic, Array, Ball, Digits, Numbers, Scalar, Tracked, digits_arithmetic
 
 Columns = Sequence[Numbers]
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation

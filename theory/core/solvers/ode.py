@@ -16,8 +16,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from scipy import special
 
-from ..arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..arithmetic.protocol import Arithmetic, Array, Mpf, Numbers, Scalar
+from ..arithmetic import FLOATS, Arithmetic, Array, Digits, Mpf, Numbers, Scalar, digits_arithmetic
 from ..errors import PrecisionError
 from . import newton
 

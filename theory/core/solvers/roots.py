@@ -1,14 +1,11 @@
 """Roots of one equation in one unknown, found with no starting guess."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import sympy
 
-from ..arithmetic.backends import FLOATS, Digits
-from ..arithmetic.ball import Ball, Tracked, value_of
-from ..arithmetic.protocol import Arithmetic
+from ..arithmetic import FLOATS, Arithmetic, Array, Ball, Digits, Numbers, Scalar, Tracked, value_of
 
 _LADDER = [0.0, *(side * 2.0**k for k in range(-1, 12) for side in (1, -1))]
 
@@ -17,7 +14,7 @@ def bracketed(
     f: Callable[[np.ndarray, np.ndarray], np.ndarray],
     ends: tuple[np.ndarray, np.ndarray],
     values: tuple[np.ndarray, np.ndarray],
-    tolerance: Any,
+    tolerance: Scalar,
     plain: Arithmetic = FLOATS,
 ) -> np.ndarray:
     """Chandrupatla's method on a batch of brackets; `f(x, rows)` evaluates those still open.
@@ -51,8 +48,8 @@ def bracketed(
 
 
 def only_root(
-    residual: Callable[[Arithmetic, np.ndarray, Any], Any], low: Any, high: Any, arithmetic: Arithmetic
-) -> Any:
+    residual: Callable[[Arithmetic, np.ndarray, Numbers], Numbers], low: Numbers, high: Numbers, arithmetic: Arithmetic
+) -> Numbers:
     """The root between `low` and `high` for each entry of a batch, or NaN.
 
     The search runs along a coordinate that stretches both ends of the interval, so a root at 1e-100
@@ -96,7 +93,7 @@ def _stretched(u: np.ndarray, low: np.ndarray, high: np.ndarray, plain: Arithmet
     return np.where(has_low & has_high, between, one_sided)
 
 
-def _scan(ball: Callable[[np.ndarray, np.ndarray], Ball], batch: int, ladder: list[float]) -> tuple[Any, Any]:
+def _scan(ball: Callable[[np.ndarray, np.ndarray], Ball], batch: int, ladder: list[float]) -> tuple[Array, Array]:
     """A bracket for each entry whose certain signs change exactly once; the far rungs only if needed."""
     left, right = np.full(batch, np.nan), np.full(batch, np.nan)
     rows = np.arange(batch)

@@ -1,19 +1,18 @@
 """Definite integrals by the double-exponential rule, which copes with singular ends."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import sympy
 
-from ..arithmetic.backends import Digits
-from ..arithmetic.ball import Ball, value_of
-from ..arithmetic.protocol import Arithmetic
+from ..arithmetic import Arithmetic, Ball, Digits, Numbers, value_of
 
 _LEVELS = 9
 
 
-def integral(integrand: Callable[[Arithmetic, Any], Any], low: Any, high: Any, arithmetic: Arithmetic) -> Any:
+def integral(
+    integrand: Callable[[Arithmetic, Numbers], Numbers], low: Numbers, high: Numbers, arithmetic: Arithmetic
+) -> Numbers:
     """Integrate from `low` to `high` (columns of one batch); `high` may be infinite.
 
     The step is halved until two levels agree. A peak inside the range converges slowly: split there.

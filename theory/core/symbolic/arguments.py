@@ -21,7 +21,7 @@ _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE](?P<exponent>[+-]?
 _INFINITE = re.compile(r"[+-]?(oo|inf|infinity|∞)", re.IGNORECASE)
 
 
-def exact(value: Any, name: str = "the value") -> sympy.Expr:
+def exact(value: object, name: str = "the value") -> sympy.Expr:
     """The exact real number that `value` stands for. A float means its shortest decimal."""
     try:
         number = _read(value)
@@ -38,7 +38,7 @@ def _is_out_of_size(number: sympy.Expr) -> bool:
     return bool(number.is_finite and not sympy.Rational(1, _LARGEST) <= abs(number) <= _LARGEST)
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A value on one short line, for an error message."""
     try:
         text = " ".join(str(float(value) if isinstance(value, float) else value).split())
@@ -123,12 +123,12 @@ class Argument:
     """
 
     symbol: sympy.Symbol
-    low: Any = 0
-    high: Any = sympy.oo
+    low: sympy.Expr | float = 0
+    high: sympy.Expr | float = sympy.oo
     ends: str = "[]"
     integer: bool = False
-    default: Any = None
-    also: tuple[Any, ...] = ()
+    default: sympy.Expr | float | None = None
+    also: tuple[sympy.Expr | float, ...] = ()
 
     @property
     def name(self) -> str:
@@ -142,7 +142,7 @@ class Argument:
         others = "".join(f", or {_brief(value)}" for value in self.also)
         return f"{kind} in {self.ends[0]}{low}, {high}{self.ends[1]}{others}"
 
-    def read(self, value: Any) -> sympy.Expr:
+    def read(self, value: object) -> sympy.Expr:
         """The exact value, or a ValueError that names the cause and the range."""
         try:
             number = exact(value, self.name)
@@ -175,14 +175,14 @@ class Argument:
         return bool(above and below)
 
 
-def _brief(end: Any) -> str:
+def _brief(end: sympy.Expr | float) -> str:
     size = abs(float(end))
     if math.isinf(size):
         return "oo" if end > 0 else "-oo"
     return str(end) if size == 0 or 1e-3 <= size < 1e6 else re.sub(r"e\+?(-?)0*", r"e\1", f"{float(end):g}")
 
 
-def count(name: str, value: Any, low: int, high: int) -> int:
+def count(name: str, value: object, low: int, high: int) -> int:
     """A whole-number option such as `digits` or `terms`."""
     return int(Argument(sympy.Symbol(name), low, high, integer=True).read(value))
 

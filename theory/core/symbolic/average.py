@@ -1,7 +1,6 @@
 """The Gaussian average, the identities that give it in closed form, and its series in a parameter."""
 
 import math
-from typing import Any
 
 import sympy
 from sympy import I, S, exp, sqrt
@@ -10,7 +9,7 @@ from . import hook
 from .arguments import shown
 from .convergence import exists
 from .functions import H, Numeric, Sigmoid, phi
-from .printers import Printer, printed
+from .printers import Printer, prettyForm, printed
 from .switches import STAIRS, SWITCHES
 
 _UNDEFINED = (S.NaN, S.ComplexInfinity, S.Infinity, S.NegativeInfinity, sympy.AccumBounds)
@@ -75,7 +74,7 @@ class Average(Binder):
     0.33333333333333333333
     """
 
-    def __new__(cls, integrand: Any, variable: sympy.Symbol) -> sympy.Expr:
+    def __new__(cls, integrand: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
         if not isinstance(variable, sympy.Symbol):
             raise ValueError(f"Average(expr, t) needs a symbol to average over, not {variable!r}")
         if variable.is_nonnegative or variable.is_nonpositive or variable.is_integer:
@@ -97,7 +96,7 @@ class Average(Binder):
             raise ValueError(f"a breakpoint moves with {symbol}: differentiate the Gaussian kernel instead")
         return average(integrand.diff(symbol), variable)
 
-    def doit(self, **hints: Any) -> sympy.Expr:
+    def doit(self, **hints: object) -> sympy.Expr:
         integrand, variable = self.args
         integrand = integrand.doit(**hints)
         terms = sympy.Add.make_args(sympy.expand_mul(sympy.expand_multinomial(integrand)))
@@ -107,16 +106,16 @@ class Average(Binder):
             return Average(integrand, variable)
         return sympy.Add(*(factor * _closed_form(part, variable) for factor, part in parts))
 
-    def _eval_nseries(self, x: sympy.Symbol, n: int, logx: Any, cdir: int = 0) -> sympy.Expr:
+    def _eval_nseries(self, x: sympy.Symbol, n: int, logx: sympy.Expr | None, cdir: int = 0) -> sympy.Expr:
         return _expanded(self, x, n)
 
-    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: sympy.Expr | None = None, cdir: int = 0) -> sympy.Expr:
         for order in range(1, _MAX_LEADING_ORDER):
             if (found := _expanded(self, x, order).removeO()) != 0:
                 return found.as_leading_term(x)
         raise ValueError(f"no leading term of {shown(self)} is known")
 
-    def _eval_rewrite_as_Integral(self, integrand: sympy.Expr, variable: sympy.Symbol, **hints: Any) -> sympy.Expr:
+    def _eval_rewrite_as_Integral(self, integrand: sympy.Expr, variable: sympy.Symbol, **hints: object) -> sympy.Expr:
         return sympy.Integral(integrand * phi(variable), (variable, -sympy.oo, sympy.oo))
 
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
@@ -126,7 +125,7 @@ class Average(Binder):
         text = rf"\int\! D{printed(printer, variable)}\, {body}"
         return rf"\left[{text}\right]^{{{exp}}}" if exp else text
 
-    def _pretty(self, printer: Printer) -> Any:
+    def _pretty(self, printer: Printer) -> prettyForm:
         integrand, variable = self.args
         return printed(printer, sympy.Function(f"E_{variable.name}")(integrand))
 
@@ -134,7 +133,7 @@ class Average(Binder):
 class Searched(Average):
     """An average of a user's integrand, whose panels come from a search and not from shapes that are known."""
 
-    def doit(self, **hints: Any) -> sympy.Expr:
+    def doit(self, **hints: object) -> sympy.Expr:
         return searched(super().doit(**hints))
 
 

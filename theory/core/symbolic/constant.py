@@ -1,12 +1,10 @@
 """Named numbers that SymPy treats as exact, and evaluates by quadrature."""
 
-from typing import Any
-
 import sympy
 
-from ..arithmetic.backends import digits_arithmetic
+from ..arithmetic import digits_arithmetic
 from . import hook
-from .printers import Printer, printed
+from .printers import Printer, prettyForm, printed
 
 
 class Constant(sympy.NumberSymbol):
@@ -23,7 +21,7 @@ class Constant(sympy.NumberSymbol):
     def __getnewargs__(self) -> tuple[sympy.Symbol, sympy.Expr]:
         return self.label, self.definition
 
-    def _hashable_content(self) -> tuple[Any, ...]:
+    def _hashable_content(self) -> tuple[sympy.Basic, ...]:
         return self.label, self.definition
 
     def __eq__(self, other: object) -> bool:
@@ -46,5 +44,5 @@ class Constant(sympy.NumberSymbol):
 
     _sympystr = _latex
 
-    def _pretty(self, printer: Printer) -> Any:
+    def _pretty(self, printer: Printer) -> prettyForm:
         return printed(printer, self.label)

@@ -5,16 +5,14 @@ A function takes part in generated code through `_numeric`. Quadrature places it
 
 import functools
 import itertools
-from typing import Any
 
 import numpy as np
 import sympy
 from scipy import special
 from sympy import S, exp, pi, sqrt
 
-from ..arithmetic.backends import Digits
+from ..arithmetic import Arithmetic, Array, Digits, Gradient, Mpf, Numbers
 from ..arithmetic.normal_tail import upper_tail
-from ..arithmetic.protocol import Arithmetic, Gradient
 from . import hook
 from .printers import Printer, imported, printed
 
@@ -52,7 +50,7 @@ class Special(Numeric):
             return rf"\left[{text}\right]" if plain.is_Add else text
         return rf"\left[{text}\right]^{{{exp}}}"
 
-    def _eval_rewrite_as_erfc(self, *args: sympy.Expr, **hints: Any) -> sympy.Expr:
+    def _eval_rewrite_as_erfc(self, *args: sympy.Expr, **hints: object) -> sympy.Expr:
         return self._as_plain().rewrite(sympy.erfc)
 
     def _pythoncode(self, printer: Printer) -> str:
@@ -86,19 +84,19 @@ class H(Special):
     def _as_plain(self) -> sympy.Expr:
         return sympy.erfc(self.args[0] / sqrt(2)) / 2
 
-    def _eval_rewrite_as_erf(self, x: sympy.Expr, **hints: Any) -> sympy.Expr:
+    def _eval_rewrite_as_erf(self, x: sympy.Expr, **hints: object) -> sympy.Expr:
         return (1 - sympy.erf(x / sqrt(2))) / 2
 
-    def _eval_rewrite_as_tractable(self, x: sympy.Expr, **hints: Any) -> sympy.Expr:
+    def _eval_rewrite_as_tractable(self, x: sympy.Expr, **hints: object) -> sympy.Expr:
         return self._eval_rewrite_as_erf(x).rewrite("tractable", deep=True, limitvar=hints.get("limitvar"))
 
-    def _eval_aseries(self, n: int, args0: list[sympy.Expr], x: sympy.Symbol, logx: Any) -> sympy.Expr:
+    def _eval_aseries(self, n: int, args0: list[sympy.Expr], x: sympy.Symbol, logx: sympy.Expr | None) -> sympy.Expr:
         u = self.args[0]
         terms = [(-1) ** k * sympy.factorial2(2 * k - 1) / u ** (2 * k + 1) for k in range(n // 2)]
         tail = phi(u) * (sympy.Add(*terms) + sympy.Order(u ** -(2 * (n // 2) + 1), x))
         return tail if args0[0] is S.Infinity else 1 + tail
 
-    def _eval_as_leading_term(self, x: sympy.Symbol, logx: Any = None, cdir: int = 0) -> sympy.Expr:
+    def _eval_as_leading_term(self, x: sympy.Symbol, logx: sympy.Expr | None = None, cdir: int = 0) -> sympy.Expr:
         at = self.args[0].limit(x, 0)
         return phi(self.args[0]) / self.args[0] if at is S.Infinity else H(at)
 
@@ -111,7 +109,7 @@ class H(Special):
         return f"{imported(printer, 'scipy.special.ndtr')}({printed(printer, -self.args[0])})"
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Array) -> Array:
         if isinstance(arithmetic, Digits):
             return arithmetic.elementwise(lambda x: upper_tail(x, arithmetic))(x)
         return special.ndtr(-x) + arithmetic.tiny  # never zero: potentials divide by it
@@ -129,13 +127,13 @@ class LogH(Special):
         return sympy.log(H(*self.args))
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Array) -> Array:
         if isinstance(arithmetic, Digits):
             return arithmetic.function("log")(arithmetic.apply(H, x))
         return special.log_ndtr(-x)
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, x: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:
         below = arithmetic.function("exp")(-x * x / 2)
         return [np.where(x > 0, x + 1, below)]  # bounds phi/H
 
@@ -158,7 +156,7 @@ class Mass(Special):
         return H(self.args[0]) - H(self.args[1])
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, a: Any, b: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, a: Array, b: Array) -> Array:
         left = a + b < 0
         near, far = np.where(left, -b, a), np.where(left, -a, b)
         return arithmetic.apply(H, near) - arithmetic.apply(H, far) + arithmetic.tiny
@@ -183,7 +181,7 @@ class Sigmoid(Special):
         return 1 / (1 + exp(-self.args[0]))
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Array) -> Array:
         if isinstance(arithmetic, Digits):
             return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
         return special.expit(x)
@@ -211,12 +209,12 @@ class LogSumExp(Special):
         return sympy.log(sympy.Add(*map(exp, self.args)))
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, *args: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, *args: Array) -> Array:
         if not isinstance(arithmetic, Digits):
             return functools.reduce(np.logaddexp, args)
         ctx = arithmetic.ctx
 
-        def scalar(*terms: Any) -> Any:
+        def scalar(*terms: Mpf) -> Mpf:
             *rest, top = sorted(terms)
             small = sum(arithmetic.exp(x - top) for x in rest)
             return top + (small if ctx.mag(small) < -ctx.prec else ctx.ln(ctx.fadd(1, small, exact=True)))
@@ -224,7 +222,7 @@ class LogSumExp(Special):
         return arithmetic.elementwise(scalar)(*args)
 
     @staticmethod
-    def _slopes(arithmetic: Arithmetic, value: Any, *args: Any) -> list[Any]:
+    def _slopes(arithmetic: Arithmetic, value: Array, *args: Array) -> list[Array]:
         return [arithmetic.function("exp")(x - value) for x in args]
 
 
@@ -253,7 +251,7 @@ class Floored(Special):
         return self.args[0]
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, x: Any, size: Any = 1) -> Any:
+    def _numeric(arithmetic: Arithmetic, x: Array, size: Numbers = 1) -> Array:
         return np.maximum(x, arithmetic.eps * size)
 
 
@@ -272,7 +270,7 @@ class Mark(Special):
         return S.One
 
     @staticmethod
-    def _numeric(arithmetic: Arithmetic, u: Any, width: Any) -> Any:
+    def _numeric(arithmetic: Arithmetic, u: Array, width: Array) -> Array:
         return np.full(np.shape(u), arithmetic.number(1), dtype=arithmetic.dtype)
 
 

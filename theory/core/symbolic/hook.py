@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import sympy
 
-from ..arithmetic.protocol import Mpf
+from ..arithmetic import Mpf
 from .printers import Printer, imported, printed
 
 

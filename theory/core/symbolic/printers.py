@@ -4,7 +4,7 @@ import sympy
 from sympy.printing.pretty.stringpict import prettyForm
 from sympy.printing.printer import Printer
 
-__all__ = ["Printer", "imported", "printed"]
+__all__ = ["Printer", "imported", "prettyForm", "printed"]
 
 
 def printed(printer: Printer, expr: sympy.Basic) -> prettyForm:

@@ -1,7 +1,5 @@
 """Symbols that formulas share, and symbols that carry their own typography."""
 
-from typing import Any
-
 import sympy
 
 from .printers import Printer
@@ -28,17 +26,17 @@ class Label(sympy.Symbol):
     def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, bool]]:
         return (self.name, self.latex), self._assumptions_orig
 
-    def _hashable_content(self) -> tuple[Any, ...]:
+    def _hashable_content(self) -> tuple[object, ...]:
         return (*super()._hashable_content(), self.latex)
 
     def _latex(self, printer: Printer) -> str:
         return str(self.latex)
 
 
-class ByName(dict[Any, Any]):
+class ByName(dict[sympy.Basic, sympy.Basic]):
     """A mapping whose keys also answer to their name, or to any symbol of that name."""
 
-    def __missing__(self, key: Any) -> Any:
+    def __missing__(self, key: object) -> sympy.Basic:
         for own, value in self.items():
             if str(own) == str(key):
                 return value

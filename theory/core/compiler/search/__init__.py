@@ -6,10 +6,10 @@ What it cannot bound it refuses.
 """
 
 import functools
-from typing import Any
 
 import sympy
 
+from ...arithmetic import Mpf, Scalar
 from ._extremes import extremes
 from ._features import Survey, hidden_on
 from ._integrals import Divergent, Panels
@@ -43,8 +43,8 @@ def can_bound(expr: sympy.Expr) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def gaussian_panels(
-    integrand: sympy.Expr, t: sympy.Symbol, given: tuple[tuple[sympy.Symbol, Any], ...], digits: int
-) -> list[tuple[Any, Any]]:
+    integrand: sympy.Expr, t: sympy.Symbol, given: tuple[tuple[sympy.Symbol, Scalar], ...], digits: int
+) -> list[tuple[Mpf, Mpf]]:
     """Panels outside which the average has no weight, and in which no feature hides, to `digits` digits."""
     with precision(64):
         return Panels(integrand, t, dict(given), digits).found()

@@ -5,7 +5,6 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import gmpy2
 import sympy
@@ -17,7 +16,7 @@ from ._nested import NestedEnclosure
 from ._tree import Node, descendants, node
 
 _MAX_SCALE_BITS = 4000
-Given = Mapping[sympy.Symbol, Any]  # for each other symbol a number, or a pair between which it ranges
+Given = Mapping[sympy.Symbol, object]  # for each other symbol a number, or a pair between which it ranges
 
 
 @dataclass
@@ -45,7 +44,7 @@ class Line:
         # Fine enough for the inverse square root to weigh nothing, on the least scale that its numbers can set.
         self._finest = gmpy2.exp2(-(5 * self._base // 2 + 2 * self._scales + 32))
 
-    def precision(self, low: Real = NIL, high: Real = UNIT) -> Any:
+    def precision(self, low: Real = NIL, high: Real = UNIT) -> gmpy2.context:
         """More bits for a narrower cell, since (1 - cos x) / x**2 loses twice those of x."""
         span = high - low
         depth = max(0, max(gmpy2.get_exp(max(-low, high)), 0) - gmpy2.get_exp(span)) if 0 < span < INF else 0
@@ -92,7 +91,7 @@ class Line:
         return list(itertools.pairwise([low, *cuts, high]))
 
 
-def interval(value: Any) -> Interval:
+def interval(value: object) -> Interval:
     if isinstance(value, tuple):
         return interval(value[0])[0], interval(value[1])[1]
     if isinstance(value, sympy.Expr):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import gmpy2
 import sympy
 
-from ...symbolic.arguments import shown
+from ...symbolic import shown
 from . import _functions
 from . import _intervals as iv
 from ._functions import BETWEEN, Function, X
@@ -145,7 +145,7 @@ class Enclosure:
             return Bounds(value, slope, hidden and min(iv.product(hidden, iv.most(steepness)), iv.width(value)))
         return Bounds(value, slope, min(iv.width(value), iv.most(slope)))
 
-    def _side(self, part: Node, threshold: Real = NIL) -> int | None:
+    def _sign(self, part: Node, threshold: Real = NIL) -> int | None:
         """The sign of a switch's argument, if it has only one. What is resolved touches zero only at points."""
         (low, high), slope, hidden = self(part)
         if low > threshold or high < threshold:
@@ -173,7 +173,7 @@ class Enclosure:
         return self(switch).slope is not ZERO
 
     def _step(self, part: Node) -> Bounds:
-        side = self._side(part.parts[0])
+        side = self._sign(part.parts[0])
         return (
             self._either(list(map(Bounds, part.detail)), part.parts) if side is None else Bounds(part.detail[side + 1])
         )
@@ -183,13 +183,13 @@ class Enclosure:
         bottom, top = gmpy2.rint_floor(low), gmpy2.rint_floor(high)
         if self._at_point and bottom == low:
             bottom -= 1
-        if bottom == top or (top - bottom == 1 and self._side(part.parts[0], top) == -1):
+        if bottom == top or (top - bottom == 1 and self._sign(part.parts[0], top) == -1):
             return Bounds((bottom, bottom))
         return self._either([Bounds((bottom, top))], part.parts)
 
     def _extreme(self, part: Node) -> Bounds:
         *ways, gap = part.parts
-        if (side := self._side(gap)) is not None:
+        if (side := self._sign(gap)) is not None:
             return self(ways[(side > 0) != part.detail])
         a, b = map(self, ways)
         value: Any = tuple(map(max if part.detail else min, a.range, b.range))
@@ -199,7 +199,7 @@ class Enclosure:
         return Bounds(value, iv.hull(a.slope, b.slope), iv.width(value))
 
     def _relation(self, part: Node) -> bool | None:
-        side = self._side(part.parts[0])
+        side = self._sign(part.parts[0])
         return None if side is None else _RELATIONS[part.detail](side, 0)
 
     def _logic(self, part: Node) -> bool | None:

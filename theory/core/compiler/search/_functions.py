@@ -3,13 +3,12 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import gmpy2
 import sympy
 from sympy import S, cos, cosh, exp, log, sin, sinh, sqrt, tanh
 
-from ...symbolic.functions import H, Special, in_plain_terms
+from ...symbolic import H, Special, in_plain_terms
 from ...symbolic.switches import by_floor
 from . import _intervals as iv
 from ._intervals import INF, LINE, NIL, UNIT, Interval, Real
@@ -89,7 +88,7 @@ FUNCTIONS = {
         (-UNIT * 0.36787944117144233, INF),
     ),
 }
-_IDENTITIES: dict[Any, Callable[..., sympy.Expr]] = {
+_IDENTITIES: dict[sympy.FunctionClass, Callable[..., sympy.Expr]] = {
     sympy.tan: lambda u: sin(u) / cos(u),
     sympy.cot: lambda u: cos(u) / sin(u),
     sympy.sec: lambda u: 1 / cos(u),
@@ -142,7 +141,7 @@ def known(expr: sympy.Expr) -> tuple[Function, sympy.Expr] | None:
 
 
 @functools.lru_cache(maxsize=64)
-def _of_order(func: Any, order: int) -> Function:
+def _of_order(func: sympy.FunctionClass, order: int) -> Function:
     slope = func(order, X).diff(X)
     if func is sympy.polygamma:
         return Function(iv.by_mpmath("polygamma", order), slope, _from_zero, _POSITIVE)

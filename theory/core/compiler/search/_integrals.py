@@ -2,7 +2,6 @@
 
 import heapq
 import itertools
-from typing import Any
 
 import gmpy2
 import sympy
@@ -35,7 +34,7 @@ class Panels:
         self._given, self._nested = given, [x for x in descendants(self._integrand) if x.kind == "average"]
         self._budget = _MAX_NESTED_CELLS if self._nested else MAX_CELLS
         self._size, self._count = NIL, itertools.count()
-        self._waiting: list[tuple[Real, Real, int, Any]] = []
+        self._waiting: list[tuple[Real, Real, int, Cell | Real]] = []
 
     def found(self) -> list[tuple[Real, Real]]:
         """From left to right, without the stretches that weigh nothing."""
@@ -72,7 +71,7 @@ class Panels:
     def _negligible(self) -> Real:
         return max(self._size * self._line.tolerance, _UNDERFLOW)
 
-    def _at(self, where: Any) -> str:
+    def _at(self, where: Cell | Real) -> str:
         return f"{self._t.name} = {float(where.high if isinstance(where, Cell) else where) + 0:.6g}"
 
     def _cell(self, low: Real, high: Real) -> Cell:

@@ -12,7 +12,7 @@ import sympy
 from gmpy2 import mpfr
 from mpmath import libmp
 
-from ...arithmetic.backends import digits_arithmetic
+from ...arithmetic import Mpf, digits_arithmetic
 
 Real = Any  # gmpy2 has no annotations
 Interval = tuple[Real, Real]
@@ -20,7 +20,7 @@ INF, NIL, UNIT = mpfr("inf"), mpfr(0), mpfr(1)
 ZERO, ONE, LINE, SIGNS = (NIL, NIL), (UNIT, UNIT), (-INF, INF), (-UNIT, UNIT)
 
 
-def precision(bits: int) -> Any:
+def precision(bits: int) -> gmpy2.context:
     return gmpy2.context(precision=bits, round=gmpy2.RoundUp)
 
 
@@ -28,12 +28,12 @@ def bits() -> int:
     return int(gmpy2.get_context().precision)
 
 
-def point(x: Any) -> Interval:
+def point(x: Real) -> Interval:
     """Around a rational, a float or an MPFR number."""
     return -mpfr(-x), mpfr(x)
 
 
-def from_mpmath(x: Any) -> Real:
+def from_mpmath(x: Mpf) -> Real:
     """Exactly, as far as the exponent allows."""
     sign, mantissa, exponent, length = x._mpf_
     if not mantissa:
@@ -46,7 +46,7 @@ def to_rational(x: Real) -> sympy.Rational:
     return sympy.Rational(*map(int, x.as_integer_ratio()))
 
 
-def to_mpmath(x: Real) -> Any:
+def to_mpmath(x: Real) -> Mpf:
     """Exactly."""
     exact = libmp.from_man_exp(*map(int, x.as_mantissa_exp())) if gmpy2.is_regular(x) else libmp.from_float(float(x))
     return digits_arithmetic(15).ctx.make_mpf(exact)
@@ -128,7 +128,7 @@ def exp(a: Interval) -> Interval:
     return monotone(gmpy2.exp, a)
 
 
-def power(a: Interval, exponent: Any) -> Interval:
+def power(a: Interval, exponent: gmpy2.mpq) -> Interval:
     """To a rational power. Unless that is whole, the interval must not be negative."""
     if exponent < 0:
         return reciprocal(power(a, -exponent))
@@ -152,7 +152,7 @@ def wave(f: Callable[[Real], Real], crest: float, a: Interval) -> Interval:
     return -UNIT if has_trough else low, UNIT if has_crest else high
 
 
-def by_mpmath(name: str, *first: Any) -> Callable[[Interval], Interval]:
+def by_mpmath(name: str, *first: int) -> Callable[[Interval], Interval]:
     """The range of a monotone function that MPFR lacks."""
 
     def at(x: Real) -> Interval:

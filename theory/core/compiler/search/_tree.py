@@ -1,6 +1,7 @@
 """A SymPy expression as a graph of the few operations that the search bounds."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,10 +9,9 @@ import gmpy2
 import sympy
 from sympy.core.relational import Relational
 
-from ...arithmetic.backends import digits_arithmetic
+from ...arithmetic import digits_arithmetic
 from ...errors import PrecisionError
-from ...symbolic.arguments import shown
-from ...symbolic.average import Average
+from ...symbolic import Average, shown
 from . import _functions
 from . import _intervals as iv
 
@@ -29,7 +29,7 @@ class Node:
     """`kind` names the method that bounds it. `other` is an equal expression, whose bounds hold too."""
 
     kind: str
-    expr: Any
+    expr: sympy.Basic
     parts: tuple["Node", ...] = ()
     detail: Any = None
     other: "Node | None" = None
@@ -42,7 +42,7 @@ class Node:
 
 
 @functools.lru_cache(maxsize=8192)
-def node(expr: Any) -> Node:
+def node(expr: sympy.Basic) -> Node:
     if expr.is_Symbol:
         return Node("symbol", expr)
     if expr.is_Rational or expr.is_Float or expr.is_NumberSymbol:
@@ -55,14 +55,14 @@ def node(expr: Any) -> Node:
     if isinstance(expr, sympy.Piecewise):
         return Node("cases", expr, _nodes([part for case in expr.args for part in case.args]))
     if isinstance(expr, Relational):
-        return Node("relation", expr, (_gap(*expr.args),), expr.rel_op)
+        return Node("relation", expr, (node(expr.lhs - expr.rhs),), expr.rel_op)
     if isinstance(expr, sympy.And | sympy.Or | sympy.Not) or expr in (sympy.true, sympy.false):
         return Node("logic", expr, _nodes(expr.args))
     if isinstance(expr, sympy.ITE):
         return node(expr.to_nnf())
     if isinstance(expr, sympy.Max | sympy.Min):
         first, rest = expr.args[0], expr.func(*expr.args[1:], evaluate=False)
-        return Node("extreme", expr, (node(first), node(rest), _gap(first, rest)), isinstance(expr, sympy.Max))
+        return Node("extreme", expr, (node(first), node(rest), node(first - rest)), isinstance(expr, sympy.Max))
     if isinstance(expr, sympy.Abs):
         return Node("extreme", expr, _nodes([expr.args[0], -expr.args[0], expr.args[0]]), True)
     if isinstance(expr, sympy.sign | sympy.Heaviside):
@@ -88,12 +88,8 @@ def node(expr: Any) -> Node:
     )
 
 
-def _nodes(exprs: Any) -> tuple[Node, ...]:
+def _nodes(exprs: Iterable[sympy.Basic]) -> tuple[Node, ...]:
     return tuple(map(node, exprs))
-
-
-def _gap(a: sympy.Expr, b: sympy.Expr) -> Node:
-    return node(a - b)
 
 
 def descendants(root: Node) -> list[Node]:

@@ -8,25 +8,23 @@ from typing import Any
 
 import sympy
 
-from ...symbolic.arguments import count, shown
-from ...symbolic.constant import Constant
+from ...symbolic import Constant, count, shown
 from ._breaking import broken, unmarked
 from ._measure import width as _width
-from ._naming import names_in, with_named_sums
+from ._naming import Row, names_in, with_named_sums
 from ._printer import Printer
 from ._text import escaped as escaped
 from ._text import prose, wrapped
 
 WIDTH = 310  # points: a line of the article class, less an equation's number
 RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "~": r"\simeq", "<": "<", ">": ">"}
-Row = tuple[Any, Any, str]  # left, right, relation
 
 _MARGINS = (16, 45, 80)  # left beside a fraction or root for signs and brackets; the least that works is taken
 _MEASURE = ("Dt", r"= \frac{dt}{\sqrt{2 \pi}} \, e^{-t^{2}/2}")
 _TAIL = ("H(x)", r"= \int_{x}^{\infty} Dt")
 
 
-def formula(expr: Any) -> str:
+def formula(expr: sympy.Basic) -> str:
     """One expression on one line."""
     return unmarked(Printer(math.inf).marked(expr))
 
@@ -49,7 +47,7 @@ def latex(expr: Any, definitions: bool = False, *, width: int = WIDTH) -> str:
     return aligned([(x, _expression(expr[key]), "=") for x, key in zip(lefts, expr, strict=True)], definitions, width)
 
 
-def _expression(expr: Any) -> Any:
+def _expression(expr: object) -> sympy.Basic:
     if not isinstance(expr, sympy.Basic | sympy.MatrixBase | numbers.Number):
         hint = "; call its own .latex()" if hasattr(expr, "latex") else ""
         raise ValueError(f"latex needs a SymPy expression, not {type(expr).__name__} {shown(expr)}{hint}")
@@ -108,7 +106,7 @@ def _notation(printer: Printer) -> list[tuple[str, str]]:
     return [*printer.own_notation, *standard]
 
 
-def constants(rows: Iterable[Sequence[Any]]) -> list[Constant]:
+def constants(rows: Iterable[Sequence[sympy.Basic | str]]) -> list[Constant]:
     """The named constants in these equations, and in their own definitions, that the equations do not define."""
     rows = list(rows)
     found: list[Constant] = []

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from typing import Any
+from collections.abc import Iterable
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -10,11 +10,12 @@ from sympy.core.function import AppliedUndef
 from ._measure import width
 from ._printer import Printer, textbook
 
+Row = tuple[sympy.Basic | None, sympy.Basic, str]  # left, right, relation
 _LONG_FORMULA, _LONG_SUM = 900, 70  # points
 _REPEATS = 3
 
 
-def with_named_sums(row: tuple[Any, Any, str], taken: set[str]) -> list[tuple[Any, Any, str]]:
+def with_named_sums(row: Row, taken: set[str]) -> list[Row]:
     """The equation, and then the definition of each sum named in it. New names are added to `taken`."""
     left, right, relation = row
     printer, definitions = Printer(float("inf")), []
@@ -34,6 +35,6 @@ def with_named_sums(row: tuple[Any, Any, str], taken: set[str]) -> list[tuple[An
     return [(left, right, relation), *definitions]
 
 
-def names_in(rows: Any) -> set[str]:
+def names_in(rows: Iterable[Row]) -> set[str]:
     sides = (side for row in rows for side in row[:2] if isinstance(side, sympy.Basic))
     return {x.name for side in sides for x in side.atoms(sympy.Symbol, AppliedUndef)}

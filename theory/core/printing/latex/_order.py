@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 from sympy import S
 
-from ...symbolic.average import Average
+from ...symbolic import Average
 from ._text import GREEK
 
 # These extend as far to the right as they can, so they come last.
@@ -121,7 +121,7 @@ def quotient(expr: sympy.Expr) -> Quotient:
     return found
 
 
-def _upright(powers: list[tuple[Any, Any]], sign: int) -> tuple[list[tuple[Any, Any]], int]:
+def _upright(powers: list[tuple[sympy.Expr, sympy.Expr]], sign: int) -> tuple[list[tuple[sympy.Expr, sympy.Expr]], int]:
     """Turn q - 1 into 1 - q, and -a - b into a + b, if that costs no new minus sign or matches another factor."""
     turnable = [i for i, (base, exponent) in enumerate(powers) if exponent.is_Integer and _is_backwards(base)]
     odd = [i for i in turnable if powers[i][1] % 2]

@@ -3,15 +3,13 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import sympy
 from sympy import S
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from ...symbolic.average import Average
-from ...symbolic.functions import H, Special, in_plain_terms, phi
+from ...symbolic import Average, H, Special, in_plain_terms, phi
 from . import _order, _text
 from ._breaking import broken
 from ._measure import PAUSE, ROOMY, SIGNS, TIMES, nesting, outside, width
@@ -38,11 +36,11 @@ class Printer(LatexPrinter):
         self.uses_measure = self.uses_tail = False
         self.own_notation: dict[tuple[str, str], None] = {}  # the definitions that functions leave as they print
 
-    def marked(self, expr: Any) -> str:
+    def marked(self, expr: sympy.Basic) -> str:
         """The LaTeX, with marks where a line may break."""
         return self._print(textbook(expr) if isinstance(expr, sympy.Basic) else expr)
 
-    def _print(self, expr: Any, **options: Any) -> str:
+    def _print(self, expr: sympy.Basic, **options: object) -> str:
         if isinstance(expr, Average):
             self.uses_measure = True
             return self._operator(rf"\int D{self._variable(expr.args[1])}\,", expr.args[0])
@@ -53,13 +51,13 @@ class Printer(LatexPrinter):
         return str(super()._print(expr, **options))
 
     @contextlib.contextmanager
-    def _setting(self, **state: Any) -> Iterator[None]:
+    def _setting(self, **state: object) -> Iterator[None]:
         before = {name: getattr(self, name) for name in state}
         self.__dict__.update(state)
         yield
         self.__dict__.update(before)
 
-    def _script(self, expr: Any) -> str:
+    def _script(self, expr: sympy.Basic) -> str:
         with self._setting(in_script=True):
             return self._print(expr).replace(r"\!\left", r"\left")  # a script has no gap there to close
 
@@ -71,7 +69,7 @@ class Printer(LatexPrinter):
     def _print_Rational(self, number: sympy.Rational) -> str:
         return str(number) if self.in_script or number.q == 1 else self._print_Mul(number)
 
-    def _print_Add(self, expr: sympy.Expr, order: Any = None) -> str:
+    def _print_Add(self, expr: sympy.Expr, order: str | None = None) -> str:
         if _order.shared_divisor(expr) > 1:
             return self._print_Mul(expr)
         text = ""
@@ -139,12 +137,12 @@ class Printer(LatexPrinter):
         tight = base.func is sympy.Abs or (_is_tight(text) and not base.is_Mul)  # x (1 - x) only looks like f(x)
         return f"{text if tight else bracketed(text)}^{{{power}}}"
 
-    def _print_ExpBase(self, expr: sympy.Expr, exp: Any = None) -> str:
+    def _print_ExpBase(self, expr: sympy.Expr, exp: str | None = None) -> str:
         power = self._script(expr.args[0])
         small = width(power, True) < 65 and not re.search(r"\\(int|sum|begin)|\(.*\(", power)
         return f"e^{{{power}}}" if small else self._applied(r"\exp", expr.args)
 
-    def _print_Abs(self, expr: sympy.Expr, exp: Any = None) -> str:
+    def _print_Abs(self, expr: sympy.Expr, exp: str | None = None) -> str:
         inner = self._print(expr.args[0])
         return f"|{inner}|" if expr.args[0].is_Atom else rf"\left|{inner}\right|"
 
@@ -158,7 +156,7 @@ class Printer(LatexPrinter):
             return f"{name} {self._print(x)}"
         return self._applied(name, arguments)
 
-    def _applied(self, name: str, arguments: Sequence[Any]) -> str:
+    def _applied(self, name: str, arguments: Sequence[sympy.Basic]) -> str:
         inner = ", ".join(map(self._print, arguments))
         text = bracketed(inner, square=name.startswith((r"\exp", r"\ln")))
         return name + (r"\!" if text.startswith(r"\left") else "") + text
@@ -167,7 +165,7 @@ class Printer(LatexPrinter):
         text = self._print(x)
         return f"({text})" if _is_word(text) else text
 
-    def _print_betainc_regularized(self, expr: sympy.Expr, exp: Any = None) -> str:
+    def _print_betainc_regularized(self, expr: sympy.Expr, exp: str | None = None) -> str:
         a, b, start, end = expr.args
         limits = ", ".join(map(self._script, [end] if start == 0 else [start, end]))
         return self._applied(f"I_{{{limits}}}", [a, b])
@@ -194,7 +192,7 @@ class Printer(LatexPrinter):
         head = rf"\int{limits} {measure}{self._variable(x)}"
         return head if body == 1 else self._operator(head + _THIN, body)
 
-    def _print_Sum(self, expr: Any) -> str:
+    def _print_Sum(self, expr: sympy.Basic) -> str:
         *inner, (k, low, high) = expr.limits
         sign = r"\sum" if isinstance(expr, sympy.Sum) else r"\prod"
         head = rf"{sign}_{{{self._print(k)}={self._script(low)}}}^{{{self._script(high)}}}"
@@ -221,7 +219,7 @@ class Printer(LatexPrinter):
         gap = ROOMY if any(_TALL.search(line) for lines in values for line in lines) else ""
         return r"\begin{cases} " + rf" \\{gap} ".join(rows) + r" \end{cases}"
 
-    def _print_And(self, expr: Any) -> str:
+    def _print_And(self, expr: sympy.Basic) -> str:
         word = rf" \text{{ {type(expr).__name__.lower()} }}{PAUSE}"
         parts = sorted(expr.args, key=sympy.default_sort_key)
         return word.join(
@@ -246,12 +244,12 @@ def bracketed(text: str, square: bool = True) -> str:
     return rf"\left{left}{text}\right{right}" if tall else f"{left}{text}{right}"
 
 
-def _has_name(expr: Any) -> bool:
+def _has_name(expr: sympy.Basic) -> bool:
     own = isinstance(expr, H) or str(type(expr).__module__).startswith("sympy.functions")
     return own and type(expr).__name__ in _NAMES
 
 
-def _is_numerical_form(expr: Any) -> bool:
+def _is_numerical_form(expr: sympy.Basic) -> bool:
     return isinstance(expr, Special) and type(expr)._latex is Special._latex  # noqa: SLF001 - SymPy's hook
 
 
