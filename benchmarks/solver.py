@@ -10,7 +10,9 @@ import numpy as np
 from scipy import integrate, special
 
 from theory import spherical
+from theory.replica.ensembles.starts import FromThePrior
 from theory.saddle.phases import Phases
+from theory.saddle.saddle_point import phases_of
 
 from ._timing import Ratio, seconds
 
@@ -74,10 +76,10 @@ def first_call() -> tuple[float, str]:
 def ratios() -> Iterator[Ratio]:
     gibbs = spherical.quenched
     gibbs.overlap(1, digits=30)
-    solved = gibbs._solved(())
+    saddle = phases_of(gibbs.overlap).starts.saddle
 
     def retraced() -> None:
-        fresh = Phases(solved.phases.saddle)
+        fresh = Phases(FromThePrior(saddle))
         fresh.floats("overlap", LOADS)
 
     expected = []

@@ -144,7 +144,7 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
         observables = {name: d.unfolded(value).xreplace(stable) for name, value in formulas.items()}
         overlap = formulas["overlap"].xreplace({1 - 2 * x: sympy.tanh(h / 2)})
         sides = (h, gain), (h, cost.xreplace(stable)), (x, share), (overlap, formulas["overlap"])
-        teacher = teacher_system(S.Zero, -log(2))
+        teacher = teacher_system(S.Zero, -log(2), x=0, h=oo)
         return HatForm(
             drives={h: cost.xreplace(stable) / alpha},
             stages=({x: share}, {alpha_beta: alpha}),

@@ -11,10 +11,11 @@ from numerics import Estimate
 from numerics.core.estimate import freedom_of, stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
-from theory.core.results.result import Result, internals
+from theory.core.results.result import Result
 from theory.core.symbolic.arguments import exact
 from theory.replica.about import Posterior
 from theory.replica.ensembles.ensemble import Ensemble
+from theory.saddle.saddle_point import phases_of
 
 from ..judging.claim import Lab
 from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
@@ -163,10 +164,9 @@ def _theory(result: Result, loads: np.ndarray, values: Values) -> np.ndarray:
 
 def _on_stable_branches(ensemble: Ensemble, name: str, load: float, values: Values) -> list[float]:
     """Rough values, equilibrium first. `branches` would spend seconds confirming those of the unstable ones."""
-    given = {x.symbol: values[x.name] for x in internals(ensemble.overlap).arguments if x.name in values}
-    solved = ensemble._at(given)  # noqa: SLF001 - users hold ensembles, and are promised no rough values
-    with solved.lock:
-        return [state.rough(name) for state in solved.phases.states(exact(load), stable_only=True)]
+    phases = phases_of(ensemble.overlap, **values)
+    with phases.lock:
+        return [state.rough(name) for state in phases.states(exact(load), stable_only=True)]
 
 
 def _too_early(ensemble: Ensemble, load: float, values: Values, overlaps: np.ndarray) -> float:

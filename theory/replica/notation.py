@@ -18,7 +18,6 @@ from ..core.symbolic.symbols import Label
 omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
 V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)
 PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
-PHI_POOR, PHI_BETTER = Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")
 # Given t, the teacher's field has the mean r t and the variance Delta.
 r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
 AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example

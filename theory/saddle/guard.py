@@ -17,12 +17,12 @@ from .system import Columns, Equation, System
 
 _TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains
 _DIGITS = 25
-Solution = tuple[Any, Columns]  # a column of alphas, and a column for each unknown
+Solution = tuple[Any, Columns]  # a column of the control, and a column for each unknown
 
 
-def refuted(system: System, loads: np.ndarray, unknowns: Columns) -> np.ndarray:
+def refuted(system: System, controls: np.ndarray, unknowns: Columns) -> np.ndarray:
     """The solutions in doubles at which some equation fails."""
-    return np.asarray(_judged(system, system.equations, FLOATS, (loads, unknowns))[0].any(axis=0))
+    return np.asarray(_judged(system, system.equations, FLOATS, (controls, unknowns))[0].any(axis=0))
 
 
 def require(
@@ -45,20 +45,20 @@ def _judged(
     system: System, equations: Sequence[Equation], plain: Arithmetic, solution: Solution
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each equation fails, and where it has no value. Error bounds are computed only to explain a gap."""
-    loads, unknowns = solution
-    fails, undecided = (np.zeros((len(equations), len(loads)), dtype=bool) for _ in range(2))
-    solved = np.all([plain.finite(u) for u in (loads, *unknowns)], axis=0)
+    controls, unknowns = solution
+    fails, undecided = (np.zeros((len(equations), len(controls)), dtype=bool) for _ in range(2))
+    solved = np.all([plain.finite(u) for u in (controls, *unknowns)], axis=0)
     undecided[:, ~solved] = True
     rows = np.nonzero(solved)[0]
     if not (equations and rows.size):
         return fails, undecided
-    for k, terms in enumerate(_terms(system, equations, plain, loads[rows], [u[rows] for u in unknowns])):
+    for k, terms in enumerate(_terms(system, equations, plain, controls[rows], [u[rows] for u in unknowns])):
         fails[k, rows] = ~(np.asarray(_excess(terms) <= 0, dtype=bool) & plain.finite(sum(terms)))
     doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
     if rows.size:
         tracked = Tracked(plain)
         balls = [Ball(u[rows], (abs(u[rows]) + 1) * (plain.eps * 1000), plain) for u in unknowns]
-        found = _terms(system, [equations[k] for k in doubted], tracked, tracked.rounded(loads[rows]), balls)
+        found = _terms(system, [equations[k] for k in doubted], tracked, tracked.rounded(controls[rows]), balls)
         for k, terms in zip(doubted, found, strict=True):
             excess = _excess([term.value for term in terms]) - 10 * sum(term.error for term in terms)
             undecided[k, rows] = fails[k, rows] & ~plain.finite(excess)
@@ -67,9 +67,9 @@ def _judged(
 
 
 def _terms(
-    system: System, equations: Sequence[Equation], arithmetic: Arithmetic, loads: Any, unknowns: Columns
+    system: System, equations: Sequence[Equation], arithmetic: Arithmetic, controls: Any, unknowns: Columns
 ) -> list[list[Any]]:
-    values = iter(system.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, loads, unknowns))
+    values = iter(system.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, controls, unknowns))
     return [[next(values) for _ in equation.terms] for equation in equations]
 
 

@@ -1,142 +1,139 @@
-"""How the results of an ensemble get their numbers, and their warnings, from the solver."""
+"""How results get their numbers, and their warnings, from the solver."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+import sympy
 
+from ..core.arithmetic.protocol import Mpf, Numbers
 from ..core.errors import NoSolution, PrecisionError
-from ..core.results.calling import evaluate
 from ..core.results.methods import Columns, Exact, Method
-from ..replica.ensembles.recipe import Calculation
+from ..core.symbolic.arguments import Argument, exact
+from .events import Event, located
 from .phases import Phases
+from .points import Point
+from .starts import Starts
 from .states import State
-from .transitions import Point, Spinodal, Transition
+from .system import Quantity
 
 
-@dataclass(frozen=True)
-class Solution:
-    """One solution of the saddle-point equations."""
+class Problem:
+    """A control, other parameters, and the `starts` at each setting of those."""
 
-    epsilon: Any
-    overlap: Any
-    entropy: Any
-    potential: Any
-    stable: bool
+    def __init__(self, control: Argument, parameters: Sequence[Argument], starts: Callable[[Exact], Starts]) -> None:
+        self.control, self.parameters = control, tuple(parameters)
+        symbols = [parameter.symbol for parameter in parameters]
+        self._phases = functools.lru_cache(256)(lambda values: Phases(starts(dict(zip(symbols, values, strict=True)))))
 
+    def at(self, values: Exact) -> Phases:
+        return self._phases(tuple(values[parameter.symbol] for parameter in self.parameters))
 
-class Solved:
-    """The phases of an ensemble at one setting of its parameters. Solvers keep state, so threads take turns."""
-
-    def __init__(self, calculation: Calculation) -> None:
-        self.phases, self.lock = Phases(calculation.saddle()), threading.RLock()
-        self._points: dict[str, Point] = {}
-
-    def point(self, kind: str) -> Point:
-        if kind not in self._points:
-            point = (Transition if kind == "transition" else Spinodal)(self.phases)
-            point.require_equations(*self.phases.saddle.events[kind])
-            self._points[kind] = point
-        return self._points[kind]
+    def settings(self, columns: Columns, size: int) -> Iterator[tuple[Phases, Exact, np.ndarray]]:
+        """The rows of each setting of all but the control, unless the problem fails there. `digits` then says why."""
+        symbols = [symbol for symbol in columns if symbol != self.control.symbol]
+        table = np.column_stack([np.zeros(size), *(columns[symbol] for symbol in symbols)])
+        settings, which = np.unique(table, axis=0, return_inverse=True) if symbols else (table[:1], np.zeros(size))
+        for k, setting in enumerate(settings):
+            values = dict(zip(symbols, map(exact, setting[1:]), strict=True))
+            try:
+                yield self.at(values), values, np.nonzero(which.ravel() == k)[0]
+            except NoSolution:
+                continue
 
 
-def solution(name: str, state: Any, digits: int | None) -> Solution:
-    quantities = ("epsilon", "overlap", "entropy", "potential")
-    values = {x: evaluate(name, _OfState(state, x), (), (), digits) for x in quantities}
-    return Solution(**values, stable=state.branch.stable)
+def doubts_about(rough: Callable[[Quantity], Numbers], starts: Starts, stable: bool = True) -> list[str]:
+    return [x.message for x in starts.doubts if (stable or x.if_unstable) and np.any(rough(x.excess) > 1e-9)]
 
 
-def doubts_about(rough: Callable[[str], Any], solved: Solved, stable: bool = True) -> list[str]:
-    """An unstable branch is marked so already, and is judged by its entropy alone."""
-    saddle, found = solved.phases.saddle, []
-    if "replicon" in saddle.observables:
-        if stable and np.any(rough("replicon") > 1 + 1e-9):
-            found.append("replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation")
-        if saddle.discrete and np.any(rough("entropy") < -1e-9):
-            found.append("the entropy is negative, so replica symmetry is broken and the value is an approximation")
-    return found
-
-
-def doubts_about_branches(states: Sequence[State], solved: Solved) -> list[str]:
-    return [
-        f"on branch {index}, {doubt}" if index else doubt
-        for index, state in enumerate(states)
-        for doubt in doubts_about(state.rough, solved, state.branch.stable)
-    ]
+def with_values(quantity: Quantity, values: Mapping[sympy.Symbol, sympy.Expr], control: Argument) -> Quantity:
+    """A quantity with every parameter set."""
+    known = {symbol: value for symbol, value in values.items() if symbol != control.symbol}
+    return quantity if isinstance(quantity, str) else quantity.xreplace(known)
 
 
 @dataclass
-class AtEquilibrium(Method):
-    ensemble: Any  # an Ensemble
-    name: str
+class AtControl(Method):
+    """A quantity at equilibrium, or on the branch that is `followed` from the lowest control."""
+
+    problem: Problem
+    quantity: Quantity
+    followed: bool = False
 
     def floats(self, columns: Columns, size: int) -> np.ndarray:
-        values, loads = np.full(size, np.nan), columns[self.ensemble._load.symbol]
-        for solved, rows in self.ensemble._settings(columns, size):
-            with solved.lock:
+        found, control = np.full(size, np.nan), self.problem.control
+        for phases, values, rows in self.problem.settings(columns, size):
+            with phases.lock:
                 try:
-                    values[rows] = solved.phases.floats(self.name, loads[rows])
+                    quantity = with_values(self.quantity, values, control)
+                    found[rows] = phases.floats(quantity, columns[control.symbol][rows], self.followed)
                 except PrecisionError:
                     continue  # raised again, with its arguments, by `digits`
-        return values
+        return found
 
-    def digits(self, values: Exact, digits: int) -> Any:
-        solved = self.ensemble._at(values)
-        with solved.lock:
-            return solved.phases.states(values[self.ensemble._load.symbol], stable_only=True)[0].value(
-                self.name, digits
-            )
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
+        phases, control = self.problem.at(values), self.problem.control
+        with phases.lock:
+            state = phases.state(values[control.symbol], digits, self.followed)
+            return state.value(with_values(self.quantity, values, control), digits)
 
     def doubts(self, columns: Columns) -> list[str]:
-        loads, found = columns[self.ensemble._load.symbol], []
-        for solved, rows in self.ensemble._settings(columns, len(loads)):
-            finite = loads[rows][(loads[rows] > 0) & np.isfinite(loads[rows])]
-            with solved.lock:
-                found += doubts_about(lambda name: solved.phases.rough(name, finite), solved) if finite.size else []  # noqa: B023
+        controls, found = columns[self.problem.control.symbol], []
+        for phases, _, rows in self.problem.settings(columns, len(controls)):
+            inside = controls[rows][(controls[rows] > float(phases.control.low)) & np.isfinite(controls[rows])]
+            with phases.lock:
+                rough = functools.partial(phases.rough, values=inside, followed=self.followed)
+                found += doubts_about(rough, phases.starts) if inside.size else []
         return list(dict.fromkeys(found))
 
 
 @dataclass
-class AtPoint(Method):
-    ensemble: Any  # an Ensemble
-    kind: str
-    name: str
+class AtEvent(Method):
+    problem: Problem
+    event: Event
+    quantity: Quantity
 
     def floats(self, columns: Columns, size: int) -> np.ndarray:
-        values = np.full(size, np.nan)
-        for point, _, rows in self._points(columns, size):
-            values[rows] = point.double(self.name)
-        return values
+        found = np.full(size, np.nan)
+        for point, phases, values, rows in self._points(columns, size):
+            with phases.lock, np.errstate(all="ignore"):
+                try:
+                    found[rows] = point.double(with_values(self.quantity, values, self.problem.control))
+                except NoSolution:
+                    continue
+        return found
 
-    def digits(self, values: Exact, digits: int) -> Any:
-        solved = self.ensemble._at(values)
-        with solved.lock:
-            return solved.point(self.kind).value(self.name, digits)
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
+        phases = self.problem.at(values)
+        with phases.lock:
+            return self.point(phases, values).value(with_values(self.quantity, values, self.problem.control), digits)
 
     def doubts(self, columns: Columns) -> list[str]:
-        size = max(map(len, columns.values()), default=1)
-        found = (doubts_about(point.on_each_branch, solved) for point, solved, _ in self._points(columns, size))
+        points = self._points(columns, max(map(len, columns.values()), default=1))
+        found = (doubts_about(point.on_each_branch, phases.starts) for point, phases, _, _ in points)
         return list(dict.fromkeys(doubt for doubts in found for doubt in doubts))
 
-    def _points(self, columns: Columns, size: int) -> Iterator[tuple[Point, Solved, np.ndarray]]:
-        for solved, rows in self.ensemble._settings(columns, size):
-            with solved.lock:
+    def point(self, phases: Phases, values: Exact) -> Point:
+        return located(phases.starts, Event(self.event.kind, self.event.expr.xreplace(values)))
+
+    def _points(self, columns: Columns, size: int) -> Iterator[tuple[Point, Phases, Exact, np.ndarray]]:
+        for phases, values, rows in self.problem.settings(columns, size):
+            with phases.lock:
                 try:
-                    point = solved.point(self.kind)
+                    point = self.point(phases, values)
                 except (NoSolution, PrecisionError):
                     continue  # raised again, with its arguments, by `digits`
-            yield point, solved, rows
+            yield point, phases, values, rows
 
 
 @dataclass
-class _OfState(Method):
-    state: Any
-    name: str
+class OfState(Method):
+    state: State
+    quantity: Quantity
 
     def floats(self, columns: Columns, size: int) -> np.ndarray:
-        return np.array([self.state.double(self.name)])
+        return np.array([self.state.double(self.quantity)])
 
-    def digits(self, values: Exact, digits: int) -> Any:
-        return self.state.value(self.name, digits)
+    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
+        return self.state.value(self.quantity, digits)

@@ -1,43 +1,46 @@
-"""A branch solved at given alphas: many at once in doubles, or one to any number of digits."""
+"""A branch solved at given values of the control: many at once in doubles, or one to any number of digits."""
 
 import functools
-from typing import Any
 
 import numpy as np
 import sympy
 
 from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..core.arithmetic.ball import Ball
+from ..core.arithmetic.ball import Ball, Tracked
 from ..core.arithmetic.confirm import confirmed
-from ..core.arithmetic.protocol import Arithmetic
+from ..core.arithmetic.protocol import Arithmetic, Mpf, Numbers
 from ..core.compiler.values import numbers, value_at
 from ..core.errors import PrecisionError
 from ..core.results.methods import as_ball, vouched
 from ..core.solvers import newton
 from ..core.symbolic import functions
 from ..core.symbolic.average import Average
-from ..core.symbolic.symbols import alpha
-from ..replica.notation import V
 from . import guard
-from .branches import Bifurcation, Branch, Fold
-from .system import Columns
+from .branches import Branch
+from .ends import Bifurcation, Fold
+from .system import Columns, Quantity, System, digits_written
 
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
+NOT_FOLLOWED = "the solution of the saddle-point equations could not be followed to this {}"
 
 
 class BranchInDoubles:
-    """One branch at a column of alphas, in doubles."""
+    """One branch at a column of values of the control."""
 
-    def __init__(self, branch: Branch, loads: np.ndarray) -> None:
-        self.system, self.loads = branch.system, loads
-        self._equations = branch.equations(lambda arithmetic: as_ball(loads) if arithmetic.tracked else loads)
-        self._branch = branch
+    def __init__(self, branch: Branch, values: np.ndarray) -> None:
+        self.system, self.values, self._branch = branch.system, values, branch
+        self.equations = branch.equations(lambda arithmetic: as_ball(values) if arithmetic.tracked else values)
+
+    @staticmethod
+    def at(branch: Branch, coordinates: Numbers) -> "BranchInDoubles":
+        return BranchInDoubles(branch, branch.system.control.value(FLOATS, np.asarray(coordinates, dtype=float)))
 
     @functools.cached_property
     def _solution(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknowns and their inverse Jacobians."""
         with np.errstate(all="ignore"):
-            x, inverse, distance = newton.in_doubles(self._equations, self._branch.guess(np.log(self.loads)), 1e-13)
+            start = self._branch.guess(self.system.control.coordinate(FLOATS, self.values))
+            x, inverse, distance = newton.in_doubles(self.equations, start, 1e-13)
         x[distance > 1e-6] = np.nan
         return x, inverse
 
@@ -45,169 +48,176 @@ class BranchInDoubles:
     def x(self) -> np.ndarray:
         return self._solution[0]
 
-    def rough(self, name: str) -> np.ndarray:
-        """An observable with no bound on its error."""
-        return self._read(self.system.observables[name], FLOATS, list(self.x.T))
+    def rough(self, quantity: Quantity) -> np.ndarray:
+        """A quantity with no bound on its error."""
+        return self._read(self.system.formula(quantity), FLOATS, list(self.x.T))
 
-    def vouched(self, name: str) -> np.ndarray:
-        """An observable good to 1e-12, or NaN."""
-        expr = self.system.observables[name]
-        with np.errstate(all="ignore"):
-            values = (
-                self._from(expr, self._one_step())
-                if len(self.system.unknowns) == 1
-                else np.full(len(self.loads), np.nan)
-            )
-            rest = np.isnan(values)
-            if rest.any():
-                again = BranchInDoubles(self._branch, self.loads[rest])
-                values[rest] = again._from(expr, newton.enclosed(again._equations, *again._solution))
-        return np.clip(values, -1, 1) if name == "overlap" else values
+    @np.errstate(all="ignore")
+    def bounded(self, quantity: Quantity) -> Ball:
+        """A quantity with a bound on its error."""
+        unknowns = newton.enclosed(self.equations, *self._solution)
+        return newton.read(functools.partial(self._read, self.system.formula(quantity)), unknowns)
+
+    @np.errstate(all="ignore")
+    def vouched(self, quantity: Quantity) -> np.ndarray:
+        """A quantity good to 1e-12, or NaN."""
+        expr = self.system.formula(quantity)
+        found = self._from(expr, self._one_step()) if self.system.explicit else np.full(len(self.values), np.nan)
+        if (rest := np.isnan(found)).any():
+            found[rest] = BranchInDoubles(self._branch, self.values[rest]).by_newton(expr)
+        return np.clip(found, -1, 1) if quantity in self.system.cosines else found
+
+    def by_newton(self, expr: sympy.Expr) -> np.ndarray:
+        return self._from(expr, newton.enclosed(self.equations, *self._solution))
 
     def _one_step(self) -> list[Ball]:
-        """With one unknown the traced curve gives its slope too, and a single checked step often suffices."""
-        log_alpha, shift = np.log(self.loads), 1e-4
-        before, x, after = np.split(
-            self._branch.guess(np.concatenate([log_alpha - shift, log_alpha, log_alpha + shift])), 3
-        )
+        """Where the control is explicit the traced curve gives its slope too, and one checked step often suffices."""
+        at, shift = self.system.control.coordinate(FLOATS, self.values), 1e-4
+        before, x, after = np.split(self._branch.guess(np.concatenate([at - shift, at, at + shift])), 3)
         smooth = np.abs(after - 2 * x + before) < 1e-3 * np.abs(after - before)  # not so beside a fold
-        smooth &= ((log_alpha > self._branch.traced[0]) & (log_alpha < self._branch.traced[1]))[:, None]
+        smooth &= ((at > self._branch.traced[0]) & (at < self._branch.traced[1]))[:, None]
         slope = np.where(smooth, (after - before) / (2 * shift), np.nan)
-        return newton.enclosed(self._equations, x, slope[:, :, None], from_curve=True)
+        return newton.enclosed(self.equations, x, slope[:, :, None], from_curve=True)
 
     def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
-        values = np.full(len(self.loads), float(expr) if expr.is_Number else np.nan)
+        found = np.full(len(self.values), float(expr) if expr.is_Number else np.nan)
         if not expr.is_Number:
-            values[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(values))
+            found[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(found))
         for u in unknowns:
-            values[~np.isfinite(u.error)] = np.nan
-        rows = np.nonzero(~np.isnan(values))[0]
-        values[rows[guard.refuted(self.system, self.loads[rows], [u.value[rows] for u in unknowns])]] = np.nan
-        return values
+            found[~np.isfinite(u.error)] = np.nan
+        rows = np.nonzero(~np.isnan(found))[0]
+        found[rows[guard.refuted(self.system, self.values[rows], [u.value[rows] for u in unknowns])]] = np.nan
+        return found
 
-    def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Any:
-        loads = as_ball(self.loads) if arithmetic.tracked else self.loads
-        return self.system.evaluate((expr,), arithmetic, loads, unknowns)[0]
+    def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Numbers:
+        control = as_ball(self.values) if arithmetic.tracked else self.values
+        return self.system.evaluate((expr,), arithmetic, control, unknowns)[0]
 
 
 class State:
-    """One branch at one exact alpha."""
+    """One branch at one exact value of the control. A `start` in many digits comes with the digits `lost` there."""
 
-    def __init__(self, branch: Branch, load: sympy.Expr, start: Any = None, lost: int = 0) -> None:
-        self.branch, self.load, self._start, self._lost = branch, load, start, lost
+    def __init__(self, branch: Branch, control: sympy.Expr, start: Numbers = None, lost: int = 0) -> None:
+        self.branch, self.system, self.control, self._start, self._lost = branch, branch.system, control, start, lost
         self._checked = False
-        self.extra = MAX_EXTRA + (len(str(load.q)) if load.is_Rational else 0)
+        self.extra = MAX_EXTRA + max(digits_written(control), branch.system.written)
 
     @staticmethod
-    def beside(branch: Branch, load: sympy.Expr, end: Fold | Bifurcation, side: int) -> "State | None":
-        """The state if `load` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
-        points: list[Any] = []
+    def beside(branch: Branch, control: sympy.Expr, end: Fold | Bifurcation, side: int) -> "State | None":
+        """The state if `control` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
+        points: list[Numbers] = []
 
-        def offset(plain: Digits) -> Any:
+        def offset(plain: Digits) -> Mpf:
             points.append(end.refined(plain))
-            return plain.ctx.nan if points[-1] is None else plain.ctx.log(numbers([load], plain)[0]) - points[-1][0]
+            at = branch.system.control.coordinate(plain, numbers([control], plain)[0])
+            return plain.ctx.nan if points[-1] is None else at - points[-1][0]
 
-        distance = confirmed(offset, 6, max_extra=State(branch, load).extra)
+        distance = confirmed(offset, 6, max_extra=State(branch, control).extra)
         if distance * side < 0:
             return None
         if not branch.system.unknowns or branch.system is not end.system:
-            return State(branch, load)
+            return State(branch, control)
         lost = int(-distance.context.log10(abs(distance)))
         if isinstance(end, Bifurcation):
-            return State(branch, load, end.near(distance), 2 * lost)
+            return State(branch, control, end.near(distance), 2 * lost)
         inward = np.sign((branch.guess(np.array([end.point[0] + side * 1e-6]))[0] - end.point[1:]) @ end.direction)
-        return State(branch, load, points[-1][1:] + inward * end.direction * abs(distance / end.bend) ** 0.5, lost)
+        return State(branch, control, points[-1][1:] + inward * end.direction * abs(distance / end.bend) ** 0.5, lost)
 
     @functools.cached_property
     def _solver(self) -> newton.ManyDigits:
-        equations = self._equations(self.load)
-        if self._start is not None or not self.branch.system.unknowns:
+        equations = self._equations(self.control)
+        if self._start is not None or not self.system.unknowns:
             return newton.ManyDigits(equations, [] if self._start is None else self._start)
         rough = self._doubles
         if np.isnan(rough.x).any():
             return newton.ManyDigits(equations, self._continued())
-        return newton.ManyDigits(equations, rough.x[0], newton.inverse_at(rough._equations, rough.x[0]))
+        return newton.ManyDigits(equations, rough.x[0], newton.inverse_at(rough.equations, rough.x[0]))
 
     @functools.cached_property
     def _doubles(self) -> BranchInDoubles:
-        return BranchInDoubles(self.branch, np.array([float(self.load)]))
+        return BranchInDoubles(self.branch, np.array([float(self.control)]))
 
-    def _equations(self, load: sympy.Expr) -> newton.Equations:
-        return self.branch.equations(lambda plain: np.array(numbers([load], plain), dtype=object).reshape(1))
+    def _equations(self, control: sympy.Expr) -> newton.Equations:
+        return self.branch.equations(lambda plain: _column(control, plain))
 
     def _continued(self) -> np.ndarray:
         """Where doubles fail, walk out from the last point that they reach, with more digits."""
-        plain, target = digits_arithmetic(60), float(np.log(float(self.load)))
+        plain, axis = digits_arithmetic(60), self.system.control
+        target = float(axis.coordinate(FLOATS, np.float64(self.control)))
         here = float(np.clip(target, *self.branch.traced))
-        path = [
-            (at, plain.array(self.branch.guess(np.array([at]))[0]))
-            for at in (here - 0.5 * np.sign(target - here), here)
-        ]
+        behind = here - 0.5 * np.sign(target - here)
+        path = [(at, plain.array(self.branch.guess(np.array([at]))[0])) for at in (behind, here)]
         for at in np.linspace(here, target, int(abs(target - here) / 1.5) + 2)[1:] if here != target else ():
             (a, before), (b, last) = path[-2:]
             guess = last + (last - before) * ((at - b) / (b - a))
-            found = newton.ManyDigits(self._equations(sympy.Rational(np.exp(at))), guess)(plain)
+            found = newton.ManyDigits(self._equations(sympy.Rational(axis.value(FLOATS, at))), guess)(plain)
             if found is None:
-                raise PrecisionError("the solution of the saddle-point equations could not be followed to this alpha")
+                raise PrecisionError(NOT_FOLLOWED.format(axis.symbol))
             path.append((at, found))
         self._lost = 20
         return path[-1][1]
 
     @property
     def _ordinary(self) -> bool:
-        return bool(self._start is None and self.load.is_finite and self.load > 0)
+        return bool(self._start is None and self.system.control.low < self.control < self.system.control.high)
 
-    def double(self, name: str) -> float:
-        """An observable good to 1e-12, or NaN."""
-        return float(self._doubles.vouched(name)[0]) if self._ordinary else np.nan
+    def double(self, quantity: Quantity) -> float:
+        """A quantity good to 1e-12, or NaN."""
+        return float(self._doubles.vouched(quantity)[0]) if self._ordinary else np.nan
 
-    def rough(self, name: str) -> float:
-        if self._ordinary and np.isfinite(value := self._doubles.rough(name)[0]):
+    def rough(self, quantity: Quantity) -> float:
+        if self._ordinary and np.isfinite(value := self._doubles.rough(quantity)[0]):
             return float(value)
-        return float(self.at(digits_arithmetic(20), name))
+        return float(self.at(digits_arithmetic(20), quantity).value)
 
-    def at(self, plain: Digits, name: str, digits: int = 15) -> Any:
-        """An observable at one working precision, unconfirmed. A form for saturation is off by a part alpha V."""
-        solver, system = self._solver, self.branch.system
+    def at(self, plain: Digits, quantity: Quantity, digits: int = 15) -> Ball:
+        """A quantity at one working precision, unconfirmed."""
+        solver, system = self._solver, self.system
         plain = digits_arithmetic(plain.digits + self._lost)
-        x = solver(plain)
-        if x is None:
-            return plain.ctx.nan
-        load, unknowns = (
-            np.array(numbers([self.load], plain), dtype=object).reshape(1),
-            [x[i : i + 1] for i in range(len(x))],
-        )
-        if f"{name} when saturated" in system.observables and system.evaluate((V * alpha,), plain, load, unknowns)[0][
-            0
-        ] < plain.number(10) ** -(digits + 4):
-            name += " when saturated"
-        return system.evaluate((system.observables[name],), plain, load, unknowns)[0][0]
+        if (x := solver(plain)) is None:
+            return Ball(plain.ctx.nan, 0, plain)
+        control, unknowns = _column(self.control, plain), list(x[:, None])
+        saturated = isinstance(quantity, str) and f"{quantity} when saturated" in system.observables
+        if saturated and system.read("saturation", plain, control, unknowns)[0] < plain.number(10) ** -(digits + 4):
+            quantity = f"{quantity} when saturated"
+        return with_rounding(system, quantity, plain, control, unknowns)
 
-    def value(self, name: str, digits: int) -> Any:
-        """An observable to confirmed digits, or exactly."""
-        system = self.branch.system
-        expr = system.observables[name]
-        if not system.unknowns or not expr.free_symbols:
-            found = _constant(sympy.expand(expr.subs(alpha, self.load), deep=False), digits)
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        """A quantity to confirmed digits, or exactly."""
+        expr, symbol = self.system.formula(quantity), self.system.control.symbol
+        if expr.free_symbols <= {symbol}:
+            found = _constant(sympy.expand(expr.subs(symbol, self.control), deep=False), digits)
         else:
-            found = confirmed(lambda plain: self.at(plain, name, digits), digits, max_extra=self.extra)
+            found = confirmed(lambda plain: self.at(plain, quantity, digits), digits, max_extra=self.extra)
         self._require_equations()
         return found
 
     def _require_equations(self) -> None:
-        system = self.branch.system
-        if self._checked or not system.equations:
+        if self._checked or not self.system.equations:
             return
 
         def refined(plain: Digits) -> guard.Solution | None:
             x = self._solver(digits_arithmetic(plain.digits + self._lost))
-            return None if x is None else (numbers([self.load], plain), list(x[:, None]))
+            return None if x is None else (numbers([self.control], plain), list(x[:, None]))
 
-        guard.require(system, (np.array([float(self.load)]), list(self._solver.latest[:, None])), refined)
+        guard.require(self.system, (np.array([float(self.control)]), list(self._solver.latest[:, None])), refined)
         self._checked = True
 
 
-def _constant(expr: sympy.Expr, digits: int) -> Any:
+def with_rounding(system: System, quantity: Quantity, plain: Digits, control: Numbers, unknowns: Columns) -> Ball:
+    """A quantity at one point. A user's formula may cancel alike at two precisions, so its rounding is bounded."""
+    if system.stable_forms:
+        return Ball(system.read(quantity, plain, control, unknowns)[0], 0, plain)
+    tracked = Tracked(plain)
+    found = system.read(quantity, tracked, tracked.rounded(control), [tracked.rounded(u) for u in unknowns])
+    return Ball(found.value[0], found.error[0], plain)
+
+
+def _column(control: sympy.Expr, plain: Arithmetic) -> np.ndarray:
+    return np.array(numbers([control], plain), dtype=object).reshape(1)
+
+
+def _constant(expr: sympy.Expr, digits: int) -> Mpf | sympy.Expr:
     try:
         return expr if expr.is_Number else value_at(expr, {}, digits)
     except PrecisionError:

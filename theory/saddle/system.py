@@ -1,29 +1,28 @@
-"""HatForm-point equations in the one form that the solver takes.
-
-In every ensemble the order parameters are functions of the hats, and each hat is alpha times a
-function of the order parameters.
-"""
+"""Equations in one control parameter, with the quantities that their solutions give."""
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS
 from ..core.arithmetic.ball import Tracked, rearranged, value_of
 from ..core.arithmetic.confirm import confirmed
-from ..core.arithmetic.protocol import Arithmetic
+from ..core.arithmetic.protocol import Arithmetic, Numbers
 from ..core.compiler.program import Program
 from ..core.compiler.values import evaluate
-from ..core.errors import PrecisionError
+from ..core.errors import NoSolution, PrecisionError
 from ..core.symbolic.average import Average
 from ..core.symbolic.symbols import alpha
+from .ranges import Range
 
-Columns = Any  # a list or an array, with an array of values for each unknown
-Stage = Mapping[sympy.Symbol, sympy.Expr]
+Columns: TypeAlias = Numbers  # a list or an array, with an array of values for each unknown
+Stage: TypeAlias = Mapping[sympy.Symbol, sympy.Expr]
+Quantity: TypeAlias = str | sympy.Expr  # an observable's name, or a formula in such names and the control
+# The logarithm of the rounding unit. A formula in it approaches a limit as the precision rises.
+LOG_EPS = sympy.Dummy("log_eps", real=True)
 
 
 @dataclass(frozen=True)
@@ -44,39 +43,66 @@ class Equation:
 class System:
     """A family of solutions: unknowns, quantities computed from them stage by stage, and equations.
 
-    With no unknowns it is a solution known in closed form, such as the teacher itself.
+    With no unknowns it is a solution known in closed form. An observable "x when saturated" stands in for "x"
+    where the observable "saturation", its relative error, is small enough.
     """
 
     unknowns: tuple[sympy.Symbol, ...]
     stages: tuple[Stage, ...]
     residuals: tuple[sympy.Expr, ...]
     observables: Mapping[str, sympy.Expr]
-    equations: tuple[Equation, ...] = ()  # the printed ones; the teacher, with its infinite hats, has none
+    equations: tuple[Equation, ...] = ()  # the printed ones, which every solution is put back into
+    control: Range = field(default=Range(alpha))
+    explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
+    stable_forms: bool = True  # whether its formulas were written so as not to cancel
+    cosines: tuple[str, ...] = ("overlap",)  # observables that rounding must not carry past one
+
+    def formula(self, quantity: Quantity) -> sympy.Expr:
+        """A quantity in terms of the control, the unknowns and the stages."""
+        if not isinstance(quantity, str):
+            return quantity.xreplace({x: self.formula(x.name) for x in quantity.free_symbols})
+        if quantity in self.observables:
+            return self.observables[quantity]
+        for symbol in (self.control.symbol, *(x for stage in self.stages for x in stage)):
+            if symbol.name == quantity:
+                return symbol
+        raise NoSolution(f"{quantity} has no value on this branch")
 
     def evaluate(
-        self, outputs: tuple[sympy.Expr, ...], arithmetic: Arithmetic, load: Any, unknowns: Columns
-    ) -> list[Any]:
-        """`outputs` for a batch: a column of alphas, and a column for each unknown."""
-        known = dict(zip((alpha, *self.unknowns), (load, *unknowns), strict=True))
-        *steps, (inputs, _, last) = self._plan(outputs)
+        self, outputs: tuple[sympy.Expr, ...], arithmetic: Arithmetic, control: Numbers, unknowns: Columns
+    ) -> list[Numbers]:
+        """`outputs` for a batch: a column of the control, and a column for each unknown."""
+        known = dict(zip((self.control.symbol, *self.unknowns), (control, *unknowns), strict=True))
+        *steps, (inputs, _, last) = plan = self._plan(outputs)
+        if any(LOG_EPS in needs for needs, _, _ in plan):
+            known[LOG_EPS] = arithmetic.number(-sympy.Rational(23 * arithmetic.digits, 10))
+            if arithmetic.tracked:  # so that the bound tells how far the limit still is
+                known[LOG_EPS].error += 0.09
         for needs, names, program in steps:
             known.update(zip(names, program(arithmetic, *(known[x] for x in needs)), strict=True))
-        shape = np.shape(value_of(load))
+        shape = np.shape(value_of(control))
         found = last(arithmetic, *(known[x] for x in inputs))
         return [rearranged(x, lambda x: np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape)) for x in found]
 
-    def lines(self, unknowns: Columns) -> tuple[np.ndarray, np.ndarray]:
-        """The offset and slope of the potential, which at fixed unknowns is linear in alpha."""
-        potential = (self.observables["potential"],)
-        with np.errstate(all="ignore"):
-            one, two = (self.evaluate(potential, FLOATS, unknowns[0] * 0 + k, unknowns)[0] for k in (1, 2))
-            return 2 * one - two, two - one
+    @functools.cached_property
+    def written(self) -> int:
+        """The digits of the longest number in its formulas."""
+        return digits_written(*self.residuals, *self.observables.values())
+
+    def read(self, quantity: Quantity, arithmetic: Arithmetic, control: Numbers, unknowns: Columns) -> Numbers:
+        return self.evaluate((self.formula(quantity),), arithmetic, control, unknowns)[0]
+
+    def on_curve(self, arithmetic: Arithmetic, point: Columns, *also: sympy.Expr) -> list[Numbers]:
+        """The residuals, and then any other formulas, at columns (coordinate of the control, unknowns...)."""
+        return self.evaluate((*self.residuals, *also), arithmetic, self.control.value(arithmetic, point[0]), point[1:])
 
     @functools.lru_cache(maxsize=4096)  # noqa: B019
     def _plan(self, outputs: tuple[sympy.Expr, ...]) -> list[tuple[list[sympy.Symbol], list[sympy.Symbol], Program]]:
         """Programs for just those quantities that the outputs need."""
 
-        def step(names: list[sympy.Symbol], exprs: Sequence[sympy.Expr]) -> tuple[Any, Any, Program]:
+        def step(
+            names: list[sympy.Symbol], exprs: Sequence[sympy.Expr]
+        ) -> tuple[list[sympy.Symbol], list[sympy.Symbol], Program]:
             inputs = sorted(sympy.Tuple(*exprs).free_symbols, key=sympy.default_sort_key)
             return inputs, names, Program(inputs, exprs)
 
@@ -99,5 +125,11 @@ def vanishes(constant: sympy.Expr, max_extra: int = 1500) -> bool:
     return False
 
 
-def closed_system(observables: Mapping[str, Any]) -> System:
+def digits_written(*exprs: sympy.Expr) -> int:
+    """The length of the longest number in them. Exact input rarely comes nearer to a special point than that."""
+    numbers = sympy.Tuple(*exprs).atoms(sympy.Rational)
+    return max((max(abs(x.p), x.q).bit_length() * 3 // 10 + 1 for x in numbers), default=1)
+
+
+def closed_system(observables: Mapping[str, object]) -> System:
     return System((), (), (), {name: sympy.sympify(value) for name, value in observables.items()})

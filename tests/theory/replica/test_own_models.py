@@ -7,6 +7,7 @@ from scipy import integrate, optimize, special
 from sympy import Piecewise, exp
 
 from theory import NoSolution, Perceptron, channels, losses, margin, priors, spherical, z
+from theory.saddle.saddle_point import phases_of
 
 DOOR = Perceptron(priors.Ising(), channels.Door("0.67448975019608174320222701454130718538690441504986"))
 LOGISTIC = 1 / (1 + exp(-3 * z))
@@ -15,7 +16,7 @@ LOGISTIC = 1 / (1 + exp(-3 * z))
 def test_the_door(matches_constant):
     assert DOOR.quenched.transition.alpha(digits=20) == sympy.Float(1, 20)
     assert DOOR.quenched.overlap([0.5, 1.1]).tolist() == [0, 1]
-    fork = next(branch.ends[1] for branch in DOOR.quenched._solved(()).phases.branches)
+    fork = next(branch.ends[1] for branch in phases_of(DOOR.quenched.overlap).starts.branches)
     from theory.core.arithmetic.confirm import confirmed
 
     matches_constant("door.alpha_stability", lambda digits: confirmed(lambda a: a.ctx.exp(fork.refined(a)[0]), 49))

@@ -9,12 +9,13 @@ import sympy
 from theory import Perceptron, PrecisionError, channels, ising, losses, priors
 from theory.core.results.derivation import Derivation
 from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero_overlap
+from theory.replica.ensembles.starts import FromThePrior
 from theory.replica.notation import G_E
 from theory.replica.terms.entropic import power_of
 from theory.replica.terms.two_labels import TwoLabels
+from theory.saddle.events import Event, located
 from theory.saddle.phases import Phases
 from theory.saddle.states import BranchInDoubles
-from theory.saddle.transitions import Spinodal, Transition
 
 
 def derived(ensemble, prior, likelihood, *args, **kwargs):
@@ -63,7 +64,7 @@ def test_a_wrong_step_changes_a_number_or_is_refused(derive):
         steps, sound = spoil(patch, -1), derive()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("theory.replica.ensembles.near_prior.detached_curves", lambda *_: [])  # the first branch suffices
-        branch = Phases(sound.saddle()).branches[0]
+        branch = FromThePrior(sound.saddle()).branches[0]
     right = numbers(sound, branch)
     assert np.isfinite(right).all()
     events = sound._conditions.values()
@@ -95,16 +96,15 @@ def test_a_wrong_term_of_the_replicated_exponent_changes_the_error(monkeypatch):
 
 
 def test_the_conditions_of_the_events_are_the_printed_ones():
-    def point(kind, derive, name):
+    def point(derive, name):
         saddle = derive().saddle()
         left, right = saddle.events[name]
-        found = kind(Phases(dataclasses.replace(saddle, events={name: (left, right * FACTOR)})))
-        found.require_equations(left, right * FACTOR)
-        return found.rough("alpha")
+        spoiled = dataclasses.replace(saddle, events={name: (left, right * FACTOR)})
+        return located(FromThePrior(spoiled), Event(name)).rough("alpha")
 
     with pytest.raises(PrecisionError, match="printed equation for 1/h"):
-        point(Spinodal, DERIVE["counting"], "spinodal")
-    moved = point(Transition, lambda: derived(posterior, priors.Ising(), SIGN, vote=False), "transition")
+        point(DERIVE["counting"], "spinodal")
+    moved = point(lambda: derived(posterior, priors.Ising(), SIGN, vote=False), "transition")
     assert moved > ising.quenched.transition.alpha() + 0.005
 
 
@@ -123,4 +123,4 @@ def test_a_wrong_limit_at_zero_hats_is_caught():
     saddle = derived(annealed, priors.Prior([(1, 1, 1), (1, 3, 1)]), SIGN).saddle()
     wrong = dataclasses.replace(saddle, unaligned=dict.fromkeys(saddle.unaligned, sympy.S.Zero))
     with pytest.raises(PrecisionError, match="printed equation for theta"):
-        Phases(wrong).states(sympy.S.Zero)[0].value("epsilon", 10)
+        Phases(FromThePrior(wrong)).states(sympy.S.Zero)[0].value("epsilon", 10)

@@ -1,28 +1,30 @@
-"""An ensemble of students as a group of results, all answered by one solver."""
+"""An ensemble of students as a saddle point: the replica calculation gives its equations and its formulas."""
 
+import contextlib
 import functools
-import operator
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import sympy
 from sympy import oo
 
-from ...core.errors import NoSolution, ValidityWarning
-from ...core.results.calling import bind
+from ...core.errors import NoSolution, PrecisionError
 from ...core.results.derivation import Derivation
-from ...core.results.methods import Columns, Exact, Method
-from ...core.results.result import Group, Result
+from ...core.results.methods import Exact
+from ...core.results.result import Recipe, Result
 from ...core.results.sources import Erratum
-from ...core.symbolic import symbols
-from ...core.symbolic.arguments import Argument, count, exact
-from ...core.symbolic.power_series import NoExpansion
-from ...core.symbolic.symbols import ByName, alpha
-from ...saddle.methods import AtEquilibrium, AtPoint, Solution, Solved, doubts_about_branches, solution
+from ...core.symbolic.arguments import Argument
+from ...core.symbolic.symbols import alpha, match_names
+from ...saddle.events import Event
+from ...saddle.formulas import read_formula
+from ...saddle.methods import Problem
+from ...saddle.saddle_point import Details, Observable, SaddlePoint
+from ...saddle.starts import Starts
+from ...saddle.system import Quantity
 from . import asymptotics
 from .recipe import SYMBOLS, Calculation
+from .starts import FromThePrior
 
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
 _MEANINGS = {
@@ -33,14 +35,31 @@ _MEANINGS = {
     "potential": "Log of the students' total weight, per input",
     "entropy": "Entropy in nats per weight",
 }
+_CONDITIONS = {
+    "birth": "At its birth the better branch parts from an unstable one, so the solution there is a double root.",
+    "onset": "At the onset a solution with a small overlap parts from the one with none.",
+}
 
 
-class Ensemble(Group):
+@dataclass(frozen=True)
+class Solution:
+    """One solution of the saddle-point equations. It also has each of their unknowns, by name."""
+
+    epsilon: Any
+    overlap: Any
+    entropy: Any
+    potential: Any
+    stable: bool
+
+
+class Ensemble(SaddlePoint):
     """The students that one way of learning gives. `calculate(values)` derives it with those parameters set.
 
     `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
     members, which need no solver.
     """
+
+    _listed_at_events = ("epsilon",)
 
     def __init__(
         self,
@@ -48,106 +67,75 @@ class Ensemble(Group):
         calculate: Callable[[Exact], Calculation],
         quantities: Sequence[str],
         *,
+        source: str,
+        status: str,
+        max_digits: int,
         parameters: Sequence[sympy.Symbol] = (),
-        ranges: Mapping[str, tuple[Any, Any]] | None = None,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
         load: sympy.Symbol = alpha,
         errata: Mapping[str, Sequence[Erratum]] | None = None,
         about: Callable[[str], object] = lambda quantity: None,
-        recipe: tuple[Callable[..., "Ensemble"], tuple[object, ...]] | None = None,
+        recipe: Recipe | None = None,
         unlisted: Sequence[str] = (),
         others: Mapping[str, Result] | None = None,
-        **details: Any,
     ) -> None:
-        super().__init__(doc, recipe=recipe, unlisted=unlisted)
-        self._about = about
-        self._calculate = functools.lru_cache(256)(
-            lambda values: calculate(dict(zip(parameters, values, strict=False)))
+        self._calculation = functools.cache(lambda: calculate({}))
+        problem = Problem(
+            Argument(load, *LOAD_RANGE, also=(0, oo)),
+            [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters],
+            lambda values: FromThePrior((calculate(values) if values else self._calculation()).saddle()),
         )
-        self._solved = functools.lru_cache(256)(lambda values: Solved(self._calculate(values)))
-        self._parameters = [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters]
-        self._load, self._errata, self._details = Argument(load, *LOAD_RANGE, also=(0, oo)), errata or {}, details
-        for name in quantities:
-            setattr(self, name, self._result(name, SYMBOLS[name], _MEANINGS[name], AtEquilibrium(self, name)))
-        if "potential" in quantities:
-            self.transition = self._point("transition", "at the first jump of the equilibrium")
-            self.spinodal = self._point("spinodal", "where the poor branch ends")
+        super().__init__(
+            doc,
+            problem,
+            Observable(load, "Examples per weight" if load == alpha else "Examples per weight, times beta,", "alpha"),
+            {name: Observable(SYMBOLS[name], _MEANINGS[name], name) for name in quantities},
+            Details(source, status, max_digits, errata or {}, about),
+            events=("transition", "spinodal") if "potential" in quantities else (),
+            recipe=recipe,
+            unlisted=unlisted,
+        )
         vars(self).update(others or {})
 
-    @property
-    def equations(self) -> ByName:
-        """The saddle-point equations, as {unknown: right-hand side}."""
-        return ByName(self._calculate(()).derivation.equations)
+    @functools.cached_property
+    def _observables(self) -> Mapping[str, Observable]:
+        unknowns = {x.name: Observable(x, f"The order parameter {x}", x.name) for x in self._derived().equations}
+        return {**self._listed, **unknowns}
 
-    def branches(self, /, *args: Any, digits: int | None = None, **kwargs: Any) -> list[Solution]:
-        """Every solution at one alpha, stable or not, with the equilibrium first."""
-        if "transition" not in vars(self):
-            raise ValueError(f"{self.name} has no branches of its own")
-        arguments = [self._load, *self._parameters]
-        wanted = None if digits is None else count("digits", digits, 1, self._details["max_digits"])
-        given = bind(f"{self.name}.branches", arguments, args, kwargs)
-        load, *values = (argument.read(x) for argument, x in zip(arguments, given, strict=True))
-        solved = self._solved(tuple(values))
-        with solved.lock:
-            states = solved.phases.states(load)
-            found = [solution(self.name, state, wanted) for state in states]
-            for doubt in doubts_about_branches(states, solved):
-                warnings.warn(f"{self.name}: {doubt}", ValidityWarning, stacklevel=2)
+    def _derived(self) -> Derivation:
+        return self._calculation().derivation
+
+    def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
+        calculation, own = self._calculation(), self._observables.get(name, self._control)
+        if event and event.kind == "where":
+            named = {x: self._listed[x.name].symbol for x in event.expr.free_symbols if x.name in self._listed}
+            for used in sorted(x.name for x in named):
+                d.use(calculation.endings[used])
+            d.step("Along the equilibrium, find the first change of sign in", event.expr.xreplace(named), 0)
+        elif event and event.kind in _CONDITIONS:
+            d.say(_CONDITIONS[event.kind])
+        elif event:
+            calculation.conclude(d, event.kind)
+        return d.use(calculation.endings[name]) if name in self._listed else own.symbol
+
+    def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
+        assert isinstance(starts, FromThePrior)
+        return asymptotics.series(starts.saddle, str(quantity), at, terms)
+
+    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+        problem, own = self._problem, [a.symbol for a in self._problem.parameters]
+        known = {*self._observables, problem.control.name}
+        found = match_names(read_formula("where", expr, known), *own, problem.control.symbol)
+        others = sorted((x for x in found.free_symbols if x.name not in known and x not in own), key=str)
+        return found.subs(problem.control.symbol, alpha), tuple(Argument(x, -oo, oo, "()") for x in others)
+
+    def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Solution:
+        def optional(name: str) -> Any:
+            with contextlib.suppress(NoSolution):  # a vote has no entropy
+                return read(name)
+
+        found = Solution(read("epsilon"), read("overlap"), optional("entropy"), optional("potential"), stable)
+        for name in self._observables.keys() - self._listed.keys():
+            with contextlib.suppress(PrecisionError):  # as for a multiplier that happens to be zero
+                vars(found)[name] = optional(name)
         return found
-
-    def _result(self, quantity: str, symbol: sympy.Expr, text: str, method: Method) -> Result:
-        kind, _, name = quantity.rpartition(".")
-        arguments = self._parameters if kind else [self._load, *self._parameters]
-        derive = functools.partial(self._derive, kind, name)
-        return Result(
-            derive,
-            symbol,
-            arguments,
-            method=method,
-            errata=self._errata.get(quantity, ()),
-            doc=f"{text}.\n\n{self.__doc__}",
-            about=self._about(quantity),
-            series=None if kind else functools.partial(self._series, name),
-            recipe=(operator.attrgetter(f"{kind}.{symbol.name}" if kind else name), (self,)),
-            **self._details,
-        )
-
-    def _point(self, kind: str, where: str) -> Group:
-        load = self._load.symbol
-        meaning = "Examples per weight" if load == alpha else "Examples per weight, times beta,"
-        members = {
-            load.name: self._result(f"{kind}.alpha", load, f"{meaning} {where}", AtPoint(self, kind, "alpha")),
-            "epsilon": self._result(
-                f"{kind}.epsilon", symbols.epsilon, f"The error just before the {kind}", AtPoint(self, kind, "epsilon")
-            ),
-        }
-        return Group(f"The {kind}, {where}.", recipe=(getattr, (self, kind)), unlisted=(), **members)
-
-    def _derive(self, kind: str, name: str, d: Derivation) -> sympy.Expr:
-        calculation = self._calculate(())
-        d.use(calculation.derivation)
-        if kind:
-            calculation.conclude(d, kind)
-        else:
-            d.say("The equilibrium is the stable branch of largest potential.")
-        return self._load.symbol if name == "alpha" else d.use(calculation.endings[name])
-
-    def _series(self, name: str, at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:
-        load, *values = arguments.values()
-        if not load.is_Symbol or any(value.free_symbols for value in values):
-            raise NoExpansion(f"it is derived in {self._load.name}, with every other parameter set by keyword")
-        return asymptotics.series(self._solved(tuple(values)).phases.saddle, name, at, terms).subs(alpha, load)
-
-    def _settings(self, columns: Columns, size: int) -> Iterator[tuple[Solved, np.ndarray]]:
-        """The rows of each setting of the parameters at which the model exists."""
-        table = np.column_stack([np.zeros(size), *(columns[a.symbol] for a in self._parameters)])
-        settings, which = (
-            np.unique(table, axis=0, return_inverse=True) if self._parameters else (table[:1], np.zeros(size))
-        )
-        for k, setting in enumerate(settings):
-            try:
-                yield self._solved(tuple(map(exact, setting[1:]))), np.nonzero(which.ravel() == k)[0]
-            except NoSolution:
-                continue
-
-    def _at(self, values: Exact) -> Solved:
-        return self._solved(tuple(values[argument.symbol] for argument in self._parameters))

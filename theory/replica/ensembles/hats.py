@@ -9,8 +9,9 @@ import numpy as np
 import sympy
 from sympy import S
 
+from ...core.arithmetic.backends import FLOATS
 from ...core.symbolic.symbols import alpha
-from ...saddle.system import Equation, Stage, System
+from ...saddle.system import Columns, Equation, Stage, System
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,14 @@ class HatForm:
             forward, back = (sympy.sinh, sympy.asinh) if hat in self.signed else (sympy.exp, sympy.log)
             hats[hat] = size * forward(u)
             residuals.append(u - back(drive / pull))
-        return System(unknowns, (hats, *self.stages), tuple(residuals), self.observables, self._unsettled)
+        return System(
+            unknowns,
+            (hats, *self.stages),
+            tuple(residuals),
+            self.observables,
+            self._unsettled,
+            explicit=len(unknowns) == 1,
+        )
 
     @property
     def length(self) -> sympy.Symbol | None:
@@ -98,3 +106,10 @@ class HatForm:
         return System(
             (u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held._unsettled
         )
+
+
+@np.errstate(all="ignore")
+def lines(system: System, unknowns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """The offset and slope of the potential, which at fixed unknowns is linear in alpha."""
+    one, two = (system.read("potential", FLOATS, unknowns[0] * 0 + k, unknowns) for k in (1, 2))
+    return 2 * one - two, two - one

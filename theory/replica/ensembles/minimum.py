@@ -51,6 +51,8 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
         stiffness, drives = sympy.Dummy("stiffness", positive=True), steps.drives(*hats)
         drives[stiffness] = drives.pop(chi_hat) + ridge / alpha
         moments = {x: steps.equations[x].subs(chi_hat, stiffness - ridge).factor() for x in order}
+        start = {x.name: S.Zero for x in (*order, *hats)} | {"chi": 1 / ridge, "overlap": 0}
+        start |= {"epsilon": S.Half, "test_error": S.Half}
         found = steps.saddle(
             formulas,
             drives,
@@ -58,7 +60,7 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
             unaligned=unaligned(power),
             spread=W / q,
             smallest_hat=1e-6 * min(typical(ridge), 1),
-            start=lambda: closed_system({"overlap": 0, "epsilon": S.Half, "test_error": S.Half}),
+            start=lambda: closed_system(start),
             convex=True,
             unbounded="" if ridge else _NO_RIDGE,
         )

@@ -6,11 +6,13 @@ import numpy as np
 
 from ...core.arithmetic.backends import FLOATS
 from ...core.errors import PrecisionError
-from ...saddle.branches import Bifurcation, Branch, cut
-from ...saddle.continuation import NO_START, Curve, corrected, explicit, seed_near_prior, settled, trace
-from ...saddle.detached_curves import attracts, detached_curves
+from ...saddle.branches import Branch, cut
+from ...saddle.continuation import Curve, corrected
+from ...saddle.ends import Bifurcation, Fold, fold
 from ...saddle.system import System, vanishes
 from . import zero_overlap
+from .detached_curves import attracts, detached_curves
+from .hat_curves import NO_START, explicit, seed_near_prior, settled, trace
 from .hats import HatForm
 
 _RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
@@ -49,10 +51,10 @@ def _of_zero_overlap(saddle: HatForm, start: System) -> list[Branch]:
     else:
         held = saddle.with_only(*free)
         curve = trace(held, held.system(1), zero_overlap.seed(held, start))
-        found = cut(curve.system, curve.points, convex=False)
+        found = _cut(curve.system, curve.points)
         _extend(held, found[-1], curve.points)
         found[0].low = -np.inf
-    return [dataclasses.replace(branch, uninformed=True) for branch in found]
+    return [dataclasses.replace(branch, symmetric=True) for branch in found]
 
 
 def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], list[Branch]]:
@@ -61,7 +63,7 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     if curve is None:
         return [], flat
     points = _resolved(curve.points) if power == 0 else curve.points
-    found = cut(curve.system, points, saddle.convex)
+    found = _cut(curve.system, points, saddle.convex)
     _extend(saddle, found[-1], points)
     if power == 0:
         found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
@@ -71,6 +73,18 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     elif not saddle.unbounded:
         found[0].low = -np.inf
     return [curve], found
+
+
+def _cut(system: System, points: np.ndarray, convex: bool = False) -> list[Branch]:
+    """Each branch on which alpha rises is stable. With one solution at each alpha, a turn is only rounding."""
+    return cut(system, points[points[:, 0] >= np.maximum.accumulate(points[:, 0])] if convex else points, _located)
+
+
+def _located(system: System, around: np.ndarray) -> Fold:
+    if (found := fold(system, around)).error == np.inf:
+        at = system.control.shown(found.point[0])
+        raise PrecisionError(f"a turning point of the solutions, near {at}, cannot be located")
+    return found
 
 
 def _resolved(points: np.ndarray) -> np.ndarray:
@@ -126,9 +140,9 @@ def _opposite(saddle: HatForm, fork: Bifurcation) -> Curve:
 
 def _beyond_the_fork(saddle: HatForm, curve: Curve, fork: Bifurcation) -> list[Branch]:
     points = _resolved(curve.points)
-    found = cut(curve.system, points, convex=False)
+    found = _cut(curve.system, points)
     _extend(saddle, found[-1], points)
-    _attach(found[0], points, fork.log_alpha)
+    _attach(found[0], points, fork.at)
     return [dataclasses.replace(branch, detached=True) for branch in found]
 
 
@@ -142,7 +156,7 @@ def _extend(saddle: HatForm, last: Branch, points: np.ndarray) -> None:
 
 
 def _detached_branches(saddle: HatForm, curve: Curve) -> list[Branch]:
-    found = cut(curve.system, curve.points, convex=False)
+    found = _cut(curve.system, curve.points)
     for branch in found:
         middle = np.array([(branch.low + branch.high) / 2])
         branch.stable &= attracts(branch.system, np.append(middle, branch.guess(middle)))
@@ -162,10 +176,10 @@ def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifur
     traced_guess, edge = first.guess, points[0, 0]
 
     def guess(log_alpha: np.ndarray) -> np.ndarray:
-        untraced = np.abs(log_alpha - fork.log_alpha) < abs(edge - fork.log_alpha)
-        return np.where(untraced[:, None], fork.near(log_alpha - fork.log_alpha), traced_guess(log_alpha))
+        untraced = np.abs(log_alpha - fork.at) < abs(edge - fork.at)
+        return np.where(untraced[:, None], fork.near(log_alpha - fork.at), traced_guess(log_alpha))
 
-    first.guess, at = guess, fork.log_alpha if at is None else at
+    first.guess, at = guess, fork.at if at is None else at
     if first.stable:
         first.low, first.ends = at, (fork, first.ends[1])
     else:
@@ -175,14 +189,14 @@ def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifur
 
 def _forked(saddle: HatForm, flat: list[Branch], fork: Bifurcation) -> list[Branch]:
     """Zero overlap is stable up to the bifurcation, and not beyond."""
-    first, at = flat[0], np.array([fork.log_alpha])
-    if not first.low < fork.log_alpha < first.high:
+    first, at = flat[0], np.array([fork.at])
+    if not first.low < fork.at < first.high:
         raise PrecisionError("the students of zero overlap could not be followed to where the overlap sets in")
     if len(flat) > 1:  # the bifurcation may be on another of them
         (own,) = first.system.evaluate((saddle.spread,), FLOATS, np.exp(at), first.guess(at).T)
         (there,) = fork.system.evaluate((saddle.spread,), FLOATS, np.exp(at), fork.point[1:, None])
         if not abs(own / there - 1) < 0.01:
             raise PrecisionError("the overlap sets in from students that are not connected to the prior")
-    before = dataclasses.replace(first, high=fork.log_alpha, ends=(None, fork))
-    after = dataclasses.replace(first, low=fork.log_alpha, ends=(fork, first.ends[1]))
+    before = dataclasses.replace(first, high=fork.at, ends=(None, fork))
+    after = dataclasses.replace(first, low=fork.at, ends=(fork, first.ends[1]))
     return [before, *(dataclasses.replace(branch, stable=False) for branch in (after, *flat[1:]))]

@@ -46,8 +46,9 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
         observables = {"potential": potential, **formulas}
         if prior.discrete and not channel.cusp:
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2
+            observables["saturation"] = alpha * V
         if cold:
-            observables["replicon"] = S.Zero  # the posterior is replica symmetric
+            observables |= {"R": q, "R_hat": q_hat, "replicon": S.Zero}  # the posterior is replica symmetric
         angle = atan2(*((sqrt(V), sqrt(q)) if vote else (sqrt(V * (power + q)), q)), evaluate=False)
         found = steps.saddle(
             observables,

@@ -14,8 +14,9 @@ from ...core.results.derivation import Derivation
 from ...core.symbolic import symbols
 from ...core.symbolic.functions import Floored
 from ...core.symbolic.symbols import Label, R, alpha, q, theta
+from ...saddle.starts import PHI_BETTER, PHI_POOR
 from ...saddle.system import Equation, Stage, System, closed_system
-from ..notation import DELTA, G_E, G_S, PHI, PHI_BETTER, PHI_POOR, Block, Q, V, V_hat, W, m, r, written_out
+from ..notation import DELTA, G_E, G_S, PHI, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
@@ -79,7 +80,8 @@ class Calculation:
         d.equations[left] = right
 
     def saddle(self) -> HatForm:
-        return dataclasses.replace(self._saddle(self.formulas), events=self._conditions)
+        found, unknowns = self._saddle(self.formulas), {x.name: x for x in self.derivation.equations}
+        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=self._conditions)
 
 
 class Recipe:
@@ -185,13 +187,17 @@ class Recipe:
 
     def teacher(self, gain: sympy.Expr, entropy: sympy.Expr = S.Zero) -> System:
         """The teacher itself, which a discrete prior can reach. The examples add `gain` to its potential."""
-        return teacher_system(self._channel.noise_floor(), gain - entropy_of(self._prior), entropy)
+        return self._as_the_teacher(gain - entropy_of(self._prior), entropy)
 
     def limit(self) -> System:
         """With endless examples the student becomes the teacher."""
         discrete = self._prior.discrete
         potential = -entropy_of(self._prior) if discrete and self._channel.deterministic else -S.Infinity
-        return teacher_system(self._channel.noise_floor(), potential, S.Zero if discrete else -S.Infinity)
+        return self._as_the_teacher(potential, S.Zero if discrete else -S.Infinity)
+
+    def _as_the_teacher(self, potential: sympy.Expr, entropy: sympy.Expr) -> System:
+        order = dict.fromkeys("qRQ", self._channel.power) | {"V": 0, "q_hat": S.Infinity, "R_hat": S.Infinity}
+        return teacher_system(self._channel.noise_floor(), potential, entropy, **order)
 
 
 def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name, sympy.Expr]:
@@ -228,7 +234,7 @@ def unaligned(power: sympy.Expr) -> Stage:
     return {R: S.Zero, W: q, r: S.Zero, DELTA: power}
 
 
-def teacher_system(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero) -> System:
+def teacher_system(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero, **order: object) -> System:
     """The solution in which the student is the teacher, whose test error is `floor`."""
     errors = {"overlap": 1, "epsilon": 0, "test_error": floor, "nu": floor}
-    return closed_system({**errors, "entropy": entropy, "potential": potential, "replicon": 0})
+    return closed_system({**errors, **order, "entropy": entropy, "potential": potential, "replicon": 0})

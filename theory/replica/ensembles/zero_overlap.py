@@ -12,8 +12,8 @@ from ...core.arithmetic.ball import Tracked
 from ...core.errors import PrecisionError
 from ...core.solvers import newton
 from ...saddle.branches import Branch
-from ...saddle.continuation import NO_START, on_curve
 from ...saddle.system import System, vanishes
+from .hat_curves import NO_START
 from .hats import HatForm
 
 _LOG_ALPHAS = np.arange(-8, 16, 0.5)  # at which the students' length is tabulated
@@ -59,7 +59,7 @@ def seed(held: HatForm, start: System) -> np.ndarray:
     load = min(100 * held.smallest_hat / abs(pull), 1e-2)
     point = np.log([load, held.smallest_hat, 1])
     for _ in range(8):
-        point[1] -= on_curve(system, FLOATS, point[:, None])[0][0]
+        point[1] -= system.on_curve(FLOATS, point[:, None])[0][0]
         point[2] = np.arcsinh(load * pull / np.exp(point[1]))
     return point
 
@@ -79,8 +79,8 @@ def onset(saddle: HatForm, flat: Branch, smallest: float) -> np.ndarray | None:
         else:
             held.append(row)
     for row in held * 8:
-        points[row] -= np.nan_to_num(on_curve(system, FLOATS, points)[row - 1])
-    shrinking = on_curve(system, FLOATS, points)[0]  # NaN where the pull has underflowed
+        points[row] -= np.nan_to_num(system.on_curve(FLOATS, points)[row - 1])
+    shrinking = system.on_curve(FLOATS, points)[0]  # NaN where the pull has underflowed
     if not shrinking[0] > 0:
         raise PrecisionError(NO_START)
     return points[:, np.argmax(shrinking <= 0)] if (shrinking <= 0).any() else None

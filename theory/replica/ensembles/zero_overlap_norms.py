@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saddle.system import System
+from .hats import lines
 
 _HATS = np.linspace(-12, 12, 1201)  # the inverse hyperbolic sine of the hat that sets the length
 _LOADS = np.exp(np.arange(-4, 16, 0.02))
@@ -23,7 +24,7 @@ class Norms:
 
     @classmethod
     def on(cls, system: System) -> "Norms":
-        offsets, slopes = system.lines([_HATS])
+        offsets, slopes = lines(system, [_HATS])
         with np.errstate(all="ignore"):
             # A discrete prior runs out of lengths, and beyond that the values underflow.
             sound = np.abs(np.gradient(offsets)) > 1e-10

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..core.arithmetic.backends import FLOATS
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.errors import PrecisionError
-from ..core.solvers import newton
-from ..replica.ensembles.hats import HatForm
-from .continuation import LARGEST_LOG_ALPHA, Curve, on_curve, through, unsaturated
-from .system import Columns, System
+from ...core.arithmetic.backends import FLOATS
+from ...core.arithmetic.protocol import Arithmetic
+from ...core.errors import PrecisionError
+from ...core.solvers import newton
+from ...saddle.continuation import Curve, jacobians
+from ...saddle.system import Columns, System
+from .hat_curves import LARGEST_LOG_ALPHA, through, unsaturated
+from .hats import HatForm
 
 _FIRST_HATS = np.log(1e6) + np.array([-1.0, 1, 3, 5, 8, 12])  # in units of the smallest hat
 _SIGNED_RATIOS = np.arcsinh([-0.3, 0.3, 1, 3])
@@ -42,9 +43,7 @@ def detached_curves(saddle: HatForm, systems: Sequence[System], known: Sequence[
 
 def attracts(system: System, point: np.ndarray) -> bool:
     """Whether damped iteration of the equations returns to this point, which makes it locally stable."""
-    _, (jacobian,) = newton.linearised(
-        lambda plain, rows, u: on_curve(system, plain, [u[0] * 0 + point[0], *u]), np.zeros(1, int), point[None, 1:]
-    )
+    jacobian = jacobians(system, point[None, :])[0, :, 1:]
     return bool(np.isfinite(jacobian).all() and (np.linalg.eigvals(jacobian).real > 0).all())
 
 
@@ -55,7 +54,7 @@ def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
     first = grid[:, 0]
 
     def others(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
-        return on_curve(system, arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
+        return system.on_curve(arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
 
     x = grid[:, 1:]
     for _ in range(4):  # iteration reaches a stable solution from further away than Newton's method
@@ -63,5 +62,5 @@ def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
     x, _, distance = newton.in_doubles(others, x, 1e-7, 10)
     points = np.column_stack([first * 0, first, x])[distance < 1e-5]
     if points.size:
-        points[:, 0] = on_curve(system, FLOATS, points.T)[0]
+        points[:, 0] = system.on_curve(FLOATS, points.T)[0]
         yield from points[(np.abs(points[:, 0]) < LARGEST_LOG_ALPHA) & unsaturated(saddle, system, points)]

@@ -1,0 +1,114 @@
+"""Where the curves of a hat form start, and how far doubles can follow them. A point is (ln alpha, unknowns...)."""
+
+import numpy as np
+
+from ...core.arithmetic.backends import FLOATS
+from ...core.errors import PrecisionError
+from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
+from ...saddle.system import System
+from .hats import HatForm
+
+_SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
+LARGEST_LOG_ALPHA = np.log(1e13)
+_STRAIGHT = 1e9  # a first hat beyond which a detached curve is a power law, and rounding makes each step slow
+NO_START = "the saddle-point equations have no solution near the prior"
+
+
+def unsaturated(saddle: HatForm, system: System, points: np.ndarray) -> np.ndarray:
+    """Where the students still differ by enough for doubles to follow them."""
+    (spread,) = system.evaluate((saddle.spread,), FLOATS, np.ones(len(points)), points[:, 1:].T)
+    return ~(spread < _SATURATED[saddle.discrete] * saddle.finest)
+
+
+def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.inf) -> Until:
+    """`flat` stops where the hats run off at a fixed alpha, and `hat` at that logarithm of the first hat."""
+
+    def until(points: list[np.ndarray], tangent: np.ndarray) -> bool:
+        runaway = (flat and abs(tangent[0]) < 1e-6) or points[-1][1] > hat
+        far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
+        far |= hat < np.inf and settled(points[-1] - points[-2])
+        return bool(runaway or far or not unsaturated(saddle, system, points[-1][None, :])[0])
+
+    return until
+
+
+def trace(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
+    """The curve that starts at the prior, from a first point."""
+    normal = np.eye(len(seed))[0 if saddle.unbounded else 1]
+    points = follow(system, seed, normal, _until(saddle, system))
+    if saddle.unbounded:
+        points = np.vstack([follow(system, seed, -normal, _until(saddle, system, flat=True))[:0:-1], points])
+    if len(points) < 4:
+        raise PrecisionError(LOST)
+    return Curve(system, points)
+
+
+def through(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
+    """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive."""
+    normal = np.eye(len(seed))[1]
+    largest = np.log(_STRAIGHT / saddle.finest)
+    back, forward = (follow(system, seed, s * normal, _until(saddle, system, True, largest)) for s in (-1, 1))
+    points = np.vstack([back[:0:-1], forward])
+    if len(points) < 4 or max(len(back), len(forward)) == MAX_POINTS:
+        raise PrecisionError(LOST)
+    (jacobian,) = jacobians(system, seed[None, :])
+    ahead = points[min(len(back), len(points) - 1)] - points[max(len(back) - 2, 0)]
+    return Curve(system, points if np.linalg.det(np.vstack([ahead, jacobian])) > 0 else points[::-1])
+
+
+def explicit(saddle: HatForm, smallest: float) -> Curve:
+    """With one hat, every solution from the `smallest` hat on."""
+    system = saddle.system(1)
+
+    def at(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        log_alpha, spread = system.evaluate((system.residuals[0], saddle.spread), FLOATS, np.ones(len(u)), [u])
+        return log_alpha, spread / saddle.finest
+
+    floor = _SATURATED[saddle.discrete]
+    u, log_alpha, spread = (np.empty(0) for _ in range(3))
+    while len(u) < 200 and (spread > floor).all() and np.isfinite(log_alpha).all():
+        more = np.log(smallest) + len(u) + np.arange(12 if len(u) else 24)
+        u, log_alpha, spread = (
+            np.append(*pair) for pair in zip((u, log_alpha, spread), (more, *at(more)), strict=True)
+        )
+    for _ in range(8):
+        sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
+        end = int(sound.sum())
+        if end < 4:
+            raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
+        u, log_alpha, spread = u[: end + 1], log_alpha[: end + 1], spread[: end + 1]
+        wide = coarse(u[:end], log_alpha[:end])
+        if end < len(u) and spread[end - 1] > floor * 1e3:
+            wide = np.append(wide, end - 1)
+        if not wide.size:
+            break
+        middle = (u[wide] + u[wide + 1]) / 2
+        u, log_alpha, spread = (
+            np.insert(x, wide + 1, y) for x, y in zip((u, log_alpha, spread), (middle, *at(middle)), strict=True)
+        )
+    sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
+    return Curve(system, np.column_stack([log_alpha, u])[sound])
+
+
+def seed_near_prior(saddle: HatForm, smallest: float) -> tuple[System, np.ndarray] | None:
+    """A first point, by plain iteration: near the prior, or for a loss with no ridge at a large alpha."""
+    for direction in (1, -1):
+        system = saddle.system(direction)
+        for log_alpha in np.log([10.0, 1e3, 1e5]) if saddle.unbounded else [None]:
+            point = np.zeros(len(system.unknowns) + 1)
+            point[:2] = (0, np.log(smallest)) if log_alpha is None else (log_alpha, 0)
+            for _ in range(8 if log_alpha is None else 40):
+                if log_alpha is None:  # the first hat is held, and alpha follows it
+                    point[0] += system.on_curve(FLOATS, point[:, None])[0][0]
+                residuals = np.concatenate(system.on_curve(FLOATS, point[:, None]))
+                point[1:] -= residuals * ([0] + [1] * (len(residuals) - 1) if log_alpha is None else 0.5)
+            held = np.eye(len(point))[1 if log_alpha is None else 0]
+            found = corrected(system, point, held, 30)
+            if found is not None:
+                return system, found[0]
+    return None
+
+
+def settled(chord: np.ndarray) -> bool:
+    """Whether alpha grows while the hats stay. The drives then cancel, and rounding makes each step slow."""
+    return bool(np.linalg.norm(chord[1:]) < 1e-5 * chord[0])

@@ -1,0 +1,129 @@
+"""What a model of learning tells the solver: its branches, its limits, and when one of them may be missing."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import sympy
+from sympy import S
+
+from ...core.arithmetic.protocol import Numbers
+from ...core.errors import NoSolution, PrecisionError
+from ...core.symbolic.symbols import alpha
+from ...saddle.branches import Branch
+from ...saddle.ends import Bifurcation
+from ...saddle.ranges import Range
+from ...saddle.starts import Doubt, Starts
+from ...saddle.states import BranchInDoubles, State
+from ...saddle.system import System
+from .hat_curves import LARGEST_LOG_ALPHA, unsaturated
+from .hats import HatForm, lines
+from .near_prior import survey
+from .zero_overlap_norms import Norms
+
+_UNSTABLE = Doubt(
+    "replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation",
+    sympy.Symbol("replicon") - 1,
+)
+_NEGATIVE = Doubt(
+    "the entropy is negative, so replica symmetry is broken and the value is an approximation",
+    -sympy.Symbol("entropy"),
+    if_unstable=True,
+)
+
+
+class FromThePrior(Starts):
+    """The solutions of a hat form start at the prior, where alpha is zero."""
+
+    control, order = Range(alpha), ("overlap",)
+
+    def __init__(self, saddle: HatForm) -> None:
+        self.saddle, self.conditions = saddle, saddle.events
+        if "replicon" in saddle.observables:
+            self.doubts = (_UNSTABLE, _NEGATIVE) if saddle.discrete else (_UNSTABLE,)
+
+    @functools.cached_property
+    def _start(self) -> System:
+        return self.saddle.start() if self.saddle.start else self.saddle.uninformed()
+
+    @functools.cached_property
+    def branches(self) -> list[Branch]:
+        """From the least informed to the teacher itself."""
+        return survey(self.saddle, self._start)
+
+    def stops(self, ends: Sequence[float]) -> list[float]:
+        ends = [end for end in ends if abs(end) < LARGEST_LOG_ALPHA] or [0.0]
+        return [ends[0] - 15, *ends, *(ends[-1] + step for step in (1, 3, 7, 15))]
+
+    def states(self, value: sympy.Expr, digits: int) -> list[State] | None:
+        saddle = self.saddle
+        if value is S.Infinity:
+            if not saddle.limit:
+                raise PrecisionError("the limit alpha = oo is not known for this ensemble")
+            return [State(Branch(saddle.limit(), stable=True), value)]
+        if saddle.unbounded and (value == 0 or np.log(float(value)) <= self.branches[0].low):
+            raise NoSolution(saddle.unbounded)
+        return [State(Branch(self._start, stable=True), value)] if value == 0 else None
+
+    def ending(self, kind: str) -> Branch | None:
+        """An onset counts on a metastable branch too, and a spinodal needs no jump of the equilibrium."""
+        if kind not in ("spinodal", "onset"):
+            return None
+        stable = [branch for branch in self.branches if branch.stable]
+        continued = {branch.ends[0] for branch in stable}
+        ends = [(b, isinstance(b.ends[1], Bifurcation)) for b in stable if not b.detached and b.ends[1]]
+        found = [b for b, forks in ends if (forks if kind == "onset" else not (forks and b.ends[1] in continued))]
+        self.require_surveyed(found[0].high if found else np.inf)
+        if not found:
+            never = "zero overlap never turns unstable in" if kind == "onset" else "the poor branch never ends in"
+            raise NoSolution(f"{never} this model, so it has no {kind}")
+        return found[0]
+
+    def contested(self, values: np.ndarray) -> np.ndarray:
+        return self.saddle.maximum | (values > self._other_norm)
+
+    def unbeaten(self, values: np.ndarray, potentials: Numbers) -> np.ndarray:
+        """The other points are a grid of hats."""
+        found = values <= self._other_norm
+        if self._norms and not found.all():
+            found |= self._norms.highest(values) < potentials
+        if self.saddle.maximum:
+            offsets, slopes = self._lower_bounds
+            found &= np.array([np.max(offsets + slopes * load) for load in values]) < potentials + 1e-7 * (1 + values)
+        return found
+
+    def require_surveyed(self, at: float, potentials: Mapping[Branch, float] | None = None) -> None:
+        if potentials and len(potentials) > 1:
+            last = self.stops(sorted(end for b in self.branches if b.stable for end in (b.low, b.high)))[-1]
+            informed = max(potentials, key=lambda b: BranchInDoubles.at(b, [last]).rough("overlap")[0])
+            if potentials[informed] < max(potentials.values()):
+                raise PrecisionError(f"there is no jump below {self.control.shown(last)}, but there may be one beyond")
+        if np.log(self._other_norm) < at:
+            raise PrecisionError(
+                f"near alpha = {self._other_norm:.2g} the students of zero overlap jump in length, "
+                "to a branch that could not be traced"
+            )
+
+    @functools.cached_property
+    def _other_norm(self) -> float:
+        """The alpha from which the best student of zero overlap may have a length that no branch follows."""
+        return self._norms.jump() if self._norms else np.inf
+
+    @functools.cached_property
+    def _norms(self) -> Norms | None:
+        length = self.saddle.length
+        return Norms.on(self.saddle.uninformed(length)) if length and self.branches[0].symmetric else None
+
+    @functools.cached_property
+    def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        sizes = np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
+        grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
+        found = []
+        for system in map(self.saddle.system, (1,) if self.saddle.mirrored else (1, -1)):
+            each = np.column_stack(lines(system, grid))
+            with np.errstate(all="ignore"):
+                # Where all weights but zero have underflowed, the angle is 0/0.
+                sound = unsaturated(self.saddle, system, np.column_stack([each[:, 0], *grid]))
+            found.append(each[sound & np.isfinite(each).all(axis=1)])
+        offsets, slopes = np.vstack(found).T
+        return offsets, slopes

@@ -1,0 +1,134 @@
+"""The points at which a branch ends: a fold, or a bifurcation at which one unknown runs off."""
+
+import functools
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..core.arithmetic.backends import Digits, digits_arithmetic
+from ..core.arithmetic.protocol import Arithmetic, Scalar
+from ..core.solvers import newton
+from .continuation import corrected
+from .system import Columns, System
+
+
+@dataclass(eq=False)
+class End:
+    """A point (coordinate of the control, unknowns...) of a system, in doubles."""
+
+    system: System
+    point: np.ndarray
+    joins: ClassVar[bool] = False  # whether another branch may carry on from it with no jump
+    rough: ClassVar[bool] = False  # whether `point` has only a few digits
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        """The point at this precision, or None if it is not found."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Fold(End):
+    """Where the control turns back. Its coordinate moves by `bend` d**2 as the unknowns move by `direction` d."""
+
+    direction: np.ndarray
+    bend: float
+    error: float  # of `point`; infinite if the fold could not be located
+
+    @functools.cached_property
+    def _solver(self) -> newton.ManyDigits:
+        _, inverse, _ = newton.in_doubles(singular(self.system), self.point[None, :], 1e-9, 1, step=1e-3)
+        return newton.ManyDigits(singular(self.system), self.point, inverse[0])
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        return self._solver(plain) if self.error < np.inf else None
+
+
+def singular(system: System) -> newton.Equations:
+    """The equations of a fold: those of the curve, and a singular Jacobian at a fixed control."""
+
+    def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> Columns:
+        # A central difference keeps two thirds of the digits.
+        fine = digits_arithmetic(arithmetic.digits * 3 // 2 + 2) if isinstance(arithmetic, Digits) else arithmetic
+        control, x = fine.array(point[0]), fine.array(np.column_stack(point[1:]))
+        residuals, jacobians = newton.linearised(
+            lambda plain, rows, u: system.on_curve(plain, [control[rows], *u]),
+            np.arange(len(x)),
+            x,
+            fine.eps ** (1 / 3) * 4,
+            fine,
+            central=True,
+        )
+        return [arithmetic.array(column) for column in (*residuals.T, determinants(jacobians))]
+
+    return equations
+
+
+def determinants(matrices: np.ndarray) -> np.ndarray:
+    """Of a stack of small matrices, in doubles or mpmath numbers."""
+    if matrices.shape[1] == 1:
+        return matrices[:, 0, 0]
+    minors = (determinants(np.delete(matrices[:, 1:], j, axis=2)) for j in range(matrices.shape[1]))
+    return np.sum([(-1) ** j * matrices[:, 0, j] * minor for j, minor in enumerate(minors)], axis=0)
+
+
+def apex(system: System, around: np.ndarray) -> Fold:
+    """The turning point of the parabola through three points of a curve."""
+    chord = around[2, 1:] - around[0, 1:]
+    direction = chord / np.linalg.norm(chord)
+    fits = np.polyfit((around[:, 1:] - around[1, 1:]) @ direction, around, 2)
+    return Fold(system, np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0])), direction, float(fits[0, 0]), np.inf)
+
+
+def fold(system: System, around: np.ndarray) -> Fold:
+    """The fold between the outer two of three points. A lopsided one needs them closer together."""
+    for _ in range(4):
+        rough, reach = apex(system, around), 2 * np.linalg.norm(around[2, 1:] - around[0, 1:])
+        x, _inverse, distance = newton.in_doubles(singular(system), rough.point[None, :], 1e-9, step=1e-3)
+        if distance[0] < 1e-5 and np.linalg.norm(x[0] - rough.point) < reach:
+            return Fold(system, x[0], rough.direction, rough.bend, float(distance[0]))
+        halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
+        if not (halves[0] and halves[1]):
+            break
+        five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
+        extreme = np.argmin(rough.bend * five[1:4, 0])
+        around = five[extreme : extreme + 3]
+    fine = newton.ManyDigits(singular(system), rough.point)(digits_arithmetic(20))  # a shallow fold is lost in rounding
+    if fine is None or not np.linalg.norm(fine.astype(float) - rough.point) < reach:
+        return rough
+    return Fold(system, fine.astype(float), rough.direction, rough.bend, 1e-9)
+
+
+@dataclass(eq=False)
+class Bifurcation(End):
+    """Where a curve leaves another solution: its first unknown, a logarithm, runs off at a finite control.
+
+    `point` is the first traced point.
+    """
+
+    slope: np.ndarray  # of the curve there, against the first unknown
+    power: float  # the control approaches its limit as the exponential of the first unknown to this power
+    joins = True
+
+    @property
+    def at(self) -> float:
+        return float(self.point[0] - self.slope[0] / self.power)
+
+    def near(self, distance: Scalar | np.ndarray) -> np.ndarray:
+        """The unknowns where the control's coordinate is this far from its limit."""
+        shift = np.log(np.abs(np.asarray(distance, dtype=float) * self.power / self.slope[0])) / self.power
+        return self.point[1:] + np.multiply.outer(shift, np.round(self.slope[1:]))
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        start = np.append(self.at, self.near(10.0 ** -min(plain.digits + 2, 300)))
+        return held(self.system, start, 1, plain) if plain.digits < 298 else None
+
+
+def held(system: System, start: np.ndarray, index: int, plain: Digits) -> np.ndarray | None:
+    """The point of a curve at which one unknown keeps its value: so far out that its limit no longer differs."""
+
+    def equations(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
+        return system.on_curve(arithmetic, [*x[:index], x[0] * 0 + start[index], *x[index:]])
+
+    found = newton.ManyDigits(equations, np.delete(start, index))(digits_arithmetic(2 * plain.digits + 5))
+    return None if found is None else plain.array(np.insert(found, index, start[index]))

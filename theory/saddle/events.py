@@ -1,0 +1,187 @@
+"""The events: the first value of the control at which something happens to the equilibrium or to a branch."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic.backends import FLOATS, digits_arithmetic
+from ..core.errors import NoSolution, PrecisionError
+from ..core.solvers.roots import bracketed
+from . import history
+from .branches import Branch
+from .ends import End, Fold
+from .history import Stretch
+from .phases import DISCONNECTED
+from .points import AtEnd, Point, Transition, Zero
+from .starts import Starts
+from .states import BranchInDoubles
+
+MEANINGS = {
+    "transition": "at the first jump of the equilibrium",
+    "spinodal": "where the poor branch ends",
+    "birth": "where the branch that the equilibrium jumps to first appears",
+    "onset": "at the first continuous change of branch",
+}
+_SPACING = 0.05  # of the coordinates at which a sign is read
+_FAR = 28  # a coordinate beyond which none is
+
+
+@dataclass(frozen=True)
+class Event:
+    """One of `MEANINGS`, or "where" with the expression that changes sign."""
+
+    kind: str
+    expr: sympy.Expr = sympy.S.Zero
+
+
+@functools.lru_cache(maxsize=1024)
+@np.errstate(all="ignore")
+def located(starts: Starts, event: Event) -> Point:
+    """The point of an event, once it has passed the printed equations."""
+    if event.kind == "where":
+        found = _where(starts, event.expr)
+    elif own := starts.ending(event.kind):
+        found = _at_end(starts, own, 1, event.kind)
+    else:
+        found = {"transition": _transition, "spinodal": _spinodal, "birth": _birth, "onset": _onset}[event.kind](starts)
+    found.require_equations(starts.conditions.get(event.kind))
+    return found
+
+
+def _first_change(starts: Starts, joined: bool) -> Stretch:
+    for part in history.of_equilibrium(starts):
+        if (part.after or part.end) and part.joined == joined:
+            starts.require_surveyed(part.high)
+            return part
+    what = "continuous change of branch" if joined else "jump"
+    raise NoSolution(f"the {'equilibrium' if starts.sense else 'solution'} of this model has no {what}{_span(starts)}")
+
+
+def _span(starts: Starts) -> str:
+    low, *_, high = starts.stops([])
+    return f" from {starts.control.shown(low)} to {starts.control.shown(high)}"
+
+
+def _point(starts: Starts, change: Stretch) -> Point:
+    """The last point before a change of branch."""
+    before, after, end, at = change.branch, change.after or change.branch, change.end, change.high
+    if end and (change.joined or not starts.sense or _level(before, after, end, at)):
+        found: Point = AtEnd(before, end, at)
+    else:  # the potentials cross, perhaps so near to an end that no comparison fell in between
+        inside = at if end is None else at + (10 if end is after.ends[0] else -10) * starts.resolution
+        found = Transition(before, after, inside, starts.conditions.get("transition"))
+        if end and not _within(found, before, after):
+            raise PrecisionError("the equilibrium changes too near the end of a branch to be located")
+    value = starts.control.value(FLOATS, found.point[:1])
+    if starts.sense and not starts.unbeaten(value, found.rough("potential"))[0]:
+        raise PrecisionError(DISCONNECTED)
+    return found
+
+
+def _level(before: Branch, after: Branch, end: End, at: float) -> bool:
+    """Whether a branch starts or ends with the very potential of another, as in the one-step solution of a glass."""
+    if isinstance(end, Fold):
+        return False
+    one, other = (AtEnd(branch, end, at).value("potential", 25) for branch in (before, after))
+    return bool(abs(one - other) < 1e-22 * (1 + abs(one)))
+
+
+def _within(point: Point, before: Branch, after: Branch) -> bool:
+    """Whether a point is short of the end of one branch, and past the start of the other."""
+    plain = digits_arithmetic(25)
+    x, start, stop = (None if part is None else part.refined(plain) for part in (point, after.ends[0], before.ends[1]))
+    if x is None:
+        return False
+    return bool(
+        (after.low if start is None else start[0]) + 1e-20 < x[0] < (before.high if stop is None else stop[0]) - 1e-20
+    )
+
+
+def _at_end(starts: Starts, branch: Branch, side: int, kind: str) -> Point:
+    at, end = (branch.low, branch.high)[side], branch.ends[side]
+    if end is not None:
+        return AtEnd(branch, end, at)
+    low, *_, high = starts.stops([])
+    if low < at < high:
+        raise PrecisionError(f"the branch could not be followed past {starts.control.shown(at)}")
+    starts.require_surveyed(np.inf if side else low)
+    raise NoSolution(f"the branch has no end{_span(starts)}, so there is no {kind}")
+
+
+def _transition(starts: Starts) -> Point:
+    return _point(starts, _first_change(starts, joined=False))
+
+
+def _onset(starts: Starts) -> Point:
+    return _point(starts, _first_change(starts, joined=True))
+
+
+def _spinodal(starts: Starts) -> Point:
+    return _at_end(starts, _first_change(starts, joined=False).branch, 1, "spinodal")
+
+
+def _birth(starts: Starts) -> Point:
+    change = _first_change(starts, joined=False)
+    return _at_end(starts, change.after or change.branch, 0, "birth")
+
+
+def _where(starts: Starts, expr: sympy.Expr) -> Point:
+    """Only certain signs count. A sign that changes with the branch does so at that jump or onset."""
+    sign, last, change = 0, -np.inf, None
+    for part in history.of_equilibrium(starts):
+        for at, found in _signs(starts, part, expr):
+            if found * sign < 0:
+                starts.require_surveyed(at)
+                return _between(starts, part.branch, expr, change, last, at)
+            sign, last, change = found, at, None
+        change = change or (part if part.after else None)
+    raise NoSolution(f"{expr} does not change sign{_span(starts)}")
+
+
+def _signs(starts: Starts, part: Stretch, expr: sympy.Expr) -> list[tuple[float, int]]:
+    """The certain signs along a stretch, read more closely where the value turns back near zero."""
+    low, high = max(part.low, -_FAR) + 10 * starts.resolution, min(part.high, _FAR) - 10 * starts.resolution
+    if not low < high:
+        return []
+    spacing = _SPACING * max(1, abs(np.clip(0, low, high)) / 2)
+    beside = np.minimum([1e-5, 1e-3], (high - low) / 3)  # doubles may fail at the very end
+    at = np.unique([*np.linspace(low, high, int((high - low) / spacing) + 3), *(low + beside), *(high - beside)])
+    for _ in range(5):
+        ball = BranchInDoubles.at(part.branch, at).bounded(expr)
+        size, signs = np.abs(ball.value), ball.sign()
+        dips = np.nonzero(
+            (size[1:-1] < np.minimum(size[:-2], size[2:])) & (2 * size[1:-1] < size[:-2] + size[2:] - size[1:-1])
+        )[0]
+        dips = dips[signs[dips] * signs[dips + 2] > 0]
+        found = [(float(x), int(sign)) for x, sign in zip(at, signs, strict=True) if sign]
+        if not dips.size:
+            break
+        at = np.unique([*at, *np.linspace(at[dips], at[dips + 2], 9)[1::2].ravel()])
+    return found
+
+
+def _between(
+    starts: Starts, branch: Branch, expr: sympy.Expr, change: Stretch | None, low: float, high: float
+) -> Point:
+    if change is None:
+
+        def value(at: np.ndarray, _: object = None) -> np.ndarray:
+            return BranchInDoubles.at(branch, at).rough(expr)
+
+        bracket = np.array([low]), np.array([high])
+        return Zero(branch, expr, float(bracketed(value, bracket, (value(bracket[0]), value(bracket[1])), 1e-6)[0]))
+    # The sign may have changed between the last reading and the change of branch, on either side of it.
+    point = _point(starts, change)
+    before, readings = (
+        point.rough(expr),
+        (BranchInDoubles.at(b, [x]) for b, x in ((change.branch, low), (branch, high))),
+    )
+    first, second = (reading.rough(expr)[0] for reading in readings)
+    after = before if change.joined else BranchInDoubles.at(branch, point.point[:1]).rough(expr)[0]
+    if change.joined and abs(before) < 1e-9 * max(abs(first), abs(second), 1e-4):
+        return point
+    if before * first < 0 or after * second < 0:
+        raise PrecisionError(f"{expr} changes sign too near a change of branch to be located")
+    return point

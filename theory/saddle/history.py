@@ -1,0 +1,130 @@
+"""What happens as the control rises: to the equilibrium, and to the solution that iteration follows."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arithmetic.backends import FLOATS
+from ..core.errors import PrecisionError
+from ..core.solvers.roots import bracketed
+from .branches import Branch
+from .ends import End
+from .starts import Starts
+from .states import BranchInDoubles
+
+_TIE = 1e-12  # of two potentials in doubles
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Coordinates over which one branch gives the answer. `after` takes over at `high`, if another does.
+
+    It does so at an `end` of one of the two, or else where their potentials cross.
+    """
+
+    branch: Branch
+    low: float
+    high: float
+    after: Branch | None = None
+    end: End | None = None
+
+    @property
+    def joined(self) -> bool:
+        """Whether the next branch takes over with no jump."""
+        start = self.after and self.after.ends[0]
+        return bool(self.end and start and self.end.joins and start.joins and self.after.low == self.high)  # type: ignore[union-attr]
+
+
+def position(starts: Starts, branch: Branch, at: float) -> np.ndarray:
+    """The rough order parameters of a branch, at the nearest coordinate that it reaches."""
+    inside = np.clip([at], max(branch.low, branch.traced[0], -30), min(branch.high, branch.traced[1], 30))
+    formulas = tuple(map(branch.system.formula, starts.order))
+    value = starts.control.value(FLOATS, inside)
+    return np.concatenate(branch.system.evaluate(formulas, FLOATS, value, branch.guess(inside).T))
+
+
+def distance(one: np.ndarray, other: np.ndarray) -> float:
+    """Between two positions. An order parameter that one of them leaves open does not count."""
+    return float(np.nan_to_num(np.abs(one - other)).max())
+
+
+def followed(starts: Starts) -> Iterator[Stretch]:
+    """The solution stays on its branch until that ends, and then falls to the nearest stable one ahead of it."""
+    branch, low = starts.first(), -np.inf
+    while (end := branch.ends[1]) is not None:
+        high, beyond = branch.high, branch.high + 10 * starts.resolution
+        others = [b for b in starts.branches if b.stable and b.low < beyond < b.high]
+        here = position(starts, branch, high)
+        heading = np.nan_to_num(here - position(starts, branch, high - 0.01))
+        gaps = {b: np.nan_to_num(position(starts, b, beyond) - here) for b in others}
+        ranks = {b: (b.ends[0] is not end, gaps[b] @ heading < 0, round(np.abs(gaps[b]).max(), 6)) for b in others}
+        after = min(others, key=ranks.__getitem__, default=None)
+        yield Stretch(branch, max(low, branch.low), high, after, end)
+        if after is None:
+            return
+        branch, low = after, high
+    yield Stretch(branch, max(low, branch.low), branch.high)
+
+
+def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
+    """The equilibrium, in short stretches, so that a search can stop before doubles fail."""
+    if not starts.sense:
+        yield from followed(starts)
+        return starts.require_surveyed(np.inf)
+    last: dict[Branch, float] = {}
+    for (low, poor, before), (high, leader, last) in itertools.pairwise(_contests(starts)):
+        if poor is leader:
+            yield Stretch(poor, low, high)
+            continue
+        if poor in last and leader in before:
+            change = _crossing(starts, poor, [b for b in before if b in last and b is not poor], low, high)
+        else:
+            at, end = (leader.low, leader.ends[0]) if poor in last else (poor.high, poor.ends[1])
+            if end is None or not low <= at <= high:
+                raise PrecisionError(f"the equilibrium could not be followed past {starts.control.shown(low)}")
+            change = Stretch(poor, low, at, leader, end)
+        if change.joined:
+            starts.require_continuous(poor, leader)
+        yield change
+        yield Stretch(change.after or leader, change.high, high)
+    starts.require_surveyed(np.inf, last)
+
+
+def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, high: float) -> Stretch:
+    def potentials(branches: list[Branch], at: np.ndarray) -> np.ndarray:
+        return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
+
+    def lead(at: np.ndarray, _: object = None) -> np.ndarray:
+        return potentials([poor], at)[0] - potentials(rivals, at).max(axis=0)
+
+    bracket = np.array([low]), np.array([high])
+    at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
+    return Stretch(poor, low, float(at[0]), rivals[_winners(potentials(rivals, at))[0]])
+
+
+def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, float]]]:
+    """The leader and the potential of each stable branch, at a few coordinates between the ends of branches."""
+    stable = [branch for branch in starts.branches if branch.stable]
+    for low, high in itertools.pairwise(starts.stops(sorted({end for b in stable for end in (b.low, b.high)}))):
+        contenders = [b for b in stable if b.low <= low and high <= b.high]
+        if not contenders or high - low < starts.resolution:
+            continue
+        for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3], (high - low) / 10):
+            grid = np.linspace(low + inset, high - inset, 4 if contenders[1:] else 2)
+            found = [BranchInDoubles.at(b, grid).rough("potential") if contenders[1:] else grid * 0 for b in contenders]
+            potentials = starts.sense * np.array(found)
+            if not np.isnan(potentials).any():  # doubles may fail beside an end
+                break
+        else:
+            raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
+        for at, winner, column in zip(grid, _winners(potentials), potentials.T, strict=True):
+            yield float(at), contenders[winner], dict(zip(contenders, column, strict=True))
+
+
+def _winners(potentials: np.ndarray) -> np.ndarray:
+    """The best row of each column. A tie, as beside a common end, goes to the row that does best in the others."""
+    best = potentials.max(axis=0)
+    tied = potentials >= best - _TIE * (1 + np.abs(best))
+    return np.argmax(tied * (1 + tied.sum(axis=1, keepdims=True)), axis=0)

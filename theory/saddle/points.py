@@ -1,0 +1,198 @@
+"""Special points of a branch, each solved as one system of equations, in doubles or to many digits."""
+
+import functools
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
+from ..core.arithmetic.ball import Ball, Tracked
+from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
+from ..core.arithmetic.protocol import Arithmetic, Mpf, Numbers
+from ..core.compiler.program import compiled
+from ..core.errors import PrecisionError
+from ..core.results.methods import vouched
+from ..core.solvers import newton
+from . import guard
+from .branches import Branch
+from .continuation import jacobians
+from .ends import Bifurcation, End, Fold
+from .starts import PHI_BETTER, PHI_POOR, Condition
+from .states import MAX_EXTRA, BranchInDoubles, with_rounding
+from .system import Columns, Equation, Quantity, System
+
+
+class Point:
+    """A point (coordinate of the control, unknowns...) of a system."""
+
+    system: System
+    point: np.ndarray
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        raise NotImplementedError
+
+    def double(self, quantity: Quantity) -> float:
+        """A quantity good to 1e-12, or NaN."""
+        return np.nan
+
+    def rough(self, quantity: Quantity) -> float:
+        return float(self._read(quantity, FLOATS, self.point[:, None])[0])
+
+    def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
+        """The branches that meet at a point, each with its unknowns."""
+        return [(self.system, list(x[1:, None]))]
+
+    def on_each_branch(self, quantity: Quantity) -> np.ndarray:
+        """A quantity with no bound on its error."""
+        control = self.system.control.value(FLOATS, self.point[:1])
+        return np.concatenate([system.read(quantity, FLOATS, control, u) for system, u in self._sides(self.point)])
+
+    def require_equations(self, condition: Condition | None) -> None:
+        """Put the point back into the printed equations, and into the printed condition that defines it."""
+        axis = self.system.control
+
+        def refined(plain: Digits, side: int) -> guard.Solution | None:
+            x = self.refined(plain)
+            return None if x is None else (axis.value(plain, x[:1]), self._sides(x)[side][1])
+
+        for side, (system, unknowns) in enumerate(self._sides(self.point)):
+            # A fold has no formula in the unknowns, unless the model gives one.
+            known = {axis.symbol}.union(*system.stages)
+            stated = condition and not side and sympy.Tuple(*condition).free_symbols <= known
+            rough, also = axis.value(FLOATS, self.point[:1]), [Equation.of(*condition)] if condition and stated else []
+            guard.require(system, (rough, unknowns), functools.partial(refined, side=side), also)
+
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        expr, axis = self.system.formula(quantity), self.system.control
+        if expr.free_symbols == {axis.symbol} and self._at_zero:
+            expr = expr.subs(axis.symbol, 0)
+        if not expr.free_symbols:
+            return expr
+
+        def compute(plain: Digits) -> Ball | Mpf:
+            if (x := self.refined(plain)) is None:
+                return plain.ctx.nan
+            return with_rounding(self.system, quantity, plain, axis.value(plain, x[:1]), self._sides(x)[0][1])
+
+        return confirmed(compute, digits, max_extra=MAX_EXTRA + self.system.written)
+
+    @functools.cached_property
+    def _at_zero(self) -> bool:
+        """Whether the control is zero, as by a symmetry, to far more digits than the problem is written with."""
+        axis = self.system.control
+        if not (axis.low < 0 < axis.high and abs(self.rough(axis.symbol.name)) < 1e-5):
+            return False
+        plain = digits_arithmetic(50 + 2 * self.system.written)
+        x = self.refined(plain)
+        return x is not None and bool(abs(axis.value(plain, x[0])) < plain.eps * 10**8)
+
+    def _read(self, quantity: Quantity, arithmetic: Arithmetic, x: Columns) -> Numbers:
+        control = self.system.control.value(arithmetic, x[0])
+        return self.system.read(quantity, arithmetic, control, list(x[1 : 1 + len(self.system.unknowns)]))
+
+
+class _Root(Point):
+    """A simple root of `_equations`, near the given branches at the coordinate `at`."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, at: float, *branches: Branch) -> None:
+        self.system = branches[0].system
+        start = [at, *(u for branch in branches for u in BranchInDoubles.at(branch, [at]).x[0])]
+        x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]))
+        if not np.abs(x[0] - start).max() < 0.05:
+            raise PrecisionError(f"the point near {self.system.control.shown(at)} could not be located")
+        self.point = x[0]
+        self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))
+
+    def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
+        raise NotImplementedError
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        return self._solver(plain)
+
+    @np.errstate(all="ignore")
+    def double(self, quantity: Quantity) -> float:
+        x = newton.enclosed(self._equations, self.point[None, :], self._inverse)
+        return float(vouched(newton.read(functools.partial(self._read, quantity), x), 1)[0])
+
+
+class Transition(_Root):
+    """Where two stable branches have the same potential."""
+
+    def __init__(self, poor: Branch, rich: Branch, at: float, condition: Condition | None) -> None:
+        right = condition[1] if condition and condition[0] == PHI_POOR else PHI_BETTER
+        self._gap, self._rich = compiled((PHI_POOR, PHI_BETTER), PHI_POOR - right), rich.system
+        super().__init__(at, poor, rich)
+
+    def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
+        split = 1 + len(self.system.unknowns)
+        (*first, one), (*second, other) = (
+            system.on_curve(arithmetic, [x[0], *u], system.formula("potential"))
+            for system, u in ((self.system, x[1:split]), (self._rich, x[split:]))
+        )
+        return [*first, *second, *self._gap(arithmetic, one, other)]
+
+    def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
+        split = 1 + len(self.system.unknowns)
+        return [(self.system, list(x[1:split, None])), (self._rich, list(x[split:, None]))]
+
+
+class Zero(_Root):
+    """Where a quantity changes sign along a branch."""
+
+    def __init__(self, branch: Branch, quantity: Quantity, at: float) -> None:
+        self._expr = branch.system.formula(quantity)
+        super().__init__(at, branch)
+
+    def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
+        return self.system.on_curve(arithmetic, x, self._expr)
+
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        same = self.system.formula(quantity) in (self._expr, -self._expr)
+        return sympy.S.Zero if same else super().value(quantity, digits)
+
+
+class AtEnd(Point):
+    """A branch at the coordinate `at` of an end, which is its own or another's."""
+
+    def __init__(self, branch: Branch, end: End, at: float) -> None:
+        self._branch, self._end = branch, end
+        self._on_curve = end.system is branch.system or (end in branch.ends and not isinstance(end, Bifurcation))
+        self.system = end.system if self._on_curve else branch.system
+        self.point = end.point if self._on_curve else np.append(at, BranchInDoubles.at(branch, [at]).x[0])
+
+    def refined(self, plain: Digits) -> np.ndarray | None:
+        x = self._end.refined(plain)
+        if self._on_curve or x is None:
+            return x
+        equations = self._branch.equations(lambda arithmetic: self.system.control.value(arithmetic, x[:1]))
+        rest = newton.ManyDigits(equations, self.point[1:])(plain)
+        return None if rest is None else np.concatenate([x[:1], rest])
+
+    def require_equations(self, condition: Condition | None) -> None:
+        if self._end.rough:  # its point in doubles would not pass
+            if (x := self.refined(digits_arithmetic(15))) is None:
+                raise PrecisionError(f"the point near {self.system.control.shown(self.point[0])} could not be located")
+            self.point = x.astype(float)
+        super().require_equations(condition)
+
+    @np.errstate(all="ignore")
+    def double(self, quantity: Quantity) -> float:
+        """The control is stationary at a fold, so a fold located in doubles gives it in full, but not the unknowns."""
+        end, system, tracked = self._end, self.system, Tracked(FLOATS)
+        if quantity != system.control.symbol.name or not (self._on_curve and isinstance(end, Fold)) or end.error > 1e-7:
+            return np.nan
+
+        def across(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
+            return [*system.on_curve(arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ end.direction]
+
+        if len(end.direction) == 1:
+            (residual,) = system.on_curve(tracked, [tracked.rounded(x, 0) for x in self.point[:, None]])
+            slope = jacobians(system, self.point[None, :])[0, 0, 0]
+            at = Ball(self.point[0] - residual.value / slope, residual.error / abs(slope), FLOATS)
+            if at.error[0] < FLOAT_TOLERANCE and np.isfinite(found := vouched(system.control.value(tracked, at), 1)[0]):
+                return float(found)
+        plain = digits_arithmetic(22)
+        x = newton.ManyDigits(across, self.point, newton.inverse_at(across, self.point))(plain)
+        found = np.nan if x is None else float(system.control.value(plain, x[0]))
+        return found if system.control.low == 0 or abs(found) > 1e-2 else np.nan

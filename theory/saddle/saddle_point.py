@@ -1,0 +1,312 @@
+"""A saddle point as a group of results: its unknowns and observables, at equilibrium and at each event."""
+
+import dataclasses
+import functools
+import operator
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import sympy
+
+from ..core.errors import ValidityWarning
+from ..core.results.calling import bind, evaluate
+from ..core.results.derivation import Derivation
+from ..core.results.result import Group, Recipe, Result, internals, members, rename
+from ..core.results.sources import Erratum
+from ..core.symbolic.arguments import Argument, count
+from ..core.symbolic.power_series import NoExpansion
+from ..core.symbolic.symbols import ByName
+from . import diagrams
+from .events import MEANINGS, Event
+from .methods import AtControl, AtEvent, OfState, Problem, doubts_about
+from .phases import Phases
+from .starts import Starts
+from .states import State
+from .system import Quantity
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_UNINFORMED = "on the branch that is followed from the lowest {}, as iteration or message passing follows it"
+
+
+@dataclasses.dataclass(frozen=True)
+class Observable:
+    """An unknown, or a function of the unknowns. It may have `parameters` that the equations do not."""
+
+    symbol: sympy.Symbol
+    text: str
+    quantity: Quantity
+    parameters: tuple[Argument, ...] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Details:
+    """What the results of a saddle point share. `errata` and `about` take a result's path, as in "transition.alpha"."""
+
+    source: str
+    status: str
+    max_digits: int
+    errata: Mapping[str, Sequence[Erratum]] = dataclasses.field(default_factory=dict)
+    about: Callable[[str], object] = lambda path: None
+
+
+class OnBranches(Result):
+    __doc__ = Result.__doc__
+
+    def plot(
+        self,
+        start: object = None,
+        stop: object = None,
+        ax: "Axes | None" = None,
+        *,
+        branches: object = False,
+        **options: object,
+    ) -> "Axes":
+        """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
+
+        `branches` adds the metastable and unstable solutions, and marks the events. The default range is 0 to 10,
+        as far as the argument allows. Arguments fixed by arrays broadcast, to one labelled line each. Other keywords
+        go to Matplotlib's `plot`.
+        """
+        own = internals(self)
+        values = diagrams.setting(self.name, own.arguments, options) if branches else {}
+        ax = super().plot(start, stop, ax, **options)
+        if branches and isinstance(own.method, AtControl):
+            diagrams.add_branches(ax, own.method, values)
+        return ax
+
+
+class Lazy(Group):
+    """A group with more members than it lists. `more()` gives what makes each of them, by name."""
+
+    def __init__(
+        self,
+        doc: str,
+        more: Callable[[], Mapping[str, Callable[[], Result | Group]]],
+        listed: Mapping[str, Result | Group],
+        recipe: Recipe | None,
+        unlisted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(doc, recipe=recipe, unlisted=unlisted)
+        vars(self).update(listed)
+        self._more, self._made = more, dict[str, Result | Group]()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._made:
+            if name not in self._more():
+                raise AttributeError(f"{self.name} has no {name!r}; it has {', '.join(self._names)}")
+            self._made[name] = self._more()[name]()
+            rename(self._made[name], f"{self.name}.{name}")
+        return self._made[name]
+
+    @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys([*members(self), *self._more()]))
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *self._names}
+
+    def __repr__(self) -> str:
+        others = [name for name in self._names if name not in members(self)]
+        return super().__repr__() + (f"\n  and also {', '.join(others)}" if others else "")
+
+
+class SaddlePoint(Lazy):
+    """A result for each unknown and observable of a problem, and a group of them for each event.
+
+    A subclass derives the equations. Of its members, `listed` are made at once, and so are in the catalogue.
+    """
+
+    _kinds: Sequence[str] = tuple(MEANINGS)
+    _listed_at_events: Sequence[str] = ()
+
+    def __init__(
+        self,
+        doc: str,
+        problem: Problem,
+        control: Observable,
+        listed: Mapping[str, Observable],
+        details: Details,
+        *,
+        events: Sequence[str] = (),
+        recipe: Recipe | None = None,
+        unlisted: Sequence[str] = (),
+    ) -> None:
+        self._problem, self._control, self._listed, self._details, self._doc = problem, control, listed, details, doc
+        found: dict[str, Result | Group] = {name: self._along(name) for name in listed}
+        super().__init__(
+            doc, self._others, found | {kind: self._event(Event(kind)) for kind in events}, recipe, unlisted
+        )
+
+    @property
+    def _observables(self) -> Mapping[str, Observable]:
+        return self._listed
+
+    def _derived(self) -> Derivation:
+        """The steps from the definition to the equations."""
+        raise NotImplementedError
+
+    def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
+        """Record the condition of the event, if there is one, and then the formula of an observable."""
+        raise NotImplementedError
+
+    def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
+        """The series of a quantity in the control of `starts`."""
+        raise NotImplementedError
+
+    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+        """A user's expression as a quantity, with the parameters that it adds."""
+        raise NotImplementedError
+
+    def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Any:
+        """The record that `branches` gives of one solution."""
+        raise NotImplementedError
+
+    @property
+    def equations(self) -> ByName:
+        """The saddle-point equations, as {unknown: right-hand side}."""
+        return ByName(self._derived().equations)
+
+    def branches(self, /, *args: object, digits: int | None = None, **kwargs: object) -> list[Any]:
+        """Every solution at one value of the control, stable or not, with the equilibrium first."""
+        arguments = [self._problem.control, *self._problem.parameters]
+        wanted = None if digits is None else count("digits", digits, 1, self._details.max_digits)
+        given = bind(f"{self.name}.branches", arguments, args, kwargs)
+        values = {argument.symbol: argument.read(x) for argument, x in zip(arguments, given, strict=True)}
+        phases, control, found = self._problem.at(values), values[self._problem.control.symbol], []
+        with phases.lock:
+            for index, state in enumerate(phases.every_state(control, wanted or 15)):
+                read = functools.partial(_read, self.name, state, wanted)
+                found.append(self._solution(read, state.branch.stable))
+                for doubt in doubts_about(state.rough, phases.starts, state.branch.stable):
+                    where = f"on branch {index}, " if index else ""
+                    warnings.warn(f"{self.name}: {where}{doubt}", ValidityWarning, stacklevel=2)
+        return found
+
+    def where(self, expr: object) -> Group:
+        """The event at which an expression first changes sign along the equilibrium.
+
+        It may hold the unknowns, the observables by their names, the control and other parameters.
+        """
+        condition, parameters = self._condition(expr)
+        found = self._event(Event("where", condition), parameters)
+        rename(found, f"{self.name}.where({condition})")
+        return found
+
+    def phase_diagram(self, ax: "Axes | None" = None, **parameters: object) -> "Axes":
+        """Draw the control at every event against the one parameter that is given as a pair; returns the Axes."""
+        return diagrams.phase_diagram(self.name, self._problem, self._kinds, parameters, ax)
+
+    def _others(self) -> dict[str, Callable[[], Result | Group]]:
+        found: dict[str, Callable[[], Result | Group]] = {
+            x: functools.partial(self._along, x) for x in self._observables
+        }
+        found |= {kind: functools.partial(self._event, Event(kind)) for kind in self._kinds}
+        return found | {"uninformed": self._uninformed}
+
+    def _uninformed(self) -> Group:
+        found = {name: self._along(name, "uninformed") for name in self._observables}
+        text = _UNINFORMED.format(self._control.symbol)
+        return Lazy(f"The solution {text}.", dict, found, (getattr, (self, "uninformed")))
+
+    def _along(self, name: str, group: str = "") -> Result:
+        """An observable against the control."""
+        own, problem = self._listed.get(name) or self._observables[name], self._problem
+        followed = bool(group) or "transition" not in self._kinds
+
+        def derive(d: Derivation) -> sympy.Expr:
+            d.use(self._derived())
+            d.say(f"Take the solution {_UNINFORMED.format('value of the control')}." if followed else self._rule)
+            return self._conclude(d, name, None)
+
+        def series(at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:
+            variable, *given = arguments.values()
+            if not variable.is_Symbol or any(value.free_symbols for value in given):
+                raise NoExpansion(f"it is derived in {problem.control.name}, with every other parameter set by keyword")
+            values = {a.symbol: x for a, x in zip((*problem.parameters, *own.parameters), given, strict=True)}
+            phases = problem.at(values)
+            quantity = own.quantity if isinstance(own.quantity, str) else own.quantity.xreplace(values)
+            with phases.lock:
+                return self._expanded(phases.starts, quantity, at, terms).subs(phases.control.symbol, variable)
+
+        path = f"{group}.{name}" if group else name
+        return OnBranches(
+            derive,
+            own.symbol,
+            (problem.control, *problem.parameters, *own.parameters),
+            method=AtControl(problem, own.quantity, followed),
+            series=_no_series if group else series,
+            recipe=(operator.attrgetter(path), (self,)),
+            **self._described(path, f"{own.text}, {_UNINFORMED.format(problem.control.name)}" if group else own.text),
+        )
+
+    @property
+    def _rule(self) -> str:
+        return "The equilibrium is the stable branch of largest potential."
+
+    def _event(self, event: Event, parameters: tuple[Argument, ...] = ()) -> Group:
+        where = MEANINGS.get(event.kind, f"where {event.expr} first changes sign")
+        recipe: Recipe = (
+            (getattr, (self, event.kind)) if event.kind in MEANINGS else (type(self).where, (self, event.expr))
+        )
+        control = self._control.symbol.name
+
+        def result(name: str) -> Result:
+            own = self._control if name == control else self._listed.get(name) or self._observables[name]
+            side = "at" if name == control or event.kind in ("birth", "where") else "just before"
+
+            def derive(d: Derivation) -> sympy.Expr:
+                d.use(self._derived())
+                return self._conclude(d, name, event)
+
+            return Result(
+                derive,
+                own.symbol,
+                list(dict.fromkeys((*self._problem.parameters, *parameters, *own.parameters))),
+                method=AtEvent(self._problem, event, own.quantity),
+                series=_no_series,
+                recipe=(getattr, (group, name)),
+                **self._described(
+                    f"{event.kind}.{name}",
+                    f"{own.text} {where}"
+                    if name == control
+                    else f"{own.text} {side} the {event.kind.replace('where', 'change of sign')}",
+                ),
+            )
+
+        def more() -> dict[str, Callable[[], Result | Group]]:
+            return {name: functools.partial(result, name) for name in self._observables}
+
+        group = Lazy(
+            f"The {event.kind}, {where}." if event.kind in MEANINGS else f"The point {where}.", more, {}, recipe
+        )
+        vars(group).update({name: result(name) for name in (control, *self._listed_at_events)})
+        return group
+
+    def _described(self, path: str, text: str) -> dict[str, Any]:
+        shared = self._details
+        found = {"source": shared.source, "status": shared.status, "max_digits": shared.max_digits}
+        return found | {
+            "errata": shared.errata.get(path, ()),
+            "about": shared.about(path),
+            "doc": f"{text}.\n\n{self._doc}",
+        }
+
+
+def phases_of(result: Result, /, **values: object) -> Phases:
+    """The solver behind a result, with its parameters set. It also gives rough values, which users are not promised."""
+    method = internals(result).method
+    assert isinstance(method, AtControl)
+    return method.problem.at({x.symbol: x.read(values[x.name]) for x in method.problem.parameters})
+
+
+def _read(name: str, state: State, digits: int | None, quantity: Quantity) -> Any:
+    return evaluate(name, OfState(state, quantity), (), (), digits)
+
+
+def _no_series(at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:
+    raise NoExpansion("only the equilibrium is expanded, and only in the control")

@@ -1,0 +1,79 @@
+"""What the solver must be told of a problem: where its solutions start, and how sure the search for them is."""
+
+import abc
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from ..core.arithmetic.protocol import Numbers
+from ..core.symbolic.symbols import Label
+from .branches import Branch
+from .ranges import Range
+from .states import State
+from .system import Quantity
+
+PHI_POOR, PHI_BETTER = Label("Phi_poor", r"\Phi_{\mathrm{poor}}"), Label("Phi_better", r"\Phi_{\mathrm{better}}")
+Condition = tuple[sympy.Expr, sympy.Expr]  # the two sides of an equation
+Leaders = list[tuple[Branch, np.ndarray]]  # each branch with the rows of a batch at which it gives the answer
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A ValidityWarning, given where `excess` is positive."""
+
+    message: str
+    excess: sympy.Expr
+    if_unstable: bool = False  # whether it is given on an unstable branch too
+
+
+class Starts(abc.ABC):
+    """A problem with all its parameters set. A model may know where solutions start; else the ranges are scanned."""
+
+    control: Range
+    order: Sequence[Quantity]  # quantities of order one that tell its branches apart
+    sense = 1  # the equilibrium has the largest potential, or with -1 the least; 0 if there is no potential
+    resolution = 1e-8  # in the control's coordinate: nearer than this to the end of a branch, many digits decide
+    conditions: Mapping[str, Condition] = {}  # as printed, for the events that have one
+    doubts: Sequence[Doubt] = ()
+
+    @property
+    @abc.abstractmethod
+    def branches(self) -> list[Branch]:
+        """Every branch over the whole range of the control. Of two that tie, the earlier is the equilibrium."""
+
+    @abc.abstractmethod
+    def stops(self, ends: Sequence[float]) -> list[float]:
+        """Coordinates that span the search for events, these ends of branches among them."""
+
+    @abc.abstractmethod
+    def states(self, value: sympy.Expr, digits: int) -> list[State] | None:
+        """The solutions at an exact control, equilibrium first, if they are known without the branches."""
+
+    def leaders(self, values: np.ndarray, alone: bool) -> Leaders | None:
+        """Likewise in doubles, where the equilibrium is plain, or with `alone` where no other solution is stable."""
+        return None
+
+    def first(self) -> Branch:
+        """The branch on which iteration starts at the lowest control."""
+        return next(branch for branch in self.branches if branch.stable)
+
+    def ending(self, kind: str) -> Branch | None:
+        """The branch at whose upper end an event lies, if the model defines that event for itself."""
+        return None
+
+    def contested(self, values: np.ndarray) -> np.ndarray:
+        """Where a lone stable branch must still pass `unbeaten`."""
+        return np.zeros(len(values), dtype=bool)
+
+    @abc.abstractmethod
+    def unbeaten(self, values: np.ndarray, potentials: Numbers) -> np.ndarray:
+        """False where some other point has a better potential, so that a branch was missed."""
+
+    @abc.abstractmethod
+    def require_surveyed(self, at: float, potentials: Mapping[Branch, float] | None = None) -> None:
+        """Raise if a branch may have been missed below this coordinate. At infinity, `potentials` are the last seen."""
+
+    def require_continuous(self, before: Branch, after: Branch) -> None:  # noqa: B027
+        """Raise if a jump too small for doubles may hide where these two join."""
