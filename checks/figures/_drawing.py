@@ -4,11 +4,8 @@ import importlib
 import inspect
 import pkgutil
 import re
-import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from theory.core import matches, shown, suggestions
 
@@ -32,10 +29,9 @@ class Drawing:
         """The Matplotlib figure. Its random numbers depend on the run's seed and on its name alone."""
         from ._canvas import Canvas, styled
 
-        seed = int(np.random.SeedSequence([lab.seed, zlib.crc32(self.name.encode())]).generate_state(1)[0])
         with styled():
             fig = Canvas(figsize=self.size, layout="constrained")
-            self.draw(fig, replace(lab, seed=seed))
+            self.draw(fig, lab.named(self.name))
         return fig
 
 

@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import mpmath
@@ -36,7 +36,7 @@ COIN_FLIPS = Indirect("coin flips", "coins", "which are independent voters by co
 
 @dataclass(frozen=True)
 class Lab:
-    """What a claim is given to work with. Its seed depends on the run's seed and on the claim's name alone."""
+    """What a claim is given to work with."""
 
     seed: int = 0
     jobs: int = 1
@@ -50,6 +50,11 @@ class Lab:
     def options(self, samples: int) -> dict[str, Any]:
         """The keywords of a simulation with this usual number of samples."""
         return {"samples": self.samples(samples), "seed": self.seed, "jobs": self.jobs}
+
+    def named(self, name: str) -> "Lab":
+        """The lab of one claim or figure. Its seed depends on the run's seed and on that name alone."""
+        seeds = np.random.SeedSequence([self.seed, zlib.crc32(name.encode())])
+        return replace(self, seed=int(seeds.generate_state(1)[0]))
 
     def context(self) -> mpmath.MPContext:
         """A private mpmath context, with digits to spare, for a second method."""
@@ -115,9 +120,6 @@ class Claim:
     def names(self) -> tuple[str, ...]:
         """The names that select it."""
         return (self.name, *self.about, *recorded().get(self.name, Caught()).results)
-
-    def seed(self, run_seed: int) -> int:
-        return int(np.random.SeedSequence([run_seed, zlib.crc32(self.name.encode())]).generate_state(1)[0])
 
 
 def _kind(kind: str) -> Callable[..., Callable[[Callable[[Lab], Any]], Claim]]:

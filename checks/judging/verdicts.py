@@ -64,7 +64,7 @@ def examine(claim: Claim, lab: Lab, perturb: float = 0) -> Finding:
     """Gather a claim's evidence once, and judge it."""
     try:
         with warnings.catch_warnings(action="error", category=ValidityWarning):  # a claim must stay within bounds
-            evidence = claim.evidence(dataclasses.replace(lab, seed=claim.seed(lab.seed)))
+            evidence = claim.evidence(lab.named(claim.name))
         if getattr(evidence, "method", "").startswith(MESSAGE_PASSING.name) and claim.by != MESSAGE_PASSING:
             raise Inconclusive("its evidence is from message passing, and the claim does not say so")
         return evidence.judge(1 + sympy.Rational(str(perturb)))
