@@ -19,6 +19,7 @@ from . import plotting, spoiling
 from .calling import bind, evaluate
 from .derivation import Derivation, spoiled
 from .methods import Formula, Method
+from .searching import Extreme, Section, extreme, solve
 from .sources import Erratum
 
 if TYPE_CHECKING:
@@ -63,7 +64,8 @@ class Result:
     """A quantity that is derived on first use, and evaluates to floats or to confirmed digits.
 
     Call it for numbers: `result(2)`, `result([1, 2])`, `result("0.1", digits=50)`. See also `expr`,
-    `equations`, `derivation`, `series`, `latex`, `plot`, `source`, `status` and `errata`.
+    `equations`, `derivation`, `series`, `minimum`, `maximum`, `solve`, `latex`, `plot`, `source`, `status`
+    and `errata`.
     """
 
     def __init__(
@@ -184,6 +186,22 @@ class Result:
         return plotting.draw(
             self, self.name, self._internals.symbol, self._internals.arguments, start, stop, ax, options
         )
+
+    def minimum(self, /, *args: object, digits: int | None = None, **kwargs: object) -> Extreme:
+        """The least value, as `.value`, on the range of the one argument that is a pair; `.at` is its first place."""
+        return extreme(self._section(args, kwargs, digits), 1)
+
+    def maximum(self, /, *args: object, digits: int | None = None, **kwargs: object) -> Extreme:
+        """As `minimum`, for the greatest value."""
+        return extreme(self._section(args, kwargs, digits), -1)
+
+    def solve(self, value: object, /, *args: object, digits: int | None = None, **kwargs: object) -> float | sympy.Expr:
+        """Where it has this value, on the range of the one argument that is a pair. There must be just one place."""
+        return solve(self._section(args, kwargs, digits), value)
+
+    def _section(self, args: Sequence[object], kwargs: dict[str, object], digits: int | None) -> Section:
+        known = self._internals
+        return Section(self, self.name, known.arguments, known.max_digits, not known.formula, args, kwargs, digits)
 
     def __repr__(self) -> str:
         heading = f"{self.name}({', '.join(self.arguments)}): {self._internals.summary}"
