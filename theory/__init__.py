@@ -17,13 +17,15 @@ from .core.symbolic.average import Average
 from .core.symbolic.functions import H
 from .core.symbolic.symbols import R, alpha, margin, q, q_hat, t, z
 
-_ENGINE = ("Perceptron", "priors", "channels", "losses")
+_ENGINE = ("Potential", "Equations", "Perceptron", "priors", "channels", "losses")
 __all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]
 __all__ += ["alpha", "latex", "margin", "q", "q_hat", "t", "z"]
 __all__ += [*_ENGINE, *_catalogue.subjects()]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("Potential", "Equations"):
+        return getattr(importlib.import_module(".saddle.potential", __name__), name)
     if name == "Perceptron":
         return importlib.import_module(".replica.model", __name__).Perceptron
     if name in _ENGINE:

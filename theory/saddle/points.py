@@ -171,7 +171,7 @@ class AtEnd(Point):
 
     def require_equations(self, condition: Condition | None) -> None:
         if self._end.rough:  # its point in doubles would not pass
-            if (x := self.refined(digits_arithmetic(15))) is None:
+            if (x := self.refined(digits_arithmetic(16))) is None:
                 raise PrecisionError(f"the point near {self.system.control.shown(self.point[0])} could not be located")
             self.point = x.astype(float)
         super().require_equations(condition)
@@ -180,6 +180,17 @@ class AtEnd(Point):
     def double(self, quantity: Quantity) -> float:
         """The control is stationary at a fold, so a fold located in doubles gives it in full, but not the unknowns."""
         end, system, tracked = self._end, self.system, Tracked(FLOATS)
+        if end.rough:  # two passes that are just precise enough
+            passes = [(plain, self.refined(plain)) for plain in map(digits_arithmetic, (13, 16))]
+            one, other = (
+                np.nan if x is None else float(self._read(quantity, digits_arithmetic(30), x[:, None])[0])
+                for _, x in passes
+            )
+            return (
+                other
+                if abs(one - other) < FLOAT_TOLERANCE * abs(other) or not system.formula(quantity).free_symbols
+                else np.nan
+            )
         if quantity != system.control.symbol.name or not (self._on_curve and isinstance(end, Fold)) or end.error > 1e-7:
             return np.nan
 

@@ -1,0 +1,144 @@
+"""From a potential, or from equations, to the printed saddle-point equations and to the problem that is solved."""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+
+import sympy
+
+from ...core.printing.latex import latex
+from ...core.results.derivation import Derivation
+from ...core.results.methods import Exact
+from ...core.symbolic.arguments import Argument
+from ..methods import Problem
+from ..ranges import Range
+from ..starts import Doubt
+from .faces import Box, slope_of
+from .forms import Axis
+from .starts import Scanned
+
+PHI = sympy.Symbol("Phi", real=True)
+Model = sympy.Expr | Mapping[sympy.Symbol, sympy.Expr]  # a potential, or the right side for each unknown
+
+
+class Definition:
+    """`derive(d)` records how the model comes about, and returns it. The ranges of the unknowns may hold parameters."""
+
+    def __init__(
+        self,
+        derive: Callable[[Derivation], Model],
+        axes: Sequence[Axis],
+        control: Argument,
+        parameters: Sequence[Argument] = (),
+        doubts: Sequence[Doubt] = (),
+    ) -> None:
+        self._derive, self.axes, self._doubts = derive, tuple(axes), doubts
+        self.problem = Problem(control, parameters, self._starts)
+
+    @property
+    def derivation(self) -> Derivation:
+        return self._derived[0]
+
+    @property
+    def potential(self) -> sympy.Expr | None:
+        return self._derived[1]
+
+    @functools.cached_property
+    def _derived(self) -> tuple[Derivation, sympy.Expr | None, list[sympy.Expr]]:
+        """The steps, the potential, and the slopes, each as it was recorded."""
+        d = Derivation()
+        model, unknowns = self._derive(d), [axis.symbol for axis in self.axes]
+        if isinstance(model, Mapping):
+            for k, x in enumerate(unknowns):
+                d.equations[x] = d.step("and" if k else f"With {self._ranges(1)}, the equations are", x, model[x])
+            return d, None, [d.equations[x] - x for x in unknowns]
+        potential, slopes = d.unfolded(model), []
+        sides = (
+            f"{word} over {text}" for word, s in (("maximised", 1), ("minimised", -1)) if (text := self._ranges(s))
+        )
+        opening = (
+            f"It is {', once it has been '.join(sides)}. Its slopes are"
+            if unknowns[1:]
+            else f"It is {next(sides)}. Its slope is"
+        )
+        real = {x: sympy.Dummy(x.name, real=True) for x in potential.free_symbols if not x.is_real}
+        for k, x in enumerate(unknowns):
+            slope = slope_of(potential.xreplace(real), real.get(x, x)).xreplace({v: k for k, v in real.items()})
+            slopes.append(d.step("and" if k else opening, _slope(x), _tidied(slope)))
+        isolated = _isolated(unknowns, slopes)
+        text = "Inside the ranges they vanish. An unknown may also rest at an end, if its slope presses it there."
+        for k, x in enumerate(unknowns):
+            d.equations[x] = d.step(
+                "and" if k else text if unknowns[1:] else text.replace("ranges they vanish", "range it vanishes"),
+                x,
+                isolated[x],
+            )
+        return d, potential, slopes
+
+    def _ranges(self, sense: int) -> str:
+        found = (
+            rf"${latex(x.symbol)} \in {'(' if x.low.is_infinite else '['}{latex(x.low)}, {latex(x.high)}{')' if x.high.is_infinite else ']'}$"
+            for x in self.axes
+            if x.sense == sense
+        )
+        return " and ".join(found)
+
+    def _starts(self, values: Exact) -> Scanned:
+        _, potential, slopes = self._derived
+        control = self.problem.control
+        axes = [Axis(x.symbol, x.low.xreplace(values), x.high.xreplace(values), x.sense) for x in self.axes]
+        for axis in axes:
+            require_room(axis)
+        given = ", ".join(f"{x} = {value}" for x, value in values.items())
+        potential, slopes = potential and potential.xreplace(values), [slope.xreplace(values) for slope in slopes]
+        if sympy.Tuple(potential or 0, *slopes).has(sympy.nan, sympy.zoo, sympy.I):
+            raise ValueError(
+                f"the {'equations have' if potential is None else 'potential has'} no real value at {given}"
+            )
+        box = Box(Range(control.symbol, sympy.S(control.low), sympy.S(control.high)), axes, potential, slopes)
+        return Scanned(box, [Doubt(x.message, x.excess.xreplace(values), x.if_unstable) for x in self._doubts])
+
+
+def require_room(axis: Range) -> None:
+    if not (axis.low.is_extended_real and axis.high.is_extended_real and axis.low < axis.high):
+        raise ValueError(
+            f"the range ({axis.low}, {axis.high}) of {axis.symbol} is empty: it needs real ends, low < high"
+        )
+
+
+def _slope(x: sympy.Symbol) -> sympy.Expr:
+    return sympy.Derivative(PHI, x, evaluate=False)
+
+
+def _tidied(slope: sympy.Expr) -> sympy.Expr:
+    """With sinh/cosh as tanh, and with factors cancelled, as in the slope of x ln x."""
+
+    def cancelled(term: sympy.Expr) -> sympy.Expr:
+        short = not term.has(sympy.Function) and term.is_rational_function() and sympy.count_ops(term) < 20
+        return min(term, sympy.cancel(term), key=sympy.count_ops) if short else term
+
+    ratios = {
+        x: sympy.tanh(*x.args) * sympy.cosh(*x.args)
+        for x in slope.atoms(sympy.sinh)
+        if slope.has(1 / sympy.cosh(*x.args))
+    }
+    return sympy.Add(*map(cancelled, sympy.Add.make_args(slope.xreplace(ratios))))
+
+
+def _isolated(unknowns: Sequence[sympy.Symbol], slopes: Sequence[sympy.Expr]) -> dict[sympy.Symbol, sympy.Expr]:
+    """Each equation with an unknown on its left: one that the slope holds as a plain term, or else its own."""
+
+    def right(x: sympy.Symbol, slope: sympy.Expr) -> sympy.Expr | None:
+        terms = sympy.Add.make_args(slope)
+        plain = sympy.Add(*(term for term in terms if term.is_polynomial(x) and not term.diff(x).has(*unknowns)))
+        factor = plain.diff(x)
+        if factor == 0:
+            return None
+        constant = sympy.factor(-plain.subs(x, 0) / factor)
+        return constant + sympy.Add(*(-term / factor for term in sympy.Add.make_args(slope - plain)))
+
+    options = [{x: found for x in unknowns if (found := right(x, slope)) is not None} for slope in slopes]
+    order = max(
+        itertools.permutations(unknowns), key=lambda order: sum(x in own for x, own in zip(order, options, strict=True))
+    )
+    return {x: own.get(x, x + slope) for x, own, slope in zip(order, options, slopes, strict=True)}

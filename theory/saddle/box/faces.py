@@ -1,0 +1,316 @@
+"""The faces of a box. On each, some unknowns are held at an end or at a centre, and the rest solve their equations."""
+
+import dataclasses
+import enum
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import sympy
+from sympy import S
+
+from ...core.arithmetic.backends import FLOATS, digits_arithmetic
+from ...core.arithmetic.ball import Ball, Tracked
+from ...core.arithmetic.protocol import Arithmetic
+from ...core.compiler.landmarks import landmarks
+from ...core.errors import NoSolution
+from ...core.symbolic.average import Average, average, by_parts
+from ...core.symbolic.functions import Sigmoid
+from ..ranges import Range
+from ..system import LOG_EPS, Equation, Quantity, System, digits_written
+from .forms import Axis, with_distances, with_safe_logarithms, with_safe_ratios
+
+_NO_VALUE = (S.NaN, S.ComplexInfinity, sympy.AccumBounds, sympy.I)
+_INFINITE = (S.Infinity, S.NegativeInfinity)
+_JUMPS = (sympy.sign, sympy.Heaviside, sympy.Piecewise)
+_GENERIC = np.array([[0.37, -0.83], [0.61, 0.29], [-0.47, 0.71], [0.23, -0.53], [-0.31, 0.43]])  # two plain points
+
+
+class Pin(enum.Enum):
+    FREE = "free"
+    LOW = -1
+    HIGH = 1
+    CENTRE = 0  # where a symmetry or a kink may hold it
+    IDLE = "idle"  # nothing depends on it
+
+
+Pins = tuple[Pin, ...]
+
+
+class Box:
+    """A potential, or equations, with every parameter set. `printed` has the printed slope for each unknown.
+
+    With no potential, a slope is the right side of an equation less its unknown.
+    """
+
+    def __init__(
+        self, control: Range, axes: Sequence[Axis], potential: sympy.Expr | None, printed: Sequence[sympy.Expr]
+    ) -> None:
+        self.control, self.axes, self.printed = control, tuple(axes), tuple(printed)
+        self.potential = None if potential is None else self.prepared(potential)
+        self.written = digits_written(*printed, *(end for axis in axes for end in (axis.low, axis.high)))
+        self.averaged = any(slope.has(Average, sympy.Integral) for slope in printed)
+        safe = None if potential is None else with_safe_logarithms(potential)
+        slopes = printed if safe is None else [slope_of(safe, axis.symbol) for axis in axes]
+        self.slopes = tuple(map(self.prepared, slopes))
+        self._kinks = [] if potential is None else [_kinks(potential, axis) for axis in axes]
+        self._faces: dict[Pins, Face] = {}
+        self.inside = self.face((Pin.FREE,) * len(axes))
+
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
+    def prepared(self, expr: sympy.Expr) -> sympy.Expr:
+        return with_distances(with_safe_ratios(with_safe_logarithms(expr)), self.axes)
+
+    def face(self, pins: Pins) -> "Face":
+        if pins not in self._faces:
+            self._faces[pins] = Face.of(self, pins)
+        return self._faces[pins]
+
+    @functools.cached_property
+    def centres(self) -> list[sympy.Expr]:
+        """For each unknown, the inner value at which it may be held: a kink, or else zero, or else the middle."""
+        found = []
+        for k, axis in enumerate(self.axes):
+            kinks = self._kinks[k] if self._kinks else []
+            found.append(kinks[0] if kinks else S.Zero if axis.low < 0 < axis.high else axis.centre)
+        return found
+
+    def kinked(self, k: int) -> bool:
+        return bool(self._kinks and self._kinks[k])
+
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
+    def solvable(self, pins: Pins) -> "Face | None":
+        """The face with its idle unknowns marked; None if it has no solutions of its own."""
+        held = [k for k, pin in enumerate(pins) if pin is Pin.CENTRE and not self.kinked(k)]
+        if not all(self.face(pins).vanishes(k) for k in held):
+            return None
+        for k in reversed(range(len(pins)) if self.potential is not None else ()):
+            if self.face(with_pin(pins, k, Pin.FREE)).vanishes(k, exactly=True):
+                pins = with_pin(pins, k, Pin.IDLE)
+        # Two faces that meet and are each flat along the other are one solution. The later unknown is the idle one.
+        for k, later in itertools.combinations(range(len(pins)), 2):
+            if pins[k] is Pin.IDLE and pins[later] in (Pin.LOW, Pin.HIGH):
+                others = (with_pin(with_pin(pins, k, end), later, Pin.FREE) for end in (Pin.LOW, Pin.HIGH))
+                if any(self.face(other).vanishes(later, exactly=True) for other in others):
+                    return None
+        return self.face(pins)
+
+    @functools.cached_property
+    def mirrors(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The orders and signs of the unknowns' coordinates under which the potential stays the same."""
+        size, found = len(self.axes), []
+        for order in itertools.permutations(range(size)):
+            for signs in itertools.product((1, -1), repeat=size):
+                moved = [sign * self.axes[k].v for sign, k in zip(signs, order, strict=True)]
+                alike = all(self.axes[k].sense == axis.sense for k, axis in zip(order, self.axes, strict=True))
+                if alike and self._unchanged(order, signs, moved):
+                    found.append((np.array(order), np.array(signs)))
+        return found
+
+    def _unchanged(self, order: Sequence[int], signs: Sequence[int], moved: Sequence[sympy.Expr]) -> bool:
+        for plain in (FLOATS, digits_arithmetic(30 + 2 * self.written)):
+            tracked, (control, x) = Tracked(plain), self.inside.generic(Tracked(plain))
+            turned = [x[k] if sign > 0 else -x[k] for sign, k in zip(signs, order, strict=True)]
+            one, other = (self.inside.read("potential", tracked, control, u) for u in (x, turned))
+            if not _is_rounding(one - other):
+                return False
+        return True
+
+
+def with_pin(pins: Pins, k: int, pin: Pin) -> Pins:
+    return (*pins[:k], pin, *pins[k + 1 :])
+
+
+def slope_of(potential: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    """The derivative, with the delta function of a jump inside an average taken out."""
+    found = potential.diff(x)
+    found = found.replace(lambda e: isinstance(e, Average) and e.has(sympy.DiracDelta), lambda e: e.doit())
+    if found.has(sympy.DiracDelta, sympy.Derivative):
+        raise ValueError(f"the potential has no slope in {x} that can be computed: it jumps, or SymPy knows none")
+    return found
+
+
+def _kinks(potential: sympy.Expr, axis: Axis) -> list[sympy.Expr]:
+    outer = potential.replace(lambda e: isinstance(e, Average), lambda e: sympy.Dummy())
+    if not outer.has(sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise):
+        return []
+    found = {at for at, width in landmarks(outer, axis.symbol) if width == 0 and at.is_comparable}
+    return sorted((at for at in found if axis.low < at < axis.high), key=abs)
+
+
+def _is_rounding(ball: Ball) -> bool:
+    """Whether every entry with a value is zero within its error, and there is one."""
+    known = ball.plain.finite(ball.value) & ball.plain.finite(ball.error)
+    return bool(known.any() and not Ball(ball.value, ball.error * 10, ball.plain).sign().any())
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Face(System):
+    """Its unknowns are the solver's coordinates of those that are free."""
+
+    box: Box
+    pins: Pins
+
+    @staticmethod
+    def of(box: Box, pins: Pins) -> "Face":
+        free = [axis for axis, pin in zip(box.axes, pins, strict=True) if pin is Pin.FREE]
+        depths = {sympy.Dummy("u", real=True): axis.depth(axis.v) for axis in free}
+        places = {x: at for axis, u in zip(free, depths, strict=True) for x, at in axis.at_coordinate(u).items()}
+        unknowns = tuple(axis.v for axis in free)
+        return Face(unknowns, (depths, places), (), {}, (), box.control, False, False, (), box=box, pins=pins)
+
+    @functools.cached_property
+    def system(self) -> "Face":
+        """This face with its equations, which only one that may hold a solution needs."""
+        held = {axis.symbol: self._held(k) for k, axis in enumerate(self.box.axes) if k not in self.free}
+        terms = {k: [x.xreplace(held) for x in sympy.Add.make_args(self.box.printed[k])] for k in self.free}
+        printed = [
+            Equation(self.box.axes[k].symbol.name, tuple(found))
+            for k, found in terms.items()
+            if not sympy.Tuple(*found).has(*_NO_VALUE, *_INFINITE)
+        ]
+        return dataclasses.replace(self, residuals=tuple(map(self._residual, self.free)), equations=tuple(printed))
+
+    @functools.cached_property
+    def free(self) -> list[int]:
+        return [k for k, pin in enumerate(self.pins) if pin is Pin.FREE]
+
+    @functools.cached_property
+    def written(self) -> int:
+        return self.box.written
+
+    def released(self, *unknowns: int) -> "Face":
+        return self.box.face(tuple(Pin.FREE if k in unknowns else pin for k, pin in enumerate(self.pins)))
+
+    def _residual(self, k: int) -> sympy.Expr:
+        """The slope, less its root at an end, which belongs to another face and would draw Newton's method."""
+        found = self.slope(k)
+        for side, (distance, _) in self.box.axes[k].distances.items():
+            if self.box.face(with_pin(self.pins, k, Pin(side))).vanishes(k):
+                found /= distance / (1 + distance)
+        return found
+
+    def slope(self, k: int) -> sympy.Expr:
+        return self.box.face(self.pins).restricted(self.box.slopes[k], True)
+
+    @functools.lru_cache(maxsize=4096)  # noqa: B019
+    def vanishes(self, k: int, exactly: bool = False) -> bool:
+        """Whether a slope is zero all over the face, at every control. Unless `exactly`, it may be so as a limit."""
+        slope = self.slope(k)
+        if slope.is_Number or slope.has(LOG_EPS, *_INFINITE):
+            return bool(slope == 0) or (not exactly and slope.has(LOG_EPS) and self._fades(slope))
+        for plain in (FLOATS, digits_arithmetic(25 + 2 * self.box.written)):
+            if not _is_rounding(self.evaluate((slope,), Tracked(plain), *self.generic(Tracked(plain)))[0]):
+                return False
+        return True
+
+    def _fades(self, expr: sympy.Expr) -> bool:
+        near, far = (expr.xreplace({LOG_EPS: S(depth)}) for depth in (-24, -12))
+        sizes = np.abs(self.evaluate((near, far), FLOATS, *self.generic(FLOATS)))
+        return bool((sizes[0] < 0.01 * sizes[1]).all())
+
+    def generic(self, arithmetic: Arithmetic) -> tuple[Ball, list[Ball]]:
+        """Two points of the face, each with a control, at which nothing special should happen."""
+        control, *x = (arithmetic.array(row) for row in _GENERIC[: 1 + len(self.free)])
+        return self.control.value(arithmetic, control), x
+
+    def formula(self, quantity: Quantity) -> sympy.Expr:
+        """A quantity is "potential", the control's name, the index of an unknown as text, or a formula in them."""
+        box, own = self.box, self.box.face(self.pins)
+        if quantity == "potential" and box.potential is not None:
+            return own.restricted(box.potential)
+        if isinstance(quantity, str):
+            return self._share(int(quantity)) if quantity.isdigit() else self.control.symbol
+        for axis, pin in zip(box.axes, self.pins, strict=True):
+            if pin is Pin.IDLE and quantity.has(axis.symbol) and own.depends(quantity, axis):
+                raise NoSolution(f"{axis.symbol} has no value here, since the potential does not depend on it")
+        return own.restricted(box.prepared(quantity))
+
+    def depends(self, quantity: sympy.Expr, axis: Axis) -> bool:
+        inner = self.released(self.box.axes.index(axis))
+        return inner.restricted(self.box.prepared(quantity)).has(*axis.at_coordinate(axis.v))
+
+    def _share(self, k: int) -> sympy.Expr:
+        """How far along its range an unknown is, from 0 to 1."""
+        axis, pin = self.box.axes[k], self.pins[k]
+        if pin in (Pin.FREE, Pin.CENTRE):
+            return Sigmoid(axis.depth(axis.v) if pin is Pin.FREE else axis.unstretched(self.box.centres[k]))
+        return S.NaN if pin is Pin.IDLE else S((pin is Pin.HIGH and 1) or 0)
+
+    def _held(self, k: int) -> sympy.Expr:
+        axis, pin = self.box.axes[k], self.pins[k]
+        return {Pin.CENTRE: self.box.centres[k], Pin.IDLE: axis.centre}.get(
+            pin, axis.low if pin is Pin.LOW else axis.high
+        )
+
+    @functools.lru_cache(maxsize=8192)  # noqa: B019
+    def restricted(self, expr: sympy.Expr, is_slope: bool = False) -> sympy.Expr:
+        """A formula on the face: exactly if substitution gives its limit, and else at a distance that shrinks."""
+        near: list[int] = []
+        held = [k for k, pin in enumerate(self.pins) if pin is not Pin.FREE]
+        for k in sorted(held, key=lambda k: -self.box.axes[k].sense):
+            axis, at = self.box.axes[k], self._held(k)
+            jumps = is_slope and any(part.has(axis.symbol) for part in _outer(expr).atoms(*_JUMPS))
+            found = _substituted(expr, axis, at) if not (jumps and self.pins[k] in (Pin.LOW, Pin.HIGH)) else None
+            # An infinite value is no limit unless every other unknown has reached its own.
+            if found is None or (found.has(*_INFINITE) and (near or (is_slope and at.is_infinite))):
+                near.append(k)
+            else:
+                expr = found
+        return self._approached(expr, near) if near else expr
+
+    def _approached(self, expr: sympy.Expr, near: Sequence[int]) -> sympy.Expr:
+        """The nearest distance that rounding allows. An infinite end is often reached exponentially fast."""
+
+        def at(finite: sympy.Expr, infinite: sympy.Expr) -> sympy.Expr:
+            places: dict[sympy.Symbol, sympy.Expr] = {}
+            for k in near:
+                axis, pin = self.box.axes[k], self.pins[k]
+                if pin in (Pin.LOW, Pin.HIGH):
+                    places |= axis.at_coordinate(pin.value * (finite if axis.end(pin.value).is_finite else infinite))
+                else:
+                    places |= axis.at_value(self._held(k) + sympy.exp(LOG_EPS / 2))
+            return expr.xreplace(places)
+
+        tracked, deep, shallow = Tracked(FLOATS), -5 * LOG_EPS / 2, -LOG_EPS / 2
+        options = [at(deep, 2 * sympy.log(-LOG_EPS)), at(deep, shallow), at(shallow, shallow)]
+        for option in options[options[0] == options[1] : 2]:
+            pair = tuple(option.xreplace({LOG_EPS: S(depth)}) for depth in (-37, -45))
+            one, other = self.evaluate(pair, tracked, *self.generic(tracked))
+            settled = option is options[1] or (abs(one.value - other.value) < 1e-10).all()
+            if settled and (one.error < 1e-6 * abs(one.value) + 1e-10).any():
+                return option
+        return options[2]
+
+
+def _outer(expr: sympy.Expr) -> sympy.Expr:
+    """Without its averages, which smooth a jump."""
+    return expr.xreplace(dict.fromkeys(expr.atoms(Average), S.One))
+
+
+def _substituted(expr: sympy.Expr, axis: Axis, at: sympy.Expr) -> sympy.Expr | None:
+    """The formula with an unknown at one value, or None if that is meaningless. 0/0 in an average may yield by parts."""
+    logarithms = {pair[1]: S.NegativeInfinity for side, pair in axis.distances.items() if axis.end(side) == at}
+    places: Mapping[sympy.Symbol, sympy.Expr] = axis.at_value(at)
+    for form in (lambda: expr, lambda: sympy.expand_mul(expr.replace(Average, _by_parts), deep=False)):
+        try:
+            found = form().xreplace(places).xreplace(logarithms)
+        except (ValueError, TypeError, ZeroDivisionError):  # a comparison or an angle with no value
+            return None
+        if not found.has(*_NO_VALUE) and (not found.has(*_INFINITE) or _is_infinite(found)):
+            return found
+        if not expr.has(Average) or expr.has(*_JUMPS) or at.is_infinite:
+            break
+    return None
+
+
+def _is_infinite(expr: sympy.Expr) -> bool:
+    """Whether it is an infinity, perhaps with a factor or with finite terms."""
+    terms = [term for term in sympy.Add.make_args(expr) if term.has(*_INFINITE)]
+    factors = [factor for factor in sympy.Mul.make_args(terms[0]) if factor.has(*_INFINITE)]
+    return len(terms) == 1 and all(factor in _INFINITE for factor in factors)
+
+
+def _by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
+    return sympy.Add(*(average(term, t) for term in sympy.Add.make_args(by_parts(integrand, t))))

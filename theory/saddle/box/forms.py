@@ -1,0 +1,204 @@
+"""Equal forms of a user's formula that neither overflow nor cancel, above all beside the ends of a range."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+from scipy import special
+from sympy import S, cosh, exp, log, sinh, sqrt, tanh
+
+from ...core.arithmetic.backends import Digits
+from ...core.arithmetic.protocol import Arithmetic, Array, Mpf
+from ...core.symbolic.average import Average
+from ...core.symbolic.functions import H, LogSumExp, Sigmoid, Special, phi
+from ..ranges import Range
+
+
+class Hazard(Special):
+    """The normal density over its upper tail, which is near x where both underflow."""
+
+    nargs = 1
+
+    def fdiff(self, argindex: int = 1) -> sympy.Expr:
+        return self * (self - self.args[0])
+
+    def _as_plain(self) -> sympy.Expr:
+        return phi(self.args[0]) / H(self.args[0])
+
+    @staticmethod
+    def _numeric(arithmetic: Arithmetic, x: Array) -> Array:
+        if not isinstance(arithmetic, Digits):
+            return np.sqrt(2 / np.pi) / special.erfcx(x / np.sqrt(2))
+        ctx = arithmetic.ctx
+
+        def scalar(x: Mpf) -> Mpf:
+            if x > 0 and x**6 * arithmetic.eps > 1:
+                return x + 1 / x - 2 / x**3
+            return ctx.npdf(x) / arithmetic.apply(H, x)
+
+        return arithmetic.elementwise(scalar)(x)
+
+    @staticmethod
+    def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:
+        return [np.where(x > 0, arithmetic.number(1), value * (value - x))]
+
+
+class LogSum(LogSumExp):
+    """The logarithm of a sum of exponentials, any two of which may cross."""
+
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        return [(a - b, S.One) for a, b in itertools.combinations(self.args, 2)]
+
+
+def with_safe_logarithms(expr: sympy.Expr) -> sympy.Expr:
+    """Logarithms of sums of exponentials, in a form whose derivatives do not overflow either."""
+
+    def rewritten(argument: sympy.Expr) -> sympy.Expr:
+        factor, rest = argument.as_independent(*argument.free_symbols, as_Add=False)
+        if rest.func is cosh and factor.is_positive:
+            return log(factor) + log(rest)
+        exponents = _exponents(argument) if argument.has(exp, cosh) else None
+        return LogSum(*exponents) if exponents and len(exponents) <= 16 else log(argument)
+
+    return expr.replace(log, rewritten)
+
+
+def _exponents(expr: sympy.Expr) -> list[sympy.Expr] | None:
+    """The logarithms of its terms, if each is a product of exponentials and positive factors."""
+    if expr.func is exp:
+        return [expr.exp]
+    if expr.func is cosh:
+        return [side * expr.args[0] - log(2) for side in (1, -1)]
+    if expr.is_Pow and expr.exp == 2 and expr.base.func is cosh:
+        return _exponents((cosh(2 * expr.base.args[0]) + 1) / 2)
+    if not (expr.has(exp, cosh) and expr.free_symbols):
+        return [log(expr)] if expr.is_positive else None
+    if not (expr.is_Add or expr.is_Mul):
+        return None
+    parts = [part for arg in expr.args if (part := _exponents(arg))]
+    if len(parts) < len(expr.args):
+        return None
+    return [x for part in parts for x in part] if expr.is_Add else [sympy.Add(*x) for x in itertools.product(*parts)]
+
+
+def with_safe_ratios(expr: sympy.Expr) -> sympy.Expr:
+    """sinh/cosh as tanh, and a Gaussian over its own tail as one function."""
+
+    def rewritten(product: sympy.Expr) -> sympy.Expr:
+        for base, power in (factor.as_base_exp() for factor in product.args):
+            if base.func is cosh and power.is_negative and product.has(sinh(*base.args)):
+                product = product.xreplace({sinh(*base.args): tanh(*base.args) * base})
+            elif base.func is H and power.is_negative:
+                gaussians = [factor for factor in product.args if factor.func is exp]
+                left = sympy.factor(sum(x.exp for x in gaussians) - power * base.args[0] ** 2 / 2)
+                if gaussians and (left == 0 or _cancels(gaussians, -power * base.args[0] ** 2 / 2)):
+                    rest = sympy.Mul(*(factor for factor in product.args if factor not in gaussians)) / base**power
+                    others = sympy.Add(*(x.exp for x in gaussians if not _cancels([x], -power * base.args[0] ** 2 / 2)))
+                    product = rest * (sqrt(2 * sympy.pi) * Hazard(*base.args)) ** -power * exp(others if left else 0)
+        return product
+
+    return expr.replace(lambda e: e.is_Mul, rewritten)
+
+
+def _cancels(gaussians: Sequence[sympy.Expr], exponent: sympy.Expr) -> bool:
+    return any(sympy.factor(x.exp + exponent) == 0 for x in gaussians)
+
+
+@dataclass(frozen=True)
+class Axis(Range):
+    """An unknown on its range. `sense` is 1 if it is maximised, and -1 if it is minimised.
+
+    Formulas hold its distances from the two ends, and their logarithms, as symbols of their own. The solver's
+    coordinate v is stretched once more than the range's own, so that a distance of exp(-1e6) is a few steps away.
+    """
+
+    sense: int = 1
+
+    @functools.cached_property
+    def v(self) -> sympy.Symbol:
+        return sympy.Dummy(f"v_{self.symbol.name}", real=True)
+
+    @functools.cached_property
+    def distances(self) -> dict[int, tuple[sympy.Symbol, sympy.Symbol]]:
+        """The distance and its logarithm, for each finite end: -1 is the low one and 1 the high one."""
+        sides = (side for side in (-1, 1) if self.end(side).is_finite)
+        return {side: (sympy.Dummy("d", positive=True), sympy.Dummy("ln_d", real=True)) for side in sides}
+
+    def end(self, side: int) -> sympy.Expr:
+        return self.low if side < 0 else self.high
+
+    @functools.cached_property
+    def centre(self) -> sympy.Expr:
+        """The value at v = 0."""
+        return self.stretched(S.Zero)
+
+    def at_coordinate(self, u: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]:
+        found, width = {self.symbol: self.stretched(u)}, self.high - self.low
+        for side, (distance, logarithm) in self.distances.items():
+            finite = width.is_finite
+            found[distance] = width * Sigmoid(-side * u) if finite else exp(-side * u)
+            found[logarithm] = log(width) - LogSumExp(0, side * u) if finite else -side * u
+        return found
+
+    def at_value(self, x: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]:
+        """The logarithm of a distance of zero stays a symbol, so that its product with the distance is zero."""
+        found = {self.symbol: x}
+        for side, (distance, logarithm) in self.distances.items():
+            found[distance] = side * (self.end(side) - x)
+            found[logarithm] = log(found[distance]) if found[distance] != 0 else logarithm
+        return found
+
+    @staticmethod
+    def depth(v: sympy.Expr) -> sympy.Expr:
+        """The range's own coordinate."""
+        return 4 * sinh(v / 4)
+
+
+def solver_coordinate(u: Array | float) -> Array:
+    """The v at which the range's own coordinate is u."""
+    return 4 * np.arcsinh(np.asarray(u) / 4)
+
+
+def with_distances(expr: sympy.Expr, axes: Sequence[Axis]) -> sympy.Expr:
+    """Each polynomial that vanishes at an end of a range, as a multiple of the distance from that end."""
+    unknowns = [axis.symbol for axis in axes]
+    logarithms = dict(pair for axis in axes for pair in axis.distances.values())
+
+    def angle(e: sympy.Expr) -> sympy.Expr:
+        x = e.args[0]
+        if e.func is sympy.atanh:
+            return (log(1 + x) - log(1 - x)) / 2
+        return 2 * sympy.atan2(sqrt(1 - x), sqrt(1 + x)) if e.func is sympy.acos else sympy.atan2(x, sqrt(1 - x**2))
+
+    def reaches_one(e: sympy.Basic) -> bool:
+        if e.func not in (sympy.acos, sympy.asin, sympy.atanh):
+            return False
+        return any(e.args[0].subs(a.symbol, a.end(side)) in (1, -1) for a in axes for side in a.distances)
+
+    @functools.cache
+    def factored(total: sympy.Expr) -> sympy.Expr:
+        factor = S.One
+        for axis in axes:
+            for side, (distance, _) in axis.distances.items():
+                x, end = axis.symbol, axis.end(side)
+                while end != 0 and total.has(x) and total.is_polynomial(x) and sympy.expand(total.subs(x, end)) == 0:
+                    total, factor = sympy.quo(total, side * (end - x), x), factor * distance
+        return factor * (total if factor == 1 else sympy.factor_terms(total))
+
+    def split(argument: sympy.Expr) -> sympy.Expr:
+        at_zero = {a.symbol: -side * pair[0] for a in axes for side, pair in a.distances.items() if a.end(side) == 0}
+        powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(argument.xreplace(at_zero))]
+        if not any(base in logarithms for base, _ in powers):
+            return log(argument)
+        rest = sympy.Mul(*(base**power for base, power in powers if base not in logarithms))
+        whole = sympy.Add(*(power * logarithms[base] for base, power in powers if base in logarithms))
+        return log(argument) if rest.is_negative else whole + log(rest)
+
+    def is_small_sum(e: sympy.Basic) -> bool:
+        return bool(e.is_Add and e.has(*unknowns) and not e.has(Average, sympy.Function) and sympy.count_ops(e) < 40)
+
+    expr = expr.replace(reaches_one, angle).replace(is_small_sum, factored)
+    return expr.replace(log, split)

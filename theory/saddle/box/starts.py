@@ -1,0 +1,147 @@
+"""What a box tells the solver. A value comes from a scan at its own control, and an event from the survey."""
+
+import contextlib
+import functools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import sympy
+from scipy import special
+
+from ...core.arithmetic import FLOATS, Numbers, digits_arithmetic
+from ...core.errors import PrecisionError
+from ..branches import Branch
+from ..starts import Doubt, Leaders, Starts
+from ..states import State
+from .faces import Box, Face
+from .forms import solver_coordinate
+from .scan import Scan, Solution, decided
+from .survey import Survey, shares
+
+_COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
+
+
+class Scanned(Starts):
+    """With nothing known of the solutions, the ranges are scanned."""
+
+    resolution = 1e-5
+
+    def __init__(self, box: Box, doubts: Sequence[Doubt] = ()) -> None:
+        self.box, self.control, self.doubts = box, box.control, doubts
+        self.order = [str(k) for k in range(len(box.axes))]
+        self.sense = 0 if box.potential is None else max(axis.sense for axis in box.axes)
+
+    @functools.cached_property
+    def _survey(self) -> Survey:
+        return Survey(self.box)
+
+    @property
+    def branches(self) -> list[Branch]:
+        return self._survey.branches
+
+    def stops(self, ends: Sequence[float]) -> list[float]:
+        own = self._survey.stops
+        return sorted({*own, *(end for end in ends if own[0] < end < own[-1])})
+
+    def states(self, value: sympy.Expr, digits: int) -> list[State]:
+        return self._states(value, max(digits, 20))
+
+    @functools.lru_cache(maxsize=256)  # noqa: B019
+    def _states(self, value: sympy.Expr, digits: int) -> list[State]:
+        return [solution.state(value) for solution in decided(self.box, value, digits)]
+
+    def leaders(self, values: np.ndarray, alone: bool) -> Leaders:
+        return self._leaders(values.tobytes(), alone)
+
+    @functools.lru_cache(maxsize=16)  # noqa: B019
+    def _leaders(self, packed: bytes, alone: bool) -> Leaders:
+        values, found = np.frombuffer(packed), dict[Face, dict[int, Solution]]()
+        for i, (scan, row) in enumerate(Scan.batches(self.box, values)):
+            best = scan.plain(row)
+            if best and not (alone and any(x is not best and (x.stable or not x.certain) for x in scan.found[row])):
+                found.setdefault(best.face, {})[i] = best
+        at = self.control.coordinate(FLOATS, values)
+        return [(_tabulated(face, at[list(own)], own), np.array(list(own))) for face, own in found.items()]
+
+    def first(self) -> Branch:
+        """Damped iteration starts a little above the middle of the box, so that a symmetry does not hold it."""
+        at = self._survey.stops[0]
+        self.require_surveyed(at)
+        stable = [b for b in self.branches if b.stable and b.low < at < b.high]
+        if self.sense and stable[1:]:
+            best = decided(self.box, sympy.Rational(float(self.control.value(FLOATS, at))), 20)[0].shares
+        else:
+            best = _iterated(self.box, at) if stable[1:] else shares(stable[0], at)
+        return min(stable, key=lambda b: np.nan_to_num(np.abs(shares(b, at) - best)).max().round(6))
+
+    def unbeaten(self, values: np.ndarray, potentials: Numbers) -> np.ndarray:
+        """The other points are a grid over the box, and the solutions that it leads to."""
+        found = []
+        for (scan, row), own in zip(
+            Scan.batches(self.box, values), np.broadcast_to(potentials, len(values)), strict=True
+        ):
+            slack = 1e-7 * (1 + abs(own))
+            rivals = (x for x in scan.contenders(row) if x.certain and self.sense * (x.potential - own) > slack)
+            found.append(scan.beaten(row, own, slack) is None and not any(rivals))
+        return np.array(found)
+
+    def require_surveyed(self, at: float, potentials: Mapping[Branch, float] | None = None) -> None:
+        """Doubles fail at extreme controls. That does not matter if the solutions have stopped moving by then."""
+        stops, shown = self._survey.stops, self.control.shown
+        if self._survey.doubted < at:
+            raise PrecisionError(f"a solution near {shown(self._survey.doubted)} could not be followed")
+        for side, (last, before) in ((-1, stops[:2]), (1, stops[:-3:-1])):
+            moves = (shares(b, last) - shares(b, before) for b in self.branches if b.stable and b.low < last < b.high)
+            if (
+                (side < 0 or at > last)
+                and side * last < _COVERED
+                and any((np.abs(move) > 0.01).any() for move in moves)
+            ):
+                raise PrecisionError(
+                    f"the solutions could not be followed {'below' if side < 0 else 'beyond'} {shown(last)}"
+                )
+
+    def require_continuous(self, before: Branch, after: Branch) -> None:
+        """Near a tricritical point the order parameter grows faster than a square root. Then look very closely."""
+        end = before.ends[1]
+        assert end is not None
+        here = shares(end.branch, end.point[0])  # type: ignore[attr-defined]
+        for branch, side in ((before, -1), (after, 1)):
+            near, far = (
+                np.nan_to_num(np.abs(shares(branch, end.point[0] + side * d) - here)).max() for d in (1e-5, 1e-3)
+            )
+            if branch.guess is end.branch.guess or near < 0.15 * far:  # type: ignore[attr-defined]
+                continue
+            plain = digits_arithmetic(32)
+            x = end.refined(plain)
+            for step in (side, -side) if x is not None else ():
+                value = sympy.Rational(str(plain.ctx.nstr(self.control.value(plain, x[0] + step * 10**-26), 30)))
+                with contextlib.suppress(PrecisionError):
+                    if not (np.abs(decided(self.box, value, 20)[0].shares - here) > 1e-5).any():
+                        continue
+                x = None
+                break
+            if x is None:
+                where = self.control.shown(end.point[0])
+                raise PrecisionError(f"near {where} a jump is too small to be located, as beside a tricritical point")
+
+
+def _tabulated(face: Face, at: np.ndarray, solutions: Mapping[int, Solution]) -> Branch:
+    """A stand-in for a branch, whose guesses at these coordinates are the solutions themselves."""
+    order = np.argsort(at)
+    table = np.array([solution.x for solution in solutions.values()]).reshape(len(at), -1)[order]
+    return Branch(
+        face.system, True, guess=lambda wanted: table[np.searchsorted(at[order], wanted).clip(0, len(at) - 1)]
+    )
+
+
+def _iterated(box: Box, at: float) -> np.ndarray:
+    """Where damped iteration of the equations ends, as shares of the ranges."""
+    inside, control = box.inside, box.control.value(FLOATS, np.array([at]))
+    u, symbols = np.full((len(box.axes), 1), 0.1), tuple(axis.symbol for axis in box.axes)
+    for _ in range(300):
+        found = np.array(inside.evaluate((*symbols, *box.slopes), FLOATS, control, solver_coordinate(u)))
+        moved = found[: len(u)] + 0.3 * found[len(u) :]
+        target = np.array([axis.coordinate(FLOATS, x) for axis, x in zip(box.axes, moved, strict=True)])
+        u = np.where(np.isfinite(target), target, u + np.sign(found[len(u) :]))
+    return special.expit(u[:, 0])

@@ -1,0 +1,336 @@
+"""A user's own free energy, or fixed-point equations, as a group of results."""
+
+import types
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import sympy
+from sympy import S, oo
+
+from ..core.errors import NoSolution
+from ..core.results.derivation import Derivation
+from ..core.results.result import Recipe, rename
+from ..core.symbolic.arguments import Argument, exact, shown
+from ..core.symbolic.average import Average
+from ..core.symbolic.symbols import match_names
+from .box import series
+from .box.definition import PHI, Definition, Model, require_room
+from .box.forms import Axis
+from .box.starts import Scanned
+from .events import MEANINGS, Event
+from .formulas import read_formula
+from .saddle_point import Details, Observable, SaddlePoint
+from .starts import PHI_BETTER, PHI_POOR, Starts
+from .system import Quantity
+
+MAX_UNKNOWNS = 4
+MAX_DIGITS, MAX_AVERAGED_DIGITS = 1000, 100
+_TAKEN = {*MEANINGS, "potential", "equations", "branches", "where", "phase_diagram", "uninformed", "name", "stable"}
+_CONDITIONS = {
+    "spinodal": "At the spinodal the branch that was the equilibrium before its jump stops being stable.",
+    "birth": "At its birth the branch that the equilibrium jumps to first becomes stable.",
+    "onset": "At the onset a solution stops being stable, and another carries on from it with no jump.",
+}
+Ranges = Mapping[sympy.Symbol, Sequence[object]]
+
+
+class Solution(types.SimpleNamespace):
+    """One solution: each unknown and observable by name, its `potential`, and whether it is `stable`."""
+
+
+class OnRanges(SaddlePoint):
+    """A saddle point whose solutions are found by scanning the ranges of its unknowns."""
+
+    def __init__(
+        self,
+        doc: str,
+        definition: Definition,
+        observables: Mapping[str, Observable],
+        details: Details,
+        recipe: Recipe | None = None,
+    ) -> None:
+        self._definition, control = definition, definition.problem.control.symbol
+        listed = {x.symbol.name: Observable(x.symbol, f"The unknown {x.symbol}", x.symbol) for x in definition.axes}
+        if "transition" in self._kinds:
+            listed["potential"] = Observable(PHI, "The potential", "potential")
+        own = Observable(control, f"The value of {control}", control.name)
+        super().__init__(doc, definition.problem, own, {**listed, **observables}, details, recipe=recipe)
+
+    def _derived(self) -> Derivation:
+        return self._definition.derivation
+
+    @property
+    def _rule(self) -> str:
+        largest = any(axis.sense > 0 for axis in self._definition.axes)
+        return f"The equilibrium is the stable solution of {'largest' if largest else 'least'} potential."
+
+    def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
+        if event and event.kind == "transition":
+            d.equations[PHI] = self._definition.potential
+            text = "At the transition two stable solutions have the same potential."
+            d.equations[PHI_POOR] = d.step(text, PHI_POOR, PHI_BETTER)
+        elif event and event.kind == "where":
+            d.equations[event.expr] = d.step(f"{self._rule} Along it, find the first change of sign in", event.expr, 0)
+        elif event:
+            ends = event.kind == "spinodal" and "transition" not in self._kinds
+            d.say("At the spinodal the solution stops being stable, and jumps." if ends else _CONDITIONS[event.kind])
+        own = self._listed.get(name, self._control)
+        if name == "potential":
+            return d.step("There the result is", PHI, self._definition.potential)
+        return (
+            own.symbol
+            if own.quantity in (own.symbol, name)
+            else d.step("There the result is", own.symbol, own.quantity)
+        )
+
+    def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
+        assert isinstance(starts, Scanned)
+        return series.series(starts, quantity, at, terms)
+
+    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+        problem, named = self._problem, {**self._listed}
+        found = read_formula("where", expr, [*named, problem.control.name])
+        meanings = {
+            name: self._definition.potential if name == "potential" else x.quantity for name, x in named.items()
+        }
+        found = found.xreplace({x: meanings[x.name] for x in found.free_symbols if x.name in meanings})
+        known = [
+            problem.control.symbol,
+            *(a.symbol for a in problem.parameters),
+            *(x.symbol for x in self._definition.axes),
+        ]
+        found = match_names(found, *known, *(a.symbol for x in named.values() for a in x.parameters))
+        return found, _parameters(found.free_symbols - set(known))
+
+    def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Solution:
+        def value(quantity: Quantity) -> Any:
+            try:
+                return read(quantity)
+            except NoSolution:  # an unknown on which nothing depends there
+                return None
+
+        return Solution(
+            **{name: value(x.quantity) for name, x in self._listed.items() if not x.parameters}, stable=stable
+        )
+
+
+class Potential(OnRanges):
+    """The equilibrium of a free energy of your own, with no starting guess.
+
+    `expr` is ln Z per degree of freedom, so larger is better. `maximise` and `minimise` give each unknown its closed
+    range, as in {m: (-1, 1)}. The `control` is a symbol, which ranges over (0, oo), or {symbol: (low, high)}. Any
+    other symbol becomes an argument. `observables` names further formulas.
+
+    Each unknown and observable, and `potential`, is a result. See also `equations`, `branches`, `uninformed`,
+    `phase_diagram`, and the events `transition`, `spinodal`, `birth`, `onset` and `where`.
+
+    >>> from sympy import cosh, log, symbols
+    >>> from theory import Potential
+    >>> m, beta = symbols("m beta")
+    >>> magnet = Potential(-beta * m**2 / 2 + log(2 * cosh(beta * m)), maximise={m: (0, 1)}, control=beta)
+    >>> magnet.m(beta=2, digits=20)
+    0.95750402407726874068
+    """
+
+    __module__ = "theory"
+
+    def __init__(
+        self,
+        expr: sympy.Expr,
+        *,
+        maximise: Ranges | None = None,
+        minimise: Ranges | None = None,
+        control: sympy.Symbol | Ranges,
+        observables: Mapping[str, sympy.Expr] | None = None,
+    ) -> None:
+        axes = [*_axes("maximise", maximise, 1), *_axes("minimise", minimise, -1)]
+        read = _Reading({"the potential": expr}, axes, control, observables)
+        (potential,) = read.formulas
+        for axis in read.axes:
+            if axis.symbol not in potential.free_symbols:
+                raise ValueError(f"the potential does not depend on its unknown {axis.symbol}")
+        given = {"maximise": maximise, "minimise": minimise, "control": control, "observables": observables}
+        super().__init__(
+            "The equilibrium of a potential.",
+            read.definition(lambda d: d.step("The potential is", PHI, potential)),
+            read.observables,
+            read.details("the potential as it was given"),
+            (_rebuilt, (type(self), expr, given)),
+        )
+        rename(self, "Potential")
+
+
+class Equations(OnRanges):
+    """The solution of fixed-point equations of your own, given as {unknown: right-hand side}.
+
+    It is the one that damped iteration follows from the lowest control upward. `ranges` gives each unknown its closed
+    range. All else is as for `Potential`, but with no potential there is no `transition` or `birth`.
+
+    >>> from sympy import symbols, tanh
+    >>> from theory import Equations
+    >>> m, beta = symbols("m beta")
+    >>> Equations({m: tanh(beta * m)}, ranges={m: (0, 1)}, control=beta).m(2, digits=20)
+    0.95750402407726874068
+    """
+
+    __module__ = "theory"
+    _kinds = ("spinodal", "onset")
+
+    def __init__(
+        self,
+        equations: Mapping[sympy.Symbol, sympy.Expr],
+        *,
+        ranges: Ranges,
+        control: sympy.Symbol | Ranges,
+        observables: Mapping[str, sympy.Expr] | None = None,
+    ) -> None:
+        if not isinstance(equations, Mapping) or not all(isinstance(x, sympy.Symbol) for x in equations):
+            raise ValueError(f"equations are given as {{unknown: right-hand side}}, not {shown(repr(equations))}")
+        axes = {axis.symbol.name: axis for axis in _axes("ranges", ranges, 1)}
+        if odd := sorted({x.name for x in equations} ^ set(axes)):
+            raise ValueError(
+                f"{odd[0]} has {'a range but no equation' if odd[0] in axes else 'an equation but no range'}"
+            )
+        sides = {f"the equation for {x}": right for x, right in equations.items()}
+        read = _Reading(sides, [axes[x.name] for x in equations], control, observables)
+        model = {axis.symbol: right for axis, right in zip(read.axes, read.formulas, strict=True)}
+        for x, right in model.items():
+            if right == x:
+                raise ValueError(f"the equation for {x} holds for every value of it")
+        super().__init__(
+            "The solution of fixed-point equations.",
+            read.definition(lambda d: model),
+            read.observables,
+            read.details("the equations as they were given"),
+            (
+                _rebuilt,
+                (type(self), dict(equations), {"ranges": ranges, "control": control, "observables": observables}),
+            ),
+        )
+        rename(self, "Equations")
+
+    @property
+    def _rule(self) -> str:
+        return "Take the solution that iteration follows."
+
+
+def _rebuilt(kind: Callable[..., OnRanges], model: Model, options: Mapping[str, object]) -> OnRanges:
+    """Generated code cannot be pickled, so a copy derives its own."""
+    return kind(model, **options)
+
+
+def _axes(name: str, ranges: Ranges | None, sense: int) -> list[Axis]:
+    if not isinstance(ranges, Mapping | None) or not all(isinstance(x, sympy.Symbol) for x in ranges or ()):
+        raise ValueError(f"{name} must map SymPy symbols to ranges, as in {{m: (0, 1)}}, not {shown(repr(ranges))}")
+    found = []
+    for x, ends in (ranges or {}).items():
+        if not isinstance(ends, tuple | list | sympy.Tuple) or len(ends) != 2:
+            raise ValueError(f"the range of {x} must be a pair (low, high), not {shown(repr(ends))}")
+        symbolic = (isinstance(end, sympy.Expr) and end.free_symbols for end in ends)
+        label = f"an end of the range of {x}"
+        found.append(
+            Axis(
+                x,
+                *(read_formula(label, e) if s else exact(e, label) for e, s in zip(ends, symbolic, strict=True)),
+                sense,
+            )
+        )
+    return found
+
+
+def _parameters(symbols: set[sympy.Symbol]) -> tuple[Argument, ...]:
+    """Each takes the values that its symbol's assumptions allow, since SymPy may have relied on them."""
+    found = []
+    for x in sorted(symbols, key=str):
+        if x.name == "digits":
+            raise ValueError("a parameter cannot be called digits, which every result takes; rename it")
+        low, high = (0 if x.is_nonnegative else -oo), (0 if x.is_nonpositive else oo)
+        ends = ("[" if low == 0 else "(") + ("]" if high == 0 else ")")
+        found.append(Argument(x, low, high, ends, integer=bool(x.is_integer)))
+    return tuple(found)
+
+
+class _Reading:
+    """What a user gave, checked, and with one symbol for each name."""
+
+    def __init__(
+        self, formulas: Mapping[str, object], axes: Sequence[Axis], control: object, observables: object
+    ) -> None:
+        if not 1 <= len(axes) <= MAX_UNKNOWNS:
+            raise ValueError(f"there must be from 1 to {MAX_UNKNOWNS} unknowns, each with its range, not {len(axes)}")
+        if not isinstance(observables, Mapping | None):
+            raise ValueError(f"observables must map names to formulas, not {shown(repr(observables))}")
+        span = [Axis(control)] if isinstance(control, sympy.Symbol) else _axes("control", control, 1)  # type: ignore[arg-type]
+        if len(span) != 1 or sympy.Tuple(span[0].low, span[0].high).free_symbols:
+            raise ValueError("the control is one symbol, or {symbol: (low, high)} with numbers for its ends")
+        named = dict(observables or {})
+        self._require_names([*(x.symbol.name for x in (*axes, *span)), *named])
+        read = [read_formula(name, expr) for name, expr in (*formulas.items(), *named.items())]
+        ends = [end for axis in axes for end in (axis.low, axis.high)]
+        # The formulas' own symbols come first, so that what is derived can be used beside them.
+        symbols = [x for expr in (*read, *ends) for x in expr.free_symbols] + [x.symbol for x in (*axes, *span)]
+        one = {x.name: x for x in reversed(symbols)}
+
+        def unified(expr: sympy.Expr) -> sympy.Expr:
+            return expr.xreplace({x: one[x.name] for x in expr.free_symbols})
+
+        *self.axes, self._span = (Axis(*map(unified, (x.symbol, x.low, x.high)), x.sense) for x in (*axes, *span))
+        self.formulas = [unified(expr) for expr in read[: len(formulas)]]
+        for axis in (*self.axes, self._span):
+            self._require_range(axis)
+        own = {x.symbol for x in (*self.axes, self._span)}
+        shared = sympy.Tuple(*self.formulas, *map(unified, ends)).free_symbols
+        if self._span.symbol not in shared:
+            raise ValueError(f"the control {self._span.symbol} does not appear in {' or '.join(formulas)}")
+        self._parameters = _parameters(shared - own)
+        self.observables = {
+            name: Observable(
+                sympy.Symbol(name), f"The observable {name}", expr, _parameters(expr.free_symbols - shared - own)
+            )
+            for name, expr in zip(named, map(unified, read[len(formulas) :]), strict=True)
+        }
+        if clash := sorted(set(named) & set(one)):
+            raise ValueError(f"{clash[0]} names both an observable and a symbol; rename one of them")
+
+    @staticmethod
+    def _require_names(names: Sequence[object]) -> None:
+        for k, name in enumerate(names):
+            if not isinstance(name, str) or name.startswith("_"):
+                raise ValueError(f"the name {shown(repr(name))} must be text that does not start with an underscore")
+            if name in _TAKEN or name == "digits":
+                raise ValueError(f"the name {name} is taken by the solver's own results; choose another")
+            if name in names[:k]:
+                raise ValueError(f"{name} is given twice among the unknowns, the control and the observables")
+
+    def _require_range(self, axis: Axis) -> None:
+        x, ends = axis.symbol, sympy.Tuple(axis.low, axis.high)
+        if others := ends.free_symbols & {x.symbol for x in (*self.axes, self._span)}:
+            raise ValueError(
+                f"the range of {x} depends on {min(others, key=str)}; change variables so that it does not"
+            )
+        if not ends.free_symbols:
+            require_room(axis)
+        if (
+            x.is_integer
+            or (x.is_nonnegative and axis.low.is_extended_negative)
+            or (x.is_nonpositive and axis.high.is_extended_positive)
+        ):
+            raise ValueError(
+                f"the assumptions on the symbol {x} exclude part of its range; use Symbol({x.name!r}, real=True)"
+            )
+
+    def definition(self, derive: Callable[[Derivation], Model]) -> Definition:
+        """An end of the control's range is allowed if the formulas still say something there."""
+        span, unknowns = self._span, {axis.symbol for axis in self.axes}
+
+        def allowed(end: sympy.Expr) -> bool:
+            there = sympy.Tuple(*self.formulas).xreplace({span.symbol: end}) if end.is_finite else sympy.Tuple(S.NaN)
+            whole = len(self.formulas) == len(unknowns) > 1 or unknowns <= there.free_symbols
+            return whole and not there.has(S.NaN, S.ComplexInfinity, oo, -oo)
+
+        ends = ("[" if allowed(span.low) else "(") + ("]" if allowed(span.high) else ")")
+        return Definition(derive, self.axes, Argument(span.symbol, span.low, span.high, ends), self._parameters)
+
+    def details(self, source: str) -> Details:
+        averaged = sympy.Tuple(*self.formulas).has(Average, sympy.Integral)
+        return Details(source, "exact", MAX_AVERAGED_DIGITS if averaged else MAX_DIGITS)
