@@ -20,9 +20,10 @@ from .box.starts import Scanned
 from .events import MEANINGS, Event
 from .formulas import read_formula
 from .saddle_point import Details, Observable, SaddlePoint
-from .starts import PHI_BETTER, PHI_POOR, Starts
+from .starts import PHI_BETTER, PHI_POOR, Doubt, Starts
 from .system import Quantity
 
+__all__ = ["PHI", "Axis", "Definition", "Details", "Doubt", "Equations", "Observable", "OnRanges", "Potential"]
 MAX_UNKNOWNS = 4
 MAX_DIGITS, MAX_AVERAGED_DIGITS = 1000, 100
 _TAKEN = {*MEANINGS, "potential", "equations", "branches", "where", "phase_diagram", "uninformed", "name", "stable"}

@@ -22,6 +22,9 @@ class Range:
     low: sympy.Expr = S.Zero
     high: sympy.Expr = S.Infinity
 
+    def __post_init__(self) -> None:
+        vars(self).update(low=sympy.S(self.low), high=sympy.S(self.high))
+
     def stretched(self, u: sympy.Expr) -> sympy.Expr:
         """The value at the coordinate u."""
         low, high = self.low, self.high

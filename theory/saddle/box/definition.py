@@ -95,7 +95,7 @@ class Definition:
             raise ValueError(
                 f"the {'equations have' if potential is None else 'potential has'} no real value at {given}"
             )
-        box = Box(Range(control.symbol, sympy.S(control.low), sympy.S(control.high)), axes, potential, slopes)
+        box = Box(Range(control.symbol, control.low, control.high), axes, potential, slopes)
         return Scanned(box, [Doubt(x.message, x.excess.xreplace(values), x.if_unstable) for x in self._doubts])
 
 

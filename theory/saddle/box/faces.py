@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import sympy
@@ -15,7 +15,7 @@ from ...core.arithmetic.ball import Ball, Tracked
 from ...core.arithmetic.protocol import Arithmetic
 from ...core.compiler.landmarks import landmarks
 from ...core.errors import NoSolution
-from ...core.symbolic.average import Average, average, by_parts
+from ...core.symbolic.average import Average, average
 from ...core.symbolic.functions import Sigmoid
 from ..ranges import Range
 from ..system import LOG_EPS, Equation, Quantity, System, digits_written
@@ -290,19 +290,27 @@ def _outer(expr: sympy.Expr) -> sympy.Expr:
 
 
 def _substituted(expr: sympy.Expr, axis: Axis, at: sympy.Expr) -> sympy.Expr | None:
-    """The formula with an unknown at one value, or None if that is meaningless. 0/0 in an average may yield by parts."""
+    """The formula with an unknown at one value, or None if that is meaningless."""
     logarithms = {pair[1]: S.NegativeInfinity for side, pair in axis.distances.items() if axis.end(side) == at}
-    places: Mapping[sympy.Symbol, sympy.Expr] = axis.at_value(at)
-    for form in (lambda: expr, lambda: sympy.expand_mul(expr.replace(Average, _by_parts), deep=False)):
+
+    def there(expr: sympy.Expr) -> sympy.Expr | None:
         try:
-            found = form().xreplace(places).xreplace(logarithms)
+            found = expr.xreplace(axis.at_value(at)).xreplace(logarithms)
         except (ValueError, TypeError, ZeroDivisionError):  # a comparison or an angle with no value
             return None
-        if not found.has(*_NO_VALUE) and (not found.has(*_INFINITE) or _is_infinite(found)):
-            return found
-        if not expr.has(Average) or expr.has(*_JUMPS) or at.is_infinite:
-            break
-    return None
+        if found.has(*_NO_VALUE) or (found.has(*_INFINITE) and not _is_infinite(found)):
+            return None
+        return found.replace(lambda e: isinstance(e, Average) and _is_odd(*e.args), lambda e: S.Zero)
+
+    found, means = there(expr), expr.atoms(Average)
+    smooth = means and not expr.has(*_JUMPS, sympy.Abs, sympy.Max, sympy.Min) and at.is_finite
+    if found is None and smooth and all(there(f) is not None for mean in means for f in mean.atoms(sympy.Function)):
+        return there(sympy.expand_mul(expr.replace(Average, _by_parts), deep=False))  # as for f(sqrt(q) t) t/sqrt(q)
+    return found
+
+
+def _is_odd(integrand: sympy.Expr, t: sympy.Symbol) -> bool:
+    return bool(integrand.xreplace({t: -t}) == -integrand and not integrand.has(Average))
 
 
 def _is_infinite(expr: sympy.Expr) -> bool:
@@ -313,4 +321,11 @@ def _is_infinite(expr: sympy.Expr) -> bool:
 
 
 def _by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
-    return sympy.Add(*(average(term, t) for term in sympy.Add.make_args(by_parts(integrand, t))))
+    """Stein's lemma, once: the mean of t f(t) is that of f'(t)."""
+
+    def terms(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
+        hidden = {f: sympy.Dummy() for f in expr.atoms(sympy.Function)}
+        return sympy.Add.make_args(sympy.expand_mul(expr.xreplace(hidden)).xreplace({v: f for f, v in hidden.items()}))
+
+    lowered = ((term / t).diff(t) if t in sympy.Mul.make_args(term) else term for term in terms(integrand))
+    return sympy.Add(*(average(term, t) for term in terms(sympy.Add(*lowered))))
