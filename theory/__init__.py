@@ -10,12 +10,9 @@ Each subject is a module, such as `theory.hebb`, and loads on first use.
 import importlib
 from typing import Any
 
-from .core.errors import NoSolution, PrecisionError, ValidityWarning
+from .core import Average, H, NoSolution, PrecisionError, R, ValidityWarning, alpha, margin, q, q_hat, t, z
 from .core.printing.latex import latex
 from .core.results import catalogue as _catalogue
-from .core.symbolic.average import Average
-from .core.symbolic.functions import H
-from .core.symbolic.symbols import R, alpha, margin, q, q_hat, t, z
 
 _ENGINE = ("Potential", "Equations", "Perceptron", "priors", "channels", "losses")
 __all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]

@@ -9,13 +9,8 @@ from collections.abc import Callable
 import sympy
 from sympy import Piecewise, S, acos, asin, binomial, log, oo, pi, sin, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import Erratum, lecture
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.symbols import Label, R, alpha
+from .core import ALPHA, Argument, Derivation, Erratum, lecture, publish, result, special_values, symbols
+from .core.symbolic import Label, R, alpha
 from .replica.about import About, Annealed
 from .replica.ensembles.ensemble import Ensemble
 from .replica.ensembles.hats import HatForm

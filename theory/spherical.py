@@ -1,7 +1,6 @@
 """The spherical perceptron with a noise-free teacher: Gibbs and Bayes learning (Van den Broeck 1994, section 2.4)."""
 
-from .core.results.catalogue import publish
-from .core.results.sources import chapter, lecture
+from .core import chapter, lecture, publish
 from .replica.model import BuiltIn, Notes
 from .replica.parts import channels, priors
 

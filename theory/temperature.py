@@ -3,13 +3,7 @@
 import sympy
 from sympy import log, oo, pi, sin
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic import symbols
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.symbols import alpha, theta
+from .core import ALPHA, Argument, Derivation, alpha, our_reading, publish, result, special_values, symbols, theta
 from .replica.model import MAX_BETA, BuiltIn, Notes
 from .replica.parts import channels, priors
 

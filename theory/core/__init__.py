@@ -3,19 +3,22 @@
 A subject imports from here alone: by name what its formulas need, and the rest as in `core.publish`.
 """
 
-from .errors import PrecisionError
+from .arithmetic import FLOATS, Arithmetic, Array, Context, Digits, Mpf, Numbers, Scalar, Tracked, digits_arithmetic
+from .compiler.program import Program, compiled
+from .compiler.values import numbers, value_at
+from .errors import NoSolution, PrecisionError, ValidityWarning
 from .printing import latex
 from .printing.terminal import prose
 from .results.catalogue import catalogue, find, matches, publish, select, suggestions
 from .results.derivation import Derivation, Step
-from .results.result import Group, Result, algorithm, expansion, internals, result, special_values, stable_form
+from .results.methods import Columns, Exact, Formula, Method, as_ball, vouched
+from .results.result import Group, Result, algorithm, expansion, internals, rename, result, special_values, stable_form
 from .results.sources import Erratum, chapter, lecture, our_reading
-from .symbolic import symbols
+from .solvers import newton, ode
+from .symbolic import Average, Constant, Floored, H, LogH, Mark, Numeric, Root, Sigmoid, Special, phi, plain, symbols
 from .symbolic.arguments import ALPHA, Argument, count, exact, shown
-from .symbolic.average import Average, by_parts
-from .symbolic.constant import Constant
-from .symbolic.functions import H, LogH, phi
+from .symbolic.average import average, by_parts
 from .symbolic.power_series import NoExpansion, PowerSeries, expand
-from .symbolic.root import Root
+from .symbolic.printers import Printer, printed
 from .symbolic.series import MAX_TERMS, formula_series, leading_terms, parametric_series
-from .symbolic.symbols import Label, R, alpha, epsilon, margin, q, q_hat, t, theta, z
+from .symbolic.symbols import ByName, Label, R, alpha, epsilon, margin, match_names, q, q_hat, t, theta, z

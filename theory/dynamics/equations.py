@@ -7,10 +7,8 @@ import sympy
 from scipy import special
 from sympy import cos, cot, exp, pi, sin, sqrt
 
-from ..core import Average, Derivation, H, Label, margin, phi, theta
-from ..core.arithmetic import Arithmetic, Array, Digits, Mpf, Scalar
-from ..core.symbolic import Special, in_plain_terms, plain
-from ..core.symbolic.average import average
+from ..core import Arithmetic, Array, Derivation, Digits, Mpf, Scalar, average
+from ..core.symbolic import Average, H, Label, Special, in_plain_terms, margin, phi, plain, theta
 from .features import marks
 from .variables import length
 

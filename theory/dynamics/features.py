@@ -7,8 +7,7 @@ import sympy
 from sympy import S, sqrt
 
 from ..core.compiler.landmarks import landmarks
-from ..core.symbolic import H, Mark, alpha, margin, shown, theta
-from ..core.symbolic.switches import SWITCHES, branches, gaps
+from ..core.symbolic import SWITCHES, H, Mark, alpha, branches, gaps, margin, shown, theta
 from .variables import STATE, VARIABLES
 
 # These vary only where their argument is of order one, and leave no trace of it further away.

@@ -6,8 +6,7 @@ import sympy
 from sympy import cos, oo, sin
 from sympy.logic.boolalg import BooleanFunction
 
-from ..core.symbolic import Argument, R, exact, margin, match_names, shown, theta
-from ..core.symbolic.switches import KINKS, SWITCHES, branches, gaps
+from ..core.symbolic import KINKS, SWITCHES, Argument, R, branches, exact, gaps, margin, match_names, shown, theta
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, VARIABLES
 

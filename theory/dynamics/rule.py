@@ -8,10 +8,9 @@ import numpy as np
 import sympy
 from sympy import cos, oo, pi
 
-from ..core import Argument, Average, Derivation, Group, NoExpansion, R, Result, alpha, internals, shown, symbols, theta
-from ..core.results.methods import Exact
-from ..core.results.result import Recipe, rename
-from ..core.symbolic import ByName
+from ..core import Derivation, Exact, Group, Result, internals, rename, symbols
+from ..core.results.result import Recipe
+from ..core.symbolic import Argument, Average, ByName, NoExpansion, R, alpha, shown, theta
 from . import asymptotics, equations, reading
 from .equations import Flow
 from .trajectory import Trajectory

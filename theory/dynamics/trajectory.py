@@ -7,12 +7,8 @@ import numpy as np
 import sympy
 from sympy import atan, cos, cosh, cot, exp, pi, sin, sinh, tan, tanh
 
-from ..core import Average, PrecisionError, alpha, phi, theta
+from ..core import Average, Columns, Exact, Method, PrecisionError, Program, alpha, compiled, numbers, ode, phi, theta
 from ..core.arithmetic import FLOATS, Arithmetic, Array, Digits, Mpf, Numbers, Scalar, confirmed
-from ..core.compiler.program import Program, compiled
-from ..core.compiler.values import numbers
-from ..core.results.methods import Columns, Exact, Method
-from ..core.solvers import ode
 from .equations import C, Flow
 from .variables import START_LENGTH, START_OVERLAP, length
 from .watch import Values, Watch

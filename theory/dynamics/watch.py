@@ -8,14 +8,11 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core import PrecisionError, alpha, margin, shown, theta
-from ..core.arithmetic import Scalar, digits_arithmetic
+from ..core import Mark, PrecisionError, Scalar, alpha, compiled, digits_arithmetic, margin, shown, theta
 from ..core.compiler import search
 from ..core.compiler.landmarks import landmarks_suffice
-from ..core.compiler.program import compiled
 from ..core.solvers.ode import Hazards
-from ..core.symbolic import Mark, searched
-from ..core.symbolic.switches import KINKS, SWITCHES, branches
+from ..core.symbolic import KINKS, SWITCHES, branches, searched
 from . import features
 from .variables import START_LENGTH, START_OVERLAP, STATE, length
 

@@ -8,10 +8,7 @@ import functools
 import sympy
 from sympy import Max, log, oo, sqrt
 
-from ..core.results.derivation import Derivation
-from ..core.symbolic.average import Average, average
-from ..core.symbolic.functions import H, phi
-from ..core.symbolic.symbols import Label, R, alpha, q, t
+from ..core import Average, Derivation, H, Label, R, alpha, average, phi, q, t
 
 kappa = sympy.Symbol("kappa", nonnegative=True)
 s, x = sympy.symbols("s x", real=True)

@@ -7,9 +7,7 @@ from typing import TypedDict
 
 import sympy
 
-from ..core.results.methods import Exact
-from ..core.results.result import rename
-from ..core.results.sources import Erratum
+from ..core import Erratum, Exact, rename
 from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
 from .ensembles.ensemble import Ensemble

@@ -11,9 +11,7 @@ from typing import SupportsIndex
 import sympy
 from sympy.core.function import AppliedUndef
 
-from ..core.results.derivation import Derivation
-from ..core.symbolic.printers import Printer, printed
-from ..core.symbolic.symbols import Label
+from ..core import Derivation, Label, Printer, printed
 
 omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
 V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)

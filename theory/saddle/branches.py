@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arithmetic.ball import rearranged
-from ..core.arithmetic.protocol import Arithmetic, Numbers
-from ..core.solvers import newton
+from ..core import Arithmetic, Numbers, newton
+from ..core.arithmetic import rearranged
 from .ends import End, Fold, fold
 from .system import Columns, System
 

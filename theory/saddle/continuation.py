@@ -8,9 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.errors import PrecisionError
-from ..core.solvers import newton
+from ..core import Arithmetic, PrecisionError, newton
 from .system import Columns, System
 
 MAX_POINTS = 600

@@ -9,12 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS
-from ..core.errors import NoSolution, PrecisionError, ValidityWarning
-from ..core.printing import latex
+from ..core import FLOATS, Argument, Exact, NoSolution, PrecisionError, ValidityWarning, exact, latex
 from ..core.results.calling import bind
-from ..core.results.methods import Exact
-from ..core.symbolic.arguments import Argument, exact
 from .branches import Branch
 from .events import Event, located
 from .methods import AtControl, Problem, with_values

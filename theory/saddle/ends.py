@@ -6,9 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..core.arithmetic.backends import Digits, digits_arithmetic
-from ..core.arithmetic.protocol import Arithmetic, Scalar
-from ..core.solvers import newton
+from ..core import Arithmetic, Digits, Scalar, digits_arithmetic, newton
 from .continuation import corrected
 from .system import Columns, System
 

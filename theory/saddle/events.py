@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, digits_arithmetic
-from ..core.errors import NoSolution, PrecisionError
+from ..core import FLOATS, NoSolution, PrecisionError, digits_arithmetic
 from ..core.solvers.roots import bracketed
 from . import history
 from .branches import Branch

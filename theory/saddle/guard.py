@@ -9,10 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..core.arithmetic.ball import Ball, Tracked
-from ..core.arithmetic.protocol import Arithmetic
-from ..core.errors import PrecisionError
+from ..core import FLOATS, Arithmetic, Digits, PrecisionError, Tracked, digits_arithmetic
+from ..core.arithmetic import Ball
 from .system import Columns, Equation, System
 
 _TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains

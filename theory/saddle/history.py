@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arithmetic.backends import FLOATS
-from ..core.errors import PrecisionError
+from ..core import FLOATS, PrecisionError
 from ..core.solvers.roots import bracketed
 from .branches import Branch
 from .ends import End

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from ..core.arithmetic.protocol import Mpf, Numbers
-from ..core.errors import NoSolution, PrecisionError
-from ..core.results.methods import Columns, Exact, Method
-from ..core.symbolic.arguments import Argument, exact
+from ..core import Argument, Columns, Exact, Method, Mpf, NoSolution, Numbers, PrecisionError, exact
 from .events import Event, located
 from .phases import Phases
 from .points import Point

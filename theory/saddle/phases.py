@@ -6,9 +6,8 @@ import threading
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS
-from ..core.arithmetic.confirm import confirmed
-from ..core.errors import NoSolution, PrecisionError
+from ..core import FLOATS, NoSolution, PrecisionError
+from ..core.arithmetic import confirmed
 from . import history
 from .branches import Branch
 from .ends import Bifurcation, Fold

@@ -5,14 +5,10 @@ import functools
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..core.arithmetic.ball import Ball, Tracked
+from ..core import PrecisionError, compiled, newton, vouched
+from ..core.arithmetic import FLOATS, Arithmetic, Digits, Mpf, Numbers, Tracked, digits_arithmetic
+from ..core.arithmetic.ball import Ball
 from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
-from ..core.arithmetic.protocol import Arithmetic, Mpf, Numbers
-from ..core.compiler.program import compiled
-from ..core.errors import PrecisionError
-from ..core.results.methods import vouched
-from ..core.solvers import newton
 from . import guard
 from .branches import Branch
 from .continuation import jacobians

@@ -7,9 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core.arithmetic.protocol import Arithmetic, Numbers
-from ..core.compiler.program import Program
-from ..core.symbolic.functions import Sigmoid
+from ..core import Arithmetic, Numbers, Program, Sigmoid
 
 _U = sympy.Dummy("u", real=True)
 

@@ -9,14 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from ..core import Argument, ByName, Derivation, Erratum, Group, NoExpansion, Result, count, internals, rename
 from ..core.errors import ValidityWarning
 from ..core.results.calling import bind, evaluate
-from ..core.results.derivation import Derivation
-from ..core.results.result import Group, Recipe, Result, internals, members, rename
-from ..core.results.sources import Erratum
-from ..core.symbolic.arguments import Argument, count
-from ..core.symbolic.power_series import NoExpansion
-from ..core.symbolic.symbols import ByName
+from ..core.results.result import Recipe, members
 from . import diagrams
 from .events import MEANINGS, Event
 from .methods import AtControl, AtEvent, OfState, Problem, doubts_about

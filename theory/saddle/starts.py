@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from ..core.arithmetic.protocol import Numbers
-from ..core.symbolic.symbols import Label
+from ..core import Label, Numbers
 from .branches import Branch
 from .ranges import Range
 from .states import State

@@ -5,16 +5,9 @@ import functools
 import numpy as np
 import sympy
 
-from ..core.arithmetic.backends import FLOATS, Digits, digits_arithmetic
-from ..core.arithmetic.ball import Ball, Tracked
-from ..core.arithmetic.confirm import confirmed
-from ..core.arithmetic.protocol import Arithmetic, Mpf, Numbers
-from ..core.compiler.values import numbers, value_at
-from ..core.errors import PrecisionError
-from ..core.results.methods import as_ball, vouched
-from ..core.solvers import newton
+from ..core import Average, PrecisionError, as_ball, newton, numbers, value_at, vouched
+from ..core.arithmetic import FLOATS, Arithmetic, Ball, Digits, Mpf, Numbers, Tracked, confirmed, digits_arithmetic
 from ..core.symbolic import functions
-from ..core.symbolic.average import Average
 from . import guard
 from .branches import Branch
 from .ends import Bifurcation, Fold

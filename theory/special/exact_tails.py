@@ -4,9 +4,7 @@ import gmpy2
 import numpy as np
 import sympy
 
-from ..core.arithmetic import Arithmetic, Array, Context, Digits, Mpf
-from ..core.compiler.values import value_at
-from ..core.symbolic import Special
+from ..core import Arithmetic, Array, Context, Digits, Mpf, Special, value_at
 
 _GUARD_BITS = 64
 

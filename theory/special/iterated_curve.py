@@ -7,10 +7,9 @@ from collections.abc import Callable
 import numpy as np
 import sympy
 
-from ..core import Derivation, H, PrecisionError, Result, alpha, exact, internals, shown
+from ..core import Derivation, Exact, Formula, PrecisionError, Result, internals
 from ..core.arithmetic import Arithmetic, Array, Digits, Mpf, Numbers
-from ..core.results.methods import Exact, Formula
-from ..core.symbolic import Numeric, in_plain_terms, match_names
+from ..core.symbolic import H, Numeric, alpha, exact, in_plain_terms, match_names, shown
 from .majority import FIXED_ERRORS, Lead, Majority, Shortfall
 
 _TYPED_DIGITS = 12

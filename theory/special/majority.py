@@ -11,9 +11,7 @@ import sympy
 from scipy import special
 from sympy.polys.ring_series import rs_mul, rs_trunc
 
-from ..core.arithmetic import Arithmetic, Array, Context, Digits, Mpf, Numbers, digits_arithmetic
-from ..core.symbolic import H, Numeric
-from ..core.symbolic.printers import Printer, printed
+from ..core import Arithmetic, Array, Context, Digits, H, Mpf, Numbers, Numeric, Printer, digits_arithmetic, printed
 
 Vote = tuple[Numbers, ...]  # the lead, the error, and their slope with respect to the members' own
 FIXED_ERRORS = (sympy.S.Zero, sympy.S.Half, sympy.S.One)  # which no vote changes

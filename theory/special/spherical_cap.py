@@ -4,8 +4,7 @@ import numpy as np
 import sympy
 from scipy import special
 
-from ..core.arithmetic import Arithmetic, Array, Digits, Mpf
-from ..core.symbolic import Special
+from ..core import Arithmetic, Array, Digits, Mpf, Special
 
 
 class LogOutside(Special):

@@ -1,6 +1,6 @@
 """Numbers: doubles and many digits behind one interface, with or without error bounds."""
 
-from .backends import FLOATS, Digits, digits_arithmetic
-from .ball import STEPS, Ball, Tracked, value_of
-from .confirm import FLOAT_DIGITS, FLOAT_TOLERANCE, MAX_DIGITS, confirmed, to_float
+from .backends import FLOATS, Digits, digits_arithmetic, is_native
+from .ball import STEPS, Ball, Tracked, flattened, rearranged, value_of
+from .confirm import FLOAT_DIGITS, FLOAT_TOLERANCE, MAX_DIGITS, MAX_EXTRA, confirmed, sympy_float, to_float
 from .protocol import Arithmetic, Array, Context, Gradient, Mpf, Numbers, Scalar

@@ -13,9 +13,8 @@ from sympy import S, sqrt
 from sympy.core.relational import Relational
 
 from ..arithmetic import FLOATS, Ball, Tracked
-from ..symbolic import Average, H, LogSumExp, Numeric, Root, Sigmoid
+from ..symbolic import KINKS, SWITCHES, Average, H, LogSumExp, Numeric, Root, Sigmoid, gaps
 from ..symbolic.functions import features_of
-from ..symbolic.switches import KINKS, SWITCHES, gaps
 from .program import BINDERS, compiled
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero

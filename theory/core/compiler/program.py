@@ -12,11 +12,9 @@ import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
 
-from ..arithmetic import Arithmetic, Array, Ball, Numbers
-from ..arithmetic.backends import is_native
-from ..symbolic import Binder, Constant, H, LogH, LogSumExp
+from ..arithmetic import Arithmetic, Array, Ball, Numbers, is_native
+from ..symbolic import Binder, Constant, H, LogH, LogSumExp, by_floor
 from ..symbolic.functions import gradient_of
-from ..symbolic.switches import by_floor
 
 Operation = Callable[..., Numbers]  # (arithmetic, *operands) -> value
 BINDERS = (Binder, sympy.Integral, sympy.Sum)

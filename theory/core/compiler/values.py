@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 import sympy
 from mpmath import libmp
 
-from ..arithmetic import Arithmetic, Mpf, Numbers, Tracked, confirmed
-from ..arithmetic.confirm import MAX_EXTRA, sympy_float
+from ..arithmetic import MAX_EXTRA, Arithmetic, Mpf, Numbers, Tracked, confirmed, sympy_float
 from ..errors import NoSolution, PrecisionError
 from ..symbolic import Average, Special, searched
 from ..symbolic.convergence import exists

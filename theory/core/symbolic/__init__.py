@@ -3,8 +3,9 @@
 from .arguments import Argument, count, exact, shortest_decimal, shown
 from .average import Average, Binder, Searched, searched
 from .constant import Constant
-from .functions import H, LogH, LogSumExp, Mark, Numeric, Sigmoid, Special, in_plain_terms, phi, plain
+from .functions import Floored, H, LogH, LogSumExp, Mark, Mass, Numeric, Sigmoid, Special, in_plain_terms, phi, plain
 from .power_series import NoExpansion
 from .root import Root
 from .series import MAX_TERMS, formula_series, just_beyond
-from .symbols import ByName, Label, R, alpha, margin, match_names, theta
+from .switches import KINKS, STAIRS, SWITCHES, branches, by_floor, gaps, resolved, switches_in
+from .symbols import ByName, Label, R, alpha, margin, match_names, q, t, theta, z

@@ -3,9 +3,7 @@
 import sympy
 from sympy import S, acos, atan2, log, oo, pi, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic.average import average
-from ...core.symbolic.symbols import R, alpha, q, q_hat, t, theta
+from ...core import Derivation, R, alpha, average, q, q_hat, t, theta
 from ...saddle.system import System
 from ..notation import AGREEMENT, G_E, G_S, PHI, SIGN, Q, R_hat, V, V_hat, W, omega
 from ..parts.priors import Prior

@@ -6,12 +6,8 @@ from collections.abc import Callable, Mapping
 import sympy
 from sympy import S, exp, sqrt
 
-from ...core.symbolic.average import Average
-from ...core.symbolic.constant import Constant
-from ...core.symbolic.functions import Floored, H, plain
-from ...core.symbolic.power_series import NoExpansion, PowerSeries, expand
-from ...core.symbolic.series import formula_series, leading_terms, parametric_series
-from ...core.symbolic.symbols import R, alpha, q, t
+from ...core import PowerSeries, R, alpha, expand, leading_terms, parametric_series, q, t
+from ...core.symbolic import Average, Constant, Floored, H, NoExpansion, formula_series, plain
 from ..notation import V
 from .hats import HatForm
 

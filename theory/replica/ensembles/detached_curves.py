@@ -9,10 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.arithmetic.protocol import Arithmetic
-from ...core.errors import PrecisionError
-from ...core.solvers import newton
+from ...core import FLOATS, Arithmetic, PrecisionError, newton
 from ...saddle.continuation import Curve, jacobians
 from ...saddle.system import Columns, System
 from .hat_curves import LARGEST_LOG_ALPHA, through, unsaturated

@@ -9,13 +9,8 @@ from typing import Any
 import sympy
 from sympy import oo
 
-from ...core.errors import NoSolution, PrecisionError
-from ...core.results.derivation import Derivation
-from ...core.results.methods import Exact
-from ...core.results.result import Recipe, Result
-from ...core.results.sources import Erratum
-from ...core.symbolic.arguments import Argument
-from ...core.symbolic.symbols import alpha, match_names
+from ...core import Argument, Derivation, Erratum, Exact, NoSolution, PrecisionError, Result, alpha, match_names
+from ...core.results.result import Recipe
 from ...saddle.events import Event
 from ...saddle.formulas import read_formula
 from ...saddle.methods import Problem

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.errors import PrecisionError
+from ...core import FLOATS, PrecisionError
 from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
 from ...saddle.system import System
 from .hats import HatForm

@@ -9,8 +9,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.symbolic.symbols import alpha
+from ...core import FLOATS, alpha
 from ...saddle.system import Columns, Equation, Stage, System
 
 

@@ -3,9 +3,7 @@
 import sympy
 from sympy import S, exp, log, sqrt
 
-from ...core.errors import NoSolution
-from ...core.symbolic.average import average
-from ...core.symbolic.symbols import R, alpha, q, q_hat, t
+from ...core import NoSolution, R, alpha, average, q, q_hat, t
 from ...saddle.system import closed_system
 from ..notation import A, B, R_hat, W, chi, chi_hat, m
 from ..parts.losses import Convex

@@ -4,8 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.errors import PrecisionError
+from ...core import FLOATS, PrecisionError
 from ...saddle.branches import Branch, cut
 from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold

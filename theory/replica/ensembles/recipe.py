@@ -10,10 +10,7 @@ from typing import Any, TypeVar
 import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic import symbols
-from ...core.symbolic.functions import Floored
-from ...core.symbolic.symbols import Label, R, alpha, q, theta
+from ...core import Derivation, Floored, Label, R, alpha, q, symbols, theta
 from ...saddle.starts import PHI_BETTER, PHI_POOR
 from ...saddle.system import Equation, Stage, System, closed_system
 from ..notation import DELTA, G_E, G_S, PHI, Block, Q, V, V_hat, W, m, r, written_out

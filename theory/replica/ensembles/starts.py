@@ -7,9 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ...core.arithmetic.protocol import Numbers
-from ...core.errors import NoSolution, PrecisionError
-from ...core.symbolic.symbols import alpha
+from ...core import NoSolution, Numbers, PrecisionError, alpha
 from ...saddle.branches import Branch
 from ...saddle.ends import Bifurcation
 from ...saddle.ranges import Range

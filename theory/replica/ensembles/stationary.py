@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 import sympy
 from sympy import S
 
-from ...core.symbolic.average import Average, average, by_parts
-from ...core.symbolic.symbols import t, theta
+from ...core import Average, average, by_parts, t, theta
 from ..notation import AGREEMENT, SIGN, Block
 
 Named = Mapping[sympy.Symbol, sympy.Expr]

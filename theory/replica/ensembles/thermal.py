@@ -3,8 +3,7 @@
 import sympy
 from sympy import S, exp, log, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic.symbols import R, alpha, q, q_hat, t
+from ...core import Derivation, R, alpha, q, q_hat, t
 from ...saddle.system import Stage
 from ..notation import G_S, R_hat, V, V_hat, block, m, omega
 from ..parts.priors import Prior

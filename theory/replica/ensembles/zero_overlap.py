@@ -7,10 +7,7 @@ mean, so that they overlap with one another.
 import numpy as np
 import sympy
 
-from ...core.arithmetic.backends import FLOATS, digits_arithmetic
-from ...core.arithmetic.ball import Tracked
-from ...core.errors import PrecisionError
-from ...core.solvers import newton
+from ...core import FLOATS, PrecisionError, Tracked, digits_arithmetic, newton
 from ...saddle.branches import Branch
 from ...saddle.system import System, vanishes
 from .hat_curves import NO_START

@@ -9,9 +9,7 @@ import sympy
 from sympy import oo
 
 from ...core.compiler.landmarks import landmarks, sign_changes
-from ...core.symbolic.root import Root
-from ...core.symbolic.switches import STAIRS, gaps, resolved, switches_in
-from ...core.symbolic.symbols import margin, z
+from ...core.symbolic import STAIRS, Root, gaps, margin, resolved, switches_in, z
 from . import narrow
 from .stand_ins import Assumptions, typical
 

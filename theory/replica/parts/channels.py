@@ -7,10 +7,7 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S
 
-from ...core.errors import NoSolution
-from ...core.symbolic.average import Average
-from ...core.symbolic.functions import H
-from ...core.symbolic.symbols import z
+from ...core import Average, H, NoSolution, z
 from ..notation import V, omega
 from .part import Part, formula, parameter
 from .pieces import Pieces

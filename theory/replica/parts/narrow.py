@@ -5,10 +5,9 @@ import functools
 import numpy as np
 import sympy
 
+from ...core import H, Sigmoid, shown
 from ...core.compiler.landmarks import landmarks_in_doubles, landmarks_suffice
 from ...core.compiler.search import Survey
-from ...core.symbolic.arguments import shown
-from ...core.symbolic.functions import H, Sigmoid
 
 _DIGITS = 20
 # The nearer serve where a Gaussian underflows, and where the tails oscillate or cancel beyond any interval.

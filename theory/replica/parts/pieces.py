@@ -11,10 +11,8 @@ import sympy
 from sympy import S, oo, sqrt
 
 from ...core.compiler.landmarks import values_on
-from ...core.symbolic.average import Average
-from ...core.symbolic.functions import H, Mark, Mass, Sigmoid, overflow_safe, phi
-from ...core.symbolic.switches import gaps, switches_in
-from ...core.symbolic.symbols import margin
+from ...core.symbolic import Average, H, Mark, Mass, Sigmoid, gaps, margin, phi, switches_in
+from ...core.symbolic.functions import overflow_safe
 from ...saddle.system import vanishes
 from . import narrow
 from .breakpoints import MAX_BREAKPOINTS, TOO_MANY, Piece, grid_of, is_simple, smooth_parts

@@ -10,8 +10,7 @@ from typing import TypeVar
 import sympy
 from sympy import Rational
 
-from ...core.arithmetic.backends import FLOATS
-from ...core.compiler.program import compiled
+from ...core import FLOATS, compiled
 
 Values = Mapping[sympy.Symbol, sympy.Expr]
 Shape = TypeVar("Shape")

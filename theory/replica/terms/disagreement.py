@@ -5,10 +5,7 @@ import itertools
 import sympy
 from sympy import Integral, Piecewise, S, cos, exp, pi, sin, sqrt
 
-from ...core.symbolic.average import Average
-from ...core.symbolic.functions import Mark
-from ...core.symbolic.root import Root
-from ...core.symbolic.symbols import t, theta, z
+from ...core import Average, Mark, Root, t, theta, z
 from ..notation import V, omega
 from ..parts.pieces import Pieces
 from .energetic import at_the_teacher

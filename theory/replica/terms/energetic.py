@@ -6,10 +6,7 @@ from typing import Protocol
 import sympy
 from sympy import S, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic.average import average
-from ...core.symbolic.functions import Floored
-from ...core.symbolic.symbols import R, q, t, z
+from ...core import Derivation, Floored, R, average, q, t, z
 from ..notation import DELTA, V, omega, r
 from ..parts.losses import Convex
 from ..parts.pieces import Pieces

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 import sympy
 from sympy import S, log, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic.average import average
-from ...core.symbolic.functions import LogSumExp
-from ...core.symbolic.symbols import R, q_hat, t
+from ...core import Derivation, R, average, q_hat, t
+from ...core.symbolic import LogSumExp
 from ...saddle.system import Stage
 from ..notation import A, B, R_hat, V, V_hat, W, block, written_out
 from ..parts.priors import Prior

@@ -7,13 +7,8 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S
 
-from ...core.arithmetic.backends import FLOATS, Digits
-from ...core.arithmetic.protocol import Arithmetic, Array
-from ...core.compiler.program import compiled
+from ...core import FLOATS, Arithmetic, Array, Digits, Printer, Special, compiled, margin, printed
 from ...core.solvers.roots import bracketed
-from ...core.symbolic.functions import Special
-from ...core.symbolic.printers import Printer, printed
-from ...core.symbolic.symbols import margin
 from ..notation import chi, omega
 from ..parts.breakpoints import Piece
 from ..parts.losses import Convex, pieces_and_slope

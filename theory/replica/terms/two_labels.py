@@ -8,10 +8,7 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S, cos, sin, sqrt
 
-from ...core.results.derivation import Derivation
-from ...core.symbolic.average import Average
-from ...core.symbolic.functions import Floored, H
-from ...core.symbolic.symbols import margin, q, t, theta, z
+from ...core import Average, Derivation, Floored, H, margin, q, t, theta, z
 from ...saddle.system import vanishes
 from ..notation import Block, V, block, chi, omega
 from ..parts.channels import Likelihood, Sign, chance_of, decision_of
