@@ -49,6 +49,7 @@ class Box:
     ) -> None:
         self.control, self.axes, self.printed = control, tuple(axes), tuple(printed)
         self.potential = None if potential is None else self.prepared(potential)
+        self.plain_potential = potential
         self.written = digits_written(*printed, *(end for axis in axes for end in (axis.low, axis.high)))
         self.averaged = any(slope.has(Average, sympy.Integral) for slope in printed)
         safe = None if potential is None else with_safe_logarithms(potential)
