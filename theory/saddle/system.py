@@ -23,6 +23,7 @@ Stage: TypeAlias = Mapping[sympy.Symbol, sympy.Expr]
 Quantity: TypeAlias = str | sympy.Expr  # an observable's name, or a formula in such names and the control
 # The logarithm of the rounding unit. A formula in it approaches a limit as the precision rises.
 LOG_EPS = sympy.Dummy("log_eps", real=True)
+ABOUT_ZERO = sympy.Dummy("zero", real=True)  # zero, with an error bound of one
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,9 @@ class System:
         *steps, (inputs, _, last) = plan = self._plan(outputs)
         if any(LOG_EPS in needs for needs, _, _ in plan):
             known[LOG_EPS] = arithmetic.number(-sympy.Rational(23 * arithmetic.digits, 10))
-            if arithmetic.tracked:  # so that the bound tells how far the limit still is
-                known[LOG_EPS].error += 0.09
+            known[ABOUT_ZERO] = arithmetic.number(sympy.S.Zero)
+            if arithmetic.tracked:
+                known[ABOUT_ZERO].error += 1
         for needs, names, program in steps:
             known.update(zip(names, program(arithmetic, *(known[x] for x in needs)), strict=True))
         shape = np.shape(value_of(control))
@@ -111,6 +113,11 @@ class System:
             if names := [name for name in stage if any(name in inputs for inputs, _, _ in plan)]:
                 plan.insert(0, step(names, [stage[name] for name in names]))
         return plan
+
+
+def with_truncation(expr: sympy.Expr) -> sympy.Expr:
+    """The same value, with an error bound that includes how far its limit still is."""
+    return expr + 2 * ABOUT_ZERO * (expr - expr.xreplace({LOG_EPS: LOG_EPS * sympy.Rational(9, 10)}))
 
 
 def vanishes(constant: sympy.Expr, max_extra: int = 1500) -> bool:

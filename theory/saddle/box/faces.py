@@ -18,7 +18,7 @@ from ...core.errors import NoSolution
 from ...core.symbolic.average import Average, average
 from ...core.symbolic.functions import Sigmoid
 from ..ranges import Range
-from ..system import LOG_EPS, Equation, Quantity, System, digits_written
+from ..system import LOG_EPS, Equation, Quantity, System, digits_written, with_truncation
 from .forms import Axis, with_distances, with_safe_logarithms, with_safe_ratios
 
 _NO_VALUE = (S.NaN, S.ComplexInfinity, sympy.AccumBounds, sympy.I)
@@ -186,7 +186,7 @@ class Face(System):
 
     def _residual(self, k: int) -> sympy.Expr:
         """The slope, less its root at an end, which belongs to another face and would draw Newton's method."""
-        found = self.slope(k)
+        found = with_truncation(self.slope(k))
         for side, (distance, _) in self.box.axes[k].distances.items():
             if self.box.face(with_pin(self.pins, k, Pin(side))).vanishes(k):
                 found /= distance / (1 + distance)
@@ -216,17 +216,18 @@ class Face(System):
         control, *x = (arithmetic.array(row) for row in _GENERIC[: 1 + len(self.free)])
         return self.control.value(arithmetic, control), x
 
+    @functools.lru_cache(maxsize=8192)  # noqa: B019
     def formula(self, quantity: Quantity) -> sympy.Expr:
         """A quantity is "potential", the control's name, the index of an unknown as text, or a formula in them."""
         box, own = self.box, self.box.face(self.pins)
         if quantity == "potential" and box.potential is not None:
-            return own.restricted(box.potential)
+            return with_truncation(own.restricted(box.potential))
         if isinstance(quantity, str):
             return self._share(int(quantity)) if quantity.isdigit() else self.control.symbol
         for axis, pin in zip(box.axes, self.pins, strict=True):
             if pin is Pin.IDLE and quantity.has(axis.symbol) and own.depends(quantity, axis):
                 raise NoSolution(f"{axis.symbol} has no value here, since the potential does not depend on it")
-        return own.restricted(box.prepared(quantity))
+        return with_truncation(own.restricted(box.prepared(quantity)))
 
     def depends(self, quantity: sympy.Expr, axis: Axis) -> bool:
         inner = self.released(self.box.axes.index(axis))
@@ -306,7 +307,7 @@ def _substituted(expr: sympy.Expr, axis: Axis, at: sympy.Expr) -> sympy.Expr | N
     found, means = there(expr), expr.atoms(Average)
     smooth = means and not expr.has(*_JUMPS, sympy.Abs, sympy.Max, sympy.Min) and at.is_finite
     if found is None and smooth and all(there(f) is not None for mean in means for f in mean.atoms(sympy.Function)):
-        return there(sympy.expand_mul(expr.replace(Average, _by_parts), deep=False))  # as for f(sqrt(q) t) t/sqrt(q)
+        return there(sympy.Add(*_terms(expr.replace(Average, _by_parts))))  # as for f(sqrt(q) t) t/sqrt(q)
     return found
 
 
@@ -323,10 +324,11 @@ def _is_infinite(expr: sympy.Expr) -> bool:
 
 def _by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     """Stein's lemma, once: the mean of t f(t) is that of f'(t)."""
+    lowered = ((term / t).diff(t) if t in sympy.Mul.make_args(term) else term for term in _terms(integrand))
+    return sympy.Add(*(average(term, t) for term in _terms(sympy.Add(*lowered))))
 
-    def terms(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
-        hidden = {f: sympy.Dummy() for f in expr.atoms(sympy.Function)}
-        return sympy.Add.make_args(sympy.expand_mul(expr.xreplace(hidden)).xreplace({v: f for f, v in hidden.items()}))
 
-    lowered = ((term / t).diff(t) if t in sympy.Mul.make_args(term) else term for term in terms(integrand))
-    return sympy.Add(*(average(term, t) for term in terms(sympy.Add(*lowered))))
+def _terms(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
+    """Multiplied out, but not inside a function or an average."""
+    hidden = {f: sympy.Dummy() for f in expr.atoms(sympy.Function, Average)}
+    return sympy.Add.make_args(sympy.expand_mul(expr.xreplace(hidden)).xreplace({v: f for f, v in hidden.items()}))

@@ -87,14 +87,16 @@ class Grid:
         return array[(slice(None), *index)]
 
     def _possible(self, pins: Pins) -> np.ndarray:
-        """The nodes of a face at which no held unknown is pushed off it by a slope that lasts."""
+        """The nodes of a face at which no held unknown is pushed off it by a slope that lasts up to the face."""
         found = np.ones(self._layer(self.signs[0], pins).shape, dtype=bool)
-        for k, pin in enumerate(pins):
-            if pin is not Pin.FREE:
-                outer, inner = (np.abs(self._layer(self.slopes[k].value, pins, inset)) for inset in (None, k))
-                pushed_off = self._layer(self.signs[k], pins) * pin.value * self.box.axes[k].sense < 0
-                fading = outer < 0.9 * inner if self.box.axes[k].end(pin.value).is_finite else False
-                found &= ~pushed_off | fading
+        held = [k for k, pin in enumerate(pins) if pin is not Pin.FREE]
+        for k in held:
+            ratios = {j: self._layer(self.slopes[k].value, pins) / self._layer(self.slopes[k].value, pins, j) for j in held}
+            own = ratios.pop(k)
+            lasts = (own > 0.9) | self.box.axes[k].end(pins[k].value).is_infinite
+            for ratio in ratios.values():  # in a corner, it may hang on which unknown is nearer to its end
+                lasts &= np.abs(ratio - 1) < 0.1
+            found &= ~(lasts & (self._layer(self.signs[k], pins) * pins[k].value * self.box.axes[k].sense < 0))
         return found
 
     def _at_centre(self, pins: Pins) -> tuple[Face, np.ndarray, np.ndarray] | None:
@@ -106,8 +108,7 @@ class Grid:
             return None
         if not self._symmetric(tuple(held)):
             return None
-        ends = tuple(Pin.FREE if pin is Pin.CENTRE else pin for pin in pins)
-        if not self._possible(ends).any() or not (face := self.box.solvable(pins)):
+        if not (face := self.box.solvable(pins)):
             return None
         tracked, mesh = Tracked(FLOATS), np.meshgrid(self.controls, *(self.nodes[k] for k in face.free), indexing="ij")
         control, *columns = (tracked.rounded(axis.ravel()) for axis in mesh)

@@ -91,6 +91,7 @@ def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int) 
             overruled |= last_word
         else:
             overruled = np.asarray(margins[:, k] * deepest >= 0, dtype=bool) | ~plain.finite(margins[:, k])
+            deep |= (np.abs(ratio - 1) < 1e-3) & (last > 1)  # it has reached its limit
             has_limit = depths[-1] == np.inf and not _is_far(face, k)
             sure[:, k] = (deepest != 0) & ~drifting & (exact | (deep & (not has_limit)) | isinstance(plain, Digits))
             if box.potential is None and not _is_far(face, k):  # equations must hold on a face too
