@@ -13,11 +13,9 @@ import pkgutil as _pkgutil
 from typing import Any as _Any
 
 from . import rules
-from .core.estimate import Estimate, extrapolated
-from .core.running.cluster import cluster
-from .teaching.run import Run, load
+from .core import Estimate, cluster, extrapolated
+from .teaching import Run, Teacher, load
 from .teaching.simulate import simulate
-from .teaching.teacher import Teacher
 
 __all__ = ["Estimate", "Run", "Teacher", "cluster", "extrapolated", "load", "rules", "simulate"]
 

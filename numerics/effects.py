@@ -15,14 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from .core import MAX_INPUTS, Estimate, Grid, affordable_jobs, directions, sweep
 from .core.arguments import MAX_SAMPLES, listed, real, switch, whole
-from .core.directions import directions
-from .core.estimate import Estimate
-from .core.running.workers import affordable_jobs
-from .core.sweep import MAX_INPUTS, Grid, sweep
+from .perceptron import Model, metropolis
 from .perceptron._margins import NotSeparable
-from .teaching.student import QUESTIONS, Rule, angle, answers, is_perceptron, name_of, taught
-from .teaching.teacher import sgn
+from .teaching import QUESTIONS, Rule, angle, answers, is_perceptron, name_of, sgn, taught
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
 
@@ -140,14 +137,8 @@ def correlated(rule: Rule, eigenvalues: ArrayLike, **run: Any) -> Estimate:
 
 def temperature(beta: float, **run: Any) -> Estimate:
     """A student from the sphere with the weight exp(-beta mistakes), drawn by Metropolis."""
-    from .perceptron import Model, metropolis
-
     beta, model = real("beta", beta), Model(spherical=True)
-
-    def sample(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return metropolis(model, X, y, rng, beta)[0]
-
-    return generations(sample, 1, **run)
+    return generations(lambda X, y, rng: metropolis(model, X, y, rng, beta)[0], 1, **run)
 
 
 def _share(name: str, share: float, n: int) -> int:

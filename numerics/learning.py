@@ -9,13 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .core.arguments import MAX_SEED, finite, real, whole
-from .core.estimate import Estimate
-from .perceptron._examples import examples
+from .core import MAX_SEED, Estimate, examples, finite, real, whole
 from .perceptron._margins import NotSeparable, certified_margin
-from .teaching.patterns import Patterns, binary, chosen, drawn, every_binary
+from .teaching import Patterns, Teacher, binary, chosen, drawn, every_binary, lesson
 from .teaching.student import Rule, Student, answers, by_geometry, checked, is_perceptron, name_of, sees_teacher
-from .teaching.teacher import Teacher, lesson
 
 __all__ = [
     "NotSeparable",

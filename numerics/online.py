@@ -20,11 +20,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from .core.arguments import MAX_SAMPLES, real, switch, whole
-from .core.estimate import Estimate
-from .core.sweep import Grid, sweep
-from .teaching.student import name_of
-from .teaching.teacher import sgn
+from .core import MAX_SAMPLES, Estimate, Grid, real, sweep, switch, whole
+from .teaching import name_of, sgn
 
 __all__ = ["Trajectory", "adatron", "hebb", "optimal", "perceptron", "simulate"]
 
@@ -75,17 +72,6 @@ class Trajectory:
     length: Estimate
 
 
-@dataclass(frozen=True)
-class _Course:
-    modulation: Callable[..., ArrayLike]
-    wants: tuple[str, ...]
-    queries: bool
-    drift: float
-    decay: float
-    start_overlap: float
-    start_length: float
-
-
 def simulate(
     modulation: Callable[..., ArrayLike],
     *,
@@ -106,21 +92,40 @@ def simulate(
     1 - decay/n, and then turns the teacher at random, keeping the overlap 1 - drift/n with itself.
     """
     grid = Grid.of(n, alpha, 2, _MAX_INPUTS, _MAX_STEPS)
-    course = _Course(
-        modulation,
-        _wanted(modulation),
-        switch("queries", queries),
-        real("drift", drift, 0, min(grid.n)),
-        real("decay", decay, 0, min(grid.n), "[)"),
-        real("start_overlap", start_overlap, -1, 1, "()"),
-        real("start_length", start_length, 1e-30, 1e30),
-    )
-    if modulation is optimal and not course.start_overlap > 0:
+    name, wants, queries = name_of(modulation), _wanted(modulation), switch("queries", queries)
+    drift, decay = real("drift", drift, 0, min(grid.n)), real("decay", decay, 0, min(grid.n), "[)")
+    overlap, length = real("start_overlap", start_overlap, -1, 1, "()"), real("start_length", start_length, 1e-30, 1e30)
+    if modulation is optimal and not overlap > 0:
         raise ValueError(f"start_overlap={start_overlap}: the optimal rule needs a positive one, such as 0.5")
     samples = whole("samples", samples, 1, MAX_SAMPLES)
-    sizes, loads, together = np.array(grid.n), np.array(grid.alpha), min(samples, _CLASS)
-    follow = functools.partial(_follow, course, grid.alpha, together)
-    outcomes = sweep(follow, sizes[:, None], -(-samples // together), seed, jobs)
+    sizes, loads, students = np.array(grid.n), np.array(grid.alpha), min(samples, _CLASS)
+
+    def follow(n: int, rng: np.random.Generator) -> np.ndarray:
+        """Epsilon, overlap and length of each student, at each load."""
+        steps = [round(n * alpha) for alpha in grid.alpha]
+        T = _unit(rng.standard_normal((students, n)))
+        J = length * np.sqrt(n) * _turned(T, overlap, rng)
+        found, done = np.empty((len(steps), 3, students)), 0
+        for row in np.argsort(steps):
+            for step in range(done, steps[row]):
+                X, size = rng.standard_normal((students, n)), np.sqrt(np.vecdot(J, J))
+                field = np.vecdot(J, X) / size
+                if queries:
+                    X, field = X - J * (field / size)[:, None], np.zeros(students)
+                label = sgn(np.vecdot(T, X))
+                theta = _angles(J, T, step / n) if "theta" in wants else None
+                state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, theta, np.full(students, step / n))
+                X *= (_modulated(modulation, wants, state) * label / np.sqrt(n))[:, None]
+                J = (J * (1 - decay / n) if decay else J) + X
+                if not 1e-150 < np.abs(J).max(axis=1).min() <= np.abs(J).max() < 1e150:
+                    raise ValueError(f"{name} makes the student overflow or vanish by alpha={step / n:g}")
+                if drift:
+                    T = _turned(T, 1 - drift / n, rng)
+            done, angle = steps[row], _angles(J, T, steps[row] / n)
+            found[row] = angle / np.pi, np.cos(angle), np.linalg.norm(J, axis=1) / np.sqrt(n)
+        return found
+
+    outcomes = sweep(follow, sizes[:, None], -(-samples // students), seed, jobs)
     table = outcomes.swapaxes(-1, -2).reshape(len(sizes), len(loads), 3, -1)[..., :samples]
     return Trajectory(sizes, loads, grid.points[..., 1], *(Estimate.of(table[:, :, k]) for k in range(3)))
 
@@ -140,34 +145,6 @@ def _wanted(modulation: Callable[..., ArrayLike]) -> tuple[str, ...]:
     return tuple(x.name for x in parameters if x.name in _VARIABLES and x.name not in fixed)
 
 
-def _follow(course: _Course, loads: list[float], students: int, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Epsilon, overlap and length of each student, at each load."""
-    steps = [round(n * alpha) for alpha in loads]
-    T = _unit(rng.standard_normal((students, n)))
-    J = course.start_length * np.sqrt(n) * _turned(T, course.start_overlap, rng)
-    found, done = np.empty((len(steps), 3, students)), 0
-    for row in np.argsort(steps):
-        for step in range(done, steps[row]):
-            X, size = rng.standard_normal((students, n)), np.sqrt(np.vecdot(J, J))
-            field = np.vecdot(J, X) / size
-            if course.queries:
-                X, field = X - J * (field / size)[:, None], np.zeros(students)
-            label = sgn(np.vecdot(T, X))
-            theta = _angles(J, T, step / n) if "theta" in course.wants else None
-            state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, theta, np.full(students, step / n))
-            X *= (_modulated(course, state) * label / np.sqrt(n))[:, None]
-            J = (J * (1 - course.decay / n) if course.decay else J) + X
-            if not 1e-150 < np.abs(J).max(axis=1).min() <= np.abs(J).max() < 1e150:
-                raise ValueError(
-                    f"{name_of(course.modulation)} makes the student overflow or vanish by alpha={step / n:g}"
-                )
-            if course.drift:
-                T = _turned(T, 1 - course.drift / n, rng)
-        done, angle = steps[row], _angles(J, T, steps[row] / n)
-        found[row] = angle / np.pi, np.cos(angle), np.linalg.norm(J, axis=1) / np.sqrt(n)
-    return found
-
-
 def _angles(J: np.ndarray, T: np.ndarray, alpha: float) -> np.ndarray:
     """From the part of each student across its unit teacher, which keeps the digits of a small angle."""
     along = np.vecdot(J, T)
@@ -178,22 +155,19 @@ def _angles(J: np.ndarray, T: np.ndarray, alpha: float) -> np.ndarray:
     return angles
 
 
-def _modulated(course: _Course, state: tuple[Any, ...]) -> np.ndarray:
+def _modulated(modulation: Callable[..., ArrayLike], wants: tuple[str, ...], state: tuple[Any, ...]) -> np.ndarray:
+    subject = f"the modulation {name_of(modulation)}"
     try:
-        F = np.asarray(course.modulation(**{name: state[_VARIABLES.index(name)] for name in course.wants}))
+        F = np.asarray(modulation(**{name: state[_VARIABLES.index(name)] for name in wants}))
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"the modulation {name_of(course.modulation)} is given NumPy arrays, one entry a student, but: {error}"
-        ) from error
+        raise ValueError(f"{subject} is given NumPy arrays, one entry a student, but: {error}") from error
     if F.dtype.kind not in "biuf" or F.shape not in ((), state[0].shape):
         fault = f"shape {F.shape}" if F.dtype.kind in "biuf" else "something that is not a real number"
     elif not np.isfinite(F).all():
         fault = "NaN or infinity"
     else:
         return F
-    raise ValueError(
-        f"the modulation {name_of(course.modulation)} returned {fault}; it must give a finite number for each margin"
-    )
+    raise ValueError(f"{subject} returned {fault}; it must give a finite number for each margin")
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:

@@ -5,9 +5,7 @@ import functools
 
 import numpy as np
 
-from .core.arguments import real, whole
-from .core.estimate import Estimate
-from .core.running.trials import repeat
+from .core import Estimate, one_of, real, repeat, whole
 from .perceptron._margins import NotSeparable, max_margin
 
 __all__ = ["capacity", "separable"]
@@ -21,7 +19,8 @@ def __dir__() -> list[str]:
 def separable(p: int, n: int, *, samples: int = 1000, seed: int = 0, jobs: int = 1) -> Estimate:
     """The share of the sets of p random examples that a perceptron with n weights can store."""
     n, p = whole("n", n, 1, _MAX_REAL), whole("p", p, 1, 10 * _MAX_REAL)
-    return Estimate.of(repeat(functools.partial(_stores, p, n), samples, seed=seed, key=(n, p), jobs=jobs))
+    stored = repeat(lambda rng: _fits(rng.standard_normal((p, n))), samples, seed=seed, key=(n, p), jobs=jobs)
+    return Estimate.of(stored)
 
 
 def capacity(
@@ -31,33 +30,24 @@ def capacity(
 
     The weights are "spherical", or "ising" (+-1), where all 2**n students are tried.
     """
-    if weights not in ("spherical", "ising"):
-        raise ValueError(f"weights={weights!r}: it must be spherical or ising")
-    stored, most = (_stored_by_signs, _MAX_ISING) if weights == "ising" else (_stored_on_sphere, _MAX_REAL)
+    kinds = {"spherical": (_stored_on_sphere, _MAX_REAL), "ising": (_stored_by_signs, _MAX_ISING)}
+    stored, most = one_of("weights", weights, kinds)
     n, kappa = whole("n", n, 1, most), real("kappa", kappa)
     return Estimate.of(repeat(functools.partial(stored, n, kappa), samples, seed=seed, key=(n,), jobs=jobs) / n)
 
 
-def _examples(p: int, n: int, rng: np.random.Generator) -> np.ndarray:
-    """Patterns times random labels, which are Gaussian again."""
-    return rng.standard_normal((p, n))
-
-
 def _fits(A: np.ndarray, kappa: float = 0) -> bool:
+    """The rows are patterns times random labels, which are Gaussian again."""
     try:
         return max_margin(A)[1] > kappa
     except NotSeparable:
         return False
 
 
-def _stores(p: int, n: int, rng: np.random.Generator) -> bool:
-    return _fits(_examples(p, n, rng))
-
-
 def _stored_on_sphere(n: int, kappa: float, rng: np.random.Generator) -> int:
-    known, A = 0, _examples(n, n, rng)
+    known, A = 0, rng.standard_normal((n, n))
     while _fits(A, kappa):
-        known, A = len(A), np.vstack([A, _examples(n, n, rng)])
+        known, A = len(A), np.vstack([A, rng.standard_normal((n, n))])
     return bisect.bisect(range(len(A)), False, lo=known + 1, key=lambda p: not _fits(A[:p], kappa)) - 1
 
 
@@ -67,7 +57,7 @@ def _stored_by_signs(n: int, kappa: float, rng: np.random.Generator) -> int:
     i, j = np.arange(len(left))[:, None], np.arange(len(right))
     stored = 0
     while True:
-        x = _examples(1, n, rng)[0] / np.sqrt(n)
+        x = rng.standard_normal(n) / np.sqrt(n)
         kept = (left @ x[: n // 2])[i] + (right @ x[n // 2 :])[j] > kappa
         if not kept.any():
             return stored

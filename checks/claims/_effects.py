@@ -9,7 +9,7 @@ import sympy
 from scipy import integrate, special
 
 from numerics import Estimate, effects, online, rules
-from numerics.core.estimate import extrapolated, stacked
+from numerics.core import extrapolated, stacked
 from theory import Average, H, margin
 from theory.core import Result, internals
 from theory.dynamics.rule import Dynamics

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from numerics import Estimate, boolean
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 
 from ..judging import Bound, Dropped, Equality, Lab, Trend, simulation
 

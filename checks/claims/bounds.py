@@ -14,7 +14,7 @@ from sympy import Rational
 
 import numerics.bounds as measured
 from numerics import Estimate, rules
-from numerics.core.estimate import extrapolated, freedom_of, stacked
+from numerics.core import extrapolated, freedom_of, stacked
 from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
 from theory.core import Result
 

@@ -8,7 +8,7 @@ import sympy
 from sympy import Rational, S, binomial, erfc, oo, pi, sqrt
 
 from numerics import rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 from theory import alpha, committee, hebb, t
 from theory.special.majority import Lead, Majority
 

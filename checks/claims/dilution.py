@@ -5,7 +5,7 @@ import functools
 from typing import Any
 
 from numerics import Estimate, effects, rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 from theory import dilution, hebb
 
 from ..judging import Agreement, Bound, Equality, Lab, Trend, digits, simulation

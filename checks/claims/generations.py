@@ -3,7 +3,7 @@
 import numpy as np
 
 from numerics import Estimate
-from numerics.teaching.student import angle
+from numerics.teaching import angle
 from theory import generations
 
 from ..judging import Agreement, Equality, Lab, digits, simulation

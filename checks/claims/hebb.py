@@ -8,7 +8,7 @@ import sympy
 from sympy import oo, pi, sqrt
 
 from numerics import rules
-from numerics.teaching.student import angle
+from numerics.teaching import angle
 from theory import alpha, hebb
 from theory.core import theta
 

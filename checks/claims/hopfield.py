@@ -10,8 +10,8 @@ import sympy
 from scipy import special
 
 from numerics import Estimate, neurons
-from numerics.core.estimate import extrapolated, stacked
-from numerics.teaching.patterns import binary
+from numerics.core import extrapolated, stacked
+from numerics.teaching import binary
 from theory import ValidityWarning, hopfield
 
 from ..judging import Agreement, Bound, Dropped, Equality, Identity, Lab, Trend, digits, simulation, symbolic

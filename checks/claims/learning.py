@@ -4,10 +4,9 @@ import numpy as np
 import sympy
 
 from numerics import Estimate, Teacher, learning, rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 from numerics.perceptron._rosenblatt import MAX_SWEEPS, trained
-from numerics.teaching.patterns import binary
-from numerics.teaching.student import angle
+from numerics.teaching import angle, binary
 
 from ..judging import Bound, Equality, Identity, Lab, Trend, simulation, symbolic
 

@@ -9,7 +9,7 @@ from scipy import special
 from sympy import oo
 
 from numerics import Estimate, rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 from theory import hebb
 from theory import nearest_neighbour as neighbour
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from numerics import Estimate
 from numerics.perceptron import version_space
-from numerics.teaching.teacher import sgn
+from numerics.teaching import sgn
 from theory import spherical
 from theory.core.results.result import results_in
 

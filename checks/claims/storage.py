@@ -9,7 +9,7 @@ from sympy import oo
 
 from numerics import Estimate
 from numerics import storage as tried
-from numerics.core.estimate import extrapolated, stacked
+from numerics.core import extrapolated, stacked
 from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
 from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
 

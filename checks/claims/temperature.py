@@ -3,8 +3,7 @@
 import numpy as np
 
 from numerics.perceptron import Model, metropolis
-from numerics.teaching.student import angle
-from numerics.teaching.teacher import sgn
+from numerics.teaching import angle, sgn
 from theory import temperature
 
 from ..judging import Agreement, Bound, Equality, Lab, digits, simulation

@@ -23,8 +23,7 @@ def run(options: argparse.Namespace) -> None:
     import sympy
 
     from numerics import Teacher, rules, simulate
-    from numerics.core.arguments import MAX_SAMPLES
-    from numerics.core.sweep import MAX_INPUTS
+    from numerics.core import MAX_INPUTS, MAX_SAMPLES
     from theory.core import Argument
     from theory.core.results.calling import bind
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from numerics.core.arguments import whole
+from numerics.core import whole
 
 from ..judging.claim import Lab
 from ..output import writable

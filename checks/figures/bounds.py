@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 import numerics.bounds as measured
-from numerics.core.estimate import Estimate, stacked
+from numerics.core import Estimate, stacked
 from theory import ValidityWarning, bounds, hebb, spherical, worst_student
 
 from ..judging.claim import Lab

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from numerics import effects, online, rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
 from ..judging.claim import Lab

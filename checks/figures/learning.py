@@ -9,7 +9,7 @@ import numpy as np
 import numerics
 import theory
 from numerics import rules
-from numerics.core.estimate import stacked
+from numerics.core import stacked
 
 from ..judging.claim import Lab
 from ._drawing import drawing

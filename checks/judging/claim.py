@@ -12,8 +12,7 @@ import mpmath
 import numpy as np
 
 from numerics import Estimate, Run, simulate
-from numerics.core.estimate import extrapolated, stacked
-from numerics.core.running.trials import Trial, repeat
+from numerics.core import Trial, extrapolated, repeat, stacked
 from theory.core import Result, matches, shown, suggestions
 
 from .caught import Caught, recorded

@@ -12,7 +12,7 @@ import sympy
 from scipy import special
 
 from numerics import Estimate
-from numerics.core.estimate import freedom_of, misfit_of
+from numerics.core import freedom_of, misfit_of
 from theory.core import exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS

@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from numerics.core.running.workers import in_parallel
+from numerics.core import in_parallel
 from numerics.perceptron import CannotMix
 from theory import PrecisionError, ValidityWarning
 

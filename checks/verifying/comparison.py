@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from numerics import Estimate
-from numerics.core.estimate import freedom_of, stacked
+from numerics.core import freedom_of, stacked
 from numerics.perceptron._study import Study
 from theory import NoSolution, ValidityWarning
 from theory.core.results.result import Result

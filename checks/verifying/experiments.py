@@ -17,8 +17,7 @@ from numerics import Teacher, rules, simulate
 from numerics.perceptron import _learners
 from numerics.perceptron._model import Definition
 from numerics.perceptron._study import Study, study
-from numerics.teaching.run import OBSERVABLES
-from numerics.teaching.student import sees_teacher
+from numerics.teaching import OBSERVABLES, sees_teacher
 from theory import margin, z
 from theory.core.arithmetic.backends import FLOATS
 from theory.core.compiler.program import compiled

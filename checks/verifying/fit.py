@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from numerics import Estimate
-from numerics.core.estimate import extrapolated, misfit_of, stacked
+from numerics.core import extrapolated, misfit_of, stacked
 from numerics.perceptron._study import Study
 
 from ..judging.evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold

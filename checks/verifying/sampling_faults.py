@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics import Estimate
-from numerics.core.estimate import extrapolated, misfit
+from numerics.core import extrapolated, misfit
 
 from ..judging.evidence import LAWLESS, Equality, Inconclusive, threshold
 

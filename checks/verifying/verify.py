@@ -7,8 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from numerics.core.arguments import MAX_SAMPLES, MAX_SEED, listed, whole
-from numerics.core.running.workers import worker_count
+from numerics.core import MAX_SAMPLES, MAX_SEED, listed, whole, worker_count
 from numerics.perceptron import CannotMix
 from numerics.perceptron._mixing import SeparableByChance
 from numerics.perceptron._study import MAX_ENTRIES

@@ -8,7 +8,7 @@ The last gates are the outputs.
 0.03125
 """
 
-from ..core.errors import NotFound
+from ..core import NotFound
 from ._counting import count_tables, exact_tables
 from ._learning import Curve, Posterior, anneal, gibbs, learning_curve
 from ._network import GATE_SETS, GATES, Network, random_network

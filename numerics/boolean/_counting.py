@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import MAX_SEED, whole
-from ..core.running.workers import completed, progress, worker_count
+from ..core import MAX_SEED, completed, progress, whole, worker_count
 from ._network import MASKS, MAX_GATES, GateSet, apply, read_gate_set
 from ._tables import MAX_DISTINCT, Tables
 from ._targets import digits, packed

@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import listed, real, seeded, whole
-from ..core.errors import NotFound
-from ..core.estimate import Estimate
-from ..core.sweep import sweep
+from ..core import Estimate, NotFound, listed, real, seeded, sweep, whole
 from ._network import MASKS, MAX_GATES, GateSet, Network, as_network, draw_genome, read_gate_set
 from ._targets import digits, packed, read_rows, read_table
 
@@ -136,13 +133,7 @@ def _tempered(task: _Task, rows: np.ndarray, rng: np.random.Generator) -> tuple[
 
 
 def gibbs(
-    target: Any,
-    rows: Any = None,
-    gates: int = 32,
-    gate_set: GateSet = "all",
-    *,
-    moves: int = 10**7,
-    seed: int = 0,
+    target: Any, rows: Any = None, gates: int = 32, gate_set: GateSet = "all", *, moves: int = 10**7, seed: int = 0
 ) -> Posterior:
     """Sample the networks that get these rows of a truth table right, by parallel tempering.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import seeded, whole
+from ..core import seeded, whole
 from ._targets import MAX_INPUTS, digits, packed, read_table
 
 MAX_GATES = 1024

@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import listed, whole
-from ..core.errors import NotFound
-from ..core.estimate import Estimate
-from ..core.running.trials import repeat
+from ..core import Estimate, NotFound, listed, repeat, whole
 from ._targets import packed, read_rows, read_table
 
 MAX_DISTINCT = 3 * 10**7  # a merge holds about 40 bytes for each

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import seeded, switch, whole
+from ..core import seeded, switch, whole
 
 Vector = tuple[int, ...]
 MAX_POINTS = 200

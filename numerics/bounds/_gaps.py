@@ -4,9 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.arguments import real, whole
-from ..core.estimate import Estimate
-from ..core.running.trials import repeat
+from ..core import Estimate, real, repeat, whole
 
 MAX_ENTRIES = 10**7  # of one set of questions
 _STEPS = 200
@@ -100,9 +98,8 @@ def _searched(aligned: np.ndarray, students: np.ndarray) -> float:
         students = students / np.linalg.norm(students, axis=0)
         fields, cosines = aligned @ students, np.clip(students[0], -1, 1)
         worst = max(worst, np.abs(np.mean(fields < 0, axis=0) - np.arccos(cosines) / np.pi).max())
-        slope = (
-            -aligned.T @ np.exp(-np.minimum((fields / blur) ** 2 / 2, 50)) / (len(fields) * blur * np.sqrt(2 * np.pi))
-        )
+        bells = np.exp(-np.minimum((fields / blur) ** 2 / 2, 50))
+        slope = -aligned.T @ bells / (len(fields) * blur * np.sqrt(2 * np.pi))
         slope[0] += 1 / (np.pi * np.sqrt(1 + blur**2 - cosines**2))
         slope -= students * (students * slope).sum(axis=0)
         students = students + blur * slope / (np.linalg.norm(slope, axis=0) + 1e-300)

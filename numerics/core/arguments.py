@@ -2,9 +2,11 @@
 
 import math
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 MAX_LISTED = 10**7
 MAX_SAMPLES = 10**8
@@ -50,6 +52,28 @@ def finite(name: str, values: Any, largest: float = math.inf) -> np.ndarray:
     if array.dtype != float or not (np.abs(array) < largest).all():
         raise ValueError(f"{name} must be real and finite" + (f", below {largest:g} in size" * (largest < math.inf)))
     return array
+
+
+def examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Patterns and labels as float arrays, or a ValueError that says what is wrong with them."""
+    X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
+    if X.ndim != 2 or X.shape[1] == 0 or y.shape != X.shape[:1]:
+        raise ValueError(f"X must have shape (p, n) with n >= 1, and y shape (p,), not {X.shape} and {y.shape}")
+    if not np.isfinite(X).all():
+        raise ValueError("the patterns X must be finite")
+    if (np.abs(y) != 1).any():
+        raise ValueError("every label in y must be +1 or -1")
+    return X, y
+
+
+def one_of(name: str, value: Any, known: Collection[str], function: str = "") -> Any:
+    """A known word, or what it stands for if `known` is a dict; or the user's own `function`, if one may be given."""
+    if function and callable(value):
+        return value
+    if not isinstance(value, str) or value not in known:
+        *others, last = [*known, f"a function {function}"] if function else known
+        raise ValueError(f"{name}={value!r}: it must be {', '.join(others)} or {last}")
+    return known[value] if isinstance(known, dict) else value
 
 
 def seeded(seed: int) -> np.random.Generator:

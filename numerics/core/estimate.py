@@ -63,10 +63,8 @@ def misfit(n: np.ndarray, estimate: Estimate, *powers: float) -> float:
     """The chance that a law with these powers of 1/n leaves residuals as large as those of a mean at each n."""
     from scipy.special import fdtrc
 
-    design, target = (
-        (n.min() / n[:, None]) ** np.array(powers) / estimate.error[:, None],
-        estimate.mean / estimate.error,
-    )
+    design = (n.min() / n[:, None]) ** np.array(powers) / estimate.error[:, None]
+    target = estimate.mean / estimate.error
     squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
     return float(fdtrc(spare, min(freedom_of(estimate), 1e6), squares / spare))
 

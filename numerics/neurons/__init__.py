@@ -6,7 +6,7 @@
 array([ 1,  1, -1, -1,  1])
 """
 
-from ..core.errors import NotFound
+from ..core import NotFound
 from ._dynamics import Network, Trajectory
 from ._layers import Layers, backpropagate, separate
 from ._memory import Recall, recall, store

@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import whole
-from ..core.errors import NotFound
-from ..teaching.teacher import sgn
+from ..core import NotFound, one_of, whole
+from ..teaching import sgn
 from ._arrays import TIE, finite, one_each, signs
 
 MAX_NEURONS = 8000
 MAX_ENTRIES = 10**8  # of a trajectory
 UPDATES = ("sequential", "parallel")
 _REFRESH = 32  # sweeps after which the fields are summed anew, so that rounding cannot build up
-
-
-def read_update(update: str) -> str:
-    if not isinstance(update, str) or update not in UPDATES:
-        raise ValueError(f"update={update!r}: it must be {' or '.join(UPDATES)}")
-    return update
 
 
 @dataclass(frozen=True)
@@ -84,7 +77,7 @@ class Network:
     def step(self, state: ArrayLike, update: str = "sequential", order: ArrayLike | None = None) -> np.ndarray:
         """Update the neurons in `order`, by default all of them: one at a time, or in "parallel"."""
         S, order = self._read(state), self._order(order)
-        self._advance(S, self._fields(S), read_update(update), order)
+        self._advance(S, self._fields(S), one_of("update", update, UPDATES), order)
         return S.astype(int)
 
     def run(
@@ -94,7 +87,7 @@ class Network:
 
         The start may hold 0 for a neuron whose state is unknown, as in a partial cue.
         """
-        S, update, order = self._read(state), read_update(update), self._order(order)
+        S, update, order = self._read(state), one_of("update", update, UPDATES), self._order(order)
         most = whole("max_steps", max_steps, 1, min(10**6, MAX_ENTRIES // len(S)))
         met = {S.astype(np.int8).tobytes(): 0}
         for time in range(most):

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import listed, real, seeded, switch, whole
-from ..core.errors import NotFound
-from ..teaching.teacher import sgn
+from ..core import NotFound, listed, real, seeded, switch, whole
+from ..teaching import sgn
 from ._arrays import TIE, finite, one_each, signs
 
 MAX_ENTRIES = 10**7  # of the examples, or of one layer's couplings or activities

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import MAX_SAMPLES, listed, real, switch, whole
-from ..core.estimate import Estimate
-from ..core.running.workers import affordable_jobs
-from ..core.sweep import sweep
-from ..teaching.patterns import binary
+from ..core import MAX_SAMPLES, Estimate, affordable_jobs, listed, one_of, real, sweep, switch, whole
+from ..teaching import binary
 from ._arrays import TIE, finite, signs
-from ._dynamics import MAX_ENTRIES, MAX_NEURONS, Network, read_update
+from ._dynamics import MAX_ENTRIES, MAX_NEURONS, UPDATES, Network
 
 Storage = str | Callable[[np.ndarray], ArrayLike]
 RETRIEVED = 0.9  # the overlap with a pattern above which it counts as recalled
@@ -31,12 +28,7 @@ def _projection(patterns: np.ndarray) -> np.ndarray:
 
 
 _RULES = {"hebb": _hebb, "projection": _projection}
-
-
-def _read_rule(rule: Storage) -> Callable[[np.ndarray], ArrayLike]:
-    if not callable(rule) and (not isinstance(rule, str) or rule not in _RULES):
-        raise ValueError(f"rule={rule!r}: it must be {', '.join(_RULES)} or a function f(patterns) -> couplings")
-    return rule if callable(rule) else _RULES[rule]
+_read_rule = functools.partial(one_of, "rule", known=_RULES, function="f(patterns) -> couplings")
 
 
 def store(patterns: ArrayLike, rule: Storage = "hebb") -> Network:
@@ -105,7 +97,7 @@ def recall(
     sizes = np.round(loads * n).astype(int)
     count = whole("samples", samples, 1, MAX_SAMPLES) * len(sizes)
     jobs = affordable_jobs(f"a network of {n} neurons", jobs, count, each=32.0 * n * (n + sizes.max()))
-    trial = functools.partial(_trial, cues, _read_rule(rule), read_update(update), partial, tried)
+    trial = functools.partial(_trial, cues, _read_rule(rule), one_of("update", update, UPDATES), partial, tried)
     found = sweep(trial, [(n, p) for p in sizes], samples, seed, jobs)
     return Recall(n, loads, sizes, cues, *(Estimate.of(x) for x in np.moveaxis(found, 2, 0)))
 

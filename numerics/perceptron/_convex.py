@@ -5,8 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import real
-from ._examples import examples
+from ..core import examples, real
 from ._margins import NotSeparable, max_margin
 from ._mixing import CannotMix
 from ._nonnegative import minimum
@@ -14,6 +13,7 @@ from ._profile import Function, jumps, values
 
 _WIDTHS = 0.05 * 0.06 ** np.arange(6)  # over which a kink is rounded, one after the other
 _REACH = 50.0  # of the margins at which kinks are looked for
+_kinks = functools.lru_cache(maxsize=16)(jumps)
 
 
 class NoMinimum(ValueError):
@@ -29,7 +29,7 @@ def minimise(X: ArrayLike, y: ArrayLike, loss: Function, slope: Function, ridge:
     A = X * (y / np.sqrt(n))[:, None]
     if ridge == 0 and _unbounded(A, slope):
         raise NoMinimum("ridge=0: the examples are separable, so the loss has no single minimum; give a ridge above 0")
-    kinks, bends = _kinks(slope)
+    kinks, bends = _kinks(slope, _REACH)
 
     def objective(w: np.ndarray, width: float) -> tuple[float, np.ndarray]:
         margins = A @ w
@@ -54,11 +54,6 @@ def minimise(X: ArrayLike, y: ArrayLike, loss: Function, slope: Function, ridge:
     if not np.linalg.norm(found.jac) <= 1e-3 * scale:
         raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
     return w
-
-
-@functools.lru_cache(maxsize=16)
-def _kinks(slope: Function) -> tuple[np.ndarray, np.ndarray]:
-    return jumps(slope, _REACH)
 
 
 def _unbounded(A: np.ndarray, slope: Function) -> bool:

@@ -5,11 +5,8 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import whole
-from ..core.estimate import Estimate
-from ..core.running.trials import repeat
-from ..teaching.teacher import sgn
-from ._examples import examples
+from ..core import Estimate, examples, repeat, whole
+from ..teaching import sgn
 
 MAX_WEIGHTS = 40
 MAX_EXAMPLES = 10**5

@@ -6,9 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import xlogy
 
-from ..teaching.patterns import gaussian
-from ..teaching.student import angle
-from ..teaching.teacher import draw_weights, lesson, sgn
+from ..teaching import Lesson, angle, draw_weights, gaussian, lesson, sgn
 from ._convex import NoMinimum, minimise
 from ._message_passing import Beliefs, fixed_point, slope_of
 from ._metropolis import annealed, at_temperature
@@ -26,8 +24,7 @@ _STRATA = 4
 def posterior(model: Definition, n: int, p: int, rng: np.random.Generator, *, vote: bool) -> Counts:
     """Message passing, and then either students drawn from its beliefs or their majority vote."""
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
-    beliefs = fixed_point(model, X, y, rng)
-    return _from_beliefs(model, beliefs, teacher, X, y, rng, vote)
+    return _from_beliefs(model, fixed_point(model, X, y, rng), (teacher, X, y), rng, vote)
 
 
 def coexistence(model: Definition, n: int, p: int, rng: np.random.Generator) -> Counts:
@@ -42,7 +39,7 @@ def coexistence(model: Definition, n: int, p: int, rng: np.random.Generator) -> 
         slope, potential, spread = slope_of(good), good.potential, good.variance.mean()
     merged = poor.certain or poor.variance.mean() < 1.2 * spread
     lead = {"lead": potential - poor.potential, "lead_slope": slope - slope_of(poor), "merged": float(merged)}
-    return _from_beliefs(model, poor, teacher, X, y, rng, vote=False) | lead
+    return _from_beliefs(model, poor, (teacher, X, y), rng, vote=False) | lead
 
 
 def thermal(
@@ -50,10 +47,7 @@ def thermal(
 ) -> Counts:
     """Metropolis. The slope of the potential in beta is minus the mistakes, which gives it by quadrature."""
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
-
-    def nu(students: np.ndarray) -> float:
-        return _training_error(students, model.answer, X, y)
-
+    nu = functools.partial(_training_error, answer=model.answer, X=X, y=y)
     students = at_temperature(model, X, y, rng, beta, _DRAWS)
     found = _scores(model, _facing(model, students, teacher), model.answer, teacher, rng) | {"nu": nu(students)}
     if potential:
@@ -101,15 +95,8 @@ def minimiser(
     return _scores(model, students, sgn, teacher, rng) | {"nu": _training_error(students, sgn, X, y)}
 
 
-def _from_beliefs(
-    model: Definition,
-    beliefs: Beliefs,
-    teacher: np.ndarray,
-    X: np.ndarray,
-    y: np.ndarray,
-    rng: np.random.Generator,
-    vote: bool,
-) -> Counts:
+def _from_beliefs(model: Definition, beliefs: Beliefs, given: Lesson, rng: np.random.Generator, vote: bool) -> Counts:
+    teacher, X, y = given
     n, spread = len(teacher), beliefs.variance.mean()
     students, answer = beliefs.draw(rng, _DRAWS), model.answer
     if vote:
@@ -122,17 +109,13 @@ def _from_beliefs(
     # The teacher is itself a draw from the posterior, so its energy is the posterior's.
     energy = model.surprise(teacher) - np.log(model.likelihood(y, X @ teacher / np.sqrt(n))).sum() / n
     return _scores(model, side * students, answer, teacher, rng) | {
-        "nu": _training_error(students, answer, X, y) if vote else _posterior_nu(model, teacher, X, y),
+        # Independent marginals do not fit the examples as a joint draw does; the teacher is such a draw.
+        "nu": _training_error(students if vote else teacher[None], answer, X, y),
         "potential": beliefs.potential,
         "entropy": beliefs.potential + energy,
         "certain": float(beliefs.certain),
         "unconverged": float(not beliefs.converged),
     }
-
-
-def _posterior_nu(model: Definition, teacher: np.ndarray, X: np.ndarray, y: np.ndarray) -> float:
-    """Independent marginals do not fit the examples as a joint draw does; the teacher is such a draw."""
-    return _training_error(teacher[None], model.answer, X, y)
 
 
 def _majority(model: Definition, spread: float, z: np.ndarray) -> np.ndarray:
@@ -165,16 +148,13 @@ def _scores(
     between = _angles(students, teacher)
     overlap = float(np.cos(between).mean())
     by_angle = model.answers_sign and students.any(axis=1).all()
-    epsilon = float(between.mean() / np.pi)
-    if by_angle and model.noiseless:
-        return {"epsilon": epsilon, "overlap": overlap, "test_error": epsilon}
-    own, theirs = _fields(students, teacher, rng)
-    answers = answer(own)
-    return {
-        "epsilon": epsilon if by_angle else float(np.mean(answers != model.answer(theirs))),
-        "overlap": overlap,
-        "test_error": 1 - float(model.likelihood(answers, theirs).mean()),
-    }
+    epsilon = test_error = float(between.mean() / np.pi)
+    if not (by_angle and model.noiseless):
+        own, theirs = _fields(students, teacher, rng)
+        answers = answer(own)
+        epsilon = epsilon if by_angle else float(np.mean(answers != model.answer(theirs)))
+        test_error = 1 - float(model.likelihood(answers, theirs).mean())
+    return {"epsilon": epsilon, "overlap": overlap, "test_error": test_error}
 
 
 def _stratified(end: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._examples import examples
+from ..core import examples
 from ._model import Definition, Model, definition_of
 
 MAX_ITERATIONS = 400
@@ -105,11 +105,8 @@ def _tilted(model: Definition, field: np.ndarray, precision: float) -> tuple[np.
     exponent += np.log(weights * np.sqrt(shrink))
     largest = exponent.max(axis=0)
     mixture = np.empty((3, *exponent.shape))
-    mixture[0], mixture[1], mixture[2] = (
-        np.exp(exponent - largest),
-        shrink * (means + variances * field),
-        shrink * variances,
-    )
+    mixture[0] = np.exp(exponent - largest)
+    mixture[1], mixture[2] = shrink * (means + variances * field), shrink * variances
     total = mixture[0].sum(axis=0)
     mixture[0] /= total
     return mixture, largest + np.log(total)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import real, whole
-from ._examples import examples
+from ..core import examples, real, whole
 from ._mixing import stride_that_mixes
 from ._model import Definition, Model, definition_of
 from ._version_space import MAX_DRAWN

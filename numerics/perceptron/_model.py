@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.saving.fingerprint import Inlined
-from ..teaching.teacher import Teacher, sgn
+from ..teaching import Teacher, sgn
 from ._profile import Function, Profile
 
+Components = Iterable[Sequence[float]]
 GAUSSIAN = ((1, 0, 1),)
 
 
@@ -20,10 +21,7 @@ class Model:
     """
 
     def __init__(
-        self,
-        components: Iterable[Sequence[float]] = GAUSSIAN,
-        probability: Function | None = None,
-        spherical: bool = False,
+        self, components: Components = GAUSSIAN, probability: Function | None = None, spherical: bool = False
     ) -> None:
         self._definition = Definition(components, probability, spherical)
 
@@ -44,10 +42,7 @@ class Definition(Inlined):
     """What the samplers know of a `Model`. A new or renamed attribute would stop saved runs from resuming."""
 
     def __init__(
-        self,
-        components: Iterable[Sequence[float]] = GAUSSIAN,
-        probability: Function | None = None,
-        spherical: bool = False,
+        self, components: Components = GAUSSIAN, probability: Function | None = None, spherical: bool = False
     ) -> None:
         table = np.array(list(components), dtype=float)
         if table.ndim != 2 or table.shape[1] != 3 or not np.isfinite(table).all():
@@ -75,9 +70,8 @@ class Definition(Inlined):
 
     @property
     def teacher(self) -> Teacher:
-        return Teacher(
-            lambda rng, n: self.draw(rng, n)[0], None if self.noiseless and self.answers_sign else self.chance
-        )
+        probability = None if self.noiseless and self.answers_sign else self.chance
+        return Teacher(lambda rng, n: self.draw(rng, n)[0], probability)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
         """Weights from the prior, and the component of each."""

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..core.arguments import generator, real, whole
-from ._examples import examples
+from ..core import examples, generator, real, whole
 from ._margins import max_margin
 
 MAX_SWEEPS = 10**6

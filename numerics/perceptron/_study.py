@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.estimate import Estimate
-from ..core.saving.header import new_header
-from ..core.sweep import Grid, sweep
-from ..teaching.run import OBSERVABLES, Run, assembled
+from ..core import Estimate, Grid, new_header, sweep
+from ..teaching import OBSERVABLES, Run, assembled
 from ._learners import Counts
 
 Learner = Callable[[int, int, np.random.Generator], Counts]

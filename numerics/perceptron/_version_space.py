@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import whole
-from ._examples import examples
+from ..core import examples, whole
 from ._margins import max_margin
 from ._mixing import CannotMix, stride_that_mixes
 

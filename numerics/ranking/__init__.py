@@ -9,7 +9,7 @@ array([ 4.,  2.,  1., -4., -2., -1.])
 0.0
 """
 
-from ..core.errors import NotFound
+from ..core import NotFound
 from ._error import error
 from ._task import encode, examples, perfect, scaled
 from ._training import Curve, learning_curve, train

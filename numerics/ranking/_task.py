@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import finite, generator, whole
+from ..core import finite, generator, whole
 from ..teaching import patterns
 
 MAX_BITS = 1000

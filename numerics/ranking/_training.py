@@ -7,12 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import finite, generator, listed, real, whole
-from ..core.errors import NotFound
-from ..core.estimate import Estimate
-from ..core.running.workers import affordable_jobs
-from ..core.sweep import sweep
-from ..teaching.teacher import sgn
+from ..core import Estimate, NotFound, affordable_jobs, finite, generator, listed, real, sweep, whole
+from ..teaching import sgn
 from ._error import MAX_EXACT_BITS, error
 from ._task import MAX_BITS, MAX_ENTRIES, examples
 

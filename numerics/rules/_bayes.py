@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import generator, whole
+from ..core import generator, whole
 from ..perceptron._version_space import version_space
 from ..teaching.student import ScoredByOverlap
 

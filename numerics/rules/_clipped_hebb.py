@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..core.arguments import generator
-from ..perceptron._examples import examples
+from ..core import examples, generator
 
 
 def clipped_hebb(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from ..core.arguments import whole
-from ..core.directions import directions
-from ..perceptron._examples import examples
-from ..teaching.student import Rule, Student, answers, checked, sees_teacher
-from ..teaching.teacher import sgn
+from ..core import directions, examples, whole
+from ..teaching import Rule, Student, answers, checked, sees_teacher, sgn
 from ._hebb import hebb
 
 MAX_MEMBERS = 10**4
@@ -27,12 +24,7 @@ class Committee(Student):
 
 
 def committee(
-    X: np.ndarray,
-    y: np.ndarray,
-    rng: np.random.Generator,
-    N: int = 1,
-    levels: int = 1,
-    member: Rule = hebb,
+    X: np.ndarray, y: np.ndarray, rng: np.random.Generator, N: int = 1, levels: int = 1, member: Rule = hebb
 ) -> Committee:
     """`levels` nested votes of 2N+1 each; the members at the bottom learn by the rule `member`.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arguments import generator
+from ..core import generator
 from ..perceptron._version_space import version_space
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..perceptron._examples import examples
+from ..core import examples
 from ..perceptron._margins import max_margin
 
 

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from ..core.arguments import real
-from ..core.directions import directions
-from ..perceptron._examples import examples
-from ..teaching.student import Student
-from ..teaching.teacher import sgn
+from ..core import directions, examples, real
+from ..teaching import Student, sgn
 from ._hebb import hebb
 
 _BLOCK = 2**20  # cosines held at once

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..perceptron._examples import examples
+from ..core import examples
 
 
 def pseudo_inverse(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

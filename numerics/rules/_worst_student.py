@@ -4,9 +4,7 @@ import contextlib
 
 import numpy as np
 
-from ..core.arguments import generator, whole
-from ..core.directions import directions
-from ..perceptron._examples import examples
+from ..core import directions, examples, generator, whole
 from ..perceptron._margins import max_margin
 from ..perceptron._nonnegative import minimum
 from ..teaching.student import adversary

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..core import one_of
+
 Patterns = Callable[[np.random.Generator, int, int], np.ndarray]
 
 
@@ -46,8 +48,4 @@ KINDS: dict[str, Patterns] = {"gaussian": gaussian, "binary": binary, "spherical
 
 def chosen(patterns: str | Patterns) -> Patterns:
     """A kind of pattern by name, or the user's own `f(rng, p, n)`."""
-    if callable(patterns):
-        return patterns
-    if not isinstance(patterns, str) or patterns not in KINDS:
-        raise ValueError(f"patterns={patterns!r}: it must be {', '.join(KINDS)} or a function f(rng, p, n)")
-    return KINDS[patterns]
+    return one_of("patterns", patterns, KINDS, "f(rng, p, n)")

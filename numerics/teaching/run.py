@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arguments import finite, listed, real, whole
-from ..core.estimate import Estimate
+from ..core import HEADER, Estimate, Grid, Header, finite, listed, location, new_header, read_header, real, whole
 from ..core.saving.files import replacing
-from ..core.saving.header import HEADER, Header, location, new_header, read_header
 from ..core.saving.outcomes import Folder, Outcomes
-from ..core.sweep import Grid
 
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
 _LARGEST = 10**9  # n or alpha in a saved run, so that p fits in an integer

@@ -6,13 +6,9 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import MAX_SAMPLES, MAX_SEED, whole
-from ..core.running.cluster import cluster
-from ..core.running.workers import affordable_jobs
+from ..core import MAX_SAMPLES, MAX_SEED, Grid, affordable_jobs, cluster, new_header, sweep, whole
 from ..core.saving.fingerprint import described
-from ..core.saving.header import new_header
 from ..core.saving.resume import opened
-from ..core.sweep import Grid, sweep
 from .patterns import Patterns, chosen, gaussian, spherical
 from .run import OBSERVABLES, Run, assembled
 from .student import QUESTIONS, Rule, answers, errors, name_of, taught
@@ -54,18 +50,14 @@ def simulate(
     with cluster(scheduler):
         isotropic = draw is gaussian or (draw is spherical and not teacher.threshold)
         questions = 0 if isotropic and teacher.probability is None else QUESTIONS
-        jobs = _affordable_jobs(max(grid.n), max(grid.alpha), questions, grid.size * samples, jobs)
+        size, load, trials = max(grid.n), max(grid.alpha), grid.size * samples
+        # A trial holds its patterns, the rule's copy and room for one more; of a finished one only numbers remain.
+        each, kept = 8 * size * (3 * load * size + 6 * load + 2 * questions), 3 * 8 * len(OBSERVABLES) * trials
+        work = f"a run with n={size}, alpha={load:g} and {trials} trials"
+        jobs = affordable_jobs(work, jobs, trials, each=each, kept=kept)
         with opened(resume, header) as folder:
             outcomes = sweep(functools.partial(_trial, rule, teacher, draw), grid.points, samples, seed, jobs, folder)
     return assembled(header, outcomes)
-
-
-def _affordable_jobs(n: int, alpha: float, questions: int, trials: int, jobs: int) -> int:
-    """A trial holds its patterns, the rule's copy and room for one more; of a finished one only numbers remain."""
-    p = alpha * n
-    each = 8 * (3 * p * n + 6 * p + 2 * questions * n)
-    work = f"a run with n={n}, alpha={alpha:g} and {trials} trials"
-    return affordable_jobs(work, jobs, trials, each=each, kept=3 * 8 * len(OBSERVABLES) * trials)
 
 
 def _trial(

@@ -142,11 +142,7 @@ def answers(student: Student, X: np.ndarray) -> np.ndarray:
 
 
 def errors(
-    student: Student,
-    teacher: Teacher,
-    weights: np.ndarray,
-    patterns: Patterns,
-    rng: np.random.Generator,
+    student: Student, teacher: Teacher, weights: np.ndarray, patterns: Patterns, rng: np.random.Generator
 ) -> tuple[float, float]:
     """The chance of disagreeing with the teacher's likelier label, and with a fresh noisy one."""
     n = len(weights)

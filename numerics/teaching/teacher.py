@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.arguments import real
+from ..core import real
 from .patterns import Patterns, drawn
 
+Lesson = tuple[np.ndarray, np.ndarray, np.ndarray]
 NAMED_WEIGHTS: dict[str, Callable[[np.random.Generator, int], ArrayLike]] = {
     "gaussian": lambda rng, n: rng.standard_normal(n),
     "ising": lambda rng, n: 2 * rng.integers(0, 2, n) - 1,
@@ -61,9 +62,7 @@ def chance_of_yes(teacher: Teacher, z: np.ndarray) -> np.ndarray:
     return np.broadcast_to(chance, z.shape)
 
 
-def lesson(
-    teacher: Teacher, patterns: Patterns, n: int, p: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def lesson(teacher: Teacher, patterns: Patterns, n: int, p: int, rng: np.random.Generator) -> Lesson:
     """Fresh weights for the teacher, p patterns, and its labels for them."""
     weights, X = draw_weights(teacher, rng, n), drawn(patterns, rng, p, n)
     chance = chance_of_yes(teacher, X @ weights / np.sqrt(n))

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from numerics.core.running.workers import in_parallel
+from numerics.core import in_parallel
 from theory.core import catalogue, matches
 from theory.core.results.spoiling import Lemma
 

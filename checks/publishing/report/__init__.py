@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from numerics.core.running.workers import in_parallel
+from numerics.core import in_parallel
 from theory.core import Result, catalogue, latex, matches
 
 from ...figures._drawing import Drawing, all_drawings, find

@@ -13,17 +13,12 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
 
 from ..saving.bytecode import uses
 from ..saving.fingerprint import _captured, _is_installed
 
-_GENERATORS = (
-    np.random.Generator,
-    np.random.RandomState,
-    np.random.BitGenerator,
-    np.random.SeedSequence,
-    random.Random,
-)
+_GENERATORS = (Generator, RandomState, BitGenerator, SeedSequence, random.Random)
 _USUAL_NAMES = {"numpy.random.mtrand._rand": "numpy.random", "random._inst": "random"}
 
 
@@ -46,11 +41,11 @@ def refusal(names: set[str]) -> ValueError:
 
 
 def _state(generator: Any) -> Any:
-    if isinstance(generator, np.random.Generator):
+    if isinstance(generator, Generator):
         return _state(generator.bit_generator)
-    if isinstance(generator, np.random.BitGenerator):
+    if isinstance(generator, BitGenerator):
         return generator.state, _state(generator.seed_seq)
-    if isinstance(generator, np.random.RandomState):
+    if isinstance(generator, RandomState):
         return generator.get_state(legacy=False)
     if isinstance(generator, random.Random):
         return random.Random.getstate(generator)  # that of SystemRandom raises
@@ -96,12 +91,10 @@ def _parts(value: Any) -> list[tuple[Any, Any]]:
         defaults = [("a default argument", value.__defaults__), (None, value.__kwdefaults__)]
         return [*named, *_captured(value), *defaults, (None, value.__dict__)]
     if issubclass(kind, types.ModuleType | type):
+        if _is_installed(value):
+            return []
         bases = [(None, base) for base in value.__bases__] if issubclass(kind, type) else []
-        return (
-            []
-            if _is_installed(value)
-            else [*((k, x) for k, x in vars(value).copy().items() if k != "__builtins__"), *bases]
-        )
+        return [*((k, x) for k, x in vars(value).copy().items() if k != "__builtins__"), *bases]
     if kind in (types.FrameType, types.CodeType) or str(kind.__module__).startswith("numba."):  # the whole compiler
         return []
     if issubclass(kind, np.ndarray):

@@ -99,8 +99,7 @@ def _on_joblib(tasks: Iterator[Callable[[], T]], workers: int) -> Iterator[T]:
     except TerminatedWorkerError:
         raise ChildProcessError("a worker was killed, perhaps for lack of memory") from None
     finally:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # that tasks were cancelled
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that tasks were cancelled
             results.close()
 
 

@@ -19,6 +19,7 @@ from .bytecode import Uses, uses
 
 _LONGEST = 200  # characters, beyond which a digest stands for the text
 _CALLED = Uses(frozenset({".__call__", ".predict", ".overlap"}))  # by the simulation itself
+_STDLIB = sysconfig.get_path("stdlib")
 _CONSTRUCTORS = ("__init__", "__post_init__")  # what they assign are settings
 
 
@@ -206,9 +207,4 @@ def _is_installed(value: Any) -> bool:
     if name.partition(".")[0] in ("numerics", "theory", "checks", *sys.builtin_module_names):
         return True
     file = str(getattr(sys.modules.get(name), "__file__", ""))
-    return name != "__main__" and ("site-packages" in file or "dist-packages" in file or file.startswith(_stdlib()))
-
-
-@functools.cache
-def _stdlib() -> str:
-    return sysconfig.get_path("stdlib")
+    return name != "__main__" and ("site-packages" in file or "dist-packages" in file or file.startswith(_STDLIB))
