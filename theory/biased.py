@@ -12,17 +12,10 @@ from .core import ALPHA, Argument, Average, Derivation, H, Label, alpha, our_rea
 bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
 m, u, w, s = sympy.symbols("m u w s", real=True)
 ALONG, OFFSET = u * m + w, u * bias**2 + w * m  # the student times the teacher, and times the bias vector
+BIAS, ALIGNMENT = Argument(bias, 0, 30), Argument(alignment, -1, 1)
 
 
-@result(
-    symbols.epsilon,
-    ALPHA,
-    Argument(bias, 0, 30),
-    Argument(alignment, -1, 1),
-    max_digits=300,
-    source=our_reading("section 2.6"),
-    status="exact",
-)
+@result(symbols.epsilon, ALPHA, BIAS, ALIGNMENT, max_digits=300, source=our_reading("section 2.6"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the Hebb rule, trained and tested on biased patterns."""
     d.define(r"The teacher's field is $m + t$, with $t$ standard normal and", m, bias * alignment)
@@ -31,9 +24,8 @@ def epsilon(d: Derivation) -> sympy.Expr:
         sides = Integral(f * phi(t), (t, -m, oo)) - Integral(f * phi(t), (t, -oo, -m))
         return sympy.expand(sides.doit().replace(sympy.erfc, lambda x: 1 - sympy.erf(x)))
 
-    d.define(
-        r"The mean of label times pattern is $u$ times the bias vector, where $u$ is the mean label,", u, signed(1)
-    )
+    text = r"The mean of label times pattern is $u$ times the bias vector, where $u$ is the mean label,"
+    d.define(text, u, signed(1))
     d.define(
         r"plus $w$ times the unit teacher. The student over $p$ is that mean plus noise of squared length $1/\alpha$.",
         w,
@@ -42,12 +34,9 @@ def epsilon(d: Derivation) -> sympy.Expr:
     across = sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha)
     d.define("The length of its part across the teacher is", s, across, lemma="biased.hebb_students")
     field = (OFFSET + ALONG * t) / s
-    return d.lemma(
-        "biased.plackett_form",
-        r"Given $t$, the student's field is Gaussian with spread $s$. It errs if its sign is not that of $m + t$.",
-        symbols.epsilon,
-        Average(Piecewise((H(field), t > -m), (H(-field), True)), t),
-    )
+    wrong = Average(Piecewise((H(field), t > -m), (H(-field), True)), t)
+    text = r"Given $t$, the student's field is Gaussian with spread $s$. It errs if its sign is not that of $m + t$."
+    return d.lemma("biased.plackett_form", text, symbols.epsilon, wrong)
 
 
 @core.stable_form(epsilon)

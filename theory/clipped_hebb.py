@@ -15,25 +15,16 @@ SOURCE = our_reading("section 2.4")
 def _mean_weight(d: Derivation) -> sympy.Expr:
     """The mean of a clipped weight, given the teacher's weight T."""
     cosine = d.use(hebb.overlap)
-    d.define(
-        "So each Hebb weight is, up to scale, standard normal noise plus the teacher's weight $T$ times",
-        a,
-        1 / sqrt(sympy.expand(1 / cosine**2 - 1)),
-        lemma="clipped_hebb.ising_teacher",
-    )
+    text = "So each Hebb weight is, up to scale, standard normal noise plus the teacher's weight $T$ times"
+    d.define(text, a, 1 / sqrt(sympy.expand(1 / cosine**2 - 1)), lemma="clipped_hebb.ising_teacher")
     return d.lemma("clipped_hebb.error_function", "Its sign has the mean", sympy.Function("m")(T), 1 - 2 * H(a * T))
 
 
-@result(symbols.epsilon, ALPHA, source=SOURCE, status="exact")
+@result(symbols.epsilon, ALPHA, source=SOURCE, status="exact", limits={oo: 0})
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the clipped Hebb rule, from a teacher with weights +-1."""
     cosine = d.step(r"Both signs of $T$ give the same overlap.", R, _mean_weight(d).subs(T, 1))
     return error_at(d, 2 * asin(sqrt((1 - cosine) / 2)), r"Insert $\theta = \arccos R$, written with the half angle.")
-
-
-@core.special_values(epsilon)
-def _perfect_in_the_end(alpha: sympy.Expr) -> int | None:
-    return 0 if alpha == oo else None
 
 
 @core.expansion(epsilon)

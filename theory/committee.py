@@ -27,6 +27,7 @@ delta, s = sympy.symbols("delta s", real=True)
 VOTERS = 2 * N + 1
 SIZE = Argument(N, 1, MAX_N, integer=True, also=(oo,))
 LEVELS = Argument(levels, 0, MAX_LEVELS, integer=True, default=1)
+_HEBB_ARGUMENTS = ALPHA, Argument(N, 1, 10**4, integer=True, also=(oo,)), LEVELS
 _NO_OVERFLOW = {binomial(2 * N, N): 4**N * Central(N)}
 
 SUBSCRIPT = core.Erratum(
@@ -113,14 +114,13 @@ def _endless_shrinkage() -> sympy.Expr:
     return sympy.limit(_by_stirling(shrinkage.expr), s, oo)
 
 
-@result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact")
+@result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact", limits={oo: oo})
 def gain(d: Derivation) -> sympy.Expr:
     """The factor by which a vote multiplies a small lead over guessing, 1/2 - e."""
     return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, d.use(_slope()).subs(delta, 0))
 
 
 core.stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
-core.special_values(gain)(lambda N: oo if N is oo else None)
 
 
 @result(GAMMA, SIZE, source=lecture("Eq. 15"), status="exact")
@@ -141,9 +141,8 @@ def shrinkage(d: Derivation) -> sympy.Expr:
     """The factor by which one level multiplies the constant C of a curve that starts as a square root."""
     d.use(gain)
     before = sqrt(C * alpha / pi)
-    after = d.step(
-        r"A level turns the lead $\sqrt{C\alpha/\pi}$ into", delta, LAMBDA * before.subs(alpha, alpha / VOTERS)
-    )
+    text = r"A level turns the lead $\sqrt{C\alpha/\pi}$ into"
+    after = d.step(text, delta, LAMBDA * before.subs(alpha, alpha / VOTERS))
     return d.step("This is the old lead with $rC$ in place of $C$.", sympy.Symbol("r"), (after / before) ** 2)
 
 
@@ -229,9 +228,8 @@ def _exact_exponent(size: sympy.Expr) -> sympy.Expr:
 def hebb_constant(d: Derivation) -> sympy.Expr:
     """The C for which the Hebb curve starts as erfc(sqrt(C alpha))/2 does."""
     own = d.step("The Hebb curve starts with the lead", delta, S.Half - hebb.epsilon.series(0, 2))
-    universal = d.step(
-        "and the limit curve with", delta, (S.Half - _ERFC.subs(alpha, C * alpha)).as_leading_term(alpha)
-    )
+    text = "and the limit curve with"
+    universal = d.step(text, delta, (S.Half - _ERFC.subs(alpha, C * alpha)).as_leading_term(alpha))
     return d.step("Equate the two.", C, sympy.solve(own - universal, C)[0])
 
 
@@ -254,7 +252,6 @@ def iterate(curve: object, N: object = 1, levels: object = 1) -> Result:
         text = r"Only the start of the curve at $\alpha = 0$ is left."
         formula = _endless(curve, size, depth)
 
-    doc = f"A given curve after {depth} levels of {2 * size + 1} voters."
     found = Result(
         lambda d: d.step(text, epsilon, formula),
         epsilon,
@@ -262,7 +259,7 @@ def iterate(curve: object, N: object = 1, levels: object = 1) -> Result:
         source=lecture("Eq. 14, 17"),
         status="exact",
         method=Iterated(formula),
-        doc=doc,
+        doc=f"A given curve after {depth} levels of {2 * size + 1} voters.",
         recipe=(iterate, (curve, size, depth)),
     )
     found.name = "committee.iterate"
@@ -280,16 +277,7 @@ def _endless(curve: object, size: sympy.Expr, depth: sympy.Expr) -> sympy.Expr:
     return S.Half - Lead(ratio * alpha**power / sqrt(pi), size) if ratio else S.Half
 
 
-@result(
-    epsilon,
-    ALPHA,
-    Argument(N, 1, 10**4, integer=True, also=(oo,)),
-    LEVELS,
-    max_digits=100,
-    source=lecture("Eq. 4, 14"),
-    status="exact",
-    errata=[AVERAGING],
-)
+@result(epsilon, *_HEBB_ARGUMENTS, max_digits=100, source=lecture("Eq. 4, 14"), status="exact", errata=[AVERAGING])
 def hebb_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of a committee of Hebb perceptrons that share out alpha n examples."""
     cosine = d.use(hebb.overlap)

@@ -13,15 +13,10 @@ from .special.angle import error_at
 MOMENTS = m1, m2, m3 = sympy.symbols("m1:4", positive=True)
 eigenvalue, a = sympy.symbols("lambda a", positive=True)
 T = sympy.Symbol("T", real=True)
+SPECTRUM = [Argument(moment, 0, oo, "()") for moment in MOMENTS]
 
 
-@result(
-    symbols.epsilon,
-    ALPHA,
-    *(Argument(moment, 0, oo, "()") for moment in MOMENTS),
-    source=our_reading("section 2.6"),
-    status="exact",
-)
+@result(symbols.epsilon, ALPHA, *SPECTRUM, source=our_reading("section 2.6"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the Hebb rule on patterns whose covariance has the spectral moments m1, m2 and m3."""
     d.require(

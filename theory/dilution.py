@@ -14,7 +14,7 @@ from .special.angle import error_at
 kept, density = Label("kept", "f", positive=True), Label("density", "s", positive=True)
 a, b, c, v, x = sympy.symbols("a b c v x", positive=True)
 W = sympy.Function("W")
-LOAD, KEPT = Argument(alpha, 0, oo, "[)"), Argument(kept, 0, 1, "(]")
+LOAD, KEPT, DENSITY = Argument(alpha, 0, oo, "[)"), Argument(kept, 0, 1, "(]"), Argument(density, 0, 1, "(]", default=1)
 SOURCE = our_reading("section 2.6")
 _CUT = "dilution.cut_weights"
 
@@ -27,16 +27,7 @@ BENEFIT = core.Erratum(
 )
 
 
-@result(
-    symbols.epsilon,
-    LOAD,
-    KEPT,
-    Argument(density, 0, 1, "(]", default=1),
-    max_digits=300,
-    source=SOURCE,
-    status="exact",
-    errata=[BENEFIT],
-)
+@result(symbols.epsilon, LOAD, KEPT, DENSITY, max_digits=300, source=SOURCE, status="exact", errata=[BENEFIT])
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of a Hebb student that keeps only its largest weights, a share `kept` of them."""
     cosine = d.use(hebb.overlap)

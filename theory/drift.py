@@ -20,14 +20,8 @@ decay = Label("decay", r"\Lambda", positive=True)
 ETA, DECAY = Argument(eta, 0, oo, "[)"), Argument(decay, 0, oo, "[)")
 SOURCE = our_reading("section 2.6")
 
-hebb = Dynamics(
-    "Hebb steps with weight decay follow a drifting teacher.",
-    lambda d: 1,
-    source=SOURCE,
-    parameters=[ETA, DECAY],
-    drift=eta,
-    decay=decay,
-)
+_DOC = "Hebb steps with weight decay follow a drifting teacher."
+hebb = Dynamics(_DOC, lambda d: 1, source=SOURCE, parameters=[ETA, DECAY], drift=eta, decay=decay)
 
 
 @functools.cache
@@ -71,9 +65,8 @@ def _best_epsilon(d: Derivation) -> sympy.Expr:
     """The least error with which Hebb steps track a drifting teacher."""
     best = d.use(_best_decay)
     inverse = sympy.expand(1 / d.use(_stationary_square())).subs(decay, best)
-    return error_at(
-        d, sympy.atan(sqrt(sympy.factor(inverse - 1))), r"Insert the angle there, by $\tan^2\theta = 1/R^2 - 1$."
-    )
+    text = r"Insert the angle there, by $\tan^2\theta = 1/R^2 - 1$."
+    return error_at(d, sympy.atan(sqrt(sympy.factor(inverse - 1))), text)
 
 
 best = core.Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)

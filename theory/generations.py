@@ -18,28 +18,21 @@ SOURCE = our_reading("section 2.6")
 def overlap(d: Derivation) -> sympy.Expr:
     """Overlap with the first teacher, if each student has `overlap` with its own. For any isotropic rule."""
     before, spread = Label("R_(g-1)", "R_{g-1}", real=True), sympy.Symbol("s", positive=True)
-    mean = d.step(
+    text = (
         r"A student is $R_1$ times its teacher plus a part across it. That part has no preferred direction, so "
-        r"its component along the first teacher is a standard normal $t$ times a spread $s$, and has mean zero.",
-        LAST,
-        Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit(),
+        r"its component along the first teacher is a standard normal $t$ times a spread $s$, and has mean zero."
     )
-    return d.lemma(
-        "generations.overlaps_multiply", "Each generation brings the same factor.", LAST, (mean / before) ** generation
-    )
+    mean = d.step(text, LAST, Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit())
+    text = "Each generation brings the same factor."
+    return d.lemma("generations.overlaps_multiply", text, LAST, (mean / before) ** generation)
 
 
-@result(symbols.epsilon, ALPHA, GENERATION, source=SOURCE, status="exact")
+@result(symbols.epsilon, ALPHA, GENERATION, source=SOURCE, status="exact", limits={0: sympy.S.Half})
 def epsilon(d: Derivation) -> sympy.Expr:
     """Error against the first teacher, if every generation learns by the Hebb rule from alpha n examples."""
     cosine = d.use(hebb.overlap)
     last = d.use(overlap).subs(one_step, cosine)
     return error_at(d, acos(last), r"Insert $\theta = \arccos R_g$, with the Hebb overlap for $R_1$.")
-
-
-@core.special_values(epsilon)
-def _no_examples(alpha: sympy.Expr, generation: sympy.Expr) -> sympy.Expr | None:
-    return sympy.S.Half if alpha == 0 else None
 
 
 core.publish(globals())

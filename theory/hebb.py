@@ -39,11 +39,8 @@ def _moments(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
         square, mean = (Average(Average(y, s), t).doit() for y in (x**2, x))
         return p * square + p * (p - 1) * mean**2
 
-    length = d.step(
-        "The square of a component has $p$ terms from one example, and $p(p-1)$ from two independent ones.",
-        J_SQUARED,
-        sympy.expand(second_moment(along) + (n - 1) * second_moment(across)),
-    )
+    text = "The square of a component has $p$ terms from one example, and $p(p-1)$ from two independent ones."
+    length = d.step(text, J_SQUARED, sympy.expand(second_moment(along) + (n - 1) * second_moment(across)))
     leading = sympy.Add(*(term for term in length.args if sympy.total_degree(term, n, p) == 2))
     return signal, d.step("Both self-average, and only the leading order counts.", J_SQUARED, leading, "~")
 
@@ -62,7 +59,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(d.use(overlap)))
 
 
-@result(NU, ALPHA, source=lecture("Eq. 4"), status="exact")
+@result(NU, ALPHA, source=lecture("Eq. 4"), status="exact", limits={0: 0, oo: 0})  # a or b diverges, and H vanishes
 def nu(d: Derivation) -> sympy.Expr:
     """Training error of the Hebb rule."""
     signal, length = _moments(d)
@@ -87,22 +84,14 @@ def _as_owen_integral() -> sympy.Expr:
     return exp(-(b**2) / 2) / pi * Integral(integrand, (y, 0, oo))
 
 
-@core.special_values(nu)
-def _no_mistakes_at_the_ends(alpha: sympy.Expr) -> int | None:
-    return 0 if alpha in (0, oo) else None  # there a or b diverges, and H vanishes
-
-
 @core.expansion(nu)
 def _nu_series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | None:
     """By parts, nu is twice the integral of phi(y + b) (1/2 - H(y/a)) over y > 0."""
     unfolded = nu.derivation.unfolded
     if at == oo:
         swapped = unfolded(Average(exp(-b * abs(t) - b**2 / 2) * (H(0) - H(abs(t) / a)), t))
-        return core.leading_terms(
-            lambda order: core.expand(swapped, {alpha: PowerSeries.of({-2: 1}, order)}, order),
-            1 / sqrt(alpha),
-            terms,
-        )
+        small = 1 / sqrt(alpha)
+        return core.leading_terms(lambda k: core.expand(swapped, {alpha: PowerSeries.of({-2: 1}, k)}, k), small, terms)
     if at == 0:  # Watson's lemma; ab stays constant, and rate = 1 at the end
         rate, c = sympy.symbols("rate c", positive=True)
         transform, series = exp((rate * c) ** 2 / 2) * H(rate * c) / rate, sympy.S.Zero

@@ -23,6 +23,9 @@ x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\b
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
 S_0, h = sympy.symbols("s_0 h", positive=True)
 MEAN_COUNT = Label("<Omega>", r"\langle\Omega\rangle")
+_SIZES = Argument(n, 1, 10**6, integer=True), Argument(p, 0, 10**9, integer=True), Argument(k, 0, 10**6, integer=True)
+_SURVIVAL = r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with"
+_HOT = r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, so the shell has the weight $e^{nf}$ with"
 
 SIGN = Erratum(
     lecture("Eq. 13"),
@@ -75,28 +78,17 @@ def _stirling(d: Derivation) -> sympy.Expr:
     log_factorial = sympy.Lambda(u, sympy.loggamma(1 / y).nseries(y, 0, 1).removeO().subs(y, 1 / u) + log(u))
     count = log_factorial(size) - log_factorial(size * x) - log_factorial(size * y)
     entropy = sympy.expand(sympy.expand(count).coeff(size).subs(y, 1 - x))
-    return d.define(
-        r"A binomial coefficient counts them. By Stirling's formula its log, over $n$, tends to",
-        S_0,
-        sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]),
-    )
+    text = r"A binomial coefficient counts them. By Stirling's formula its log, over $n$, tends to"
+    return d.define(text, S_0, sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]))
 
 
-@result(
-    MEAN_COUNT,
-    Argument(n, 1, 10**6, integer=True),
-    Argument(p, 0, 10**9, integer=True),
-    Argument(k, 0, 10**6, integer=True),
-    source=lecture("Eq. 13"),
-    status="exact",
-)
+@result(MEAN_COUNT, *_SIZES, source=lecture("Eq. 13"), status="exact")
 def _mean_count(d: Derivation) -> sympy.Expr:
     """Mean number of students with k wrong weights that survive p Gaussian examples."""
     d.require(k <= n, "no more than n weights can be wrong")
     _, error = _shell(d, k / n)
-    return d.step(
-        "Each survives $p$ independent examples with the same chance.", MEAN_COUNT, binomial(n, k) * (1 - error) ** p
-    )
+    text = "Each survives $p$ independent examples with the same chance."
+    return d.step(text, MEAN_COUNT, binomial(n, k) * (1 - error) ** p)
 
 
 @special_values(_mean_count)
@@ -108,8 +100,7 @@ def _opposite_of_the_teacher(n: sympy.Expr, p: sympy.Expr, k: sympy.Expr) -> int
 def _exponent(d: Derivation) -> sympy.Expr:
     """Exponent of the mean number of surviving students with a share x of wrong weights."""
     (_, error), entropy = _shell(d, x), _stirling(d)
-    text = r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with"
-    return d.step(text, sympy.Symbol("f"), entropy + alpha * log(1 - error))
+    return d.step(_SURVIVAL, sympy.Symbol("f"), entropy + alpha * log(1 - error))
 
 
 def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, text: str) -> Calculation:
@@ -121,17 +112,10 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
     gain = d.step("The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(counted.diff(x)))
     slope = spent.diff(x).replace(lambda e: e.is_Pow and e.exp == -S.Half, lambda e: e.base.factor() ** e.exp)
     d.equations[h] = cost = d.step("balances that of the other term,", h, -slope)
-    odds = sympy.exp(h / gain.coeff(log(1 - x)))
-    d.equations[x] = share = d.step(
-        "so that", x, sympy.solve_linear(sympy.exp((gain / gain.coeff(log(1 - x))).expand()), odds, [x])[1].factor()
-    )
-    formulas = {
-        "overlap": cosine,
-        "epsilon": error,
-        "test_error": error,
-        "entropy": exponent,
-        "potential": exponent - log(2),
-    }
+    odds, balanced = sympy.exp((gain / gain.coeff(log(1 - x))).expand()), sympy.exp(h / gain.coeff(log(1 - x)))
+    d.equations[x] = share = d.step("so that", x, sympy.solve_linear(odds, balanced, [x])[1].factor())
+    formulas = {"overlap": cosine, "epsilon": error, "test_error": error}
+    formulas |= {"entropy": exponent, "potential": exponent - log(2)}
 
     def saddle(formulas: Formulas) -> HatForm:
         # The half angle keeps digits as x vanishes, and the tanh as h does.
@@ -163,7 +147,7 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
     return Calculation(d, formulas, saddle, conditions)
 
 
-@result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed")
+@result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed", limits={0: 1, oo: 0})
 def _worst_epsilon(d: Derivation) -> sympy.Expr:
     """Error of the worst student of the version space."""
     e, last = symbols.epsilon, sympy.Symbol("epsilon_c", positive=True)
@@ -180,19 +164,9 @@ def _worst_epsilon(d: Derivation) -> sympy.Expr:
     return d.step(text, sympy.Symbol("epsilon_worst"), Piecewise((e, alpha <= alpha_of.subs(e, last)), (0, True)))
 
 
-@special_values(_worst_epsilon)
-def _ends(alpha: sympy.Expr) -> int | None:
-    return {S.Zero: 1, oo: 0}.get(alpha)
-
-
 annealed = Ensemble(
     "Ising students, counted on average.",
-    lambda _: _counting(
-        "counting",
-        lambda e: log(1 - e),
-        alpha,
-        r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with",
-    ),
+    lambda _: _counting("counting", lambda e: log(1 - e), alpha, _SURVIVAL),
     STATE,
     about=functools.partial(About, model, Annealed()),
     others={"worst_epsilon": _worst_epsilon, "exponent": _exponent, "mean_count": _mean_count},
@@ -205,12 +179,7 @@ quenched, bayes, thermal, minimise = model.quenched, model.bayes, model.thermal,
 
 high_temperature = Ensemble(
     "Ising students at a high temperature, where only the product of alpha and beta counts and annealing is exact.",
-    lambda _: _counting(
-        "high_temperature",
-        lambda e: -e,
-        alpha_beta,
-        r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, so the shell has the weight $e^{nf}$ with",
-    ),
+    lambda _: _counting("high_temperature", lambda e: -e, alpha_beta, _HOT),
     ("overlap", "epsilon", "potential"),
     load=alpha_beta,
     source=lecture("sections 2.5 and 2.6"),

@@ -11,7 +11,7 @@ from sympy import atan, factorial, oo, pi, sqrt
 from . import core
 from .core import Argument, Derivation, H, PowerSeries, R, Result, alpha, our_reading, phi, result, symbols
 from .replica import gardner
-from .replica.gardner import I_1, ends, in_units_of_noise, partial_moment, x
+from .replica.gardner import I_1, I_2, in_units_of_noise, partial_moment, x
 from .special.angle import error_at
 
 a, k = sympy.symbols("a k", positive=True)
@@ -25,17 +25,16 @@ _DETAILS = {"source": our_reading("section 2.4"), "status": "replica-symmetric",
 def _saddle() -> Derivation:
     d = Derivation()
     cosine, margin = a / sqrt(1 + a**2), k / sqrt(1 + a**2)
-    scaled = d.use(in_units_of_noise()).subs({R: cosine, gardner.kappa: margin}).replace(gardner.I_2, _simplified)
-    scaled = d.step(
-        r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$.", G, scaled
-    )
+    scaled = d.use(in_units_of_noise()).subs({R: cosine, gardner.kappa: margin})
+    scaled = scaled.replace(I_2, lambda argument: I_2(sympy.simplify(argument)))
+    text = r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$."
+    scaled = d.step(text, G, scaled)
     d.define(r"The mean of $\max(x - s, 0)$ is", I_1(x), partial_moment(1), lemma="storage.partial_moments")
     level = sympy.factor((G.diff(a) - G.diff(k) * margin.diff(a) / margin.diff(k)) * (1 + a**2))
     level = d.step(r"Where $\kappa$ is largest, its level line touches that of $G$.", 0, level)
     slopes = (1 + a**2) * G.diff(a) + a * k * G.diff(k)
-    by_parts = d.lemma(
-        "max_stability.by_parts", "Integrate by parts.", slopes, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k)
-    )
+    text = "Integrate by parts."
+    by_parts = d.lemma("max_stability.by_parts", text, slopes, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k))
     level = sympy.cancel(level.subs(G.diff(a), sympy.solve(slopes - by_parts, G.diff(a))[0]))
     (slope,) = sympy.solve(level.subs(G, 1 / alpha), a)
     d.define("Hence", a, slope)
@@ -43,26 +42,18 @@ def _saddle() -> Derivation:
     return d
 
 
-def _simplified(argument: sympy.Expr) -> sympy.Expr:
-    return gardner.I_2(sympy.simplify(argument))
-
-
-@result(symbols.epsilon, LOAD, **_DETAILS)
+@result(symbols.epsilon, LOAD, limits={0: sympy.S.Half, oo: 0}, **_DETAILS)
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the perceptron of maximal stability."""
     d.use(_saddle())
     return error_at(d, atan(1 / a), r"Insert $\cot\theta = a$.")
 
 
-@result(gardner.kappa, LOAD, **_DETAILS)
+@result(gardner.kappa, LOAD, limits={0: oo, oo: 0}, **_DETAILS)
 def kappa(d: Derivation) -> sympy.Expr:
     """The widest margin with which a student can reproduce a teacher's labels."""
     d.use(_saddle())
     return d.step("Undo the scaling.", gardner.kappa, k / sqrt(1 + a**2))
-
-
-core.special_values(epsilon)(lambda alpha: ends(alpha, sympy.S.Half))
-core.special_values(kappa)(lambda alpha: ends(alpha, oo))
 
 
 def _few_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
@@ -94,12 +85,10 @@ def _many_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:
             taylor[m], derivative = at_limit(derivative) / factorial(m), sympy.expand(derivative.diff(x))
         return PowerSeries.of(taylor, terms + 1).at(shift)
 
+    weights = [2 * (-2) ** -sympy.S(m) * factorial(2 * m) / factorial(m) / factorial(2 * m + 3) for m in range(terms)]
     shift = PowerSeries({}, 2)  # k less its limit x, in powers of 1/a
     for order in range(2, 2 * terms, 2):
         trial = PowerSeries(shift.terms, order + 2)
-        weights = (
-            2 * (-2) ** -sympy.S(m) * factorial(2 * m) / factorial(m) / factorial(2 * m + 3) for m in range(terms)
-        )
         parts = (weight * moment(2 * m + 3, trial)[order - 2 * m] for m, weight in enumerate(weights))
         residual = sympy.Add(*parts) - moment(1, trial)[order]
         shift = PowerSeries.of({**shift.terms, order: -residual / at_limit(leading.diff(x))}, order + 2)

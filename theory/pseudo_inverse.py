@@ -12,32 +12,26 @@ from .special.angle import angle_law
 
 m, v, E = sympy.symbols("m v E", positive=True)
 s = sympy.Symbol("s", real=True)
+_LIMITS = {0: sympy.S.Half, 1: sympy.S.Half, oo: 0}  # the ratio v/m^2 diverges, or vanishes
 
 
-@result(symbols.epsilon, ALPHA, source=our_reading("section 2.4"), status="exact")
+@result(symbols.epsilon, ALPHA, source=our_reading("section 2.4"), status="exact", limits=_LIMITS)
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the projection rule, which overfits to a pure guess at alpha = 1."""
-    square = d.step(
+    text = (
         r"Give the student a component $m$ along the teacher, and squared length $v$ across. "
-        r"On a fresh example its mean square error is",
-        E,
-        Average(Average((1 - m * abs(t) - sqrt(v) * s) ** 2, s).doit(), t).doit(),
+        r"On a fresh example its mean square error is"
     )
-    residual = d.lemma(
-        "pseudo_inverse.least_residual",
-        r"The best choice of the direction across shortens the vector of residuals, over $\sqrt n$, to",
-        sympy.Symbol("r"),
-        sympy.Max(sqrt(alpha * E) - sqrt(v), 0),
-    )
+    square = d.step(text, E, Average(Average((1 - m * abs(t) - sqrt(v) * s) ** 2, s).doit(), t).doit())
+    text = r"The best choice of the direction across shortens the vector of residuals, over $\sqrt n$, to"
+    shortened = sympy.Max(sqrt(alpha * E) - sqrt(v), 0)
+    residual = d.lemma("pseudo_inverse.least_residual", text, sympy.Symbol("r"), shortened)
     gain = residual.replace(sympy.Max, sympy.Add)
     (perfect,) = sympy.solve(gain, E)
     (fitting,) = sympy.solve(square - perfect, v)
     (shortest,) = sympy.solve(sympy.factor((m**2 + fitting).diff(m)), m)
-    below = d.step(
-        r"For $\alpha < 1$ the fit is perfect, $\alpha E = v$. The shortest such student has",
-        v / m**2,
-        sympy.factor((fitting / m**2).subs(m, shortest)),
-    )
+    text = r"For $\alpha < 1$ the fit is perfect, $\alpha E = v$. The shortest such student has"
+    below = d.step(text, v / m**2, sympy.factor((fitting / m**2).subs(m, shortest)))
     (best,) = sympy.solve(square.diff(m), m)
     (balance,) = sympy.solve(gain.diff(E) * square.diff(v) + gain.diff(v), E)
     (spread,) = sympy.solve(square.subs(m, best) - balance, v)
@@ -46,11 +40,6 @@ def epsilon(d: Derivation) -> sympy.Expr:
     errors = [law.subs(theta, atan(sqrt(ratio))) for ratio in (below, above)]
     text = r"The ratio $v/m^2$ is $\tan^2\theta$."
     return d.step(text, symbols.epsilon, Piecewise((errors[0], alpha < 1), (errors[1], True)))
-
-
-@core.special_values(epsilon)
-def _guessing_and_knowing(alpha: sympy.Expr) -> sympy.Expr | None:
-    return {0: sympy.S.Half, 1: sympy.S.Half, oo: sympy.S.Zero}.get(alpha)  # the ratio diverges, or vanishes
 
 
 core.publish(globals())

@@ -10,6 +10,7 @@ from .dynamics.rule import Dynamics, Law
 from .dynamics.variables import START_OVERLAP
 from .special.angle import error_at
 
+START = Argument(START_OVERLAP, 0, 1, "[)", default=0)
 SOURCE = our_reading("section 2.6")
 
 EFFECT = core.Erratum(
@@ -29,14 +30,7 @@ hebb = Dynamics(
 )
 
 
-@result(
-    symbols.epsilon,
-    ALPHA,
-    Argument(START_OVERLAP, 0, 1, "[)", default=0),
-    source=SOURCE,
-    status="exact",
-    errata=[EFFECT],
-)
+@result(symbols.epsilon, ALPHA, START, source=SOURCE, status="exact", errata=[EFFECT])
 def _optimal_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error with queries and steps of the best size, which depends on the student's overlap."""
     derive(d, best_modulation(d).subs(margin, 0), queries=True, drift=sympy.S.Zero, decay=sympy.S.Zero)

@@ -17,7 +17,7 @@ bits = Label("bits", "b", positive=True)
 SAME, PROBED, DECIDED, ACCURACY = sympy.symbols("s P D A")
 _MOST = 10**6
 BITS = Argument(bits, 1, _MOST, integer=True, default=10, also=(oo,))
-LEADING = Argument(leading, 0, _MOST, integer=True)
+DIGIT, LEADING = Argument(digit, 1, _MOST, integer=True), Argument(leading, 0, _MOST, integer=True)
 
 SIXTEENTHS = core.Erratum(
     chapter("section 1.2"),
@@ -42,18 +42,15 @@ SCALE = core.Erratum(
 )
 
 
-@result(
-    PROBED, Argument(digit, 1, _MOST, integer=True), BITS, source=chapter("section 1.2"), status="exact", errata=[SCALE]
-)
+@result(PROBED, DIGIT, BITS, source=chapter("section 1.2"), status="exact", errata=[SCALE])
 def probed(d: Derivation) -> sympy.Expr:
     """Share of the examples that one digit decides; the first digit is the highest."""
     d.require(digit <= bits, "the numbers have no such digit")
     pairs = list(itertools.product((-1, 1), repeat=2))
     same = d.step("Two random digits agree with chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs)))
     text = "Digit $j$ decides if it differs and all before it agree. Leave out the ties, in which all $b$ agree."
-    return d.lemma(
-        "ranking.deciding_digits", text, PROBED, sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits))
-    )
+    share = sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits))
+    return d.lemma("ranking.deciding_digits", text, PROBED, share)
 
 
 @result(DECIDED, LEADING, BITS, source=chapter("section 1.2"), status="exact", errata=[SIXTEENTHS])

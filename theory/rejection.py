@@ -9,31 +9,20 @@ from .core import Argument, Derivation, H, our_reading, phi, result, symbols
 overlap, rate = symbols.Label("overlap", "R", real=True), symbols.Label("rate", "r", positive=True)
 h, b = sympy.symbols("h b", positive=True)
 c = sympy.Symbol("c", real=True)
+OVERLAP, RATE = Argument(overlap, -1, 1), Argument(rate, 0, 1, "[)")
 
 
-@result(
-    symbols.epsilon,
-    Argument(overlap, -1, 1),
-    Argument(rate, 0, 1, "[)"),
-    max_digits=300,
-    source=our_reading("section 2.6"),
-    status="exact",
-)
+@result(symbols.epsilon, OVERLAP, RATE, max_digits=300, source=our_reading("section 2.6"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """The error among the answers of a student that rejects a share `rate` of the questions."""
     declined = Integral(2 * phi(h), (h, 0, b)).doit()
     declined = d.step(r"The student's field $h$ is standard normal, and it declines if $|h| < b$.", rate, declined)
     d.define("So", b, sympy.solve(declined - rate, b, check=False)[0])
-    d.define(
-        r"Given $h$, the teacher's field has mean $Rh$ and variance $1 - R^2$. Its sign differs with chance $H(ch)$:",
-        c,
-        overlap / sqrt(1 - overlap**2),
-        lemma="rejection.hebb_students",
-    )
+    text = r"Given $h$, the teacher's field has mean $Rh$ and variance $1 - R^2$. Its sign differs with chance $H(ch)$:"
+    d.define(text, c, overlap / sqrt(1 - overlap**2), lemma="rejection.hebb_students")
     wrong = 2 * Integral(phi(h) * H(c * h), (h, b, oo))
-    return d.lemma(
-        "rejection.polar_form", "Divide the wrong answers by all answers.", symbols.epsilon, wrong / (1 - rate)
-    )
+    text = "Divide the wrong answers by all answers."
+    return d.lemma("rejection.polar_form", text, symbols.epsilon, wrong / (1 - rate))
 
 
 @core.stable_form(epsilon)

@@ -19,20 +19,10 @@ epsilon, nu, overlap = _students.epsilon, _students.nu, _students.overlap
 @result(symbols.epsilon, ALPHA, Argument(beta, 0, oo, "[)"), source=SOURCE, status="estimate")
 def hot_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error at high temperature: exact as beta -> 0 with alpha beta fixed, and else too low."""
-    mistakes = d.lemma(
-        "temperature.hot_limit",
-        r"With many examples, the share of them on which a student at the angle $\theta$ errs is",
-        sympy.Symbol("nu"),
-        theta / pi,
-        "~",
-    )
-    entropy = d.lemma(
-        "temperature.hot_limit",
-        r"Such students fill a part $e^{n s}$ of the sphere, with",
-        sympy.Symbol("s"),
-        log(sin(theta)),
-        "~",
-    )
+    text = r"With many examples, the share of them on which a student at the angle $\theta$ errs is"
+    mistakes = d.lemma("temperature.hot_limit", text, sympy.Symbol("nu"), theta / pi, "~")
+    text = r"Such students fill a part $e^{n s}$ of the sphere, with"
+    entropy = d.lemma("temperature.hot_limit", text, sympy.Symbol("s"), log(sin(theta)), "~")
     weight = entropy - alpha * beta * mistakes
     potential = d.step("The log of their weight, for each input, is", sympy.Symbol("Phi"), weight)
     slope = d.step("At its maximum", 0, potential.diff(theta).subs(sympy.cos(theta), sin(theta) / sympy.tan(theta)))

@@ -5,41 +5,29 @@ from sympy import Integral, exp, oo, pi, sin
 
 from . import core
 from .core import ALPHA, Average, Derivation, PowerSeries, R, alpha, lecture, result, symbols, theta
-from .replica.gardner import ends, kappa, last_student
+from .replica.gardner import kappa, last_student
 from .special.angle import angle_law
 
 r, psi, F = sympy.symbols("r psi F", positive=True)
 
 
-@result(symbols.epsilon, ALPHA, source=lecture("Eq. 10"), status="estimate")
+@result(symbols.epsilon, ALPHA, source=lecture("Eq. 10"), status="estimate", limits={0: 1, oo: 0})
 def epsilon(d: Derivation) -> sympy.Expr:
     """Largest generalization error in the version space: exact up to alpha = 2, and an upper estimate beyond."""
     condition = d.use(last_student()).subs(kappa, 0)
     shortfall = max(condition.atoms(Average), key=sympy.count_ops)
     radial, angular = (r**3 * exp(-(r**2) / 2), (r, 0, oo)), (sin(psi) ** 2 / pi, (psi, 0, theta))
-    polar = d.lemma(
-        "worst_student.wedge_integral",
+    text = (
         r"With $\kappa = 0$ and $R = \cos\theta$, the average runs over the two wedges of angle $\theta$ in which "
-        r"student and teacher disagree. Call it $F$. In polar coordinates the student's field is $r \sin\psi$.",
-        F,
-        Integral(*radial) * Integral(*angular),
+        r"student and teacher disagree. Call it $F$. In polar coordinates the student's field is $r \sin\psi$."
     )
+    polar = d.lemma("worst_student.wedge_integral", text, F, Integral(*radial) * Integral(*angular))
     wedges = d.step("Integrate.", F, sympy.expand(pi * polar.doit()) / pi)
     (load,) = sympy.solve(condition.xreplace({shortfall: F}), alpha)
-    d.solve(
-        "No student lies at a wider angle than this.",
-        alpha,
-        load.subs(R**2, 1 - sin(theta) ** 2).subs(F, wedges),
-        theta,
-        (0, pi),
-    )
+    load = load.subs(R**2, 1 - sin(theta) ** 2).subs(F, wedges)
+    d.solve("No student lies at a wider angle than this.", alpha, load, theta, (0, pi))
     d.valid_if(alpha <= 2, "beyond alpha = 2 replica symmetry is unstable, and this is an upper estimate")
     return d.use(angle_law())
-
-
-@core.special_values(epsilon)
-def _limits(alpha: sympy.Expr) -> sympy.Expr | None:
-    return ends(alpha, sympy.S.One)
 
 
 @core.expansion(epsilon)

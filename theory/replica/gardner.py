@@ -6,7 +6,7 @@ Storage, maximal stability and the worst student are three cases of this one con
 import functools
 
 import sympy
-from sympy import Max, log, oo, sqrt
+from sympy import Max, log, sqrt
 
 from ..core import Average, Derivation, H, Label, R, alpha, average, phi, q, t
 
@@ -34,22 +34,18 @@ def last_student() -> Derivation:
         r"on every example. Two of them have overlap $q$."
     )
     room, missing = log(1 - q) / 2 + (q - R**2) / (2 * (1 - q)), kappa - R * abs(t) - sqrt(q - R**2) * s
-    entropy = d.lemma(
-        "storage.gardner_entropy",
-        "With replica symmetry, the logarithm of their volume, for each weight, is stationary in $q$.",
-        ENTROPY,
-        room + alpha * Average(Average(log(H(missing / sqrt(1 - q))), s), t),
-    )
+    examples = Average(Average(log(H(missing / sqrt(1 - q))), s), t)
+    text = "With replica symmetry, the logarithm of their volume, for each weight, is stationary in $q$."
+    entropy = d.lemma("storage.gardner_entropy", text, ENTROPY, room + alpha * examples)
     width = sympy.Dummy("width", positive=True)
     left = sympy.expand(2 * width * entropy.subs({alpha: 0, q: 1 - width})).subs(width * log(width), 0).subs(width, 0)
     tail = sympy.limit(2 * log(H(1 / width).as_leading_term(width)).expand(force=True) * width**2, width, 0)
     pole = entropy.diff(alpha).replace(log, lambda chance: Max((chance.args[0] * sqrt(1 - q)).subs(q, 1), 0) ** 2)
-    d.conclusion = d.step(
+    text = (
         r"They shrink to one as $q \to 1$. There $\ln H$ is quadratic in a positive argument and zero otherwise, "
-        r"and the pole of $\Sigma$ must vanish.",
-        0,
-        left + alpha * tail * pole,
+        r"and the pole of $\Sigma$ must vanish."
     )
+    d.conclusion = d.step(text, 0, left + alpha * tail * pole)
     return d
 
 
@@ -71,8 +67,3 @@ def in_units_of_noise() -> Derivation:
     factor, mean = condition.diff(alpha).replace(Average, averaged).as_independent(Average)
     d.conclusion = d.step("Divide by $1 - R^2$.", 1 / alpha, sympy.cancel(-factor / condition.subs(alpha, 0)) * mean)
     return d
-
-
-def ends(load: sympy.Expr, at_zero: sympy.Expr) -> sympy.Expr | None:
-    """The limits of a quantity that vanishes with many examples, and None in between."""
-    return {0: at_zero, oo: sympy.S.Zero}.get(load)

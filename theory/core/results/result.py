@@ -5,7 +5,7 @@ import functools
 import inspect
 import pkgutil
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
@@ -183,9 +183,8 @@ class Result:
         The default range is 0 to 10, as far as the argument allows. Arguments fixed by arrays broadcast, to one
         labelled line each. Other keywords go to Matplotlib's `plot`.
         """
-        return plotting.draw(
-            self, self.name, self._internals.symbol, self._internals.arguments, start, stop, ax, options
-        )
+        known = self._internals
+        return plotting.draw(self, self.name, known.symbol, known.arguments, start, stop, ax, options)
 
     def minimum(self, /, *args: object, digits: int | None = None, **kwargs: object) -> Extreme:
         """The least value, as `.value`, on the range of the one argument that is a pair; `.at` is its first place."""
@@ -245,10 +244,20 @@ def _sides(derivation: Derivation, symbol: sympy.Symbol, definitions: bool) -> l
 
 
 def result(
-    symbol: sympy.Symbol, *arguments: Argument, **details: Any
+    symbol: sympy.Symbol, *arguments: Argument, limits: Mapping[object, sympy.Expr] | None = None, **details: Any
 ) -> Callable[[Callable[[Derivation], sympy.Expr]], Result]:
-    """Turn a function that writes a derivation, and returns its conclusion, into a result."""
-    return lambda derive: Result(derive, symbol, arguments, **details)
+    """Turn a function that writes a derivation, and returns its conclusion, into a result.
+
+    `limits` are the `special_values` that depend on the first argument alone, as {argument: value}.
+    """
+
+    def made(derive: Callable[[Derivation], sympy.Expr]) -> Result:
+        found = Result(derive, symbol, arguments, **details)
+        if limits:
+            special_values(found)(lambda **given: limits.get(given[arguments[0].name]))
+        return found
+
+    return made
 
 
 def stable_form(of: Result) -> Callable[[Hook], Hook]:
