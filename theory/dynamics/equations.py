@@ -102,13 +102,12 @@ def best_modulation(d: Derivation) -> sympy.Expr:
 
 def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> Flow:
     """Record the equations of a rule in `d`."""
-    modulation = d.step(
+    text = (
         r"The student $\mathbf{J}$ has length $\ell \sqrt{n}$ and angle $\theta$ to the teacher. Each pattern $\xi$, "
         r"with its label $\sigma$, is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The margin "
-        r"is the component of $\sigma\xi$ along the student, and this rule has the modulation",
-        F,
-        modulation,
+        r"is the component of $\sigma\xi$ along the student, and this rule has the modulation"
     )
+    modulation = d.step(text, F, modulation)
     if decay != 0:
         text = r"Each step also shrinks the student by the factor $1 - \Lambda/n$."
         decay = d.step(text, sympy.Symbol("Lambda"), decay)
@@ -128,12 +127,9 @@ def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Ex
         else:
             averages[name], shown = _averaged(modulation**power, name, marks(modulation))
         d.define(f"The mean of {meaning} is", name, shown, lemma="online.averages")
-    texts = (
-        r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes. So",
-        "and",
-    )
+    first = r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes. So"
     rates = []
-    for text, left, right in zip(texts, (ANGLE_RATE, LENGTH_RATE), _rates(drift, decay), strict=True):
+    for text, left, right in zip((first, "and"), (ANGLE_RATE, LENGTH_RATE), _rates(drift, decay), strict=True):
         rates.append(d.lemma("online.user_rule", text, left, right))
         d.equations[left] = sympy.expand_mul(d.unfolded(rates[-1]))
     return Flow(rates[0], rates[1], averages, drift, decay)

@@ -1,6 +1,5 @@
 """Where a modulation changes quickly. A solver that is not told may step over a narrow feature, and never notice."""
 
-import itertools
 from collections.abc import Iterator
 
 import sympy
@@ -35,10 +34,8 @@ def feature_rate(*formulas: sympy.Expr) -> sympy.Expr:
 
     Unlike the feature itself, the logarithm of its argument shows from afar.
     """
-    found = set()
-    for _, u, _ in itertools.chain.from_iterable(map(_arguments, formulas)):
-        for branch in branches(u):
-            found.update(_moving_parts(branch))
+    arguments = (u for formula in formulas for _, u, _ in _arguments(formula))
+    found = {part for u in arguments for branch in branches(u) for part in _moving_parts(branch)}
     # A mere power of the length has no zero, and is solved for in its logarithm already.
     moving = (u for u in found if u.has(alpha, theta) or any(x.has(*STATE) for x in u.atoms(sympy.Add, sympy.Function)))
     return sympy.Add(*(sympy.asinh(u) ** 2 for u in moving))

@@ -169,12 +169,12 @@ class Trajectory(Method):
 
     def _sound(self, symbols: tuple[sympy.Symbol, ...], row: Numbers, times: np.ndarray, states: np.ndarray) -> bool:
         """Whether the averages converge at these states; a ValueError if the drift or the decay is negative there."""
-        flow, reached = self._flow(), np.isfinite(states).all(axis=0)
+        flow, inputs, reached = self._flow(), (alpha, _y, _z, *symbols), np.isfinite(states).all(axis=0)
         if not reached.any():
             return True
 
         def there(*formulas: sympy.Expr) -> list[Scalar]:
-            program = compiled((alpha, _y, _z, *symbols), *(x.xreplace(_COORDINATES) for x in formulas))
+            program = compiled(inputs, *(x.xreplace(_COORDINATES) for x in formulas))
             return program(FLOATS, times[reached], *states[:2, reached], *row)
 
         for name, rate in zip(("drift", "decay"), there(flow.drift, flow.decay), strict=True):
@@ -193,11 +193,9 @@ class Trajectory(Method):
         allowed = 1e-12 * abs(one) + 1e-250 + 1e-14 * np.outer([name != C for name in flow.averages], size)
         # Neither sees a pole or a mass far out, nor a feature that has left its mark behind.
         points = np.column_stack([times[reached], *states[:2, reached]])
-        inputs = (alpha, _y, _z, *symbols)
         for i in np.unique(np.argsort(points[:, 0])[[len(points) // 2, -1]]):
-            found = self._watch and self._watch.searched(
-                averages, _COORDINATES, inputs, [*points[i].tolist(), *map(float, row)]
-            )
+            point = [*points[i].tolist(), *map(float, row)]
+            found = self._watch and self._watch.searched(averages, _COORDINATES, inputs, point)
             if found and not np.all(abs(one[:, i] - found) <= allowed[:, i]):
                 return False
         return bool(np.all(abs(one - other) <= allowed))

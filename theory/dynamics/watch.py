@@ -171,9 +171,8 @@ def _margin_free_parts(expr: sympy.Basic) -> Iterator[sympy.Expr]:
 def _without_bare_powers(expr: sympy.Expr) -> sympy.Expr:
     """The solver works in logarithms, and follows a factor such as 1/length by itself."""
     factors = ((x, *x.as_base_exp()) for x in sympy.Mul.make_args(expr))
-    return sympy.Mul(
-        *(x for x, base, exponent in factors if base not in _BARE or exponent.has(*STATE) or _has_high_power(x))
-    )
+    kept = (x for x, base, exponent in factors if base not in _BARE or exponent.has(*STATE) or _has_high_power(x))
+    return sympy.Mul(*kept)
 
 
 def _has_high_power(expr: sympy.Expr) -> bool:

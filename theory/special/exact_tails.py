@@ -122,9 +122,8 @@ def _product(a: list[gmpy2.mpz], b: list[gmpy2.mpz], bits: int) -> list[gmpy2.mp
     def packed(x: list[gmpy2.mpz]) -> gmpy2.mpz:
         return gmpy2.pack([c + offset for c in x], slot) - gmpy2.pack([offset] * len(x), slot)
 
-    found = [
-        (c - offset) >> bits for c in gmpy2.unpack(packed(a) * packed(b) + gmpy2.pack([offset] * length, slot), slot)
-    ]
+    product = packed(a) * packed(b) + gmpy2.pack([offset] * length, slot)
+    found = [(c - offset) >> bits for c in gmpy2.unpack(product, slot)]
     while len(found) > 1 and abs(found[-1]) <= 1:
         found.pop()
     return found

@@ -74,7 +74,7 @@ class Iterated(Formula):
         self.stable_form = lambda: formula.replace(Lead, lambda *args: sympy.S.Half - Shortfall(*args))
         self._formula = formula
 
-    def _value(self, values: Exact, digits: int, as_double: bool) -> Mpf | sympy.Expr:
+    def digits(self, values: Exact, digits: int, as_double: bool = False) -> Mpf | sympy.Expr:
         load, formula = values[alpha], self._formula
         if load in (0, sympy.oo) and (found := _at_an_end(formula, load)) is not None:
             return found
@@ -82,7 +82,7 @@ class Iterated(Formula):
         # A float of 0.0 may be an underflow, which is good enough only for a float.
         if isinstance(member, _Opaque) and (as_double or member.has_digits) and member.vanishes(load):
             return sympy.S.Zero
-        return super()._value(values, digits, as_double)
+        return super().digits(values, digits, as_double)
 
 
 def _at_an_end(formula: sympy.Expr, load: sympy.Expr) -> sympy.Expr | None:

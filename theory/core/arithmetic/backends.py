@@ -16,17 +16,12 @@ from scipy import special
 
 from .protocol import Array, Gradient, Mpf, Numbers, Scalar
 
+_IN_NUMPY = "exp expm1 log log1p power sqrt sin cos tan sinh cosh tanh sign floor"
 # SciPy's binom and beta are not here: they subtract log-gammas, and lose up to seven digits.
 _FLOAT_NAMES: dict[str, Callable[..., Array]] = {
-    **{
-        name: getattr(np, name)
-        for name in ["exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "sign", "floor"]
-    },
+    **{name: getattr(np, name) for name in _IN_NUMPY.split()},
     **{name: getattr(np, "arc" + name[1:]) for name in ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"]},
     **{name: getattr(special, name) for name in ["erf", "erfc", "erfinv", "erfcinv", "gamma"]},
-    "expm1": np.expm1,
-    "log1p": np.log1p,
-    "power": np.power,
     "Abs": np.abs,
     "ceiling": np.ceil,
     "Max": lambda *args: functools.reduce(np.maximum, args),
@@ -37,7 +32,7 @@ _FLOAT_NAMES: dict[str, Callable[..., Array]] = {
     "acot": lambda x: np.arctan(1 / x),
     "loggamma": special.gammaln,
     "factorial": lambda x: special.gamma(x + 1),
-    "Heaviside": lambda x, at_zero: np.heaviside(x, at_zero),
+    "Heaviside": np.heaviside,
 }
 _MAX_EXP_BITS = 3100  # exp(-x**3) for x up to 1e300
 _EXPONENTIAL = {"expm1", "power", "gamma", "factorial", "erf", "erfc"}

@@ -3,7 +3,7 @@
 import functools
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import sympy
@@ -23,19 +23,17 @@ from .program import BINDERS, Program, construct
 
 MAX_TERMS = 10**6
 _BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
-_landmarks = functools.lru_cache(maxsize=4096)(landmarks)
 
 
 @construct.register
 def _average(expr: Average, program: Program) -> int:
     """Averages with the same landmarks are taken together, on the same nodes."""
-    t, marks = expr.args[1], _landmarks(*expr.args)
+    t, marks = expr.args[1], landmarks(*expr.args)
 
     def joins(other: Average) -> bool:
-        nested = isinstance(other, Searched) or any(
-            t not in inner.free_symbols for inner in other.args[0].atoms(Average)
-        )
-        return other.args[1] == t and other not in program.slots and not nested and _landmarks(*other.args) == marks
+        within = other.args[0].atoms(Average)
+        nested = isinstance(other, Searched) or any(t not in inner.free_symbols for inner in within)
+        return other.args[1] == t and other not in program.slots and not nested and landmarks(*other.args) == marks
 
     group = [expr]
     if joins(expr):
@@ -46,7 +44,8 @@ def _average(expr: Average, program: Program) -> int:
     places = Program(parameters, [part for mark in sorted(marks, key=sympy.default_sort_key) for part in mark])
     inner = program.inner
 
-    def some(arithmetic: Arithmetic, values: list[Numbers], batch: int) -> list[Numbers]:
+    def some(arithmetic: Arithmetic, values: list[Numbers], rows: slice) -> list[Numbers]:
+        values, batch = [rearranged(x, operator.itemgetter(rows)) for x in values], rows.stop - rows.start
         found = places(arithmetic.plain, *map(value_of, values))
         found = [np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), (batch,)) for x in found]
         evaluate = _on_rows(body, values, column=True)
@@ -56,10 +55,7 @@ def _average(expr: Average, program: Program) -> int:
     def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
         shape, values = flattened(arithmetic, args)
         size = int(np.prod(shape))
-        slices = [slice(start, min(start + _BATCH, size)) for start in range(0, size, _BATCH)]
-        parts = [
-            some(arithmetic, [rearranged(x, operator.itemgetter(s)) for x in values], s.stop - s.start) for s in slices
-        ]
+        parts = [some(arithmetic, values, slice(i, min(i + _BATCH, size))) for i in range(0, size, _BATCH)]
         return [_joined(pieces, shape) for pieces in zip(*parts, strict=True)]
 
     together = program.step(run, map(program.slot, parameters))
@@ -270,9 +266,6 @@ def _converted(x: Numbers, using: Arithmetic) -> Numbers:
 
 
 def _joined(pieces: Sequence[Numbers], shape: tuple[int, ...]) -> Numbers:
-    def join(arrays: Iterable[np.ndarray]) -> np.ndarray:
-        return np.concatenate(list(arrays)).reshape(shape)
-
-    if isinstance(pieces[0], Ball):
-        return Ball(join(piece.value for piece in pieces), join(piece.error for piece in pieces), pieces[0].plain)
-    return join(pieces)
+    if not isinstance(pieces[0], Ball):
+        return np.concatenate(pieces).reshape(shape)
+    return Ball(_joined([x.value for x in pieces], shape), _joined([x.error for x in pieces], shape), pieces[0].plain)

@@ -24,12 +24,10 @@ _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
 
 
+@functools.lru_cache(maxsize=4096)
 def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
     """The centres and widths of the features of `integrand`, as a function of t."""
-    found: set[Landmark] = set()
-    for argument, width in _arguments(integrand, t, {}):
-        found.update(_zeros(argument, width, t) or ())
-    return frozenset(found)
+    return frozenset(mark for u, width in _arguments(integrand, t, {}) for mark in _zeros(u, width, t) or ())
 
 
 def landmarks_in_doubles(expr: sympy.Expr, t: sympy.Symbol) -> list[tuple[float, float]]:

@@ -90,9 +90,8 @@ def construct(expr: sympy.Basic, program: Program) -> int:
         return program.step(lambda arithmetic: arithmetic.number(expr), ())
     if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
         func, slopes = expr.func, gradient_of(expr.func) or functools.partial(_derived_slopes, expr.func)
-        return program.step(
-            lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), map(program.slot, expr.args)
-        )
+        operands = map(program.slot, expr.args)
+        return program.step(lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), operands)
     raise ValueError(f"{expr} has no numerical value")
 
 

@@ -27,12 +27,8 @@ def numbers(values: Sequence[sympy.Expr], arithmetic: Arithmetic) -> list[Number
 
 def value_at(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], digits: int, as_double: bool = False) -> Mpf:
     """`expr` at exact `values`, confirmed to `digits` digits, as an mpmath number."""
-    return confirmed(
-        lambda arithmetic: evaluate(expr, values, Tracked(arithmetic)),
-        digits,
-        max_extra=_MAX_EXTRA_IN_INTEGRALS if expr.has(sympy.Integral, Average) else MAX_EXTRA,
-        as_double=as_double,
-    )
+    extra = _MAX_EXTRA_IN_INTEGRALS if expr.has(sympy.Integral, Average) else MAX_EXTRA
+    return confirmed(lambda plain: evaluate(expr, values, Tracked(plain)), digits, max_extra=extra, as_double=as_double)
 
 
 _remembered = functools.lru_cache(maxsize=2048)(lambda expr, digits: value_at(expr, {}, digits))
@@ -62,13 +58,11 @@ def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     try:
         value = constant_value(searched(expr), prec)
     except PrecisionError as error:
-        if prec < 20 and isinstance(error, NoSolution):  # SymPy is only wondering about a sign
+        if not isinstance(error, NoSolution) and expr.doit() == 0:
+            return sympy.Float(0)
+        if prec < 20:  # SymPy is only wondering about a sign
             return None
         if isinstance(error, NoSolution):
             raise
-        if expr.doit() == 0:
-            return sympy.Float(0)
-        if prec < 20:
-            return None
         raise _Unconfirmed(*error.args) from None
     return sympy_float(libmp.mpf_pos(value._mpf_, prec, "n"), prec)

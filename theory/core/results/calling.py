@@ -140,8 +140,6 @@ def _fit(array: np.ndarray, doubles: np.ndarray) -> np.ndarray:
     """Which entries a double stands for faithfully; 1 + 1e-30 must not be taken for 1."""
     if array.dtype != object:
         return np.ones(array.shape, dtype=bool)
-    fit = [
-        double % 0.25 != 0 or exact(x) == exact(double)
-        for x, double in zip(array.flat, doubles.ravel().tolist(), strict=True)
-    ]
+    pairs = zip(array.flat, doubles.ravel().tolist(), strict=True)
+    fit = [double % 0.25 != 0 or exact(x) == exact(double) for x, double in pairs]
     return np.array(fit, dtype=bool).reshape(array.shape)

@@ -61,14 +61,9 @@ class Formula(Method):
         return vouched(compiled(tuple(columns), expr)(Tracked(FLOATS), *map(as_ball, columns.values()))[0], size)
 
     def double(self, values: Exact) -> Mpf | sympy.Expr:
-        if type(self).digits is not Formula.digits:  # a solver of its own
-            return super().double(values)
-        return self._value(values, FLOAT_DIGITS, as_double=True)
+        return self.digits(values, FLOAT_DIGITS, as_double=True)
 
-    def digits(self, values: Exact, digits: int) -> Mpf | sympy.Expr:
-        return self._value(values, digits, as_double=False)
-
-    def _value(self, values: Exact, digits: int, as_double: bool) -> Mpf | sympy.Expr:
+    def digits(self, values: Exact, digits: int, as_double: bool = False) -> Mpf | sympy.Expr:
         by_name = {symbol.name: value for symbol, value in values.items()}
         if self.special_values and (special := self.special_values(**by_name)) is not None:
             return sympy.sympify(special)
@@ -76,7 +71,7 @@ class Formula(Method):
             algorithm = self.algorithm
             return confirmed(lambda arithmetic: algorithm(arithmetic.ctx, **by_name), digits, as_double=as_double)
         for condition, message in self._derivation().requirements:
-            if not self._holds(condition, values):
+            if not _decided(self._derivation().solved(condition), values):
                 raise NoSolution(message)
         expr = _chosen_cases(self.expr, values)
         finite = {symbol: value for symbol, value in values.items() if value.is_finite}
@@ -105,9 +100,6 @@ class Formula(Method):
             if not np.all(test(FLOATS, *columns.values())[0]):
                 found.append(message)
         return found
-
-    def _holds(self, condition: sympy.Basic, values: Exact) -> bool:
-        return bool(_decided(self._derivation().solved(condition), values))
 
 
 def as_ball(column: np.ndarray) -> Ball:

@@ -241,8 +241,7 @@ def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits
     share = np.fmax(_log10(design.sizes, plain), _unseen(design, batch, plain)) - _log10(totals, plain)
     rate = np.clip(np.nan_to_num(_log10(design.sizes, plain) - _log10(design.tails, plain)) / 22, 0.3, 0.7)
     wanted = np.where(np.isnan(share), 0, np.maximum(digits + 1 + share, 0))
-    orders = (wanted / (2 * rate)).max(axis=0)
-    orders = _available(orders, digits)
+    orders = _available((wanted / (2 * rate)).max(axis=0), digits)
     values = np.full((len(totals), batch), plain.ctx.zero)
     for order in np.unique(orders[orders > 0]).tolist():
         panels = design.panels[orders == order]
@@ -274,7 +273,4 @@ def _unseen(design: _Design, batch: int, plain: Digits) -> np.ndarray:
 
 
 def _log10(x: np.ndarray, plain: Digits) -> np.ndarray:
-    if x.dtype == object:
-        x = np.asarray(plain.function("log")(x), dtype=float)
-        return x / math.log(10)
-    return np.log10(x)
+    return FLOATS.array(plain.function("log")(x)) / math.log(10) if x.dtype == object else np.log10(x)

@@ -73,12 +73,7 @@ def _limited(move: Array) -> tuple[Array, Array]:
 
 
 def linearised(
-    f: Equations,
-    rows: np.ndarray,
-    x: np.ndarray,
-    step: Scalar = 1e-6,
-    plain: Arithmetic = FLOATS,
-    central: bool = False,
+    f: Equations, rows: Array, x: Array, step: Scalar = 1e-6, plain: Arithmetic = FLOATS, central: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The residuals at points x (one to a row), and their Jacobians by differences, in one batch."""
     count, size = x.shape
@@ -89,13 +84,10 @@ def linearised(
     return values[:, 0], ((values[:, 1 : size + 1] - behind) / (step * (1 + central))).transpose(0, 2, 1)
 
 
-inverses = FLOATS.inverse
-
-
 def inverse_at(f: Equations, x: np.ndarray) -> np.ndarray:
     """The inverse Jacobian at one point, to about ten digits: each step at many digits then gains as many."""
     with np.errstate(all="ignore"):
-        return inverses(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]
+        return FLOATS.inverse(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]
 
 
 def in_doubles(
@@ -109,7 +101,7 @@ def in_doubles(
     def correction(rows: np.ndarray, x: np.ndarray, last: Progress) -> tuple[np.ndarray, np.ndarray]:
         if (last.length > 1e-4).any():
             residuals, jacobians = linearised(f, rows, x, step, central=step > 1e-6)
-            inverse[rows] = inverses(jacobians)
+            inverse[rows] = FLOATS.inverse(jacobians)
         else:
             residuals = np.column_stack(f(FLOATS, rows, list(x.T)))
         return _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))

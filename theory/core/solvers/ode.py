@@ -7,6 +7,7 @@ has order five and doubles only, and mpmath's Taylor method is explicit.
 Errors are measured absolutely: choose variables, such as logarithms, for which that is the right measure.
 """
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -175,25 +176,19 @@ class _Problem:
 
 
 def in_floats(
-    rates: Rates,
-    start: Sequence[Scalar],
-    times: np.ndarray,
-    second_opinion: bool = False,
-    hazards: Hazards = NO_HAZARDS,
+    rates: Rates, start: Sequence[Scalar], times: Array, second_opinion: bool = False, hazards: Hazards = NO_HAZARDS
 ) -> np.ndarray:
     """The solution from t = 0, one row a variable, at positive `times`; NaN past where it can be followed.
 
     A second opinion uses other steps and another degree, so its difference shows the error.
     """
     found = np.full((len(start), len(times)), np.nan)
-    try:
+    with contextlib.suppress(PrecisionError):  # `in_digits` gives the reason
         problem = _Problem(rates, start, times.min(), 1e-19 if second_opinion else 1e-17, hazards)
         x = np.log1p((times - problem.origin) / problem.unit)
         for step in problem.steps(x.max(), *((_STAGES + 3, 0.41) if second_opinion else (_STAGES, 0.3))):
             ahead = x[inside := (x > step.x) & (x - step.x <= step.h)] - step.x
             found[:, inside] = step.y[:, None] + ahead * step.slope(ahead / step.h)
-    except PrecisionError:
-        pass  # `in_digits` gives the reason
     return found
 
 
@@ -236,19 +231,12 @@ def _float_rule(stages: int) -> tuple[np.ndarray, ...]:
 @functools.lru_cache(maxsize=64)
 def _rule(stages: int, arithmetic: Digits) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Radau nodes in (0, 1], and the matrices from values there to integrals and to Legendre coefficients."""
-
-    def polynomials(x: np.ndarray) -> np.ndarray:
-        rows = [x * 0 + 1, x]
-        for k in range(1, stages):
-            rows.append(((2 * k + 1) * x * rows[k] - k * rows[k - 1]) / (k + 1))
-        return np.array(rows)
-
     x = arithmetic.array(special.roots_jacobi(stages - 1, 1, 0)[0])
     for _ in range(math.ceil(math.log2(arithmetic.digits / 6))):
-        *_, below, top = polynomials(x)
+        *_, below, top = legendre.legvander(x, stages).T
         x = x - (top - below) * (1 + x) / (stages * (top + below))
     x = np.append(x, arithmetic.number(1))
-    P = polynomials(x)
+    P = legendre.legvander(x, stages).T
     weights = (1 + x) / (2 * stages**2 * P[-2] ** 2)
     projection = np.array([(2 * k + 1) * P[k] * weights for k in range(stages)])
     integrals = np.array([(1 + x) / 2, *((P[k + 1] - P[k - 1]) / (4 * k + 2) for k in range(1, stages))])

@@ -18,11 +18,10 @@ class Constant(sympy.NumberSymbol):
         constant.label, constant.definition = label, definition
         return constant
 
-    def __getnewargs__(self) -> tuple[sympy.Symbol, sympy.Expr]:
-        return self.label, self.definition
-
     def _hashable_content(self) -> tuple[sympy.Basic, ...]:
         return self.label, self.definition
+
+    __getnewargs__ = _hashable_content
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Constant) and self._hashable_content() == other._hashable_content()
@@ -39,10 +38,7 @@ class Constant(sympy.NumberSymbol):
     def _eval_is_negative(self) -> bool:
         return bool(digits_arithmetic(15).number(self) < 0)
 
-    def _latex(self, printer: Printer) -> str:
-        return str(printed(printer, self.label))
-
-    _sympystr = _latex
-
     def _pretty(self, printer: Printer) -> prettyForm:
         return printed(printer, self.label)
+
+    _latex = _sympystr = _pretty

@@ -84,7 +84,8 @@ def _laid_out(rows: Sequence[Row], notation: bool, room: float, margin: float) -
             ("" if left is None else printer.marked(left), f"{RELATIONS.get(sign, sign)} {printer.marked(right)}")
             for left, right, sign in rows
         ]
-        return pairs + (_notation(printer) if notation else [])
+        standard = [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
+        return [*pairs, *printer.own_notation, *standard] if notation else pairs
 
     pairs = sides(0)
     column = max(_width(left) for left, _ in pairs)
@@ -99,11 +100,6 @@ def _laid_out(rows: Sequence[Row], notation: bool, room: float, margin: float) -
 
 def _guarded(text: str) -> str:
     return f"{{}}{text}" if text[:1] in ("[", "*") else text  # or it would be read as an option of \\
-
-
-def _notation(printer: Printer) -> list[tuple[str, str]]:
-    standard = [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
-    return [*printer.own_notation, *standard]
 
 
 def constants(rows: Iterable[Sequence[sympy.Basic | str]]) -> list[Constant]:

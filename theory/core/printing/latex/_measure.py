@@ -26,7 +26,7 @@ _MATH |= {r"\,": 1.7, r"\!": -1.7, r"\quad": 10, r"\qquad": 20, r"\displaystyle"
 _MATH |= {r"\int": 10, r"\sum": 16.2, r"\prod": 14.5, r"\langle": 4, r"\rangle": 4, r"\dots": 14, r"\ldots": 14}
 SIGNS = frozenset(["+", "-", r"\pm", r"\mp", r"\times", r"\cdot", r"\wedge", r"\vee"])
 RELATIONS = frozenset(
-    ["=", "<", ">", ":", *(rf"\{x}" for x in ["le", "ge", "leq", "geq", "neq", "simeq", "sim", "approx", "to", "in"])]
+    [r"=", r"<", r">", r":", r"\le", r"\ge", r"\leq", r"\geq", r"\neq", r"\simeq", r"\sim", r"\approx", r"\to", r"\in"]
 )
 _FUNCTIONS = "ln log exp sin cos tan cot sinh cosh tanh coth min max sup lim arccos arcsin arctan"
 _WORDS = frozenset(rf"\{name}" for name in _FUNCTIONS.split())

@@ -186,9 +186,8 @@ class Printer(LatexPrinter):
         factors, measure = sympy.Mul.make_args(body), "d"
         if sympy.exp(-(x**2) / 2) in factors and 1 / sympy.sqrt(sympy.pi) in factors:
             body, measure, self.uses_measure = body / phi(x), "D", True
-        limits = "".join(
-            f"{mark}{{{self._script(end)}}}" for mark, end in zip("_^"[2 - len(ends) :], ends, strict=True)
-        )
+        scripts = zip("_^"[2 - len(ends) :], map(self._script, ends), strict=True)
+        limits = "".join(f"{mark}{{{end}}}" for mark, end in scripts)
         head = rf"\int{limits} {measure}{self._variable(x)}"
         return head if body == 1 else self._operator(head + _THIN, body)
 
@@ -221,10 +220,8 @@ class Printer(LatexPrinter):
 
     def _print_And(self, expr: sympy.Basic) -> str:
         word = rf" \text{{ {type(expr).__name__.lower()} }}{PAUSE}"
-        parts = sorted(expr.args, key=sympy.default_sort_key)
-        return word.join(
-            bracketed(self._print(x)) if isinstance(x, sympy.And | sympy.Or) else self._print(x) for x in parts
-        )
+        parts = ((x, self._print(x)) for x in sorted(expr.args, key=sympy.default_sort_key))
+        return word.join(bracketed(text) if isinstance(x, sympy.And | sympy.Or) else text for x, text in parts)
 
     _print_Or = _print_And
 
