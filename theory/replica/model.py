@@ -2,7 +2,7 @@
 
 import functools
 import pkgutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 import sympy
@@ -14,7 +14,7 @@ from .ensembles.ensemble import Ensemble
 from .ensembles.recipe import Calculation
 from .parts.channels import Likelihood, needs_quadrature
 from .parts.losses import Convex
-from .parts.part import parameter, unset_symbols, with_values
+from .parts.part import Part, parameter, unset_symbols, with_values
 from .parts.priors import Prior
 from .terms.entropic import power_of
 from .terms.two_labels import TwoLabels
@@ -82,18 +82,17 @@ class Perceptron:
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _thermal(self, beta: sympy.Expr) -> Ensemble:
-        return self._ensemble("thermal", Thermal(beta), (*STATE, "nu"), (beta,), beta.free_symbols)
+        return self._ensemble("thermal", Thermal(beta), (*STATE, "nu"), beta)
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _minimise(self, loss: Convex, ridge: sympy.Expr) -> Ensemble:
-        symbols = unset_symbols(loss) | ridge.free_symbols
-        if ridge == 0 and not symbols | self._symbols:
+        if ridge == 0 and not self._symbols(loss):
             minimum.refuse_if_never_bounded(TwoLabels(self.channel, power_of(self.prior)), loss, ridge)
-        return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, (loss, ridge), symbols)
+        return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, loss, ridge)
 
-    @property
-    def _symbols(self) -> set[sympy.Symbol]:
-        return unset_symbols(self.prior) | unset_symbols(self.channel)
+    def _symbols(self, *given: Convex | sympy.Expr) -> set[sympy.Symbol]:
+        parts = (self.prior, self.channel, *given)
+        return set().union(*(unset_symbols(x) if isinstance(x, Part) else x.free_symbols for x in parts))
 
     def _calculate(self, learning: Learning, values: Exact) -> Calculation:
         prior = with_values(self.prior, values)
@@ -110,19 +109,12 @@ class Perceptron:
             case Minimum(loss, ridge):
                 return minimum.derive(prior, channel, with_values(loss, values), _read_ridge(ridge.subs(values)))
 
-    def _ensemble(
-        self,
-        name: str,
-        learning: Learning,
-        quantities: Sequence[str],
-        given: tuple[object, ...] = (),
-        symbols: Iterable[sympy.Symbol] = (),
-    ) -> Ensemble:
+    def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
         found = Ensemble(
             getattr(Perceptron, name).__doc__,
             functools.partial(self._calculate, learning),
             quantities,
-            parameters=sorted({*self._symbols, *symbols}, key=str),
+            parameters=sorted(self._symbols(*given), key=str),
             about=functools.partial(About, self, learning),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",

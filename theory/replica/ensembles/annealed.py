@@ -63,9 +63,7 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
             steps.drives(*hats),
             [multiplier, moments, weights.across, *geometry],
             log(V) / 2 if spherical else None,
-            signed=(V_hat,),
             maximum=not fixed,
-            spread=V,
             mirrored=mirrored,
             perfect=teacher if prior.discrete and channel.cusp else None,
             cusp=channel.cusp,
@@ -82,10 +80,8 @@ def _wedge(d: Derivation, channel: TwoLabels) -> sympy.Expr:
     def paired(function: sympy.FunctionClass) -> sympy.Expr:
         total = S.Zero
         for left, right in ((piece.expr for piece in side.parts) for side in channel.chance.values()):
-            same, other = (
-                left * function(left) + right * function(right),
-                left * function(right) + right * function(left),
-            )
+            same = left * function(left) + right * function(right)
+            other = left * function(right) + right * function(left)
             total += (same * (1 - theta / pi) + other * theta / pi) / 2
         return sympy.expand(total)
 

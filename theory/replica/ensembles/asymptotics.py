@@ -57,9 +57,7 @@ def _near_the_prior(saddle: HatForm, name: str, terms: int) -> sympy.Expr:
     if next(iter(pulls.values())) == 0:
         raise NoExpansion("the overlap starts at a finite alpha")
     if len(pulls) == 1:
-        return parametric_series(
-            lambda order: _curve(saddle, name, PowerSeries.of({2: S.One}, order + 3), order + 3), alpha, terms
-        )
+        return parametric_series(lambda k: _curve(saddle, name, PowerSeries.of({2: S.One}, k + 3), k + 3), alpha, terms)
 
     if terms > MAX_COUPLED_TERMS:
         raise NoExpansion(f"with several hats it has at most {MAX_COUPLED_TERMS} terms")
@@ -100,13 +98,11 @@ def _near_the_teacher(saddle: HatForm, name: str, terms: int) -> sympy.Expr:
     def rewrite(expr: sympy.Expr) -> sympy.Expr:
         return expr.replace(lambda e: isinstance(e, Average), zoomed) if saddle.cusp else expr
 
-    def curve(order: int, name: str = name) -> tuple[PowerSeries, PowerSeries]:
+    def curve(order: int) -> tuple[PowerSeries, PowerSeries]:
         return _curve(saddle, name, PowerSeries.of({-2: S.One, 0: -S.One}, order), order + 2, rewrite)
 
     logarithm = saddle.observables[name].coeff(sympy.log(V))
-    if logarithm == 0:
-        return parametric_series(curve, alpha, terms)
-    return _with_logarithm(saddle, name, logarithm, terms)
+    return parametric_series(curve, alpha, terms) if logarithm == 0 else _with_logarithm(saddle, name, logarithm, terms)
 
 
 def _with_logarithm(saddle: HatForm, name: str, factor: sympy.Expr, terms: int) -> sympy.Expr:
@@ -120,7 +116,6 @@ def _with_logarithm(saddle: HatForm, name: str, factor: sympy.Expr, terms: int) 
 
 def _named(expr: sympy.Expr) -> sympy.Expr:
     """Give each integral that has no closed form a name."""
-    integrals = sorted(
-        (a for a in expr.atoms(Average) if not a.free_symbols), key=lambda a: (sympy.count_ops(a), str(a))
-    )
+    constant = (a for a in expr.atoms(Average) if not a.free_symbols)
+    integrals = sorted(constant, key=lambda a: (sympy.count_ops(a), str(a)))
     return expr.xreplace({a: Constant(sympy.Symbol(f"I_{k}"), a) for k, a in enumerate(integrals)})

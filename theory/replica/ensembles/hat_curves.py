@@ -57,36 +57,29 @@ def through(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
 
 def explicit(saddle: HatForm, smallest: float) -> Curve:
     """With one hat, every solution from the `smallest` hat on."""
-    system = saddle.system(1)
+    system, floor = saddle.system(1), _SATURATED[saddle.discrete]
 
-    def at(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def at(u: np.ndarray) -> np.ndarray:
         log_alpha, spread = system.evaluate((system.residuals[0], saddle.spread), FLOATS, np.ones(len(u)), [u])
-        return log_alpha, spread / saddle.finest
+        return np.column_stack([log_alpha, u, spread / saddle.finest])
 
-    floor = _SATURATED[saddle.discrete]
-    u, log_alpha, spread = (np.empty(0) for _ in range(3))
-    while len(u) < 200 and (spread > floor).all() and np.isfinite(log_alpha).all():
-        more = np.log(smallest) + len(u) + np.arange(12 if len(u) else 24)
-        u, log_alpha, spread = (
-            np.append(*pair) for pair in zip((u, log_alpha, spread), (more, *at(more)), strict=True)
-        )
+    def sound(rows: np.ndarray) -> int:
+        return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())
+
+    rows = at(np.log(smallest) + np.arange(24))
+    while sound(rows) == len(rows) < 200:
+        rows = np.vstack([rows, at(np.log(smallest) + len(rows) + np.arange(12))])
     for _ in range(8):
-        sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
-        end = int(sound.sum())
-        if end < 4:
+        if (end := sound(rows)) < 4:
             raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
-        u, log_alpha, spread = u[: end + 1], log_alpha[: end + 1], spread[: end + 1]
+        log_alpha, u, spread = rows[: end + 1].T
         wide = coarse(u[:end], log_alpha[:end])
         if end < len(u) and spread[end - 1] > floor * 1e3:
             wide = np.append(wide, end - 1)
         if not wide.size:
             break
-        middle = (u[wide] + u[wide + 1]) / 2
-        u, log_alpha, spread = (
-            np.insert(x, wide + 1, y) for x, y in zip((u, log_alpha, spread), (middle, *at(middle)), strict=True)
-        )
-    sound = np.logical_and.accumulate(np.isfinite(log_alpha) & (spread > floor))
-    return Curve(system, np.column_stack([log_alpha, u])[sound])
+        rows = np.insert(rows[: end + 1], wide + 1, at((u[wide] + u[wide + 1]) / 2), axis=0)
+    return Curve(system, rows[: sound(rows), :2])
 
 
 def seed_near_prior(saddle: HatForm, smallest: float) -> tuple[System, np.ndarray] | None:

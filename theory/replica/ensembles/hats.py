@@ -11,19 +11,19 @@ from sympy import S
 
 from ...core import FLOATS, alpha
 from ...saddle.system import Columns, Equation, Stage, System
+from ..notation import V_hat
 
 
 @dataclass(frozen=True, eq=False)
 class HatForm:
     """The equations `hat = alpha * drive` of one ensemble of one model, with what they predict.
 
-    The first hat keeps one sign. Those in `signed` may change theirs; the rest are positive.
+    The first hat keeps one sign. V_hat may change its sign; the rest are positive.
     """
 
     drives: Mapping[sympy.Symbol, sympy.Expr]
     stages: tuple[Stage, ...]
     observables: Mapping[str, sympy.Expr]
-    signed: tuple[sympy.Symbol, ...] = ()
     spread: sympy.Expr = S.One  # the students' variance, which vanishes at the far end of the curve
     finest: float = 1.0  # the variance below which the prior has no more structure
     smallest_hat: float = 1e-6  # where the prior is still all that counts
@@ -49,25 +49,19 @@ class HatForm:
         size, pull = sympy.exp(unknowns[0]), direction * self.drives[first]
         hats, residuals = {first: direction * size}, [unknowns[0] - sympy.log(alpha * pull)]
         for u, (hat, drive) in list(zip(unknowns, self.drives.items(), strict=True))[1:]:
-            forward, back = (sympy.sinh, sympy.asinh) if hat in self.signed else (sympy.exp, sympy.log)
+            forward, back = (sympy.sinh, sympy.asinh) if hat == V_hat else (sympy.exp, sympy.log)
             hats[hat] = size * forward(u)
             residuals.append(u - back(drive / pull))
-        return System(
-            unknowns,
-            (hats, *self.stages),
-            tuple(residuals),
-            self.observables,
-            self._unsettled,
-            explicit=len(unknowns) == 1,
-        )
+        stages, explicit = (hats, *self.stages), len(unknowns) == 1
+        return System(unknowns, stages, tuple(residuals), self.observables, self.unsettled, explicit=explicit)
 
     @property
     def length(self) -> sympy.Symbol | None:
         """The hat that sets the students' length, if that is free."""
-        return next((hat for hat in self.signed if hat in self.drives), None)
+        return V_hat if V_hat in self.drives else None
 
     @functools.cached_property
-    def _unsettled(self) -> tuple[Equation, ...]:
+    def unsettled(self) -> tuple[Equation, ...]:
         """The printed equations, but for those by which a stage computes its values."""
         settled = {Equation.of(*pair) for stage in self.stages for pair in stage.items()}
         return tuple(equation for equation in self.printed if equation not in settled)
@@ -102,9 +96,7 @@ class HatForm:
         held, u = self.with_only(free), sympy.Dummy("u", real=True)
         unit = sympy.Rational(2) ** round(np.log2(self.smallest_hat * 1e6))
         residual = (free - alpha * held.drives[free]) / unit
-        return System(
-            (u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held._unsettled
-        )
+        return System((u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held.unsettled)
 
 
 @np.errstate(all="ignore")

@@ -29,7 +29,8 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
         if len(saddle.drives) > 1 and not saddle.convex:
             fork = next((end for branch in found for end in branch.ends if isinstance(end, Bifurcation)), None)
             if fork and not saddle.mirrored:
-                curves.append(_opposite(saddle, fork))
+                other_sign = saddle.system(-1 if fork.system is saddle.system(1) else 1)  # of the overlap
+                curves.append(trace(saddle, other_sign, fork.point))
                 found += _beyond_the_fork(saddle, curves[-1], fork)
             systems = [saddle.system(direction) for direction in ((1,) if symmetric and saddle.mirrored else (1, -1))]
             for curve in detached_curves(saddle, systems, curves):
@@ -130,11 +131,6 @@ def _from_infinity(saddle: HatForm, hat: float) -> tuple[System, np.ndarray] | N
     found = seed_near_prior(saddle, hat)
     there = found and corrected(*found, np.eye(len(found[1]))[1], 2)
     return found if there and there[1][0] < -0.5 * there[1][1] else None
-
-
-def _opposite(saddle: HatForm, fork: Bifurcation) -> Curve:
-    """The curve that leaves a bifurcation with the other sign of the overlap."""
-    return trace(saddle, saddle.system(-1 if fork.system is saddle.system(1) else 1), fork.point)
 
 
 def _beyond_the_fork(saddle: HatForm, curve: Curve, fork: Bifurcation) -> list[Branch]:

@@ -55,7 +55,6 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
             steps.drives(q_hat),
             [steps.solved_for(q) | {V: weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
             sphere if is_gaussian(prior) else None,
-            spread=V,
             perfect=(lambda: steps.teacher(alpha * log_likelihood)) if prior.discrete else None,
             cusp=channel.cusp,
             limit=steps.limit,

@@ -63,10 +63,7 @@ class Calculation:
             last, step = self.endings[name], ("On that branch the result is", SYMBOLS[name], value)
             last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
         self.formulas = {name: self.endings[name].conclusion for name in formulas}
-        self._conditions = {
-            kind: (left, self.endings[kind].step(_EVENTS[kind], left, right))
-            for kind, (left, right) in conditions.items()
-        }
+        self._conditions = {k: (a, self.endings[k].step(_EVENTS[k], a, b)) for k, (a, b) in conditions.items()}
 
     def conclude(self, d: Derivation, kind: str) -> None:
         """Add the condition that fixes alpha at the transition or at the spinodal."""
@@ -119,11 +116,10 @@ class Recipe:
 
     def state_equations(self, text: str, equations: Stage) -> None:
         """Record {unknown: right-hand side} after one sentence."""
+        d = self.d
         for k, (unknown, value) in enumerate(equations.items()):
-            found = (
-                self.d.step("and", unknown, value) if k else self.d.lemma("replica.stationarity", text, unknown, value)
-            )
-            self.equations[unknown], self.d.equations[unknown] = found, self.d.unfolded(found)
+            found = d.step("and", unknown, value) if k else d.lemma("replica.stationarity", text, unknown, value)
+            self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
 
     def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:
         """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
@@ -221,6 +217,7 @@ def of_the_prior(prior: Prior) -> dict[str, Any]:
         "finest": min(filter(None, gaps)) * min(part[0] for part in parts),
         "smallest_hat": 1e-6 / largest,
         "discrete": prior.discrete,
+        "spread": V,
         "at_prior": {R: shared, q: shared, V: power - shared, Q: power},
         "unaligned": unaligned(power) if shared == 0 else {W: q - R**2 / power},
     }

@@ -17,7 +17,7 @@ from ...saddle.system import System
 from .hat_curves import LARGEST_LOG_ALPHA, unsaturated
 from .hats import HatForm, lines
 from .near_prior import survey
-from .zero_overlap_norms import Norms
+from .zero_overlap import Norms
 
 _UNSTABLE = Doubt(
     "replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation",
@@ -110,7 +110,7 @@ class FromThePrior(Starts):
     @functools.cached_property
     def _norms(self) -> Norms | None:
         length = self.saddle.length
-        return Norms.on(self.saddle.uninformed(length)) if length and self.branches[0].symmetric else None
+        return Norms(self.saddle.uninformed(length)) if length and self.branches[0].symmetric else None
 
     @functools.cached_property
     def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:

@@ -53,8 +53,6 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
             steps.drives(*hats),
             [multiplier, steps.solved_for(R, q, V), weights.across, steps.geometry(length, V)],
             sphere,
-            signed=(V_hat,),
-            spread=V,
             mirrored=is_symmetric(prior) and channel.even,
             perfect=(lambda: steps.teacher(-alpha * beta * channel.noise_floor())) if prior.discrete and cusp else None,
             cusp=cusp,

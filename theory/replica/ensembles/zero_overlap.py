@@ -11,9 +11,11 @@ from ...core import FLOATS, PrecisionError, Tracked, digits_arithmetic, newton
 from ...saddle.branches import Branch
 from ...saddle.system import System, vanishes
 from .hat_curves import NO_START
-from .hats import HatForm
+from .hats import HatForm, lines
 
 _LOG_ALPHAS = np.arange(-8, 16, 0.5)  # at which the students' length is tabulated
+_HATS = np.linspace(-12, 12, 1201)  # the inverse hyperbolic sine of the hat that sets the length
+_LOADS = np.exp(np.arange(-4, 16, 0.02))
 
 
 def free_hats(saddle: HatForm, start: System) -> list[sympy.Symbol]:
@@ -72,7 +74,7 @@ def onset(saddle: HatForm, flat: Branch, smallest: float) -> np.ndarray | None:
     for row, hat in list(enumerate(saddle.drives, 1))[1:]:
         if hat in flat.system.stages[0]:
             (value,) = flat.system.evaluate((hat,), FLOATS, np.exp(log_alphas), flat.guess(log_alphas).T)
-            points[row] = (np.arcsinh if hat in saddle.signed else np.log)(value / smallest)
+            points[row] = (np.arcsinh if hat == saddle.length else np.log)(value / smallest)
         else:
             held.append(row)
     for row in held * 8:
@@ -81,3 +83,33 @@ def onset(saddle: HatForm, flat: Branch, smallest: float) -> np.ndarray | None:
     if not shrinking[0] > 0:
         raise PrecisionError(NO_START)
     return points[:, np.argmax(shrinking <= 0)] if (shrinking <= 0).any() else None
+
+
+class Norms:
+    """The potential at zero overlap, for a grid of lengths. At each it is linear in alpha.
+
+    With several bands in a symmetric channel, both a short and a long student can avoid the rare label. The solver
+    follows only the length that is connected to the prior, so it must know when the other takes over.
+    """
+
+    def __init__(self, system: System) -> None:
+        offsets, slopes = lines(system, [_HATS])
+        with np.errstate(all="ignore"):
+            # A discrete prior runs out of lengths, and beyond that the values underflow.
+            sound = np.abs(np.gradient(offsets)) > 1e-10
+        sound[len(_HATS) // 2] = True  # the prior's own length, where the offset peaks
+        self.offsets, self.slopes = offsets[sound], slopes[sound]
+
+    def highest(self, loads: np.ndarray) -> np.ndarray:
+        """A little more than the largest potential at each alpha, to allow for the grid."""
+        return np.array([np.max(self.offsets + self.slopes * load) for load in loads]) + 1e-3
+
+    def jump(self) -> float:
+        """An alpha just short of the first at which the best length jumps across a valley; else infinity."""
+        lines = self.offsets + _LOADS[:, None] * self.slopes
+        best = lines.argmax(axis=1)
+        for row in np.nonzero(np.diff(best))[0]:
+            low, high = sorted(best[row : row + 2])
+            if lines[row, low : high + 1].min() < lines[row, best[row + 1]] - 1e-9 * (1 + _LOADS[row]):
+                return float(_LOADS[max(row - 1, 0)])
+        return np.inf

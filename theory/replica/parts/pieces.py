@@ -93,12 +93,9 @@ class Pieces:
         def flags(values: Values) -> Pieces:
             assumed = Assumptions(values)
             assumed.conditions = dict.fromkeys(self.conditions)
-            steps = self.map(
-                lambda e: _indicator(_excess(e, level) > 0) if e.has(self.x) else S(int(assumed.sign(e - level) > 0))
-            )
-            return _found(
-                self.x, (part for piece in steps.parts for part in smooth_parts(piece, self.x, assumed)), assumed
-            )
+            steps = self.map(lambda e: _step(e, level) if e.has(self.x) else S(int(assumed.sign(e - level) > 0)))
+            parts = (part for piece in steps.parts for part in smooth_parts(piece, self.x, assumed))
+            return _found(self.x, parts, assumed)
 
         held = sympy.Tuple(*self.conditions).free_symbols
         return richest(flags, len, 2, self.stand_ins, [x for x in self.stand_ins if x not in held], [float(level)])
@@ -134,11 +131,8 @@ class Pieces:
     def features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """The centre and width of each narrow feature that quadrature would not see in the formula."""
         closed = (p for p in self.parts if not (p.low.free_symbols or p.high.free_symbols))
-        return [
-            found
-            for p in closed
-            for found in narrow.features(p.expr, self.x, typical(p.low), typical(p.high), self.unit)
-        ]
+        each = (narrow.features(p.expr, self.x, typical(p.low), typical(p.high), self.unit) for p in closed)
+        return list(itertools.chain(*each))
 
     def side(self, piece: Piece, at: sympy.Expr, direction: str) -> sympy.Expr:
         value = piece.expr.subs(self.x, at)
@@ -174,12 +168,8 @@ class Pieces:
         if order == 0:
             return sympy.Add(*flat, Average(curved * marks, s))
         slope = self.map(lambda e: e.diff(self.x))
-        if not all(
-            slope.side(p, end, d).is_finite is not False
-            for p in slope.parts
-            for end, d in ((p.low, "+"), (p.high, "-"))
-            if end.is_finite is not False
-        ):
+        ends = ((p, *end) for p in slope.parts for end in ((p.low, "+"), (p.high, "-")))
+        if any(end.is_finite is not False and slope.side(p, end, side).is_finite is False for p, end, side in ends):
             hermite = sympy.hermite_prob(order, s)
             return Average(hermite * self.at(mean + width * s) * marks, s) / width**order
         kernels = (size * phi((at - mean) / width) / width for at, size in self.jumps)
@@ -216,8 +206,8 @@ def _excess(expr: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
     return expr - level
 
 
-def _indicator(condition: sympy.Basic) -> sympy.Expr:
-    return sympy.Piecewise((1, condition), (0, True))
+def _step(expr: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
+    return sympy.Piecewise((1, _excess(expr, level) > 0), (0, True))
 
 
 def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:

@@ -42,9 +42,8 @@ class Prior(Part):
         if total == 0:
             raise ValueError("the weights of a prior must not all be zero")
         parts = [(weight / total, *key) for key, weight in merged.items() if weight != 0]
-        self.components = tuple(
-            sorted(parts, key=lambda part: (part[1].subs(dict.fromkeys(part[1].free_symbols, 1)), str(part[2])))
-        )
+        parts.sort(key=lambda part: (part[1].subs(dict.fromkeys(part[1].free_symbols, 1)), str(part[2])))
+        self.components = tuple(parts)
         if len(self.components) == 1 and self.components[0][2] == 0:
             raise ValueError("the prior has no variance: it needs at least two values of non-zero weight")
         self._parameters = (self.components,)
@@ -73,9 +72,8 @@ class Discrete(Prior):
     """Finitely many `values`, with `weights` in proportion to their chances; equal if omitted."""
 
     def __init__(self, values: Iterable[object], weights: Iterable[object] | None = None) -> None:
-        if not all(
-            isinstance(x, Iterable) and not isinstance(x, str) for x in (values, () if weights is None else weights)
-        ):
+        lists = values, () if weights is None else weights
+        if not all(isinstance(x, Iterable) and not isinstance(x, str) for x in lists):
             raise ValueError("the values and weights of a discrete prior must be lists")
         values = _listed(values)
         weights = [1] * len(values) if weights is None else _listed(weights)

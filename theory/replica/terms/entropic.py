@@ -42,12 +42,6 @@ def exponents(prior: Prior) -> list[sympy.Expr]:
     ]
 
 
-def shares(prior: Prior) -> list[sympy.Expr]:
-    """The chance of each component under the tilted weight."""
-    total = LogSumExp(*exponents(prior))
-    return [total.fdiff(i + 1) for i in range(len(total.args))] if len(prior.components) > 1 else [S.One]
-
-
 def cumulant_function(prior: Prior) -> sympy.Expr:
     """K(B, A), the logarithm of the tilted weight."""
     if fixed_norm(prior) and prior.discrete and is_symmetric(prior):
@@ -137,10 +131,7 @@ class Entropic:
         components = list(self.prior.components)
         if is_symmetric(self.prior) and not any(mean.free_symbols for _, mean, _ in components):
             components = [(weight * (2 if mean else 1), mean, v) for weight, mean, v in components if mean >= 0]
-        terms = (
-            weight * integrand.xreplace({_mean: mean, _variance: v}).xreplace(self.hats)
-            for weight, mean, v in components
-        )
+        terms = (w * integrand.xreplace({_mean: mean, _variance: v}).xreplace(self.hats) for w, mean, v in components)
         return sympy.Add(*(average(term, t) for term in terms))
 
     def closed(self, total: sympy.Expr) -> sympy.Expr:
@@ -188,7 +179,8 @@ class Entropic:
         weights = [weight for weight, _, _ in self.prior.components]
         if not self.prior.discrete or len(set(weights)) == 1:
             return entropy_of(self.prior)
-        mean = sum(-log(weight) * share for weight, share in zip(weights, shares(self.prior), strict=True))
+        total = LogSumExp(*exponents(self.prior))  # whose slopes are the chances of the components
+        mean = sum(-log(weight) * total.fdiff(i) for i, weight in enumerate(weights, 1))
         return self._by_component([mean] * len(weights))
 
     @property

@@ -90,10 +90,8 @@ class Proximal(Special):
         ends = np.arcsinh(start), np.arcsinh(step)
         values = excess(ends[0], slice(None)), excess(ends[1], slice(None))
         same_side = values[0] * values[1] > 0  # by rounding only
-        values = (
-            np.where(same_side & (abs(values[0]) < abs(values[1])), 0, values[0]),
-            np.where(same_side & (abs(values[0]) >= abs(values[1])), 0, values[1]),
-        )
+        first = abs(values[0]) < abs(values[1])
+        values = np.where(same_side & first, 0, values[0]), np.where(same_side & ~first, 0, values[1])
         return np.sinh(bracketed(excess, ends, values, 1e-11))
 
 
