@@ -12,6 +12,7 @@ from ._network import MASKS, MAX_GATES, GateSet, apply, read_gate_set
 from ._tables import MAX_DISTINCT, Tables
 from ._targets import digits, packed
 
+Counted = tuple[np.ndarray, np.ndarray]  # distinct tables in order, and the count of each
 MAX_INPUTS = 6  # a table is one word
 MAX_NETWORKS = 10**10
 MAX_BRANCHES = 2 * 10**7  # of one step of the exact enumeration
@@ -57,12 +58,12 @@ def _masks(codes: np.ndarray, inputs: int) -> np.ndarray:
     return MASKS[codes] & np.uint64(2**2**inputs - 1)
 
 
-def _count_chunk(inputs: int, gates: int, codes: np.ndarray, networks: int, seed: int, index: int) -> Any:
+def _count_chunk(inputs: int, gates: int, codes: np.ndarray, networks: int, seed: int, index: int) -> Counted:
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
     return np.unique(draw_tables(inputs, gates, codes, min(_CHUNK, networks - index * _CHUNK), rng), return_counts=True)
 
 
-def _totals(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _totals(keys: np.ndarray, counts: np.ndarray) -> Counted:
     """The distinct keys in order, and the sum of the counts of each."""
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
@@ -70,7 +71,7 @@ def _totals(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return keys[starts], np.add.reduceat(counts[order], starts)
 
 
-def _merged(tables: np.ndarray, counts: np.ndarray, more: np.ndarray, more_counts: np.ndarray) -> Any:
+def _merged(tables: np.ndarray, counts: np.ndarray, more: np.ndarray, more_counts: np.ndarray) -> Counted:
     if not len(tables):
         return more, more_counts
     place = np.searchsorted(tables, more)

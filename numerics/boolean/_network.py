@@ -28,11 +28,11 @@ def _normal_form(code: int) -> list[int]:
 MASKS = np.array([_normal_form(code) for code in range(16)], dtype=np.uint64)
 
 
-def apply(masks: Any, a: Any, b: Any) -> Any:
+def apply(masks: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return masks[0] ^ (masks[1] & a) ^ (b & (masks[2] ^ (masks[3] & a)))
 
 
-def _code(name: Any) -> int:
+def _code(name: object) -> int:
     if not isinstance(name, str) or name.upper() not in GATES:
         raise ValueError(
             f"unknown gate {name!r}; the gates are {', '.join(GATES)}, and the sets {', '.join(GATE_SETS)}"

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.random import BitGenerator, Generator, RandomState, SeedSequence
 
 from ..saving.bytecode import uses
-from ..saving.fingerprint import _captured, _is_installed
+from ..saving.fingerprint import captured, is_installed
 
 _GENERATORS = (Generator, RandomState, BitGenerator, SeedSequence, random.Random)
 _USUAL_NAMES = {"numpy.random.mtrand._rand": "numpy.random", "random._inst": "random"}
@@ -86,12 +86,12 @@ def _parts(value: Any) -> list[tuple[Any, Any]]:
     """What a value refers to, with names where it has them. The code of libraries is not followed."""
     kind = type(value)
     if kind is types.FunctionType:
-        read = frozenset() if _is_installed(value) else uses(value.__code__, frozenset()).read
+        read = frozenset() if is_installed(value) else uses(value.__code__, frozenset()).read
         named = [(name, value.__globals__[name]) for name in read & value.__globals__.keys()]
         defaults = [("a default argument", value.__defaults__), (None, value.__kwdefaults__)]
-        return [*named, *_captured(value), *defaults, (None, value.__dict__)]
+        return [*named, *captured(value), *defaults, (None, value.__dict__)]
     if issubclass(kind, types.ModuleType | type):
-        if _is_installed(value):
+        if is_installed(value):
             return []
         bases = [(None, base) for base in value.__bases__] if issubclass(kind, type) else []
         return [*((k, x) for k, x in vars(value).copy().items() if k != "__builtins__"), *bases]

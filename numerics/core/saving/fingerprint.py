@@ -97,32 +97,32 @@ class Description:
         if isinstance(value, types.FunctionType):
             return self._of_function(value)
         if isinstance(value, types.ModuleType | type):
-            return value.__name__ if _is_installed(value) else self._of_namespace(value)
+            return value.__name__ if is_installed(value) else self._of_namespace(value)
         if "__wrapped__" in (state := _state(value)):  # by Numba or by functools.cache, say
             self._note_import(value)
             return self.text(state["__wrapped__"])
         return value.__name__ if isinstance(value, types.BuiltinFunctionType | np.ufunc) else None
 
     def _of_function(self, function: types.FunctionType) -> str:
-        code, values = function.__code__, dict(_captured(function))
+        code, values = function.__code__, dict(captured(function))
         if str(function.__module__).startswith("numerics."):
             return _call(function.__name__, self._settings(values))
         defaults = zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False)
         values |= dict(defaults) | (function.__kwdefaults__ or {})
-        if not _is_installed(function):
+        if not is_installed(function):
             self._note_import(function)
             used = uses(code, frozenset({*values, "self"}))
             self.found = self.found.joined(Uses(used.read) if function.__name__ in _CONSTRUCTORS else used)
             for name in used.read & function.__globals__.keys():
                 value = function.__globals__[name]
-                values[name] = value.__name__ if inspect.isfunction(value) and _is_installed(value) else value
+                values[name] = value.__name__ if inspect.isfunction(value) and is_installed(value) else value
         return f"{function.__name__}#{digest(self.text(code), self._settings(values))}"
 
     def _of_namespace(self, space: types.ModuleType | type) -> str:
         """A user's module or class."""
         spaces = reversed(space.__mro__) if isinstance(space, type) else [space]
         used = self.known.read | {f".{name}" for name in _CONSTRUCTORS}
-        members = [{k: x for k, x in vars(one).items() if f".{k}" in used} for one in spaces if not _is_installed(one)]
+        members = [{k: x for k, x in vars(one).items() if f".{k}" in used} for one in spaces if not is_installed(one)]
         if isinstance(space, type):
             self._note_import(space)
         else:
@@ -151,7 +151,7 @@ class Description:
 
     def _note_import(self, value: Any) -> None:
         module, name = str(getattr(value, "__module__", "")), str(getattr(value, "__name__", ""))
-        if module != "__main__" and getattr(sys.modules.get(module), name, None) is value and not _is_installed(value):
+        if module != "__main__" and getattr(sys.modules.get(module), name, None) is value and not is_installed(value):
             self.imports[module, name] = value
 
 
@@ -167,7 +167,7 @@ def _call(name: str, options: list[str]) -> str:
     return f"{name}({', '.join(options)})" if options else name
 
 
-def _captured(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
+def captured(function: types.FunctionType) -> Iterator[tuple[str, Any]]:
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # not assigned yet
             yield name, cell.cell_contents
@@ -198,10 +198,10 @@ def _is_foreign(value: Any) -> bool:
     """Whether it is an object of a library, and neither code nor a plain holder of a user's settings."""
     code = types.FunctionType | types.MethodType | types.ModuleType | type | functools.partial
     plain = isinstance(value, code | types.SimpleNamespace | enum.Enum) or type(value).__module__ == "argparse"
-    return not plain and _is_installed(type(value)) and not type(value).__module__.startswith("numerics.")
+    return not plain and is_installed(type(value)) and not type(value).__module__.startswith("numerics.")
 
 
-def _is_installed(value: Any) -> bool:
+def is_installed(value: Any) -> bool:
     """Whether a module, class or function is part of Python, of an installed package or of quenched."""
     name = value.__name__ if isinstance(value, types.ModuleType) else str(getattr(value, "__module__", ""))
     if name.partition(".")[0] in ("numerics", "theory", "checks", *sys.builtin_module_names):

@@ -1,0 +1,130 @@
+"""The Sherrington-Kirkpatrick model against real spins, on the side of the de Almeida-Thouless line where it holds."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numerics import Estimate, extrapolated
+from numerics.core.estimate import stacked
+from numerics.sk import Averages, simulate
+from theory import sk
+from theory.core import Result
+from theory.core.compiler.values import value_at
+
+from ..judging import Agreement, Equality, Lab, Trend, digits, simulation
+
+SIZES, POWERS = [10, 16, 32, 64], (1, 2)
+
+
+def _run(lab: Lab, beta: Any, samples: int, n: Any = SIZES, sweeps: int = 128, **model: float) -> Averages:
+    return simulate(n=n, beta=beta, sweeps=sweeps, samples=lab.samples(samples), seed=lab.seed, jobs=lab.jobs, **model)
+
+
+def _limits(*samples: np.ndarray) -> Estimate:
+    """Each of these, indexed by size and sample, at infinite size."""
+    return extrapolated(SIZES, Estimate.of(np.stack(samples, axis=1)), POWERS)
+
+
+def _gaussian_mean(ctx: Any) -> Callable[[Callable[[Any], Any]], Any]:
+    """By the trapezoidal rule, which has all the digits if the integrand has no pole within 1 of the real line."""
+    step = ctx.mpf(5) / (2 * ctx.dps)
+    reach = int(ctx.sqrt(5 * ctx.dps) / step)
+    nodes = [(k * step, step * ctx.npdf(k * step)) for k in range(-reach, reach + 1)]
+    return lambda f: ctx.fsum(weight * f(t) for t, weight in nodes)
+
+
+def _printed(result: Result, lab: Lab, **point: Any) -> Any:
+    formula = result.expr
+    values = {x: sympy.Rational(str(point[x.name])) for x in formula.free_symbols}
+    return value_at(formula, values, lab.digits + 2)
+
+
+@digits(sk.m, sk.q, sk.energy, sk.potential, sk.replicon, sk.susceptibility)
+def fixed_point(lab: Lab) -> Agreement:
+    """Values and printed formulas agree with mpmath's own solution of m = E tanh and q = E tanh^2."""
+    ctx = lab.context()
+    mean, (beta, J, h) = _gaussian_mean(ctx), map(ctx.mpf, point := ("1.2", "0.7", "0.4"))
+
+    def moment(power: int, m: Any, q: Any) -> Any:
+        return mean(lambda t: ctx.tanh(beta * (J * m + h + ctx.sqrt(q) * t)) ** power)
+
+    m, q = ctx.findroot(lambda m, q: [moment(1, m, q) - m, moment(2, m, q) - q], (0.5, 0.5))
+    spins = mean(lambda t: ctx.ln(2 * ctx.cosh(beta * (J * m + h + ctx.sqrt(q) * t))))
+    local = 1 - 2 * q + moment(4, m, q)
+    direct = {
+        sk.m: m,
+        sk.q: q,
+        sk.energy: -J * m**2 / 2 - h * m - beta * (1 - q**2) / 2,
+        sk.potential: -beta * J * m**2 / 2 + beta**2 * (1 - q) ** 2 / 4 + spins,
+        sk.replicon: 1 - beta**2 * local,
+        sk.susceptibility: local / (1 - beta**2 * local),
+    }
+    values = [result(*point, digits=lab.digits) for result in direct]
+    printed = [_printed(result, lab, beta=beta, J=J, h=h, m=m, q=q) for result in direct]
+    return Agreement(values + printed, 2 * list(direct.values()), lab.digits)
+
+
+@digits(sk.instability.beta)
+def line(lab: Lab) -> Agreement:
+    """At J = 0 and h = 1/2 the line is where mpmath finds q = E tanh^2 and beta^2 E sech^4 = 1 together."""
+    ctx = lab.context()
+    mean = _gaussian_mean(ctx)
+
+    def residuals(beta: Any, q: Any) -> list[Any]:
+        def spin(t: Any) -> Any:
+            return ctx.tanh(beta * (0.5 + ctx.sqrt(q) * t))
+
+        return [mean(lambda t: spin(t) ** 2) - q, beta**2 * mean(lambda t: (1 - spin(t) ** 2) ** 2) - 1]
+
+    beta, q = ctx.findroot(residuals, (2, 0.6))
+    found = sk.instability.beta(J=0, h="1/2", digits=lab.digits), _printed(sk.instability.beta, lab, beta=beta, q=q)
+    return Agreement(found, [beta, beta], lab.digits)
+
+
+@simulation(sk.potential, sk.energy)
+def energy(lab: Lab) -> Equality:
+    """The energy of real spins, and ln Z/n, which is ln 2 less the integral of that energy over beta."""
+    beta, (nodes, weights) = 0.8, np.polynomial.legendre.leggauss(3)
+    measured = _run(lab, [*(beta * (1 + nodes) / 2), beta], 200, J=0.5, h=0.5).energy.samples
+    potential = np.log(2) - beta / 2 * weights @ measured[:, :-1]
+    return Equality([sk.potential(beta, 0.5, 0.5), sk.energy(beta, 0.5, 0.5)], _limits(potential, measured[:, -1]))
+
+
+@simulation(sk.m, sk.q)
+def order_parameters(lab: Lab) -> Equality:
+    """The magnetisation of real spins in a field, and the overlap of two replicas."""
+    run = _run(lab, 0.8, 300, J=0.5, h=0.5)
+    return Equality([sk.m(0.8, 0.5, 0.5), sk.q(0.8, 0.5, 0.5)], _limits(run.m.samples[:, 0], run.q.samples[:, 0]))
+
+
+@simulation(sk.susceptibility, sk.replicon)
+def correlations(lab: Lab) -> Equality:
+    """The squared correlations of all pairs of real spins, and the replicon as the share of them with i = j."""
+    run = _run(lab, 0.6, 400, h=0.5)
+    whole, local = run.susceptibility.samples[:, 0], run.local_susceptibility.samples[:, 0]
+    share = local.mean(axis=1, keepdims=True) / (total := whole.mean(axis=1, keepdims=True))
+    found = _limits(whole, share + (local - share * whole) / total)  # a ratio of means, with its error
+    return Equality([sk.susceptibility(0.6, 0, 0.5), sk.replicon(0.6, 0, 0.5)], found)
+
+
+@simulation(sk.instability.beta)
+def marginal_spins(lab: Lab) -> Equality:
+    """The susceptibility c/(1 - beta^2 c) diverges at beta = 1/sqrt(c), with the c that real spins have on the line.
+
+    Here c is the part of the susceptibility with i = j, which unlike the whole has a limit there.
+    """
+    run = _run(lab, 1.869, 200, sweeps=256, h=0.5)
+    local = extrapolated(SIZES, run.local_susceptibility[:, 0], powers=(2 / 3,))
+    pole = replace(local, mean=local.mean**-0.5, error=local.error * local.mean**-1.5 / 2, samples=None)
+    return Equality(sk.instability.beta(J=0, h=0.5), pole)
+
+
+@simulation("numerics.sk.simulate")
+def susceptibility_grows(lab: Lab) -> Trend:
+    """From 16 to 128 spins at h = 0.1, the susceptibility gains under a half at beta = 0.7, but more on the line."""
+    small, large = _run(lab, [0.7, 1.221], 200, n=[16, 128], h=0.1).susceptibility.samples
+    excess = Estimate.of(large - 1.5 * small)
+    return Trend(stacked([excess[0], Estimate(0, 0), excess[1]]), rising=True)
