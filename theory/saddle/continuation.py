@@ -61,7 +61,7 @@ def follow(system: System, seed: np.ndarray, normal: np.ndarray, until: Until) -
         guess = points[-1] + step * tangent + step**2 * bend / 2
         found = corrected(system, guess, tangent, 6)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
-        if found is None or miss > 0.1 * min(step, 1) or found[1] @ tangent < 0.9:
+        if found is None or miss > 0.1 * min(step, 1) or not _is_smooth(found[0] - points[-1], tangent, found[1]):
             step /= 2
             continue
         points.append(found[0])
@@ -71,6 +71,13 @@ def follow(system: System, seed: np.ndarray, normal: np.ndarray, until: Until) -
         if until(points, tangent):
             break
     return np.array(points)
+
+
+def _is_smooth(chord: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether a chord lies between the tangents at its ends. It does not after a step onto another curve."""
+    length = np.linalg.norm(chord)
+    gap = chord - length * (before + after) / np.linalg.norm(before + after)
+    return bool(before @ after >= 0.9 and np.linalg.norm(gap[1:]) < 0.08 * np.linalg.norm(chord[1:]) + 1e-6 * length)
 
 
 def coarse(along: np.ndarray, control: np.ndarray) -> np.ndarray:

@@ -78,6 +78,17 @@ def apex(system: System, around: np.ndarray) -> Fold:
     return Fold(system, np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0])), direction, float(fits[0, 0]), np.inf)
 
 
+def halved(system: System, around: np.ndarray) -> np.ndarray | None:
+    """Three points about the same turning point, half as far apart."""
+    rough = apex(system, around)
+    halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
+    if not (halves[0] and halves[1]):
+        return None
+    five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
+    extreme = np.argmin(rough.bend * five[1:4, 0])
+    return five[extreme : extreme + 3]
+
+
 def fold(system: System, around: np.ndarray) -> Fold:
     """The fold between the outer two of three points. A lopsided one needs them closer together."""
     for _ in range(4):
@@ -85,12 +96,9 @@ def fold(system: System, around: np.ndarray) -> Fold:
         x, _inverse, distance = newton.in_doubles(singular(system), rough.point[None, :], 1e-9, step=1e-3)
         if distance[0] < 1e-5 and np.linalg.norm(x[0] - rough.point) < reach:
             return Fold(system, x[0], rough.direction, rough.bend, float(distance[0]))
-        halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
-        if not (halves[0] and halves[1]):
+        if (closer := halved(system, around)) is None:
             break
-        five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
-        extreme = np.argmin(rough.bend * five[1:4, 0])
-        around = five[extreme : extreme + 3]
+        around = closer
     fine = newton.ManyDigits(singular(system), rough.point)(digits_arithmetic(20))  # a shallow fold is lost in rounding
     if fine is None or not np.linalg.norm(fine.astype(float) - rough.point) < reach:
         return rough
@@ -122,11 +130,14 @@ class Bifurcation(End):
         return held(self.system, start, 1, plain) if plain.digits < 298 else None
 
 
-def held(system: System, start: np.ndarray, index: int, plain: Digits) -> np.ndarray | None:
-    """The point of a curve at which one unknown keeps its value: so far out that its limit no longer differs."""
+def held(system: System, start: np.ndarray, index: int, plain: Digits, times: int = 2) -> np.ndarray | None:
+    """The point of a curve at which one unknown keeps its value: so far out that its limit no longer differs.
+
+    The equations cancel there, and are solved with several `times` the digits.
+    """
 
     def equations(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
         return system.on_curve(arithmetic, [*x[:index], x[0] * 0 + start[index], *x[index:]])
 
-    found = newton.ManyDigits(equations, np.delete(start, index))(digits_arithmetic(2 * plain.digits + 5))
+    found = newton.ManyDigits(equations, np.delete(start, index))(digits_arithmetic(times * plain.digits + 5))
     return None if found is None else plain.array(np.insert(found, index, start[index]))

@@ -54,6 +54,8 @@ def _first_change(starts: Starts, joined: bool) -> Stretch:
         if (part.after or part.end) and part.joined == joined:
             starts.require_surveyed(part.high)
             return part
+        if joined and part.after:
+            _point(starts, part)  # a jump that cannot be located may be an onset
     what = "continuous change of branch" if joined else "jump"
     raise NoSolution(f"the {'equilibrium' if starts.sense else 'solution'} of this model has no {what}{_span(starts)}")
 
@@ -83,8 +85,8 @@ def _level(before: Branch, after: Branch, end: End, at: float) -> bool:
     """Whether a branch starts or ends with the very potential of another, as in the one-step solution of a glass."""
     if isinstance(end, Fold):
         return False
-    one, other = (AtEnd(branch, end, at).value("potential", 25) for branch in (before, after))
-    return bool(abs(one - other) < 1e-22 * (1 + abs(one)))
+    one, other = (AtEnd(branch, end, at).at(digits_arithmetic(25), "potential") for branch in (before, after))
+    return bool(abs(one - other) < 1e-21 * (1 + abs(one)))
 
 
 def _within(point: Point, before: Branch, after: Branch) -> bool:
@@ -172,15 +174,14 @@ def _between(
         bracket = np.array([low]), np.array([high])
         return Zero(branch, expr, float(bracketed(value, bracket, (value(bracket[0]), value(bracket[1])), 1e-6)[0]))
     # The sign may have changed between the last reading and the change of branch, on either side of it.
-    point = _point(starts, change)
-    before, readings = (
-        point.rough(expr),
-        (BranchInDoubles.at(b, [x]) for b, x in ((change.branch, low), (branch, high))),
-    )
-    first, second = (reading.rough(expr)[0] for reading in readings)
-    after = before if change.joined else BranchInDoubles.at(branch, point.point[:1]).rough(expr)[0]
-    if change.joined and abs(before) < 1e-9 * max(abs(first), abs(second), 1e-4):
-        return point
+    point, plain = _point(starts, change), digits_arithmetic(22)
+    first, second = (BranchInDoubles.at(b, [x]).rough(expr)[0] for b, x in ((change.branch, low), (branch, high)))
+    if change.joined:
+        before = after = point.at(plain, expr)
+        if abs(before) < 1e-18 * max(abs(first), abs(second), 1):
+            return point
+    else:
+        before, after = point.rough(expr), BranchInDoubles.at(branch, point.point[:1]).rough(expr)[0]
     if before * first < 0 or after * second < 0:
         raise PrecisionError(f"{expr} changes sign too near a change of branch to be located")
     return point

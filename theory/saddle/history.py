@@ -32,8 +32,8 @@ class Stretch:
     @property
     def joined(self) -> bool:
         """Whether the next branch takes over with no jump."""
-        start = self.after and self.after.ends[0]
-        return bool(self.end and start and self.end.joins and start.joins and self.after.low == self.high)  # type: ignore[union-attr]
+        stop, start = self.branch.ends[1], self.after.ends[0] if self.after else None
+        return bool(self.after and stop and start and stop.joins and start.joins and self.after.low == self.branch.high)
 
 
 def position(starts: Starts, branch: Branch, at: float) -> np.ndarray:
@@ -58,7 +58,7 @@ def followed(starts: Starts) -> Iterator[Stretch]:
         here = position(starts, branch, high)
         heading = np.nan_to_num(here - position(starts, branch, high - 0.01))
         gaps = {b: np.nan_to_num(position(starts, b, beyond) - here) for b in others}
-        ranks = {b: (b.ends[0] is not end, gaps[b] @ heading < 0, round(np.abs(gaps[b]).max(), 6)) for b in others}
+        ranks = {b: (0, 0) if b.ends[0] is end else (1 + (gaps[b] @ heading < 0), np.abs(gaps[b]).max().round(2)) for b in others}
         after = min(others, key=ranks.__getitem__, default=None)
         yield Stretch(branch, max(low, branch.low), high, after, end)
         if after is None:

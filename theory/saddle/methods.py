@@ -65,7 +65,7 @@ class AtControl(Method):
                 try:
                     quantity = with_values(self.quantity, values, control)
                     found[rows] = phases.floats(quantity, columns[control.symbol][rows], self.followed)
-                except PrecisionError:
+                except (NoSolution, PrecisionError):
                     continue  # raised again, with its arguments, by `digits`
         return found
 

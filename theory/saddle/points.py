@@ -34,6 +34,11 @@ class Point:
     def rough(self, quantity: Quantity) -> float:
         return float(self._read(quantity, FLOATS, self.point[:, None])[0])
 
+    def at(self, plain: Digits, quantity: Quantity) -> Mpf:
+        """A quantity at one working precision, unconfirmed."""
+        x = self.refined(plain)
+        return plain.ctx.nan if x is None else self._read(quantity, plain, x[:, None])[0]
+
     def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
         """The branches that meet at a point, each with its unknowns."""
         return [(self.system, list(x[1:, None]))]
@@ -167,7 +172,7 @@ class AtEnd(Point):
 
     def require_equations(self, condition: Condition | None) -> None:
         if self._end.rough:  # its point in doubles would not pass
-            if (x := self.refined(digits_arithmetic(16))) is None:
+            if (x := self.refined(digits_arithmetic(17))) is None:
                 raise PrecisionError(f"the point near {self.system.control.shown(self.point[0])} could not be located")
             self.point = x.astype(float)
         super().require_equations(condition)
@@ -177,11 +182,7 @@ class AtEnd(Point):
         """The control is stationary at a fold, so a fold located in doubles gives it in full, but not the unknowns."""
         end, system, tracked = self._end, self.system, Tracked(FLOATS)
         if end.rough:  # two passes that are just precise enough
-            passes = [(plain, self.refined(plain)) for plain in map(digits_arithmetic, (13, 16))]
-            one, other = (
-                np.nan if x is None else float(self._read(quantity, digits_arithmetic(30), x[:, None])[0])
-                for _, x in passes
-            )
+            one, other = (float(self.at(digits_arithmetic(digits), quantity)) for digits in (14, 17))
             return (
                 other
                 if abs(one - other) < FLOAT_TOLERANCE * abs(other) or not system.formula(quantity).free_symbols

@@ -14,8 +14,8 @@ from ..core.symbolic.arguments import Argument, exact, shown
 from ..core.symbolic.average import Average
 from ..core.symbolic.symbols import match_names
 from .box import series
+from .box.axes import Axis
 from .box.definition import PHI, Definition, Model, require_room
-from .box.forms import Axis
 from .box.starts import Scanned
 from .events import MEANINGS, Event
 from .formulas import read_formula

@@ -12,6 +12,7 @@ import sympy
 from ..core import Argument, ByName, Derivation, Erratum, Group, NoExpansion, Result, count, internals, rename
 from ..core.errors import ValidityWarning
 from ..core.results.calling import bind, evaluate
+from ..core.results.methods import Exact
 from ..core.results.result import Recipe, members
 from . import diagrams
 from .events import MEANINGS, Event
@@ -174,9 +175,10 @@ class SaddlePoint(Lazy):
         given = bind(f"{self.name}.branches", arguments, args, kwargs)
         values = {argument.symbol: argument.read(x) for argument, x in zip(arguments, given, strict=True)}
         phases, control, found = self._problem.at(values), values[self._problem.control.symbol], []
+        fixed = {x.symbol: values[x.symbol] for x in self._problem.parameters}
         with phases.lock:
             for index, state in enumerate(phases.every_state(control, wanted or 15)):
-                read = functools.partial(_read, self.name, state, wanted)
+                read = functools.partial(_read, self.name, state, wanted, fixed)
                 found.append(self._solution(read, state.branch.stable))
                 for doubt in doubts_about(state.rough, phases.starts, state.branch.stable):
                     where = f"on branch {index}, " if index else ""
@@ -300,7 +302,8 @@ def phases_of(result: Result, /, **values: object) -> Phases:
     return method.problem.at({x.symbol: x.read(values[x.name]) for x in method.problem.parameters})
 
 
-def _read(name: str, state: State, digits: int | None, quantity: Quantity) -> Any:
+def _read(name: str, state: State, digits: int | None, fixed: Exact, quantity: Quantity) -> Any:
+    quantity = quantity if isinstance(quantity, str) else quantity.xreplace(fixed)
     return evaluate(name, OfState(state, quantity), (), (), digits)
 
 

@@ -58,7 +58,7 @@ class BranchInDoubles:
         found = self._from(expr, self._one_step()) if self.system.explicit else np.full(len(self.values), np.nan)
         if (rest := np.isnan(found)).any():
             found[rest] = BranchInDoubles(self._branch, self.values[rest]).by_newton(expr)
-        return np.clip(found, -1, 1) if quantity in self.system.cosines else found
+        return np.clip(found, *self.system.bounds(quantity))
 
     def by_newton(self, expr: sympy.Expr) -> np.ndarray:
         return self._from(expr, newton.enclosed(self.equations, *self._solution))

@@ -1,6 +1,7 @@
 """Equations in one control parameter, with the quantities that their solutions give."""
 
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -56,7 +57,10 @@ class System:
     control: Range = field(default=Range(alpha))
     explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
     stable_forms: bool = True  # whether its formulas were written so as not to cancel
-    cosines: tuple[str, ...] = ("overlap",)  # observables that rounding must not carry past one
+
+    def bounds(self, quantity: Quantity) -> tuple[float, float]:
+        """What rounding must not carry a quantity past."""
+        return (-1, 1) if quantity == "overlap" else (-math.inf, math.inf)
 
     def formula(self, quantity: Quantity) -> sympy.Expr:
         """A quantity in terms of the control, the unknowns and the stages."""
@@ -117,6 +121,8 @@ class System:
 
 def with_truncation(expr: sympy.Expr) -> sympy.Expr:
     """The same value, with an error bound that includes how far its limit still is."""
+    if not expr.has(LOG_EPS):
+        return expr
     return expr + 2 * ABOUT_ZERO * (expr - expr.xreplace({LOG_EPS: LOG_EPS * sympy.Rational(9, 10)}))
 
 

@@ -11,8 +11,7 @@ from ..branches import Branch
 from ..ends import End, held
 from ..states import BranchInDoubles
 from .faces import Face, Pin
-from .forms import solver_coordinate
-from .stability import curvatures
+from .stability import margins
 
 
 @dataclass(eq=False)
@@ -31,17 +30,17 @@ class Crossing(End):
 
     @staticmethod
     def between(branch: Branch, face: Face, low: float, high: float) -> "Crossing | None":
-        def margins(at: np.ndarray, side: int) -> np.ndarray:
-            return curvatures(face, FLOATS, face.control.value(FLOATS, at), _unknowns(branch, at), side)
+        def read(at: np.ndarray, side: int) -> np.ndarray:
+            return margins(face, FLOATS, face.control.value(FLOATS, at), _unknowns(branch, at), side)
 
         sides = (1, -1) if Pin.CENTRE in face.pins else (1,)
-        found = {(k, side): pair for side in sides for k, pair in enumerate(margins(np.array([low, high]), side).T)}
+        found = {(k, side): pair for side in sides for k, pair in enumerate(read(np.array([low, high]), side).T)}
         turning = [key for key, pair in found.items() if pair[0] * pair[1] < 0]
         if not turning:
             return None
         k, side = min(turning, key=lambda key: np.abs(found[key]).max())  # a later pivot may pass through a pole
         bracket, values = (np.array([low]), np.array([high])), (found[k, side][:1], found[k, side][1:])
-        at = bracketed(lambda at, _: margins(at, side)[:, k], bracket, values, 1e-7)
+        at = bracketed(lambda at, _: read(at, side)[:, k], bracket, values, 1e-7)
         return Crossing(face, np.append(at, _unknowns(branch, at)), branch, (k, side)) if np.isfinite(at[0]) else None
 
     def refined(self, plain: Digits) -> Array | None:
@@ -76,7 +75,7 @@ class Crossing(End):
         x = newton.ManyDigits(self.branch.equations(lambda _: control), near[1:])(plain)
         if x is None:
             return None
-        return np.concatenate([near[:1], x, curvatures(self.system, plain, control, x[None, :], side)[:, k]])
+        return np.concatenate([near[:1], x, margins(self.system, plain, control, x[None, :], side)[:, k]])
 
 
 def _unknowns(branch: Branch, at: np.ndarray) -> np.ndarray:
@@ -94,5 +93,5 @@ class Edge(End):
 
     def refined(self, plain: Digits) -> Array | None:
         start = self.point.copy()
-        start[self.index] = np.sign(start[self.index]) * solver_coordinate(2.31 * (plain.digits + 2))
-        return held(self.system, start, self.index, plain)
+        start[self.index] = np.sign(start[self.index]) * 4 * np.arcsinh(0.58 * (plain.digits + 2))
+        return held(self.system, start, self.index, plain, 3)

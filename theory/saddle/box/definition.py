@@ -13,8 +13,8 @@ from ...core.symbolic.arguments import Argument
 from ..methods import Problem
 from ..ranges import Range
 from ..starts import Doubt
+from .axes import Axis
 from .faces import Box, slope_of
-from .forms import Axis
 from .starts import Scanned
 
 PHI = sympy.Symbol("Phi", real=True)
@@ -61,10 +61,8 @@ class Definition:
             if unknowns[1:]
             else f"It is {next(sides)}. Its slope is"
         )
-        real = {x: sympy.Dummy(x.name, real=True) for x in potential.free_symbols if not x.is_real}
         for k, x in enumerate(unknowns):
-            slope = slope_of(potential.xreplace(real), real.get(x, x)).xreplace({v: k for k, v in real.items()})
-            slopes.append(d.step("and" if k else opening, _slope(x), _tidied(slope)))
+            slopes.append(d.step("and" if k else opening, _slope(x), _tidied(slope_of(potential, x))))
         isolated = _isolated(unknowns, slopes)
         text = "Inside the ranges they vanish. An unknown may also rest at an end, if its slope presses it there."
         for k, x in enumerate(unknowns):

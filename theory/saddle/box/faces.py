@@ -14,12 +14,13 @@ from ...core.arithmetic.backends import FLOATS, digits_arithmetic
 from ...core.arithmetic.ball import Ball, Tracked
 from ...core.arithmetic.protocol import Arithmetic
 from ...core.compiler.landmarks import landmarks
+from ...core.compiler.program import compiled
 from ...core.errors import NoSolution
 from ...core.symbolic.average import Average, average
-from ...core.symbolic.functions import Sigmoid
 from ..ranges import Range
 from ..system import LOG_EPS, Equation, Quantity, System, digits_written, with_truncation
-from .forms import Axis, with_distances, with_safe_logarithms, with_safe_ratios
+from .axes import Axis
+from .forms import with_distances, with_safe_logarithms, with_safe_ratios
 
 _NO_VALUE = (S.NaN, S.ComplexInfinity, sympy.AccumBounds, sympy.I)
 _INFINITE = (S.Infinity, S.NegativeInfinity)
@@ -47,13 +48,17 @@ class Box:
     def __init__(
         self, control: Range, axes: Sequence[Axis], potential: sympy.Expr | None, printed: Sequence[sympy.Expr]
     ) -> None:
+        safe = None if potential is None else with_safe_logarithms(potential)
+        slopes = printed if safe is None else [slope_of(safe, axis.symbol) for axis in axes]
+        slopes = [with_safe_ratios(with_safe_logarithms(slope)) for slope in slopes]
+        axes = [
+            dataclasses.replace(x, plain=_plain_ends(control, axes, k, slopes[k], safe)) for k, x in enumerate(axes)
+        ]
         self.control, self.axes, self.printed = control, tuple(axes), tuple(printed)
         self.potential = None if potential is None else self.prepared(potential)
         self.plain_potential = potential
         self.written = digits_written(*printed, *(end for axis in axes for end in (axis.low, axis.high)))
         self.averaged = any(slope.has(Average, sympy.Integral) for slope in printed)
-        safe = None if potential is None else with_safe_logarithms(potential)
-        slopes = printed if safe is None else [slope_of(safe, axis.symbol) for axis in axes]
         self.slopes = tuple(map(self.prepared, slopes))
         self._kinks = [] if potential is None else [_kinks(potential, axis) for axis in axes]
         self._faces: dict[Pins, Face] = {}
@@ -103,17 +108,19 @@ class Box:
         size, found = len(self.axes), []
         for order in itertools.permutations(range(size)):
             for signs in itertools.product((1, -1), repeat=size):
-                moved = [sign * self.axes[k].v for sign, k in zip(signs, order, strict=True)]
                 alike = all(self.axes[k].sense == axis.sense for k, axis in zip(order, self.axes, strict=True))
-                if alike and self._unchanged(order, signs, moved):
+                if alike and self._unchanged(order, signs):
                     found.append((np.array(order), np.array(signs)))
         return found
 
-    def _unchanged(self, order: Sequence[int], signs: Sequence[int], moved: Sequence[sympy.Expr]) -> bool:
+    def _unchanged(self, order: Sequence[int], signs: Sequence[int]) -> bool:
         for plain in (FLOATS, digits_arithmetic(30 + 2 * self.written)):
-            tracked, (control, x) = Tracked(plain), self.inside.generic(Tracked(plain))
-            turned = [x[k] if sign > 0 else -x[k] for sign, k in zip(signs, order, strict=True)]
-            one, other = (self.inside.read("potential", tracked, control, u) for u in (x, turned))
+            tracked, u = Tracked(plain), _GENERIC[1 : 1 + len(order)]
+            control, turned = self.inside.generic(tracked)[0], u[list(order)] * np.array(signs)[:, None]
+            points = (
+                [tracked.rounded(a.v_at(plain, x), 64) for a, x in zip(self.axes, p, strict=True)] for p in (u, turned)
+            )
+            one, other = (self.inside.read("potential", tracked, control, v) for v in points)
             if not _is_rounding(one - other):
                 return False
         return True
@@ -125,11 +132,27 @@ def with_pin(pins: Pins, k: int, pin: Pin) -> Pins:
 
 def slope_of(potential: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """The derivative, with the delta function of a jump inside an average taken out."""
-    found = potential.diff(x)
+    real = {y: sympy.Dummy(y.name, real=True) for y in potential.free_symbols if not y.is_real}
+    found = potential.xreplace(real).diff(real.get(x, x)).xreplace({dummy: y for y, dummy in real.items()})
     found = found.replace(lambda e: isinstance(e, Average) and e.has(sympy.DiracDelta), lambda e: e.doit())
     if found.has(sympy.DiracDelta, sympy.Derivative):
         raise ValueError(f"the potential has no slope in {x} that can be computed: it jumps, or SymPy knows none")
     return found
+
+
+def _plain_ends(
+    control: Range, axes: Sequence[Axis], k: int, slope: sympy.Expr, potential: sympy.Expr | None
+) -> tuple[int, ...]:
+    """The ends of one range, other than zero, at which the slope does not vanish and past which it goes on."""
+    tracked, ranges, found = Tracked(FLOATS), (control, *axes), []
+    program = compiled(tuple(x.symbol for x in ranges), slope, *([] if potential is None else [potential]))
+    for side in (side for side in axes[k].distances if axes[k].end(side) != 0):
+        columns = [np.tile(x.value(FLOATS, row), 3) for x, row in zip(ranges, _GENERIC, strict=False)]
+        columns[k + 1] = float(axes[k].end(side)) + np.repeat([0, 0.01, 1], 2) * float(side * axes[k].overhang(side))
+        values = program(tracked, *map(tracked.rounded, columns))
+        if all(np.isfinite(x.error).all() for x in values) and np.broadcast_to(values[0].sign(), 6)[:2].any():
+            found.append(side)
+    return tuple(found)
 
 
 def _kinks(potential: sympy.Expr, axis: Axis) -> list[sympy.Expr]:
@@ -156,10 +179,10 @@ class Face(System):
     @staticmethod
     def of(box: Box, pins: Pins) -> "Face":
         free = [axis for axis, pin in zip(box.axes, pins, strict=True) if pin is Pin.FREE]
-        depths = {sympy.Dummy("u", real=True): axis.depth(axis.v) for axis in free}
-        places = {x: at for axis, u in zip(free, depths, strict=True) for x, at in axis.at_coordinate(u).items()}
+        depths = {sympy.Dummy("u", real=True): axis.depth for axis in free}
+        places = {x: at for axis, u in zip(free, depths, strict=True) for x, at in axis.at_depth(u).items()}
         unknowns = tuple(axis.v for axis in free)
-        return Face(unknowns, (depths, places), (), {}, (), box.control, False, False, (), box=box, pins=pins)
+        return Face(unknowns, (depths, places), (), {}, (), box.control, stable_forms=False, box=box, pins=pins)
 
     @functools.cached_property
     def system(self) -> "Face":
@@ -178,6 +201,10 @@ class Face(System):
         return [k for k, pin in enumerate(self.pins) if pin is Pin.FREE]
 
     @functools.cached_property
+    def held(self) -> list[int]:
+        return [k for k, pin in enumerate(self.pins) if pin not in (Pin.FREE, Pin.IDLE)]
+
+    @functools.cached_property
     def written(self) -> int:
         return self.box.written
 
@@ -188,7 +215,7 @@ class Face(System):
         """The slope, less its root at an end, which belongs to another face and would draw Newton's method."""
         found = with_truncation(self.slope(k))
         for side, (distance, _) in self.box.axes[k].distances.items():
-            if self.box.face(with_pin(self.pins, k, Pin(side))).vanishes(k):
+            if side not in self.box.axes[k].plain and self.box.face(with_pin(self.pins, k, Pin(side))).vanishes(k):
                 found /= distance / (1 + distance)
         return found
 
@@ -229,16 +256,18 @@ class Face(System):
                 raise NoSolution(f"{axis.symbol} has no value here, since the potential does not depend on it")
         return with_truncation(own.restricted(box.prepared(quantity)))
 
+    def bounds(self, quantity: Quantity) -> tuple[float, float]:
+        return next(((float(x.low), float(x.high)) for x in self.box.axes if x.symbol == quantity), (-np.inf, np.inf))
+
     def depends(self, quantity: sympy.Expr, axis: Axis) -> bool:
         inner = self.released(self.box.axes.index(axis))
         return inner.restricted(self.box.prepared(quantity)).has(*axis.at_coordinate(axis.v))
 
     def _share(self, k: int) -> sympy.Expr:
-        """How far along its range an unknown is, from 0 to 1."""
         axis, pin = self.box.axes[k], self.pins[k]
         if pin in (Pin.FREE, Pin.CENTRE):
-            return Sigmoid(axis.depth(axis.v) if pin is Pin.FREE else axis.unstretched(self.box.centres[k]))
-        return S.NaN if pin is Pin.IDLE else S((pin is Pin.HIGH and 1) or 0)
+            return axis.share if pin is Pin.FREE else axis.share.xreplace(axis.at_value(self.box.centres[k]))
+        return S.NaN if pin is Pin.IDLE else S(int(pin is Pin.HIGH))
 
     def _held(self, k: int) -> sympy.Expr:
         axis, pin = self.box.axes[k], self.pins[k]
@@ -276,14 +305,14 @@ class Face(System):
             return expr.xreplace(places)
 
         tracked, deep, shallow = Tracked(FLOATS), -5 * LOG_EPS / 2, -LOG_EPS / 2
-        options = [at(deep, 2 * sympy.log(-LOG_EPS)), at(deep, shallow), at(shallow, shallow)]
-        for option in options[options[0] == options[1] : 2]:
+        options = [at(deep, far) for far in (sympy.log(-3 * LOG_EPS), 2 * sympy.log(-LOG_EPS), shallow)]
+        for option in dict.fromkeys(options):
             pair = tuple(option.xreplace({LOG_EPS: S(depth)}) for depth in (-37, -45))
             one, other = self.evaluate(pair, tracked, *self.generic(tracked))
-            settled = option is options[1] or (abs(one.value - other.value) < 1e-10).all()
+            settled = option == options[-1] or (abs(one.value - other.value) < 1e-13 + 4 * one.error).all()
             if settled and (one.error < 1e-6 * abs(one.value) + 1e-10).any():
                 return option
-        return options[2]
+        return at(shallow, shallow)
 
 
 def _outer(expr: sympy.Expr) -> sympy.Expr:

@@ -3,7 +3,6 @@
 import functools
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import sympy
@@ -13,8 +12,8 @@ from sympy import S, cosh, exp, log, sinh, sqrt, tanh
 from ...core.arithmetic.backends import Digits
 from ...core.arithmetic.protocol import Arithmetic, Array, Mpf
 from ...core.symbolic.average import Average
-from ...core.symbolic.functions import H, LogSumExp, Sigmoid, Special, phi
-from ..ranges import Range
+from ...core.symbolic.functions import H, LogSumExp, Special, phi
+from .axes import Axis
 
 
 class Hazard(Special):
@@ -105,61 +104,6 @@ def with_safe_ratios(expr: sympy.Expr) -> sympy.Expr:
 
 def _cancels(gaussians: Sequence[sympy.Expr], exponent: sympy.Expr) -> bool:
     return any(sympy.factor(x.exp + exponent) == 0 for x in gaussians)
-
-
-@dataclass(frozen=True)
-class Axis(Range):
-    """An unknown on its range. `sense` is 1 if it is maximised, and -1 if it is minimised.
-
-    Formulas hold its distances from the two ends, and their logarithms, as symbols of their own. The solver's
-    coordinate v is stretched once more than the range's own, so that a distance of exp(-1e6) is a few steps away.
-    """
-
-    sense: int = 1
-
-    @functools.cached_property
-    def v(self) -> sympy.Symbol:
-        return sympy.Dummy(f"v_{self.symbol.name}", real=True)
-
-    @functools.cached_property
-    def distances(self) -> dict[int, tuple[sympy.Symbol, sympy.Symbol]]:
-        """The distance and its logarithm, for each finite end: -1 is the low one and 1 the high one."""
-        sides = (side for side in (-1, 1) if self.end(side).is_finite)
-        return {side: (sympy.Dummy("d", positive=True), sympy.Dummy("ln_d", real=True)) for side in sides}
-
-    def end(self, side: int) -> sympy.Expr:
-        return self.low if side < 0 else self.high
-
-    @functools.cached_property
-    def centre(self) -> sympy.Expr:
-        """The value at v = 0."""
-        return self.stretched(S.Zero)
-
-    def at_coordinate(self, u: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]:
-        found, width = {self.symbol: self.stretched(u)}, self.high - self.low
-        for side, (distance, logarithm) in self.distances.items():
-            finite = width.is_finite
-            found[distance] = width * Sigmoid(-side * u) if finite else exp(-side * u)
-            found[logarithm] = log(width) - LogSumExp(0, side * u) if finite else -side * u
-        return found
-
-    def at_value(self, x: sympy.Expr) -> dict[sympy.Symbol, sympy.Expr]:
-        """The logarithm of a distance of zero stays a symbol, so that its product with the distance is zero."""
-        found = {self.symbol: x}
-        for side, (distance, logarithm) in self.distances.items():
-            found[distance] = side * (self.end(side) - x)
-            found[logarithm] = log(found[distance]) if found[distance] != 0 else logarithm
-        return found
-
-    @staticmethod
-    def depth(v: sympy.Expr) -> sympy.Expr:
-        """The range's own coordinate."""
-        return 4 * sinh(v / 4)
-
-
-def solver_coordinate(u: Array | float) -> Array:
-    """The v at which the range's own coordinate is u."""
-    return 4 * np.arcsinh(np.asarray(u) / 4)
 
 
 def with_distances(expr: sympy.Expr, axes: Sequence[Axis]) -> sympy.Expr:

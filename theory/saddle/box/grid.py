@@ -12,8 +12,8 @@ from ...core.arithmetic.ball import Ball, Tracked
 from ...core.compiler.landmarks import landmarks
 from ...core.compiler.program import compiled
 from ...core.symbolic.average import Average
+from .axes import Axis
 from .faces import Box, Face, Pin, Pins
-from .forms import Axis, solver_coordinate
 
 _NODES = {False: (400, 64, 22, 12), True: (64, 20, 10, 8)}  # on each axis, by whether there are averages and how many
 _REACH = 20.0  # of the outermost nodes, as a logarithm of the distance from the end
@@ -26,7 +26,7 @@ def nodes(box: Box, fineness: int = 1) -> list[np.ndarray]:
         np.arcsinh(_REACH),
     )
     even = np.sinh(np.linspace(-reach, reach * 1.003, count))
-    return [solver_coordinate(np.union1d(even, _features(box, axis))) for axis in box.axes]
+    return [axis.v_at(FLOATS, np.union1d(even, _features(box, axis))) for axis in box.axes]
 
 
 @functools.lru_cache(maxsize=256)
@@ -91,7 +91,9 @@ class Grid:
         found = np.ones(self._layer(self.signs[0], pins).shape, dtype=bool)
         held = [k for k, pin in enumerate(pins) if pin is not Pin.FREE]
         for k in held:
-            ratios = {j: self._layer(self.slopes[k].value, pins) / self._layer(self.slopes[k].value, pins, j) for j in held}
+            ratios = {
+                j: self._layer(self.slopes[k].value, pins) / self._layer(self.slopes[k].value, pins, j) for j in held
+            }
             own = ratios.pop(k)
             lasts = (own > 0.9) | self.box.axes[k].end(pins[k].value).is_infinite
             for ratio in ratios.values():  # in a corner, it may hang on which unknown is nearer to its end
@@ -169,8 +171,10 @@ def descended(face: Face, control: float, points: np.ndarray, floor: float) -> t
     moves[:, inner] = list(itertools.product((0, -1, 1), repeat=len(inner)))
     points, steps, values = points.copy(), np.full(len(points), 0.5), np.full(len(points), np.inf)
     rows, tracked = np.arange(len(points)), Tracked(FLOATS)
+    ends = np.array([face.box.axes[k].v_at(FLOATS, np.array([-1e3, 1e3])) for k in face.free]).T
     for _ in range(60 if inner else 1):
         trial = (points[rows, None, :] + steps[rows, None, None] * moves).reshape(-1, points.shape[1])
+        trial = np.clip(trial, *ends)
         columns = list(map(tracked.rounded, trial.T))
         found = face.read("potential", tracked, tracked.rounded(np.full(len(trial), control)), columns)
         upper = np.nan_to_num(found.value + found.error, nan=np.inf, posinf=np.inf).reshape(len(rows), -1)

@@ -5,7 +5,9 @@ eliminated first, or the slope that presses it against its end. Equations with n
 """
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import sympy
@@ -23,13 +25,14 @@ _FURTHER = (600, 1e4, 1e8, 1e15)
 
 @dataclass
 class Verdict:
-    """For a batch of solutions, one to a row, with a column for each unknown."""
+    """For a batch of solutions, one to a row. `margins` and `sure` have a column for each unknown."""
 
     margins: Array
     sure: np.ndarray
-    stationary: np.ndarray  # whether the slopes of the held unknowns vanish too
     endless: np.ndarray  # whether the potential grows without bound towards the face
-    roots: list[tuple[int, int, float]] = field(default_factory=list)  # (row, unknown, v): a slope turns there
+    outside: np.ndarray  # whether a free unknown is past a plain end
+    touching: np.ndarray  # whether one is within rounding of such an end
+    roots: list["Root"] = field(default_factory=list)
 
     @property
     def stable(self) -> np.ndarray:
@@ -40,66 +43,63 @@ class Verdict:
         return self.sure.all(axis=1) | (self.sure & np.asarray(self.margins < 0, dtype=bool)).any(axis=1)
 
 
+class Root(NamedTuple):
+    """The slope of a held unknown turns near the coordinate v. If it is `hidden`, a stable solution must be there."""
+
+    row: int
+    unknown: int
+    v: float
+    hidden: bool
+
+
 @np.errstate(all="ignore")
-def judged(face: Face, plain: Arithmetic, control: Array, x: Array) -> Verdict:
-    """A held unknown at a centre can leave it either way, and must be stable both ways."""
-    found = _judged(face, plain, control, x, 1)
-    if Pin.CENTRE in face.pins:
-        other = _judged(face, plain, control, x, -1)
+def judged(face: Face, plain: Arithmetic, control: Array, x: Array, thorough: bool = True) -> Verdict:
+    """Unless `thorough`, a slope is not read ever nearer to a face where its limit or its curvature has a formula."""
+    found = _judged(face, plain, control, x, 1, thorough)
+    if Pin.CENTRE in face.pins:  # an unknown can leave a centre either way
+        other = _judged(face, plain, control, x, -1, thorough)
         worse = np.asarray(other.margins < found.margins, dtype=bool)
-        found.margins, found.sure = (
-            np.where(worse, other.margins, found.margins),
-            np.where(worse, other.sure, found.sure),
-        )
+        found.margins[worse], found.sure[worse] = other.margins[worse], other.sure[worse]
         found.roots += other.roots
     return found
 
 
-def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int) -> Verdict:
-    box, count = face.box, len(control)
-    held = [k for k, pin in enumerate(face.pins) if pin in (Pin.LOW, Pin.HIGH, Pin.CENTRE)]
-    inward = {k: -face.pins[k].value or side for k in held}
-    level = [k for k in held if _is_level(face, k)]
-    margins, check = (curvatures(face, plain, control, x, side, scale) for scale in (1, 16))
+def is_stationary(face: Face) -> bool:
+    """Whether the slopes of the held unknowns vanish too."""
+    return all(_is_level(face, k) or _is_far(face, k) for k in face.held)
+
+
+def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, thorough: bool) -> Verdict:
+    margins, check = (_curvatures(face, plain, control, x, side, scale) for scale in (1, 16))
     sure = np.asarray(abs(margins - check) * 4 < abs(margins), dtype=bool)
-    found = Verdict(
-        margins, sure, np.full(count, all(k in level or _is_far(face, k) for k in held)), np.zeros(count, bool)
-    )
-    for k in held:
-        gains, signs, depths = _ladder(face, k, inward[k], plain, control, x)
-        last = np.where(signs.any(axis=1), signs.shape[1] - 1 - np.argmax(signs[:, ::-1] != 0, axis=1), 0)
-        rows = np.arange(count)
-        deepest, before = signs[rows, last], np.maximum(last - 1, 0)
-        ratio = np.asarray(gains[rows, last] * plain.reciprocal(gains[rows, before]), dtype=float)
-        exact = depths[last] == np.inf
-        for row, rung in zip(*np.nonzero(_turns(signs)), strict=True):
-            found.roots += [(row, k, inward_coordinate(face, k, inward[k], d)) for d in _between(depths, rung)]
-        if box.potential is not None and face.pins[k] is not Pin.CENTRE:
-            # The potential changes by the slope times the distance from one depth to the next.
-            steps = depths[last] - depths[before]
-            shrinking = np.log(ratio) + (steps if _is_far(face, k) else -steps) < -0.05 * steps
-            found.endless |= (deepest < 0) & ~exact & ~shrinking & (steps > 0) & (ratio > 0)
-        # A slope that still drifts towards zero, as a logarithm does, may turn further in.
-        drifting = (ratio > 0.05) & (ratio < 0.9) & ~exact & (not _is_far(face, k))
-        deep = (depths[last] >= 2.3 * plain.digits) | _is_far(face, k)
-        near = np.searchsorted(depths, 0.4 * 2.3 * plain.digits)
-        if k in level:  # the curvature speaks, unless the slope changes sign nearer to the face
-            overruled = (deepest != 0) & ((deepest * signs[:, near] < 0) | (deepest < 0) & ~sure[:, k] & deep)
-            overruled |= (deepest > 0) & ~sure[:, k] & deep
-            last_word = isinstance(plain, Digits) & ~sure[:, k] & (deepest != 0)
-            sure[:, k] = np.where(overruled, ~drifting, sure[:, k]) | last_word
-            overruled |= last_word
-        else:
-            overruled = np.asarray(margins[:, k] * deepest >= 0, dtype=bool) | ~plain.finite(margins[:, k])
-            deep |= (np.abs(ratio - 1) < 1e-3) & (last > 1)  # it has reached its limit
-            has_limit = depths[-1] == np.inf and not _is_far(face, k)
-            sure[:, k] = (deepest != 0) & ~drifting & (exact | (deep & (not has_limit)) | isinstance(plain, Digits))
-            if box.potential is None and not _is_far(face, k):  # equations must hold on a face too
-                overruled |= exact
-                deepest = np.where(exact, 1, deepest)
-        size = np.where(plain.finite(margins[:, k]), abs(margins[:, k]), 1) + plain.number(1e-200)
-        margins[:, k] = np.where(overruled, -deepest * size, margins[:, k])
+    room, rounding = _room(face, plain, control, x), plain.eps * (256 if plain is FLOATS else plain.eps**-0.3)
+    outside, touching = (np.asarray(test, dtype=bool) for test in (room < -rounding, abs(room) <= rounding))
+    found = Verdict(margins, sure, np.zeros(len(x), dtype=bool), outside.any(axis=1), touching.any(axis=1))
+    for k in face.held:
+        if thorough or not _is_level(face, k):
+            _read_slope(found, face, k, _Ladder(face, k, -face.pins[k].value or side, plain, control, x, thorough))
+    found.margins[outside], found.sure[outside] = room[outside], True
     return found
+
+
+def _read_slope(found: Verdict, face: Face, k: int, ladder: "_Ladder") -> None:
+    """Let the slope of a held unknown, read ever nearer to its face, confirm or overrule its margin."""
+    margin, sure, deepest, plain = found.margins[:, k], found.sure[:, k], ladder.deepest, ladder.plain
+    final, far = isinstance(plain, Digits), _is_far(face, k)  # many digits have the last word
+    found.roots += ladder.roots()
+    if face.box.potential is not None and face.pins[k] is not Pin.CENTRE:
+        found.endless |= ladder.diverges()
+    if _is_level(face, k):  # the curvature speaks, unless the slope changes sign nearer to the face
+        overruled = (deepest * ladder.sign_near < 0) | ((deepest != 0) & ~sure & (ladder.deep | final))
+        certain = sure | overruled
+    else:
+        overruled = np.asarray(margin * deepest >= 0, dtype=bool) | ~plain.finite(margin)
+        certain = (deepest != 0) & (ladder.exact | final | far | (ladder.deep & (not _has_limit(face, k))))
+        if face.box.potential is None and not far:  # equations must hold on a face too
+            overruled, deepest = overruled | ladder.exact, np.where(ladder.exact, 1, deepest)
+    size = np.where(plain.finite(margin), abs(margin), 1) + plain.number(1e-200)
+    found.margins[:, k] = np.where(overruled, -deepest * size, margin)
+    found.sure[:, k] = certain & (far | ~ladder.drifts())
 
 
 def _is_far(face: Face, k: int) -> bool:
@@ -112,27 +112,14 @@ def _is_level(face: Face, k: int) -> bool:
     return not (kink or _is_far(face, k)) and face.box.face(face.pins).vanishes(k)
 
 
-def _turns(signs: np.ndarray) -> np.ndarray:
-    """Where the certain sign of a rung is not that of the next one that has a sign."""
-    following = np.zeros_like(signs)
-    for rung in reversed(range(signs.shape[1] - 1)):
-        following[:, rung] = np.where(signs[:, rung + 1], signs[:, rung + 1], following[:, rung + 1])
-    return signs * following < 0
-
-
-def _between(depths: np.ndarray, rung: int) -> np.ndarray:
-    """Depths from which Newton's method may reach a root that lies beyond this rung."""
-    return np.geomspace(depths[rung], min(depths[rung + 1], depths[rung] * 1e4), 2 + (depths[rung] >= 200) * 6)
-
-
 def inward_coordinate(face: Face, k: int, inward: int, depth: float | Array, plain: Arithmetic = FLOATS) -> Array:
     """The solver's coordinate of a held unknown that has moved in by about exp(-depth)."""
     axis, depth = face.box.axes[k], plain.array(depth)
-    u = -inward * depth
-    if face.pins[k] is Pin.CENTRE:
-        centre = axis.unstretched(face.box.centres[k])
-        u = plain.number(centre) + plain.function("exp")(-depth) * inward
-    return plain.function("asinh")(u / 4) * 4
+    if face.pins[k] is not Pin.CENTRE:
+        return axis.v_at(plain, -inward * depth)
+    return axis.v_at(
+        plain, plain.number(axis.unstretched(face.box.centres[k])) + plain.function("exp")(-depth) * inward
+    )
 
 
 def _moved(face: Face, k: int, x: Array, v: Array) -> list[Array]:
@@ -141,33 +128,84 @@ def _moved(face: Face, k: int, x: Array, v: Array) -> list[Array]:
     return [*columns[:where], np.broadcast_to(v, (len(x),)), *columns[where:]]
 
 
-def _ladder(
-    face: Face, k: int, inward: int, plain: Arithmetic, control: Array, x: Array
-) -> tuple[Array, np.ndarray, np.ndarray]:
-    """What the unknown gains by moving further in, from ever nearer to its face; the certain signs; and the depths.
+class _Ladder:
+    """What a held unknown gains by moving further in, from distances exp(-depth) that shrink rung by rung.
 
-    The last depth is infinite if the slope on the face itself has a formula.
+    The last depth is infinite if the slope on the face itself has a formula. `deepest` is the last certain sign.
     """
-    box, tracked, reach = face.box, Tracked(plain), 2.3 * plain.digits
-    depths = {*_DEPTHS, *(() if box.averaged else _FURTHER), 0.4 * reach}
-    if isinstance(plain, Digits):
-        depths = {d for d in depths if d > 14 and (d < reach or not box.averaged)} | {7, 0.25 * reach, 0.8 * reach}
-    if face.pins[k] is Pin.CENTRE and box.axes[k].unstretched(box.centres[k]) != 0:
-        depths = {d for d in depths if d < 0.85 * reach}
-    rungs, count = np.array(sorted(depths), dtype=float), len(control)
-    v = np.tile(inward_coordinate(face, k, inward, rungs, plain), count)
-    columns = map(tracked.rounded, _moved(face, k, np.repeat(x, len(rungs), axis=0), v))
-    inner = face.released(k)
-    (slopes,) = inner.evaluate(
-        (inner.slope(k),), tracked, tracked.rounded(np.repeat(control, len(rungs))), list(columns)
-    )
-    values, signs = slopes.value.reshape(count, -1), _signs(slopes).reshape(count, -1)
-    if _has_limit(face, k):
-        (limit,) = face.evaluate((face.slope(k),), tracked, tracked.rounded(control), list(map(tracked.rounded, x.T)))
-        values, signs = np.column_stack([values, limit.value]), np.column_stack([signs, _signs(limit)])
-        rungs = np.append(rungs, np.inf)
-    direction = inward * box.axes[k].sense
-    return values * direction, signs * direction, rungs
+
+    def __init__(
+        self, face: Face, k: int, inward: int, plain: Arithmetic, control: Array, x: Array, thorough: bool
+    ) -> None:
+        self.face, self.k, self.inward, self.plain = face, k, inward, plain
+        tracked, count, limit, reach = Tracked(plain), len(control), _has_limit(face, k), 2.3 * plain.digits
+        rungs, found = self._rungs(reach) if thorough or not limit else np.empty(0), []
+        if rungs.size:
+            v, inner = np.tile(inward_coordinate(face, k, inward, rungs, plain), count), face.released(k)
+            control_, *columns = map(
+                tracked.rounded, [control.repeat(len(rungs)), *_moved(face, k, x.repeat(len(rungs), 0), v)]
+            )
+            found += inner.evaluate((inner.slope(k),), tracked, control_, columns)
+        if limit:
+            found += face.evaluate((face.slope(k),), tracked, tracked.rounded(control), list(map(tracked.rounded, x.T)))
+        self.depths = np.append(rungs, [np.inf] * limit)
+        direction = inward * face.box.axes[k].sense
+        self.gains = np.hstack([ball.value.reshape(count, -1) for ball in found]) * direction
+        self.errors = np.hstack([np.broadcast_to(ball.error, ball.value.shape).reshape(count, -1) for ball in found])
+        self.signs = Ball(self.gains, 4 * self.errors, plain).sign()
+        if limit and face.slope(k).has(sympy.oo, -sympy.oo):  # it has no error bound, but a sign
+            self.signs[:, -1] = Ball(self.gains[:, -1], 0, plain).sign()
+        last = np.where(self.signs.any(axis=1), len(self.depths) - 1 - np.argmax(self.signs[:, ::-1] != 0, axis=1), 0)
+        self._last, self._before = (np.arange(count), last), (np.arange(count), np.maximum(last - 1, 0))
+        self.deepest, self.exact = self.signs[self._last], self.depths[last] == np.inf
+        self.sign_near = self.signs[:, min(np.searchsorted(self.depths, 0.4 * reach), len(self.depths) - 1)]
+        self._ratio = np.asarray(self.gains[self._last] * plain.reciprocal(self.gains[self._before]), dtype=float)
+        self._steps = self.depths[last] - self.depths[self._before[1]]
+        self.deep = (self.depths[last] >= reach) | ((np.abs(self._ratio - 1) < 1e-3) & (last > 1))
+
+    def _rungs(self, reach: float) -> np.ndarray:
+        box, axis = self.face.box, self.face.box.axes[self.k]
+        depths = {*_DEPTHS, *(() if box.averaged else _FURTHER), 0.4 * reach}
+        if isinstance(self.plain, Digits):
+            depths = {d for d in depths if d > 14 and (d < reach or not box.averaged)} | {7, 0.25 * reach, 0.8 * reach}
+        pin = self.face.pins[self.k]
+        rounded = (
+            axis.v_at(FLOATS, float(axis.unstretched(box.centres[self.k])))
+            if pin is Pin.CENTRE
+            else pin.value in axis.plain
+        )
+        return np.array(sorted(d for d in depths if d < 0.85 * reach or not rounded), dtype=float)
+
+    def diverges(self) -> np.ndarray:
+        """Whether the potential rises towards the face by steps that do not shrink."""
+        growth = np.log(self._ratio) + (1 if _is_far(self.face, self.k) else -1) * self._steps
+        return (self.deepest < 0) & ~self.exact & (growth > -0.05 * self._steps) & (self._steps > 0)
+
+    def drifts(self) -> np.ndarray:
+        """Whether the slope, or the curvature, still sinks towards zero as a logarithm does, and may turn further in."""
+        level = _is_level(self.face, self.k)
+        ratio = np.asarray(self.gains[self._last] * self.plain.reciprocal(self.gains[self._before]))
+        ratio = np.asarray(ratio * self.plain.function("exp")(self.plain.array(self._steps * level)), dtype=float)
+        noise = sum(
+            np.asarray(self.errors[at] * self.plain.reciprocal(abs(self.gains[at])), dtype=float)
+            for at in (self._last, self._before)
+        )
+        allowed = 10 * noise + 30 * np.exp(-self.depths[self._before[1]] / 4) + 1e-9
+        return (ratio > 0.01) & (ratio < 1 - allowed) & ~self.exact
+
+    def roots(self) -> Iterator[Root]:
+        """Where a certain sign is not that of the next rung that has one, and at a plain end that is in doubt."""
+        face, k, depths, following = self.face, self.k, self.depths, np.zeros_like(self.signs)
+        for rung in reversed(range(len(depths) - 1)):
+            following[:, rung] = np.where(self.signs[:, rung + 1], self.signs[:, rung + 1], following[:, rung + 1])
+        for row, rung in zip(*np.nonzero(self.signs * following < 0), strict=True):
+            hidden = depths[rung] > 14 and self.signs[row, rung] < 0 and not any(_is_far(face, j) for j in face.held)
+            reach = min(depths[rung + 1], depths[rung] * (1e4 if depths[rung] >= 200 else 3))
+            for depth in np.geomspace(depths[rung], reach, 8 if depths[rung] >= 200 else 2):
+                yield Root(row, k, float(inward_coordinate(face, k, self.inward, depth)), hidden)
+        if face.pins[k].value in face.box.axes[k].plain:
+            v = float(inward_coordinate(face, k, self.inward, 100))
+            yield from (Root(row, k, v, False) for row in np.nonzero(~self.exact)[0])
 
 
 def _has_limit(face: Face, k: int) -> bool:
@@ -175,17 +213,28 @@ def _has_limit(face: Face, k: int) -> bool:
     return not (kink or _is_level(face, k) or face.slope(k).has(LOG_EPS) or face.slope(k) == 0)
 
 
-def _signs(ball: Ball) -> np.ndarray:
-    """An infinite slope has no error bound, but a sign, if its formula says so."""
-    infinite = np.asarray(abs(ball.value) == np.inf, dtype=bool) & np.all(abs(ball.value) == np.inf)
-    return np.where(infinite, np.where(ball.value > 0, 1, -1), Ball(ball.value, ball.error * 4, ball.plain).sign())
+def _room(face: Face, plain: Arithmetic, control: Array, x: Array) -> Array:
+    """For each unknown, how far inside its plain ends it is."""
+    found = np.full((len(x), len(face.pins)), plain.number(np.inf), dtype=plain.dtype)
+    for k in face.free:
+        axis = face.box.axes[k]
+        for room in face.evaluate(
+            tuple(axis.distances[s][0] / axis.overhang(s) / 16 for s in axis.plain), plain, control, list(x.T)
+        ):
+            found[:, k] = np.minimum(found[:, k], room)
+    return found
 
 
-def curvatures(face: Face, plain: Arithmetic, control: Array, x: Array, side: int = 1, scale: int = 1) -> Array:
+def margins(face: Face, plain: Arithmetic, control: Array, x: Array, side: int) -> Array:
+    """Margins that are continuous in the control, and pass through zero where stability changes."""
+    return np.minimum(_curvatures(face, plain, control, x, side, 1), _room(face, plain, control, x))
+
+
+def _curvatures(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, scale: int) -> Array:
     """The margins by differences alone. As the precision rises their error falls as eps**0.4."""
     box, count, size = face.box, len(control), len(face.pins)
     depth = -float(np.log(scale)) + 0.4 * 2.3 * plain.digits
-    held = [k for k, pin in enumerate(face.pins) if pin in (Pin.LOW, Pin.HIGH, Pin.CENTRE)]
+    held = face.held
     active = sorted(
         [*face.free, *(k for k in held if _is_level(face, k))], key=lambda k: (box.axes[k].sense, k in held)
     )
@@ -230,13 +279,13 @@ def _scale(face: Face, k: int) -> sympy.Expr:
     axis, u = face.box.axes[k], sympy.Dummy(real=True)
     if face.pins[k] is Pin.CENTRE:
         return axis.stretched(u).diff(u).subs(u, axis.unstretched(face.box.centres[k]))
-    return axis.high - axis.low if (axis.high - axis.low).is_finite else sympy.S.One
+    return axis.unit
 
 
 def _stretch(face: Face, k: int) -> sympy.Expr:
     """The slope of an unknown against the solver's coordinate."""
     axis = face.box.axes[k]
-    return axis.stretched(axis.depth(axis.v)).diff(axis.v)
+    return axis.at_depth(axis.depth)[axis.symbol].diff(axis.v)
 
 
 def _pivots(matrix: Array, one_sided: list[bool], senses: list[int], plain: Arithmetic) -> Array:

@@ -1,6 +1,5 @@
 """What a box tells the solver. A value comes from a scan at its own control, and an event from the survey."""
 
-import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 
@@ -8,17 +7,17 @@ import numpy as np
 import sympy
 from scipy import special
 
-from ...core.arithmetic import FLOATS, Numbers, digits_arithmetic
-from ...core.errors import PrecisionError
+from ...core.arithmetic import FLOATS, Mpf, Numbers, digits_arithmetic
+from ...core.errors import NoSolution, PrecisionError
 from ..branches import Branch
+from ..history import distance
 from ..starts import Doubt, Leaders, Starts
 from ..states import State
+from .crossings import Crossing
+from .decision import decided
 from .faces import Box, Face
-from .forms import solver_coordinate
-from .scan import Scan, Solution, decided
+from .scan import Scan, Solution
 from .survey import Survey, shares
-
-_COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
 
 
 class Scanned(Starts):
@@ -68,6 +67,8 @@ class Scanned(Starts):
         at = self._survey.stops[0]
         self.require_surveyed(at)
         stable = [b for b in self.branches if b.stable and b.low < at < b.high]
+        if not stable:
+            raise NoSolution(f"no solution is stable at {self.control.shown(at)}, where iteration starts")
         if self.sense and stable[1:]:
             best = decided(self.box, sympy.Rational(float(self.control.value(FLOATS, at))), 20)[0].shares
         else:
@@ -90,40 +91,34 @@ class Scanned(Starts):
         stops, shown = self._survey.stops, self.control.shown
         if self._survey.doubted < at:
             raise PrecisionError(f"a solution near {shown(self._survey.doubted)} could not be followed")
-        for side, (last, before) in ((-1, stops[:2]), (1, stops[:-3:-1])):
-            moves = (shares(b, last) - shares(b, before) for b in self.branches if b.stable and b.low < last < b.high)
-            if (
-                (side < 0 or at > last)
-                and side * last < _COVERED
-                and any((np.abs(move) > 0.01).any() for move in moves)
-            ):
-                raise PrecisionError(
-                    f"the solutions could not be followed {'below' if side < 0 else 'beyond'} {shown(last)}"
-                )
+        for side in (-1, 1) if at > stops[-1] else (-1,):
+            if not self._survey.at_rest(side):
+                last = shown(stops[-(side > 0)])
+                raise PrecisionError(f"the solutions could not be followed {'below' if side < 0 else 'beyond'} {last}")
 
     def require_continuous(self, before: Branch, after: Branch) -> None:
         """Near a tricritical point the order parameter grows faster than a square root. Then look very closely."""
-        end = before.ends[1]
-        assert end is not None
-        here = shares(end.branch, end.point[0])  # type: ignore[attr-defined]
+        end, plain = before.ends[1], digits_arithmetic(32)
+        assert isinstance(end, Crossing)
+        at, here = end.point[0], shares(end.branch, end.point[0], solved=True)
+        # A field too weak for doubles rounds a crossing off.
+        sharp = self.box.written < 7 or end.refined(digits_arithmetic(2 * self.box.written)) is not None
         for branch, side in ((before, -1), (after, 1)):
-            near, far = (
-                np.nan_to_num(np.abs(shares(branch, end.point[0] + side * d) - here)).max() for d in (1e-5, 1e-3)
-            )
-            if branch.guess is end.branch.guess or near < 0.15 * far:  # type: ignore[attr-defined]
-                continue
-            plain = digits_arithmetic(32)
-            x = end.refined(plain)
-            for step in (side, -side) if x is not None else ():
-                value = sympy.Rational(str(plain.ctx.nstr(self.control.value(plain, x[0] + step * 10**-26), 30)))
-                with contextlib.suppress(PrecisionError):
-                    if not (np.abs(decided(self.box, value, 20)[0].shares - here) > 1e-5).any():
-                        continue
-                x = None
-                break
-            if x is None:
-                where = self.control.shown(end.point[0])
-                raise PrecisionError(f"near {where} a jump is too small to be located, as beside a tricritical point")
+            near, far = (distance(shares(branch, at + side * gap, solved=True), here) for gap in (1e-5, 1e-3))
+            if sharp and near > 0.15 * far + 1e-9:
+                x = end.refined(plain)
+                sharp = x is not None and all(
+                    self._leads(self.control.value(plain, x[0] + s * 1e-26), here) for s in (1, -1)
+                )
+        if not sharp:
+            where = self.control.shown(at)
+            raise PrecisionError(f"near {where} a jump, or a rounding of the onset, is too small to be located")
+
+    def _leads(self, value: Mpf, position: np.ndarray) -> bool:
+        try:
+            return distance(decided(self.box, sympy.Rational(str(value)), 20)[0].shares, position) < 1e-5
+        except PrecisionError:
+            return False
 
 
 def _tabulated(face: Face, at: np.ndarray, solutions: Mapping[int, Solution]) -> Branch:
@@ -140,7 +135,8 @@ def _iterated(box: Box, at: float) -> np.ndarray:
     inside, control = box.inside, box.control.value(FLOATS, np.array([at]))
     u, symbols = np.full((len(box.axes), 1), 0.1), tuple(axis.symbol for axis in box.axes)
     for _ in range(300):
-        found = np.array(inside.evaluate((*symbols, *box.slopes), FLOATS, control, solver_coordinate(u)))
+        v = [axis.v_at(FLOATS, x) for axis, x in zip(box.axes, u, strict=True)]
+        found = np.array(inside.evaluate((*symbols, *box.slopes), FLOATS, control, v))
         moved = found[: len(u)] + 0.3 * found[len(u) :]
         target = np.array([axis.coordinate(FLOATS, x) for axis, x in zip(box.axes, moved, strict=True)])
         u = np.where(np.isfinite(target), target, u + np.sign(found[len(u) :]))

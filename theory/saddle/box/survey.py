@@ -8,19 +8,23 @@ import dataclasses
 import itertools
 
 import numpy as np
+import sympy
 
-from ...core.arithmetic import FLOATS
+from ...core.arithmetic import FLOATS, Tracked
 from ...core.errors import PrecisionError
 from ..branches import Branch, cut
-from ..continuation import coarse, corrected, follow, jacobians
-from ..ends import End, Fold, apex, fold
+from ..continuation import corrected, follow, jacobians
+from ..ends import End, Fold, apex, fold, halved
+from ..history import distance
 from ..states import BranchInDoubles
 from ..system import System
 from .crossings import Crossing, Edge
+from .decision import decided
 from .faces import Box, Face
 from .scan import Scan, Solution
 from .stability import judged
 
+_COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
 _MET = 1e-3  # two ends as near as this in the control's coordinate may be one point
 
 
@@ -29,21 +33,30 @@ class Survey:
 
     @np.errstate(all="ignore")
     def __init__(self, box: Box) -> None:
-        self.box, self._reach = box, 14.0 if box.averaged else 21.0
+        self.box, reach = box, 14.0 if box.averaged else 21.0
         self.branches: list[Branch] = []
         self._scanned: dict[float, tuple[list[Solution], list[Solution] | None]] = {}
         self._owners: dict[Solution, Branch] = {}
-        self._lost: set[Solution] = set()
-        even = np.linspace(-1, 1, 17 if box.averaged else 29) * np.arcsinh(self._reach / 1.5)
-        stops = list(1.5 * np.sinh(even) * 0.99 + 0.0713)  # a shift keeps them off round numbers
-        self._explore(stops)
+        self._tried: set[Solution] = set()
+        even = np.linspace(-1, 1, 17 if box.averaged else 29) * np.arcsinh(reach / 1.5)
+        stops = list(1.485 * np.sinh(even) + 0.0713)  # the shift keeps them off round numbers
+        self._scan([at for at in stops if abs(at) < 3.5])
+        for outer in ([at for at in stops[::-1] if at <= -3.5], [at for at in stops if at >= 3.5]):
+            for batch in (outer[:2], outer[2:]):  # where doubles have begun to fail, they are slow as well
+                if self._scanned[min(self._scanned, key=lambda at: abs(at - batch[0]))][1] is not None:
+                    self._scan(batch)
+        self._reach = (min(self._scanned) - 0.1, max(self._scanned) + 0.1)
+        stops = sorted(self._scanned)
+        self._trace_all()
         for _ in range(3):
-            if not self._explore(self._gaps()):
-                break
+            if gaps := self._gaps():
+                self._scan(gaps)
+                self._trace_all()
         self._join()
         runs = [list(run) for sound, run in itertools.groupby(stops, self._agrees) if sound]
         self.stops = max(runs, key=len, default=[])
         if len(self.stops) < 2:
+            decided(box, sympy.Rational(float(box.control.value(FLOATS, 0.0713))), 15)  # which may know the cause
             raise PrecisionError("the search found no range of the control over which it can vouch for the solutions")
         # Of two that tie, the one with the larger first unknown comes first.
         self.branches.sort(
@@ -52,23 +65,44 @@ class Survey:
         inner = [at for at, (_, best) in self._scanned.items() if best and self.stops[0] < at < self.stops[-1]]
         self.doubted = min((at for at in inner if not self._agrees(at)), default=np.inf)
 
-    def _explore(self, stops: list[float]) -> bool:
-        """Scan, and trace whatever is new. Says whether anything was."""
-        known = len(self.branches)
+    def at_rest(self, side: int) -> bool:
+        """Whether nothing more is to be expected past one end of the run, even where doubles fail there.
+
+        The stable solutions must have stopped moving, or the run be long; and no scan beyond may favour another.
+        """
+        last, before = self.stops[:2] if side < 0 else self.stops[:-3:-1]
+        stable = [b for b in self.branches if b.stable and b.low < last < b.high]
+        if side * last < _COVERED and any(distance(shares(b, last), shares(b, before)) > 0.01 for b in stable):
+            return False
+        leaders = self._scanned[last][1] or ()
+        sense = 0 if self.box.potential is None else max(axis.sense for axis in self.box.axes)
+        for at in (at for at in self._scanned if (at - last) * side > 0 and sense and side * last < _COVERED):
+            found = [x for x in self._scanned[at][0] if x.stable and np.isfinite(x.potential)]
+            best = max((sense * x.potential for x in found), default=0)
+            tied = [x for x in found if sense * x.potential > best - 1e-9 * (1 + abs(best))]
+            if tied and all(distance(x.shares, leader.shares) > 0.03 for x in tied for leader in leaders):
+                return False
+        return True
+
+    def _within(self, at: float) -> bool:
+        return self._reach[0] < at < self._reach[1]
+
+    def _scan(self, stops: list[float]) -> None:
         values = self.box.control.value(FLOATS, np.array(stops))
         for at, (scan, row) in zip(stops, Scan.batches(self.box, values), strict=True):
             self._scanned[at] = scan.found[row], scan.settled(row)
+
+    def _trace_all(self) -> None:
         self._claim(self.branches)
-        for at in sorted(stops, key=abs):
+        for at in sorted(self._scanned, key=abs):
             for solution in self._scanned[at][0]:
-                wanted = (solution.stable or solution.stationary) and solution.certain and not solution.endless
-                if wanted and solution not in self._owners:
+                if solution.listed and solution.certain and solution not in self._owners.keys() | self._tried:
+                    self._tried.add(solution)
                     self._trace(solution, at)
-        return len(self.branches) > known
 
     def _gaps(self) -> list[float]:
         """A coordinate between each two ends that have no scan between them, and one on each side of a crossing."""
-        ends = sorted({end for b in self.branches for end in (b.low, b.high) if abs(end) < self._reach / 2})
+        ends = sorted({end for b in self.branches for end in (b.low, b.high) if self._within(2 * end)})
         found = [(a + b) / 2 for a, b in itertools.pairwise(ends) if b - a > _MET and not self._any_in(a, b)]
         crossings = {end for b in self.branches for end in b.ends if isinstance(end, Crossing)}
         for end, side in itertools.product(crossings, (1, -1)):
@@ -95,8 +129,13 @@ class Survey:
             }
 
     def _agrees(self, at: float) -> bool:
-        best = self._scanned[at][1]
-        return bool(best and all(x in self._owners and self._owners[x].stable for x in best))
+        """Whether the best solutions lie on stable branches, and no branch has strayed onto another."""
+        found, best = self._scanned[at]
+        owners = {self._owners.get(x) for x in found}
+        others = (b for b in self.branches if b.stable and b.low < at < b.high and b not in owners)
+        if best is None or any(distance(shares(b, at), x.shares) < 1e-9 and not x.touching for b in others for x in best):
+            return False
+        return all(x in self._owners and self._owners[x].stable for x in best)
 
     def _trace(self, solution: Solution, at: float) -> None:
         system = solution.face.system
@@ -115,61 +154,61 @@ class Survey:
 
     def _through(self, system: Face, seed: np.ndarray) -> list[Branch]:
         def until(points: list[np.ndarray], tangent: np.ndarray) -> bool:
-            on_a_face = abs(tangent[0]) < 1e-7 and np.abs(points[-1][1:]).max() > 5
-            return bool(on_a_face or abs(points[-1][0]) > self._reach or _closed(points))
+            chord = points[-1] - points[-2]
+            on_a_face = abs(chord[0]) < 1e-7 * np.linalg.norm(chord) and np.abs(points[-1][1:]).max() > 5
+            outside = any(abs(share - 0.5) > 0.53 for share in _shares(system, points[-1][None, 1:]))
+            return bool(on_a_face or outside or not self._within(points[-1][0]) or _closed(points))
 
         normal = np.eye(len(seed))[0]
-        forward = follow(system, seed, normal, until)
-        points = (
-            forward if _closed(list(forward)) else np.vstack([follow(system, seed, -normal, until)[:0:-1], forward])
-        )
+        points = _sound(system, follow(system, seed, normal, until))
+        if not _closed(list(points)):
+            points = np.vstack([_sound(system, follow(system, seed, -normal, until))[:0:-1], points])
         resolved = np.nonzero(np.abs(np.diff(points[:, 0])) > 1e-9)[0]  # beyond these, rounding would make folds
         if len(resolved) < 2:
             raise PrecisionError("the curve is too short")
         return cut(system, _closer(system, points[resolved[0] : resolved[-1] + 2]), _turn)
 
     def _by_stability(self, branch: Branch, face: Face, scanned: dict[float, Solution]) -> list[Branch]:
-        """The parts of a branch on which it is stable or not. A sample whose verdict is uncertain does not count."""
-        at, stable = self._sampled(branch, face)
+        """The parts of a branch inside the box, each stable or not. A sample with no certain verdict does not count."""
+        at, stable, outside = self._sampled(branch, face)
         if scanned and at.size:  # a minimum that is only local does not count
             stops = np.array(list(scanned))
             stable &= np.array([scanned[stops[np.abs(stops - x).argmin()]].lowest for x in at])
         parts, low, start = [], branch.low, branch.ends[0]
-        for i in np.nonzero(stable[1:] != stable[:-1])[0]:
-            end = Crossing.between(branch, face, at[i], at[i + 1])
-            high = end.point[0] if end else at[i + (not stable[i])]
-            parts.append(dataclasses.replace(branch, stable=bool(stable[i]), low=low, high=high, ends=(start, end)))
+        for i in (*np.nonzero((stable[1:] != stable[:-1]) | (outside[1:] != outside[:-1]))[0], *[-1][: at.size]):
+            high, end = branch.high, branch.ends[1]
+            if i >= 0:
+                end = Crossing.between(branch, face, at[i], at[i + 1]) if stable[i] != stable[i + 1] else None
+                high = end.point[0] if end else at[i + (not stable[i])]
+            if not outside[i]:
+                parts.append(dataclasses.replace(branch, stable=bool(stable[i]), low=low, high=high, ends=(start, end)))
             low, start = high, end
-        return [
-            *parts,
-            dataclasses.replace(branch, stable=bool(stable[-1:].any()), low=low, ends=(start, branch.ends[1])),
-        ]
+        return parts
 
-    def _sampled(self, branch: Branch, face: Face) -> tuple[np.ndarray, np.ndarray]:
+    def _sampled(self, branch: Branch, face: Face) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Coordinates with a certain verdict, and that verdict. They are closer wherever a margin turns near zero."""
-        low, high = max(branch.low, -self._reach), min(branch.high, self._reach)
-        lattice = 2 * np.sinh(np.arange(-3.1, 3.1, 0.06 if face.unknowns and self.box.averaged else 0.02)) + 0.0037
-        insets = (high - low) * np.array([1e-3, 0.02, 0.2, 0.5]) / max(high - low, 1)
+        low, high = max(branch.low, self._reach[0]), min(branch.high, self._reach[1])
+        lattice = 2 * np.sinh(np.arange(-3.1, 3.1, 0.06 if self.box.averaged else 0.02)) + 0.0037
+        insets = min(high - low, 1) * np.array([1e-3, 0.02, 0.2, 0.5])
         new = np.unique([*lattice[(lattice > low) & (lattice < high)], *(low + insets), *(high - insets)])
-        at, margins, stable = np.empty(0), np.empty((0, len(face.pins))), np.empty(0, dtype=bool)
-        for _ in range(6):
+        table = np.empty((0, 3 + len(face.pins)))  # the coordinate, stable, outside, and the margins
+        for _ in range(6 if low < high else 0):
             solved = BranchInDoubles.at(branch, new)
-            found = np.isfinite(solved.x).all(axis=1) & (np.abs(solved.x - branch.guess(new)) < 0.3).all(axis=1)
+            found = (np.abs(solved.x - branch.guess(new)) < 0.3).all(axis=1)
             if found.any():
-                verdict = judged(face, FLOATS, solved.values[found], solved.x[found])
-                sure = verdict.certain
-                order = np.argsort(at := np.append(at, new[found][sure]))
-                at, margins = at[order], np.vstack([margins, verdict.margins[sure]])[order]
-                stable = np.append(stable, (verdict.stable & ~verdict.endless)[sure])[order]
-            size = np.abs(margins)
+                verdict = judged(face, FLOATS, solved.values[found], solved.x[found], thorough=False)
+                rows = np.column_stack(
+                    [new[found], verdict.stable & ~verdict.endless, verdict.outside, verdict.margins]
+                )
+                table = np.vstack([table, rows[verdict.certain]])
+                table = table[np.argsort(table[:, 0])]
+            at, size, sign = table[:, 0], np.abs(table[:, 3:]), np.sign(table[:, 3:])
             dips = (size[1:-1] < np.minimum(size[:-2], size[2:])) & (3 * size[1:-1] < size[:-2] + size[2:])
-            dips = np.nonzero(
-                (dips & (margins[:-2] * margins[2:] > 0) & (margins[1:-1] * margins[2:] > 0)).any(axis=1)
-            )[0]
+            (dips,) = np.nonzero((dips & (sign[:-2] == sign[2:]) & (sign[1:-1] == sign[2:])).any(axis=1))
             if not dips.size:
                 break
             new = np.setdiff1d(np.linspace(at[dips], at[dips + 2], 9)[1::2].ravel(), at)
-        return at, stable
+        return table[:, 0], table[:, 1] > 0, table[:, 2] > 0
 
     def _join(self) -> None:
         """Give the branches that meet at a crossing the same end. A curve that reaches a face alone has an edge."""
@@ -177,7 +216,7 @@ class Survey:
         crossings = sorted(found, key=lambda end: len(end.system.unknowns))
         for branch, side in itertools.product(self.branches, (0, 1)):
             at, end = (branch.low, branch.high)[side], branch.ends[side]
-            if abs(at) > self._reach or (isinstance(end, Fold) and end.error < np.inf):
+            if not self._within(at) or (isinstance(end, Fold) and end.error < np.inf):
                 continue
             here = shares(branch, at)
             near = (x for x in crossings if abs(x.point[0] - at) < (2e-5 if isinstance(end, Crossing) else _MET))
@@ -189,11 +228,27 @@ class Survey:
                 branch.low, branch.high = (met.point[0], branch.high) if side == 0 else (branch.low, met.point[0])
 
 
-def shares(branch: Branch, at: float) -> np.ndarray:
-    """How far along its range each unknown is, roughly."""
-    system, inside = branch.system, np.clip([at], *branch.traced)
-    formulas = tuple(system.formula(str(k)) for k in range(len(system.pins)))  # type: ignore[attr-defined]
-    return np.concatenate(system.evaluate(formulas, FLOATS, inside, branch.guess(inside).T))
+def shares(branch: Branch, at: float, solved: bool = False) -> np.ndarray:
+    """How far along its range each unknown is: by interpolation, unless it can be `solved`."""
+    guess = branch.guess(np.clip([at], *branch.traced))
+    x = BranchInDoubles.at(branch, [at]).x if solved else guess
+    return _shares(branch.system, np.where(np.isfinite(x), x, guess))
+
+
+def _shares(system: System, x: np.ndarray) -> np.ndarray:
+    assert isinstance(system, Face)
+    formulas = tuple(system.formula(str(k)) for k in range(len(system.pins)))
+    return np.concatenate(system.evaluate(formulas, FLOATS, np.ones(1), x.T))
+
+
+def _sound(system: System, points: np.ndarray) -> np.ndarray:
+    """The points up to the first that may be a root of rounding noise alone."""
+    tracked, slopes = Tracked(FLOATS), np.nan_to_num(jacobians(system, points), posinf=0, neginf=0)
+    errors = np.column_stack([x.error for x in system.on_curve(tracked, list(map(tracked.rounded, points.T)))])
+    sizes = np.linalg.norm(slopes, axis=2)
+    least = np.linalg.svd(np.nan_to_num(slopes / sizes[:, :, None]), compute_uv=False)[:, -1]
+    sound = (errors / sizes).max(axis=1) < 1e-8 * np.maximum(least, 1e-2)
+    return points[np.logical_and.accumulate(sound | (np.arange(len(points)) == 0))]
 
 
 def _closed(points: list[np.ndarray]) -> bool:
@@ -207,13 +262,12 @@ def _closed(points: list[np.ndarray]) -> bool:
 
 def _closer(system: System, points: np.ndarray) -> np.ndarray:
     """More points wherever the control nearly stalls, since two folds may hide in one step."""
-    for _ in range(5):
+    for _ in range(12):
         chords = np.diff(points, axis=0)
-        along = np.append(0, np.cumsum(np.linalg.norm(chords, axis=1)))
-        rates = np.abs(chords[:, 0]) / np.diff(along)
-        stalls = np.nonzero((rates[1:-1] < np.minimum(rates[:-2], rates[2:])) & (rates[1:-1] < 0.2))[0] + 1
-        stalls = [i for i in stalls if abs(np.sign(chords[i - 1 : i + 2, 0]).sum()) == 3]
-        wide = np.intersect1d(coarse(along, points[:, 0]), np.add.outer(stalls, [-1, 0, 1]))
+        rates, signs = np.abs(chords[:, 0]) / np.linalg.norm(chords, axis=1), np.sign(chords[:, 0])
+        stalls = (rates[1:-1] <= np.minimum(rates[:-2], rates[2:])) & (3 * rates[1:-1] < rates[:-2] + rates[2:])
+        stalls &= (signs[:-2] == signs[1:-1]) & (signs[2:] == signs[1:-1]) & (np.abs(chords[1:-1, 0]) > 1e-13)
+        wide = np.unique(np.add.outer(np.nonzero(stalls)[0], [0, 1, 2]))
         middles = {int(i): corrected(system, points[i] + chords[i] / 2, chords[i], 8) for i in wide.astype(int)}
         found = {i: middle[0] for i, middle in middles.items() if middle}
         if not found:
@@ -223,9 +277,14 @@ def _closer(system: System, points: np.ndarray) -> np.ndarray:
 
 
 def _turn(system: System, around: np.ndarray) -> Fold:
-    """At a fold the Jacobian's determinant changes sign. Otherwise this is the tip of a pitchfork, on another branch."""
+    """At a fold the Jacobian's determinant changes sign. Otherwise this is the tip of a pitchfork."""
     before, after = np.linalg.det(jacobians(system, around[::2])[:, :, 1:])
-    return (fold if before * after < 0 else apex)(system, around)
+    if before * after < 0:
+        return fold(system, around)
+    for _ in range(4):
+        closer = halved(system, around)
+        around = around if closer is None else closer
+    return apex(system, around)
 
 
 def _edge(branch: Branch, at: float) -> Edge | None:
