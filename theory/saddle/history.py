@@ -58,7 +58,10 @@ def followed(starts: Starts) -> Iterator[Stretch]:
         here = position(starts, branch, high)
         heading = np.nan_to_num(here - position(starts, branch, high - 0.01))
         gaps = {b: np.nan_to_num(position(starts, b, beyond) - here) for b in others}
-        ranks = {b: (0, 0) if b.ends[0] is end else (1 + (gaps[b] @ heading < 0), np.abs(gaps[b]).max().round(2)) for b in others}
+        ranks = {
+            b: (0, 0) if b.ends[0] is end else (1 + (gaps[b] @ heading < 0), np.abs(gaps[b]).max().round(2))
+            for b in others
+        }
         after = min(others, key=ranks.__getitem__, default=None)
         yield Stretch(branch, max(low, branch.low), high, after, end)
         if after is None:

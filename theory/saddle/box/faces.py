@@ -187,6 +187,8 @@ class Face(System):
     @functools.cached_property
     def system(self) -> "Face":
         """This face with its equations, which only one that may hold a solution needs."""
+        if self is not self.box.face(self.pins):
+            return self
         held = {axis.symbol: self._held(k) for k, axis in enumerate(self.box.axes) if k not in self.free}
         terms = {k: [x.xreplace(held) for x in sympy.Add.make_args(self.box.printed[k])] for k in self.free}
         printed = [

@@ -172,7 +172,7 @@ def descended(face: Face, control: float, points: np.ndarray, floor: float) -> t
     points, steps, values = points.copy(), np.full(len(points), 0.5), np.full(len(points), np.inf)
     rows, tracked = np.arange(len(points)), Tracked(FLOATS)
     ends = np.array([face.box.axes[k].v_at(FLOATS, np.array([-1e3, 1e3])) for k in face.free]).T
-    for _ in range(60 if inner else 1):
+    for _ in range(70 if inner else 1):
         trial = (points[rows, None, :] + steps[rows, None, None] * moves).reshape(-1, points.shape[1])
         trial = np.clip(trial, *ends)
         columns = list(map(tracked.rounded, trial.T))
@@ -181,7 +181,7 @@ def descended(face: Face, control: float, points: np.ndarray, floor: float) -> t
         best = np.arange(len(rows)) * len(moves) + upper.argmin(axis=1)
         points[rows], values[rows] = trial[best], (found.value - 4 * found.error)[best]
         steps[rows] *= np.where(upper.argmin(axis=1) == 0, 0.3, 1)
-        rows = rows[(values[rows] > floor) & (steps[rows] > 1e-6)]
+        rows = rows[(values[rows] > floor) & (steps[rows] > 1e-8)]
         if not rows.size:
             break
     return points, values

@@ -103,7 +103,7 @@ class Scan:
             verdict = judged(face, FLOATS, self.controls[rows], x)
             for i, solution in enumerate(new):
                 solution.take(verdict, i)
-                solution.lowest = not solution.stable or self.is_lowest(rows[i], solution)
+                solution.lowest = (solution.certain and not solution.stable) or self.is_lowest(rows[i], solution)
                 solution.stable &= solution.lowest
             further = [(row, *seed) for row, solution in zip(rows, new, strict=True) for seed in solution.seeds()]
             for inner in dict.fromkeys(inner for _, inner, _ in further):
@@ -195,6 +195,8 @@ class Scan:
             (upper,) = descended(self.box.inside, self.controls[row], points, np.inf)[1]
             index = tuple(np.searchsorted(axis, v) for axis, v in zip(self.grid.nodes, points[0], strict=True))
             return points[0] if upper + 8 * self.grid.potential.error[row][index] < potential - slack else None
+        if any(axis.sense < 0 for axis in self.box.axes):  # the search for the inner minimum stops a little short
+            slack += 1e-11 * (1 + abs(potential))
         rivals = points[heights > potential + slack]
         if not rivals.size:
             return None
@@ -216,7 +218,11 @@ class Scan:
 
     def doubtful(self, row: int, leader: Solution | None) -> list[Solution]:
         """The solutions of uncertain stability that would matter."""
-        return [x for x in self.found[row] if not (x.certain or self.below(x, leader) or self.is_shadowed(row, x))]
+        return [
+            x
+            for x in self.found[row]
+            if x.lowest and not (x.certain or self.below(x, leader) or self.is_shadowed(row, x))
+        ]
 
     def unexplained(self, row: int, leader: Solution | None) -> list[Solution]:
         """The solutions on faces that would matter, just beside which a root is hidden and has not been found."""

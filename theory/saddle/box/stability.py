@@ -15,6 +15,8 @@ import sympy
 from ...core.arithmetic.backends import FLOATS, Digits
 from ...core.arithmetic.ball import Ball, Tracked
 from ...core.arithmetic.protocol import Arithmetic, Array
+from ...core.solvers import newton
+from ..branches import Branch
 from ..ends import determinants
 from ..system import LOG_EPS
 from .faces import Face, Pin
@@ -72,7 +74,8 @@ def is_stationary(face: Face) -> bool:
 def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, thorough: bool) -> Verdict:
     margins, check = (_curvatures(face, plain, control, x, side, scale) for scale in (1, 16))
     sure = np.asarray(abs(margins - check) * 4 < abs(margins), dtype=bool)
-    room, rounding = _room(face, plain, control, x), plain.eps * (256 if plain is FLOATS else plain.eps**-0.3)
+    room = _room(face, plain, control, x)
+    rounding = _rounding(face, control, x, room) if plain is FLOATS else plain.eps**0.7
     outside, touching = (np.asarray(test, dtype=bool) for test in (room < -rounding, abs(room) <= rounding))
     found = Verdict(margins, sure, np.zeros(len(x), dtype=bool), outside.any(axis=1), touching.any(axis=1))
     for k in face.held:
@@ -223,6 +226,18 @@ def _room(face: Face, plain: Arithmetic, control: Array, x: Array) -> Array:
         ):
             found[:, k] = np.minimum(found[:, k], room)
     return found
+
+
+def _rounding(face: Face, control: Array, x: Array, room: Array) -> Array:
+    """How far off doubles may put each solution. It matters only for those that are very near to a plain end."""
+    found, rows = np.full(room.shape, 3e-14), np.nonzero((np.abs(room) < 1e-6).any(axis=1))[0]
+    if rows.size:
+        equations = Branch(face.system, True).equations(lambda arithmetic: arithmetic.rounded(control[rows]))
+        inverse = FLOATS.inverse(newton.linearised(equations, np.arange(len(rows)), x[rows])[1])
+        found[np.ix_(rows, face.free)] += np.column_stack(
+            [u.error for u in newton.enclosed(equations, x[rows], inverse)]
+        )
+    return np.fmin(found, 1e-6)
 
 
 def margins(face: Face, plain: Arithmetic, control: Array, x: Array, side: int) -> Array:

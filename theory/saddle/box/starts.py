@@ -104,8 +104,9 @@ class Scanned(Starts):
         # A field too weak for doubles rounds a crossing off.
         sharp = self.box.written < 7 or end.refined(digits_arithmetic(2 * self.box.written)) is not None
         for branch, side in ((before, -1), (after, 1)):
-            near, far = (distance(shares(branch, at + side * gap, solved=True), here) for gap in (1e-5, 1e-3))
-            if sharp and near > 0.15 * far + 1e-9:
+            gap = max(1e-5, 2 * abs(at - np.clip(at, *branch.traced)))
+            near, far = (distance(shares(branch, at + side * x, solved=True), here) for x in (gap, 16 * gap))
+            if sharp and near > 0.33 * far + 1e-9:
                 x = end.refined(plain)
                 sharp = x is not None and all(
                     self._leads(self.control.value(plain, x[0] + s * 1e-26), here) for s in (1, -1)

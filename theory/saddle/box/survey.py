@@ -37,6 +37,7 @@ class Survey:
         self.branches: list[Branch] = []
         self._scanned: dict[float, tuple[list[Solution], list[Solution] | None]] = {}
         self._owners: dict[Solution, Branch] = {}
+        self._parts: dict[Branch, list[Branch]] = {}  # of each traced branch, by stability
         self._tried: set[Solution] = set()
         even = np.linspace(-1, 1, 17 if box.averaged else 29) * np.arcsinh(reach / 1.5)
         stops = list(1.485 * np.sinh(even) + 0.0713)  # the shift keeps them off round numbers
@@ -133,7 +134,9 @@ class Survey:
         found, best = self._scanned[at]
         owners = {self._owners.get(x) for x in found}
         others = (b for b in self.branches if b.stable and b.low < at < b.high and b not in owners)
-        if best is None or any(distance(shares(b, at), x.shares) < 1e-9 and not x.touching for b in others for x in best):
+        if best is None or any(
+            distance(shares(b, at), x.shares) < 1e-9 and not x.touching for b in others for x in best
+        ):
             return False
         return all(x in self._owners and self._owners[x].stable for x in best)
 
@@ -143,14 +146,29 @@ class Survey:
             curve = [Branch(system, True)] if not system.unknowns else self._through(system, np.append(at, solution.x))
         except PrecisionError:
             return
-        for branch in curve:
+        for branch in map(self._merged, curve):
             self._claim([branch])
             own = {
                 stop: x for stop, (found, _) in self._scanned.items() for x in found if self._owners.get(x) is branch
             }
             parts = self._by_stability(branch, system, own)
             self._owners |= {x: part for stop, x in own.items() for part in parts if part.low < stop < part.high}
-            self.branches += parts
+            self._parts[branch] = parts
+            self.branches = [part for parts in self._parts.values() for part in parts]
+
+    def _merged(self, new: Branch) -> Branch:
+        """A branch that doubles lost may be traced again from another seed. The two then become one."""
+        for old in [b for b in self._parts if b.system is new.system and min(b.high, new.high) > max(b.low, new.low)]:
+            at = (
+                np.linspace(max(old.low, new.low), min(old.high, new.high), 5)[1:-1]
+                if new.system.unknowns
+                else np.zeros(1)
+            )
+            if np.allclose(*(BranchInDoubles.at(b, at).x for b in (old, new)), rtol=0, atol=1e-5):
+                self._owners = {x: part for x, part in self._owners.items() if part not in self._parts[old]}
+                del self._parts[old]
+                new = _union(old, new)
+        return new
 
     def _through(self, system: Face, seed: np.ndarray) -> list[Branch]:
         def until(points: list[np.ndarray], tangent: np.ndarray) -> bool:
@@ -247,8 +265,18 @@ def _sound(system: System, points: np.ndarray) -> np.ndarray:
     errors = np.column_stack([x.error for x in system.on_curve(tracked, list(map(tracked.rounded, points.T)))])
     sizes = np.linalg.norm(slopes, axis=2)
     least = np.linalg.svd(np.nan_to_num(slopes / sizes[:, :, None]), compute_uv=False)[:, -1]
-    sound = (errors / sizes).max(axis=1) < 1e-8 * np.maximum(least, 1e-2)
+    sound = (errors / sizes).max(axis=1) < 1e-7 * np.maximum(least, 1e-2)
     return points[np.logical_and.accumulate(sound | (np.arange(len(points)) == 0))]
+
+
+def _union(one: Branch, other: Branch) -> Branch:
+    first, last = min(one, other, key=lambda b: b.low), max(one, other, key=lambda b: b.high)
+
+    def guess(at: np.ndarray) -> np.ndarray:
+        return np.where((at < (first.high + last.low) / 2)[:, None], first.guess(at), last.guess(at))
+
+    span = first.low, last.high
+    return Branch(one.system, True, *span, guess, (first.ends[0], last.ends[1]), span)
 
 
 def _closed(points: list[np.ndarray]) -> bool:
