@@ -46,6 +46,7 @@ class Perceptron:
     """
 
     __module__ = "theory"
+    _notes: Mapping[str, Notes] = {}
 
     def __init__(self, prior: Prior, channel: Likelihood) -> None:
         if not isinstance(prior, Prior):
@@ -119,13 +120,10 @@ class Perceptron:
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
             max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) else MAX_DIGITS,
-            **self._notes(name),
+            **Notes(source="derived from the model's definition") | self._notes.get(name, {}),
         )
         rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
         return found
-
-    def _notes(self, ensemble: str) -> Notes:
-        return {"source": "derived from the model's definition"}
 
     def __reduce__(self) -> tuple[object, ...]:
         """Generated code cannot be pickled, so a copy derives its own."""
@@ -140,11 +138,8 @@ class BuiltIn(Perceptron):
 
     def __init__(self, prior: Prior, channel: Likelihood, address: str, **notes: Notes) -> None:
         super().__init__(prior, channel)
-        self._address, self._noted = address, notes
+        self._address, self._notes = address, notes
         self.__doc__ = Perceptron.__doc__
-
-    def _notes(self, ensemble: str) -> Notes:
-        return super()._notes(ensemble) | self._noted.get(ensemble, {})
 
     def __reduce__(self) -> tuple[object, ...]:
         return pkgutil.resolve_name, (self._address,)

@@ -9,14 +9,9 @@ from typing import TypeAlias
 import numpy as np
 import sympy
 
-from ..core.arithmetic.ball import Tracked, rearranged, value_of
-from ..core.arithmetic.confirm import confirmed
-from ..core.arithmetic.protocol import Arithmetic, Numbers
-from ..core.compiler.program import Program
+from ..core import Arithmetic, Average, NoSolution, Numbers, PrecisionError, Program, Tracked, alpha
+from ..core.arithmetic import confirmed, rearranged, value_of
 from ..core.compiler.values import evaluate
-from ..core.errors import NoSolution, PrecisionError
-from ..core.symbolic.average import Average
-from ..core.symbolic.symbols import alpha
 from .ranges import Range
 
 Columns: TypeAlias = Numbers  # a list or an array, with an array of values for each unknown

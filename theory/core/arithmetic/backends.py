@@ -44,6 +44,7 @@ class _Plain:
     """What the two arithmetics without error bounds share."""
 
     tracked = False
+    function: Callable[[str], Callable[..., Numbers]]
 
     @property
     def plain(self) -> Self:
@@ -54,9 +55,6 @@ class _Plain:
 
     def integer_power(self, x: Array, exponent: int) -> Array:
         return x * x if exponent == 2 else x**exponent
-
-    def function(self, name: str) -> Callable[..., Numbers]:
-        raise NotImplementedError
 
     def apply(self, func: sympy.FunctionClass, *args: Numbers, gradient: Gradient | None = None) -> Numbers:
         if hasattr(func, "_numeric"):

@@ -43,18 +43,16 @@ class _Unconfirmed(PrecisionError, ValueError):
     """SymPy evaluates the terms of a sum just to print them in order, and there forgives a ValueError."""
 
 
-def _is_odd(f: sympy.Expr, x: sympy.Symbol) -> bool:
-    return bool(f.subs(x, -x) == -f and exists(f, x))
-
-
 def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     """What `sympy.N` gets from our own constructs: confirmed digits, or None while symbols remain."""
     if expr.free_symbols:
         return None
     if any(arg.is_extended_real is False for arg in expr.args):
         return expr.rewrite(sympy.erfc).evalf(libmp.prec_to_dps(prec)) if isinstance(expr, Special) else None
-    if isinstance(expr, Average) and _is_odd(*expr.args):  # no precision confirms a zero
-        return sympy.Float(0)
+    if isinstance(expr, Average):
+        f, x = expr.args
+        if f.subs(x, -x) == -f and exists(f, x):  # no precision confirms the zero of an odd integrand
+            return sympy.Float(0)
     try:
         value = constant_value(searched(expr), prec)
     except PrecisionError as error:

@@ -175,11 +175,6 @@ def by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     return by_parts(sympy.Add(*lowered), t)
 
 
-def moment(order: int) -> sympy.Expr:
-    """The mean of t**order."""
-    return S.Zero if order % 2 else sympy.factorial2(order - 1)
-
-
 def _half_moment(order: int) -> sympy.Expr:
     """The integral of t**order Dt over t > 0; `sympy.integrate` would take longer to load than all else."""
     return sympy.factorial2(order - 1) * (sqrt(2 / sympy.pi) if order % 2 else S.One) / 2
@@ -187,7 +182,7 @@ def _half_moment(order: int) -> sympy.Expr:
 
 def _closed_form(term: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if term.is_polynomial(t):
-        return sympy.Add(*(c * moment(k) for (k,), c in sympy.Poly(term, t).terms()))
+        return sympy.Add(*(c * sympy.factorial2(k - 1) for (k,), c in sympy.Poly(term, t).terms() if k % 2 == 0))
     if isinstance(term, H) and not term.has(I) and term.args[0].is_polynomial(t) and sympy.degree(term.args[0], t) == 1:
         slope, offset = sympy.Poly(term.args[0], t).all_coeffs()
         return H(offset / sqrt(1 + slope**2))

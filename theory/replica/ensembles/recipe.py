@@ -63,7 +63,9 @@ class Calculation:
             last, step = self.endings[name], ("On that branch the result is", SYMBOLS[name], value)
             last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
         self.formulas = {name: self.endings[name].conclusion for name in formulas}
-        self._conditions = {k: (a, self.endings[k].step(_EVENTS[k], a, b)) for k, (a, b) in conditions.items()}
+        self._conditions = dict(conditions)
+        for kind, (left, right) in conditions.items():
+            self._conditions[kind] = left, self.endings[kind].step(_EVENTS[kind], left, right)
 
     def conclude(self, d: Derivation, kind: str) -> None:
         """Add the condition that fixes alpha at the transition or at the spinodal."""

@@ -106,10 +106,10 @@ class Norms:
 
     def jump(self) -> float:
         """An alpha just short of the first at which the best length jumps across a valley; else infinity."""
-        lines = self.offsets + _LOADS[:, None] * self.slopes
-        best = lines.argmax(axis=1)
+        heights = self.offsets + _LOADS[:, None] * self.slopes
+        best = heights.argmax(axis=1)
         for row in np.nonzero(np.diff(best))[0]:
             low, high = sorted(best[row : row + 2])
-            if lines[row, low : high + 1].min() < lines[row, best[row + 1]] - 1e-9 * (1 + _LOADS[row]):
+            if heights[row, low : high + 1].min() < heights[row, best[row + 1]] - 1e-9 * (1 + _LOADS[row]):
                 return float(_LOADS[max(row - 1, 0)])
         return np.inf
