@@ -3,17 +3,17 @@
 The energy theorem holds for any couplings. The rest is about alpha n random patterns under the Hebb rule.
 """
 
+import numpy as np
 import sympy
 from sympy import erf, oo, sqrt
 
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.result import result, special_values
-from .core.results.sources import Erratum, chapter
-from .core.symbolic.arguments import ALPHA, Argument
-from .core.symbolic.average import Average
-from .core.symbolic.functions import phi
-from .core.symbolic.symbols import Label, alpha, t
+from . import core
+from .core import ALPHA, Argument, Average, Derivation, Erratum, Label, alpha, chapter, phi, result, special_values, t
+from .core.errors import NoSolution
+from .core.results.methods import Columns, Exact
+from .saddle.events import Event
+from .saddle.methods import AtControl, AtEvent
+from .saddle.potential import PHI, Axis, Definition, Doubt
 
 S, theta, m = sympy.symbols("S theta m", real=True)
 y, sigma, C = sympy.symbols("y sigma C", positive=True)
@@ -103,8 +103,7 @@ def _without_crosstalk(alpha: sympy.Expr, cue: sympy.Expr) -> sympy.Expr | None:
     return sympy.sign(cue) if alpha == 0 or cue == 0 else None
 
 
-def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
-    """The overlap and the load of a retrieval state, along their common parameter y."""
+def _potential(d: Derivation) -> sympy.Expr:
     mean = d.step(
         r"In a fixed point near a pattern, a neuron takes the sign of the overlap $m$ plus crosstalk $\sigma t$.",
         m,
@@ -118,38 +117,63 @@ def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
         sqrt(alpha),
         sigma * (1 - C),
     )
-    overlap = d.step(r"Put $y = m/(\sqrt{2}\,\sigma)$. Then", m, mean.subs(m, sqrt(2) * sigma * y))
-    root = root.subs(C, response).subs(m, sqrt(2) * sigma * y)
-    return overlap, d.step("and", alpha, sympy.expand(root).subs(sigma, overlap / (sqrt(2) * y)) ** 2)
+    along_m = sympy.expand(m * mean + sigma**2 * response - m**2 / 2)  # the integral of mean - m, by parts
+    along_sigma = sympy.expand(sqrt(alpha) - root.subs(C, response) - along_m.diff(sigma)).subs(m, 0)
+    return d.step(
+        "Both equations say that this potential is stationary,", PHI, along_m + sympy.integrate(along_sigma, sigma)
+    )
 
 
-def _edge(d: Derivation, load: sympy.Expr) -> sympy.Symbol:
-    slope = sympy.expand(load.base.diff(y)).subs(y, EDGE)
-    return d.solve("Retrieval states end where this load is largest.", 0, slope, EDGE, (0, oo))
+_NETWORK = Definition(
+    _potential, [Axis(m, 0, 1), Axis(sigma)], Argument(alpha, ends="[)"), doubts=[Doubt(_UNSTABLE, sympy.S.One)]
+)
+_END = AtEvent(_NETWORK.problem, Event("spinodal"), "alpha")
 
 
-@result(CAPACITY, source=_NAMED, status="replica-symmetric")
+def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr, sympy.Symbol]:
+    """The overlap and the load of a retrieval state along their common parameter y, and the y at which they end."""
+    d.steps += _NETWORK.derivation.steps
+    along = {x: right.subs(m, sqrt(2) * sigma * y) for x, right in _NETWORK.derivation.equations.items()}
+    overlap = d.step(r"Put $y = m/(\sqrt{2}\,\sigma)$. Then", m, along[m])
+    root = sympy.expand(sigma - along[sigma] + sqrt(alpha)).subs(sigma, overlap / (sqrt(2) * y))
+    load = d.step("and", alpha, root**2)
+    slope = sympy.expand(root.diff(y)).subs(y, EDGE)
+    return overlap, load, d.solve("Retrieval states end where this load is largest.", 0, slope, EDGE, (0, oo))
+
+
+@result(CAPACITY, source=_NAMED, status="replica-symmetric", method=_END)
 def capacity(d: Derivation) -> sympy.Expr:
     """The most patterns per neuron that the Hebb rule stores with a fixed point close to each."""
-    _, load = _retrieval(d)
-    d.valid_if(sympy.false, _UNSTABLE)
-    return d.step("There", CAPACITY, load.subs(y, _edge(d, load)))
+    _, load, edge = _retrieval(d)
+    return d.step("There", CAPACITY, load.subs(y, edge))
 
 
-@result(m, Argument(alpha, ends="[)"), source=_NAMED, status="replica-symmetric")
+class _Recall(AtControl):
+    """The solution that is followed from alpha = 0, until it ends."""
+
+    def floats(self, columns: Columns, size: int) -> np.ndarray:
+        found = super().floats({alpha: np.clip(columns[alpha], 1e-3, 1)}, size)
+        return np.where(found > 0, found, np.nan)
+
+    def digits(self, values: Exact, digits: int) -> object:
+        if values[alpha] * 5 * (digits + 10) < 1:  # a neuron errs with a chance below exp(-1/(2 alpha))
+            return sympy.S.One
+        if (found := super().digits({alpha: min(values[alpha], sympy.S.One)}, digits)) == 0:
+            raise NoSolution(f"no retrieval state exists past the capacity, alpha = {_END.floats({}, 1)[0]:.4f}")
+        return found
+
+    def doubts(self, columns: Columns) -> list[str]:
+        return [_UNSTABLE] if (columns[alpha] > 0).any() else []
+
+
+@result(
+    m, _NETWORK.problem.control, source=_NAMED, status="replica-symmetric", method=_Recall(_NETWORK.problem, m, True)
+)
 def overlap(d: Derivation) -> sympy.Expr:
     """Overlap of a stored pattern with the fixed point close to it. Past the capacity there is none."""
-    found, load = _retrieval(d)
-    edge = _edge(d, load)
-    d.require(alpha <= load.subs(y, edge), "no retrieval state exists past the capacity, alpha = 0.1379")
-    d.valid_if(alpha <= 0, _UNSTABLE)
+    found, load, edge = _retrieval(d)
     d.solve("Of the two states at a smaller load, the attractor has the larger $y$.", alpha, load, y, (edge, oo))
     return found
 
 
-@special_values(overlap)
-def _perfect_recall(alpha: sympy.Expr) -> int | None:
-    return 1 if alpha == 0 else None
-
-
-publish(globals())
+core.publish(globals())

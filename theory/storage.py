@@ -3,29 +3,25 @@
 import functools
 from typing import Any
 
-import numpy as np
 import sympy
 from sympy import Sum, binomial, cosh, log, oo, sqrt, tanh
 
-from .core.arithmetic.backends import FLOATS
-from .core.arithmetic.ball import Tracked
-from .core.compiler.program import compiled
-from .core.results.catalogue import publish
-from .core.results.derivation import Derivation
-from .core.results.methods import Columns, Formula, as_ball, vouched
-from .core.results.result import algorithm, expansion, result, special_values
-from .core.results.sources import our_reading
-from .core.symbolic.arguments import Argument
-from .core.symbolic.average import Average, average, by_parts
-from .core.symbolic.functions import H, LogH
-from .core.symbolic.series import formula_series
-from .core.symbolic.symbols import R, alpha, q, q_hat, t
+from . import core
+from .core import Argument, Average, Derivation, H, LogH, R, alpha, by_parts, q, q_hat, result, t
+from .core.results.methods import Exact
+from .core.results.result import internals
+from .core.symbolic.average import average
+from .replica.ensembles.hats import HatForm
+from .replica.ensembles.starts import FromThePrior
 from .replica.gardner import ENTROPY, in_units_of_noise, kappa, x
+from .saddle.box.forms import with_safe_ratios
+from .saddle.events import Event
+from .saddle.methods import AtEvent, Problem
 
 CAPACITY = sympy.Symbol("alpha_c", positive=True)
 p, dimension, j = sympy.symbols("p d j", integer=True, nonnegative=True)
 COUNTS = Argument(p, 1, 10**5, integer=True), Argument(dimension, 1, 10**5, integer=True)
-SOURCE = our_reading("section 2.3")
+SOURCE = core.our_reading("section 2.3")
 
 
 @result(CAPACITY, Argument(kappa), source=SOURCE, status="exact")
@@ -35,33 +31,37 @@ def spherical(d: Derivation) -> sympy.Expr:
     return d.step("Random labels have no teacher, so $R = 0$.", CAPACITY, 1 / d.unfolded(shortfall.subs(R, 0)))
 
 
-@special_values(spherical)
+@core.special_values(spherical)
 def _nothing_at_infinite_margin(kappa: sympy.Expr) -> int | None:
     return 0 if kappa == oo else None
 
 
-@expansion(spherical)
+@core.expansion(spherical)
 def _wide_margin(at: sympy.Expr, terms: int, kappa: sympy.Symbol) -> sympy.Expr | None:
     if at != oo:
         return None
     powers_only = spherical.expr.subs({H(-kappa): 1, sympy.exp(-(kappa**2) / 2): 0})
-    return formula_series(powers_only, kappa, oo, terms)
+    return core.formula_series(powers_only, kappa, oo, terms)
 
 
-class _Stationary(Formula):
-    """The capacity is stationary in its unknown, whose error therefore counts only in second order."""
+def _counted(values: Exact) -> FromThePrior:
+    """The equations of `ising`, as it prints them."""
+    d = internals(ising).derivation
+    (entropy,), (mills,) = (step.rhs for step in d if step.lhs == ENTROPY), d.definitions.keys() - {q, alpha}
+    ratio = with_safe_ratios(sympy.expand(d.definitions[mills].replace(LogH, lambda x: log(H(x)))))
+    load = d.definitions[alpha].replace(mills.func, sympy.Lambda(x, ratio)).subs(values)
+    overlap, entropy = with_safe_ratios(d.definitions[q]), entropy.subs(values)
+    # The entropy turns negative long before q nears one, so a high power of the spread ends the curve early.
+    return FromThePrior(
+        HatForm({q_hat: q_hat / load}, ({q: overlap},), {"entropy": entropy}, spread=(1 - q) ** 5, convex=True)
+    )
 
-    def floats(self, columns: Columns, size: int) -> np.ndarray:
-        d, tracked, margin = self._derivation(), Tracked(FLOATS), as_ball(columns[kappa])
-        (root,) = compiled((kappa,), d.roots[q_hat])(tracked, margin)
-        (capacity,) = compiled((kappa, q_hat), d.unfolded(d.conclusion))(tracked, margin, tracked.rounded(root.value))
-        return np.where(root.within(1e-8), vouched(capacity, size), np.nan)
+
+_MARGIN = Argument(kappa, 0, 5)
+_METHOD = AtEvent(Problem(core.ALPHA, [_MARGIN], _counted), Event("where", sympy.Symbol("entropy")), "alpha")
 
 
-_METHOD: Formula = _Stationary(lambda: ising.derivation)  # type: ignore[has-type]
-
-
-@result(CAPACITY, Argument(kappa, 0, 5), max_digits=100, method=_METHOD, source=SOURCE, status="replica-symmetric")
+@result(CAPACITY, _MARGIN, max_digits=100, method=_METHOD, source=SOURCE, status="replica-symmetric")
 def ising(d: Derivation) -> sympy.Expr:
     """Krauth and Mezard's capacity: the random labels, for each weight +-1, that can be stored with margin kappa."""
     field, gap = sqrt(q_hat) * t, (kappa + sqrt(q) * t) / sqrt(1 - q)
@@ -93,7 +93,7 @@ def ising(d: Derivation) -> sympy.Expr:
     return d.step("There the load is", CAPACITY, -free / each)
 
 
-@result(sympy.Symbol("C"), *COUNTS, source=our_reading("section 4.3"), status="exact")
+@result(sympy.Symbol("C"), *COUNTS, source=core.our_reading("section 4.3"), status="exact")
 def cover(d: Derivation) -> sympy.Expr:
     """Cover's count: the labellings of p points in general position that a plane through the origin of R^d makes."""
     count = sympy.Function("C")
@@ -126,14 +126,14 @@ def _whole_count(p: int, d: int) -> int:
     return total
 
 
-@algorithm(cover)
+@core.algorithm(cover)
 def _count(ctx: Any, p: sympy.Integer, d: sympy.Integer) -> Any:
     return ctx.mpf(_whole_count(int(p), int(d)))
 
 
-@algorithm(separable)
+@core.algorithm(separable)
 def _share(ctx: Any, p: sympy.Integer, d: sympy.Integer) -> Any:
     return ctx.ldexp(_count(ctx, p, d), -int(p))
 
 
-publish(globals())
+core.publish(globals())

@@ -43,7 +43,11 @@ def add_branches(ax: "Axes", method: AtControl, values: Exact) -> None:
     x = np.asarray(line.get_xdata())
     with phases.lock:
         for stable, label, dashes in ((True, "metastable", "--"), (False, "unstable", ":")):
-            parts = [_sampled(b, quantity, x) for b in phases.starts.branches if b.stable == stable]
+            parts = [
+                _sampled(b, quantity, x)
+                for b in phases.starts.branches
+                if b.stable == stable and b.system.is_solution(stable)
+            ]
             if any(part.size for part in parts):
                 points = np.hstack([np.column_stack([part, [np.nan, np.nan]]) for part in parts])
                 ax.plot(*points, dashes, color=line.get_color(), linewidth=1, zorder=1, label=label)

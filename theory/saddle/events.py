@@ -24,6 +24,7 @@ MEANINGS = {
     "onset": "at the first continuous change of branch",
 }
 _SPACING = 0.05  # of the coordinates at which a sign is read
+_EVERYDAY = 6.9  # one within which every sign must be read
 _FAR = 28  # a coordinate beyond which none is
 
 
@@ -71,7 +72,8 @@ def _point(starts: Starts, change: Stretch) -> Point:
     if end and (change.joined or not starts.sense or _level(before, after, end, at)):
         found: Point = AtEnd(before, end, at)
     else:  # the potentials cross, perhaps so near to an end that no comparison fell in between
-        inside = at if end is None else at + (10 if end is after.ends[0] else -10) * starts.resolution
+        step = min(10 * starts.resolution, (before.high - after.low) / 2)
+        inside = at if end is None else at + (step if end is after.ends[0] else -step)
         found = Transition(before, after, inside, starts.conditions.get("transition"))
         if end and not _within(found, before, after):
             raise PrecisionError("the equilibrium changes too near the end of a branch to be located")
@@ -130,19 +132,26 @@ def _birth(starts: Starts) -> Point:
 
 def _where(starts: Starts, expr: sympy.Expr) -> Point:
     """Only certain signs count. A sign that changes with the branch does so at that jump or onset."""
-    sign, last, change = 0, -np.inf, None
+    sign, last, change, lost = 0, -np.inf, None, None
     for part in history.of_equilibrium(starts):
         for at, found in _signs(starts, part, expr):
+            if found is None:
+                lost = at if lost is None and abs(at) < _EVERYDAY else lost
+                continue
             if found * sign < 0:
                 starts.require_surveyed(at)
                 return _between(starts, part.branch, expr, change, last, at)
             sign, last, change = found, at, None
         change = change or (part if part.after else None)
+    if lost is None and part.high < _EVERYDAY and part.branch.high < starts.stops([])[-1]:
+        lost = part.high
+    if lost is not None:
+        raise PrecisionError(f"the sign of {expr} could not be read near {starts.control.shown(lost)}")
     raise NoSolution(f"{expr} does not change sign{_span(starts)}")
 
 
-def _signs(starts: Starts, part: Stretch, expr: sympy.Expr) -> list[tuple[float, int]]:
-    """The certain signs along a stretch, read more closely where the value turns back near zero."""
+def _signs(starts: Starts, part: Stretch, expr: sympy.Expr) -> list[tuple[float, int | None]]:
+    """The certain signs along a stretch, and None where there is no value; closer where it turns near zero."""
     low, high = max(part.low, -_FAR) + 10 * starts.resolution, min(part.high, _FAR) - 10 * starts.resolution
     if not low < high:
         return []
@@ -156,7 +165,8 @@ def _signs(starts: Starts, part: Stretch, expr: sympy.Expr) -> list[tuple[float,
             (size[1:-1] < np.minimum(size[:-2], size[2:])) & (2 * size[1:-1] < size[:-2] + size[2:] - size[1:-1])
         )[0]
         dips = dips[signs[dips] * signs[dips + 2] > 0]
-        found = [(float(x), int(sign)) for x, sign in zip(at, signs, strict=True) if sign]
+        failed = np.isnan(size + ball.error) & (at > low + 2e-3) & (at < high - 2e-3)
+        found = [(float(x), int(sign) or None) for x, sign, no in zip(at, signs, failed, strict=True) if sign or no]
         if not dips.size:
             break
         at = np.unique([*at, *np.linspace(at[dips], at[dips + 2], 9)[1::2].ravel()])

@@ -1,7 +1,7 @@
 """What happens as the control rises: to the equilibrium, and to the solution that iteration follows."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,6 @@ from .branches import Branch
 from .ends import End
 from .starts import Starts
 from .states import BranchInDoubles
-
-_TIE = 1e-12  # of two potentials in doubles
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
             yield Stretch(poor, low, high)
             continue
         if poor in last and leader in before:
-            change = _crossing(starts, poor, [b for b in before if b in last and b is not poor], low, high)
+            change = _crossing(starts, poor, _rivals(poor, before, last), low, high)
         else:
             at, end = (leader.low, leader.ends[0]) if poor in last else (poor.high, poor.ends[1])
             if end is None or not low <= at <= high:
@@ -94,6 +92,12 @@ def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
     starts.require_surveyed(np.inf, last)
 
 
+def _rivals(poor: Branch, before: Mapping[Branch, float], after: Mapping[Branch, float]) -> list[Branch]:
+    """The branches that overtake. A mirror image of the leader does not."""
+    best = max(after.values())
+    return [b for b in before if b in after and after[b] - after[poor] > (best - after[poor]) * 1e-3]
+
+
 def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, high: float) -> Stretch:
     def potentials(branches: list[Branch], at: np.ndarray) -> np.ndarray:
         return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
@@ -103,7 +107,7 @@ def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, hi
 
     bracket = np.array([low]), np.array([high])
     at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
-    return Stretch(poor, low, float(at[0]), rivals[_winners(potentials(rivals, at))[0]])
+    return Stretch(poor, low, float(at[0]), rivals[_winners(potentials(rivals, at), _errors(rivals, at))[0]])
 
 
 def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, float]]]:
@@ -121,12 +125,20 @@ def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, floa
                 break
         else:
             raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
-        for at, winner, column in zip(grid, _winners(potentials), potentials.T, strict=True):
+        close = np.diff(np.sort(potentials, axis=0)[-2:], axis=0) < 1e-11 * (1 + np.abs(potentials).max())
+        winners = _winners(potentials, _errors(contenders, grid) if close.any() else 0)
+        for at, winner, column in zip(grid, winners, potentials.T, strict=True):
             yield float(at), contenders[winner], dict(zip(contenders, column, strict=True))
 
 
-def _winners(potentials: np.ndarray) -> np.ndarray:
+def _errors(branches: list[Branch], at: np.ndarray) -> np.ndarray:
+    """A bound on the error of any of their potentials, at each coordinate."""
+    errors = np.array([BranchInDoubles.at(b, at).bounded("potential").error + 0 * at for b in branches])
+    return np.where(np.isfinite(errors), errors, 0).max(axis=0)
+
+
+def _winners(potentials: np.ndarray, errors: np.ndarray | float) -> np.ndarray:
     """The best row of each column. A tie, as beside a common end, goes to the row that does best in the others."""
     best = potentials.max(axis=0)
-    tied = potentials >= best - _TIE * (1 + np.abs(best))
+    tied = potentials >= best - 10 * errors - 1e-13 * np.abs(best)
     return np.argmax(tied * (1 + tied.sum(axis=1, keepdims=True)), axis=0)

@@ -1,5 +1,6 @@
 """The phases of one problem: which branches exist at a value of the control, and which is the equilibrium."""
 
+import contextlib
 import functools
 import threading
 
@@ -48,14 +49,11 @@ class Phases:
         return found
 
     def _leaders(self, values: np.ndarray, followed: bool) -> Leaders:
-        known = self.starts.leaders(values, alone=followed)
         if not followed:
+            known = self.starts.leaders(values)
             return self._equilibria(values) if known is None else known
-        at, found, near = self.control.coordinate(FLOATS, values), list(known or ()), self.starts.resolution
-        for _, rows in found:
-            at[rows] = np.nan
-        for part in self._path if not np.isnan(at).all() else ():
-            found.append((part.branch, np.nonzero((at > part.low + near) & (at < part.high - near))[0]))
+        at, near = self.control.coordinate(FLOATS, values), self.starts.resolution
+        found = [(x.branch, np.nonzero((at > x.low + near) & (at < x.high - near))[0]) for x in self._path]
         return [(branch, rows) for branch, rows in found if rows.size]
 
     def _equilibria(self, values: np.ndarray) -> Leaders:
@@ -101,17 +99,25 @@ class Phases:
         """The solution that gives the answer at an exact control."""
         if not followed:
             return self.states(value, digits, stable_only=True)[0]
-        known = self.starts.states(value, digits)
-        stable = [state for state in known or () if state.branch.stable]
-        if len(stable) == 1:
-            return stable[0]
+
+        @functools.cache
+        def stable() -> list[State]:
+            return [state for state in self.starts.states(value, digits) or () if state.branch.stable]
+
         at, near = self._coordinate(value), self.starts.resolution
+        if np.isinf(at) and len(stable()) == 1:
+            return stable()[0]
         for part in self._path:
             last = part is self._path[-1] and not part.branch.ends[1]
             if (part is self._path[0] or at > part.low - near) and (last or at < part.high + near):
-                found = self._on(part.branch, value) or self._nearest(part.branch, at, stable)
-                if found and (found.branch is part.branch or not self._ends_beside(part.branch, at)):
+                if found := self._on(part.branch, value):
                     return found
+                if not self._ends_beside(part.branch, at) and (found := self._nearest(part.branch, at, stable())):
+                    return found
+        if len(stable()) == 1 and not self._path[0].low < at < self._path[-1].high:
+            return stable()[0]
+        if not stable() and self._path[-1].end and not self._path[-1].after:
+            raise NoSolution(f"the solution has ended, at {self.control.shown(self._path[-1].high)}")
         raise PrecisionError(NOT_FOLLOWED.format(self.control.symbol))
 
     def _nearest(self, branch: Branch, at: float, states: list[State]) -> State | None:
@@ -135,12 +141,23 @@ class Phases:
         return [best, *(state for state in found if state is not best)]
 
     def every_state(self, value: sympy.Expr, digits: int) -> list[State]:
-        """As `states`. With no potential, the first is the one that iteration follows."""
-        found = self.states(value, digits)
-        if self.starts.sense:
+        """As `states`, with any that a scan missed beside a fold. With no potential, the first is the followed one."""
+        found = self.states(value, digits) if self.starts.sense else [self.state(value, digits, followed=True)]
+        if self.starts.states(value, digits) is None:
             return found
-        first = np.array([self.state(value, digits, followed=True).rough(x) for x in self.starts.order])
-        return sorted(found, key=lambda state: self._gap(first, state) > 1e-9)
+        others = list(self.states(value, digits))
+        with contextlib.suppress(PrecisionError):
+            if np.isfinite(self._coordinate(value)):
+                listed = (b for b in self.starts.branches if b.system.unknowns and b.system.is_solution(b.stable))
+                others += [state for branch in listed if (state := self._on(branch, value))]
+        for state in others:
+            here = np.array([state.rough(x) for x in self.starts.order])
+            if not any(
+                state is known or (self._gap(here, known) < 1e-9 and known.branch.stable == state.branch.stable)
+                for known in found
+            ):
+                found = [*found, state]
+        return found
 
     def _gap(self, position: np.ndarray, state: State) -> float:
         return history.distance(position, np.array([state.rough(x) for x in self.starts.order]))

@@ -100,7 +100,8 @@ class _Root(Point):
         self.system = branches[0].system
         start = [at, *(u for branch in branches for u in BranchInDoubles.at(branch, [at]).x[0])]
         x, self._inverse, _ = newton.in_doubles(self._equations, np.array([start]))
-        if not np.abs(x[0] - start).max() < 0.05:
+        simple = newton.enclosed(self._equations, x, self._inverse)[0].error[0] < 1e-6
+        if not (simple and np.abs(x[0] - start).max() < 0.05):
             raise PrecisionError(f"the point near {self.system.control.shown(at)} could not be located")
         self.point = x[0]
         self._solver = newton.ManyDigits(self._equations, self.point, newton.inverse_at(self._equations, self.point))

@@ -50,8 +50,8 @@ class Starts(abc.ABC):
     def states(self, value: sympy.Expr, digits: int) -> list[State] | None:
         """The solutions at an exact control, equilibrium first, if they are known without the branches."""
 
-    def leaders(self, values: np.ndarray, alone: bool) -> Leaders | None:
-        """Likewise in doubles, where the equilibrium is plain, or with `alone` where no other solution is stable."""
+    def leaders(self, values: np.ndarray) -> Leaders | None:
+        """Likewise in doubles, where the equilibrium is plain."""
         return None
 
     def first(self) -> Branch:

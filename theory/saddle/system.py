@@ -53,6 +53,10 @@ class System:
     explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
     stable_forms: bool = True  # whether its formulas were written so as not to cancel
 
+    def is_solution(self, stable: bool) -> bool:
+        """Whether a root of its residuals counts as a solution of the whole problem."""
+        return True
+
     def bounds(self, quantity: Quantity) -> tuple[float, float]:
         """What rounding must not carry a quantity past."""
         return (-1, 1) if quantity == "overlap" else (-math.inf, math.inf)

@@ -258,6 +258,19 @@ class Face(System):
                 raise NoSolution(f"{axis.symbol} has no value here, since the potential does not depend on it")
         return with_truncation(own.restricted(box.prepared(quantity)))
 
+    def is_far(self, k: int) -> bool:
+        """Whether an unknown is held at infinity."""
+        return self.pins[k] is not Pin.CENTRE and not self.box.axes[k].end(self.pins[k].value).is_finite
+
+    def is_level(self, k: int) -> bool:
+        """Whether the slope of a held unknown vanishes, so that the curvature decides."""
+        kink = self.pins[k] is Pin.CENTRE and self.box.kinked(k)
+        return not (kink or self.is_far(k)) and self.box.face(self.pins).vanishes(k)
+
+    def is_solution(self, stable: bool) -> bool:
+        """One that its slope pushes off the face does not."""
+        return stable or all(map(self.is_level, self.held))
+
     def bounds(self, quantity: Quantity) -> tuple[float, float]:
         return next(((float(x.low), float(x.high)) for x in self.box.axes if x.symbol == quantity), (-np.inf, np.inf))
 

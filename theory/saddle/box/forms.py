@@ -84,7 +84,7 @@ def _exponents(expr: sympy.Expr) -> list[sympy.Expr] | None:
 
 
 def with_safe_ratios(expr: sympy.Expr) -> sympy.Expr:
-    """sinh/cosh as tanh, and a Gaussian over its own tail as one function."""
+    """sinh/cosh as tanh, 1/cosh as sech, and a Gaussian over its own tail as one function."""
 
     def rewritten(product: sympy.Expr) -> sympy.Expr:
         for base, power in (factor.as_base_exp() for factor in product.args):
@@ -99,7 +99,10 @@ def with_safe_ratios(expr: sympy.Expr) -> sympy.Expr:
                     product = rest * (sqrt(2 * sympy.pi) * Hazard(*base.args)) ** -power * exp(others if left else 0)
         return product
 
-    return expr.replace(lambda e: e.is_Mul, rewritten)
+    expr = expr.replace(lambda e: e.is_Mul, rewritten)
+    return expr.replace(
+        lambda e: e.is_Pow and e.base.func is cosh and e.exp.is_negative, lambda e: sympy.sech(*e.base.args) ** -e.exp
+    )
 
 
 def _cancels(gaussians: Sequence[sympy.Expr], exponent: sympy.Expr) -> bool:

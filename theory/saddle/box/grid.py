@@ -13,12 +13,13 @@ from ...core.compiler.landmarks import landmarks
 from ...core.compiler.program import compiled
 from ...core.symbolic.average import Average
 from .axes import Axis
-from .faces import Box, Face, Pin, Pins
+from .faces import Box, Face, Pin, Pins, with_pin
 
 _NODES = {False: (400, 64, 22, 12), True: (64, 20, 10, 8)}  # on each axis, by whether there are averages and how many
 _REACH = 20.0  # of the outermost nodes, as a logarithm of the distance from the end
 
 
+@functools.lru_cache(maxsize=256)
 def nodes(box: Box, fineness: int = 1) -> list[np.ndarray]:
     """The solver's coordinates on each axis: even in the middle of a range, and geometric towards its ends."""
     count, reach = (
@@ -26,7 +27,18 @@ def nodes(box: Box, fineness: int = 1) -> list[np.ndarray]:
         np.arcsinh(_REACH),
     )
     even = np.sinh(np.linspace(-reach, reach * 1.003, count))
-    return [axis.v_at(FLOATS, np.union1d(even, _features(box, axis))) for axis in box.axes]
+    extra = ([*_features(box, axis), *_about_zero(axis, count // 6)] for axis in box.axes)
+    return [axis.v_at(FLOATS, np.union1d(even, more)) for axis, more in zip(box.axes, extra, strict=True)]
+
+
+def _about_zero(axis: Axis, count: int) -> np.ndarray:
+    """An order parameter may be small, so the nodes crowd towards a zero inside its range too."""
+    if not axis.low < 0 < axis.high:
+        return np.empty(0)
+    sizes = float(min(-axis.low, axis.high, 1)) * np.exp(
+        -1.5 - 14 * (np.arange(1, count + 1) / count) ** 1.5 * min(count / 12, 1)
+    )
+    return axis.coordinate(FLOATS, np.append(-sizes, 1.01 * sizes))
 
 
 @functools.lru_cache(maxsize=256)
@@ -90,7 +102,9 @@ class Grid:
         """The nodes of a face at which no held unknown is pushed off it by a slope that lasts up to the face."""
         found = np.ones(self._layer(self.signs[0], pins).shape, dtype=bool)
         held = [k for k, pin in enumerate(pins) if pin is not Pin.FREE]
-        for k in held:
+        for k in held if len(pins) > 1 else ():  # with one unknown, trying an end costs little
+            if self.box.face(with_pin(self.box.inside.pins, k, pins[k])).is_level(k):
+                continue
             ratios = {
                 j: self._layer(self.slopes[k].value, pins) / self._layer(self.slopes[k].value, pins, j) for j in held
             }

@@ -20,7 +20,7 @@ from ..states import State
 from ..system import Columns
 from .faces import Box, Face, Pin
 from .grid import Grid, descended, nodes
-from .stability import Root, Verdict, is_stationary, judged
+from .stability import Root, Verdict, judged
 
 Seeds = tuple[Face, np.ndarray, np.ndarray]  # a face, rows of the batch, and a point for each
 _WANDER = 8  # the furthest that Newton's method may go from its seed
@@ -43,6 +43,7 @@ class Solution:
     outside: bool = False
     lowest: bool = True  # whether its minimum over the minimised unknowns is the global one
     roots: Sequence[Root] = ()
+    spread: float = 0  # the error of `x`
     lost: int = 0
 
     def state(self, value: sympy.Expr) -> State:
@@ -60,8 +61,8 @@ class Solution:
 
     @property
     def listed(self) -> bool:
-        """Whether it counts as a solution: one that is pushed off its face does not."""
-        return (self.stable or is_stationary(self.face)) and not (self.endless or self.outside)
+        """Whether it counts as a solution at all."""
+        return self.face.is_solution(self.stable) and not (self.endless or self.outside)
 
     def seeds(self) -> Iterator[tuple[Face, np.ndarray]]:
         """Where the slopes beside its face suggest another solution."""
@@ -123,7 +124,7 @@ class Scan:
             return found
 
         x, inverse, distance = newton.in_doubles(near_seed, seeds, 1e-10, 30)
-        _, first = np.unique(np.column_stack([rows, np.round(x, 5)]), axis=0, return_index=True)
+        _, first = np.unique(np.column_stack([rows, np.round(x, 8)]), axis=0, return_index=True)
         self.rough += [(face, rows[i], x[i]) for i in first if 1e-6 <= distance[i] < 1e-3]
         first = first[distance[first] < 1e-6]
         rows, x, inverse = rows[first], x[first], inverse[first]
@@ -131,10 +132,10 @@ class Scan:
             return rows, []
         control = tracked.rounded(self.controls[rows])
         balls = newton.enclosed(Branch(system, True).equations(lambda _: control), x, inverse)
-        sound = np.all([ball.error < 1e-5 for ball in balls], axis=0) | np.zeros(len(rows), dtype=bool)
         kept, new = [], []
         for i, solution in enumerate(described(face, self.controls[rows], x)):
-            if face.free and not sound[i]:
+            solution.spread = np.max([ball.error[i] for ball in balls], initial=0)
+            if not solution.spread < 1e-5:
                 self.rough.append((face, rows[i], x[i]))
             elif not any(is_same(solution, other) for other in self.found[rows[i]]):
                 self.found[rows[i]].append(solution)
@@ -269,7 +270,9 @@ def _slack(solution: Solution) -> float:
 def is_same(new: Solution, old: Solution) -> bool:
     """A free unknown that has found a centre adds nothing to the solution that is held there."""
     if new.face.pins == old.face.pins:
-        return bool(np.allclose(new.x.astype(float), old.x.astype(float), rtol=0, atol=1e-4))
+        return bool(
+            np.allclose(new.x.astype(float), old.x.astype(float), rtol=0, atol=1e-9 + 10 * (new.spread + old.spread))
+        )
     pairs = zip(new.face.pins, old.face.pins, strict=True)
     alike = all(a is b or (a, b) == (Pin.FREE, Pin.CENTRE) for a, b in pairs)
     return alike and bool(np.allclose(new.shares, old.shares, rtol=1e-7, atol=0, equal_nan=True))

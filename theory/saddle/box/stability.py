@@ -66,11 +66,6 @@ def judged(face: Face, plain: Arithmetic, control: Array, x: Array, thorough: bo
     return found
 
 
-def is_stationary(face: Face) -> bool:
-    """Whether the slopes of the held unknowns vanish too."""
-    return all(_is_level(face, k) or _is_far(face, k) for k in face.held)
-
-
 def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, thorough: bool) -> Verdict:
     margins, check = (_curvatures(face, plain, control, x, side, scale) for scale in (1, 16))
     sure = np.asarray(abs(margins - check) * 4 < abs(margins), dtype=bool)
@@ -79,7 +74,7 @@ def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, 
     outside, touching = (np.asarray(test, dtype=bool) for test in (room < -rounding, abs(room) <= rounding))
     found = Verdict(margins, sure, np.zeros(len(x), dtype=bool), outside.any(axis=1), touching.any(axis=1))
     for k in face.held:
-        if thorough or not _is_level(face, k):
+        if thorough or not face.is_level(k):
             _read_slope(found, face, k, _Ladder(face, k, -face.pins[k].value or side, plain, control, x, thorough))
     found.margins[outside], found.sure[outside] = room[outside], True
     return found
@@ -88,11 +83,11 @@ def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, 
 def _read_slope(found: Verdict, face: Face, k: int, ladder: "_Ladder") -> None:
     """Let the slope of a held unknown, read ever nearer to its face, confirm or overrule its margin."""
     margin, sure, deepest, plain = found.margins[:, k], found.sure[:, k], ladder.deepest, ladder.plain
-    final, far = isinstance(plain, Digits), _is_far(face, k)  # many digits have the last word
+    final, far = isinstance(plain, Digits), face.is_far(k)  # many digits have the last word
     found.roots += ladder.roots()
     if face.box.potential is not None and face.pins[k] is not Pin.CENTRE:
         found.endless |= ladder.diverges()
-    if _is_level(face, k):  # the curvature speaks, unless the slope changes sign nearer to the face
+    if face.is_level(k):  # the curvature speaks, unless the slope changes sign nearer to the face
         overruled = (deepest * ladder.sign_near < 0) | ((deepest != 0) & ~sure & (ladder.deep | final))
         certain = sure | overruled
     else:
@@ -103,16 +98,6 @@ def _read_slope(found: Verdict, face: Face, k: int, ladder: "_Ladder") -> None:
     size = np.where(plain.finite(margin), abs(margin), 1) + plain.number(1e-200)
     found.margins[:, k] = np.where(overruled, -deepest * size, margin)
     found.sure[:, k] = certain & (far | ~ladder.drifts())
-
-
-def _is_far(face: Face, k: int) -> bool:
-    return face.pins[k] is not Pin.CENTRE and not face.box.axes[k].end(face.pins[k].value).is_finite
-
-
-def _is_level(face: Face, k: int) -> bool:
-    """Whether the slope vanishes at the face, so that the curvature decides."""
-    kink = face.pins[k] is Pin.CENTRE and face.box.kinked(k)
-    return not (kink or _is_far(face, k)) and face.box.face(face.pins).vanishes(k)
 
 
 def inward_coordinate(face: Face, k: int, inward: int, depth: float | Array, plain: Arithmetic = FLOATS) -> Array:
@@ -181,12 +166,12 @@ class _Ladder:
 
     def diverges(self) -> np.ndarray:
         """Whether the potential rises towards the face by steps that do not shrink."""
-        growth = np.log(self._ratio) + (1 if _is_far(self.face, self.k) else -1) * self._steps
+        growth = np.log(self._ratio) + (1 if self.face.is_far(self.k) else -1) * self._steps
         return (self.deepest < 0) & ~self.exact & (growth > -0.05 * self._steps) & (self._steps > 0)
 
     def drifts(self) -> np.ndarray:
         """Whether the slope, or the curvature, still sinks towards zero as a logarithm does, and may turn further in."""
-        level = _is_level(self.face, self.k)
+        level = self.face.is_level(self.k)
         ratio = np.asarray(self.gains[self._last] * self.plain.reciprocal(self.gains[self._before]))
         ratio = np.asarray(ratio * self.plain.function("exp")(self.plain.array(self._steps * level)), dtype=float)
         noise = sum(
@@ -202,7 +187,7 @@ class _Ladder:
         for rung in reversed(range(len(depths) - 1)):
             following[:, rung] = np.where(self.signs[:, rung + 1], self.signs[:, rung + 1], following[:, rung + 1])
         for row, rung in zip(*np.nonzero(self.signs * following < 0), strict=True):
-            hidden = depths[rung] > 14 and self.signs[row, rung] < 0 and not any(_is_far(face, j) for j in face.held)
+            hidden = depths[rung] > 14 and self.signs[row, rung] < 0 and not any(face.is_far(j) for j in face.held)
             reach = min(depths[rung + 1], depths[rung] * (1e4 if depths[rung] >= 200 else 3))
             for depth in np.geomspace(depths[rung], reach, 8 if depths[rung] >= 200 else 2):
                 yield Root(row, k, float(inward_coordinate(face, k, self.inward, depth)), hidden)
@@ -213,7 +198,7 @@ class _Ladder:
 
 def _has_limit(face: Face, k: int) -> bool:
     kink = face.pins[k] is Pin.CENTRE and face.box.kinked(k)
-    return not (kink or _is_level(face, k) or face.slope(k).has(LOG_EPS) or face.slope(k) == 0)
+    return not (kink or face.is_level(k) or face.slope(k).has(LOG_EPS) or face.slope(k) == 0)
 
 
 def _room(face: Face, plain: Arithmetic, control: Array, x: Array) -> Array:
@@ -250,9 +235,7 @@ def _curvatures(face: Face, plain: Arithmetic, control: Array, x: Array, side: i
     box, count, size = face.box, len(control), len(face.pins)
     depth = -float(np.log(scale)) + 0.4 * 2.3 * plain.digits
     held = face.held
-    active = sorted(
-        [*face.free, *(k for k in held if _is_level(face, k))], key=lambda k: (box.axes[k].sense, k in held)
-    )
+    active = sorted([*face.free, *(k for k in held if face.is_level(k))], key=lambda k: (box.axes[k].sense, k in held))
     inward = {k: (-face.pins[k].value or side) if k in held else 1 for k in range(size) if face.pins[k] is not Pin.IDLE}
     directions = np.array(
         [-inward[k] * box.axes[k].sense for k in active], dtype=object if plain.dtype == object else int

@@ -49,15 +49,14 @@ class Scanned(Starts):
     def _states(self, value: sympy.Expr, digits: int) -> list[State]:
         return [solution.state(value) for solution in decided(self.box, value, digits)]
 
-    def leaders(self, values: np.ndarray, alone: bool) -> Leaders:
-        return self._leaders(values.tobytes(), alone)
+    def leaders(self, values: np.ndarray) -> Leaders:
+        return self._leaders(values.tobytes())
 
     @functools.lru_cache(maxsize=16)  # noqa: B019
-    def _leaders(self, packed: bytes, alone: bool) -> Leaders:
+    def _leaders(self, packed: bytes) -> Leaders:
         values, found = np.frombuffer(packed), dict[Face, dict[int, Solution]]()
         for i, (scan, row) in enumerate(Scan.batches(self.box, values)):
-            best = scan.plain(row)
-            if best and not (alone and any(x is not best and (x.stable or not x.certain) for x in scan.found[row])):
+            if best := scan.plain(row):
                 found.setdefault(best.face, {})[i] = best
         at = self.control.coordinate(FLOATS, values)
         return [(_tabulated(face, at[list(own)], own), np.array(list(own))) for face, own in found.items()]

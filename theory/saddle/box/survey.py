@@ -81,7 +81,9 @@ class Survey:
             found = [x for x in self._scanned[at][0] if x.stable and np.isfinite(x.potential)]
             best = max((sense * x.potential for x in found), default=0)
             tied = [x for x in found if sense * x.potential > best - 1e-9 * (1 + abs(best))]
-            if tied and all(distance(x.shares, leader.shares) > 0.03 for x in tied for leader in leaders):
+            if tied and all(
+                distance(x.shares, y.shares) > (0.03 if x.face is y.face else 1e-6) for x in tied for y in leaders
+            ):
                 return False
         return True
 
@@ -126,7 +128,9 @@ class Survey:
             ]
             solved = BranchInDoubles.at(branch, [at for at, _ in open_]).x if open_ else ()
             self._owners |= {
-                x: branch for (_, x), own in zip(open_, solved, strict=True) if np.allclose(x.x, own, 0, 1e-4)
+                x: branch
+                for (_, x), own in zip(open_, solved, strict=True)
+                if np.allclose(x.x, own, 0, 1e-8 + 10 * x.spread)
             }
 
     def _agrees(self, at: float) -> bool:
