@@ -3,8 +3,9 @@
 import importlib
 from typing import Any
 
-_HOMES = {"figure": "figures._figure", "same": "comparing.same", "verify": "verifying.verify"}
+_HOMES = {"figure": "figures._drawing", "same": "comparing.same", "verify": "verifying.verify"}
 __all__ = ["figure", "same", "verify"]
+__dir__ = __all__.copy  # so that dir() lists the public names alone
 
 
 def __getattr__(name: str) -> Any:
@@ -12,7 +13,3 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
     raise AttributeError(f"checks has no {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__

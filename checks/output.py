@@ -34,8 +34,7 @@ def emit(text: str, path: Path | None = None) -> None:
     """Whole lines, to the file or else to standard output."""
     text = text.removesuffix("\n") + "\n"
     if path is None:
-        _print(text)
-        return
+        return _print(text)
     from numerics.core.saving.files import replacing
 
     with replacing(path) as temporary:

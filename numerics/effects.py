@@ -22,14 +22,11 @@ from .perceptron._margins import NotSeparable
 from .teaching import QUESTIONS, Rule, angle, answers, is_perceptron, name_of, sgn, taught
 
 __all__ = ["biased", "correlated", "dilution", "generations", "modest", "rejection", "temperature"]
+__dir__ = __all__.copy  # so that dir() lists the public names alone
 
 _Trial = Callable[[int, int, np.random.Generator], float]
 _MAX_GENERATIONS = 10**6
 _DEFAULTS = {"samples": 100, "seed": 0, "jobs": 1}
-
-
-def __dir__() -> list[str]:
-    return __all__
 
 
 def rejection(rule: Rule, rate: float, **run: Any) -> Estimate:

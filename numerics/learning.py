@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .core import MAX_SEED, Estimate, examples, finite, real, whole
 from .perceptron._margins import NotSeparable, certified_margin
-from .teaching import Patterns, Teacher, binary, chosen, drawn, every_binary, lesson
+from .teaching import Kind, Teacher, binary, chosen, drawn, every_binary, lesson
 from .teaching.student import Rule, Student, answers, by_geometry, checked, is_perceptron, name_of, sees_teacher
 
 __all__ = [
@@ -26,17 +26,14 @@ __all__ = [
     "training_set",
     "with_threshold",
 ]
+__dir__ = __all__.copy  # so that dir() lists the public names alone
 _MAX_ENUMERATED = 24
 _MAX_ENTRIES = 10**8  # of a training set
 _BLOCK = 2**20  # numbers drawn at once
 
 
-def __dir__() -> list[str]:
-    return __all__
-
-
 def training_set(
-    n: int, p: int, teacher: Teacher | None = None, *, patterns: str | Patterns = "gaussian", seed: int = 0
+    n: int, p: int, teacher: Teacher | None = None, *, patterns: Kind = "gaussian", seed: int = 0
 ) -> tuple[np.ndarray, np.ndarray, Student]:
     """p patterns X, their labels y, and the random teacher that gave them, without its noise."""
     n = whole("n", n, 1, _MAX_ENTRIES)
@@ -78,12 +75,7 @@ def exact_error(student: ArrayLike, teacher: ArrayLike, patterns: str = "gaussia
 
 
 def sampled_error(
-    student: ArrayLike,
-    teacher: ArrayLike,
-    patterns: str | Patterns = "gaussian",
-    *,
-    samples: int = 10**4,
-    seed: int = 0,
+    student: ArrayLike, teacher: ArrayLike, patterns: Kind = "gaussian", *, samples: int = 10**4, seed: int = 0
 ) -> Estimate:
     """The generalization error (Eq. 1.8) on `samples` fresh patterns, with its standard error."""
     student, teacher = _pair(student, teacher)

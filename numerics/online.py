@@ -24,16 +24,13 @@ from .core import MAX_SAMPLES, Estimate, Grid, real, sweep, switch, whole
 from .teaching import name_of, sgn
 
 __all__ = ["Trajectory", "adatron", "hebb", "optimal", "perceptron", "simulate"]
+__dir__ = __all__.copy  # so that dir() lists the public names alone
 
 _MAX_INPUTS = 10**5
 _MAX_STEPS = 10**7
 _LEAST_ANGLE = 1e-13  # below it, rounding moves the student as much as the examples do
 _VARIABLES = ("margin", "length", "overlap", "theta", "alpha")
 _CLASS = 64  # students that take their steps together, each with its own teacher and patterns
-
-
-def __dir__() -> list[str]:
-    return __all__
 
 
 def hebb() -> float:

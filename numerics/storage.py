@@ -9,11 +9,8 @@ from .core import Estimate, one_of, real, repeat, whole
 from .perceptron._margins import NotSeparable, max_margin
 
 __all__ = ["capacity", "separable"]
+__dir__ = __all__.copy  # so that dir() lists the public names alone
 _MAX_REAL, _MAX_ISING = 2000, 24  # weights
-
-
-def __dir__() -> list[str]:
-    return __all__
 
 
 def separable(p: int, n: int, *, samples: int = 1000, seed: int = 0, jobs: int = 1) -> Estimate:

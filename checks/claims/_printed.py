@@ -5,8 +5,7 @@ from typing import Any
 
 import sympy
 
-from theory.core import Result, Step, internals
-from theory.core.compiler.values import value_at
+from theory.core import Result, Step, internals, value_at
 
 from ..judging import Agreement
 

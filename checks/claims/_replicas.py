@@ -3,6 +3,7 @@
 A prior is an array of rows (weight, mean, variance), and a point gives the order parameters and hats by name.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -41,18 +42,16 @@ SIGN = Steps(np.zeros(1), np.array([0.0, 1.0]))
 
 def _gaussian_mean(f: Callable[[float], float], low: float = -np.inf, high: float = np.inf) -> float:
     ends = np.clip([low, high], -10, 10)
-    return integrate.quad(lambda x: f(x) * np.exp(-x * x / 2), *ends, epsabs=1e-13, epsrel=1e-13)[0] / np.sqrt(
-        2 * np.pi
-    )
+    total = integrate.quad(lambda x: f(x) * np.exp(-x * x / 2), *ends, epsabs=1e-13, epsrel=1e-13)[0]
+    return total / np.sqrt(2 * np.pi)
 
 
 def agreement(teacher: Steps, student: Steps, power: float, length: float, overlap: float) -> float:
     """The chance of equal labels, each drawn at its own field. The last three are the fields' covariances."""
     edges, total = np.array([-np.inf, *teacher.edges, np.inf]) / np.sqrt(power), 0.0
+    across = length - overlap**2 / power
     for level, (low, high) in zip(teacher.levels, itertools.pairwise(edges), strict=True):
-        yes = _gaussian_mean(
-            lambda x: student.mean(overlap * x / np.sqrt(power), length - overlap**2 / power), low, high
-        )
+        yes = _gaussian_mean(lambda x: student.mean(overlap * x / np.sqrt(power), across), low, high)
         total += level * yes + (1 - level) * (special.ndtr(high) - special.ndtr(low) - yes)
     return total
 
@@ -112,13 +111,12 @@ def annealed(prior: np.ndarray, chance: Steps, x: Point) -> float:
     """One replica, for a teacher whose weights are typical of the prior."""
     couplings = _symmetric(1, 0, x["R_hat"], -x["V_hat"], 0)
 
-    def entropic(weight: float, mean: float, variance: float) -> float:
-        return weight * _gaussian_mean(
-            lambda u: np.log(_coupled(couplings, np.array([[1, mean + variance**0.5 * u, 0]]), prior))
-        )
+    def log_weight(mean: float, variance: float, u: float) -> float:
+        return np.log(_coupled(couplings, np.array([[1, mean + variance**0.5 * u, 0]]), prior))
 
+    entropic = sum(weight * _gaussian_mean(functools.partial(log_weight, *rest)) for weight, *rest in prior)
     examples = x["alpha"] * np.log(agreement(chance, chance, _power(prior), x["Q"], x["R"]))
-    return float(-x["R"] * x["R_hat"] + x["Q"] * x["V_hat"] / 2 + sum(entropic(*part) for part in prior) + examples)
+    return float(-x["R"] * x["R_hat"] + x["Q"] * x["V_hat"] / 2 + entropic + examples)
 
 
 def least_squares(prior: np.ndarray, x: Point, ridge: float, count: float) -> float:

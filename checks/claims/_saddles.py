@@ -1,13 +1,12 @@
 """An ensemble's printed equations and formulas, taken at their word and solved without the product's solver."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import sympy
 
-from theory.core import Result
-from theory.core.arithmetic import FLOATS
-from theory.core.compiler.program import compiled
+from theory.core import FLOATS, Result, compiled
 
 from ..judging import Agreement, Inconclusive
 
@@ -16,9 +15,10 @@ Equations = Mapping[sympy.Symbol, sympy.Expr]
 _STEPS = 500
 
 
-def at(expr: sympy.Expr, point: Point) -> float:
-    inputs = tuple(sorted(expr.free_symbols, key=str))
-    return float(compiled(inputs, expr)(FLOATS, *(np.asarray(point[x.name]) for x in inputs))[0])
+def at(expr: sympy.Expr, point: Mapping[Any, Any]) -> Any:
+    """The value in doubles. A point has its numbers or arrays by symbol or by name."""
+    inputs, values = tuple(sorted(expr.free_symbols, key=str)), {str(x): value for x, value in point.items()}
+    return compiled(inputs, expr)(FLOATS, *(np.asarray(values[str(x)], dtype=float) for x in inputs))[0][()]
 
 
 def iterated(equations: Equations, given: Point) -> Point:

@@ -67,9 +67,8 @@ def gates_matter_little(lab: Lab) -> Bound:
 def tempering_exact_weights(lab: Lab) -> Equality:
     """Parallel tempering finds parity as often as the exact weights of all networks of 4 gates say."""
     parity, rows = boolean.parity(3), [0, 1, 2, 3, 4, 7]
-    measured = lab.measure(
-        lambda rng: boolean.gibbs(parity, rows, 4, "six", moves=200_000, seed=_seed(rng)).exhaustive, 200
-    )
+    gibbs = functools.partial(boolean.gibbs, parity, rows, 4, "six", moves=200_000)
+    measured = lab.measure(lambda rng: gibbs(seed=_seed(rng)).exhaustive, 200)
     return Equality(_enumerated(3, 4, "six").exhaustive(parity, rows), measured)
 
 
@@ -78,9 +77,8 @@ def tempering_counted_weights(lab: Lab) -> Equality:
     """With 4 inputs and 32 gates, it finds parity as often as direct sampling of the consistent networks does."""
     parity, rows = boolean.parity(4), [0, 1, 2, 3, 4, 6, 7, 9, 10, 12, 13, 15]
     counted = lab.measure(lambda rng: _counted(rng, 4, 32, "six", 500_000).exhaustive(parity, rows), 20, 0)
-    tempered = lab.measure(
-        lambda rng: boolean.gibbs(parity, rows, 32, "six", moves=2 * 10**6, seed=_seed(rng)).exhaustive, 24, 1
-    )
+    gibbs = functools.partial(boolean.gibbs, parity, rows, 32, "six", moves=2 * 10**6)
+    tempered = lab.measure(lambda rng: gibbs(seed=_seed(rng)).exhaustive, 24, 1)
     return Equality(counted.mean, Estimate(tempered.mean, np.hypot(tempered.error, counted.error), None, 23))
 
 
@@ -93,8 +91,7 @@ def first_found_is_not_gibbs(lab: Lab) -> Dropped:
         # Parity turns up about 20 times, so a count with none is out of the question.
         return float(_counted(rng, 5, 32, "six", 600_000).learning_curve(parity, 12, seed=_seed(rng)).mean[0])
 
-    run = boolean.learning_curve(parity, 12, 32, "six", moves=60_000, **lab.options(300))
-    first = run.first.samples[0]
+    first = boolean.learning_curve(parity, 12, 32, "six", moves=60_000, **lab.options(300)).first.samples[0]
     trend = Trend(stacked([lab.measure(gibbs, 30), Estimate.of(np.ma.filled(first, 1))]))
     return Dropped(trend, int(np.ma.count_masked(first)), len(first), "found no network, and count against the claim")
 

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,12 +14,13 @@ from sympy import Rational
 import numerics.bounds as measured
 from numerics import Estimate, rules
 from numerics.core import extrapolated, freedom_of, stacked
-from theory import ValidityWarning, alpha, bounds, hebb, spherical, storage, worst_student
+from theory import alpha, bounds, hebb, spherical, storage, worst_student
 from theory.core import Result
 
-from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, simulation, symbolic
+from ..judging import Agreement, Bound, Equality, Identity, Lab, beyond_validity, digits, simulation, symbolic
 from ._printed import NEAR, as_printed, printed
 
+VC_BOUNDS = bounds.vc, bounds.version_space, bounds.vc_scaled
 SQUARE = [[0, 0], [0, 1], [1, 0], [1, 1]]
 
 
@@ -49,9 +49,8 @@ def binomial_in_fractions(lab: Lab) -> Agreement:
         for p, mu, e in cases
     ]
     found = [bounds.binomial_tail(*case, digits=lab.digits) for case in cases]
-    return Agreement(
-        [*found, *(printed(bounds.binomial_tail, *case, digits=lab.digits) for case in cases)], exact * 2, lab.digits
-    )
+    found += [printed(bounds.binomial_tail, *case, digits=lab.digits) for case in cases]
+    return Agreement(found, exact * 2, lab.digits)
 
 
 @digits(bounds.selection_bias)
@@ -71,16 +70,7 @@ def limits(lab: Lab) -> Agreement:
     return as_printed(*binomial, *selection, (bounds.ks_tail, (3, "1/7")), (bounds.ks_tail, (2, 1)))
 
 
-@digits(
-    bounds.vc,
-    bounds.version_space,
-    bounds.vc_scaled,
-    bounds.hoeffding,
-    bounds.finite_class,
-    bounds.dkw,
-    bounds.sauer,
-    bounds.sauer_power,
-)
+@digits(*VC_BOUNDS, bounds.hoeffding, bounds.finite_class, bounds.dkw, bounds.sauer, bounds.sauer_power)
 def as_quoted(lab: Lab) -> Agreement:
     """The bounds of Eq. 19 to 29 are the quoted ones. One that is not sharp would obey every test if mistyped."""
     p, d, mu = 40, 3, Rational(1, 5)
@@ -117,11 +107,10 @@ def one_student(lab: Lab) -> Equality:
 @simulation(bounds.hoeffding)
 def both_tails_count(lab: Lab) -> Bound:
     """A real perceptron's test error obeys Eq. 19, and on two questions would not obey half of it."""
-    p, mu = np.array([2, 25]), np.array([0.49, 0.15])
-    found = [
-        _tail(measured.deviation(size, **_run(lab, 2500, size)), [gap])[0] for size, gap in zip(p, mu, strict=True)
-    ]
-    return Bound(bounds.hoeffding(p, mu), stacked(found), wrong=bounds.hoeffding(p, mu) / 2)
+    cases = [(2, 0.49), (25, 0.15)]
+    found = [_tail(measured.deviation(p, **_run(lab, 2500, p)), [mu])[0] for p, mu in cases]
+    bound = bounds.hoeffding(*np.transpose(cases))
+    return Bound(bound, stacked(found), wrong=bound / 2)
 
 
 @simulation(bounds.selection_bias)
@@ -151,9 +140,8 @@ def _inside_the_band(p: int, mu: Rational) -> Rational:
 @digits(bounds.ks_tail)
 def ks_by_determinant(lab: Lab) -> Agreement:
     """The generating function of the Kolmogorov-Smirnov tail agrees with an exact determinant."""
-    cases = [
-        (p, Rational(mu)) for p, mu in [(1, "0.7"), (5, "0.25"), (5, "0.15"), (10, "0.2"), (30, "0.137"), (20, "0.6")]
-    ]
+    gaps = map(Rational, ["0.7", "0.25", "0.15", "0.2", "0.137", "0.6"])
+    cases = list(zip([1, 5, 5, 10, 30, 20], gaps, strict=True))
     shown = min(lab.digits, 100)
     found = [bounds.ks_tail(*case, digits=shown) for case in cases]
     found.append(printed(bounds.ks_tail, *cases[1], digits=shown))
@@ -331,9 +319,9 @@ def large_dimension(lab: Lab) -> Agreement:
 def examples_needed(lab: Lab) -> Agreement:
     """The alpha at which a threshold reaches mu is given by Lambert's W."""
     ctx = lab.context()
-    found = [result("0.1", digits=lab.digits) for result in (bounds.vc_alpha, bounds.version_space_alpha)]
     rates = [ctx.mpf(1) / 100, ctx.log(2) / 10]
-    return Agreement(found, [-ctx.lambertw(-c / (2 * ctx.e), -1) / c for c in rates], lab.digits)
+    loads = [-ctx.lambertw(-c / (2 * ctx.e), -1) / c for c in rates]
+    return lab.agreement([bounds.vc_alpha, bounds.version_space_alpha], "0.1", other=loads)
 
 
 @digits(bounds.vc_threshold)
@@ -348,7 +336,7 @@ def hebb_obeys_the_threshold(lab: Lab) -> Bound:
 def students_obey_the_threshold(lab: Lab) -> Bound:
     """The Gibbs and the worst student are below Eq. 30. They fall as 1/alpha, and no faster."""
     loads = np.array([1, 2, 10, 100, 1000])
-    with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # past alpha = 2 it is an upper estimate
+    with beyond_validity():  # past alpha = 2 it is an upper estimate
         errors = [spherical.quenched.epsilon(loads), worst_student.epsilon(loads)]
     threshold = bounds.version_space_threshold(loads)
     return Bound(threshold, errors, wrong=threshold / (1 + np.log(2 * loads)) ** 1.5)

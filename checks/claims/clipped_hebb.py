@@ -1,12 +1,11 @@
 """Clipped Hebb learning against real perceptrons."""
 
-import sympy
 from sympy import oo
 
 from numerics import Teacher, rules
 from theory import alpha, clipped_hebb
 
-from ..judging import Agreement, Equality, Lab, digits, limit, simulation
+from ..judging import Agreement, Equality, Lab, digits, simulation
 from ._printed import as_printed
 
 SIZES = [36, 60, 140]
@@ -23,22 +22,21 @@ def error_function(lab: Lab) -> Agreement:
 @digits(clipped_hebb.epsilon)
 def exponential_decay(lab: Lab) -> Agreement:
     """Four terms of the series in exp(-alpha/(2 pi)) give the error at alpha = 100000."""
-    law = clipped_hebb.epsilon.series(sympy.oo, 4).subs(alpha, 10**5)
+    law = clipped_hebb.epsilon.series(oo, 4).subs(alpha, 10**5)
     return Agreement(law, clipped_hebb.epsilon(10**5, digits=20), 17)
 
 
 @simulation(clipped_hebb.epsilon)
 def ising_teacher(lab: Lab) -> Equality:
     """The generalization error of real clipped Hebb students, from teachers with weights +-1."""
-    run = lab.simulate(rules.clipped_hebb, teacher=Teacher("ising"), n=SIZES, alpha=[0.5, 1.5], samples=300)
-    return Equality(clipped_hebb.epsilon(run.alpha), limit(run))
+    signs = Teacher("ising")
+    return lab.curve(clipped_hebb.epsilon, rules.clipped_hebb, teacher=signs, n=SIZES, alpha=[0.5, 1.5], samples=300)
 
 
 @simulation(clipped_hebb.gaussian_epsilon)
 def gaussian_teacher(lab: Lab) -> Equality:
     """The generalization error of real clipped Hebb students, from Gaussian teachers."""
-    run = lab.simulate(rules.clipped_hebb, n=SIZES, alpha=[0.5, 2], samples=240)
-    return Equality(clipped_hebb.gaussian_epsilon(run.alpha), limit(run))
+    return lab.curve(clipped_hebb.gaussian_epsilon, rules.clipped_hebb, n=SIZES, alpha=[0.5, 2], samples=240)
 
 
 @digits(clipped_hebb.epsilon)

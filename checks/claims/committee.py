@@ -12,9 +12,10 @@ from numerics.core import stacked
 from theory import alpha, committee, hebb, t
 from theory.special.majority import Lead, Majority
 
-from ..judging import COIN_FLIPS, Agreement, Bound, Equality, Identity, Lab, Trend, digits, limit, simulation, symbolic
+from ..judging import COIN_FLIPS, Agreement, Bound, Equality, Identity, Lab, Trend, digits, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed, lemmas, printed, written_out
 
+FACTORS = committee.gain, committee.exponent, committee.shrinkage
 SIZES = [24, 48, 96]
 LIMIT_CURVE = erfc(sqrt(alpha)) / 2
 
@@ -68,17 +69,10 @@ def printed_sum(lab: Lab) -> Agreement:
     return Agreement(found, [_printed_vote(*case) for case in cases] * 2, lab.digits)
 
 
-@digits(
-    committee.gain,
-    committee.exponent,
-    committee.shrinkage,
-    committee.fixed_point,
-    committee.hebb_epsilon,
-    committee.vote,
-)
+@digits(*FACTORS, committee.fixed_point, committee.hebb_epsilon, committee.vote)
 def printed_formulas(lab: Lab) -> Agreement:
     """The values, which come from forms that do not overflow, are those of the printed formulas."""
-    factors = [(result, [N]) for result in (committee.gain, committee.exponent, committee.shrinkage) for N in (1, 30)]
+    factors = [(result, [N]) for result in FACTORS for N in (1, 30)]
     curves = [(committee.fixed_point, [x, 2]) for x in (3, (0, NEAR), (oo, 100))]
     curves += [(committee.hebb_epsilon, [x, 2, 1]) for x in (3, (0, NEAR), (oo, FAR))]
     votes = [(committee.vote, [e, 2]) for e in ("1/5", (0, NEAR), 1)]
@@ -120,10 +114,7 @@ def _solves_the_equation(curve: Any, lab: Lab) -> Agreement:
     cases = [(Rational(1, 2), 1), (S(7), 2)]
     (lemma,) = lemmas(committee.fixed_point, "committee.scale_freedom")
     sides = (lemma.rhs.subs({alpha: load, committee.N: N}) for load, N in cases)
-    images = [
-        side.replace(Majority, lambda member, N, _: _printed_vote(curve(*member.args, int(N)), int(N)))
-        for side in sides
-    ]
+    images = [x.replace(Majority, lambda f, N, _: _printed_vote(curve(*f.args, int(N)), int(N))) for x in sides]
     return Agreement([curve(*case) for case in cases], images, lab.digits)
 
 
@@ -165,10 +156,8 @@ def image_of_erfc(lab: Lab) -> Agreement:
 @digits(committee.shrinkage, committee.hebb_constant)
 def square_roots_fade(lab: Lab) -> Agreement:
     """Each level shrinks the constant of the Hebb curve, whose iterates therefore end at 1/2."""
-    depth, loads = 100, [(1, S(4)), (3, S(1))]
-    found = [
-        committee.hebb_constant(digits=20) * committee.shrinkage(N, digits=20) ** depth * load / pi for N, load in loads
-    ]
+    depth, loads, C = 100, [(1, S(4)), (3, S(1))], committee.hebb_constant(digits=20)
+    found = [C * committee.shrinkage(N, digits=20) ** depth * load / pi for N, load in loads]
     leads = [S.Half - committee.iterate(hebb.epsilon, N, depth)(load, digits=40) for N, load in loads]
     return Agreement(found, [lead**2 for lead in leads], 11)
 
@@ -202,13 +191,12 @@ def faster_starts_reach_zero(lab: Lab) -> Trend:
 @digits(committee.hebb_epsilon)
 def question_average(lab: Lab) -> Agreement:
     """The error of a Hebb committee equals mpmath's own quadrature of the printed sum, nested twice."""
-    ctx = lab.context()
+    ctx = lab.context(35)
 
     def integrand(x: Any) -> Any:
         return 2 * ctx.npdf(x) * _printed_vote(_printed_vote(ctx.ncdf(-x * ctx.sqrt(10 / (9 * ctx.pi))), 1), 1)
 
     found = committee.hebb_epsilon(5, N=1, levels=2, digits=min(lab.digits, 30))
-    ctx.dps = 35
     return Agreement(found, ctx.quad(integrand, [0, 3, 12]), min(lab.digits, 30))
 
 
@@ -262,15 +250,15 @@ def one_question(lab: Lab) -> Equality:
 @simulation(committee.hebb_epsilon)
 def flat_committee(lab: Lab) -> Equality:
     """The error of real committees of five Hebb perceptrons."""
-    run = lab.simulate(functools.partial(rules.committee, N=2), n=SIZES, alpha=2.5, samples=400)
-    return Equality(committee.hebb_epsilon(run.alpha, N=2), limit(run))
+    theory, rule = (functools.partial(x, N=2) for x in (committee.hebb_epsilon, rules.committee))
+    return lab.curve(theory, rule, n=SIZES, alpha=2.5, samples=400)
 
 
 @simulation(committee.hebb_epsilon)
 def nested_committee(lab: Lab) -> Equality:
     """The error of real committees of three committees of three Hebb perceptrons."""
-    run = lab.simulate(functools.partial(rules.committee, levels=2), n=SIZES, alpha=4.5, samples=400)
-    return Equality(committee.hebb_epsilon(run.alpha, N=1, levels=2), limit(run))
+    theory, rule = (functools.partial(x, N=1, levels=2) for x in (committee.hebb_epsilon, rules.committee))
+    return lab.curve(theory, rule, n=SIZES, alpha=4.5, samples=400)
 
 
 @simulation(committee.vote)

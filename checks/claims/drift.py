@@ -10,16 +10,13 @@ from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, optimum
 from ._effects import as_integrated, observables, online_limit
 from ._printed import NEAR, as_printed
 
-SIZES = [30, 60, 120]
-
 
 @digits(drift.epsilon)
 def comes_to_rest(lab: Lab) -> Agreement:
     """The integrated equations settle at the stationary error."""
     wanted = min(lab.digits, 60)
-    return Agreement(
-        drift.epsilon("0.1", "0.5", digits=wanted), drift.hebb.epsilon(1000, "0.1", "0.5", digits=wanted), wanted
-    )
+    settled = drift.hebb.epsilon(1000, "0.1", "0.5", digits=wanted)
+    return Agreement(drift.epsilon("0.1", "0.5", digits=wanted), settled, wanted)
 
 
 @symbolic(drift.best.decay, drift.best.epsilon)
@@ -34,7 +31,7 @@ def best_decay(lab: Lab) -> Identity:
 @simulation(*observables(drift.hebb))
 def no_decay(lab: Lab) -> Equality:
     """Without weight decay a real student falls behind a drifting teacher, as the equations say."""
-    found = online_limit(lab, simulated.hebb, SIZES, 256, alpha=[1, 3], drift=0.5)
+    found = online_limit(lab, simulated.hebb, 256, alpha=[1, 3], drift=0.5)
     return Equality([result([1, 3], 0.5, 0) for result in observables(drift.hebb)], found)
 
 
@@ -42,7 +39,7 @@ def no_decay(lab: Lab) -> Equality:
 def best_tracking(lab: Lab) -> Equality:
     """With the best decay a real student settles at the least error."""
     decay = drift.best.decay(0.5)
-    found = online_limit(lab, simulated.hebb, SIZES, 256, ["epsilon"], alpha=7, drift=0.5, decay=decay)
+    found = online_limit(lab, simulated.hebb, 256, "epsilon", alpha=7, drift=0.5, decay=decay)
     return Equality([drift.best.epsilon(0.5), drift.epsilon(0.5, decay)], found)
 
 

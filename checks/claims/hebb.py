@@ -12,7 +12,7 @@ from numerics.teaching import angle
 from theory import alpha, hebb
 from theory.core import theta
 
-from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, limit, optimum, simulation, symbolic
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._printed import FAR, as_printed, lemmas, printed
 
 SIZES = [20, 40, 100]
@@ -67,8 +67,7 @@ def training_error_peak(lab: Lab) -> Agreement:
         return b - x / b * (ctx.npdf(x) / ctx.ncdf(-x) - x)
 
     peak = ctx.findroot(condition, (1, 10), solver="anderson")
-    found = [hebb.nu_max.alpha(digits=lab.digits), hebb.nu_max.nu(digits=lab.digits)]
-    return Agreement(found, [peak, _printed_nu(ctx, peak)], lab.digits)
+    return lab.agreement([hebb.nu_max.alpha, hebb.nu_max.nu], other=[peak, _printed_nu(ctx, peak)])
 
 
 @simulation(hebb.epsilon)
@@ -102,30 +101,27 @@ def squared_length(lab: Lab) -> Equality:
 @simulation(hebb.epsilon)
 def gaussian_patterns(lab: Lab) -> Equality:
     """The generalization error of real Hebb perceptrons on Gaussian patterns."""
-    run = lab.simulate(rules.hebb, n=SIZES, alpha=[0.5, 2], samples=400)
-    return Equality(hebb.epsilon(run.alpha), limit(run))
+    return lab.curve(hebb.epsilon, rules.hebb, n=SIZES, alpha=[0.5, 2], samples=400)
 
 
 @simulation(hebb.epsilon)
 def binary_patterns(lab: Lab) -> Equality:
     """The same error holds on +-1 patterns, counted on fresh ones."""
-    run = lab.simulate(rules.hebb, n=SIZES, alpha=1, samples=400, patterns="binary")
-    return Equality(hebb.epsilon(run.alpha), limit(run))
+    return lab.curve(hebb.epsilon, rules.hebb, n=SIZES, alpha=1, samples=400, patterns="binary")
 
 
 @simulation(hebb.overlap)
 def overlap(lab: Lab) -> Equality:
     """The overlap of real Hebb perceptrons with their teachers."""
-    run = lab.simulate(rules.hebb, n=SIZES, alpha=[0.5, 2], samples=200)
-    return Equality(hebb.overlap(run.alpha), limit(run, "overlap"))
+    return lab.curve(hebb.overlap, rules.hebb, "overlap", n=SIZES, alpha=[0.5, 2], samples=200)
 
 
 @simulation(hebb.nu, hebb.nu_max.nu, hebb.nu_max.alpha)
 def training_error(lab: Lab) -> Equality:
     """The training error of real Hebb perceptrons, at the load of its peak."""
     # The nearest load with whole numbers of examples; the flat top is lower there by under 1 part in 10000.
-    run = lab.simulate(rules.hebb, n=SIZES, alpha=round(20 * hebb.nu_max.alpha()) / 20, samples=1600)
-    return Equality([hebb.nu(run.alpha), [hebb.nu_max.nu()]], limit(run, "nu"))
+    peak = round(20 * hebb.nu_max.alpha()) / 20
+    return lab.curve(lambda x: [hebb.nu(x), [hebb.nu_max.nu()]], rules.hebb, "nu", n=SIZES, alpha=peak, samples=1600)
 
 
 @simulation(hebb.nu_max.alpha)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from scipy import special
 from numerics import Estimate, neurons
 from numerics.core import extrapolated, stacked
 from numerics.teaching import binary
-from theory import ValidityWarning, hopfield
+from theory import hopfield
 
 from ..judging import Agreement, Bound, Dropped, Equality, Identity, Lab, Trend, digits, simulation, symbolic
+from ..judging.verdicts import beyond_validity
 from ._printed import NEAR, as_printed
 
 RECALL = "numerics.neurons.recall"
@@ -22,12 +22,8 @@ RECALL = "numerics.neurons.recall"
 
 def _symmetric(result: Any, *args: Any, **options: Any) -> Any:
     """A replica-symmetric value, whose slight instability is below what these claims resolve."""
-    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+    with beyond_validity():
         return result(*args, **options)
-
-
-def _recall(lab: Lab, n: int, alpha: Any, cue: Any = 1, *, samples: int, **options: Any) -> neurons.Recall:
-    return neurons.recall(n, alpha, cue, **lab.options(samples), **options)
 
 
 def _random_symmetric(rng: np.random.Generator, n: int) -> np.ndarray:
@@ -60,13 +56,10 @@ def conditions_are_needed(lab: Lab) -> Identity:
         after = neurons.Network(J, thresholds).step(state, update, order)
         return int(np.dot(state, np.dot(J, state)) - after @ J @ after)
 
-    found = [
-        rise([[0, 0, 1], [0, 0, 2], [1, 2, 0]], [1, -1, 1], "parallel", None),
-        rise([[-3, 1], [1, 0]], [1, 1], "sequential", 0),
-        rise([[0, 1], [1, 0]], [1, 1], "sequential", 0, thresholds=2),
-        rise([[0, -1], [3, 0]], [1, 1], "sequential", 0),
-    ]
-    return Identity(found, [4, 4, 4, 4])
+    parallel = rise([[0, 0, 1], [0, 0, 2], [1, 2, 0]], [1, -1, 1], "parallel", None)
+    self_coupled, asymmetric = (rise(J, [1, 1], "sequential", 0) for J in ([[-3, 1], [1, 0]], [[0, -1], [3, 0]]))
+    with_threshold = rise([[0, 1], [1, 0]], [1, 1], "sequential", 0, thresholds=2)
+    return Identity([parallel, self_coupled, with_threshold, asymmetric], [4, 4, 4, 4])
 
 
 @simulation(hopfield.energy_change)
@@ -154,7 +147,7 @@ def limits(lab: Lab) -> Agreement:
 def interference(lab: Lab) -> Equality:
     """The overlap after one step from a noisy cue, in real networks."""
     sizes, cues = [40, 80, 160], [0.3, 0.8]
-    found = [_recall(lab, n, 0.4, cues, samples=100, patterns=4).first_step[0] for n in sizes]
+    found = [neurons.recall(n, 0.4, cues, patterns=4, **lab.options(100)).first_step[0] for n in sizes]
     return Equality(hopfield.first_step(0.4, cues), extrapolated(sizes, stacked(found)))
 
 
@@ -162,7 +155,7 @@ def interference(lab: Lab) -> Equality:
 def retrieval_overlap(lab: Lab) -> Equality:
     """Real networks settle at the derived overlap with a stored pattern."""
     sizes = [400, 600, 900]
-    found = [_recall(lab, n, 0.08, samples=40, patterns=24).overlap[0] for n in sizes]
+    found = [neurons.recall(n, 0.08, patterns=24, **lab.options(40)).overlap[0] for n in sizes]
     return Equality(_symmetric(hopfield.overlap, 0.08), extrapolated(sizes, stacked(found)))
 
 
@@ -185,10 +178,8 @@ def crosstalk(lab: Lab) -> Dropped:
         return Estimate.of(ratio + (variance - ratio * wrong) / wrong.mean())
 
     found = {n: lab.measure(functools.partial(excess, n), count, n).samples for n, count in sizes.items()}
-    replaced, runs = (
-        sum(int(x[2].sum()) for x in found.values()),
-        sum(round(load * n) * x.shape[1] for n, x in found.items()),
-    )
+    replaced = sum(int(x[2].sum()) for x in found.values())
+    runs = sum(round(load * n) * x.shape[1] for n, x in found.items())
     m = _symmetric(hopfield.overlap, load)
     derived = (m**2 / (2 * special.erfinv(m) ** 2) - load) / (1 - m)
     equality = Equality(derived, extrapolated(list(sizes), stacked([quotient(*x[:2]) for x in found.values()])))
@@ -200,25 +191,25 @@ def capacity_bracket(lab: Lab) -> Trend:
     """1500 neurons recall most patterns at 0.95 of the capacity. At 1.25 of it 200 still do, but 1500 do not."""
     low, high = _symmetric(hopfield.capacity) * np.array([0.95, 1.25])
     runs = ((1500, low, 16), (200, high, 100), (1500, high, 32))
-    below, small, above = (_recall(lab, n, load, samples=k, patterns=12).retrieved[0, 0] for n, load, k in runs)
+    below, small, above = (neurons.recall(n, x, patterns=12, **lab.options(k)).retrieved[0, 0] for n, x, k in runs)
     return Trend(stacked([below, small, Estimate(0.5, 0), above]))
 
 
 @simulation(RECALL)
 def cues_are_completed(lab: Lab) -> Trend:
     """At alpha = 0.05, with a quarter of the neurons flipped or half unknown, the overlap ends above 0.95."""
-    found = [_recall(lab, 300, 0.05, 0.5, samples=40, partial=x).overlap.samples[0, 0] for x in (False, True)]
+    found = [neurons.recall(300, 0.05, 0.5, partial=x, **lab.options(40)).overlap.samples[0, 0] for x in (False, True)]
     return Trend(Estimate.of(np.broadcast_arrays(0.95, np.minimum(*found))), rising=True)
 
 
 @simulation(RECALL)
 def basins_shrink(lab: Lab) -> Trend:
     """A cue of overlap 0.3 recalls its pattern ever less often at alpha = 0.03, 0.07 and 0.12."""
-    return Trend(_recall(lab, 300, [0.03, 0.07, 0.12], 0.3, samples=60).retrieved)
+    return Trend(neurons.recall(300, [0.03, 0.07, 0.12], 0.3, **lab.options(60)).retrieved)
 
 
 @simulation(RECALL)
 def projection_beats_hebb(lab: Lab) -> Trend:
     """At alpha = 0.3 the projection rule recalls from noisy cues better than the Hebb rule."""
-    runs = [_recall(lab, 100, 0.3, 0.8, samples=20, rule=rule) for rule in ("projection", "hebb")]
+    runs = [neurons.recall(100, 0.3, 0.8, rule=rule, **lab.options(20)) for rule in ("projection", "hebb")]
     return Trend(stacked([run.overlap[0, 0] for run in runs]))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 
 import numpy as np
 from scipy import optimize, special
@@ -12,9 +13,7 @@ from numerics.perceptron._enumeration import shells
 from theory import ising
 
 from ..judging import MESSAGE_PASSING, Equality, Lab, Trend, simulation
-from ..verifying.comparison import around_spinodal, measured_by
-from ..verifying.experiments import Budget, experiment_for, numerical_model
-from ..verifying.fit import Comparison
+from ..verifying import Budget, Comparison, around_spinodal, experiment_for, measured_by, numerical_model
 
 annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 
@@ -131,24 +130,19 @@ def spinodal(lab: Lab) -> Trend:
     return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
 
 
+def _hot(lab: Lab, alpha_beta: float, names: list[str], sizes: list[int], samples: int) -> Estimate:
+    thermal = functools.partial(_learners.thermal, numerical_model(ising.model, {}), potential="potential" in names)
+    counted = operator.itemgetter(*names)
+    return lab.limit(lambda n, rng: counted(thermal(n, n * n // 8, rng, beta=8 * alpha_beta / n)), sizes, samples)
+
+
 @simulation(hot.epsilon, hot.overlap)
 def high_temperature(lab: Lab) -> Equality:
     """Metropolis at alpha beta = 1, with beta falling as n grows, tends to the high-temperature error."""
-    model = numerical_model(ising.model, {})
-
-    def scores(n: int, rng: np.random.Generator) -> list[float]:
-        found = _learners.thermal(model, n, n * n // 8, rng, beta=8 / n)
-        return [found["epsilon"], found["overlap"]]
-
-    return Equality([hot.epsilon(1), hot.overlap(1)], lab.limit(scores, [32, 48, 80], 100))
+    return Equality([hot.epsilon(1), hot.overlap(1)], _hot(lab, 1, ["epsilon", "overlap"], [32, 48, 80], 100))
 
 
 @simulation(hot.potential)
 def high_temperature_potential(lab: Lab) -> Equality:
     """Its mistakes, integrated over beta, tend to the high-temperature potential."""
-    model = numerical_model(ising.model, {})
-
-    def potential(n: int, rng: np.random.Generator) -> float:
-        return _learners.thermal(model, n, n * n // 8, rng, beta=4 / n, potential=True)["potential"]
-
-    return Equality(hot.potential(0.5), lab.limit(potential, [24, 32, 64], 50))
+    return Equality(hot.potential(0.5), _hot(lab, 0.5, ["potential"], [24, 32, 64], 50))

@@ -51,9 +51,8 @@ def threshold_is_learned(lab: Lab) -> Trend:
 def least_error_is_not_best(lab: Lab) -> Trend:
     """At alpha = 1/2 the Hebb student makes more training errors than the perceptron rule's, yet generalizes better."""
     hebb, fitted = (lab.simulate(rule, n=40, alpha=0.5, samples=200) for rule in (rules.hebb, rules.perceptron))
-    nu, epsilon = (
-        Estimate.of((getattr(hebb, x).samples - getattr(fitted, x).samples)[0, 0]) for x in ("nu", "epsilon")
-    )
+    nu = Estimate.of((hebb.nu.samples - fitted.nu.samples)[0, 0])
+    epsilon = Estimate.of((hebb.epsilon.samples - fitted.epsilon.samples)[0, 0])
     return Trend(stacked([nu, Estimate(0.0, 0.0), epsilon]))
 
 

@@ -1,5 +1,6 @@
 """Maximal stability against real optimal perceptrons."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from theory import alpha, losses, max_stability, spherical, t
 from theory.core import phi
 from theory.replica.gardner import I_1, partial_moment, x
 
-from ..judging import Agreement, Equality, Identity, Lab, Published, digits, limit, simulation, symbolic
+from ..judging import Agreement, Equality, Identity, Lab, Published, digits, simulation, symbolic
 from ._printed import as_printed, lemmas
 
-SIZES = [14, 24, 60]
+SIZES, CURVES = [14, 24, 60], (max_stability.epsilon, max_stability.kappa)
 
 
 @symbolic(max_stability.epsilon)
@@ -29,24 +30,21 @@ def by_parts(lab: Lab) -> Identity:
     return Identity([integrand, end], [4 * first.diff(t), -4 * first.subs(t, 0)])
 
 
-@digits(max_stability.epsilon, max_stability.kappa)
+@digits(*CURVES)
 def owen_form(lab: Lab) -> Agreement:
     """The angle and the margin solve the two equations in their closed form with Owen's function."""
     ctx, load = lab.context(), 2
-    c = ctx.sqrt(2 / ctx.pi)
+    c, quad = ctx.sqrt(2 / ctx.pi), functools.partial(ctx.quad, method="gauss-legendre")
 
     def residuals(error: Any, kappa: Any) -> list[Any]:
         R, S = ctx.cospi(error), ctx.sinpi(error)
         k = kappa / S
-        owen = ctx.quad(
-            lambda u: ctx.exp(-(kappa**2) * (1 + u**2) / 2) / (1 + u**2), [0, R / S], method="gauss-legendre"
-        )
+        owen = quad(lambda u: ctx.exp(-(kappa**2) * (1 + u**2) / 2) / (1 + u**2), [0, R / S])
         shortfall = (1 + kappa**2) * (ctx.ncdf(kappa) - owen / ctx.pi) + 2 * kappa * ctx.npdf(kappa) * ctx.ncdf(R * k)
         shortfall -= c * R * S * (2 * k * ctx.ncdf(k) + ctx.npdf(k))
         return [load * shortfall - S**2, load * c * (k * ctx.ncdf(k) + ctx.npdf(k)) - R / S]
 
-    found = [result(load, digits=lab.digits) for result in (max_stability.epsilon, max_stability.kappa)]
-    return Agreement(found, list(ctx.findroot(residuals, (0.2, 0.5))), lab.digits)
+    return lab.agreement(CURVES, load, other=list(ctx.findroot(residuals, (0.2, 0.5))))
 
 
 @digits(max_stability.epsilon)
@@ -55,11 +53,11 @@ def published_constant(lab: Lab) -> Published:
     return Published(max_stability.epsilon.series(oo, 1) * alpha, "0.5005", "maximal-stability error, times alpha")
 
 
-@digits(max_stability.epsilon, max_stability.kappa)
+@digits(*CURVES)
 def series_meet_the_solution(lab: Lab) -> Agreement:
     """Three terms of the series at either end give the solution at alpha = 1/100000 and at 1000."""
     ends = {0: sympy.Rational(1, 10**5), oo: 1000}
-    cases = [(result, at) for result in (max_stability.epsilon, max_stability.kappa) for at in ends]
+    cases = [(result, at) for result in CURVES for at in ends]
     sums = [result.series(at, 3).subs(alpha, ends[at]) for result, at in cases]
     return Agreement(sums, [result(ends[at]) for result, at in cases], 12)
 
@@ -74,8 +72,7 @@ def hinge_without_ridge(lab: Lab) -> Agreement:
 @simulation(max_stability.epsilon)
 def error(lab: Lab) -> Equality:
     """The generalization error of real perceptrons of maximal stability."""
-    run = lab.simulate(rules.max_stability, n=SIZES, alpha=[0.5, 2], samples=600)
-    return Equality(max_stability.epsilon(run.alpha), limit(run))
+    return lab.curve(max_stability.epsilon, rules.max_stability, n=SIZES, alpha=[0.5, 2], samples=600)
 
 
 @simulation(max_stability.kappa)
@@ -93,5 +90,4 @@ def margin(lab: Lab) -> Equality:
 @digits(max_stability.epsilon)
 def limits(lab: Lab) -> Agreement:
     """With no examples and with endless ones, error and margin are the limits of their printed formulas."""
-    points = [(0, "1e-12"), (oo, 10**6)]
-    return as_printed(*((result, [x]) for result in (max_stability.epsilon, max_stability.kappa) for x in points))
+    return as_printed(*((result, [x]) for result in CURVES for x in [(0, "1e-12"), (oo, 10**6)]))

@@ -14,8 +14,7 @@ def best_modesty(lab: Lab) -> Agreement:
     """The best modesty solves phi(kappa) = 2 kappa H(kappa), where the gain is 2 pi kappa phi(kappa)."""
     ctx = lab.context()
     kappa = ctx.findroot(lambda x: ctx.npdf(x) - 2 * x * ctx.ncdf(-x), (0, 2), solver="anderson")
-    found = [modest.best.kappa(digits=lab.digits), modest.best.gain(digits=lab.digits)]
-    return Agreement(found, [kappa, 2 * ctx.pi * kappa * ctx.npdf(kappa)], lab.digits)
+    return lab.agreement([modest.best.kappa, modest.best.gain], other=[kappa, 2 * ctx.pi * kappa * ctx.npdf(kappa)])
 
 
 @simulation(modest.epsilon, modest.gain, modest.best.kappa, modest.best.gain)

@@ -70,8 +70,7 @@ def best_vote(lab: Lab) -> Agreement:
         return ctx.npdf(z) ** 2 / ctx.ncdf(-z)
 
     z = ctx.findroot(lambda z: ctx.diff(worth, z), (0, 1), solver="anderson")
-    found = [neighbour.best_vote.fraction(digits=lab.digits), neighbour.best_vote.factor(digits=lab.digits)]
-    return Agreement(found, [ctx.ncdf(-z), worth(z)], lab.digits)
+    return lab.agreement([neighbour.best_vote.fraction, neighbour.best_vote.factor], other=[ctx.ncdf(-z), worth(z)])
 
 
 @simulation(neighbour.epsilon)
@@ -85,10 +84,7 @@ def error(lab: Lab) -> Equality:
 @simulation(neighbour.exponential_epsilon)
 def exponentially_many(lab: Lab) -> Trend:
     """With p = 2^(n/2) examples the error of real nearest neighbours falls with n, from within 1.5 times the limit."""
-    found = [
-        lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), samples, n)
-        for n, samples in ((4, 1600), (16, 600))
-    ]
+    found = [lab.measure(functools.partial(_mistakes, 2 ** (n // 2), 0, n), k, n) for n, k in ((4, 1600), (16, 600))]
     least = neighbour.exponential_epsilon(sympy.log(2) / 2)
     return Trend(stacked([Estimate(1.5 * least, 0.0), *found, Estimate(least, 0.0)]))
 

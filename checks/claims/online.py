@@ -16,13 +16,12 @@ from theory.online import length, theta
 from ..judging import Agreement, Bound, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._effects import as_integrated, observables, online_limit, power_law
 
-SIZES = [30, 60, 120]
 RULES = (online.hebb, online.perceptron, online.adatron, online.optimal)
 
 
 def _against(lab: Lab, rule: Any, modulation: Any, samples: int, **options: Any) -> Equality:
     start = {"start_overlap": options.pop("start_overlap", 0)}
-    found = online_limit(lab, modulation, SIZES, samples, alpha=[1, 3], **start)
+    found = online_limit(lab, modulation, samples, alpha=[1, 3], **start)
     return Equality([result([1, 3], **start, **options) for result in observables(rule)], found)
 
 
@@ -37,10 +36,8 @@ def textbook_equations(lab: Lab) -> Identity:
     ]
     ours, known = [], []
     for rule, (a, b, c) in zip(RULES, averages, strict=False):
-        ours += [
-            cos(pi * rule.epsilon.expr).diff(theta) * rule.equations["dtheta/dalpha"],
-            rule.equations["dlength/dalpha"],
-        ]
+        turning, growth = rule.equations["dtheta/dalpha"], rule.equations["dlength/dalpha"]
+        ours += [cos(pi * rule.epsilon.expr).diff(theta) * turning, growth]
         known += [(a - cos(theta) * b) / length - cos(theta) * c / (2 * length**2), b + c / (2 * length)]
     return Identity(ours, known)
 
@@ -68,17 +65,15 @@ def adatron_solution(lab: Lab) -> Agreement:
     """AdaTron's equation separates: mpmath's quadrature of d alpha over d theta gives alpha back."""
     ctx, wanted = lab.context(), min(lab.digits, 55)
     angle = ctx.pi * ctx.mpf(str(online.adatron.epsilon(10, digits=wanted + 3)))
-    slowness = ctx.quad(
-        lambda x: 1 / (ctx.sin(x) ** 2 - (x - ctx.sin(2 * x) / 2) * ctx.cot(x) / 2), [angle, ctx.pi / 2]
-    )
+    path = [angle, ctx.pi / 2]
+    slowness = ctx.quad(lambda x: 1 / (ctx.sin(x) ** 2 - (x - ctx.sin(2 * x) / 2) * ctx.cot(x) / 2), path)
     return Agreement(10, ctx.pi * slowness, wanted)
 
 
 @digits(online.perceptron.epsilon, online.perceptron.length)
 def perceptron_solution(lab: Lab) -> Agreement:
     """The Taylor method of mpmath, on the perceptron's equations for J.T and the squared length, agrees."""
-    ctx = lab.context()
-    ctx.dps = 22
+    ctx = lab.context(22)
     k = ctx.sqrt(2 / ctx.pi)
 
     def rates(load: Any, state: Any) -> list[Any]:
@@ -210,10 +205,7 @@ def user_rule(lab: Lab) -> Equality:
     """A rule of one's own with a moving breakpoint, a schedule, drift and decay, compiled for the simulation."""
     F = Piecewise(((2 - R - margin) / (1 + alpha), margin * length < Rational(1, 2)), (0, True))
     rule = online.Rule(F, drift="0.1", decay="0.2")
-    function = sympy.lambdify([margin, length, sympy.Symbol("overlap"), alpha], F.subs(R, sympy.Symbol("overlap")))
-
-    def modulation(margin: Any, length: Any, overlap: Any, alpha: Any) -> Any:
-        return function(margin, length, overlap, alpha)
-
-    found = online_limit(lab, modulation, SIZES, 512, alpha=[0.5, 2], drift=0.1, decay=0.2)
+    names = sympy.symbols("margin length overlap alpha")  # by which the simulation passes them
+    modulation = sympy.lambdify(names, F.subs(dict(zip((margin, length, R, alpha), names, strict=True))))
+    found = online_limit(lab, modulation, 512, alpha=[0.5, 2], drift=0.1, decay=0.2)
     return Equality([result([0.5, 2]) for result in observables(rule)], found)

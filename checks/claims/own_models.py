@@ -6,8 +6,7 @@ from sympy import Piecewise, Rational, exp
 from theory import Perceptron, channels, ising, losses, margin, priors, z
 
 from ..judging import MESSAGE_PASSING, Lab, simulation
-from ..verifying.comparison import measured_by
-from ..verifying.fit import Comparison
+from ..verifying import Comparison, measured_by
 
 SMALL, LARGE = [24, 40, 80], [48, 96, 192]
 

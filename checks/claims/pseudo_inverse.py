@@ -8,7 +8,7 @@ from sympy import oo, pi
 from numerics import rules
 from theory import alpha, losses, pseudo_inverse, spherical
 
-from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, limit, simulation, symbolic
+from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed
 
 
@@ -16,14 +16,9 @@ from ._printed import FAR, NEAR, as_printed
 def overlaps_and_tail(lab: Lab) -> Identity:
     """R^2 is 2 alpha (1 - alpha)/(pi - 2 alpha) below the peak, and 2 (alpha - 1)/(pi + 2 alpha - 4) above."""
     found = [sympy.cos(pi * case.expr) ** 2 for case in pseudo_inverse.epsilon.expr.args]
-    return Identity(
-        [*found, pseudo_inverse.epsilon.series(oo, 1) ** 2],
-        [
-            2 * alpha * (1 - alpha) / (pi - 2 * alpha),
-            2 * (alpha - 1) / (pi + 2 * alpha - 4),
-            (pi - 2) / (2 * pi**2 * alpha),
-        ],
-    )
+    below, above = 2 * alpha * (1 - alpha) / (pi - 2 * alpha), 2 * (alpha - 1) / (pi + 2 * alpha - 4)
+    tail = (pi - 2) / (2 * pi**2 * alpha)
+    return Identity([*found, pseudo_inverse.epsilon.series(oo, 1) ** 2], [below, above, tail])
 
 
 @digits(pseudo_inverse.epsilon)
@@ -36,8 +31,7 @@ def vanishing_ridge(lab: Lab) -> Agreement:
 @simulation(pseudo_inverse.epsilon)
 def error(lab: Lab) -> Equality:
     """The generalization error of real least-squares students, on both sides of the peak."""
-    run = lab.simulate(rules.pseudo_inverse, n=[20, 32, 80], alpha=[0.5, 2], samples=500)
-    return Equality(pseudo_inverse.epsilon(run.alpha), limit(run))
+    return lab.curve(pseudo_inverse.epsilon, rules.pseudo_inverse, n=[20, 32, 80], alpha=[0.5, 2], samples=500)
 
 
 @simulation(pseudo_inverse.epsilon)

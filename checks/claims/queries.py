@@ -6,8 +6,6 @@ from theory import online, queries
 from ..judging import Agreement, Equality, Lab, digits, simulation
 from ._effects import as_integrated, observables, online_limit, power_law
 
-SIZES = [30, 60, 120]
-
 
 @digits(queries.hebb.constant)
 def half_the_error(lab: Lab) -> Agreement:
@@ -34,7 +32,7 @@ def optimal_solution(lab: Lab) -> Agreement:
 @simulation(*observables(queries.hebb))
 def hebb_steps(lab: Lab) -> Equality:
     """Error, overlap and length of real students that add each query."""
-    found = online_limit(lab, simulated.hebb, SIZES, 384, alpha=[1, 3], queries=True)
+    found = online_limit(lab, simulated.hebb, 384, alpha=[1, 3], queries=True)
     return Equality([result([1, 3]) for result in observables(queries.hebb)], found)
 
 
@@ -47,7 +45,5 @@ def hebb_law(lab: Lab) -> Equality:
 @simulation(queries.optimal.epsilon)
 def optimal_steps(lab: Lab) -> Equality:
     """With queries and steps of the best size, the error of real students falls exponentially."""
-    found = online_limit(
-        lab, simulated.optimal, SIZES, 512, ["epsilon"], alpha=[1, 2, 4], queries=True, start_overlap=0.7
-    )
+    found = online_limit(lab, simulated.optimal, 512, "epsilon", alpha=[1, 2, 4], queries=True, start_overlap=0.7)
     return Equality(queries.optimal.epsilon([1, 2, 4], 0.7), found)

@@ -12,10 +12,6 @@ from ..judging import Agreement, Bound, Equality, Identity, Lab, Trend, digits, 
 TRAINING = "numerics.ranking.learning_curve"
 
 
-def _trained(lab: Lab, p: list[int], samples: int, variance: float = 50) -> ranking.Curve:
-    return ranking.learning_curve(p, variance=variance, **lab.options(samples))
-
-
 def _accuracy(J: np.ndarray) -> Rational:
     """By asking every question."""
     numbers = np.arange(1024)
@@ -31,9 +27,8 @@ def _leading(count: int, others: np.ndarray | float = 0) -> np.ndarray:
 @symbolic(shares.decided, shares.accuracy)
 def fifteen_sixteenths(lab: Lab) -> Identity:
     """Three digits of long numbers decide 7/8 of the pairs, and with a fair guess on the rest give 15/16."""
-    found = [
-        x.expr.subs({shares.leading: 3, shares.bits: b}) for b in (oo, 10) for x in (shares.decided, shares.accuracy)
-    ]
+    three = [x.expr.subs(shares.leading, 3) for x in (shares.decided, shares.accuracy)]
+    found = [x.subs(shares.bits, bits) for bits in (oo, 10) for x in three]
     return Identity(found, [Rational(7, 8), Rational(15, 16), Rational(896, 1023), Rational(1919, 2046)])
 
 
@@ -67,11 +62,8 @@ def deciding_digits(lab: Lab) -> Equality:
     def counted(rng: np.random.Generator) -> list[float]:
         X, y = ranking.examples(rng, 5000)
         first = (X[:, :10] != X[:, 10:]).argmax(axis=1) + 1
-        return [
-            *(np.mean(first == j) for j in (1, 3, 10)),
-            np.mean(first <= 3),
-            np.mean((X @ _leading(3) > 0) == (y > 0)),
-        ]
+        accuracy = np.mean((X @ _leading(3) > 0) == (y > 0))
+        return [*(np.mean(first == j) for j in (1, 3, 10)), np.mean(first <= 3), accuracy]
 
     return Equality([*shares.probed([1, 3, 10]), shares.decided(3), shares.accuracy(3)], lab.measure(counted, 100))
 
@@ -79,20 +71,20 @@ def deciding_digits(lab: Lab) -> Equality:
 @simulation(TRAINING)
 def guessing_at_first(lab: Lab) -> Equality:
     """With no examples the error is 1/2."""
-    return Equality(0.5, _trained(lab, [0], 3000).epsilon)
+    return Equality(0.5, ranking.learning_curve([0], **lab.options(3000)).epsilon)
 
 
 @simulation(TRAINING)
 def error_falls(lab: Lab) -> Trend:
     """Training ends without mistakes, and the error falls as the examples grow to 200 of the million inputs."""
-    return Trend(_trained(lab, [0, 20, 50, 100, 200], 100).epsilon)
+    return Trend(ranking.learning_curve([0, 20, 50, 100, 200], **lab.options(100)).epsilon)
 
 
 @simulation(TRAINING, spherical.quenched.epsilon)
 def near_the_quenched_curve(lab: Lab) -> Bound:
     """The randomized rule keeps within 5% of the quenched curve, and not of the annealed one (Fig. 1.4)."""
     p, sides = [20, 50, 200], np.array([[1], [-1]])
-    measured = Estimate.of(sides[..., None] * _trained(lab, p, 300).epsilon.samples)
+    measured = Estimate.of(sides[..., None] * ranking.learning_curve(p, **lab.options(300)).epsilon.samples)
     band, wrong = (x.epsilon(np.divide(p, 20)) * (sides + 0.05) for x in (spherical.quenched, spherical.annealed))
     return Bound(band, measured, wrong)
 
@@ -100,18 +92,18 @@ def near_the_quenched_curve(lab: Lab) -> Bound:
 @simulation(TRAINING, spherical.quenched.epsilon)
 def the_rule_matters(lab: Lab) -> Trend:
     """After 50 examples the plain perceptron rule errs less than the quenched curve says."""
-    plain = _trained(lab, [50], 300, variance=0).epsilon.samples[0]
+    plain = ranking.learning_curve([50], variance=0, **lab.options(300)).epsilon.samples[0]
     return Trend(Estimate.of(np.broadcast_arrays(spherical.quenched.epsilon(50 / 20), plain)))
 
 
 @simulation(TRAINING)
 def leading_are_learnt_first(lab: Lab) -> Trend:
     """After 200 examples, the couplings of digits 1 and 2, 5 and 6, 9 and 10 have the right sign ever less often."""
-    right = _trained(lab, [200], 200).couplings[0] * ranking.perfect() > 0
+    right = ranking.learning_curve([200], **lab.options(200)).couplings[0] * ranking.perfect() > 0
     return Trend(Estimate.of([right[:, [j, j + 1, j + 10, j + 11]].mean(axis=1) for j in (0, 4, 8)]))
 
 
 @simulation(shares.probed, "numerics.ranking.scaled")
 def first_coupling_sign(lab: Lab) -> Trend:
     """The first coupling is often negative after 20 examples, so that it cannot be scaled to 2^9; after 50 rarely."""
-    return Trend(Estimate.of(_trained(lab, [20, 50], 1500).couplings[..., 0] <= 0))
+    return Trend(Estimate.of(ranking.learning_curve([20, 50], **lab.options(1500)).couplings[..., 0] <= 0))

@@ -20,10 +20,8 @@ def polar_form(lab: Lab) -> Agreement:
         return 2 * ctx.quad(lambda h: ctx.npdf(h) * ctx.ncdf(-c * h), [b, b + 3, ctx.inf]) / (1 - ctx.mpf(rate))
 
     points = [("0.8", "0.5"), ("-0.3", "0.1")]
-    found = [
-        *(rejection.epsilon(*x, digits=lab.digits) for x in points),
-        printed(rejection.epsilon, *points[0], digits=lab.digits),
-    ]
+    found = [rejection.epsilon(*x, digits=lab.digits) for x in points]
+    found.append(printed(rejection.epsilon, *points[0], digits=lab.digits))
     integrals = [direct(*x) for x in points]
     return Agreement(found, [*integrals, integrals[0]], lab.digits)
 

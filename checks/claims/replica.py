@@ -10,24 +10,22 @@ from sympy import Piecewise, Rational, oo, sqrt
 
 from theory import H, Perceptron, alpha, channels, ising, losses, priors, q, q_hat, spherical, z
 from theory.core import Derivation, R
-from theory.core.arithmetic import FLOATS
-from theory.core.compiler.program import compiled
 from theory.replica.ensembles.recipe import REPLICATED
 from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
 from theory.replica.terms.entropic import power_of
 
 from ..judging import Agreement, Bound, Identity, Lab, Published, digits, symbolic
 from . import _replicas as direct
+from ._saddles import at
 
 GIBBS, BAYES, ANNEALED = spherical.quenched, spherical.bayes, spherical.annealed
 THREE_STATES = Perceptron(priors.Discrete([-1, 0, 2], [1, 2, 1]), channels.Sign())
 MIXTURE = Perceptron(priors.Prior([(1, 0, 0), (1, 1, "1.5")]), channels.Sign())
 # A noisy door off the centre, so that the two labels differ: the chance of +1, and where it changes.
 LEVELS, EDGES = ("0.1", "0.8", "0.3"), (-1, Rational(1, 2))
-BAND = Perceptron(
-    THREE_STATES.prior,
-    channels.Likelihood(Piecewise(*zip(map(Rational, LEVELS), (z < EDGES[0], z < EDGES[1], True), strict=True))),
-)
+CHANCE = Piecewise(*zip(map(Rational, LEVELS), (z < EDGES[0], z < EDGES[1], True), strict=True))
+BAND = Perceptron(THREE_STATES.prior, channels.Likelihood(CHANCE))
+KINDS = "quenched", "bayes", "annealed", "thermal", "minimise"
 BETA, RIDGE = 2, 0.5
 HATS = {R_hat: 0.2, q_hat: 0.1, V_hat: 0.6, chi_hat: 0.6}
 Point = dict[sympy.Symbol, Any]
@@ -51,16 +49,9 @@ def _recorded(d: Derivation, lhs: sympy.Expr, lemma: str | None = None) -> sympy
     return d.unfolded([step.rhs for step in d if step.lhs == lhs and lemma in (None, step.lemma)][-1])
 
 
-def _at(expr: sympy.Expr, point: Point) -> Any:
-    inputs = tuple(sorted(expr.free_symbols, key=str))
-    return compiled(inputs, expr)(FLOATS, *(np.asarray(point[x], dtype=float) for x in inputs))[0]
-
-
 def _steps(model: Perceptron) -> direct.Steps:
     """The chance of the label +1."""
-    if model is BAND:
-        return direct.Steps(np.array(EDGES, dtype=float), np.array(LEVELS, dtype=float))
-    return direct.SIGN
+    return direct.Steps(np.array(EDGES, dtype=float), np.array(LEVELS, dtype=float)) if model is BAND else direct.SIGN
 
 
 def _agreement(pairs: list[tuple[Any, Any]], wanted: int) -> Agreement:
@@ -73,16 +64,12 @@ def determinant(lab: Lab) -> Identity:
     """The determinant of the overlaps of a teacher and 2 to 6 symmetric replicas; its slope is the entropic term."""
     matrices = (sympy.Matrix(k + 1, k + 1, lambda a, b: 1 if a == b else q if a * b else R) for k in range(2, 7))
     expected = [matrix.det("berkowitz") for matrix in matrices]
-    lemmas = [
-        _recorded(x.epsilon.derivation, sympy.Symbol("det_C")).subs({V: 1 - q, W: q - R**2})
-        for x in (GIBBS, _ensemble(spherical.model, "thermal"))
-    ]
+    derivations = (x.epsilon.derivation for x in (GIBBS, _ensemble(spherical.model, "thermal")))
+    lemmas = [_recorded(d, sympy.Symbol("det_C")).subs({V: 1 - q, W: q - R**2}) for d in derivations]
     slope = sympy.log(lemmas[0]).diff(m).subs({m: 0, R: q}) / 2
     entropic = GIBBS.potential.expr.subs({alpha: 0, q_hat: q / (1 - q)})
-    return Identity(
-        [*(lemma.subs(m, k) for lemma in lemmas for k in range(2, 7)), sympy.exp(2 * entropic)],
-        [*expected, *expected, sympy.exp(2 * slope)],
-    )
+    found = [lemma.subs(m, k) for lemma in lemmas for k in range(2, 7)]
+    return Identity([*found, sympy.exp(2 * entropic)], [*expected, *expected, sympy.exp(2 * slope)])
 
 
 @digits(GIBBS.potential)
@@ -103,13 +90,13 @@ def decoupling(lab: Lab) -> Agreement:
         for kind, exponent in exponents.items():
             counts = [1] if model is BAND else [1, 2]
             replicated = _recorded(_ensemble(model, kind).epsilon.derivation, REPLICATED)
-            pairs.append((_at(replicated, {**point, m: counts}), [exponent(count) for count in counts]))
+            pairs.append((at(replicated, {**point, m: counts}), [exponent(count) for count in counts]))
         for overlap in (0.5, -0.5):
-            found = _at(model.annealed.potential.expr, {**point, R: overlap})
+            found = at(model.annealed.potential.expr, {**point, R: overlap})
             pairs.append((found, direct.annealed(parts, chance, {**values, "R": overlap})))
     # The exponent of Gaussian weights is known for any m, and so is its slope.
     point = {**_point(spherical.model), alpha: 0}
-    pairs.append((_at(GIBBS.potential.expr, point), (point[q_hat] * (1 - point[q]) - np.log1p(point[q_hat])) / 2))
+    pairs.append((at(GIBBS.potential.expr, point), (point[q_hat] * (1 - point[q]) - np.log1p(point[q_hat])) / 2))
     return _agreement(pairs, 12)
 
 
@@ -125,10 +112,10 @@ def zero_replicas(lab: Lab) -> Agreement:
     pairs, few = [], 1e-5
     for model, ensemble in _cases("quenched", "bayes", "thermal", "minimise"):
         d, point = ensemble.epsilon.derivation, _point(model)
-        above, below = _at(_recorded(d, REPLICATED), {**point, m: [few, -few]})
+        above, below = at(_recorded(d, REPLICATED), {**point, m: [few, -few]})
         potential = GIBBS.potential.expr if ensemble is GIBBS else _recorded(d, PHI)
         slopes = _recorded(d, PHI, "replica.zero_replicas"), potential
-        pairs += [(_at(slope, point), (above - below) / (2 * few)) for slope in slopes]
+        pairs += [(at(slope, point), (above - below) / (2 * few)) for slope in slopes]
     return _agreement(pairs, 9)
 
 
@@ -136,17 +123,16 @@ def zero_replicas(lab: Lab) -> Agreement:
 def stationarity(lab: Lab) -> Agreement:
     """Where its equations hold, a step of 1e-5 either way leaves each ensemble's potential the same to 12 digits."""
     pairs = []
-    cases = _cases("quenched", "bayes", "annealed", "thermal", "minimise")
-    for model, ensemble in [*cases, (ising.model, _ensemble(ising.model, "thermal"))]:
+    for model, ensemble in [*_cases(*KINDS), (ising.model, _ensemble(ising.model, "thermal"))]:
         d = ensemble.epsilon.derivation
         potential, equations = _recorded(d, PHI), {x: _recorded(d, x) for x in ensemble.equations}
         hats, order = [x for x in equations if x in HATS], [x for x in equations if x not in HATS]
         driven = [hat for hat in hats if equations[hat].has(alpha)]
         point = _point(model)
         for x in (*(hat for hat in hats if hat not in driven), *order):
-            point[x] = _at(equations[x], point)
+            point[x] = at(equations[x], point)
         pairs += [_either_way(potential, point, {hat: 1}) for hat in hats]
-        moved = {**point, **{hat: _at(equations[hat], point) for hat in driven}}
+        moved = {**point, **{hat: at(equations[hat], point) for hat in driven}}
         moves = [{x: 1} for x in order]
         if V in order and V_hat not in driven:  # the length is fixed
             moves = [{R: 1}, {q: 1, V: -1}]
@@ -154,57 +140,45 @@ def stationarity(lab: Lab) -> Agreement:
         pairs += [_either_way(potential, moved, move) for move in moves]
         if ensemble in (GIBBS, ANNEALED):  # at this alpha every equation holds
             load = float(point[alpha] * point[driven[0]] / moved[driven[0]])
-            pairs.append((ensemble.potential(load), _at(potential, {**point, alpha: load})))
+            pairs.append((ensemble.potential(load), at(potential, {**point, alpha: load})))
     return _agreement(pairs, 12)
 
 
 def _either_way(potential: sympy.Expr, point: Point, move: Point) -> tuple[Any, Any]:
     steps = np.array([1e-5, -1e-5])
-    return tuple(_at(potential, {**point, **{x: point[x] + size * steps for x, size in move.items()}}))
+    return tuple(at(potential, {**point, **{x: point[x] + size * steps for x, size in move.items()}}))
 
 
 @digits(GIBBS.epsilon, GIBBS.test_error)
 def disagreement(lab: Lab) -> Agreement:
     """Both errors of each ensemble, as printed, equal a direct average over the fields of teacher and student."""
     pairs = []
-    for model, kind in itertools.product(
-        (spherical.model, BAND), ("quenched", "bayes", "annealed", "thermal", "minimise")
-    ):
+    for model, kind in itertools.product((spherical.model, BAND), KINDS):
         point, chance, power = _point(model), _steps(model), float(power_of(model.prior))
-        length, overlap = {
-            "quenched": (power, point[q]),
-            "bayes": (point[q], point[q]),
-            "minimise": (point[q], point[R]),
-        }.get(kind, (point[Q], point[R]))
+        covariances = {"quenched": (power, point[q]), "bayes": (point[q], point[q]), "minimise": (point[q], point[R])}
+        length, overlap = covariances.get(kind, (point[Q], point[R]))
         answer = direct.SIGN if kind == "minimise" else chance.likelier()
         if kind == "bayes":
             answer = answer.majority(power - point[q])
         ensemble = _ensemble(model, kind)
         for result, teacher in ((ensemble.epsilon, chance.likelier()), (ensemble.test_error, chance)):
-            pairs.append((_at(result.expr, point), 1 - direct.agreement(teacher, answer, power, length, overlap)))
+            pairs.append((at(result.expr, point), 1 - direct.agreement(teacher, answer, power, length, overlap)))
     # An Ising student with one of five weights wrong.
     error = 1 - direct.agreement(direct.SIGN, direct.SIGN, 5, 5, 3)
-    for result in (
-        ising.annealed.epsilon,
-        ising.high_temperature.epsilon,
-        ising.annealed.exponent,
-        ising.annealed.mean_count,
-    ):
+    counted = ising.annealed
+    for result in (counted.epsilon, ising.high_temperature.epsilon, counted.exponent, counted.mean_count):
         (step,) = (step for step in result.derivation if step.lemma == "replica.disagreement")
-        pairs.append((_at(step.rhs, {ising.x: 0.2, ising.k: 1, ising.n: 5}), error))
+        pairs.append((at(step.rhs, {ising.x: 0.2, ising.k: 1, ising.n: 5}), error))
     return _agreement(pairs, 12)
 
 
 @digits("Perceptron.minimise")
 def zero_temperature(lab: Lab) -> Agreement:
     """At a very low temperature, the free energy of one example is minus the least of loss plus displacement."""
-    ctx, pairs = lab.context(), []
-    ctx.dps = 40
+    ctx, pairs = lab.context(40), []
     beta, width = ctx.mpf(10) ** 14, 2
-    for loss, function in (
-        (losses.Hinge(), lambda x: max(0, 1 - x)),
-        (losses.Logistic(), lambda x: ctx.log1p(ctx.exp(-x))),
-    ):
+    cases = (losses.Hinge(), lambda x: max(0, 1 - x)), (losses.Logistic(), lambda x: ctx.log1p(ctx.exp(-x)))
+    for loss, function in cases:
         d = BAND.minimise(loss, 1).epsilon.derivation
         steps = [step for step in d if step.lemma == "replica.zero_temperature"]
         for start, label in ((-2, 1), (0, 1), (2, -1), (0, -1)):
@@ -218,7 +192,7 @@ def zero_temperature(lab: Lab) -> Agreement:
             # Its slope is the displacement over chi. The one keeps a vanishing curvature comparable.
             beside = [direct.least(functools.partial(energy, start=start + ctx.mpf(x)), ctx) for x in (-1e-6, 1e-6)]
             expected = [free, (low - start) / width, 1 + ((beside[1] - beside[0]) / 2e-6 - 1) / width]
-            found = [_at(step.rhs, {omega: start, chi: width}) for step in steps if step.lhs.label == label]
+            found = [at(step.rhs, {omega: start, chi: width}) for step in steps if step.lhs.label == label]
             pairs.append((np.add(found, [0, 0, 1]), np.array(expected, dtype=float)))
     return _agreement(pairs, 10)
 
@@ -235,17 +209,14 @@ def nishimori_temperature(lab: Lab) -> Agreement:
 def nested_quadrature(lab: Lab) -> Agreement:
     """A likelihood that hides its closed form gives, by nested quadrature, the same overlap."""
     hidden = channels.Likelihood(sympy.Piecewise((H(-2 * z), z > 0), (1 - H(2 * z), True)))
-    nested, closed = (
-        Perceptron(priors.Gaussian(), x).quenched.overlap(1) for x in (hidden, channels.FieldNoise("1/4"))
-    )
-    return Agreement(nested, closed, 12)
+    nested, closed = (Perceptron(priors.Gaussian(), x).quenched for x in (hidden, channels.FieldNoise("1/4")))
+    return Agreement(nested.overlap(1), closed.overlap(1), 12)
 
 
 @digits(GIBBS.overlap, GIBBS.epsilon, GIBBS.entropy, BAYES.overlap, BAYES.epsilon, BAYES.test_error)
 def gibbs_by_mpmath(lab: Lab) -> Agreement:
     """Gibbs and Bayes at alpha = 2 satisfy the textbook equations, integrated by mpmath."""
-    ctx, wanted = lab.context(), lab.digits + 3
-    ctx.dps = wanted + 3
+    ctx, wanted = lab.context(lab.digits + 6), lab.digits + 3
     R, reach = ctx.mpf(str(GIBBS.overlap(2, digits=wanted))), ctx.sqrt(5 * wanted)
 
     def mean(f: Any) -> Any:
@@ -254,11 +225,9 @@ def gibbs_by_mpmath(lab: Lab) -> Agreement:
     load = R / ctx.sqrt(1 - R) / ctx.sqrt(2 / ctx.pi) / mean(lambda t: ctx.npdf(R**0.5 * t) / ctx.ncdf(R**0.5 * t))
     energy = 2 * mean(lambda t: (chance := ctx.ncdf(t * ctx.sqrt(R / (1 - R)))) * ctx.log(chance))
     vote = ctx.acos(ctx.sqrt(R)) / ctx.pi
-    found = [
-        x(2, digits=lab.digits) for x in (GIBBS.epsilon, GIBBS.entropy, BAYES.overlap, BAYES.epsilon, BAYES.test_error)
-    ]
+    results = GIBBS.epsilon, GIBBS.entropy, BAYES.overlap, BAYES.epsilon, BAYES.test_error
     expected = [ctx.acos(R) / ctx.pi, (ctx.log(1 - R) + R) / 2 + 2 * energy, ctx.sqrt(R), vote, vote]
-    return Agreement([2, *found], [load, *expected], lab.digits)
+    return Agreement([2, *(x(2, digits=lab.digits) for x in results)], [load, *expected], lab.digits)
 
 
 @digits(ANNEALED.epsilon, ANNEALED.overlap, ANNEALED.entropy, ANNEALED.test_error)
@@ -266,10 +235,8 @@ def annealed_sphere(lab: Lab) -> Agreement:
     """The annealed error solves alpha = pi (1 - epsilon) cot(pi epsilon)."""
     ctx = lab.context()
     e = ctx.findroot(lambda e: ctx.pi * (1 - e) * ctx.cot(ctx.pi * e) - 2, (0.01, 0.5), solver="anderson")
-    found = [
-        x(2, digits=lab.digits) for x in (ANNEALED.epsilon, ANNEALED.test_error, ANNEALED.overlap, ANNEALED.entropy)
-    ]
-    return Agreement(found, [e, e, ctx.cospi(e), ctx.log(ctx.sinpi(e)) + 2 * ctx.log(1 - e)], lab.digits)
+    expected = [e, e, ctx.cospi(e), ctx.log(ctx.sinpi(e)) + 2 * ctx.log(1 - e)]
+    return lab.agreement([ANNEALED.epsilon, ANNEALED.test_error, ANNEALED.overlap, ANNEALED.entropy], 2, other=expected)
 
 
 def _constant(ensemble: Any) -> sympy.Expr:

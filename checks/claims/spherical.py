@@ -9,8 +9,7 @@ from theory import spherical
 from theory.core.results.result import results_in
 
 from ..judging import MESSAGE_PASSING, Agreement, Equality, Lab, digits, simulation
-from ..verifying.comparison import measured_by
-from ..verifying.fit import Comparison
+from ..verifying import Comparison, measured_by
 from ._saddles import as_printed
 
 quenched, bayes, annealed = spherical.quenched, spherical.bayes, spherical.annealed

@@ -16,12 +16,6 @@ from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
 from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, simulation, symbolic
 from ._printed import as_printed, lemmas
 
-MARGINS = [0, 0.5]
-
-
-def _capacity(lab: Lab, n: int, kappa: float, weights: str, samples: int) -> Estimate:
-    return tried.capacity(n, kappa, weights, **lab.options(samples))
-
 
 @symbolic(storage.spherical)
 def partial_moments(lab: Lab) -> Identity:
@@ -59,10 +53,8 @@ def cover_recurrence(lab: Lab) -> Identity:
     def formula(p: int, d: int) -> sympy.Expr:
         return storage.cover.expr.subs({storage.p: p, storage.dimension: d}).doit()
 
-    return Identity(
-        [sympy.Integer(storage.cover(p + 1, d)) for p, d in cases],
-        [formula(p, d) + formula(p, d - 1) for p, d in cases],
-    )
+    computed = [sympy.Integer(storage.cover(p + 1, d)) for p, d in cases]
+    return Identity(computed, [formula(p, d) + formula(p, d - 1) for p, d in cases])
 
 
 @digits(storage.ising)
@@ -99,14 +91,14 @@ def separable_share(lab: Lab) -> Equality:
 @simulation(storage.spherical)
 def two_for_each_weight(lab: Lab) -> Equality:
     """Without a margin, a perceptron of any size stores on average two random labels for each weight."""
-    return Equality(storage.spherical(0), _capacity(lab, 12, 0, "spherical", 1200))
+    return Equality(storage.spherical(0), tried.capacity(12, **lab.options(1200)))
 
 
 @simulation(storage.spherical)
 def spherical_capacity(lab: Lab) -> Equality:
     """The random labels that real perceptrons store with a margin of 1/2, until the first that they cannot."""
     sizes = [8, 14, 40]
-    found = stacked([_capacity(lab, n, 0.5, "spherical", 1300) for n in sizes])
+    found = stacked([tried.capacity(n, 0.5, **lab.options(1300)) for n in sizes])
     return Equality(storage.spherical(0.5), extrapolated(sizes, found))
 
 
@@ -117,10 +109,8 @@ def spherical_capacity(lab: Lab) -> Equality:
 @simulation(storage.ising)
 def ising_capacity(lab: Lab) -> Bound:
     """Among all students with 14 weights +-1 one stores a little more than the capacity, but not 8% more."""
-    limit = storage.ising(MARGINS)
-    found = stacked(
-        [_capacity(lab, 14, kappa, "ising", samples) for kappa, samples in zip(MARGINS, (1200, 5000), strict=True)]
-    )
+    limit = storage.ising([0, 0.5])
+    found = stacked([tried.capacity(14, kappa, "ising", **lab.options(k)) for kappa, k in ((0, 1200), (0.5, 5000))])
     return Bound(limit, found, 1.08 * limit, lower=True)
 
 
@@ -128,7 +118,7 @@ def ising_capacity(lab: Lab) -> Bound:
 def ising_capacity_increment(lab: Lab) -> Bound:
     """From 5 to 13 weights +-1, with no margin, each adds a little less than the capacity, but not 8% less."""
     limit = storage.ising(0)
-    small, large = (_capacity(lab, n, 0, "ising", samples) for n, samples in ((5, 13000), (13, 10000)))
+    small, large = (tried.capacity(n, 0, "ising", **lab.options(k)) for n, k in ((5, 13000), (13, 10000)))
     gain = Estimate((13 * large.mean - 5 * small.mean) / 8, np.hypot(13 * large.error, 5 * small.error) / 8)
     return Bound(limit, gain, 0.92 * limit)
 

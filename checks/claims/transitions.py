@@ -16,7 +16,9 @@ from . import _saddles
 ANNEALED, QUENCHED, BAYES, HOT = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 CURVES = [x for group in (ANNEALED, QUENCHED, BAYES, HOT) for x in results_in(group) if len(x.arguments) == 1]
 CURVES.remove(ANNEALED.worst_epsilon)
+GIBBS = QUENCHED.overlap, QUENCHED.epsilon, QUENCHED.test_error, QUENCHED.entropy, QUENCHED.potential
 EVENTS = [x for group in (ANNEALED, QUENCHED, HOT) for x in results_in(group) if not x.arguments]
+ANNEALED_EVENTS = [x for event in (ANNEALED.transition, ANNEALED.spinodal) for x in (event.alpha, event.epsilon)]
 
 
 @digits(ANNEALED.exponent)
@@ -61,16 +63,12 @@ def error_before_the_jump(lab: Lab) -> Misprint:
     return Misprint(Agreement(found, [jump, printed], lab.digits), ".257", "the error just before that jump")
 
 
-@digits(ANNEALED.transition.alpha, ANNEALED.transition.epsilon, ANNEALED.spinodal.alpha, ANNEALED.spinodal.epsilon)
+@digits(*ANNEALED_EVENTS)
 def annealed_by_mpmath(lab: Lab) -> Agreement:
     """The annealed transition and spinodal, from the equations in epsilon, by mpmath's own root finder."""
     ctx = lab.context()
-    found = [
-        x(digits=lab.digits) for point in (ANNEALED.transition, ANNEALED.spinodal) for x in (point.alpha, point.epsilon)
-    ]
-    return Agreement(
-        found, _jump_and_spinodal(ctx, lambda e: -ctx.log(1 - e), lambda e: (1 - e) * _slope(ctx, e)), lab.digits
-    )
+    expected = _jump_and_spinodal(ctx, lambda e: -ctx.log(1 - e), lambda e: (1 - e) * _slope(ctx, e))
+    return lab.agreement(ANNEALED_EVENTS, other=expected)
 
 
 @digits(ANNEALED.worst_epsilon)
@@ -96,10 +94,8 @@ def engine_agrees_with_counting(lab: Lab) -> Agreement:
 def high_temperature(lab: Lab) -> Agreement:
     """The transition and spinodal at a high temperature, by mpmath's own root finder."""
     ctx = lab.context()
-    found = [
-        x(digits=lab.digits) for point in (HOT.transition, HOT.spinodal) for x in (point.alpha_beta, point.epsilon)
-    ]
-    return Agreement(found, _jump_and_spinodal(ctx, lambda e: e, lambda e: _slope(ctx, e)), lab.digits)
+    events = [x for point in (HOT.transition, HOT.spinodal) for x in (point.alpha_beta, point.epsilon)]
+    return lab.agreement(events, other=_jump_and_spinodal(ctx, lambda e: e, lambda e: _slope(ctx, e)))
 
 
 @digits(HOT.epsilon, HOT.overlap, HOT.potential)
@@ -140,20 +136,12 @@ def quenched_spinodal(lab: Lab) -> Agreement:
     return Agreement([QUENCHED.spinodal.alpha(), QUENCHED.spinodal.epsilon()], [load, np.arccos(q) / np.pi], 8)
 
 
-@digits(
-    *(getattr(QUENCHED, name) for name in ("overlap", "epsilon", "test_error", "entropy", "potential")),
-    BAYES.overlap,
-    BAYES.epsilon,
-    BAYES.test_error,
-)
+@digits(*GIBBS, BAYES.overlap, BAYES.epsilon, BAYES.test_error)
 def quenched_curve(lab: Lab) -> Agreement:
     """A point of the quenched and Bayes curves, from the textbook equations."""
     load, q, entropy = _replica_symmetric(1.0)
     draw, vote = np.arccos([q, np.sqrt(q)]) / np.pi
-    found = [
-        x(load) for x in (QUENCHED.overlap, QUENCHED.epsilon, QUENCHED.test_error, QUENCHED.entropy, QUENCHED.potential)
-    ]
-    found += [x(load) for x in (BAYES.overlap, BAYES.epsilon, BAYES.test_error)]
+    found = [x(load) for x in (*GIBBS, BAYES.overlap, BAYES.epsilon, BAYES.test_error)]
     return Agreement(found, [q, draw, draw, entropy, entropy - np.log(2), np.sqrt(q), vote, vote], 12)
 
 

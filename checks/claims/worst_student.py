@@ -1,21 +1,18 @@
 """The worst student against real version spaces."""
 
-import warnings
-
-import sympy
 from sympy import oo
 
 from numerics import rules
-from theory import ValidityWarning, alpha, worst_student
+from theory import alpha, worst_student
 
-from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, limit, simulation, symbolic
+from ..judging import Agreement, Bound, Equality, Identity, Lab, beyond_validity, digits, simulation, symbolic
 from ._printed import NEAR, as_printed
 
 
 @symbolic(worst_student.epsilon)
 def printed_law(lab: Lab) -> Identity:
     """With many examples the error is 3/(2 alpha), as Eq. 10 prints."""
-    return Identity(worst_student.epsilon.series(sympy.oo, 1), 3 / (2 * alpha))
+    return Identity(worst_student.epsilon.series(oo, 1), 3 / (2 * alpha))
 
 
 @digits(worst_student.epsilon)
@@ -31,15 +28,14 @@ def wedge_integral(lab: Lab) -> Agreement:
 @simulation(worst_student.epsilon)
 def exact_below_two(lab: Lab) -> Equality:
     """The error of the worst student of real version spaces, where a projection finds it exactly."""
-    run = lab.simulate(rules.worst_student, n=[32, 48, 100], alpha=[0.5, 1], samples=130)
-    return Equality(worst_student.epsilon(run.alpha), limit(run))
+    return lab.curve(worst_student.epsilon, rules.worst_student, n=[32, 48, 100], alpha=[0.5, 1], samples=130)
 
 
 @simulation(worst_student.epsilon)
 def upper_estimate_beyond(lab: Lab) -> Bound:
     """At alpha = 4 a search finds students within 20% of the estimate, but none beyond it on average."""
     run = lab.simulate(rules.worst_student, n=16, alpha=4, samples=100)
-    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+    with beyond_validity():
         estimate = worst_student.epsilon(4)
     return Bound(estimate, run.epsilon, 0.8 * estimate)
 
@@ -47,5 +43,5 @@ def upper_estimate_beyond(lab: Lab) -> Bound:
 @digits(worst_student.epsilon)
 def limits(lab: Lab) -> Agreement:
     """With no examples and with endless ones, the error is the limit of its printed formula."""
-    with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+    with beyond_validity():
         return as_printed((worst_student.epsilon, [(0, NEAR)]), (worst_student.epsilon, [(oo, 10**8)]))

@@ -53,16 +53,14 @@ def add_arguments(parser: argparse.ArgumentParser, form: str, examples: str) -> 
     parser.add_argument("arguments", nargs="*", default=[], metavar=form, help=examples)
 
 
-def add_run_options(parser: argparse.ArgumentParser, jobs: str) -> None:
+def add_run_options(parser: argparse.ArgumentParser, jobs: str, scheduler: bool = True) -> None:
     parser.add_argument("--seed", default="0", metavar="S", help="the random seed (default 0)")
     parser.add_argument("--jobs", default=jobs, metavar="J", help=f"workers; -1 is every core (default {jobs})")
+    if scheduler:
+        parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://10.0.0.1:8786")
 
 
-def add_scheduler(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://10.0.0.1:8786")
-
-
-def run_options(options: argparse.Namespace) -> dict[str, int]:
+def run_options(options: argparse.Namespace) -> dict[str, Any]:
     from numerics.core.arguments import MAX_JOBS, MAX_SEED
 
     jobs = -1 if options.jobs == "-1" else whole("jobs", options.jobs, 1, MAX_JOBS)

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from ..output import emit
-from ._parsing import add_run_options, add_scheduler, run_options, whole
+from ._parsing import add_run_options, run_options, whole
 
 MAX_CHECK_DIGITS = 100
 
@@ -12,7 +12,6 @@ MAX_CHECK_DIGITS = 100
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pattern", nargs="?", help="a name, prefix or glob, of claims or of results")
     add_run_options(parser, jobs="-1")
-    add_scheduler(parser)
     parser.add_argument("--digits", default="20", metavar="D", help="digits for the second methods (default 20)")
     parser.add_argument("--thorough", action="store_true", help="take more samples")
     parser.add_argument("--perturb", default="0", metavar="X", help="multiply every theoretical value by 1+X")
@@ -24,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from numerics import cluster
 
-    from ..judging.claim import select
-    from ..judging.verdicts import judge_all
+    from ..judging import judge_all, select
 
     lab, perturb = settings(options)
     claims = select(options.pattern)
@@ -39,7 +37,7 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
 
     from theory.core import Argument
 
-    from ..judging.claim import Lab
+    from ..judging import Lab
 
     digits = whole("digits", options.digits, 5, MAX_CHECK_DIGITS)
     lab = Lab(**run_options(options), digits=digits, thorough=options.thorough)
@@ -48,8 +46,8 @@ def settings(options: argparse.Namespace) -> tuple[Any, Any]:
 
 def announce(verdicts: list[Any], seed: int, options: argparse.Namespace) -> int:
     """Print the verdicts, and return the exit status."""
+    from ..judging import as_json
     from ..judging.table import table
-    from ..judging.verdicts import as_json
     from ..publishing.summary import summary
 
     emit((as_json if options.json else summary if options.summary else table)(verdicts, seed))

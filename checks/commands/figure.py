@@ -15,18 +15,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", help="such as lecture-3a; or a prefix or glob (default: all)")
     parser.add_argument("-o", dest="output", metavar="PATH", help="a .png, .pdf, .svg or .csv file, or a folder")
     parser.add_argument("--format", choices=("png", "pdf", "svg"), help="in a folder (default png)")
-    add_run_options(parser, jobs="1")
+    add_run_options(parser, jobs="1", scheduler=False)
 
 
 def run(options: argparse.Namespace) -> None:
     from theory.core import prose
 
     from ..figures._canvas import save
-    from ..figures._drawing import select
-    from ..figures._figure import SUFFIXES
-    from ..judging.claim import Lab
+    from ..figures._drawing import SUFFIXES, select
+    from ..judging import Lab
 
-    drawings, lab = select(options.name), Lab(**run_options(options))  # type: ignore[arg-type]
+    drawings, lab = select(options.name), Lab(**run_options(options))
     if options.output is None:
         emit("\n".join(f"{x.name:<24} {textwrap.shorten(prose(x.caption), 54, placeholder=' ...')}" for x in drawings))
         return

@@ -5,6 +5,7 @@ It runs the claims as `quenched check` does, and exits as it does. With no TeX i
 
 import argparse
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,8 +18,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    import shutil
-
     from numerics import cluster
 
     from ..publishing.report import write_report
@@ -30,13 +29,12 @@ def run(options: argparse.Namespace) -> int:
     status = check.announce(verdicts, lab.seed, options)
     if failure:
         raise ChildProcessError(f"pdflatex failed on {directory / 'report.tex'} (see report.log): {failure}")
-    if shutil.which("pdflatex"):
-        print(f"Wrote {directory / 'report.pdf'}", file=sys.stderr)
-    else:
-        print(
-            f"Wrote {directory / 'report.tex'} and its figures. There is no pdflatex here. To compile them, install "
+    written: object = directory / "report.pdf"
+    if not shutil.which("pdflatex"):
+        written = (
+            f"{directory / 'report.tex'} and its figures. There is no pdflatex here. To compile them, install "
             f"TeX (on Debian, texlive-latex-recommended) and run three times:\n"
-            f"  (cd {shlex.quote(str(directory))} && pdflatex report.tex)",
-            file=sys.stderr,
+            f"  (cd {shlex.quote(str(directory))} && pdflatex report.tex)"
         )
+    print(f"Wrote {written}", file=sys.stderr)
     return status

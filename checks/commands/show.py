@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ..output import emit
@@ -31,14 +32,11 @@ def run(options: argparse.Namespace) -> None:
     emit(f"{text}\n\n{legend}".rstrip())
 
 
-def _parts(result: Any, whole: bool) -> list[str]:
+def _parts(result: Any, whole: bool) -> Iterator[str]:
     from theory.core import internals
 
-    parts = [repr(result), "" if result.arguments else f"Value: {result(digits=15)}"]
+    yield from (repr(result), "" if result.arguments else f"Value: {result(digits=15)}")
     if whole:
-        ranges = (
-            f"{x.name}: {x.allowed}" + ("" if x.default is None else f"; default {x.default}")
-            for x in internals(result).arguments
-        )
-        parts += ["\n".join(ranges), "Derivation", repr(result.derivation)]
-    return parts
+        defaults = ((x, "" if x.default is None else f"; default {x.default}") for x in internals(result).arguments)
+        yield "\n".join(f"{x.name}: {x.allowed}{default}" for x, default in defaults)
+        yield from ("Derivation", repr(result.derivation))

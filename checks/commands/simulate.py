@@ -6,7 +6,7 @@ import inspect
 from typing import Any
 
 from ..output import as_csv, emit, writable
-from ._parsing import add_arguments, add_run_options, add_scheduler, assignments, near, run_options, values, whole
+from ._parsing import add_arguments, add_run_options, assignments, near, run_options, values, whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_arguments(parser, "name=values", "n=200 alpha=1,2,5; also patterns=binary, teacher=ising and a rule's options")
     parser.add_argument("--samples", default="100", metavar="K", help="training sets at each point (default 100)")
     add_run_options(parser, jobs="1")
-    add_scheduler(parser)
     parser.add_argument("--resume", metavar="DIR", help="keep finished trials in this folder, and go on from them")
     parser.add_argument("-o", dest="output", metavar="FILE", help=".csv or .json (default: print a table)")
 
@@ -41,17 +40,11 @@ def run(options: argparse.Namespace) -> None:
     axes = [Argument(sympy.Symbol("n"), 1, MAX_INPUTS, integer=True), Argument(sympy.Symbol("alpha"), ends="[)")]
     texts = bind("simulate", axes, (), {name: given[name] for name in ("n", "alpha") if name in given})
     n, alpha = ([_plain(x) for x in values(a.name, text, a)] for a, text in zip(axes, texts, strict=True))
-    outcome = simulate(
-        functools.partial(rule, **{name: _option(name, given[name], own[name]) for name in own if name in given}),
-        Teacher(given.get("teacher")),
-        n=n,
-        alpha=alpha,
-        patterns=given.get("patterns", "gaussian"),
-        samples=whole("samples", options.samples, 2, MAX_SAMPLES),
-        scheduler=options.scheduler,
-        resume=options.resume,
-        **run_options(options),
-    )
+    rule = functools.partial(rule, **{name: _option(name, given[name], own[name]) for name in own if name in given})
+    teacher, patterns = Teacher(given.get("teacher")), given.get("patterns", "gaussian")
+    samples = whole("samples", options.samples, 2, MAX_SAMPLES)
+    running = run_options(options) | {"scheduler": options.scheduler, "resume": options.resume}
+    outcome = simulate(rule, teacher, n=n, alpha=alpha, patterns=patterns, samples=samples, **running)
     if path is None:
         emit(str(outcome))
     elif path.suffix.lower() == ".csv":

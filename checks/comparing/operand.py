@@ -8,8 +8,7 @@ import numpy as np
 import sympy
 from sympy import oo
 
-from theory import Average, NoSolution
-from theory.core import Argument, Result, Root, exact, internals, shown
+from theory.core import Argument, Average, NoSolution, Result, Root, exact, internals, shown
 from theory.core.arithmetic import FLOATS, Scalar, Tracked, digits_arithmetic
 from theory.core.compiler.program import BINDERS
 from theory.core.compiler.search import Unbounded
@@ -94,10 +93,9 @@ class Side:
         """The value and its rounding error, from one pass; NaN where that needs a solver or a limit."""
         if self.formula is None or self.formula.has(Root) or not all(x.is_finite for x in point.values()):
             return np.nan, np.nan
+        arithmetic = Tracked(digits_arithmetic(100) if self.closed else FLOATS)
         try:
-            ball = evaluate(
-                self._computed, self._values(point), Tracked(digits_arithmetic(100) if self.closed else FLOATS)
-            )
+            ball = evaluate(self._computed, self._values(point), arithmetic)
         except Unbounded:  # which `value` reports
             return np.nan, np.nan
         return np.asarray(ball.value).item(), np.asarray(ball.error).item()

@@ -17,6 +17,7 @@ _DECADES = 6  # either side of 1
 _SLICES = 4  # settings of the other symbols at which the features along one are sought
 _INSIDE = sympy.Rational(1237, 10**15)  # how near an end is tried; at the end itself a formula may be 0/0
 Point = dict[str, sympy.Expr]
+Spans = Mapping[str, "Span"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Span:
         return sympy.floor(x / unit) * unit
 
 
-def spread(spans: Mapping[str, Span]) -> list[Point]:
+def spread(spans: Spans) -> list[Point]:
     """A fixed Latin square inside the ranges, with a point close to each end."""
     rng, columns = np.random.default_rng(0), {}
     for name, span in spans.items():
@@ -60,7 +61,7 @@ def spread(spans: Mapping[str, Span]) -> list[Point]:
     return _distinct([{name: column[i] for name, column in columns.items()} for i in range(POINTS)])
 
 
-def scales(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
+def scales(spans: Spans, others: Sequence[Point]) -> list[Point]:
     """A point in each decade of the distance from either end and from zero, one symbol at a time."""
     found, rest = [], itertools.cycle(others)
     steps = [sympy.Rational(1237, 1000) * sympy.Rational(10) ** k for k in range(-_DECADES, _DECADES + 1)]
@@ -72,7 +73,7 @@ def scales(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
     return _distinct(found)
 
 
-def corners(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
+def corners(spans: Spans, others: Sequence[Point]) -> list[Point]:
     """Points just inside the corners of the ranges, and just inside each end at other values of the rest."""
     ends = {}
     for name, span in spans.items():
@@ -81,13 +82,12 @@ def corners(spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
             (span.near(end + side * room, room) if room else end) if end.is_finite else span.at(0.5 - side * 0.499)
             for end, side in ((span.low, 1), (span.high, -1))
         ]
-    found = [
-        dict(zip(spans, corner, strict=True)) for corner in itertools.islice(itertools.product(*ends.values()), 256)
-    ]
+    some = itertools.islice(itertools.product(*ends.values()), 256)
+    found = [dict(zip(spans, corner, strict=True)) for corner in some]
     return _distinct(found + [point | {x: end} for x in spans for end in ends[x] for point in others[:2]])
 
 
-def features(formulas: Sequence[sympy.Expr], spans: Mapping[str, Span], others: Sequence[Point]) -> list[Point]:
+def features(formulas: Sequence[sympy.Expr], spans: Spans, others: Sequence[Point]) -> list[Point]:
     """A point on each peak or steep step of the formulas, and one between each two of their breakpoints."""
     found = []
     for (name, span), point in itertools.product(spans.items(), others[: _SLICES if len(spans) > 1 else 1]):

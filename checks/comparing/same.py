@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from theory import PrecisionError
-from theory.core import Argument, exact, shown
+from theory.core import Argument, PrecisionError, exact, shown
 from theory.core.compiler.search import can_bound
 
 from .operand import Side, lifted, lost_in_rounding
-from .points import Point, Span, corners, features, scales, spread
+from .points import Point, Span, Spans, corners, features, scales, spread
 from .suspects import Suspects
 
 FINE_POINTS = 4  # where many digits need a quadrature or a solver
@@ -121,9 +120,7 @@ def _span(name: str, given: Any, arguments: list[Argument]) -> Span:
     return Span(ends[0], ends[1], whole)
 
 
-def _plan(
-    sides: Sides, spans: Mapping[str, Span], even: list[Point], fine: int, suspects: Suspects
-) -> Iterator[tuple[Point, int]]:
+def _plan(sides: Sides, spans: Spans, even: list[Point], fine: int, suspects: Suspects) -> Iterator[tuple[Point, int]]:
     """Each point with its digits: first those that are cheap and likeliest to show a slip."""
     digits = fine if all(side.closed for side in sides) else FLOAT_DIGITS
     yield from ((point, digits) for point in even)
@@ -142,14 +139,12 @@ def _differ(sides: Sides, point: Point, a: sympy.Expr, b: sympy.Expr, digits: in
     return bool(excess > 0 and excess > sum(side.rounding(point) for side in sides))
 
 
-def _agreement(digits: list[int], spans: Mapping[str, Span], vanishing: bool) -> str:
+def _agreement(digits: list[int], spans: Spans, vanishing: bool) -> str:
     over = ", ".join(f"{name}={span}" for name, span in spans.items())
     where = f" at {len(digits)} points of {over}" if len(digits) > 1 else f" at {over}" * bool(over)
     finer = f", and to {DIGITS} at {digits.count(DIGITS)} of them" if len(set(digits)) > 1 else ""
-    what = (
-        f"both vanish, to {min(digits)} digits of their terms" if vanishing else f"they agree to {min(digits)} digits"
-    )
-    return what + where + finer
+    what = "both vanish, to {} digits of their terms" if vanishing else "they agree to {} digits"
+    return what.format(min(digits)) + where + finer
 
 
 def _at(point: Point) -> str:

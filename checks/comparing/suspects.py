@@ -1,7 +1,7 @@
 """The points at which the search says that two formulas may differ, however narrowly."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy
 
@@ -9,7 +9,7 @@ from theory.core import shown
 from theory.core.compiler import search
 from theory.core.compiler.program import BINDERS
 
-from .points import Point, Span
+from .points import Point, Spans
 
 _SLICES = 3  # settings of the other symbols at which the line along one is searched
 _PER_LINE = 3  # points that are handed on, the worst first
@@ -27,12 +27,7 @@ class Suspects:
     """
 
     def __init__(
-        self,
-        closed: Sequence[sympy.Expr] | None,
-        typed: Sequence[sympy.Expr],
-        spans: Mapping[str, Span],
-        digits: int,
-        has_floats: bool,
+        self, closed: list[sympy.Expr] | None, typed: list[sympy.Expr], spans: Spans, digits: int, has_floats: bool
     ) -> None:
         self._spans, self._digits, self._has_floats = spans, digits, has_floats
         self._size = sympy.Add(*(sympy.Abs(x, evaluate=False) for x in closed), evaluate=False) if closed else None
@@ -41,8 +36,9 @@ class Suspects:
 
     def near(self, points: Sequence[Point]) -> Iterator[Point]:
         """Along lines through some of these points, and through each spot that is narrow in every symbol."""
+        varying = {name for name, span in self._spans.items() if span.low != span.high}
         for formula in self._formulas:
-            symbols = sorted((x for x in formula.free_symbols if self._varies(x)), key=str)
+            symbols = sorted((x for x in formula.free_symbols if x.name in varying), key=str)
             try:
                 through = list(points[:1])
                 if symbols[1:]:
@@ -52,9 +48,6 @@ class Suspects:
                     yield from (point | {x.name: value} for value in self._along(formula, x, point))
             except search.Unbounded as error:
                 self.gaps.append(str(error))
-
-    def _varies(self, x: sympy.Symbol) -> bool:
-        return bool(self._spans[x.name].low != self._spans[x.name].high)
 
     def _along(self, formula: sympy.Expr, x: sympy.Symbol, point: Point) -> list[sympy.Expr]:
         span = self._spans[x.name]

@@ -1,8 +1,7 @@
 """A Matplotlib figure that carries its own settings, so that the user's are neither used nor changed."""
 
-import contextlib
+import functools
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +35,7 @@ _SETTINGS = {
     "svg.hashsalt": "quenched",
 }
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}  # one seed, the same bytes
-
-
-@contextlib.contextmanager
-def styled() -> Iterator[None]:
-    with matplotlib.style.context(["default", _SETTINGS]):
-        yield
+styled = functools.partial(matplotlib.style.context, ["default", _SETTINGS])
 
 
 class Canvas(Figure):

@@ -96,11 +96,8 @@ def _contained(container: Any) -> Iterator[Series]:
 def _collected(artist: Any) -> Iterator[Series]:
     if isinstance(artist, QuadMesh):
         corners = np.asarray(artist.get_coordinates())
-        nodes = (
-            corners
-            if _floats(artist.get_array()).size == corners.size // 2
-            else (corners[1:, 1:] + corners[:-1, :-1]) / 2
-        )
+        at_corners = _floats(artist.get_array()).size == corners.size // 2
+        nodes = corners if at_corners else (corners[1:, 1:] + corners[:-1, :-1]) / 2
         yield "map", artist, _xy(nodes) | {"value": artist.get_array()}
     elif isinstance(artist, PathCollection | Quiver):
         yield "points", artist, _xy(artist.get_offsets())

@@ -1,18 +1,23 @@
-"""Declaring a figure, and finding it by name."""
+"""Declaring a figure, finding it by name, and drawing it."""
 
 import importlib
 import inspect
+import os
 import pkgutil
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from numerics.core import MAX_SEED, whole
 from theory.core import matches, shown, suggestions
 
-from ..judging.claim import Lab
+from ..judging import Lab
+from ..output import writable
 from ._style import Figure
 
 Draw = Callable[[Figure, Lab], None]
+SUFFIXES = (".png", ".pdf", ".svg", ".csv")
 
 
 @dataclass(frozen=True)
@@ -69,3 +74,18 @@ def select(pattern: str | None) -> list[Drawing]:
     known = all_drawings()
     found = [x for name, x in known.items() if matches(name, pattern or "")]
     return found if found and pattern not in known else [find(pattern or "")]
+
+
+def figure(name: str, path: str | os.PathLike[str] | None = None, *, seed: int = 0, jobs: int = 1) -> Any:
+    """Draw the figure of this name, such as "lecture-3a", and return it as a Matplotlib `Figure`.
+
+    With a `path` ending in .png, .pdf or .svg it is saved too; .csv saves its data.
+    The command `quenched figure` lists the names.
+    """
+    from ._canvas import save
+
+    chosen, target = find(name), writable(None if path is None else os.fspath(path), SUFFIXES)
+    fig = chosen.render(Lab(seed=whole("seed", seed, 0, MAX_SEED), jobs=jobs))
+    if target:
+        save(fig, target)
+    return fig

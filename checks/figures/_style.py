@@ -16,16 +16,8 @@ else:  # so that listing the figures does not load Matplotlib
 
 # The palette of Okabe and Ito for colour-blind readers, without its faint yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
-DASHES: tuple[Any, ...] = (
-    "-",
-    (0, (5, 2)),
-    (0, (6, 1.5, 1, 1.5)),
-    (0, (1, 1.4)),
-    (0, (10, 2)),
-    (0, (4, 1.3, 1, 1.3, 1, 1.3)),
-    (0, (2.5, 1.5)),
-    (0, (8, 1.5, 3, 1.5)),
-)
+_PATTERNS = (5, 2), (6, 1.5, 1, 1.5), (1, 1.4), (10, 2), (4, 1.3, 1, 1.3, 1, 1.3), (2.5, 1.5), (8, 1.5, 3, 1.5)
+DASHES: tuple[Any, ...] = ("-", *((0, lengths) for lengths in _PATTERNS))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 SHADE = "0.9"  # for a filled region
 _SIMULATED = ", simulated"
@@ -36,9 +28,7 @@ def line(ax: Axes, x: Any, y: Any, label: str | None = None, style: int = 0, **o
     ax.plot(x, np.ma.filled(np.ma.asarray(y, dtype=float), np.nan), **_stroke(label, style) | options)
 
 
-def curve(
-    ax: Axes, result: Any, start: Any, stop: Any, label: str | None = None, style: int = 0, **options: Any
-) -> None:
+def curve(ax: Axes, result: Any, start: Any, stop: Any, label: str, style: int = 0, **options: Any) -> None:
     """A result from start to stop, broken at its jumps. Keywords fix its other arguments or go to Matplotlib.
 
     The axes take their labels from the result, unless they have some.

@@ -6,9 +6,9 @@ import numpy as np
 
 from numerics import boolean
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import COLOURS, Axes, Figure, line, points
+from . import COLOURS, Figure, Lab, drawing, line, points
+
+_JOINED: dict[str, Any] = {"linestyle": "-", "linewidth": 0.7}
 
 
 @drawing("lecture-4", size=(6.3, 3.0))
@@ -46,18 +46,14 @@ def parity(fig: Figure, lab: Lab) -> None:
         examples = np.arange(0, 2**inputs + 1, 2 if inputs == 5 else 1)
         found = boolean.count_tables(inputs, 32, "six", networks=2 * 10**6, **options)
         learnt = found.learning_curve(boolean.parity(inputs), examples, samples=60, seed=lab.seed)
-        _joined(ax, examples / 2**inputs, learnt, f"{inputs} inputs", inputs - 3)
+        points(ax, examples / 2**inputs, learnt, f"{inputs} inputs", inputs - 3, **_JOINED)
     for inputs, sizes, samples, moves in ((6, [8, 12, 16, 20, 32], 12, 10**6), (7, [12, 16, 20, 24, 40], 8, 4 * 10**6)):
         table = boolean.parity(inputs)
         run = boolean.learning_curve(table, sizes, 32, "six", samples=samples, moves=moves, **options)
         label = f"{inputs} inputs, {run.unsolved.mean():.0%} unsolved"
-        _joined(ax, run.fraction, run.exhaustive, label, inputs - 3)
+        points(ax, run.fraction, run.exhaustive, label, inputs - 3, **_JOINED)
     ax.set(xlabel="fraction of the table used for training", ylabel="chance of exhaustive learning", xlim=(0, 1.02))
     fig.legend(loc="outside upper center", ncols=3, columnspacing=0.8, handlelength=2, handletextpad=0.4)
-
-
-def _joined(ax: Axes, x: Any, estimate: Any, label: str, style: int) -> None:
-    points(ax, x, estimate, label, style, linestyle="-", linewidth=0.7)
 
 
 @drawing("parity-neighbours", size=(6.3, 3.0))

@@ -1,17 +1,14 @@
 """What a line can separate, and the bounds beside what they bound (Van den Broeck 1994, section 4)."""
 
 import itertools
-import warnings
 
 import numpy as np
 
 import numerics.bounds as measured
 from numerics.core import Estimate, stacked
-from theory import ValidityWarning, bounds, hebb, spherical, worst_student
+from theory import bounds, hebb, spherical, worst_student
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import COLOURS, SHADE, Figure, diagram, line, points
+from . import COLOURS, SHADE, Figure, Lab, beyond_validity, diagram, drawing, line, points
 
 
 @drawing("lecture-6", size=(7, 3.2))
@@ -54,14 +51,13 @@ def tails(fig: Figure, lab: Lab) -> None:
     ax, mus, marked = fig.subplots(), np.arange(1, 126) / 500, np.array([0.045, 0.075, 0.105, 0.135])
     line(ax, mus, bounds.dkw(100, mus, 58), r"$58\,e^{-2p\mu^2}$: DKW, as printed", style=2)
     line(ax, mus, bounds.dkw(100, mus), r"$2\,e^{-2p\mu^2}$: Hoeffding, sharp DKW", style=3)
-    options = {"samples": 10000, "seed": lab.seed, "jobs": lab.jobs}
     kinds = [
         ("worst threshold", bounds.ks_tail, measured.threshold_gap, "default"),
         ("one student", bounds.binomial_tail, measured.deviation, "steps-post"),
     ]
     for style, (name, tail, gaps, joins) in enumerate(kinds):
         line(ax, mus, tail(100, mus), f"{name}, exact", style, drawstyle=joins)
-        counted = Estimate.of(gaps(100, **options).samples > marked[:, None])
+        counted = Estimate.of(gaps(100, **lab.options(10000)).samples > marked[:, None])
         points(ax, marked, counted, f"{name}, simulated", style)
     ax.set(xlabel=r"gap $\mu$", ylabel="probability", yscale="log", xlim=(0, 0.25), ylim=(1e-6, 100))
     ax.legend(loc="lower left")
@@ -76,10 +72,10 @@ def thresholds(fig: Figure, lab: Lab) -> None:
     line(gaps, loads, hebb.epsilon(loads), r"Hebb $\varepsilon$", style=0)
     line(gaps, loads, hebb.epsilon(loads) - hebb.nu(loads), r"Hebb $\varepsilon - \nu$", style=2)
     for style, n in ((1, 10), (4, 2)):
-        found = [measured.worst_gap(n, load, samples=12, seed=lab.seed, jobs=lab.jobs) for load in marked]
+        found = [measured.worst_gap(n, load, **lab.options(12)) for load in marked]
         points(gaps, marked, stacked(found), f"worst gap, $n = {n}$", style)
     line(errors, loads, bounds.version_space_threshold(loads), "version-space threshold", style=3)
-    with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # the label says so
+    with beyond_validity():  # the label says so
         line(errors, loads, worst_student.epsilon(loads), "worst student (upper estimate)", style=1)
     line(errors, loads, spherical.quenched.epsilon(loads), "Gibbs student", style=0)
     for ax, title in ((gaps, "any perceptron"), (errors, "no training error")):

@@ -8,9 +8,7 @@ import sympy
 from numerics import rules
 from theory import alpha, committee, hebb
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import Figure, compared, legend, line
+from . import Figure, Lab, compared, drawing, legend, line
 
 LOAD = r"size of the training set, $\alpha$"
 

@@ -9,16 +9,14 @@ from numerics import effects, online, rules
 from numerics.core import stacked
 from theory import biased, dilution, drift, generations, hebb, modest, rejection
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import Figure, compared, legend
+from . import Figure, Lab, compared, drawing, legend
 
 
 @drawing("special-effects", size=(8.4, 5.4))
 def special_effects(fig: Figure, lab: Lab) -> None:
     r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
     axes = iter(fig.subplots(2, 3, gridspec_kw={"hspace": 0.1}).flat)
-    run: dict[str, Any] = {"n": 100, "samples": 40, "seed": lab.seed, "jobs": lab.jobs}
+    run: dict[str, Any] = lab.options(40) | {"n": 100}
 
     def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:
         ax = next(axes)
@@ -28,36 +26,25 @@ def special_effects(fig: Figure, lab: Lab) -> None:
         if len(cases) > 1:
             legend(ax)
 
-    def scenario(name: str, **options: Any) -> Any:
-        return functools.partial(getattr(effects, name), rules.hebb, alpha=2, **options, **run)
+    def case(theory: Any, scenario: Any, first: float = 2, **options: Any) -> tuple[Any, Any]:
+        simulation = functools.partial(scenario, rules.hebb, alpha=2, **options, **run)
+        return functools.partial(theory.epsilon, first, **options), simulation
 
     def tracking(decay: float, load: float) -> Any:
         return online.simulate(online.hebb, alpha=load, drift=0.2, decay=decay, **run).epsilon
 
-    rates = functools.partial(rejection.epsilon, hebb.overlap(2))
-    panel(
-        "rejection",
-        "share rejected",
-        np.linspace(0, 0.98, 50),
-        [0, 0.3, 0.6, 0.9],
-        {"Hebb": (rates, scenario("rejection"))},
-    )
-    teachers = {
-        name: (functools.partial(dilution.epsilon, 2, density=share), scenario("dilution", density=share))
-        for name, share in (("dense teacher", 1), ("90% zeros", 0.1))
-    }
+    rates = {"Hebb": case(rejection, effects.rejection, hebb.overlap(2))}
+    panel("rejection", "share rejected", np.linspace(0, 0.98, 50), [0, 0.3, 0.6, 0.9], rates)
+    cut = functools.partial(case, dilution, effects.dilution)
+    teachers = {"dense teacher": cut(density=1), "90% zeros": cut(density=0.1)}
     panel("dilution", "share of weights kept", np.geomspace(0.02, 1, 50), [0.1, 0.3, 0.6, 1], teachers)
     decays = {
         name: (functools.partial(drift.hebb.epsilon, eta=0.2, decay=decay), functools.partial(tracking, decay))
         for name, decay in (("no decay", 0), ("best decay", drift.best.decay(0.2)))
     }
     panel(r"drift, $\eta = 0.2$", r"examples per input, $\alpha$", np.linspace(0, 16, 80), [1, 3, 8, 15], decays)
-    chain = {"Hebb": (functools.partial(generations.epsilon, 2), scenario("generations"))}
-    panel("generations", "generation", np.arange(1, 9), [1, 2, 4, 8], chain)
-    alignments = {
-        f"alignment {c}": (functools.partial(biased.epsilon, 2, alignment=c), scenario("biased", alignment=c))
-        for c in (0.2, 0.5)
-    }
+    panel("generations", "generation", np.arange(1, 9), [1, 2, 4, 8], {"Hebb": case(generations, effects.generations)})
+    alignments = {f"alignment {c}": case(biased, effects.biased, alignment=c) for c in (0.2, 0.5)}
     panel("biased patterns", "length of the bias", np.linspace(0, 4, 41), [0.5, 1.5, 2.5, 3.5], alignments)
-    modesty = {"Hebb": (functools.partial(modest.epsilon, 2), scenario("modest"))}
+    modesty = {"Hebb": case(modest, effects.modest)}
     panel("modest teacher", r"modesty, $\kappa$", np.linspace(0, 2, 41), [0, 0.6, 1.2, 1.8], modesty)

@@ -7,9 +7,7 @@ import numpy as np
 from numerics import rules
 from theory import hebb
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import COLOURS, DASHES, SHADE, Figure, arrow, curve, diagram, points
+from . import COLOURS, DASHES, SHADE, Figure, Lab, arrow, curve, diagram, drawing, points
 
 
 @drawing("lecture-1", size=(5.2, 2.6))

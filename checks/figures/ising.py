@@ -8,10 +8,8 @@ import sympy
 import theory
 from numerics import Estimate
 
-from ..judging.claim import Lab
-from ..verifying.experiments import Budget, experiment_for
-from ._drawing import drawing
-from ._style import COLOURS, SHADE, Axes, Figure, curve, line, points
+from ..verifying import Budget, experiment_for
+from . import COLOURS, SHADE, Axes, Figure, Lab, curve, drawing, line, points
 
 LOAD = r"examples per weight, $\alpha$"
 ERROR = r"generalization error $\varepsilon$"

@@ -1,7 +1,6 @@
 """Every learning rule on one plot, and the storage of random labels."""
 
 import functools
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,7 @@ import theory
 from numerics import rules
 from numerics.core import stacked
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import Figure, compared, legend, points
+from . import Figure, Lab, beyond_validity, compared, drawing, legend, points
 
 
 @drawing("learning-rules", size=(6.3, 4.4))
@@ -26,7 +23,7 @@ def learning_rules(fig: Figure, lab: Lab) -> None:
     peak = 1 + np.linspace(-0.6, 0.6, 31) ** 3  # dense at the cusp of the projection rule
     ax, loads = fig.subplots(), np.union1d(np.linspace(0, 2.5, 101)[1:] ** 2, peak).round(12)
     vote = functools.partial(rules.nearest_neighbour, fraction=0.27)
-    with warnings.catch_warnings(action="ignore", category=theory.ValidityWarning):
+    with beyond_validity():
         curves = [
             ("worst student", functools.partial(rules.worst_student, starts=3), theory.worst_student.epsilon(loads)),
             ("vote of the nearest 27%", vote, theory.nearest_neighbour.vote_epsilon(loads, 0.27)),
@@ -44,11 +41,9 @@ def learning_rules(fig: Figure, lab: Lab) -> None:
 
     for style, (label, rule, epsilon) in enumerate(curves):
         compared(ax, (loads, epsilon), simulated(rule, style), label, style)
-    for place, rule, label, shade, marker in (
-        (8, rules.perceptron, "perceptron rule", "black", "<"),
-        (9, rules.randomized_perceptron, "randomized perceptron rule", "0.5", ">"),
-    ):
-        points(ax, *simulated(rule, place), label, color=shade, marker=marker, markerfacecolor=shade)
+    points(ax, *simulated(rules.perceptron, 8), "perceptron rule", color="black", marker="<", markerfacecolor="black")
+    randomized = simulated(rules.randomized_perceptron, 9)
+    points(ax, *randomized, "randomized perceptron rule", color="0.5", marker=">", markerfacecolor="0.5")
     ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error $\varepsilon$")
     ax.set(xlim=(0, 6.25), ylim=(0, 1))
     legend(ax, ncols=2)
@@ -61,15 +56,14 @@ def storage(fig: Figure, lab: Lab) -> None:
     Its points are for 30 real weights, and for 14 weights of either sign.
     """
     left, right = fig.subplots(1, 2)
-    options = {"samples": 100, "seed": lab.seed, "jobs": lab.jobs}
     for style, n in enumerate((5, 30)):
         p, tried = np.arange(1, 4 * n + 1), np.arange(6, 17, 2) * n // 5
-        stored = stacked([numerics.storage.separable(k, n, **options) for k in tried])
+        stored = stacked([numerics.storage.separable(k, n, **lab.options(100)) for k in tried])
         compared(left, (p / n, theory.storage.separable(p, n)), (tried / n, stored), f"$n = {n}$", style)
     left.set(xlabel=r"examples per weight, $\alpha$", ylabel="chance of storing all", xlim=(0, 4))
     margins, marks = np.linspace(0.001, 2, 41), [0, 0.5, 1, 1.5]
     for style, (weights, label, n) in enumerate([("spherical", "real weights", 30), ("ising", r"weights $\pm 1$", 14)]):
-        found = stacked([numerics.storage.capacity(n, kappa, weights, **options) for kappa in marks])
+        found = stacked([numerics.storage.capacity(n, kappa, weights, **lab.options(100)) for kappa in marks])
         compared(right, (margins, getattr(theory.storage, weights)(margins)), (marks, found), label, style + 2)
     right.set(xlabel=r"margin $\kappa$", ylabel=r"capacity $\alpha_c$", ylim=(0, 2.1))
     for ax in (left, right):

@@ -1,6 +1,5 @@
 """The learning curves of the on-line rules, with and without queries."""
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from numerics import online as simulated
 from theory import online, queries
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import Figure, compared, legend
+from . import Figure, Lab, compared, drawing, legend
 
 
 @drawing("online-rules")
@@ -26,12 +23,11 @@ def rules(fig: Figure, lab: Lab) -> None:
         ("queries, Hebb steps", queries.hebb.epsilon, simulated.hebb, True),
         ("queries, optimal steps", queries.optimal.epsilon, simulated.optimal, True),
     ]
-    run = functools.partial(simulated.simulate, n=100, start_overlap=0.5, samples=32, seed=lab.seed, jobs=lab.jobs)
     for style, (name, result, modulation, asks) in enumerate(cases):
         errors = result(loads, start_overlap=0.5)
         shown = [load for load in measured if result(load, start_overlap=0.5) > 1e-3]
-        found = run(modulation, alpha=shown, queries=asks).epsilon
-        compared(ax, (loads[errors > 5e-4], errors[errors > 5e-4]), (shown, found), name, style)
+        found = simulated.simulate(modulation, n=100, alpha=shown, queries=asks, start_overlap=0.5, **lab.options(32))
+        compared(ax, (loads[errors > 5e-4], errors[errors > 5e-4]), (shown, found.epsilon), name, style)
     ax.set(xscale="log", yscale="log", xlim=(0.2, 1000), ylim=(1e-3, 0.5))
     ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error $\varepsilon$")
     legend(ax, loc="lower left")

@@ -5,9 +5,7 @@ import numpy as np
 from numerics import ranking
 from theory import spherical
 
-from ..judging.claim import Lab
-from ._drawing import drawing
-from ._style import SHADE, Axes, Figure, arrow, diagram, line, points
+from . import SHADE, Axes, Figure, Lab, arrow, diagram, drawing, line, points
 
 
 @drawing("chapter-1.2", size=(6.3, 2.6))
@@ -53,8 +51,7 @@ def learning_curve(fig: Figure, lab: Lab) -> None:
     The curves are those of the Gibbs rule with infinitely many inputs, at $\alpha = p/20$.
     """
     ax, p = fig.subplots(), np.linspace(0, 205, 83)
-    sizes = [0, 10, 20, 35, 50, 75, 100, 140, 200]
-    run = ranking.learning_curve(sizes, samples=1000, seed=lab.seed, jobs=lab.jobs)
+    run = ranking.learning_curve([0, 10, 20, 35, 50, 75, 100, 140, 200], **lab.options(1000))
     line(ax, p, spherical.quenched.epsilon(p / 20), "quenched", 0)
     line(ax, p, spherical.annealed.epsilon(p / 20), "annealed", 1)
     points(ax, run.p, run.epsilon, "simulated", 0)

@@ -1,10 +1,11 @@
 """A claim sets one result against independent evidence. Each subject has a file of them in `claims`."""
 
+import functools
 import importlib
 import inspect
 import pkgutil
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,9 +14,11 @@ import numpy as np
 
 from numerics import Estimate, Run, simulate
 from numerics.core import Trial, extrapolated, repeat, stacked
+from numerics.teaching import Rule
 from theory.core import Result, matches, shown, suggestions
 
 from .caught import Caught, recorded
+from .evidence import Agreement, Equality
 
 THOROUGH = 10  # times as many samples
 
@@ -55,11 +58,15 @@ class Lab:
         seeds = np.random.SeedSequence([self.seed, zlib.crc32(name.encode())])
         return replace(self, seed=int(seeds.generate_state(1)[0]))
 
-    def context(self) -> mpmath.MPContext:
-        """A private mpmath context, with digits to spare, for a second method."""
+    def context(self, digits: int | None = None) -> mpmath.MPContext:
+        """A private mpmath context for a second method, by default with digits to spare."""
         ctx = mpmath.mp.clone()
-        ctx.dps = self.digits + 15
+        ctx.dps = digits or self.digits + 15
         return ctx
+
+    def agreement(self, results: Iterable[Result], *arguments: object, other: Any) -> Agreement:
+        """These results at the arguments against a second method, to the digits that were asked for."""
+        return Agreement([result(*arguments, digits=self.digits) for result in results], other, self.digits)
 
     def rng(self, *key: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
@@ -68,26 +75,19 @@ class Lab:
         """The mean of `trial(rng)`, which may be an array. Calls with different keys are independent."""
         return Estimate.of(repeat(trial, self.samples(samples), seed=self.seed, key=key, jobs=self.jobs))
 
-    def simulate(self, rule: Callable[..., Any], *, samples: int, **options: Any) -> Run:
+    def simulate(self, rule: Rule, *, samples: int, **options: Any) -> Run:
         return simulate(rule, **self.options(samples), **options)
 
-    def limit(
-        self,
-        trial: Callable[[int, np.random.Generator], Any],
-        sizes: Sequence[int],
-        samples: int,
-        powers: Sequence[float] = (1,),
-    ) -> Estimate:
+    def curve(self, result: Callable[..., Any], rule: Rule, observable: str = "epsilon", **options: Any) -> Equality:
+        """A result in alpha against what a rule does at infinite n. The options are those of `simulate`."""
+        run = self.simulate(rule, **options)
+        if not np.allclose(run.p, np.outer(run.n, run.alpha)):
+            raise ValueError("extrapolation needs alpha n to be a whole number at every size")
+        return Equality(result(run.alpha), extrapolated(list(run.n), getattr(run, observable)))
+
+    def limit(self, trial: Callable[[int, np.random.Generator], Any], sizes: Sequence[int], samples: int) -> Estimate:
         """The mean of `trial(n, rng)`, extrapolated to infinite n."""
-        found = [self.measure(lambda rng, n=n: trial(n, rng), samples, n) for n in sizes]  # type: ignore[misc]
-        return extrapolated(sizes, stacked(found), powers)
-
-
-def limit(run: Run, observable: str = "epsilon", powers: Sequence[float] = (1,)) -> Estimate:
-    """An observable of a run at each alpha, extrapolated to infinite n."""
-    if not np.allclose(run.p, np.outer(run.n, run.alpha)):
-        raise ValueError("extrapolation needs alpha n to be a whole number at every size")
-    return extrapolated(list(run.n), getattr(run, observable), powers)
+        return extrapolated(sizes, stacked([self.measure(functools.partial(trial, n), samples, n) for n in sizes]))
 
 
 @dataclass(frozen=True)
@@ -121,21 +121,18 @@ class Claim:
         return (self.name, *self.about, *recorded().get(self.name, Caught()).results)
 
 
-def _kind(kind: str) -> Callable[..., Callable[[Callable[[Lab], Any]], Claim]]:
-    def about(*results: Result | str, by: Indirect | None = None) -> Callable[[Callable[[Lab], Any]], Claim]:
-        """A claim about results, or about a piece of `numerics` named by a string."""
-        names = tuple(x if isinstance(x, str) else x.name for x in results)
+def _declared(kind: str, *results: Result | str, by: Indirect | None = None) -> Callable[[Callable[[Lab], Any]], Claim]:
+    """A claim about results, or about a piece of `numerics` named by a string."""
+    names = tuple(x if isinstance(x, str) else x.name for x in results)
 
-        def claim(evidence: Callable[[Lab], Any]) -> Claim:
-            name = f"{evidence.__module__.rpartition('.')[2]}.{evidence.__name__}"
-            return Claim(name, kind, names, " ".join((inspect.getdoc(evidence) or "").split()), evidence, by)
+    def claim(evidence: Callable[[Lab], Any]) -> Claim:
+        name = f"{evidence.__module__.rpartition('.')[2]}.{evidence.__name__}"
+        return Claim(name, kind, names, " ".join((inspect.getdoc(evidence) or "").split()), evidence, by)
 
-        return claim
-
-    return about
+    return claim
 
 
-symbolic, digits, simulation = _kind("symbolic"), _kind("digits"), _kind("simulation")
+symbolic, digits, simulation = (functools.partial(_declared, kind) for kind in ("symbolic", "digits", "simulation"))
 
 
 def claims_of(subject: str) -> dict[str, Claim]:

@@ -11,8 +11,7 @@ import numpy as np
 import sympy
 from scipy import special
 
-from numerics import Estimate
-from numerics.core import freedom_of, misfit_of
+from numerics.core import Estimate, freedom_of, misfit_of
 from theory.core import exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
@@ -32,6 +31,14 @@ class Inconclusive(Exception):
     """Raised by a claim whose evidence cannot be had, with the reason."""
 
 
+class Judged:
+    verdict: str
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+
 @dataclass(frozen=True)
 class Printed:
     """A figure in print beside our value of it, which it may be shown not to match."""
@@ -43,7 +50,7 @@ class Printed:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Judged):
     """How evidence came out. Of several points, the one shown agrees least."""
 
     verdict: str  # "pass", "fail" or "inconclusive"
@@ -59,10 +66,6 @@ class Finding:
     side: str = ""  # of a bound: "<" or ">", as `observed` must lie from `expected`
     too_few: bool = False  # whether it is inconclusive only for want of samples
     margin: float | None = None  # of a bound or a trend: in standard errors, the weakest effect that it must show
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict == "pass"
 
     @property
     def comment(self) -> str:
@@ -128,9 +131,8 @@ class Published:
         passed = bool(abs(value - exact(self.printed)) <= half_unit)
         shown = str(sympy.N(value, len(Decimal(self.printed).as_tuple().digits) + 3))
         printed = Printed(self.title, self.printed, str(sympy.N(self.theory * factor, _SHOWN_DIGITS)), passed)
-        return Finding(
-            _either(passed), shown, self.printed, resolution=float(2 * half_unit / abs(value)), printed=printed
-        )
+        resolution = float(2 * half_unit / abs(value))
+        return Finding(_either(passed), shown, self.printed, resolution=resolution, printed=printed)
 
 
 @dataclass(frozen=True)

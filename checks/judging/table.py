@@ -51,11 +51,9 @@ def cells(verdict: Verdict) -> tuple[str, str, str]:
     resolution = finding.resolution
     resolves = "" if resolution is None else f"{resolution:.1%}" if resolution >= 1e-3 else f"{resolution:.0e}"
     misprint = finding.printed if finding.printed and verdict.passed and not finding.printed.matches else None
-    return (
-        f"{finding.side} {finding.expected:.3g}" if finding.side else _brief(finding.expected),
-        f"not {misprint.figure}" if misprint else _measured(finding.observed, finding.error),
-        resolves.replace("0e+00", "<1e-300"),
-    )
+    theory = f"{finding.side} {finding.expected:.3g}" if finding.side else _brief(finding.expected)
+    evidence = f"not {misprint.figure}" if misprint else _measured(finding.observed, finding.error)
+    return theory, evidence, resolves.replace("0e+00", "<1e-300")
 
 
 def _row(verdict: Verdict) -> list[str]:

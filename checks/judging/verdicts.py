@@ -14,12 +14,15 @@ from numerics.core import in_parallel
 from numerics.perceptron import CannotMix
 from theory import PrecisionError, ValidityWarning
 
-from .claim import MESSAGE_PASSING, Claim, Indirect, Lab, claims_of
-from .evidence import MORE_SAMPLES, Finding, Inconclusive
+from .claim import Claim, Indirect, Lab, claims_of
+from .evidence import MORE_SAMPLES, Finding, Inconclusive, Judged
+
+# A claim must stay where the theory is known to hold, except within this context.
+beyond_validity = functools.partial(warnings.catch_warnings, action="ignore", category=ValidityWarning)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verdict(Judged):
     """The outcome of one claim: "pass", "fail" or "inconclusive", which is not a pass."""
 
     name: str
@@ -30,10 +33,6 @@ class Verdict:
     finding: Finding
     results: tuple[str, ...] = ()
     by: Indirect | None = None
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict == "pass"
 
     def as_json(self) -> dict[str, Any]:
         found = self.finding
@@ -63,10 +62,10 @@ def judge(claim: Claim, lab: Lab, perturb: float = 0) -> Verdict:
 def examine(claim: Claim, lab: Lab, perturb: float = 0) -> Finding:
     """Gather a claim's evidence once, and judge it."""
     try:
-        with warnings.catch_warnings(action="error", category=ValidityWarning):  # a claim must stay within bounds
+        with warnings.catch_warnings(action="error", category=ValidityWarning):
             evidence = claim.evidence(lab.named(claim.name))
-        if getattr(evidence, "method", "").startswith(MESSAGE_PASSING.name) and claim.by != MESSAGE_PASSING:
-            raise Inconclusive("its evidence is from message passing, and the claim does not say so")
+        if (by := getattr(evidence, "by", None)) and by != claim.by:
+            raise Inconclusive(f"its evidence is from {by.name}, and the claim does not say so")
         return evidence.judge(1 + sympy.Rational(str(perturb)))
     except (Inconclusive, CannotMix, PrecisionError, ValidityWarning, ValueError) as reason:
         return Finding("inconclusive", note=str(reason))

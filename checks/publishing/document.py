@@ -1,8 +1,9 @@
 """Results as LaTeX for a paper: labelled equations, derivations, and the document around them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
+from typing import Any
 
 from sympy import Symbol
 from sympy.core.function import AppliedUndef
@@ -10,10 +11,11 @@ from sympy.core.function import AppliedUndef
 from theory.core import Argument, Result, Step, internals, latex
 from theory.core.results.result import shown_rows
 
-from .sentences import code, sentence
-from .subjects import introduction
+from .sentences import code, number, sentence
+from .subjects import introduction, reading_order, subject_of
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
+_DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
 _WORTH_A_REFERENCE = 3  # steps
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
@@ -44,9 +46,26 @@ def document(title: str, body: Sequence[str]) -> str:
     return "\n\n".join([_PREAMBLE + r"\begin{document}", start, _NOTATION, *body, "\\end{document}\n"])
 
 
-def section(subject: str) -> str:
-    paragraphs = map(sentence, introduction(subject).split("\n\n"))
-    return "\n\n".join([rf"\section{{{latex.escaped(subject.replace('_', ' ').title())}}}", *paragraphs])
+def paper(results: Sequence[Result], width: int, steps: bool) -> str:
+    writer = Writer(width, steps, notation=False)
+    body = [writer.section(subject, results) for subject in reading_order(result.name for result in results)]
+    return document("Derivations" if steps else "Results", body)
+
+
+def equations(results: Sequence[Result], width: int, steps: bool) -> str:
+    """To paste into a paper of one's own."""
+    writer = Writer(width, steps, notation=True)
+    return "\n\n".join(f"{writer.comment(result)}\n{writer.body(result)}" for result in results)
+
+
+def macros(results: Sequence[Result], digits: Any) -> Iterator[str]:
+    r"""A \newcommand for each constant among them, named as in \hebbNuMaxAlpha."""
+    for result in (result for result in results if all(x.default is not None for x in internals(result).arguments)):
+        first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
+        name = first + "".join(word[:1].upper() + word[1:] for word in rest)
+        fixed = ", ".join(f"{argument.name}={argument.default}" for argument in internals(result).arguments)
+        note = result.name + (f"({fixed})" if fixed else "")
+        yield rf"\newcommand{{\{name}}}{{\ensuremath{{{number(result(digits=digits))}}}}} % {note}"
 
 
 class Writer:
@@ -57,13 +76,18 @@ class Writer:
         self._earlier: list[Result] = []
         self._defined: set[tuple[object, ...]] = set()
 
+    def section(self, subject: str, results: Sequence[Result]) -> str:
+        """A subject's introduction, and those of the results that belong to it."""
+        title = rf"\section{{{latex.escaped(subject.replace('_', ' ').title())}}}"
+        own = (f"{self.heading(x)}\n{self.body(x)}" for x in results if subject_of(x.name) == subject)
+        return "\n\n".join([title, *map(sentence, introduction(subject).split("\n\n")), *own])
+
     def heading(self, result: Result) -> str:
         arguments = ", ".join(map(_argument, internals(result).arguments))
         title = code(result.name) + (f"({arguments})" if arguments else "")
         notes = f"Status: {result.status}. Source: {sentence(result.source)}."
-        return rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}" + (
-            f"\n{sentence(internals(result).summary)} {{\\small {notes}\\par}}\\nopagebreak"
-        )
+        heading = rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}"
+        return f"{heading}\n{sentence(internals(result).summary)} {{\\small {notes}\\par}}\\nopagebreak"
 
     def comment(self, result: Result) -> str:
         """In place of a heading: the name, and the letter of each argument that has another word as its keyword."""

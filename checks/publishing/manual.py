@@ -11,8 +11,8 @@ from pathlib import Path
 from theory.core import Result, catalogue, internals, prose
 
 from ..figures._drawing import all_drawings
+from ..judging import Claim, all_claims
 from ..judging.caught import BOTH_WAYS, LARGER, of_values, recorded
-from ..judging.claim import Claim, all_claims
 from ..judging.coverage.gaps import is_zero, noticed
 from .subjects import errata_of, introduction, reading_order, subject_of
 
@@ -51,7 +51,9 @@ def _catalogue() -> list[str]:
         rows = []
         for result in (x for name, x in results.items() if subject_of(name) == subject):
             status, tags = _marks(result, claims)
-            rows.append([_signature(result), _text(internals(result).summary), status, _text(result.source), tags])
+            names = (x.name if x.default is None else f"{x.name}={x.default}" for x in internals(result).arguments)
+            call = f"`{result.name}({', '.join(names)})`"
+            rows.append([call, _text(internals(result).summary), status, _text(result.source), tags])
         heading = ["Result", "What it is", "Status", "Source", "Checked by"]
         found += [f"## {subject}", _text(introduction(subject)), _table(heading, rows)]
     figures = ([f"`{x.name}`", x.subject, _text(prose(x.caption))] for x in all_drawings().values())
@@ -75,22 +77,11 @@ def _marks(result: Result, claims: Collection[Claim]) -> tuple[str, str]:
     return result.status + mark, ", ".join(tags)
 
 
-def _signature(result: Result) -> str:
-    names = (x.name if x.default is None else f"{x.name}={x.default}" for x in internals(result).arguments)
-    return f"`{result.name}({', '.join(names)})`"
-
-
 def _errata() -> list[str]:
-    errata = errata_of(catalogue().values())
-    found = ["# Errata", _ERRATA]
+    errata, found = errata_of(catalogue().values()), ["# Errata", _ERRATA]
     for source, entries in itertools.groupby(errata, lambda erratum: erratum.where.partition(", ")[0]):
-        rows = (
-            [
-                *map(_text, (x.where.partition(", ")[2], x.printed, x.correct, x.explanation)),
-                f"`quenched check {x.claim}`",
-            ]
-            for x in entries
-        )
+        texts = {x: map(_text, (x.where.partition(", ")[2], x.printed, x.correct, x.explanation)) for x in entries}
+        rows = ([*cells, f"`quenched check {x.claim}`"] for x, cells in texts.items())
         found += [f"## {source}", _table(["Where", "Printed", "Computed", "Why", "Shown by"], rows)]
     return found
 

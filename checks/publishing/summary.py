@@ -6,8 +6,7 @@ import statistics
 import textwrap
 from collections.abc import Sequence
 
-from ..judging.table import WIDTH, tally
-from ..judging.verdicts import Verdict
+from ..judging import WIDTH, Verdict, tally
 from .subjects import reading_order, subject_of
 
 MAX_LINES = 60

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from numerics.core.running.replay import Recording, replaying
-from theory.core.results.result import Result
+from theory.core import Result
 from theory.core.results.spoiling import Part
 
+from ..judging import Claim, Lab, Verdict, all_claims, judge
 from ..judging.caught import of_values, recorded
-from ..judging.claim import Claim, Lab, all_claims
 from ..judging.coverage.gaps import is_zero, noticed
 from ..judging.coverage.results import notices
-from ..judging.verdicts import Verdict, judge
 from .verification import Verification
 
 # The relative errors that are tried. The last is the factor 3 of the coverage experiment.
@@ -29,10 +28,10 @@ def by_claims(result: Result, lab: Lab, unused: Sequence[str]) -> Verification:
         reason = f"its simulations are fixed claims, which take no {', '.join(unused)}; verify it with no arguments"
         return Verification(result, "inconclusive", reason)
     recordings: dict[Claim, Recording] = {claim: {} for claim in claims}
-    verdicts = []
+    verdicts: tuple[Verdict, ...] = ()
     for claim, recording in recordings.items():
         with replaying(recording):
-            verdicts.append(judge(claim, lab))
+            verdicts += (judge(claim, lab),)
     worst = min(verdicts, key=lambda x: ("fail", "inconclusive", "pass").index(x.verdict))
     verdict, reason, resolution = worst.verdict, "", None
     if not worst.passed:
@@ -40,9 +39,7 @@ def by_claims(result: Result, lab: Lab, unused: Sequence[str]) -> Verification:
     elif not (resolution := _resolution(result, recordings, verdicts, lab)) and not _excused(result):
         verdict, reason = "inconclusive", "its claims pass, but would pass too if it were wrong by a factor of 3"
     remarks = tuple(f"in {x.name}, {remark}" for x in verdicts for remark in x.finding.remarks)
-    return Verification(
-        result, verdict, reason, "its claims", resolution=resolution, claims=tuple(verdicts), _remarks=remarks
-    )
+    return Verification(result, verdict, reason, "its claims", resolution=resolution, claims=verdicts, _remarks=remarks)
 
 
 def _excused(result: Result) -> bool:
@@ -50,7 +47,7 @@ def _excused(result: Result) -> bool:
     return result.status == "bound" or is_zero(result)
 
 
-def _resolution(result: Result, recordings: dict[Claim, Recording], verdicts: list[Verdict], lab: Lab) -> float | None:
+def _resolution(result: Result, recordings: dict[Claim, Recording], found: Sequence[Verdict], lab: Lab) -> float | None:
     """The least of the errors tried that is noticed either way, but no finer than the claims' error bars allow."""
 
     def caught(error: Fraction) -> bool:
@@ -62,4 +59,4 @@ def _resolution(result: Result, recordings: dict[Claim, Recording], verdicts: li
     if not caught(_ERRORS[-1]):
         return None
     least = _ERRORS[bisect.bisect_left(_ERRORS, True, hi=len(_ERRORS) - 1, key=caught)]
-    return max(float(least), min((x.finding.resolution for x in verdicts if x.finding.resolution), default=0))
+    return max(float(least), min((x.finding.resolution for x in found if x.finding.resolution), default=0))

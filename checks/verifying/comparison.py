@@ -1,28 +1,23 @@
 """Setting a result of a model beside its simulation: along a curve, at a transition, or around a spinodal."""
 
 import contextlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from numerics import Estimate
-from numerics.core import freedom_of, stacked
+from numerics.core import Estimate, freedom_of, stacked
 from numerics.perceptron._study import Study
-from theory import NoSolution, ValidityWarning
-from theory.core.results.result import Result
-from theory.core.symbolic.arguments import exact
+from theory.core import NoSolution, Result, exact
 from theory.replica.about import Posterior
 from theory.replica.ensembles.ensemble import Ensemble
 from theory.saddle.saddle_point import phases_of
 
-from ..judging.claim import Lab
+from ..judging import Lab, beyond_validity
 from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
-from . import sampling_faults
 from .experiments import INTEGRATED, Budget, Experiment, Values, about, experiment_for, quantity_of, siblings
 from .fit import Comparison, Point, fitted
-from .sampling_faults import Doubt, TooSmall
+from .sampling_faults import Doubt, TooSmall, about_the_errors
 
 BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
@@ -55,7 +50,7 @@ def along_curve(results: Sequence[Result], experiment: Experiment, loads: np.nda
         for result, x in zip(results, expected, strict=True)
         for j in range(len(loads))
     ]
-    return Comparison(points, found, notes)
+    return Comparison(points, found, notes, experiment.by)
 
 
 def _on_curve(found: Study, result: Result, j: int, expected: float, experiment: Experiment) -> Point:
@@ -64,10 +59,10 @@ def _on_curve(found: Study, result: Result, j: int, expected: float, experiment:
     own = found.run.p[:, j] / n
     shift, off = np.zeros(len(n)), own != load
     if off.any():  # a value may take seconds, so none is computed twice
-        with warnings.catch_warnings(action="ignore", category=ValidityWarning):
+        with beyond_validity():
             shift[off] = expected - _theory(result, own[off], experiment.values)
     raw = found[quantity][:, j]
-    doubt, flaw = sampling_faults.about_the_errors(raw.samples), None
+    doubt, flaw = about_the_errors(raw.samples), None
     overlaps = found["overlap"].samples[:, j]
     early = _too_early(siblings(result), load, experiment.values, overlaps) if experiment.local else 0
     if early > _FEW_EARLY:
@@ -140,7 +135,7 @@ def at_transition(results: Sequence[Result], experiment: Experiment, budget: Bud
             sizes = _moved(kept("epsilon"), there - np.array(poor))
         return fitted(found.run.n, load, result(**values), sizes)
 
-    return Comparison(list(map(point, results)), found, [note] if note else [])
+    return Comparison(list(map(point, results)), found, [note] if note else [], experiment.by)
 
 
 def around_spinodal(result: Result, experiment: Experiment, budget: Budget) -> tuple[Estimate, Study]:
@@ -179,6 +174,7 @@ def require_reachable(result: Result, experiment: Experiment, loads: np.ndarray)
     """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
     for load in loads[loads > 0] if experiment.local else ():
         posterior = isinstance(about(result).ensemble, Posterior)
+        integrated = quantity_of(result) in INTEGRATED and not posterior
         ensemble = about(result).model.quenched if posterior else siblings(result)
         equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, experiment.values)
         if any(other < equilibrium - 1e-9 for other in others):
@@ -186,9 +182,6 @@ def require_reachable(result: Result, experiment: Experiment, loads: np.ndarray)
                 f"at alpha={load:g}, past the transition and short of any spinodal, every known efficient sampler "
                 "stays on the metastable branch"
             )
-        if quantity_of(result) in INTEGRATED and not posterior:
-            with contextlib.suppress(NoSolution):  # there is no transition
-                if load > ensemble.transition.alpha(**experiment.values):
-                    raise Inconclusive(
-                        f"at alpha={load:g} the potential would have to be integrated across the transition"
-                    )
+        with contextlib.suppress(NoSolution):  # there is no transition
+            if integrated and load > ensemble.transition.alpha(**experiment.values):
+                raise Inconclusive(f"at alpha={load:g} the potential would have to be integrated across the transition")

@@ -14,22 +14,18 @@ import numpy as np
 import sympy
 
 from numerics import Teacher, rules, simulate
-from numerics.perceptron import _learners
+from numerics.perceptron._learners import Counts, averaged, coexistence, minimiser, posterior, thermal
 from numerics.perceptron._model import Definition
 from numerics.perceptron._study import Study, study
-from numerics.teaching import OBSERVABLES, sees_teacher
+from numerics.teaching import OBSERVABLES, Rule, sees_teacher
 from theory import margin, z
-from theory.core.arithmetic.backends import FLOATS
-from theory.core.compiler.program import compiled
-from theory.core.results.result import Result
-from theory.core.symbolic.symbols import match_names
+from theory.core import FLOATS, Result, compiled, match_names
 from theory.replica.about import About, Annealed, Minimum, Posterior, Thermal
 from theory.replica.ensembles.ensemble import Ensemble
 from theory.replica.model import Perceptron, ensemble_of
 
 from ..comparing.points import marks
-from ..judging.claim import MESSAGE_PASSING, Indirect
-from ..judging.evidence import Inconclusive
+from ..judging import MESSAGE_PASSING, Inconclusive, Indirect
 
 Values = Mapping[str, sympy.Expr]
 MAX_ALPHA = 1000
@@ -138,9 +134,7 @@ def experiment_for(result: Result, values: Values) -> Experiment:
     model, quantity = numerical_model(result.about.model, values), quantity_of(result)
     integrated, on_errors = quantity in INTEGRATED, quantity in _ERRORS
 
-    def by(
-        method: str, learner: Callable[..., _learners.Counts], largest: int, samples: int, **options: object
-    ) -> Experiment:
+    def by(method: str, learner: Callable[..., Counts], largest: int, samples: int, **options: object) -> Experiment:
         sampler = functools.partial(study, method, functools.partial(learner, model, **options))
         return Experiment(method, sampler, largest, samples, True, model=model, discrete=model.discrete, values=values)
 
@@ -148,23 +142,23 @@ def experiment_for(result: Result, values: Values) -> Experiment:
         case Minimum(loss, penalty):
             expr, ridge = match_names(_set(loss.expr, values), margin), float(_set(penalty, values))
             value, slope = (_function(x, margin) for x in (expr, expr.rewrite(sympy.Piecewise).diff(margin)))
-            found = by("L-BFGS", _learners.minimiser, 96, 100, loss=value, slope=slope, ridge=ridge)
+            found = by("L-BFGS", minimiser, 96, 100, loss=value, slope=slope, ridge=ridge)
             found = replace(found, local=False, discrete=False)
             # A small training set is often separable, and then only a ridge gives the loss a minimum.
             return found if ridge else replace(found, largest=192, span=3)
         case Thermal(beta):
-            return by("Metropolis", _learners.thermal, 96, 100, beta=float(_set(beta, values)), potential=integrated)
+            return by("Metropolis", thermal, 96, 100, beta=float(_set(beta, values)), potential=integrated)
         case Annealed():
-            found = by("annealed Metropolis", _learners.averaged, 72, 30, potential=integrated)
+            found = by("annealed Metropolis", averaged, 72, 30, potential=integrated)
             # Small discrete students fall onto the teacher too early.
             return replace(found, largest=168, span=3.5) if model.discrete else found
         case Posterior() if design_of(result) is Design.TRANSITION:
-            found = by("message passing from both sides", _learners.coexistence, 720, 50)
+            found = by("message passing from both sides", coexistence, 720, 50)
         case Posterior(vote) if model.isotropic and model.noiseless and model.answers_sign and on_errors:
             rule = functools.partial(rules.bayes, draws=64) if vote else rules.gibbs
             return replace(_by_rule("a billiard in the version space", rule, None, 96, 200), values=values)
         case Posterior(vote):
-            found = by("message passing", _learners.posterior, 480 if model.discrete else 240, 100, vote=vote)
+            found = by("message passing", posterior, 480 if model.discrete else 240, 100, vote=vote)
     return replace(found, by=MESSAGE_PASSING)
 
 
@@ -193,9 +187,7 @@ def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> np.nda
     return compiled((variable,), expr)(FLOATS, x)[0]  # an expression, unlike its code, can be sent to a worker
 
 
-def _by_rule(
-    method: str, rule: Callable[..., object], teacher: Teacher | None, largest: int, samples: int
-) -> Experiment:
+def _by_rule(method: str, rule: Rule, teacher: Teacher | None, largest: int, samples: int) -> Experiment:
     def sampler(n: Sequence[int], alpha: Sequence[float], samples: int, seed: int, jobs: int) -> Study:
         return Study(simulate(rule, teacher, n=n, alpha=alpha, samples=samples, seed=seed, jobs=jobs), {})
 

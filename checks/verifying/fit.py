@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from numerics import Estimate
-from numerics.core import extrapolated, misfit_of, stacked
+from numerics.core import Estimate, extrapolated, misfit_of, stacked
 from numerics.perceptron._study import Study
 
+from ..judging import Indirect
 from ..judging.evidence import COARSEST, LAWLESS, POWER, UNDECIDED, Equality, Finding, threshold
-from . import sampling_faults
-from .sampling_faults import Doubt
+from .sampling_faults import Doubt, about_the_fit, neglected
 
 COARSEST_AT_ZERO = 0.2  # as COARSEST, but an absolute error, where the theory is zero
 Grade = enum.IntEnum("Grade", "FAIL DOUBTED FLAWED BLUNT PASS")  # the worst first
@@ -49,30 +48,21 @@ def fitted(n: np.ndarray, alpha: float, expected: float, sizes: Estimate) -> Poi
     return Point(alpha, expected, extrapolated(list(n), sizes), sizes)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
     """Points that one study gave. `notes` tell of runs that were dropped, or that are suspect."""
 
     points: Sequence[Point]
     study: Study
     notes: Sequence[str] = ()
+    by: Indirect | None = None  # what its experiment takes for granted
 
-    @property
-    def alpha(self) -> np.ndarray:
-        return np.array([point.alpha for point in self.points])
-
-    @property
-    def expected(self) -> np.ndarray:
-        return np.array([point.expected for point in self.points])
-
-    @property
-    def measured(self) -> Estimate:
-        return stacked([point.measured for point in self.points])
-
-    @property
-    def caught(self) -> np.ndarray:
-        """At each point, the absolute error in the theory that would reliably have been noticed."""
-        return (self._limit + POWER) * self.measured.error + [self._neglected(point) for point in self.points]
+    def __post_init__(self) -> None:
+        self.alpha, self.expected = np.array([(point.alpha, point.expected) for point in self.points]).T
+        self.measured = stacked([point.measured for point in self.points])
+        self._n, self._limit = self.study.run.n.astype(float), threshold(self.measured, 2 * len(self.points))
+        # At each point, the absolute error in the theory that would reliably have been noticed.
+        self.caught = (self._limit + POWER) * self.measured.error + [self._neglected(point) for point in self.points]
 
     def judge(self, factor: sympy.Rational) -> Finding:
         found, worst = Equality(self.expected, self.measured).judge(factor), self.worst(factor)
@@ -85,16 +75,8 @@ class Comparison:
         outcomes = (self._outcome(replace(x, expected=x.expected * float(factor)), z, caught) for x, z, caught in each)
         return min(outcomes, key=lambda outcome: outcome.grade)
 
-    @property
-    def _n(self) -> np.ndarray:
-        return self.study.run.n.astype(float)
-
-    @property
-    def _limit(self) -> float:
-        return threshold(self.measured, 2 * len(self.points))
-
     def _neglected(self, point: Point) -> float:
-        return sampling_faults.neglected(self._n, point.sizes) if point.sizes else 0.0
+        return neglected(self._n, point.sizes) if point.sizes else 0.0
 
     def _outcome(self, point: Point, score: float, caught: float) -> Outcome:
         at, count = f"at alpha={point.alpha:g} " * (len(set(self.alpha)) > 1), len(self.points)
@@ -102,7 +84,7 @@ class Comparison:
             gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
             but = point.doubt
             if point.sizes and not but:
-                but = sampling_faults.about_the_fit(self._n, point.sizes, point.expected, count)
+                but = about_the_fit(self._n, point.sizes, point.expected, count)
             return Outcome(Grade.DOUBTED, f"{gap}, but {but.text}", but.too_small) if but else Outcome(Grade.FAIL, gap)
         lawless = misfit_of(point.measured) * count < UNDECIDED
         if flaw := point.flaw or (Doubt(LAWLESS) if lawless else None):

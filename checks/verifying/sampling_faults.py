@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics import Estimate
-from numerics.core import extrapolated, misfit
+from numerics.core import Estimate, extrapolated, misfit
 
 from ..judging.evidence import LAWLESS, Equality, Inconclusive, threshold
 

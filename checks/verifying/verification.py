@@ -3,19 +3,16 @@
 import html
 import itertools
 import textwrap
-import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from numerics import Estimate, Run
-from theory import PrecisionError, ValidityWarning
-from theory.core.results.result import Result
+from theory.core import PrecisionError, Result
 
-from ..judging.claim import Indirect
-from ..judging.table import cells
-from ..judging.verdicts import Verdict
+from ..judging import Indirect, Verdict, beyond_validity, cells
+from ..judging.evidence import Judged
 from .experiments import Design, design_of, quantity_of, siblings
 
 if TYPE_CHECKING:
@@ -26,7 +23,7 @@ _WIDE = 30  # the ratio of loads from which their axis is logarithmic
 
 
 @dataclass(frozen=True, eq=False)
-class Verification:
+class Verification(Judged):
     """`verdict` is "pass", "fail" or "inconclusive", which is not a pass and has a `reason`.
 
     `expected` is the theory at each `alpha`, and `measured` the `run` extrapolated to infinite n. `resolution` is
@@ -47,10 +44,6 @@ class Verification:
     _at_zero: float | None = None  # the absolute error that would have been caught where the theory is zero
     _remarks: tuple[str, ...] = ()
     _by: Indirect | None = None
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict == "pass"
 
     def __bool__(self) -> bool:
         return self.passed
@@ -77,14 +70,8 @@ class Verification:
             label = f"$n = {self.run.n.max()}$"
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
         if self.measured is not None:
-            label = r"simulation, $n \to \infty$"
-            look: dict[str, Any] = {
-                "fmt": "o",
-                "color": "black",
-                "markerfacecolor": "white",
-                "markersize": 4,
-                "label": label,
-            }
+            look: dict[str, Any] = {"fmt": "o", "color": "black", "markerfacecolor": "white", "markersize": 4}
+            look["label"] = r"simulation, $n \to \infty$"
             if quantity_of(self.result) == "alpha":
                 ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
             else:
@@ -94,8 +81,7 @@ class Verification:
 
     def _draw_theory(self, curve: Result, loads: np.ndarray, ax: "Axes") -> None:
         wide = loads.max() > _WIDE * loads.min() > 0
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ValidityWarning)  # the verdict has judged the points that count
+        with beyond_validity():  # the verdict has judged the points that count
             try:
                 if wide:  # decade by decade, since a curve is drawn on evenly spaced points
                     ends = np.geomspace(loads.min() / 1.5, loads.max() * 1.5, int(np.ptp(np.log10(loads))) + 2)
@@ -146,9 +132,6 @@ class Verification:
 
     def _repr_html_(self) -> str:
         heading, *notes = map(html.escape, self._sentences())
-        rows = (
-            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-            for i, row in enumerate(self._table())
-            for tag in ["td" if i else "th"]
-        )
+        table = (([*map(html.escape, row)], "td" if i else "th") for i, row in enumerate(self._table()))
+        rows = ("<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in row) + "</tr>" for row, tag in table)
         return f"<p><b>{heading}</b></p><table>{''.join(rows)}</table><p>{' '.join(notes)}</p>"

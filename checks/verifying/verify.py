@@ -7,22 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from numerics import Run
 from numerics.core import MAX_SAMPLES, MAX_SEED, listed, whole, worker_count
-from numerics.perceptron import CannotMix
-from numerics.perceptron._mixing import SeparableByChance
+from numerics.perceptron._mixing import CannotMix, SeparableByChance
 from numerics.perceptron._study import MAX_ENTRIES
 from theory import PrecisionError, ValidityWarning
 from theory.core.results.calling import bind
 from theory.core.results.result import Group, Result, internals, members
 from theory.replica.about import About
 
-from ..judging.claim import Lab
+from ..judging import Lab
 from ..judging.evidence import Inconclusive, threshold
-from . import finite_size
 from .by_claims import by_claims
 from .comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
 from .experiments import Budget, Design, Experiment, Values, design_of, experiment_for, quantity_of, siblings
-from .finite_size import LeastSize
+from .finite_size import AMPLE, LeastSize, of_examples, of_student, of_teacher
 from .fit import Comparison
 from .sampling_faults import Doubt, TooSmall
 from .verification import Verification
@@ -67,8 +66,7 @@ def verify(
         return by_claims(result, lab, [name for name, x in asked.items() if x is not None])
     loads, values = _arguments(result, alpha, parameters)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", ValidityWarning)
+        with warnings.catch_warnings(action="error", category=ValidityWarning):
             result(**({**values, "alpha": loads} if len(loads) else values))  # its own refusals come first
             if design is Design.CLAIMS:
                 return by_claims(result, lab, [])
@@ -115,7 +113,7 @@ def _by_experiment(
         end = siblings(result).spinodal.alpha(**values)
         n, tried, count = [max(sizes or [800])], [end * (1 - BRACKET), end * (1 + BRACKET)], samples or 64
     else:
-        n = sizes or experiment.sizes(list(loads) or [1], finite_size.AMPLE * least.size)
+        n = sizes or experiment.sizes(list(loads) or [1], AMPLE * least.size)
         tried, count = list(loads) or [siblings(result).transition.alpha(**values)], samples or experiment.samples
     if max(n) < least.size:
         needed = float(f"{least.size:.2g}")
@@ -152,11 +150,11 @@ def _by_experiment(
 def _least_sizes(result: Result, experiment: Experiment, loads: np.ndarray) -> list[LeastSize]:
     """One for each load; a transition or a spinodal has one."""
     model, values = experiment.model, experiment.values
-    limits = [max(finite_size.of_teacher(model), finite_size.of_examples(model, load)) for load in list(loads) or [0]]
+    limits = [max(of_teacher(model), of_examples(model, load)) for load in list(loads) or [0]]
     if not (experiment.discrete and len(loads) and quantity_of(result) in ("epsilon", "test_error")):
         return limits
     overlaps = siblings(result).overlap(alpha=loads, **values) if result.about else np.cos(np.pi * result(loads))
-    return [max(least, finite_size.of_student(model, overlap)) for least, overlap in zip(limits, overlaps, strict=True)]
+    return [max(least, of_student(model, overlap)) for least, overlap in zip(limits, overlaps, strict=True)]
 
 
 def _seconds(experiment: Experiment, loads: list[float], budget: Budget) -> float:
@@ -177,21 +175,11 @@ def _judged(
     points = [replace(point, doubt=point.doubt or doubt) for point, doubt in zip(found.points, doubts, strict=True)]
     worst, zero = replace(found, points=points).worst(), found.expected == 0
     relative = found.caught[~zero] / np.abs(found.expected[~zero])
-    return Verification(
-        result,
-        worst.verdict,
-        worst.reason,
-        experiment.method,
-        found.study.run,
-        dict(experiment.values),
-        found.alpha,
-        found.expected,
-        found.measured,
-        max(float(relative.max()), 1e-9) if not zero.all() else None,
-        _at_zero=float(found.caught[zero].max()) if zero.any() else None,
-        _remarks=tuple(found.notes),
-        _by=experiment.by,
-    ), worst.too_small
+    resolution = max(float(relative.max()), 1e-9) if not zero.all() else None
+    at_zero = float(found.caught[zero].max()) if zero.any() else None
+    judged = _of_run(result, experiment, found.study.run, worst.verdict, worst.reason)
+    judged = replace(judged, alpha=found.alpha, expected=found.expected, measured=found.measured)
+    return replace(judged, resolution=resolution, _at_zero=at_zero, _remarks=tuple(found.notes)), worst.too_small
 
 
 def _spinodal(result: Result, experiment: Experiment, doubt: Doubt | None, budget: Budget) -> Verification:
@@ -206,13 +194,8 @@ def _spinodal(result: Result, experiment: Experiment, doubt: Doubt | None, budge
     )
     if verdict == "inconclusive":
         reason += f"; {'more samples' if needed.max() > 0.35 else 'a larger n'} would sharpen that"
-    return Verification(
-        result,
-        verdict,
-        reason,
-        experiment.method,
-        found.run,
-        dict(experiment.values),
-        resolution=2 * BRACKET,
-        _by=experiment.by,
-    )
+    return replace(_of_run(result, experiment, found.run, verdict, reason), resolution=2 * BRACKET)
+
+
+def _of_run(result: Result, experiment: Experiment, run: Run, verdict: str, reason: str) -> Verification:
+    return Verification(result, verdict, reason, experiment.method, run, dict(experiment.values), _by=experiment.by)

@@ -34,9 +34,8 @@ def apply(masks: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _code(name: object) -> int:
     if not isinstance(name, str) or name.upper() not in GATES:
-        raise ValueError(
-            f"unknown gate {name!r}; the gates are {', '.join(GATES)}, and the sets {', '.join(GATE_SETS)}"
-        )
+        known = f"the gates are {', '.join(GATES)}, and the sets {', '.join(GATE_SETS)}"
+        raise ValueError(f"unknown gate {name!r}; {known}")
     return GATES.index(name.upper())
 
 

@@ -68,9 +68,8 @@ class Network:
         J, S = self.couplings, self._read(states, unknown=False, many=True)
         if (uneven := np.abs(J - J.T) > self._ties[:, None]).any():
             i, j = np.unravel_index(uneven.argmax(), J.shape)
-            raise ValueError(
-                f"energy needs symmetric couplings, but J[{i}, {j}] = {J[i, j]} and J[{j}, {i}] = {J[j, i]}"
-            )
+            pair = f"J[{i}, {j}] = {J[i, j]} and J[{j}, {i}] = {J[j, i]}"
+            raise ValueError(f"energy needs symmetric couplings, but {pair}")
         energy = ((2 * self.thresholds - S @ J) * S).sum(axis=-1)
         return energy if S.ndim == 2 else float(energy)
 

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import xlogy
 
 from ..teaching import Lesson, angle, draw_weights, gaussian, lesson, sgn
@@ -21,13 +22,13 @@ _DRAWS = 16
 _STRATA = 4
 
 
-def posterior(model: Definition, n: int, p: int, rng: np.random.Generator, *, vote: bool) -> Counts:
+def posterior(model: Definition, n: int, p: int, rng: Generator, *, vote: bool) -> Counts:
     """Message passing, and then either students drawn from its beliefs or their majority vote."""
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
     return _from_beliefs(model, fixed_point(model, X, y, rng), (teacher, X, y), rng, vote)
 
 
-def coexistence(model: Definition, n: int, p: int, rng: np.random.Generator) -> Counts:
+def coexistence(model: Definition, n: int, p: int, rng: Generator) -> Counts:
     """The poor branch, and by how much the branch that holds the teacher outweighs it."""
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
     poor = fixed_point(model, X, y, rng)
@@ -42,9 +43,7 @@ def coexistence(model: Definition, n: int, p: int, rng: np.random.Generator) -> 
     return _from_beliefs(model, poor, (teacher, X, y), rng, vote=False) | lead
 
 
-def thermal(
-    model: Definition, n: int, p: int, rng: np.random.Generator, *, beta: float, potential: bool = False
-) -> Counts:
+def thermal(model: Definition, n: int, p: int, rng: Generator, *, beta: float, potential: bool = False) -> Counts:
     """Metropolis. The slope of the potential in beta is minus the mistakes, which gives it by quadrature."""
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
     nu = functools.partial(_training_error, answer=model.answer, X=X, y=y)
@@ -58,7 +57,7 @@ def thermal(
     return found
 
 
-def averaged(model: Definition, n: int, p: int, rng: np.random.Generator, *, potential: bool = False) -> Counts:
+def averaged(model: Definition, n: int, p: int, rng: Generator, *, potential: bool = False) -> Counts:
     """The annealed ensemble. One more example multiplies its total weight by the mean chance of a fresh label."""
     teacher = draw_weights(model.teacher, rng, n)
 
@@ -83,19 +82,18 @@ def averaged(model: Definition, n: int, p: int, rng: np.random.Generator, *, pot
 
 
 def minimiser(
-    model: Definition, n: int, p: int, rng: np.random.Generator, *, loss: Function, slope: Function, ridge: float
+    model: Definition, n: int, p: int, rng: Generator, *, loss: Function, slope: Function, ridge: float
 ) -> Counts:
     teacher, X, y = lesson(model.teacher, gaussian, n, p, rng)
     try:
         students = (minimise(X, y, loss, slope, ridge) if p else rng.standard_normal(n))[None]
     except NoMinimum:
-        raise SeparableByChance(
-            f"at n={n}, p={p} a training set is separable by chance, and has no minimum; try larger n"
-        ) from None
+        fault = f"at n={n}, p={p} a training set is separable by chance, and has no minimum"
+        raise SeparableByChance(f"{fault}; try larger n") from None
     return _scores(model, students, sgn, teacher, rng) | {"nu": _training_error(students, sgn, X, y)}
 
 
-def _from_beliefs(model: Definition, beliefs: Beliefs, given: Lesson, rng: np.random.Generator, vote: bool) -> Counts:
+def _from_beliefs(model: Definition, beliefs: Beliefs, given: Lesson, rng: Generator, vote: bool) -> Counts:
     teacher, X, y = given
     n, spread = len(teacher), beliefs.variance.mean()
     students, answer = beliefs.draw(rng, _DRAWS), model.answer
@@ -135,16 +133,14 @@ def _angles(students: np.ndarray, teacher: np.ndarray) -> np.ndarray:
     return np.array([angle(w, teacher) if w.any() else np.pi / 2 for w in students])
 
 
-def _fields(students: np.ndarray, teacher: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _fields(students: np.ndarray, teacher: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     """Both fields on fresh Gaussian patterns, of which only the part in the plane of the two vectors is drawn."""
     u, v = rng.standard_normal((2, len(students), QUESTIONS // len(students)))
     between, lengths = _angles(students, teacher)[:, None], np.sqrt(np.mean(students**2, axis=1, keepdims=True))
     return lengths * (np.cos(between) * u + np.sin(between) * v), np.sqrt(np.mean(teacher**2)) * u
 
 
-def _scores(
-    model: Definition, students: np.ndarray, answer: Answer, teacher: np.ndarray, rng: np.random.Generator
-) -> Counts:
+def _scores(model: Definition, students: np.ndarray, answer: Answer, teacher: np.ndarray, rng: Generator) -> Counts:
     between = _angles(students, teacher)
     overlap = float(np.cos(between).mean())
     by_angle = model.answers_sign and students.any(axis=1).all()
@@ -157,7 +153,7 @@ def _scores(
     return {"epsilon": epsilon, "overlap": overlap, "test_error": test_error}
 
 
-def _stratified(end: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _stratified(end: float, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     """Nodes and weights from 0 to `end`, evenly in ln(1 + x), for an integrand that falls off as a power.
 
     They are random, so that what a few nodes miss shows in the error bars and not as a bias. Mirrored pairs

@@ -27,6 +27,5 @@ def trained(
             return w, total
         if not made:
             margin = max_margin(A)[1]  # raises NotSeparable where the rule would never end
-    raise ValueError(
-        f"max_sweeps={max_sweeps}: the perceptron rule needs more on these examples, whose margin is {margin:.2g}"
-    )
+    fault = f"the perceptron rule needs more on these examples, whose margin is {margin:.2g}"
+    raise ValueError(f"max_sweeps={max_sweeps}: {fault}")

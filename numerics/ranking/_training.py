@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from ..core import Estimate, NotFound, affordable_jobs, finite, generator, listed, real, sweep, whole
@@ -15,9 +16,7 @@ from ._task import MAX_BITS, MAX_ENTRIES, examples
 QUESTIONS = 2000  # fresh pairs for one student whose error is not counted exactly
 
 
-def train(
-    X: ArrayLike, y: ArrayLike, rng: np.random.Generator, variance: float = 50, max_sweeps: int = 10**6
-) -> np.ndarray:
+def train(X: ArrayLike, y: ArrayLike, rng: Generator, variance: float = 50, max_sweeps: int = 10**6) -> np.ndarray:
     """The randomized perceptron rule, from a Gaussian start, until every example is right; or NotFound.
 
     A mistake adds y x_i (1 + r_i) / sqrt(n) to each coupling, with a fresh Gaussian r_i of this variance.
@@ -35,9 +34,7 @@ def _spread(variance: float) -> float:
     return math.sqrt(real("variance", variance, 0, 1e6))
 
 
-def _trained(
-    X: np.ndarray, y: np.ndarray, rng: np.random.Generator, spread: float, most: int
-) -> tuple[np.ndarray, int]:
+def _trained(X: np.ndarray, y: np.ndarray, rng: Generator, spread: float, most: int) -> tuple[np.ndarray, int]:
     from ..perceptron._rosenblatt_kernel import corrected
 
     A, J, total = np.ascontiguousarray(X * y[:, None]), rng.standard_normal(X.shape[1:]), 0
@@ -89,7 +86,7 @@ def learning_curve(
     return Curve(bits, np.array(sizes), Estimate.of(table[:, 0]), Estimate.of(table[:, 1]), table[:, 2:].swapaxes(1, 2))
 
 
-def _trial(bits: int, spread: float, most: int, p: int, rng: np.random.Generator) -> list[float]:
+def _trial(bits: int, spread: float, most: int, p: int, rng: Generator) -> list[float]:
     J, updates = _trained(*examples(rng, p, bits), rng, spread, most)
     if bits <= MAX_EXACT_BITS:
         return [error(J), updates, *J]

@@ -7,6 +7,7 @@ import numpy as np
 from ..core import one_of
 
 Patterns = Callable[[np.random.Generator, int, int], np.ndarray]
+Kind = str | Patterns  # as a user gives them
 
 
 def gaussian(rng: np.random.Generator, p: int, n: int) -> np.ndarray:
@@ -46,6 +47,6 @@ def drawn(patterns: Patterns, rng: np.random.Generator, p: int, n: int) -> np.nd
 KINDS: dict[str, Patterns] = {"gaussian": gaussian, "binary": binary, "spherical": spherical}
 
 
-def chosen(patterns: str | Patterns) -> Patterns:
+def chosen(patterns: Kind) -> Patterns:
     """A kind of pattern by name, or the user's own `f(rng, p, n)`."""
     return one_of("patterns", patterns, KINDS, "f(rng, p, n)")

@@ -85,7 +85,9 @@ def load(path: str | os.PathLike[str]) -> Run:
     path = location("path", path)
     header = read_header(path / HEADER if path.is_dir() else path)
     try:
-        grid = _grid(header["parameters"])
+        sizes = [whole("n", size, 1, _LARGEST) for size in listed("n", header["parameters"].get("n"))]
+        loads = [real("alpha", load, 0, _LARGEST) for load in listed("alpha", header["parameters"].get("alpha"))]
+        grid = Grid(sizes, loads)
         header["parameters"] |= grid._asdict()
         if not path.is_dir():
             return assembled(header, _table(header.get("outcomes"), grid))
@@ -98,12 +100,6 @@ def load(path: str | os.PathLike[str]) -> Run:
         raise ValueError(f"{path} does not yet hold a finished sample at every point")
     shape = len(grid.n), len(grid.alpha), len(OBSERVABLES), samples
     return assembled(header, np.reshape([table.first(samples) for table in tables], shape))
-
-
-def _grid(parameters: dict[str, Any]) -> Grid:
-    n = [whole("n", size, 1, _LARGEST) for size in listed("n", parameters.get("n"))]
-    alpha = [real("alpha", load, 0, _LARGEST) for load in listed("alpha", parameters.get("alpha"))]
-    return Grid(n, alpha)
 
 
 def _table(outcomes: object, grid: Grid) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..core import MAX_SAMPLES, MAX_SEED, Grid, affordable_jobs, cluster, new_header, sweep, whole
 from ..core.saving.fingerprint import described
 from ..core.saving.resume import opened
-from .patterns import Patterns, chosen, gaussian, spherical
+from .patterns import Kind, Patterns, chosen, gaussian, spherical
 from .run import OBSERVABLES, Run, assembled
 from .student import QUESTIONS, Rule, answers, errors, name_of, taught
 from .teacher import Teacher, lesson
@@ -24,7 +24,7 @@ def simulate(
     samples: int = 100,
     seed: int = 0,
     jobs: int = 1,
-    patterns: str | Patterns = "gaussian",
+    patterns: Kind = "gaussian",
     scheduler: object = None,
     resume: str | os.PathLike[str] | None = None,
 ) -> Run:

@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import json
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +14,7 @@ from theory.core.results.spoiling import Lemma
 from ..caught import Caught, recorded
 from ..claim import Claim, Lab, all_claims, select
 from . import gaps, lemmas, results
+from .lemmas import label
 from .results import Trial
 
 
@@ -23,6 +26,25 @@ class Coverage:
     results: list[str]  # those that the pattern names
     lemmas: dict[Lemma, bool]  # whether each was noticed
     gaps: list[str]
+
+    def as_json(self, seed: int) -> str:
+        tried = [{"lemma": label(x), "text": x.text, "claim": x.claim, "noticed": y} for x, y in self.lemmas.items()]
+        named = [{"result": name, "noticed": self._noticing(name)} for name in self.results]
+        return json.dumps({"format": 1, "seed": seed, "results": named, "lemmas": tried, "gaps": self.gaps}, indent=1)
+
+    def as_text(self) -> str:
+        lines = []
+        for name in self.results:
+            rows = [f"  {claim:<43} {', '.join(noticed)}" for claim, noticed in self._noticing(name).items()]
+            lines += [name, *(rows or ["  no claim notices"])]
+        for lemma, seen in self.lemmas.items():
+            lines += [f"lemma {label(lemma)}", f"  {lemma.claim:<43} {'notices' if seen else 'DOES NOT NOTICE'}"]
+        lines += ["-" * 79, *(textwrap.fill(gap, 79, subsequent_indent="  ") for gap in self.gaps)]
+        counts = f"results: {len(self.results)}; lemmas: {len(self.lemmas)}; gaps: {len(self.gaps)}"
+        return "\n".join([*lines, f"Spoiled {counts}."])
+
+    def _noticing(self, result: str) -> dict[str, list[str]]:
+        return {claim: caught.results[result] for claim, caught in self.record.items() if result in caught.results}
 
 
 def measure(pattern: str | None, lab: Lab) -> Coverage:
@@ -55,7 +77,7 @@ def _lemmas(pattern: str | None, claims: Sequence[Claim]) -> list[Lemma]:
 
 def _updated(claim: str, trial: Trial | None, noticed: dict[Lemma, bool], whole: bool) -> Caught:
     before = recorded().get(claim, Caught())
-    tried = {lemmas.label(lemma) for lemma in noticed if lemma.claim == claim}
-    caught = {lemmas.label(lemma) for lemma, seen in noticed.items() if seen and lemma.claim == claim}
+    tried = {label(lemma) for lemma in noticed if lemma.claim == claim}
+    caught = {label(lemma) for lemma, seen in noticed.items() if seen and lemma.claim == claim}
     kept = set() if whole else set(before.lemmas) - tried
     return Caught(before.results if trial is None else trial.noticed, sorted(caught | kept))

@@ -25,7 +25,8 @@ def of_results(names: Iterable[str], record: Mapping[str, Caught]) -> list[str]:
         # A bound that is not sharp stays true when it is loosened, so it need only be caught when it is tightened.
         one_way = result.status == "bound" and of_values(seen)
         found += [f"{name}: no claim notices its {spoiling}" for spoiling in sorted(BOTH_WAYS - seen) if not one_way]
-        if not _evaluates_its_formula(result) and f"formula {LARGER}" not in seen:
+        method = internals(result).formula
+        if (method is None or method.stable_form or method.algorithm) and f"formula {LARGER}" not in seen:
             found.append(f"{name}: no claim notices its formula {LARGER}, and its numbers come by another route")
     return found
 
@@ -36,18 +37,10 @@ def of_lemmas(seen: Mapping[Lemma, bool]) -> list[str]:
 
 def of_labels(claims: Iterable[Claim], record: Mapping[str, Caught]) -> list[str]:
     """A claim is filed under its first name, though it may test only a lemma or a premise of that result."""
-    return [
-        f"{claim.name} lists {name}, but does not notice when that is wrong"
-        for claim in claims
-        for name in claim.about[1:]
-        if name not in (*record[claim.name].results, *claim.simulations)
-    ]
+    listed = ((claim, name) for claim in claims for name in claim.about[1:] if name not in claim.simulations)
+    missed = ((claim.name, name) for claim, name in listed if name not in record[claim.name].results)
+    return [f"{claim} lists {name}, but does not notice when that is wrong" for claim, name in missed]
 
 
 def is_zero(result: Result) -> bool:
     return internals(result).formula is not None and bool(result.expr == 0)
-
-
-def _evaluates_its_formula(result: Result) -> bool:
-    method = internals(result).formula
-    return method is not None and not (method.stable_form or method.algorithm)

@@ -63,11 +63,8 @@ def _examples(name: str) -> list[Result]:
     if not name.startswith("Perceptron."):
         return [find(name)]
     priors, channels, kind = theory.priors, theory.channels, name.partition(".")[2]
-    parts = [
-        (priors.Discrete([-1, 0, 2]), channels.Sign()),
-        (priors.Sparse("1/2"), channels.Door(1)),
-        (priors.Spherical(), channels.Flip("1/10")),
-    ]
+    weights = priors.Discrete([-1, 0, 2]), priors.Sparse("1/2"), priors.Spherical()
+    parts = zip(weights, (channels.Sign(), channels.Door(1), channels.Flip("1/10")), strict=True)
     arguments = {"thermal": (1,), "minimise": (theory.losses.Hinge(), 1)}.get(kind)
     ensembles = (getattr(theory.Perceptron(*pair), kind) for pair in parts)
     return [result for x in ensembles for result in results_in(x(*arguments) if arguments else x)]

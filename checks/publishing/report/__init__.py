@@ -4,16 +4,15 @@ import functools
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from numerics.core import in_parallel
-from theory.core import Result, catalogue, latex, matches
+from theory.core import catalogue, latex, matches
 
 from ...figures._drawing import Drawing, all_drawings, find
-from ...judging.claim import Claim, Lab, select
-from ...judging.verdicts import Verdict, as_json, judge_all
-from ..document import PAGE_WIDTH, Writer, document, section
+from ...judging import Lab, Verdict, as_json, judge_all, select
+from ..document import PAGE_WIDTH, Writer, document
 from ..sentences import code
 from ..subjects import reading_order, subject_of
 from . import _numbers, _tables
@@ -24,26 +23,19 @@ _CONTENTS = r"\begin{multicols}{2}[\section*{Contents}]\makeatletter\@starttoc{t
 _PASSES = 3  # the contents take up pages of their own, and so move what they list
 
 
-@dataclass(frozen=True)
 class Contents:
     """What a pattern selects: claims, the results that match or that they bear on, and the subjects' figures."""
 
-    claims: list[Claim]
-    results: list[Result]
-    drawings: list[Drawing]
-
-    @classmethod
-    def matching(cls, pattern: str | None) -> "Contents":
-        claims = select(pattern)
-        borne = {name for claim in claims if matches(claim.name, pattern or "") for name in claim.names}
-        results = [x for name, x in catalogue().items() if name in borne or matches(name, pattern or "")]
-        drawings = [x for x in all_drawings().values() if matches(f"{x.subject}.", pattern or "")]
-        return cls(claims, results, drawings)
+    def __init__(self, pattern: str) -> None:
+        self.claims = select(pattern)
+        borne = {name for claim in self.claims if matches(claim.name, pattern) for name in claim.names}
+        self.results = [x for name, x in catalogue().items() if name in borne or matches(name, pattern)]
+        self.drawings = [x for x in all_drawings().values() if matches(f"{x.subject}.", pattern)]
 
 
 def write_report(directory: Path, pattern: str | None, lab: Lab, perturb: float) -> tuple[list[Verdict], str | None]:
     """Returns the verdicts, and why there is no PDF, if TeX failed; with no TeX, only the sources are written."""
-    contents, tex = Contents.matching(pattern), shutil.which("pdflatex")
+    contents, tex = Contents(pattern or ""), shutil.which("pdflatex")
     pictures = [f"figures/{x.name}.{suffix}" for x in contents.drawings for suffix in ("pdf", "csv")]
     sources = ["report.tex", "verdicts.json", *pictures]
     folder = Folder(directory, [*sources, *(_TYPESET if tex else ())])
@@ -76,9 +68,8 @@ def _source(contents: Contents, numbers: dict[str, str], verdicts: list[Verdict]
     body = [_tables.summary(verdicts, perturb), _CONTENTS, r"\clearpage"]
     names = [x.name for x in (*contents.results, *verdicts)] + [x.subject for x in contents.drawings]  # type: ignore[attr-defined]
     for subject in reading_order(names):
-        results = [x for x in contents.results if subject_of(x.name) == subject]
-        body += [section(subject), *(f"{writer.heading(x)}\n{writer.body(x)}" for x in results)]
-        body.append(_numbers.table([numbers[x.name] for x in results]))
+        rows = [row for name, row in numbers.items() if subject_of(name) == subject]
+        body += [writer.section(subject, contents.results), _numbers.table(rows)]
         body += [_figure(x) for x in contents.drawings if x.subject == subject]
         body.append(_tables.verdict_table([x for x in verdicts if subject_of(x.name) == subject]))
     body += [_tables.against_print(contents.results, verdicts), _tables.provenance(lab)]
@@ -88,14 +79,9 @@ def _source(contents: Contents, numbers: dict[str, str], verdicts: list[Verdict]
 def _figure(drawing: Drawing) -> str:
     width = min(0.85 * drawing.size[0], 6.2)
     size = f"width={width:.2f}in,height=7.5in,keepaspectratio"
-    return "\n".join(
-        [
-            r"\begin{figure}[H]\centering",
-            rf"\includegraphics[{size}]{{{{figures/{drawing.name}}}.pdf}}",
-            rf"\caption[]{{{latex.prose(drawing.caption)} ({code(drawing.name)})}}",
-            r"\end{figure}",
-        ]
-    )
+    picture = rf"\includegraphics[{size}]{{{{figures/{drawing.name}}}.pdf}}"
+    caption = rf"\caption[]{{{latex.prose(drawing.caption)} ({code(drawing.name)})}}"
+    return "\n".join([r"\begin{figure}[H]\centering", picture, caption, r"\end{figure}"])
 
 
 def _compiled(tex: str, files: dict[str, bytes]) -> tuple[dict[str, bytes], str | None]:

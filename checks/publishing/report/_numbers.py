@@ -3,8 +3,7 @@
 import warnings
 from collections.abc import Sequence
 
-from theory import NoSolution, PrecisionError, ValidityWarning
-from theory.core import Argument, Result, find, internals, latex
+from theory.core import Argument, NoSolution, PrecisionError, Result, ValidityWarning, find, internals, latex
 
 from ..sentences import code, number
 from ._tables import long_table, paragraph

@@ -8,13 +8,12 @@ from importlib.metadata import version
 
 from theory.core import Result, latex
 
-from ...judging.claim import Lab
-from ...judging.table import cells
-from ...judging.verdicts import Verdict
+from ...judging import Lab, Verdict, cells
 from ..sentences import code, number, sentence
 from ..subjects import errata_of
 
 _PACKAGES = ("quenched", "sympy", "mpmath", "gmpy2", "numpy", "scipy", "numba", "matplotlib")
+_MARKS = {"pass": "pass", "fail": r"\textbf{FAIL}", "inconclusive": r"\textbf{????}"}
 
 
 def paragraph(centimetres: float) -> str:
@@ -27,16 +26,10 @@ def long_table(title: str, columns: str, heading: str, rows: Sequence[str]) -> s
     if not rows:
         return ""
     head = rf"\toprule {heading} \\ \midrule"
-    return "\n".join(
-        [
-            rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}",
-            rf"\multicolumn{{2}}{{@{{}}l}}{{\normalsize\bfseries {title}}} \\[1ex] {head} \endfirsthead",
-            rf"{head} \endhead",
-            *(rf"\relax {row} \\ \addlinespace[2pt]" for row in rows[:-1]),
-            rf"\relax {rows[-1]} \\ \bottomrule",
-            r"\end{longtable}}",
-        ]
-    )
+    begin = rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}"
+    first = rf"\multicolumn{{2}}{{@{{}}l}}{{\normalsize\bfseries {title}}} \\[1ex] {head} \endfirsthead"
+    body = " \\addlinespace[2pt]\n".join(rf"\relax {row} \\" for row in rows)
+    return "\n".join([begin, first, rf"{head} \endhead", rf"{body} \bottomrule", r"\end{longtable}}"])
 
 
 def summary(verdicts: Sequence[Verdict], perturb: float) -> str:
@@ -56,10 +49,6 @@ def summary(verdicts: Sequence[Verdict], perturb: float) -> str:
     return text + (f"\n\n{{\\raggedright Not passed: {', '.join(doubtful)}.\\par}}" if doubtful else "")
 
 
-def _mark(verdict: Verdict) -> str:
-    return {"pass": "pass", "fail": r"\textbf{FAIL}", "inconclusive": r"\textbf{????}"}[verdict.verdict]
-
-
 def _cell(text: str) -> str:
     return f"${number(text)}$" if re.fullmatch(r"[<> ]*-?[\d.()]+(e[+-]?\d+)?", text) else sentence(text)
 
@@ -71,42 +60,35 @@ def verdict_table(verdicts: Sequence[Verdict]) -> str:
         remarks = "".join(f" {sentence(f'({remark}.)')}" for remark in verdict.finding.remarks)
         by = verdict.by.name if verdict.by else verdict.kind
         claim = rf"{code(verdict.name)} ({by})\newline {sentence(verdict.statement)}{reason}{remarks}"
-        rows.append(" & ".join([claim, *map(_cell, cells(verdict)), _mark(verdict)]))
+        rows.append(" & ".join([claim, *map(_cell, cells(verdict)), _MARKS[verdict.verdict]]))
     columns = paragraph(8.0) + paragraph(2.3) + paragraph(2.3) + paragraph(1.5) + "l"
     return long_table("Verdicts", columns, "claim & theory & evidence & resolves &", rows)
 
 
 def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:
-    by_name = {verdict.name: verdict for verdict in verdicts}
+    marks = {verdict.name: _MARKS[verdict.verdict] for verdict in verdicts}
     figures = [
         rf"{code(x.name)}\newline {sentence(x.statement)} & {_cell(printed.figure)} & "
-        f"{_cell(printed.computed)} & {_mark(x) if printed.matches or not x.passed else 'differs'}"
+        f"{_cell(printed.computed)} & {_MARKS[x.verdict] if printed.matches or not x.passed else 'differs'}"
         for x in verdicts
         if (printed := x.finding.printed)
     ]
     errata = [
         f"{sentence(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "
-        f"Shown by {code(x.claim)} ({_mark(by_name[x.claim]) if x.claim in by_name else 'not run here'})."
+        f"Shown by {code(x.claim)} ({marks.get(x.claim, 'not run here')})."
         for x in errata_of(results)
     ]
-    if not figures and not errata:
-        return ""
-    return "\n\n".join(
-        [
-            r"\section{Printed against computed}",
-            "Our copies of the sources are conversions to text, so a slip may belong to the conversion.",
-            long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
-            long_table(
-                "Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed & why", errata
-            ),
-        ]
-    )
+    caveat = "Our copies of the sources are conversions to text, so a slip may belong to the conversion."
+    tables = [
+        long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
+        long_table("Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed & why", errata),
+    ]
+    return "\n\n".join([r"\section{Printed against computed}", caveat, *tables]) if any(tables) else ""
 
 
 def provenance(lab: Lab) -> str:
-    run = (
-        f"Seed {lab.seed}; {lab.digits} digits for second methods; {'thorough' if lab.thorough else 'default'} samples."
-    )
+    samples = "thorough" if lab.thorough else "default"
+    run = f"Seed {lab.seed}; {lab.digits} digits for second methods; {samples} samples."
     versions = ", ".join([f"Python~{platform.python_version()}", *(f"{x}~{version(x)}" for x in _PACKAGES)])
     system = latex.escaped(f"{platform.system()} on {platform.machine()}")
     return f"\\section{{Seed and versions}}\n\n{run}\n\n{versions}; {system}."

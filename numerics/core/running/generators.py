@@ -33,13 +33,6 @@ def moved(trial: object, before: dict[int, tuple[str, bytes]]) -> set[str]:
     return {name for key, (name, state) in states(trial).items() if key not in before or before[key][1] != state}
 
 
-def refusal(names: set[str]) -> ValueError:
-    return ValueError(
-        f"a function of yours draws from a global or captured random generator ({', '.join(sorted(names))}) instead "
-        "of the rng that it is given. Workers and resumed runs would repeat its numbers: draw only from rng"
-    )
-
-
 def _state(generator: Any) -> Any:
     if isinstance(generator, Generator):
         return _state(generator.bit_generator)

@@ -110,5 +110,9 @@ def _block(
         # Another generator may have moved harmlessly: in another thread, or after being seeded from rng.
         moved = generators.moved(trial, before) if watched else set()
         if moved and not np.array_equal(run(), outcomes, equal_nan=True):
-            raise generators.refusal(moved)
+            names = ", ".join(sorted(moved))
+            raise ValueError(
+                f"a function of yours draws from a global or captured random generator ({names}) instead of the rng "
+                "that it is given. Workers and resumed runs would repeat its numbers: draw only from rng"
+            )
     return Block(which, indices, outcomes, seconds, bool(moved))

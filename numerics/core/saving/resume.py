@@ -26,7 +26,8 @@ def opened(resume: object, ours: Header) -> Iterator[Folder | None]:
         try:
             path.mkdir(parents=True, exist_ok=True)
             require_writable(header)
-            if (other := _other_file(path)) and not header.exists():
+            others = (x.name for x in path.iterdir() if x.name[0] != "." and x.name.lower() not in _MADE_BY_THE_SYSTEM)
+            if (other := min(others, default=None)) and not header.exists():
                 raise ValueError(f"resume={path}: the folder holds other files, such as {other}, and no {HEADER}")
             lock = stack.enter_context((path / ".lock").open("a"))
         except OSError as error:
@@ -41,11 +42,6 @@ def opened(resume: object, ours: Header) -> Iterator[Folder | None]:
             message = f"resume={path}: new trials may differ from those of the first setup: {differing}"
             warnings.warn(message, stacklevel=4)
         yield Folder(path, theirs["id"])
-
-
-def _other_file(path: Path) -> str | None:
-    names = (entry.name for entry in path.iterdir())
-    return min((name for name in names if name[0] != "." and name.lower() not in _MADE_BY_THE_SYSTEM), default=None)
 
 
 def _begin(header: Path, ours: Header) -> None:

@@ -10,6 +10,7 @@ import checks
 from checks.claims import ising as ising_claims
 from checks.judging.claim import Lab
 from checks.judging.evidence import Equality, Inconclusive
+from checks.judging.verdicts import examine
 from checks.verifying.comparison import measured_by
 from checks.verifying.fit import fitted
 from checks.verifying.sampling_faults import TooSmall
@@ -262,3 +263,11 @@ def test_a_claim_is_inconclusive_where_its_fit_is_flawed():
     flawed = fitted(found.study.run.n, 2, 0, bent)
     finding = dataclasses.replace(found, points=[dataclasses.replace(flawed, expected=flawed.measured.mean)]).judge(1)
     assert (finding.verdict, finding.note) == ("inconclusive", "the sizes do not follow a law a + b/n; try larger n")
+
+
+def test_a_claim_must_say_that_its_evidence_is_from_message_passing():
+    def evidence(lab):
+        return measured_by(lab, ising.quenched.epsilon, 0.5, [24, 32, 48], 4)
+
+    finding = examine(dataclasses.replace(ising_claims.gibbs_error, evidence=evidence, by=None), Lab())
+    assert finding.note == "its evidence is from message passing, and the claim does not say so"
