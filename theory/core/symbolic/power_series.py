@@ -21,6 +21,10 @@ class TooShort(NoExpansion):
     """Every known coefficient cancelled; more terms would help."""
 
 
+class Fractional(NoExpansion):
+    """It may be a power series in a root of this variable."""
+
+
 def tidy(coefficient: sympy.Expr) -> sympy.Expr:
     """A normal form in which zero is recognised."""
     expanded = sympy.expand(coefficient)
@@ -74,7 +78,7 @@ class PowerSeries:
         if not self.terms:
             raise TooShort("a leading term is needed")
         if not (lowest * exponent).is_Integer:
-            raise NoExpansion("a fractional power appears")
+            raise Fractional("a fractional power appears")
         lead, found = self[lowest], [sympy.factor(self[lowest]) ** exponent]
         for n in range(1, self.order - lowest):  # J. C. P. Miller's recurrence
             parts = (((exponent + 1) * k - n) * self[lowest + k] * found[n - k] for k in range(1, n + 1))
