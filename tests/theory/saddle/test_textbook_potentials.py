@@ -107,7 +107,7 @@ def test_landau_devonshire_ferroelectric():
     def f(k, T, P):
         return -a * (T - 383) * P**2 + b * P**4 - c * P**6
 
-    crystal = Potential(f(sympy, control, x), maximise={x: (0, oo)}, control=control)
+    crystal = Potential(f(sympy, control, x), maximise={x: (-oo, oo)}, control=control)
     agrees(crystal.x, best(f, 300, (0, 1))[0], 300)
     agrees(crystal.transition.control, 383 + mpmath.mpf(b) ** 2 / (4 * a * c))
     agrees(crystal.spinodal.control, 383 + mpmath.mpf(b) ** 2 / (3 * a * c))
@@ -134,7 +134,7 @@ def test_metamagnet_of_two_sublattices():
     def f(k, h, a, b):
         return (a - b) ** 2 / 2 + h * (a + b) + (mixing(k, a) + mixing(k, b)) / 2
 
-    magnet = Potential(f(sympy, control, x, y), maximise={x: (0, 1), y: (-1, 1)}, control=control)
+    magnet = Potential(f(sympy, control, x, y), maximise={x: (-1, 1), y: (-1, 1)}, control=control)
 
     def fields(k, h, a, b):  # the magnetisations are too near to 1 for a grid
         return f(k, h, k.tanh(a), k.tanh(b))
