@@ -14,6 +14,7 @@ from .ends import End, Fold
 from .history import Stretch
 from .phases import DISCONNECTED
 from .points import AtEnd, Point, Transition, Zero
+from .sampling import dips
 from .starts import Starts
 from .states import BranchInDoubles
 
@@ -132,17 +133,18 @@ def _birth(starts: Starts) -> Point:
 
 def _where(starts: Starts, expr: sympy.Expr) -> Point:
     """Only certain signs count. A sign that changes with the branch does so at that jump or onset."""
-    sign, last, change, lost = 0, -np.inf, None, None
+    sign, last, change, lost, unsure = 0, -np.inf, None, None, None
     for part in history.of_equilibrium(starts):
         for at, found in _signs(starts, part, expr):
-            if found is None:
-                lost = at if lost is None and abs(at) < _EVERYDAY else lost
-                continue
-            if found * sign < 0:
+            if not found and abs(at) < _EVERYDAY:
+                lost, unsure = (lost, unsure or at) if found == 0 else (lost or at, unsure)
+            if found and found * sign < 0:
                 starts.require_surveyed(at)
                 return _between(starts, part.branch, expr, change, last, at)
-            sign, last, change = found, at, None
+            if found:
+                sign, last, change, unsure = found, at, None, None
         change = change or (part if part.after else None)
+    lost = lost or unsure
     if lost is None and part.high < _EVERYDAY and part.branch.high < starts.stops([])[-1]:
         lost = part.high
     if lost is not None:
@@ -151,25 +153,21 @@ def _where(starts: Starts, expr: sympy.Expr) -> Point:
 
 
 def _signs(starts: Starts, part: Stretch, expr: sympy.Expr) -> list[tuple[float, int | None]]:
-    """The certain signs along a stretch, and None where there is no value; closer where it turns near zero."""
+    """The signs along a stretch: 0 if uncertain, None with no value. They are closer where it turns near zero."""
     low, high = max(part.low, -_FAR) + 10 * starts.resolution, min(part.high, _FAR) - 10 * starts.resolution
-    if not low < high:
+    if not low < high or part.branch.system.formula(expr) == 0:
         return []
     spacing = _SPACING * max(1, abs(np.clip(0, low, high)) / 2)
     beside = np.minimum([1e-5, 1e-3], (high - low) / 3)  # doubles may fail at the very end
     at = np.unique([*np.linspace(low, high, int((high - low) / spacing) + 3), *(low + beside), *(high - beside)])
     for _ in range(5):
         ball = BranchInDoubles.at(part.branch, at).bounded(expr)
-        size, signs = np.abs(ball.value), ball.sign()
-        dips = np.nonzero(
-            (size[1:-1] < np.minimum(size[:-2], size[2:])) & (2 * size[1:-1] < size[:-2] + size[2:] - size[1:-1])
-        )[0]
-        dips = dips[signs[dips] * signs[dips + 2] > 0]
-        failed = np.isnan(size + ball.error) & (at > low + 2e-3) & (at < high - 2e-3)
-        found = [(float(x), int(sign) or None) for x, sign, no in zip(at, signs, failed, strict=True) if sign or no]
-        if not dips.size:
+        signs = ball.sign()
+        failed = np.isnan(ball.value + ball.error) & (at > low + 2e-3) & (at < high - 2e-3)
+        found = [(float(x), None if no else int(sign)) for x, sign, no in zip(at, signs, failed, strict=True)]
+        if not (new := dips(at, np.where(signs != 0, ball.value, np.nan))).size:
             break
-        at = np.unique([*at, *np.linspace(at[dips], at[dips + 2], 9)[1::2].ravel()])
+        at = np.union1d(at, new)
     return found
 
 

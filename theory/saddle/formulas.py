@@ -25,6 +25,8 @@ def read_formula(name: str, expr: object, names: Collection[str] = ()) -> sympy.
         raise ValueError(f"{name} has no value, since it holds nan or zoo")
     if unknown := found.atoms(AppliedUndef):
         raise ValueError(f"{name} holds {min(unknown, key=str)}, a function with no definition")
+    if any(limit.has(sympy.oo, -sympy.oo) for total in found.atoms(sympy.Sum) for limit in total.limits):
+        raise ValueError(f"{name} holds an infinite sum, which is not evaluated; write it in closed form")
     found = found.replace(lambda e: isinstance(e, sympy.Derivative), lambda e: e.doit(deep=False))
     first: dict[str, sympy.Symbol] = {}
     symbols = sorted(found.free_symbols, key=sympy.default_sort_key)

@@ -1,5 +1,6 @@
 """What happens as the control rises: to the equilibrium, and to the solution that iteration follows."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from ..core import FLOATS, PrecisionError
 from ..core.solvers.roots import bracketed
 from .branches import Branch
 from .ends import End
+from .sampling import dips
 from .starts import Starts
 from .states import BranchInDoubles
 
@@ -82,7 +84,7 @@ def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
             change = _crossing(starts, poor, _rivals(poor, before, last), low, high)
         else:
             at, end = (leader.low, leader.ends[0]) if poor in last else (poor.high, poor.ends[1])
-            if end is None or not low <= at <= high:
+            if end is None or not low <= at <= high or leader.low > poor.high + 2 * starts.resolution:
                 raise PrecisionError(f"the equilibrium could not be followed past {starts.control.shown(low)}")
             change = Stretch(poor, low, at, leader, end)
         if change.joined:
@@ -98,9 +100,15 @@ def _rivals(poor: Branch, before: Mapping[Branch, float], after: Mapping[Branch,
     return [b for b in before if b in after and after[b] - after[poor] > (best - after[poor]) * 1e-3]
 
 
+def _potentials(starts: Starts, branches: list[Branch], at: np.ndarray) -> np.ndarray:
+    """A row for each branch, in which larger is better."""
+    return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
+
+
 def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, high: float) -> Stretch:
-    def potentials(branches: list[Branch], at: np.ndarray) -> np.ndarray:
-        return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
+    potentials = functools.partial(_potentials, starts)
+    if not rivals:
+        raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
 
     def lead(at: np.ndarray, _: object = None) -> np.ndarray:
         return potentials([poor], at)[0] - potentials(rivals, at).max(axis=0)
@@ -117,14 +125,20 @@ def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, floa
         contenders = [b for b in stable if b.low <= low and high <= b.high]
         if not contenders or high - low < starts.resolution:
             continue
+        count = 4 + int((high - low) / starts.spacing / max(1, abs(low + high) / 4)) if contenders[1:] else 2
         for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3], (high - low) / 10):
-            grid = np.linspace(low + inset, high - inset, 4 if contenders[1:] else 2)
-            found = [BranchInDoubles.at(b, grid).rough("potential") if contenders[1:] else grid * 0 for b in contenders]
-            potentials = starts.sense * np.array(found)
+            grid = np.linspace(low + inset, high - inset, count)
+            potentials = _potentials(starts, contenders, grid) if contenders[1:] else np.zeros((1, 2))
             if not np.isnan(potentials).any():  # doubles may fail beside an end
                 break
         else:
             raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
+        for _ in range(5):  # two potentials may cross twice between samples
+            gaps = potentials.max(axis=0) - potentials
+            if not (new := dips(grid, np.where(gaps > 1e-10 * np.abs(potentials), gaps, np.nan).T)).size:
+                break
+            order = np.argsort(grid := np.append(grid, new))
+            grid, potentials = grid[order], np.hstack([potentials, _potentials(starts, contenders, new)])[:, order]
         close = np.diff(np.sort(potentials, axis=0)[-2:], axis=0) < 1e-11 * (1 + np.abs(potentials).max())
         winners = _winners(potentials, _errors(contenders, grid) if close.any() else 0)
         for at, winner, column in zip(grid, winners, potentials.T, strict=True):

@@ -34,6 +34,7 @@ class Starts(abc.ABC):
     order: Sequence[Quantity]  # quantities of order one that tell its branches apart
     sense = 1  # the equilibrium has the largest potential, or with -1 the least; 0 if there is no potential
     resolution = 1e-8  # in the control's coordinate: nearer than this to the end of a branch, many digits decide
+    spacing = np.inf  # of the coordinates at which potentials are compared, beyond four between any two stops
     conditions: Mapping[str, Condition] = {}  # as printed, for the events that have one
     doubts: Sequence[Doubt] = ()
 

@@ -74,7 +74,7 @@ class BranchInDoubles:
 
     def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
         found = np.full(len(self.values), float(expr) if expr.is_Number else np.nan)
-        if not expr.is_Number:
+        if not (expr.is_Number or expr.has(sympy.zoo)):
             found[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(found))
         for u in unknowns:
             found[~np.isfinite(u.error)] = np.nan
@@ -212,7 +212,7 @@ def _column(control: sympy.Expr, plain: Arithmetic) -> np.ndarray:
 
 def _constant(expr: sympy.Expr, digits: int) -> Mpf | sympy.Expr:
     try:
-        return expr if expr.is_Number else value_at(expr, {}, digits)
+        return sympy.nan if expr.has(sympy.zoo) else expr if expr.is_Number else value_at(expr, {}, digits)
     except PrecisionError:
         if not expr.has(Average, sympy.Integral) and sympy.simplify(functions.plain(expr).rewrite(sympy.erf)) == 0:
             return sympy.S.Zero

@@ -108,6 +108,8 @@ def _derivatives(func: sympy.FunctionClass, arity: int) -> Program:
         w = func(*args, evaluate=False)
         return Program(args, [w / (args[0] * (1 + w)), sympy.S.Zero][:arity])
     slopes = [func(*args).diff(arg) for arg in args]
+    if func in (sympy.besseli, sympy.besselk, sympy.polygamma):  # SymPy has no slope in the order; this bounds it
+        slopes[0] = (20 + abs(sympy.log(abs(args[1]) + sympy.Integer(10) ** -200))) * func(*args)
     if any(slope.has(sympy.Derivative) for slope in slopes):
         raise ValueError(f"{func} is not supported: SymPy lacks a derivative that would bound its rounding error")
     return Program(args, slopes)

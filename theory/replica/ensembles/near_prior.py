@@ -77,7 +77,8 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
 
 def _cut(system: System, points: np.ndarray, convex: bool = False) -> list[Branch]:
     """Each branch on which alpha rises is stable. With one solution at each alpha, a turn is only rounding."""
-    return cut(system, points[points[:, 0] >= np.maximum.accumulate(points[:, 0])] if convex else points, _located)
+    rising = np.diff(np.maximum.accumulate(points[:, 0]), prepend=-np.inf) > 0
+    return cut(system, points[rising] if convex else points, _located)
 
 
 def _located(system: System, around: np.ndarray) -> Fold:

@@ -13,6 +13,7 @@ from ...core.compiler.values import numbers
 from ...core.errors import NoSolution, PrecisionError
 from ...core.solvers import newton
 from ..branches import Branch
+from ..history import distance
 from ..phases import better
 from ..system import digits_written
 from .faces import Box, Face, Pin
@@ -31,11 +32,18 @@ def decided(box: Box, value: sympy.Expr, digits: int) -> list[Solution]:
         leader = scan.plain(0)
         if leader := leader if leader and not leader.touching else _Closer(scan, value, digits).leader():
             others = [x for x in scan.found[0] if x is not leader and x.listed and not scan.is_shadowed(0, x)]
+            others = [x for x in others if x.certain or not _is_echo(scan, x)]
             for solution in others:
                 solution.stable &= solution.certain
             others.sort(key=lambda x: (not x.stable, -scan.sense * x.potential))
             return [_centred(solution, value) for solution in (leader, *others)]
     _refuse(scan)
+
+
+def _is_echo(scan: Scan, solution: Solution) -> bool:
+    """Beside a multiple root the slopes are lost in rounding, and Newton's method stops anywhere."""
+    rivals = (x for x in scan.found[0] if len(x.face.free) < len(solution.face.free))
+    return solution in scan.found[0] and any(distance(x.shares, solution.shares) < 1e-4 for x in rivals)
 
 
 def _centred(solution: Solution, value: sympy.Expr) -> Solution:
@@ -52,7 +60,7 @@ def _centred(solution: Solution, value: sympy.Expr) -> Solution:
 def _refuse(scan: Scan) -> NoReturn:
     if scan.sense and (v := _runaway(scan)) is not None:
         raise NoSolution(f"the potential is unbounded near {_shown(scan.box, v)}")
-    if not scan.sense and scan.settled(0) == [] and not scan.rough:
+    if not scan.sense and scan.settled(0) == [] and not scan.rough and np.mean(np.array(scan.grid.signs) == 0) < 0.01:
         raise NoSolution("no stable solution of the equations was found within the ranges")
     raise PrecisionError("the search found no solution that it can vouch for as the equilibrium")
 
@@ -64,6 +72,14 @@ def _shown(box: Box, v: np.ndarray) -> str:
         x.end(int(np.sign(u))) if abs(u) > 8 else f"{at[0]:.3g}" for x, u, at in zip(box.axes, v, values, strict=True)
     )
     return ", ".join(f"{axis.symbol} = {text}" for axis, text in zip(box.axes, texts, strict=True))
+
+
+def _overflows(scan: Scan, v: np.ndarray) -> bool:
+    """Whether an infinite potential is only an overflow of one of its parts."""
+    plain = digits_arithmetic(20)
+    return bool(
+        abs(scan.box.inside.read("potential", plain, plain.array(scan.controls), plain.array(v[:, None]))[0]) < 1e100
+    )
 
 
 def _runaway(scan: Scan) -> np.ndarray | None:
@@ -86,7 +102,9 @@ def _runaway(scan: Scan) -> np.ndarray | None:
                 best[k] = v[np.argmax(found)]
                 tops.append(found.max())
             tops = tops[::4]
-        if np.inf in tops or 0 < (tops[1] - tops[0]) / 2 < tops[2] - tops[1]:
+        if np.inf in tops and not _overflows(scan, best):
+            return best
+        if 0 < (tops[1] - tops[0]) / 2 < tops[2] - tops[1] < np.inf:
             return best
     return None
 
@@ -129,6 +147,8 @@ class _Closer:
             return
         plain = digits_arithmetic(max(self.digits, solution.lost + 15))
         if (x := self._solved(solution.face, solution.x, plain)) is None:
+            if _is_echo(self.scan, solution):
+                return self.scan.found[0].remove(solution)
             raise PrecisionError("the control is too near a point at which solutions meet to tell which is stable")
         verdict = judged(solution.face, plain, self._control(plain), x[None, :])
         solution.take(verdict, 0)
@@ -162,7 +182,7 @@ class _Closer:
         """Just past an onset the new solution is too near to the old one for doubles."""
         for solution in self._unstable(best):
             self._judge(solution)
-            depth = self._judged[solution]
+            depth = self._judged.get(solution, 0)
             for face, seed in (*solution.seeds(), *self._near(solution, (depth / 2, depth) if depth > 6 else ())):
                 if (new := self._add(face, seed)) and new.stable:
                     if self.scan.sense and self.scan.sound(0, new) and not self.scan.unexplained(0, new):

@@ -10,6 +10,7 @@ from ...core.printing.latex import latex
 from ...core.results.derivation import Derivation
 from ...core.results.methods import Exact
 from ...core.symbolic.arguments import Argument
+from ...core.symbolic.average import Average
 from ..methods import Problem
 from ..ranges import Range
 from ..starts import Doubt
@@ -63,7 +64,7 @@ class Definition:
         )
         for k, x in enumerate(unknowns):
             slopes.append(d.step("and" if k else opening, _slope(x), _tidied(slope_of(potential, x))))
-        isolated = _isolated(unknowns, slopes)
+        isolated = _isolated(self.axes, slopes)
         text = "Inside the ranges they vanish. An unknown may also rest at an end, if its slope presses it there."
         for k, x in enumerate(unknowns):
             d.equations[x] = d.step(
@@ -74,11 +75,10 @@ class Definition:
         return d, potential, slopes
 
     def _ranges(self, sense: int) -> str:
-        found = (
-            rf"${latex(x.symbol)} \in {'(' if x.low.is_infinite else '['}{latex(x.low)}, {latex(x.high)}{')' if x.high.is_infinite else ']'}$"
-            for x in self.axes
-            if x.sense == sense
-        )
+        found = []
+        for x in (axis for axis in self.axes if axis.sense == sense):
+            opening, closing = "(" if x.low.is_infinite else "[", ")" if x.high.is_infinite else "]"
+            found.append(rf"${latex(x.symbol)} \in {opening}{latex(x.low)}, {latex(x.high)}{closing}$")
         return " and ".join(found)
 
     def _starts(self, values: Exact) -> Scanned:
@@ -123,20 +123,34 @@ def _tidied(slope: sympy.Expr) -> sympy.Expr:
     return sympy.Add(*map(cancelled, sympy.Add.make_args(slope.xreplace(ratios))))
 
 
-def _isolated(unknowns: Sequence[sympy.Symbol], slopes: Sequence[sympy.Expr]) -> dict[sympy.Symbol, sympy.Expr]:
-    """Each equation with an unknown on its left: one that the slope holds as a plain term, or else its own."""
+def _isolated(axes: Sequence[Axis], slopes: Sequence[sympy.Expr]) -> dict[sympy.Symbol, sympy.Expr]:
+    """Each equation with an unknown on its left, so that iterating it moves that unknown the right way."""
+    unknowns = [axis.symbol for axis in axes]
+    options = [
+        {
+            x: found
+            for x in unknowns
+            if (found := _solved_for(x, slope, unknowns, axis.sense * (x == axis.symbol))) is not None
+        }
+        for axis, slope in zip(axes, slopes, strict=True)
+    ]
+    orders = itertools.permutations(unknowns)
+    order = max(orders, key=lambda order: sum(x in own for x, own in zip(order, options, strict=True)))
+    sides = zip(order, options, axes, slopes, strict=True)
+    return {x: own.get(x, x + axis.sense * slope) for x, own, axis, slope in sides}
 
-    def right(x: sympy.Symbol, slope: sympy.Expr) -> sympy.Expr | None:
-        terms = sympy.Add.make_args(slope)
-        plain = sympy.Add(*(term for term in terms if term.is_polynomial(x) and not term.diff(x).has(*unknowns)))
-        factor = plain.diff(x)
-        if factor == 0:
-            return None
-        constant = sympy.factor(-plain.subs(x, 0) / factor)
-        return constant + sympy.Add(*(-term / factor for term in sympy.Add.make_args(slope - plain)))
 
-    options = [{x: found for x in unknowns if (found := right(x, slope)) is not None} for slope in slopes]
-    order = max(
-        itertools.permutations(unknowns), key=lambda order: sum(x in own for x, own in zip(order, options, strict=True))
+def _solved_for(x: sympy.Symbol, slope: sympy.Expr, unknowns: Sequence[sympy.Symbol], sense: int) -> sympy.Expr | None:
+    """From the entropy of a spin, or from a term that holds x alone. With a `sense`, that must restore x."""
+    terms = sympy.Add.make_args(slope)
+    logs = sympy.Add(
+        *(term for term in terms if term.has(sympy.log) and term.free_symbols == {x} and not term.has(Average))
     )
-    return {x: own.get(x, x + slope) for x, own, slope in zip(order, options, slopes, strict=True)}
+    if logs.is_Add and logs.subs(x, 0) == 0 and (factor := sympy.cancel(logs.diff(x) * (1 - x**2))).is_Number:
+        return sympy.tanh(sympy.factor_terms(sympy.expand_mul((logs - slope) / factor)))
+    plain = sympy.Add(*(term for term in terms if term.is_polynomial(x) and not term.diff(x).has(*unknowns)))
+    factor = plain.diff(x)
+    if factor == 0 or (sense * factor.xreplace(dict.fromkeys(factor.free_symbols, sympy.S.Half))).is_positive:
+        return None
+    constant = sympy.factor(-plain.subs(x, 0) / factor)
+    return constant + sympy.Add(*(-term / factor for term in sympy.Add.make_args(slope - plain)))

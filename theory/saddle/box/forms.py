@@ -15,6 +15,8 @@ from ...core.symbolic.average import Average
 from ...core.symbolic.functions import H, LogSumExp, Special, phi
 from .axes import Axis
 
+_MAX_TERMS = 64
+
 
 class Hazard(Special):
     """The normal density over its upper tail, which is near x where both underflow."""
@@ -60,9 +62,18 @@ def with_safe_logarithms(expr: sympy.Expr) -> sympy.Expr:
         if rest.func is cosh and factor.is_positive:
             return log(factor) + log(rest)
         exponents = _exponents(argument) if argument.has(exp, cosh) else None
-        return LogSum(*exponents) if exponents and len(exponents) <= 16 else log(argument)
+        return LogSum(*exponents) if exponents and len(exponents) <= _MAX_TERMS else log(argument)
 
-    return expr.replace(log, rewritten)
+    def is_short(e: sympy.Basic) -> bool:
+        return isinstance(e, sympy.Sum) and all((b - a).is_Integer and b - a < _MAX_TERMS for _, a, b in e.limits)
+
+    def written_out(total: sympy.Sum) -> sympy.Expr:
+        found = total.function
+        for k, low, high in total.limits:
+            found = sympy.Add(*(found.subs(k, low + i) for i in range(high - low + 1)))
+        return found
+
+    return expr.replace(is_short, written_out).replace(log, rewritten)
 
 
 def _exponents(expr: sympy.Expr) -> list[sympy.Expr] | None:

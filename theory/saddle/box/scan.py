@@ -83,6 +83,7 @@ class Scan:
         self.unreal = [self.grid.unreal(row) for row in range(len(controls))]
         if any(node is None for node in self.unreal):
             self.add(sorted(self.grid.seeds(), key=lambda seeds: len(seeds[0].free)))
+            self._look_around()
 
     @staticmethod
     def batches(box: Box, controls: np.ndarray) -> Iterator[tuple["Scan", int]]:
@@ -110,6 +111,27 @@ class Scan:
             for inner in dict.fromkeys(inner for _, inner, _ in further):
                 own = [(row, seed) for row, other, seed in further if other is inner]
                 waiting.append((inner, np.array([row for row, _ in own]), np.array([seed for _, seed in own])))
+
+    def _look_around(self) -> None:
+        """A cell may hold many solutions. Read the slopes along each axis through the best, at every smaller scale."""
+        seen: set[Solution] = set()
+        steps = np.geomspace(1e-3, 0.5, 5) if self.box.averaged else np.geomspace(1e-5, 1, 60)
+        offsets, tracked = np.append(-steps[::-1], steps), Tracked(FLOATS)
+        for _ in range(40):
+            best = [(row, x) for row in range(len(self.controls)) for x in self.contenders(row) if x not in seen]
+            seen.update(x for _, x in best)
+            for face in dict.fromkeys(x.face for _, x in best):
+                rows, x = (np.array(part) for part in zip(*((r, x.x) for r, x in best if x.face is face), strict=True))
+                control = tracked.rounded(self.controls[rows].repeat(len(offsets)))
+                for i, k in enumerate(face.free):
+                    lines = x[:, None, :] + np.outer(offsets, np.eye(x.shape[1])[i])
+                    columns = list(map(tracked.rounded, lines.reshape(-1, x.shape[1]).T))
+                    signs = face.evaluate((face.slope(k),), tracked, control, columns)[0].sign().reshape(len(x), -1)
+                    turns = (signs[:, :-1] * signs[:, 1:] < 0) & (offsets[:-1] * offsets[1:] > 0)
+                    if turns.any():
+                        self.add([(face, rows[np.nonzero(turns)[0]], (lines[:, :-1] + lines[:, 1:])[turns] / 2)])
+            if not best:
+                return
 
     def _solved(self, face: Face, rows: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, list[Solution]]:
         system, tracked = face.system, Tracked(FLOATS)
@@ -275,7 +297,7 @@ def is_same(new: Solution, old: Solution) -> bool:
         )
     pairs = zip(new.face.pins, old.face.pins, strict=True)
     alike = all(a is b or (a, b) == (Pin.FREE, Pin.CENTRE) for a, b in pairs)
-    return alike and bool(np.allclose(new.shares, old.shares, rtol=1e-7, atol=0, equal_nan=True))
+    return alike and bool(np.allclose(new.shares, old.shares, rtol=1e-9 + 20 * new.spread, atol=0, equal_nan=True))
 
 
 def placed(inner: Face, face: Face, x: Array, moved: dict[int, float]) -> np.ndarray:

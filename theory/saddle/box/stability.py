@@ -170,7 +170,7 @@ class _Ladder:
         return (self.deepest < 0) & ~self.exact & (growth > -0.05 * self._steps) & (self._steps > 0)
 
     def drifts(self) -> np.ndarray:
-        """Whether the slope, or the curvature, still sinks towards zero as a logarithm does, and may turn further in."""
+        """Whether the slope or the curvature sinks towards zero as a logarithm does, and may turn further in."""
         level = self.face.is_level(self.k)
         ratio = np.asarray(self.gains[self._last] * self.plain.reciprocal(self.gains[self._before]))
         ratio = np.asarray(ratio * self.plain.function("exp")(self.plain.array(self._steps * level)), dtype=float)

@@ -23,7 +23,7 @@ from .survey import Survey, shares
 class Scanned(Starts):
     """With nothing known of the solutions, the ranges are scanned."""
 
-    resolution = 1e-5
+    resolution, spacing = 1e-5, 0.1
 
     def __init__(self, box: Box, doubts: Sequence[Doubt] = ()) -> None:
         self.box, self.control, self.doubts = box, box.control, doubts

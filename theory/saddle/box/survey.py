@@ -16,6 +16,7 @@ from ..branches import Branch, cut
 from ..continuation import corrected, follow, jacobians
 from ..ends import End, Fold, apex, fold, halved
 from ..history import distance
+from ..sampling import dips
 from ..states import BranchInDoubles
 from ..system import System
 from .crossings import Crossing, Edge
@@ -24,6 +25,7 @@ from .faces import Box, Face
 from .scan import Scan, Solution
 from .stability import judged
 
+_STOPS = (161, 45, 29, 29)  # of the control, by the number of unknowns; fewer where there are averages
 _COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
 _MET = 1e-3  # two ends as near as this in the control's coordinate may be one point
 
@@ -36,10 +38,11 @@ class Survey:
         self.box, reach = box, 14.0 if box.averaged else 21.0
         self.branches: list[Branch] = []
         self._scanned: dict[float, tuple[list[Solution], list[Solution] | None]] = {}
+        self._favoured: dict[float, list[Solution]] = {}  # the best solutions, even where that is in doubt
         self._owners: dict[Solution, Branch] = {}
         self._parts: dict[Branch, list[Branch]] = {}  # of each traced branch, by stability
         self._tried: set[Solution] = set()
-        even = np.linspace(-1, 1, 17 if box.averaged else 29) * np.arcsinh(reach / 1.5)
+        even = np.linspace(-1, 1, 17 if box.averaged else _STOPS[len(box.axes) - 1]) * np.arcsinh(reach / 1.5)
         stops = list(1.485 * np.sinh(even) + 0.0713)  # the shift keeps them off round numbers
         self._scan([at for at in stops if abs(at) < 3.5])
         for outer in ([at for at in stops[::-1] if at <= -3.5], [at for at in stops if at >= 3.5]):
@@ -69,23 +72,18 @@ class Survey:
     def at_rest(self, side: int) -> bool:
         """Whether nothing more is to be expected past one end of the run, even where doubles fail there.
 
-        The stable solutions must have stopped moving, or the run be long; and no scan beyond may favour another.
+        The stable solutions must have stopped moving or be nearly at their ends, or the run be long; and no scan beyond may favour another.
         """
         last, before = self.stops[:2] if side < 0 else self.stops[:-3:-1]
         stable = [b for b in self.branches if b.stable and b.low < last < b.high]
-        if side * last < _COVERED and any(distance(shares(b, last), shares(b, before)) > 0.01 for b in stable):
+        moving = (np.abs(shares(b, last) - shares(b, before)) > 0.01 * min(abs(last - before), 1) for b in stable)
+        free = (np.abs(shares(b, last) - 0.5) < 0.47 for b in stable)
+        if side * last < _COVERED and any((a & b).any() for a, b in zip(moving, free, strict=True)):
             return False
-        leaders = self._scanned[last][1] or ()
-        sense = 0 if self.box.potential is None else max(axis.sense for axis in self.box.axes)
-        for at in (at for at in self._scanned if (at - last) * side > 0 and sense and side * last < _COVERED):
-            found = [x for x in self._scanned[at][0] if x.stable and np.isfinite(x.potential)]
-            best = max((sense * x.potential for x in found), default=0)
-            tied = [x for x in found if sense * x.potential > best - 1e-9 * (1 + abs(best))]
-            if tied and all(
-                distance(x.shares, y.shares) > (0.03 if x.face is y.face else 1e-6) for x in tied for y in leaders
-            ):
-                return False
-        return True
+        if self.box.potential is None or side * last > _COVERED:
+            return True
+        beyond = (found for at, found in self._favoured.items() if (at - last) * side > 0 and found)
+        return all(any(_alike(x, leader) for x in found for leader in self._favoured[last]) for found in beyond)
 
     def _within(self, at: float) -> bool:
         return self._reach[0] < at < self._reach[1]
@@ -94,6 +92,7 @@ class Survey:
         values = self.box.control.value(FLOATS, np.array(stops))
         for at, (scan, row) in zip(stops, Scan.batches(self.box, values), strict=True):
             self._scanned[at] = scan.found[row], scan.settled(row)
+            self._favoured[at] = self._scanned[at][1] or [x for x in scan.contenders(row) if scan.sound(row, x)]
 
     def _trace_all(self) -> None:
         self._claim(self.branches)
@@ -106,7 +105,7 @@ class Survey:
     def _gaps(self) -> list[float]:
         """A coordinate between each two ends that have no scan between them, and one on each side of a crossing."""
         ends = sorted({end for b in self.branches for end in (b.low, b.high) if self._within(2 * end)})
-        found = [(a + b) / 2 for a, b in itertools.pairwise(ends) if b - a > _MET and not self._any_in(a, b)]
+        found = [(a + b) / 2 for a, b in itertools.pairwise(ends) if b - a > 3e-5 and not self._any_in(a, b)]
         crossings = {end for b in self.branches for end in b.ends if isinstance(end, Crossing)}
         for end, side in itertools.product(crossings, (1, -1)):
             alone = sum(b.stable and b.low < end.point[0] + side * 2e-3 < b.high for b in self.branches) == 0
@@ -156,6 +155,7 @@ class Survey:
                 stop: x for stop, (found, _) in self._scanned.items() for x in found if self._owners.get(x) is branch
             }
             parts = self._by_stability(branch, system, own)
+            self._owners = {x: owner for x, owner in self._owners.items() if owner is not branch}
             self._owners |= {x: part for stop, x in own.items() for part in parts if part.low < stop < part.high}
             self._parts[branch] = parts
             self.branches = [part for parts in self._parts.values() for part in parts]
@@ -218,18 +218,14 @@ class Survey:
             solved = BranchInDoubles.at(branch, new)
             found = (np.abs(solved.x - branch.guess(new)) < 0.3).all(axis=1)
             if found.any():
-                verdict = judged(face, FLOATS, solved.values[found], solved.x[found], thorough=False)
+                verdict = judged(face, FLOATS, solved.values[found], solved.x[found], thorough=not self.box.averaged)
                 rows = np.column_stack(
                     [new[found], verdict.stable & ~verdict.endless, verdict.outside, verdict.margins]
                 )
                 table = np.vstack([table, rows[verdict.certain]])
                 table = table[np.argsort(table[:, 0])]
-            at, size, sign = table[:, 0], np.abs(table[:, 3:]), np.sign(table[:, 3:])
-            dips = (size[1:-1] < np.minimum(size[:-2], size[2:])) & (3 * size[1:-1] < size[:-2] + size[2:])
-            (dips,) = np.nonzero((dips & (sign[:-2] == sign[2:]) & (sign[1:-1] == sign[2:])).any(axis=1))
-            if not dips.size:
+            if not (new := dips(table[:, 0], table[:, 3:])).size:
                 break
-            new = np.setdiff1d(np.linspace(at[dips], at[dips + 2], 9)[1::2].ravel(), at)
         return table[:, 0], table[:, 1] > 0, table[:, 2] > 0
 
     def _join(self) -> None:
@@ -271,6 +267,10 @@ def _sound(system: System, points: np.ndarray) -> np.ndarray:
     least = np.linalg.svd(np.nan_to_num(slopes / sizes[:, :, None]), compute_uv=False)[:, -1]
     sound = (errors / sizes).max(axis=1) < 1e-7 * np.maximum(least, 1e-2)
     return points[np.logical_and.accumulate(sound | (np.arange(len(points)) == 0))]
+
+
+def _alike(one: Solution, other: Solution) -> bool:
+    return distance(one.shares, other.shares) < (0.05 if one.face is other.face else 1e-6)
 
 
 def _union(one: Branch, other: Branch) -> Branch:
