@@ -15,12 +15,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .core.arguments import MAX_SAMPLES, listed, real, whole
-from .core.estimate import Estimate
-from .core.jit import kernel
-from .core.running.workers import affordable_jobs
-from .core.sweep import sweep
-from .perceptron import CannotMix
+from ..core.arguments import MAX_SAMPLES, listed, real, whole
+from ..core.estimate import Estimate
+from ..core.running.workers import affordable_jobs
+from ..core.sweep import sweep
+from ..perceptron import CannotMix
 
 __all__ = ["Averages", "CannotMix", "simulate"]
 
@@ -130,6 +129,8 @@ def _trial(betas: np.ndarray, J: float, h: float, stride: int, n: int, rng: np.r
 
     Those are the share of stale states, the spins in which two replicas differ, and the spins that each one changes.
     """
+    from ._kernels import temper
+
     couplings, ladder = _couplings(n, J, rng), _ladder(betas, J, n)
     S = np.empty((_REPLICAS, _STATES * 3 // 2, len(betas), n))
     calls = min(math.ceil(S.shape[1] * stride * len(ladder) * n * n / _WORK), S.shape[1])
@@ -137,7 +138,7 @@ def _trial(betas: np.ndarray, J: float, h: float, stride: int, n: int, rng: np.r
     for states, flags in zip(S, stale, strict=True):
         chains = rng.choice([-1.0, 1.0], (len(ladder), n)), np.arange(len(ladder)), ladder > _melting(J)
         for record in zip(np.array_split(states, calls), np.array_split(flags, calls), strict=True):
-            _temper(couplings, h, ladder, _melting(J), chains, stride, kept, record, rng)
+            temper(couplings, h, ladder, _melting(J), chains, stride, kept, record, rng)
     S, stale = S[:, -_STATES:], stale[:, -_STATES:]
     total = S.sum(axis=-1)
     energy = -np.vecdot((S.reshape(-1, n) @ couplings).reshape(S.shape), S) / 2 - h * total
@@ -151,48 +152,3 @@ def _trial(betas: np.ndarray, J: float, h: float, stride: int, n: int, rng: np.r
     apart = (n - np.abs(overlaps).mean(axis=(0, 1))) / 2
     covered = (n - np.abs(np.vecdot(S[:, _LAG:], S[:, :-_LAG])).mean(axis=1)) / 2
     return [*(x.mean(axis=(0, 1)) / n for x in extensive), stale.mean(axis=(0, 1)), apart, *covered]
-
-
-@kernel
-def _temper(
-    couplings: np.ndarray,
-    h: float,
-    betas: np.ndarray,
-    melting: float,
-    chains: tuple[np.ndarray, np.ndarray, np.ndarray],
-    stride: int,
-    kept: np.ndarray,
-    record: tuple[np.ndarray, np.ndarray],
-    rng: np.random.Generator,
-) -> None:
-    """Continue the chains, and after every `stride` sweeps record those at the `kept` betas.
-
-    `chains` has the spins of each, the chain at each beta, and whether each is stale, or has yet to reach `melting`.
-    """
-    (spins, row, stale), (states, flags) = chains, record
-    rungs, n = spins.shape
-    fields, energies = spins @ couplings, np.empty(rungs)
-    for step in range(len(states) * stride):
-        for rung in range(rungs):
-            s, field, beta = spins[row[rung]], fields[row[rung]], betas[rung]
-            for i in range(n):
-                if rng.random() * (1 + np.exp(2 * beta * s[i] * (field[i] + h))) < 1:
-                    s[i] = -s[i]
-                    change, column = 2 * s[i], couplings[i]
-                    for j in range(n):
-                        field[j] += change * column[j]
-            # Single flips would take too long to reach the mirror image, which a weak field hardly disfavours.
-            if rng.random() * (1 + np.exp(2 * beta * h * s.sum())) < 1:
-                s *= -1
-                field *= -1
-            stale[row[rung]] &= beta > melting
-            energies[row[rung]] = -(s @ field) / 2 - h * s.sum()
-        for hot in range(step % 2, rungs - 1, 2):
-            gain = (betas[hot + 1] - betas[hot]) * (energies[row[hot + 1]] - energies[row[hot]])
-            if rng.random() < np.exp(gain):
-                row[hot], row[hot + 1] = row[hot + 1], row[hot]
-        if (step + 1) % stride == 0:
-            for k in range(len(kept)):
-                flags[step // stride, k] = stale[row[kept[k]]]
-                for i in range(n):
-                    states[step // stride, k, i] = spins[row[kept[k]], i]
