@@ -43,7 +43,7 @@ def freedom_of(estimate: Estimate) -> float:
 
 
 def misfit_of(estimate: Estimate) -> float:
-    return estimate._misfit  # noqa: SLF001 - as above
+    return estimate._misfit  # noqa: SLF001 - a public attribute would be a promise to users
 
 
 def _text(values: Any) -> str:

@@ -277,15 +277,15 @@ class Mark(Special):
 # H is public, so these hooks have underscores, as SymPy's own do. They are read here alone.
 def gradient_of(func: sympy.FunctionClass) -> Gradient | None:
     """The slopes that one of our functions gives in place of SymPy's derivative."""
-    return func._slopes if hasattr(func, "_slopes") else None  # noqa: SLF001 - see above
+    return func._slopes if hasattr(func, "_slopes") else None  # noqa: SLF001 - a hook, hidden from users of H
 
 
 def features_of(expr: Numeric) -> list[tuple[sympy.Expr, sympy.Expr]]:
-    return expr._features()  # noqa: SLF001 - see above
+    return expr._features()  # noqa: SLF001 - a hook, hidden from users of H
 
 
 def in_plain_terms(expr: Special) -> sympy.Expr:
-    return expr._as_plain()  # noqa: SLF001 - see above
+    return expr._as_plain()  # noqa: SLF001 - a hook, hidden from users of H
 
 
 def overflow_safe(expr: sympy.Expr) -> sympy.Expr:

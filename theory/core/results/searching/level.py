@@ -19,7 +19,7 @@ from .section import FLOAT_PLACES, Answer, Point, Section, brief
 _MOST_SHOWN = 6
 
 
-class _Side(enum.Enum):
+class _Approach(enum.Enum):
     """What a curve does as it nears a change of sign from one side."""
 
     ARRIVES = "at the target"
@@ -117,13 +117,13 @@ class Level:
             a, b = max(a, x - step), min(b, x + step)
             if self.excess(a, places) == 0 or self.excess(b, places) == 0:
                 raise section.too_flat(x)
-            sides = {self._side(x, -step, places), self._side(x, step, places)}
-            if sides == {_Side.STAYS} or (sides == {_Side.ARRIVES} and places >= self._places):
+            sides = {self._approach(x, -step, places), self._approach(x, step, places)}
+            if sides == {_Approach.STAYS} or (sides == {_Approach.ARRIVES} and places >= self._places):
                 break
-        if _Side.UNCLEAR in sides:
+        if _Approach.UNCLEAR in sides:
             raise PrecisionError(f"{section.name} is too steep at {section.where(x)} to tell a solution from a jump")
         simple = x.limit_denominator(10 ** (places // 3))
-        return simple if a <= simple <= b else x, _Side.ARRIVES in sides
+        return simple if a <= simple <= b else x, _Approach.ARRIVES in sides
 
     def require_sharp(self, x: Point) -> None:
         """That a root which fell on a point of the scan is no mere point of a stretch."""
@@ -133,16 +133,18 @@ class Level:
             if any(section.allows(y) and self.sign(y) == 0 for y in (x - step, x + step)):
                 raise section.too_flat(x)
 
-    def _side(self, x: Point, step: Point, places: int) -> _Side:
+    def _approach(self, x: Point, step: Point, places: int) -> _Approach:
         section, points = self._section, [x + step * 100**k for k in range(3)]
         near, _, far = (self.excess(y, places) if section.allows(y) else None for y in points)
         if near is None or far is None or abs(far) > 2 * abs(near):
-            return _Side.ARRIVES
+            return _Approach.ARRIVES
         inner, outer = (
             abs(section.rise(y, functools.partial(section.at, z), section.precisions(places)[:1]) or 0)
             for y, z in itertools.pairwise(points)
         )
-        return _Side.STAYS if inner <= outer else _Side.FLEES if abs(near) > abs(far) * 1.01 else _Side.UNCLEAR
+        return (
+            _Approach.STAYS if inner <= outer else _Approach.FLEES if abs(near) > abs(far) * 1.01 else _Approach.UNCLEAR
+        )
 
     def _inwards(self, a: Point, b: Point, before: float) -> tuple[Point, Point]:
         """Ends of like size for a cell that reaches zero or infinity; that end twice, if the curve jumps there."""
