@@ -63,7 +63,11 @@ def followed(starts: Starts) -> Iterator[Stretch]:
             for b in others
         }
         after = min(others, key=ranks.__getitem__, default=None)
-        yield Stretch(branch, max(low, branch.low), high, after, end)
+        change = Stretch(branch, high, high, after, end)
+        yield Stretch(branch, max(low, branch.low), high)
+        if after and change.joined:
+            starts.require_continuous(branch, after)
+        yield change
         if after is None:
             return
         branch, low = after, high

@@ -93,7 +93,14 @@ class Phases:
 
     @functools.cached_property
     def _path(self) -> list[history.Stretch]:
-        return list(history.followed(self.starts))
+        """As far as it can be vouched for."""
+        found: list[history.Stretch] = []
+        try:
+            found.extend(history.followed(self.starts))
+        except PrecisionError:
+            if not found:
+                raise
+        return found
 
     def state(self, value: sympy.Expr, digits: int, followed: bool = False) -> State:
         """The solution that gives the answer at an exact control."""

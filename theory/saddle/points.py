@@ -183,7 +183,7 @@ class AtEnd(Point):
         """The control is stationary at a fold, so a fold located in doubles gives it in full, but not the unknowns."""
         end, system, tracked = self._end, self.system, Tracked(FLOATS)
         if end.rough:  # two passes that are just precise enough
-            one, other = (float(self.at(digits_arithmetic(digits), quantity)) for digits in (14, 17))
+            one, other = (float(self.at(digits_arithmetic(digits), quantity)) for digits in (13, 17))
             return (
                 other
                 if abs(one - other) < FLOAT_TOLERANCE * abs(other) or not system.formula(quantity).free_symbols

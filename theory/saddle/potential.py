@@ -227,15 +227,9 @@ def _axes(name: str, ranges: Ranges | None, sense: int) -> list[Axis]:
     for x, ends in (ranges or {}).items():
         if not isinstance(ends, tuple | list | sympy.Tuple) or len(ends) != 2:
             raise ValueError(f"the range of {x} must be a pair (low, high), not {shown(repr(ends))}")
-        symbolic = (isinstance(end, sympy.Expr) and end.free_symbols for end in ends)
         label = f"an end of the range of {x}"
-        found.append(
-            Axis(
-                x,
-                *(read_formula(label, e) if s else exact(e, label) for e, s in zip(ends, symbolic, strict=True)),
-                sense,
-            )
-        )
+        low, high = ((read_formula(label, e) if getattr(e, "free_symbols", None) else exact(e, label)) for e in ends)
+        found.append(Axis(x, low, high, sense))
     return found
 
 
@@ -275,7 +269,9 @@ class _Reading:
         def unified(expr: sympy.Expr) -> sympy.Expr:
             return expr.xreplace({x: one[x.name] for x in expr.free_symbols})
 
-        *self.axes, self._span = (Axis(*map(unified, (x.symbol, x.low, x.high)), x.sense) for x in (*axes, *span))
+        *self.axes, self._span = (
+            Axis(unified(x.symbol), unified(x.low), unified(x.high), x.sense) for x in (*axes, *span)
+        )
         self.formulas = [unified(expr) for expr in read[: len(formulas)]]
         for axis in (*self.axes, self._span):
             self._require_range(axis)

@@ -63,12 +63,15 @@ class OnBranches(Result):
     ) -> "Axes":
         """Draw against the first argument not fixed by keyword, breaking the line at a jump; returns the Axes.
 
-        `branches` adds the metastable and unstable solutions, and marks the events. The default range is 0 to 10,
+        `branches` adds the metastable and unstable solutions, and marks the events. The default range is -10 to 10,
         as far as the argument allows. Arguments fixed by arrays broadcast, to one labelled line each. Other keywords
         go to Matplotlib's `plot`.
         """
         own = internals(self)
         values = diagrams.setting(self.name, own.arguments, options) if branches else {}
+        control = own.arguments[0]
+        if start is None and control.low < 0 and control.name not in options:
+            start = max(control.low, -10)
         ax = super().plot(start, stop, ax, **options)
         if branches and isinstance(own.method, AtControl):
             diagrams.add_branches(ax, own.method, values)

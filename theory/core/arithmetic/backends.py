@@ -22,6 +22,8 @@ _FLOAT_NAMES: dict[str, Callable[..., Array]] = {
     **{name: getattr(np, name) for name in _IN_NUMPY.split()},
     **{name: getattr(np, "arc" + name[1:]) for name in ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"]},
     **{name: getattr(special, name) for name in ["erf", "erfc", "erfinv", "erfcinv", "gamma"]},
+    "besseli": special.iv,
+    "besselk": special.kv,
     "Abs": np.abs,
     "ceiling": np.ceil,
     "Max": lambda *args: functools.reduce(np.maximum, args),

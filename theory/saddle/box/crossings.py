@@ -26,7 +26,7 @@ class Crossing(End):
     branch: Branch
     margin: tuple[int, int]  # the unknown, and the side to which it leaves a centre
     joins = rough = True
-    _known: list[tuple[int, Array, Array]] = field(default_factory=list)  # digits, the point, and the branch's slope
+    _known: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # by digits: the point, and the branch's slope
 
     @staticmethod
     def between(branch: Branch, face: Face, low: float, high: float) -> "Crossing | None":
@@ -47,11 +47,12 @@ class Crossing(End):
         if not self._known:
             ahead, behind = _unknowns(self.branch, self.point[0] + np.array([1e-3, -1e-3]))
             start = np.append(self.point[0], (ahead + behind) / 2)
-            self._known.append((5, start, np.append(1, (ahead - behind) / 2e-3)))
+            self._known[5] = start, np.append(1, (ahead - behind) / 2e-3)
         for _ in range(30):
-            reached, point, slope = self._known[-1]
-            if reached >= plain.digits:
-                return plain.array(next(x for digits, x, _ in self._known if digits >= plain.digits))
+            if plain.digits in self._known:  # each precision has its own pass, so that two can confirm one another
+                return plain.array(self._known[plain.digits][0])
+            reached = max(self._known)
+            point, slope = self._known[reached]
             wanted = min(int(1.7 * reached), plain.digits)
             fine = digits_arithmetic(5 * wanted // 2 + 3)
             gap = fine.number(10) ** (-wanted / 2 - 0.5)
@@ -64,9 +65,9 @@ class Crossing(End):
                 return None
             # Beyond the two solutions, the error is set by the shift and not by their gap.
             gained = wanted if abs(shift) <= 3 * gap else min(reached, int(-2 * fine.ctx.log10(abs(shift))))
-            self._known = [x for x in self._known if x[0] < gained] + [
-                (gained, (middle + rate * shift)[:-1], rate[:-1])
-            ]
+            if gained < wanted:
+                self._known = {digits: x for digits, x in self._known.items() if digits < gained}
+            self._known[gained] = (middle + rate * shift)[:-1], rate[:-1]
         return None
 
     def _solved(self, near: Array, plain: Digits) -> Array | None:

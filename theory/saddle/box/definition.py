@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 import sympy
 
@@ -19,7 +20,7 @@ from .faces import Box, slope_of
 from .starts import Scanned
 
 PHI = sympy.Symbol("Phi", real=True)
-Model = sympy.Expr | Mapping[sympy.Symbol, sympy.Expr]  # a potential, or the right side for each unknown
+Model: TypeAlias = sympy.Expr | Mapping[sympy.Symbol, sympy.Expr]  # a potential, or the right side for each unknown
 
 
 class Definition:

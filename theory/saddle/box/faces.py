@@ -105,25 +105,17 @@ class Box:
     @functools.cached_property
     def mirrors(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """The orders and signs of the unknowns' coordinates under which the potential stays the same."""
-        size, found = len(self.axes), []
-        for order in itertools.permutations(range(size)):
-            for signs in itertools.product((1, -1), repeat=size):
-                alike = all(self.axes[k].sense == axis.sense for k, axis in zip(order, self.axes, strict=True))
-                if alike and self._unchanged(order, signs):
-                    found.append((np.array(order), np.array(signs)))
+        size, senses = len(self.axes), np.array([axis.sense for axis in self.axes])
+        moves = itertools.product(itertools.permutations(range(size)), itertools.product((1, -1), repeat=size))
+        found = [(np.array(order), np.array(signs)) for order, signs in moves if (senses[list(order)] == senses).all()]
+        for plain in (FLOATS, digits_arithmetic(30 + 2 * self.written)):  # the first move is none at all
+            tracked, u = Tracked(plain), np.array([_GENERIC[1:, 0][order] * signs for order, signs in found])
+            v = [tracked.rounded(axis.v_at(plain, x), 64) for axis, x in zip(self.axes, u.T, strict=True)]
+            control = self.control.value(tracked, tracked.array(np.full(len(u), _GENERIC[0, 0])))
+            values = self.inside.read("potential", tracked, control, v)
+            same = np.asarray(abs(values.value - values.value[0]) <= 10 * (values.error + values.error[0]), dtype=bool)
+            found = [move for k, move in enumerate(found) if same[k] or not k]
         return found
-
-    def _unchanged(self, order: Sequence[int], signs: Sequence[int]) -> bool:
-        for plain in (FLOATS, digits_arithmetic(30 + 2 * self.written)):
-            tracked, u = Tracked(plain), _GENERIC[1 : 1 + len(order)]
-            control, turned = self.inside.generic(tracked)[0], u[list(order)] * np.array(signs)[:, None]
-            points = (
-                [tracked.rounded(a.v_at(plain, x), 64) for a, x in zip(self.axes, p, strict=True)] for p in (u, turned)
-            )
-            one, other = (self.inside.read("potential", tracked, control, v) for v in points)
-            if not _is_rounding(one - other):
-                return False
-        return True
 
 
 def with_pin(pins: Pins, k: int, pin: Pin) -> Pins:

@@ -27,13 +27,16 @@ def nodes(box: Box, fineness: int = 1) -> list[np.ndarray]:
         np.arcsinh(_REACH),
     )
     even = np.sinh(np.linspace(-reach, reach * 1.003, count))
-    extra = ([*_features(box, axis), *_about_zero(axis, count // 6)] for axis in box.axes)
+    extra = (
+        [*_features(box, axis), *_about_zero(axis, count // 6 * (len(box.axes) < 3 or fineness > 1))]
+        for axis in box.axes
+    )
     return [axis.v_at(FLOATS, np.union1d(even, more)) for axis, more in zip(box.axes, extra, strict=True)]
 
 
 def _about_zero(axis: Axis, count: int) -> np.ndarray:
     """An order parameter may be small, so the nodes crowd towards a zero inside its range too."""
-    if not axis.low < 0 < axis.high:
+    if not (count and axis.low < 0 < axis.high):
         return np.empty(0)
     sizes = float(min(-axis.low, axis.high, 1)) * np.exp(
         -1.5 - 14 * (np.arange(1, count + 1) / count) ** 1.5 * min(count / 12, 1)

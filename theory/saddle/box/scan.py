@@ -57,7 +57,7 @@ class Solution:
         self.outside, pressed = bool(verdict.outside[row]), np.asarray(verdict.margins[row] > 0, dtype=bool)
         # A root beside the face is stable only if the other unknowns are.
         own = (root for root in verdict.roots if root.row == row)
-        self.roots = [x._replace(hidden=x.hidden and np.delete(pressed, x.unknown).all()) for x in own]
+        self.roots = [x._replace(hidden=x.hidden and all(np.delete(pressed, x.unknown))) for x in own]
 
     @property
     def listed(self) -> bool:

@@ -4,6 +4,7 @@ Each unknown gets a margin that is positive if it is stable: a pivot of the Hess
 eliminated first, or the slope that presses it against its end. Equations with no potential have Hurwitz's minors.
 """
 
+import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -38,7 +39,7 @@ class Verdict:
 
     @property
     def stable(self) -> np.ndarray:
-        return np.asarray(self.margins > 0, dtype=bool).all(axis=1)
+        return np.asarray(np.all(self.margins > 0, axis=1), dtype=bool)
 
     @property
     def certain(self) -> np.ndarray:
@@ -72,7 +73,9 @@ def _judged(face: Face, plain: Arithmetic, control: Array, x: Array, side: int, 
     room = _room(face, plain, control, x)
     rounding = _rounding(face, control, x, room) if plain is FLOATS else plain.eps**0.7
     outside, touching = (np.asarray(test, dtype=bool) for test in (room < -rounding, abs(room) <= rounding))
-    found = Verdict(margins, sure, np.zeros(len(x), dtype=bool), outside.any(axis=1), touching.any(axis=1))
+    found = Verdict(
+        margins, sure, np.zeros(len(x), dtype=bool), np.asarray(outside.any(1)), np.asarray(touching.any(1))
+    )
     for k in face.held:
         if thorough or not face.is_level(k):
             _read_slope(found, face, k, _Ladder(face, k, -face.pins[k].value or side, plain, control, x, thorough))
@@ -146,7 +149,7 @@ class _Ladder:
         last = np.where(self.signs.any(axis=1), len(self.depths) - 1 - np.argmax(self.signs[:, ::-1] != 0, axis=1), 0)
         self._last, self._before = (np.arange(count), last), (np.arange(count), np.maximum(last - 1, 0))
         self.deepest, self.exact = self.signs[self._last], self.depths[last] == np.inf
-        self.sign_near = self.signs[:, min(np.searchsorted(self.depths, 0.4 * reach), len(self.depths) - 1)]
+        self.sign_near = self.signs[:, min(int(np.searchsorted(self.depths, 0.4 * reach)), len(self.depths) - 1)]
         self._ratio = np.asarray(self.gains[self._last] * plain.reciprocal(self.gains[self._before]), dtype=float)
         self._steps = self.depths[last] - self.depths[self._before[1]]
         self.deep = (self.depths[last] >= reach) | ((np.abs(self._ratio - 1) < 1e-3) & (last > 1))
@@ -190,10 +193,10 @@ class _Ladder:
             hidden = depths[rung] > 14 and self.signs[row, rung] < 0 and not any(face.is_far(j) for j in face.held)
             reach = min(depths[rung + 1], depths[rung] * (1e4 if depths[rung] >= 200 else 3))
             for depth in np.geomspace(depths[rung], reach, 8 if depths[rung] >= 200 else 2):
-                yield Root(row, k, float(inward_coordinate(face, k, self.inward, depth)), hidden)
+                yield Root(int(row), k, float(inward_coordinate(face, k, self.inward, depth)), hidden)
         if face.pins[k].value in face.box.axes[k].plain:
             v = float(inward_coordinate(face, k, self.inward, 100))
-            yield from (Root(row, k, v, False) for row in np.nonzero(~self.exact)[0])
+            yield from (Root(int(row), k, v, False) for row in np.nonzero(~self.exact)[0])
 
 
 def _has_limit(face: Face, k: int) -> bool:
@@ -219,7 +222,7 @@ def _rounding(face: Face, control: Array, x: Array, room: Array) -> Array:
     if rows.size:
         equations = Branch(face.system, True).equations(lambda arithmetic: arithmetic.rounded(control[rows]))
         inverse = FLOATS.inverse(newton.linearised(equations, np.arange(len(rows)), x[rows])[1])
-        found[np.ix_(rows, face.free)] += np.column_stack(
+        found[rows[:, None], face.free] += np.column_stack(
             [u.error for u in newton.enclosed(equations, x[rows], inverse)]
         )
     return np.fmin(found, 1e-6)
@@ -272,6 +275,7 @@ def _curvatures(face: Face, plain: Arithmetic, control: Array, x: Array, side: i
     return margins
 
 
+@functools.lru_cache(maxsize=1024)
 def _scale(face: Face, k: int) -> sympy.Expr:
     """The distance of a held unknown from its face, over exp(-depth)."""
     axis, u = face.box.axes[k], sympy.Dummy(real=True)
@@ -280,6 +284,7 @@ def _scale(face: Face, k: int) -> sympy.Expr:
     return axis.unit
 
 
+@functools.lru_cache(maxsize=1024)
 def _stretch(face: Face, k: int) -> sympy.Expr:
     """The slope of an unknown against the solver's coordinate."""
     axis = face.box.axes[k]

@@ -101,7 +101,9 @@ class Scanned(Starts):
         assert isinstance(end, Crossing)
         at, here = end.point[0], shares(end.branch, end.point[0], solved=True)
         # A field too weak for doubles rounds a crossing off.
-        sharp = self.box.written < 7 or end.refined(digits_arithmetic(2 * self.box.written)) is not None
+        sharp = (
+            end.margin[0] not in end.system.free or end.refined(digits_arithmetic(13 + self.box.written)) is not None
+        )
         for branch, side in ((before, -1), (after, 1)):
             gap = max(1e-5, 2 * abs(at - np.clip(at, *branch.traced)))
             near, far = (distance(shares(branch, at + side * x, solved=True), here) for x in (gap, 16 * gap))

@@ -25,7 +25,7 @@ from .faces import Box, Face
 from .scan import Scan, Solution
 from .stability import judged
 
-_STOPS = (161, 45, 29, 29)  # of the control, by the number of unknowns; fewer where there are averages
+_STOPS = (121, 41, 25, 17)  # of the control, by the number of unknowns; fewer where there are averages
 _COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
 _MET = 1e-3  # two ends as near as this in the control's coordinate may be one point
 
@@ -72,7 +72,8 @@ class Survey:
     def at_rest(self, side: int) -> bool:
         """Whether nothing more is to be expected past one end of the run, even where doubles fail there.
 
-        The stable solutions must have stopped moving or be nearly at their ends, or the run be long; and no scan beyond may favour another.
+        The stable solutions must have stopped moving or be nearly at their ends, or the run be long. No scan beyond
+        may favour another solution.
         """
         last, before = self.stops[:2] if side < 0 else self.stops[:-3:-1]
         stable = [b for b in self.branches if b.stable and b.low < last < b.high]
@@ -168,18 +169,26 @@ class Survey:
                 if new.system.unknowns
                 else np.zeros(1)
             )
-            if np.allclose(*(BranchInDoubles.at(b, at).x for b in (old, new)), rtol=0, atol=1e-5):
+            if np.allclose(BranchInDoubles.at(old, at).x, BranchInDoubles.at(new, at).x, rtol=0, atol=1e-6):
                 self._owners = {x: part for x, part in self._owners.items() if part not in self._parts[old]}
                 del self._parts[old]
                 new = _union(old, new)
         return new
 
     def _through(self, system: Face, seed: np.ndarray) -> list[Branch]:
+        def known(points: list[np.ndarray]) -> bool:
+            """Whether the last three lie on a branch that was traced before, with which this one will be merged."""
+            last = np.array(points[-3:])
+            others = (
+                b for b in self._parts if b.system is system and b.low < last[:, 0].min() and last[:, 0].max() < b.high
+            )
+            return len(points) > 3 and any(np.abs(b.guess(last[:, 0]) - last[:, 1:]).max() < 1e-6 for b in others)
+
         def until(points: list[np.ndarray], tangent: np.ndarray) -> bool:
             chord = points[-1] - points[-2]
             on_a_face = abs(chord[0]) < 1e-7 * np.linalg.norm(chord) and np.abs(points[-1][1:]).max() > 5
             outside = any(abs(share - 0.5) > 0.53 for share in _shares(system, points[-1][None, 1:]))
-            return bool(on_a_face or outside or not self._within(points[-1][0]) or _closed(points))
+            return bool(on_a_face or outside or not self._within(points[-1][0]) or _closed(points) or known(points))
 
         normal = np.eye(len(seed))[0]
         points = _sound(system, follow(system, seed, normal, until))
