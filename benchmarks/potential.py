@@ -21,7 +21,8 @@ from theory import Average, Potential, q, t
 m, beta, J, h = symbols("m beta J h")
 start = time.process_time()
 spins = Average(log(2 * cosh(beta * (J * m + h + sqrt(q) * t))), t)
-glass = Potential(-beta * J * m**2 / 2 + beta**2 * (1 - q)**2 / 4 + spins, maximise={m: (0, 1)}, minimise={q: (0, 1)}, control=J)
+energy = -beta * J * m**2 / 2 + beta**2 * (1 - q)**2 / 4
+glass = Potential(energy + spins, maximise={m: (0, 1)}, minimise={q: (0, 1)}, control=J)
 print(%s, time.process_time() - start)
 """
 Mean = Callable[[Callable[[np.ndarray], np.ndarray]], float]

@@ -180,7 +180,7 @@ def _between(
             return BranchInDoubles.at(branch, at).rough(expr)
 
         bracket = np.array([low]), np.array([high])
-        return Zero(branch, expr, float(bracketed(value, bracket, (value(bracket[0]), value(bracket[1])), 1e-6)[0]))
+        return Zero(branch, expr, float(bracketed(value, bracket, (value(bracket[0]), value(bracket[1])), 1e-10)[0]))
     # The sign may have changed between the last reading and the change of branch, on either side of it.
     point, plain = _point(starts, change), digits_arithmetic(22)
     first, second = (BranchInDoubles.at(b, [x]).rough(expr)[0] for b, x in ((change.branch, low), (branch, high)))

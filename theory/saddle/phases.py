@@ -164,7 +164,7 @@ class Phases:
                 for known in found
             ):
                 found = [*found, state]
-        return found
+        return [found[0], *sorted(found[1:], key=lambda state: not state.branch.stable)]
 
     def _gap(self, position: np.ndarray, state: State) -> float:
         return history.distance(position, np.array([state.rough(x) for x in self.starts.order]))

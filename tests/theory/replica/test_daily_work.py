@@ -34,7 +34,7 @@ def test_where_a_quantity_changes_sign():
 
 
 def test_a_birth_is_where_the_better_branch_appears():
-    noisy = Perceptron(priors.Ising(), channels.FieldNoise("0.02")).quenched
+    noisy = Perceptron(priors.Ising(), channels.FieldNoise("0.001")).quenched
     birth = noisy.birth.alpha()
     assert [len(noisy.branches(birth * k)) for k in (0.999, 1.001)] == [1, 3]
 

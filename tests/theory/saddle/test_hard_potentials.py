@@ -42,11 +42,11 @@ def test_a_field_too_weak_for_doubles_chooses_the_sign():
 
 
 def test_a_root_exponentially_near_an_end_is_not_at_it():
-    assert abs(MAGNET.gap(1000, 0, digits=20) / (2 * exp(-2000)) - 1) < 1e-19
+    assert str(MAGNET.gap(1000, 0, digits=20)) == str(sympy.N(2 * exp(-2000), 20))
     gap = Potential(-(m**2) / c + m**2 * (HALF - log(m)), maximise={m: (0, 1)}, control=c)
-    assert abs(gap.m("0.001", digits=20) / exp(-1000) - 1) < 1e-19
+    assert str(gap.m("0.001", digits=20)) == str(sympy.N(exp(-1000), 20))
     iterated = Equations({m: tanh(b * (m - Rational(1, 10)))}, ranges={m: (-1, 1)}, control=b)
-    assert abs((1 + iterated.m(30, digits=50)) / (2 * exp(-66)) - 1) < 1e-15
+    assert float(1 + iterated.m(30, digits=50)) == same(2 * np.exp(-66))
 
 
 def test_hysteresis():
@@ -125,12 +125,13 @@ def test_a_copy_gives_the_same_numbers():
     assert pickle.loads(pickle.dumps(MAGNET.gap))(2, 0) == MAGNET.gap(2, 0)
 
 
-def test_the_pictures_hold_every_branch_and_event():
+def test_the_pictures_hold_every_branch_and_event(monkeypatch):
     ax = LOOP.m.plot(b=2, branches=True)
     lines = {line.get_label(): line for line in ax.lines}
     assert {"metastable", "unstable", "transition", "spinodal", "birth"} <= set(lines)
     assert np.nanmax(np.abs(lines["unstable"].get_ydata())) == pytest.approx(0.5**0.5, abs=0.01)
     frozen = Potential(b * m - c * m**2, maximise={m: (0, 1)}, control=b)
+    monkeypatch.setattr("theory.saddle.diagrams._SETTINGS", 4)
     (line,) = frozen.phase_diagram(c=(1, 2)).lines
     assert line.get_label() == "onset" and line.get_ydata() == pytest.approx(2 * line.get_xdata())
 

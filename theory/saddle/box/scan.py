@@ -199,11 +199,11 @@ class Scan:
     def _undercut(self, row: int, solution: Solution) -> bool:
         """Whether another solution has the same maximised unknowns and a lower potential."""
         outer = [axis.sense > 0 for axis in self.box.axes]
-        return self.sense > 0 and any(
-            np.allclose(x.shares[outer], solution.shares[outer], rtol=0, atol=1e-12)
-            and not (all(outer) or x.outside)
-            and x.potential < solution.potential - _slack(x) - _slack(solution)
-            for x in self.found[row]
+        lower = (x for x in self.found[row] if x.potential < solution.potential - _slack(x) - _slack(solution))
+        return (
+            any(outer)
+            and not all(outer)
+            and any(np.abs(x.shares - solution.shares)[outer].max() < 1e-12 and not x.outside for x in lower)
         )
 
     def _mirrors(self, one: Solution, other: Solution) -> bool:

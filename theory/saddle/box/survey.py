@@ -25,7 +25,7 @@ from .faces import Box, Face
 from .scan import Scan, Solution
 from .stability import judged
 
-_STOPS = (121, 41, 25, 17)  # of the control, by the number of unknowns; fewer where there are averages
+_STOPS = (85, 33, 25, 17)  # of the control, by the number of unknowns; fewer where there are averages
 _COVERED = 6.9  # a search that reaches this coordinate, a factor of 1000, may say that an event does not happen
 _MET = 1e-3  # two ends as near as this in the control's coordinate may be one point
 
@@ -194,7 +194,7 @@ class Survey:
         points = _sound(system, follow(system, seed, normal, until))
         if not _closed(list(points)):
             points = np.vstack([_sound(system, follow(system, seed, -normal, until))[:0:-1], points])
-        resolved = np.nonzero(np.abs(np.diff(points[:, 0])) > 1e-9)[0]  # beyond these, rounding would make folds
+        resolved = np.nonzero(np.abs(np.diff(points[:, 0])) > 1e-8)[0]  # beyond these, rounding would make folds
         if len(resolved) < 2:
             raise PrecisionError("the curve is too short")
         return cut(system, _closer(system, points[resolved[0] : resolved[-1] + 2]), _turn)
@@ -243,12 +243,14 @@ class Survey:
         crossings = sorted(found, key=lambda end: len(end.system.unknowns))
         for branch, side in itertools.product(self.branches, (0, 1)):
             at, end = (branch.low, branch.high)[side], branch.ends[side]
-            if not self._within(at) or (isinstance(end, Fold) and end.error < np.inf):
+            if not self._within(at):
                 continue
-            here = shares(branch, at)
-            near = (x for x in crossings if abs(x.point[0] - at) < (2e-5 if isinstance(end, Crossing) else _MET))
+            # A fold that is all but on a crossing is rounding noise. Else `require_continuous` refuses it.
+            located = isinstance(end, Fold) and end.error < np.inf
+            gap, apart = (1e-6, 1e-4) if located else (2e-5 if isinstance(end, Crossing) else _MET, 0.03)
+            near = (x for x in crossings if abs(x.point[0] - at) < gap)
             met: End | None = next(
-                (x for x in near if not (np.abs(shares(x.branch, x.point[0]) - here) > 0.03).any()), None
+                (x for x in near if distance(shares(x.branch, x.point[0]), shares(branch, at)) < apart), None
             )
             if met := met or (end is None and _edge(branch, at)) or None:
                 branch.ends = (met, branch.ends[1]) if side == 0 else (branch.ends[0], met)
