@@ -51,8 +51,14 @@ def corrected(
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
 
-def follow(system: System, seed: np.ndarray, normal: np.ndarray, until: Until) -> np.ndarray:
-    """Points from the seed on, to the side of `normal`, for as long as doubles can find them."""
+def follow(
+    system: System,
+    seed: np.ndarray,
+    normal: np.ndarray,
+    until: Until,
+    avoid: Callable[[np.ndarray], bool] = lambda _: False,
+) -> np.ndarray:
+    """Points from the seed on, to the side of `normal`, for as long as doubles can find them, and none to `avoid`."""
     start = corrected(system, seed, normal, 30)
     if start is None:
         raise PrecisionError(LOST)
@@ -61,7 +67,12 @@ def follow(system: System, seed: np.ndarray, normal: np.ndarray, until: Until) -
         guess = points[-1] + step * tangent + step**2 * bend / 2
         found = corrected(system, guess, tangent, 6)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
-        if found is None or miss > 0.1 * min(step, 1) or not _is_smooth(found[0] - points[-1], tangent, found[1]):
+        if (
+            found is None
+            or avoid(found[0])
+            or miss > 0.1 * min(step, 1)
+            or not _is_smooth(found[0] - points[-1], tangent, found[1])
+        ):
             step /= 2
             continue
         points.append(found[0])

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 _MARKERS = {"transition": "o", "spinodal": "s", "birth": "^", "onset": "D"}
 _DASHES = {"transition": "-", "spinodal": "--", "birth": ":", "onset": "-."}
-_SETTINGS = 21  # of the parameter in a phase diagram
-_HALVINGS = 4  # towards the place where a line of it ends
+_SETTINGS = 17  # of the parameter in a phase diagram
+_HALVINGS = 3  # towards the place where a line of it ends
 
 
 def setting(name: str, arguments: Sequence[Argument], options: Mapping[str, object]) -> Exact:
@@ -97,7 +97,7 @@ def phase_diagram(
             with phases.lock:
                 return float(phases.control.value(FLOATS, located(phases.starts, Event(kind)).point[0]))
         except (NoSolution, PrecisionError) as error:
-            if isinstance(error, PrecisionError):
+            if isinstance(error, PrecisionError) and ((x - low) / (high - low) * (_SETTINGS - 1)).is_Integer:
                 refused.add(f"{float(x):.4g}")
             return np.nan
 

@@ -78,17 +78,6 @@ def apex(system: System, around: np.ndarray) -> Fold:
     return Fold(system, np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0])), direction, float(fits[0, 0]), np.inf)
 
 
-def halved(system: System, around: np.ndarray) -> np.ndarray | None:
-    """Three points about the same turning point, half as far apart."""
-    rough = apex(system, around)
-    halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
-    if not (halves[0] and halves[1]):
-        return None
-    five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
-    extreme = np.argmin(rough.bend * five[1:4, 0])
-    return five[extreme : extreme + 3]
-
-
 def fold(system: System, around: np.ndarray) -> Fold:
     """The fold between the outer two of three points. A lopsided one needs them closer together."""
     for _ in range(4):
@@ -96,9 +85,12 @@ def fold(system: System, around: np.ndarray) -> Fold:
         x, _inverse, distance = newton.in_doubles(singular(system), rough.point[None, :], 1e-9, step=1e-3)
         if distance[0] < 1e-5 and np.linalg.norm(x[0] - rough.point) < reach:
             return Fold(system, x[0], rough.direction, rough.bend, float(distance[0]))
-        if (closer := halved(system, around)) is None:
+        halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
+        if not (halves[0] and halves[1]):
             break
-        around = closer
+        five = np.array([around[0], halves[0][0], around[1], halves[1][0], around[2]])
+        extreme = np.argmin(rough.bend * five[1:4, 0])
+        around = five[extreme : extreme + 3]
     fine = newton.ManyDigits(singular(system), rough.point)(digits_arithmetic(20))  # a shallow fold is lost in rounding
     if fine is None or not np.linalg.norm(fine.astype(float) - rough.point) < reach:
         return rough

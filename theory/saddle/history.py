@@ -130,7 +130,7 @@ def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, floa
         if not contenders or high - low < starts.resolution:
             continue
         count = 4 + int((high - low) / starts.spacing / max(1, abs(low + high) / 4)) if contenders[1:] else 2
-        for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3], (high - low) / 10):
+        for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3, 1e-2], (high - low) / 10):
             grid = np.linspace(low + inset, high - inset, count)
             potentials = _potentials(starts, contenders, grid) if contenders[1:] else np.zeros((1, 2))
             if not np.isnan(potentials).any():  # doubles may fail beside an end

@@ -151,7 +151,11 @@ def _solved_for(x: sympy.Symbol, slope: sympy.Expr, unknowns: Sequence[sympy.Sym
         return sympy.tanh(sympy.factor_terms(sympy.expand_mul((logs - slope) / factor)))
     plain = sympy.Add(*(term for term in terms if term.is_polynomial(x) and not term.diff(x).has(*unknowns)))
     factor = plain.diff(x)
-    if factor == 0 or (sense * factor.xreplace(dict.fromkeys(factor.free_symbols, sympy.S.Half))).is_positive:
+    if (
+        factor == 0
+        or factor.is_Add
+        or (sense * factor.xreplace(dict.fromkeys(factor.free_symbols, sympy.S.Half))).is_positive
+    ):
         return None
     constant = sympy.factor(-plain.subs(x, 0) / factor)
     return constant + sympy.Add(*(-term / factor for term in sympy.Add.make_args(slope - plain)))

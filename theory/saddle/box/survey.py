@@ -14,14 +14,14 @@ from ...core.arithmetic import FLOATS, Tracked
 from ...core.errors import PrecisionError
 from ..branches import Branch, cut
 from ..continuation import corrected, follow, jacobians
-from ..ends import End, Fold, apex, fold, halved
+from ..ends import End, Fold, apex, fold
 from ..history import distance
 from ..sampling import dips
 from ..states import BranchInDoubles
 from ..system import System
 from .crossings import Crossing, Edge
 from .decision import decided
-from .faces import Box, Face
+from .faces import Box, Face, Pin
 from .scan import Scan, Solution
 from .stability import judged
 
@@ -39,6 +39,7 @@ class Survey:
         self.branches: list[Branch] = []
         self._scanned: dict[float, tuple[list[Solution], list[Solution] | None]] = {}
         self._favoured: dict[float, list[Solution]] = {}  # the best solutions, even where that is in doubt
+        self._centres = [x.v_at(FLOATS, float(x.unstretched(at))) for x, at in zip(box.axes, box.centres, strict=True)]
         self._owners: dict[Solution, Branch] = {}
         self._parts: dict[Branch, list[Branch]] = {}  # of each traced branch, by stability
         self._tried: set[Solution] = set()
@@ -190,10 +191,18 @@ class Survey:
             outside = any(abs(share - 0.5) > 0.53 for share in _shares(system, points[-1][None, 1:]))
             return bool(on_a_face or outside or not self._within(points[-1][0]) or _closed(points) or known(points))
 
+        def centred(point: np.ndarray) -> bool:
+            """Whether it belongs to the face on which a symmetry holds some unknowns at their centres."""
+            held = [k for k, v in zip(system.free, point[1:], strict=True) if abs(v - self._centres[k]) < 1e-9]
+            pins = tuple(Pin.CENTRE if k in held else pin for k, pin in enumerate(system.pins))
+            return bool(held) and all(self.box.face(pins).vanishes(k) for k in held)
+
+        if centred(seed):
+            raise PrecisionError("the curve belongs to another face")
         normal = np.eye(len(seed))[0]
-        points = _sound(system, follow(system, seed, normal, until))
+        points = _sound(system, follow(system, seed, normal, until, centred))
         if not _closed(list(points)):
-            points = np.vstack([_sound(system, follow(system, seed, -normal, until))[:0:-1], points])
+            points = np.vstack([_sound(system, follow(system, seed, -normal, until, centred))[:0:-1], points])
         resolved = np.nonzero(np.abs(np.diff(points[:, 0])) > 1e-8)[0]  # beyond these, rounding would make folds
         if len(resolved) < 2:
             raise PrecisionError("the curve is too short")
@@ -304,13 +313,16 @@ def _closed(points: list[np.ndarray]) -> bool:
 
 
 def _closer(system: System, points: np.ndarray) -> np.ndarray:
-    """More points wherever the control nearly stalls, since two folds may hide in one step."""
-    for _ in range(12):
+    """More points where the control turns, and where it nearly stalls, since two folds may hide in one step."""
+    for halvings in range(12):
         chords = np.diff(points, axis=0)
         rates, signs = np.abs(chords[:, 0]) / np.linalg.norm(chords, axis=1), np.sign(chords[:, 0])
         stalls = (rates[1:-1] <= np.minimum(rates[:-2], rates[2:])) & (3 * rates[1:-1] < rates[:-2] + rates[2:])
         stalls &= (signs[:-2] == signs[1:-1]) & (signs[2:] == signs[1:-1]) & (np.abs(chords[1:-1, 0]) > 1e-13)
-        wide = np.unique(np.add.outer(np.nonzero(stalls)[0], [0, 1, 2]))
+        turns = np.nonzero(
+            (signs[:-1] != signs[1:]) & (halvings < 4) & (np.abs(chords[:-1, 0] - chords[1:, 0]) > 1e-7)
+        )[0]
+        wide = np.union1d(np.add.outer(np.nonzero(stalls)[0], [0, 1, 2]), np.add.outer(turns, [0, 1]))
         middles = {int(i): corrected(system, points[i] + chords[i] / 2, chords[i], 8) for i in wide.astype(int)}
         found = {i: middle[0] for i, middle in middles.items() if middle}
         if not found:
@@ -322,12 +334,7 @@ def _closer(system: System, points: np.ndarray) -> np.ndarray:
 def _turn(system: System, around: np.ndarray) -> Fold:
     """At a fold the Jacobian's determinant changes sign. Otherwise this is the tip of a pitchfork."""
     before, after = np.linalg.det(jacobians(system, around[::2])[:, :, 1:])
-    if before * after < 0:
-        return fold(system, around)
-    for _ in range(4):
-        closer = halved(system, around)
-        around = around if closer is None else closer
-    return apex(system, around)
+    return (fold if before * after < 0 else apex)(system, around)
 
 
 def _edge(branch: Branch, at: float) -> Edge | None:
