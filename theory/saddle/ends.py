@@ -118,8 +118,16 @@ class Bifurcation(End):
         return self.point[1:] + np.multiply.outer(shift, np.round(self.slope[1:]))
 
     def refined(self, plain: Digits) -> np.ndarray | None:
-        start = np.append(self.at, self.near(10.0 ** -min(plain.digits + 2, 300)))
-        return held(self.system, start, 1, plain) if plain.digits < 298 else None
+        depth = plain.digits
+        if self.power == 1 and depth > 14:
+            # At a hat between 1e-16 and 1e-34 an integrand is noise in doubles, and its average gets thousands of
+            # panels. Beyond, the panels are chosen in many digits. The hat still falls as the precision rises.
+            depth = max(depth, 32 + depth // 4)
+        if depth >= 298:
+            return None
+        start = np.append(self.at, self.near(10.0 ** -(depth + 2)))
+        found = held(self.system, start, 1, digits_arithmetic(plain.digits + depth), 1)
+        return None if found is None else plain.array(found)
 
 
 def held(system: System, start: np.ndarray, index: int, plain: Digits, times: int = 2) -> np.ndarray | None:
