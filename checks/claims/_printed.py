@@ -43,7 +43,7 @@ def as_printed(*cases: tuple[Result, Sequence[Any]]) -> Agreement:
     """
     found, shown = [], []
     for result, args in cases:
-        at, near = zip(*(x if isinstance(x, tuple) else (x, x) for x in args), strict=True)
+        at, near = ([x[k] if isinstance(x, tuple) else x for x in args] for k in (0, 1))
         pair = [sympy.S(result(*at)), printed(result, *near, digits=_DIGITS + 1)]
         pair = [1 / x for x in pair] if pair[0].is_infinite else pair
         shift = int(pair[0].is_zero)  # a zero has no significant digits

@@ -143,6 +143,12 @@ def limits(lab: Lab) -> Agreement:
     return _symmetric(as_printed, *steps, (hopfield.overlap, [(0, "1/100")]))
 
 
+@digits(hopfield.capacity, hopfield.overlap)
+def printed_formulas(lab: Lab) -> Agreement:
+    """The formulas along the parameter y give the numbers that the solver finds from the potential."""
+    return _symmetric(as_printed, (hopfield.capacity, []), (hopfield.overlap, ["1/10"]))
+
+
 @simulation(hopfield.first_step)
 def interference(lab: Lab) -> Equality:
     """The overlap after one step from a noisy cue, in real networks."""
