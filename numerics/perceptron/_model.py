@@ -61,7 +61,7 @@ class Definition(Inlined):
         reach = 12 * np.sqrt(self.power)
         self.chance = Profile(probability or (lambda z: z > 0), reach)
         self.decision = Profile(lambda z: self.chance(z) > 0.5, reach)
-        z = np.linspace(-reach, reach, 2000) / np.e
+        z = np.linspace(-reach, reach, 2000) / np.exp(1)
         self.answers_sign = bool((self.decision(z) == (z > 0)).all() and list(self.decision.cuts) == [0])
         self.noiseless = self.chance.stepped and bool(np.isin(self.chance(z), (0, 1)).all())
         parts = set(zip(self.weights, self.means, self.variances, strict=True))

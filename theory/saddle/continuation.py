@@ -88,7 +88,8 @@ def _is_smooth(chord: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     """Whether a chord lies between the tangents at its ends. It does not after a step onto another curve."""
     length = np.linalg.norm(chord)
     gap = chord - length * (before + after) / np.linalg.norm(before + after)
-    return bool(before @ after >= 0.9 and np.linalg.norm(gap[1:]) < 0.08 * np.linalg.norm(chord[1:]) + 1e-6 * length)
+    noise = 1e-6 * max(float(length), 1)  # where the unknowns have all but stopped, the tangents are mostly rounding
+    return bool(before @ after >= 0.9 and np.linalg.norm(gap[1:]) < 0.08 * np.linalg.norm(chord[1:]) + noise)
 
 
 def coarse(along: np.ndarray, control: np.ndarray) -> np.ndarray:

@@ -80,7 +80,9 @@ class Phases:
         stable, low, high = [branch for branch in self.starts.branches if branch.stable], -np.inf, np.inf
 
         def leads(branch: Branch, at: float) -> bool:
-            others = (b for b in stable if b is not branch and b.low < at < b.high)
+            others = [b for b in stable if b is not branch and b.low < at < b.high]
+            if not others:  # a convex problem has one branch, and may have no potential
+                return True
             own, *rivals = (BranchInDoubles.at(b, [at]).rough("potential")[0] for b in (branch, *others))
             return not any(rival > own for rival in rivals)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import sympy
 
-from theory import NoSolution, Perceptron, channels, ising, losses, priors, q, spherical
+from theory import NoSolution, Perceptron, PrecisionError, channels, ising, losses, priors, q, spherical
 
 
 def test_the_order_parameters_solve_the_printed_equations():
@@ -37,6 +37,20 @@ def test_a_birth_is_where_the_better_branch_appears():
     noisy = Perceptron(priors.Ising(), channels.FieldNoise("0.001")).quenched
     birth = noisy.birth.alpha()
     assert [len(noisy.branches(birth * k)) for k in (0.999, 1.001)] == [1, 3]
+
+
+def test_the_onset_of_a_door_has_a_closed_form():
+    width = sympy.Rational(3, 2)
+    inside, density = sympy.erf(width / sympy.sqrt(2)), sympy.exp(-(width**2) / 2) / sympy.sqrt(2 * sympy.pi)
+    found = Perceptron(priors.Spherical(), channels.Door(width)).quenched.onset.alpha(digits=25)
+    assert abs((found * (2 * width * density) ** 2 / inside / (1 - inside)).evalf(30) - 1) < 1e-24
+
+
+def test_a_branch_that_doubles_lose_is_good_up_to_there():
+    ridge = Perceptron(priors.Gaussian(), channels.Sign()).minimise(losses.Square(), 1e-20)
+    assert ridge.epsilon(0.5) == pytest.approx(np.arccos((2 * np.pi - 2) ** -0.5) / np.pi, rel=1e-12)
+    with pytest.raises(PrecisionError, match="could not be followed"):
+        ridge.epsilon(2)
 
 
 @pytest.mark.parametrize("event", ["birth", "onset"])

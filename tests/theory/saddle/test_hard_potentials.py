@@ -33,6 +33,14 @@ def test_at_and_beside_an_onset():
     assert MAGNET.m(1, "1e-30") == same(3 ** (1 / 3) * 1e-10)
 
 
+def test_a_pitchfork_is_not_lost_on_the_centre_line():
+    spins = Potential(-b * m**2 / 2 + log(1 + 2 * exp(-b * c) * cosh(b * m)), maximise={m: (-1, 1)}, control=b)
+    onset = spins.onset.b(c=0.06)
+    assert 2 * onset - 2 == pytest.approx(np.exp(0.06 * onset), rel=1e-12)
+    assert Potential(-(T - 1) * m**2 - m**6, maximise={m: (-oo, oo)}, control=T).onset.T() == 1
+    assert LOOP.spinodal.h(b="1.001") == pytest.approx(2.1054475423e-05, rel=1e-10)
+
+
 def test_a_field_too_weak_for_doubles_chooses_the_sign():
     assert MAGNET.m(2, ["-1e-40", 0]) == same([-0.95750402407726874, 0.95750402407726874])
     with pytest.raises(PrecisionError):
