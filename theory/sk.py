@@ -38,7 +38,7 @@ model = OnRanges(
     },
     Details("Sherrington and Kirkpatrick (1975); de Almeida and Thouless (1978)", "replica-symmetric", 100),
 )
-instability = model.where(REPLICON)  # the de Almeida-Thouless line
+instability = model.where("replicon")  # the de Almeida-Thouless line
 m, q, energy, potential = model.m, model.q, model.energy, model.potential
 replicon, susceptibility = model.replicon, model.susceptibility
 

@@ -78,7 +78,8 @@ class Writer:
 
     def section(self, subject: str, results: Sequence[Result]) -> str:
         """A subject's introduction, and those of the results that belong to it."""
-        title = rf"\section{{{latex.escaped(subject.replace('_', ' ').title())}}}"
+        name = subject.upper() if len(subject) == 2 else subject.replace("_", " ").title()  # two letters are initials
+        title = rf"\section{{{latex.escaped(name)}}}"
         own = (f"{self.heading(x)}\n{self.body(x)}" for x in results if subject_of(x.name) == subject)
         return "\n\n".join([title, *map(sentence, introduction(subject).split("\n\n")), *own])
 

@@ -194,8 +194,9 @@ class SaddlePoint(Lazy):
         It may hold the unknowns, the observables by their names, the control and other parameters.
         """
         condition, parameters = self._condition(expr)
-        found = self._event(Event("where", condition), parameters)
-        rename(found, f"{self.name}.where({condition})")
+        given = expr.lhs - expr.rhs if isinstance(expr, sympy.Rel) else expr
+        found = self._event(Event("where", condition), parameters, given)
+        rename(found, f"{self.name}.where({given})")
         return found
 
     def phase_diagram(self, ax: "Axes | None" = None, **parameters: object) -> "Axes":
@@ -249,11 +250,10 @@ class SaddlePoint(Lazy):
     def _rule(self) -> str:
         return "The equilibrium is the stable branch of largest potential."
 
-    def _event(self, event: Event, parameters: tuple[Argument, ...] = ()) -> Group:
-        where = MEANINGS.get(event.kind, f"where {event.expr} first changes sign")
-        recipe: Recipe = (
-            (getattr, (self, event.kind)) if event.kind in MEANINGS else (type(self).where, (self, event.expr))
-        )
+    def _event(self, event: Event, parameters: tuple[Argument, ...] = (), given: object = None) -> Group:
+        """`given` is the expression of a `where` as the user wrote it, with observables still by name."""
+        where = MEANINGS.get(event.kind, f"where {given} first changes sign")
+        recipe: Recipe = (getattr, (self, event.kind)) if event.kind in MEANINGS else (type(self).where, (self, given))
         control = self._control.symbol.name
 
         def result(name: str) -> Result:

@@ -243,3 +243,8 @@ def test_a_locked_file_of_a_report_stops_no_other_and_loses_nothing(tmp_path, mo
     ]
     Folder(tmp_path, names).replace_with(dict.fromkeys(names, b"newer"))
     assert (tmp_path / "report.pdf").read_bytes() == b"newer"
+
+
+def test_a_subject_named_by_initials_is_headed_in_capitals(capsys):
+    main(["latex", "sk.m", "--document"])
+    assert r"\section{SK}" in capsys.readouterr().out

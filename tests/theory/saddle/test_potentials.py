@@ -148,3 +148,11 @@ def test_the_spherical_glass_jumps_with_no_kink():
     assert 0 < (at + 1e-3) ** 2 / 4 - glass.potential(at + 1e-3) < 1e-6  # of second order
     with pytest.raises(NoSolution, match="does not depend on it"):
         glass.x(1)
+
+
+def test_an_event_is_described_by_the_names_that_it_was_given():
+    line = sk.instability.beta
+    assert line.__doc__.startswith("The value of beta where replicon first changes sign.")
+    assert line.latex().splitlines()[-2].count(r"\int") == 1  # m stays m inside the average
+    half = sk.model.where(sympy.Symbol("q") > sympy.S.Half).beta
+    assert half.__doc__.startswith("The value of beta where q - 1/2 first changes sign.")
