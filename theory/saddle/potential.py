@@ -88,13 +88,12 @@ class OnRanges(SaddlePoint):
         assert isinstance(starts, Scanned)
         return series.series(starts, quantity, at, terms)
 
-    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
-        problem, named = self._problem, {**self._listed}
-        found = read_formula("where", expr, [*named, problem.control.name])
+    def _condition(self, expr: sympy.Expr) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+        problem, named = self._problem, self._listed
         meanings = {
             name: self._definition.potential if name == "potential" else x.quantity for name, x in named.items()
         }
-        found = found.xreplace({x: meanings[x.name] for x in found.free_symbols if x.name in meanings})
+        found = expr.xreplace({x: meanings[x.name] for x in expr.free_symbols if x.name in meanings})
         known = [
             problem.control.symbol,
             *(a.symbol for a in problem.parameters),

@@ -16,6 +16,7 @@ from ..core.results.methods import Exact
 from ..core.results.result import Recipe, members
 from . import diagrams
 from .events import MEANINGS, Event
+from .formulas import read_formula
 from .methods import AtControl, AtEvent, OfState, Problem, doubts_about
 from .phases import Phases
 from .starts import Starts
@@ -158,7 +159,7 @@ class SaddlePoint(Lazy):
         """The series of a quantity in the control of `starts`."""
         raise NotImplementedError
 
-    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+    def _condition(self, expr: sympy.Expr) -> tuple[sympy.Expr, tuple[Argument, ...]]:
         """A user's expression as a quantity, with the parameters that it adds."""
         raise NotImplementedError
 
@@ -193,8 +194,8 @@ class SaddlePoint(Lazy):
 
         It may hold the unknowns, the observables by their names, the control and other parameters.
         """
-        condition, parameters = self._condition(expr)
-        given = expr.lhs - expr.rhs if isinstance(expr, sympy.Rel) else expr
+        given = read_formula("where", expr, [*self._observables, self._problem.control.name])
+        condition, parameters = self._condition(given)
         found = self._event(Event("where", condition), parameters, given)
         rename(found, f"{self.name}.where({given})")
         return found

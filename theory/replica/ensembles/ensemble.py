@@ -12,7 +12,6 @@ from sympy import oo
 from ...core import Argument, Derivation, Erratum, Exact, NoSolution, PrecisionError, Result, alpha, match_names
 from ...core.results.result import Recipe
 from ...saddle.events import Event
-from ...saddle.formulas import read_formula
 from ...saddle.methods import Problem
 from ...saddle.saddle_point import Details, Observable, SaddlePoint
 from ...saddle.starts import Starts
@@ -117,10 +116,10 @@ class Ensemble(SaddlePoint):
         assert isinstance(starts, FromThePrior)
         return asymptotics.series(starts.saddle, str(quantity), at, terms)
 
-    def _condition(self, expr: object) -> tuple[sympy.Expr, tuple[Argument, ...]]:
+    def _condition(self, expr: sympy.Expr) -> tuple[sympy.Expr, tuple[Argument, ...]]:
         problem, own = self._problem, [a.symbol for a in self._problem.parameters]
         known = {*self._observables, problem.control.name}
-        found = match_names(read_formula("where", expr, known), *own, problem.control.symbol)
+        found = match_names(expr, *own, problem.control.symbol)
         others = sorted((x for x in found.free_symbols if x.name not in known and x not in own), key=str)
         return found.subs(problem.control.symbol, alpha), tuple(Argument(x, -oo, oo, "()") for x in others)
 
