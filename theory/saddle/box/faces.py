@@ -16,15 +16,13 @@ from ...core.arithmetic.protocol import Arithmetic
 from ...core.compiler.landmarks import landmarks
 from ...core.compiler.program import compiled
 from ...core.errors import NoSolution
-from ...core.symbolic.average import Average, average
+from ...core.symbolic.average import Average
 from ..ranges import Range
 from ..system import LOG_EPS, Equation, Quantity, System, digits_written, with_truncation
 from .axes import Axis
 from .forms import with_distances, with_safe_logarithms, with_safe_ratios
+from .substitution import INFINITE, JUMPS, NO_VALUE, substituted
 
-_NO_VALUE = (S.NaN, S.ComplexInfinity, sympy.AccumBounds, sympy.I)
-_INFINITE = (S.Infinity, S.NegativeInfinity)
-_JUMPS = (sympy.sign, sympy.Heaviside, sympy.Piecewise)
 _GENERIC = np.array([[0.37, -0.83], [0.61, 0.29], [-0.47, 0.71], [0.23, -0.53], [-0.31, 0.43]])  # two plain points
 
 
@@ -186,7 +184,7 @@ class Face(System):
         printed = [
             Equation(self.box.axes[k].symbol.name, tuple(found))
             for k, found in terms.items()
-            if not sympy.Tuple(*found).has(*_NO_VALUE, *_INFINITE)
+            if not sympy.Tuple(*found).has(*NO_VALUE, *INFINITE)
         ]
         return dataclasses.replace(self, residuals=tuple(map(self._residual, self.free)), equations=tuple(printed))
 
@@ -220,7 +218,7 @@ class Face(System):
     def vanishes(self, k: int, exactly: bool = False) -> bool:
         """Whether a slope is zero all over the face, at every control. Unless `exactly`, it may be so as a limit."""
         slope = self.slope(k)
-        if slope.is_Number or slope.has(LOG_EPS, *_INFINITE):
+        if slope.is_Number or slope.has(LOG_EPS, *INFINITE):
             return bool(slope == 0) or (not exactly and slope.has(LOG_EPS) and self._fades(slope))
         for plain in (FLOATS, digits_arithmetic(25 + 2 * self.box.written)):
             if not _is_rounding(self.evaluate((slope,), Tracked(plain), *self.generic(Tracked(plain)))[0]):
@@ -289,10 +287,10 @@ class Face(System):
         held = [k for k, pin in enumerate(self.pins) if pin is not Pin.FREE]
         for k in sorted(held, key=lambda k: -self.box.axes[k].sense):
             axis, at = self.box.axes[k], self._held(k)
-            jumps = is_slope and any(part.has(axis.symbol) for part in _outer(expr).atoms(*_JUMPS))
-            found = _substituted(expr, axis, at) if not (jumps and self.pins[k] in (Pin.LOW, Pin.HIGH)) else None
+            jumps = is_slope and any(part.has(axis.symbol) for part in _outer(expr).atoms(*JUMPS))
+            found = substituted(expr, axis, at) if not (jumps and self.pins[k] in (Pin.LOW, Pin.HIGH)) else None
             # An infinite value is no limit unless every other unknown has reached its own.
-            if found is None or (found.has(*_INFINITE) and (near or (is_slope and at.is_infinite))):
+            if found is None or (found.has(*INFINITE) and (near or (is_slope and at.is_infinite))):
                 near.append(k)
             else:
                 expr = found
@@ -325,46 +323,3 @@ class Face(System):
 def _outer(expr: sympy.Expr) -> sympy.Expr:
     """Without its averages, which smooth a jump."""
     return expr.xreplace(dict.fromkeys(expr.atoms(Average), S.One))
-
-
-def _substituted(expr: sympy.Expr, axis: Axis, at: sympy.Expr) -> sympy.Expr | None:
-    """The formula with an unknown at one value, or None if that is meaningless."""
-    logarithms = {pair[1]: S.NegativeInfinity for side, pair in axis.distances.items() if axis.end(side) == at}
-
-    def there(expr: sympy.Expr) -> sympy.Expr | None:
-        try:
-            found = expr.xreplace(axis.at_value(at)).xreplace(logarithms)
-        except (ValueError, TypeError, ZeroDivisionError):  # a comparison or an angle with no value
-            return None
-        if found.has(*_NO_VALUE) or (found.has(*_INFINITE) and not _is_infinite(found)):
-            return None
-        return found.replace(lambda e: isinstance(e, Average) and _is_odd(*e.args), lambda e: S.Zero)
-
-    found, means = there(expr), expr.atoms(Average)
-    smooth = means and not expr.has(*_JUMPS, sympy.Abs, sympy.Max, sympy.Min) and at.is_finite
-    if found is None and smooth and all(there(f) is not None for mean in means for f in mean.atoms(sympy.Function)):
-        return there(sympy.Add(*_terms(expr.replace(Average, _by_parts))))  # as for f(sqrt(q) t) t/sqrt(q)
-    return found
-
-
-def _is_odd(integrand: sympy.Expr, t: sympy.Symbol) -> bool:
-    return bool(integrand.xreplace({t: -t}) == -integrand and not integrand.has(Average))
-
-
-def _is_infinite(expr: sympy.Expr) -> bool:
-    """Whether it is an infinity, perhaps with a factor or with finite terms."""
-    terms = [term for term in sympy.Add.make_args(expr) if term.has(*_INFINITE)]
-    factors = [factor for factor in sympy.Mul.make_args(terms[0]) if factor.has(*_INFINITE)]
-    return len(terms) == 1 and all(factor in _INFINITE for factor in factors)
-
-
-def _by_parts(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
-    """Stein's lemma, once: the mean of t f(t) is that of f'(t)."""
-    lowered = ((term / t).diff(t) if t in sympy.Mul.make_args(term) else term for term in _terms(integrand))
-    return sympy.Add(*(average(term, t) for term in _terms(sympy.Add(*lowered))))
-
-
-def _terms(expr: sympy.Expr) -> tuple[sympy.Expr, ...]:
-    """Multiplied out, but not inside a function or an average."""
-    hidden = {f: sympy.Dummy() for f in expr.atoms(sympy.Function, Average)}
-    return sympy.Add.make_args(sympy.expand_mul(expr.xreplace(hidden)).xreplace({v: f for f, v in hidden.items()}))
