@@ -9,6 +9,7 @@ import sympy
 from checks.judging.coverage.lemmas import _imported_anew
 from theory.core.results import catalogue
 from theory.core.results.derivation import Derivation
+from theory.core.results.record import Role
 from theory.core.symbolic.symbols import margin
 
 REPLICA = ("ising", "spherical", "temperature")
@@ -53,7 +54,7 @@ def test_every_step_that_is_no_lemma_feeds_the_result(subject, monkeypatch):
     holders = {}
     for name, result in results.items():
         for step in result.derivation:
-            if step.lhs is not None and not step.lemma:
+            if step.lhs is not None and not step.lemma and step.role is not Role.STATED:
                 holders.setdefault(place(step), {})[name] = None
     assert list(unchanged_by(("no such step", ""), before, results, monkeypatch)) == list(results)
     idle = [

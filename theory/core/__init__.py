@@ -10,8 +10,9 @@ from .errors import NoSolution, PrecisionError, ValidityWarning
 from .printing import latex
 from .printing.terminal import prose
 from .results.catalogue import catalogue, find, matches, publish, select, suggestions
-from .results.derivation import Derivation, Step
+from .results.derivation import Derivation
 from .results.methods import Columns, Exact, Formula, Method, as_ball, vouched
+from .results.record import Step
 from .results.result import Group, Result, algorithm, expansion, internals, rename, result, special_values, stable_form
 from .results.sources import Erratum, chapter, lecture, our_reading
 from .solvers import newton, ode

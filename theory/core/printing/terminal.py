@@ -3,7 +3,7 @@
 import re
 import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import sympy
 from sympy.printing.pretty.pretty import PrettyPrinter
@@ -12,6 +12,7 @@ from sympy.printing.pretty.stringpict import prettyForm
 
 from ..symbolic import Label, plain
 from ..symbolic.printers import printed
+from .passage import Passage
 
 WIDTH = 72
 
@@ -51,6 +52,16 @@ def equation(lhs: sympy.Expr, rhs: sympy.Expr, relation: str = "=") -> str:
         if max(map(len, lines)) <= WIDTH:
             return "\n".join(lines)
     return textwrap.fill(f"{lhs} {relation} {rhs}", WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+
+
+def passage(shown: Passage) -> str:
+    lemma = f" [lemma: {shown.lemma}]" if shown.lemma else ""
+    sentence = textwrap.fill(prose(shown.text) + lemma, 76, break_on_hyphens=False)
+    return "\n\n".join([sentence, *(textwrap.indent(equation(*row), "    ") for row in shown.rows)])
+
+
+def numbered(passages: Iterable[Passage]) -> str:
+    return "\n\n".join(f"{i:2}. " + textwrap.indent(passage(x), "    ")[4:] for i, x in enumerate(passages, 1))
 
 
 def prose(text: str) -> str:

@@ -1,61 +1,36 @@
 """A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
 
 import copy
-import functools
-import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 import sympy
-from sympy.core.function import AppliedUndef
 
 from ..printing import latex, terminal
-from ..symbolic import Binder, ByName, Root
-from . import spoiling
+from ..symbolic import Root
+from . import showing, spoiling
+from .record import Record, Role, Step
 
 
-@dataclass(frozen=True)
-class Step:
-    """A sentence, which may hold $mathematics$, and the equation `lhs = rhs` that it leads to.
-
-    A step that SymPy cannot take names, in `lemma`, the claim that checks it.
-    """
-
-    text: str
-    lhs: sympy.Expr = None
-    rhs: sympy.Expr = None
-    lemma: str | None = None
-    relation: str = "="
-
-    def __repr__(self) -> str:
-        lemma = f" [lemma: {self.lemma}]" if self.lemma else ""
-        sentence = textwrap.fill(terminal.prose(self.text) + lemma, 76, break_on_hyphens=False)
-        if self.lhs is None:
-            return sentence
-        return f"{sentence}\n\n{textwrap.indent(terminal.equation(self.lhs, self.rhs, self.relation), '    ')}"
-
-
-class Derivation:
+class Derivation(Record):
     """A sequence of steps. The methods that record one return the expression to go on with.
 
     `topic` tells apart calculations that share their sentences, as the replica ensembles do.
     """
 
     def __init__(self, topic: str = "") -> None:
+        super().__init__()
         self._topic = topic
-        self.steps: list[Step] = []
-        self.definitions: dict[sympy.Expr, sympy.Expr] = {}
-        self.equations = ByName()
-        self.roots: dict[sympy.Symbol, Root] = {}
-        self.requirements: list[tuple[sympy.Basic, str]] = []
-        self.validity: list[tuple[sympy.Basic, str]] = []
-        self.conclusion: sympy.Expr = sympy.nan
 
     def say(self, text: str) -> None:
         """Record a sentence with no equation."""
         self.steps.append(Step(text))
+
+    def state(self, text: str, lhs: sympy.Basic, rhs: sympy.Basic, relation: str = "=") -> None:
+        """Record an equation that sets up the problem or its notation. Nothing is computed from it."""
+        self.steps.append(Step(text, sympy.sympify(lhs), sympy.sympify(rhs), relation=relation, role=Role.STATED))
 
     def step(self, text: str, lhs: sympy.Expr, rhs: sympy.Expr, relation: str = "=") -> sympy.Expr:
         """Record `lhs = rhs`; the relation may also be <=, >= or ~."""
@@ -118,20 +93,6 @@ class Derivation:
         self.validity += earlier.validity
         return earlier.conclusion
 
-    def unfolded(self, expr: sympy.Expr) -> sympy.Expr:
-        """`expr` with every named term written out."""
-        expr = sympy.sympify(expr)
-        for name, value in reversed(self.definitions.items()):
-            if isinstance(name, AppliedUndef):
-                expr = expr.replace(name.func, functools.partial(_applied, name, value))
-            else:
-                expr = expr.xreplace({name: value})
-        return expr
-
-    def solved(self, expr: sympy.Expr) -> sympy.Expr:
-        """`expr` in terms of the arguments alone, ready to evaluate."""
-        return self.unfolded(expr).xreplace(self.roots)
-
     def __iter__(self) -> Iterator[Step]:
         return iter(self.steps)
 
@@ -142,11 +103,10 @@ class Derivation:
         return self.steps[index]
 
     def __repr__(self) -> str:
-        numbered = (f"{i:2}. " + textwrap.indent(repr(step), "    ")[4:] for i, step in enumerate(self.steps, 1))
-        return "\n\n".join(numbered)
+        return terminal.numbered(showing.passages(self))
 
     def _repr_markdown_(self) -> str:
-        return latex.markdown(self.steps)
+        return latex.markdown(showing.passages(self))
 
 
 def spoiled(derivation: Derivation, factor: Fraction) -> Derivation:
@@ -155,10 +115,3 @@ def spoiled(derivation: Derivation, factor: Fraction) -> Derivation:
     wrong.conclusion = right * factor
     wrong.steps = [replace(x, rhs=wrong.conclusion) if x.rhs == right else x for x in derivation]
     return wrong
-
-
-def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:
-    """The definition of a named function, at other arguments."""
-    pairs = dict(zip(name.args, args, strict=True))
-    binds = value.has(Binder, sympy.Integral, sympy.Sum, sympy.Derivative)  # only then is the slow, careful way needed
-    return value.subs(pairs, simultaneous=True) if binds else value.xreplace(pairs)

@@ -15,7 +15,7 @@ import sympy
 from ..arithmetic import MAX_DIGITS
 from ..printing import latex, terminal
 from ..symbolic import MAX_TERMS, Argument, ByName, NoExpansion, count, exact, formula_series, just_beyond
-from . import plotting, spoiling
+from . import plotting, showing, spoiling
 from .calling import bind, evaluate
 from .derivation import Derivation, spoiled
 from .methods import Formula, Method
@@ -174,7 +174,7 @@ class Result:
         `definitions` adds those of the named terms, of Dt and of H. Lines are broken at `width` points.
         """
         if steps:
-            return latex.with_steps(self.derivation, definitions, width)
+            return latex.with_steps(showing.passages(self.derivation), definitions, width)
         return latex.aligned(shown_rows(self, definitions), definitions, width)
 
     def plot(self, start: object = None, stop: object = None, ax: "Axes | None" = None, **options: object) -> "Axes":
@@ -217,30 +217,8 @@ def internals(of: Result) -> Internals:
 
 
 def shown_rows(of: Result, definitions: bool) -> list[latex.Row]:
-    """What is shown, as (left, right, relation). A bound or a leading order keeps the sign of its step."""
-    derivation, symbol = of.derivation, internals(of).symbol
-    rows = [(left, right, "=") for left, right in _sides(derivation, symbol, definitions)]
-    stated = [step for step in derivation if step.rhs == derivation.conclusion]
-    if stated and stated[-1].relation != "=" and rows[0][0] == symbol:
-        rows[0] = (stated[-1].lhs, rows[0][1], stated[-1].relation)
-    return rows
-
-
-def _sides(derivation: Derivation, symbol: sympy.Symbol, definitions: bool) -> list[tuple[sympy.Expr, sympy.Expr]]:
-    """The formula and its equations; short ones are written out unless definitions are wanted."""
-    solved = [(step.lhs, step.rhs) for step in derivation if step.lhs in list(derivation.equations)]
-    rows = [(symbol, derivation.conclusion), *dict(solved).items()]
-    rows = [(left, derivation.definitions.get(left, right) if left == right else right) for left, right in rows]
-    rows = [(left, right) for left, right in rows if left != right] or rows
-    if definitions:
-        named = dict(rows)
-        for name, value in reversed(derivation.definitions.items()):
-            used = (side for row in rows for side in row)
-            if name not in named and any(side.has(name if name.is_Symbol else name.func) for side in used):
-                rows.append((name, value))
-        return [*rows, *((constant.label, constant.definition) for constant in latex.constants(rows))]
-    unfolded = [(left, derivation.unfolded(right)) for left, right in rows]
-    return unfolded if sum(sympy.count_ops(right) for _, right in unfolded) < 60 else rows
+    """The result and its equations as they are shown, each as (left, right, relation)."""
+    return showing.statement(of.derivation, internals(of).symbol, definitions)
 
 
 def result(

@@ -9,9 +9,11 @@ from typing import Any
 import sympy
 
 from ...symbolic import Constant, count, shown
+from ..passage import Passage
+from ..passage import Row as Row
 from ._breaking import broken, unmarked
 from ._measure import width as _width
-from ._naming import Row, names_in, with_named_sums
+from ._naming import names_in, with_named_sums
 from ._printer import Printer
 from ._text import escaped as escaped
 from ._text import prose, wrapped
@@ -131,24 +133,24 @@ def shows_equation(step: Any) -> bool:
     return step.lhs is not None and not (step.rhs.is_Atom and formula(step.lhs) == formula(step.rhs))
 
 
-def with_steps(steps: Iterable[Any], notation: bool = False, width: float = WIDTH) -> str:
+def with_steps(passages: Iterable[Passage], notation: bool = False, width: float = WIDTH) -> str:
     """A derivation as one piece of mathematics, sentences included."""
-    room, found, rows = count("width", width, 170, 10**5), [], []
-    for step in steps:
-        found += [rf"&\text{{{line}}}" for line in wrapped(prose(step.text), 0.97 * room)]
-        if shows_equation(step):
-            rows.append((step.lhs, step.rhs, step.relation))
-            found.append(rf"&\qquad {aligned(rows[-1:], width=room - 20)}")
+    room, found, rows = count("width", width, 170, 10**5), [], list[Row]()
+    for passage in passages:
+        found += [rf"&\text{{{line}}}" for line in wrapped(prose(passage.text), 0.97 * room)]
+        if passage.rows:
+            rows += passage.rows
+            found.append(rf"&\qquad {aligned(passage.rows, width=room - 20)}")
     if notation and rows and (extra := lines(rows, True, room - 20)[len(rows) :]):
         found += [r"&\text{Here}", *(rf"&\qquad {stacked(block)}" for block in extra)]
     return stacked(found)
 
 
-def markdown(steps: Iterable[Any]) -> str:
+def markdown(passages: Iterable[Passage]) -> str:
     """A derivation for a notebook."""
     paragraphs = []
-    for step in steps:
-        paragraphs.append(step.text + (f" (Lemma `{step.lemma}`.)" if step.lemma else ""))
-        if shows_equation(step):
-            paragraphs.append(f"$${aligned([(step.lhs, step.rhs, step.relation)], width=450)}$$")
+    for passage in passages:
+        paragraphs.append(passage.text + (f" (Lemma `{passage.lemma}`.)" if passage.lemma else ""))
+        if passage.rows:
+            paragraphs.append(f"$${aligned(passage.rows, width=450)}$$")
     return "\n\n".join(paragraphs)

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..passage import Row
 from ._measure import width
 from ._printer import Printer, textbook
 
-Row = tuple[sympy.Basic | None, sympy.Basic, str]  # left, right, relation
 _LONG_FORMULA, _LONG_SUM = 900, 70  # points
 _REPEATS = 3
 
