@@ -1,7 +1,7 @@
 """A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -44,6 +44,12 @@ class Derivation(Record):
         """Name a term, by a symbol or by a function of symbols, and return the name."""
         self.definitions[name] = self._record(Step(text, name, sympy.sympify(value), lemma))
         return name
+
+    def extremum(
+        self, text: str, lhs: sympy.Expr, rhs: sympy.Expr, over: Sequence[sympy.Symbol], lemma: str | None = None
+    ) -> sympy.Expr:
+        """Record that `lhs` is the value of `rhs` where that is stationary in the unknowns `over`."""
+        return self._record(Step(text, lhs, sympy.sympify(rhs), lemma, over=tuple(over)))
 
     def _record(self, step: Step) -> sympy.Expr:
         """Every equation passes here, which is where the coverage experiment spoils one."""

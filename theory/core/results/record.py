@@ -34,6 +34,7 @@ class Step:
     lemma: str | None = None
     relation: str = "="
     role: Role = Role.COMPUTED
+    over: tuple[sympy.Symbol, ...] = ()  # the right side is shown as its extremum in these
     restated: "Callable[[], Sequence[Step]] | None" = field(default=None, compare=False)
 
     def __repr__(self) -> str:

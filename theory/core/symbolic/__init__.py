@@ -7,5 +7,6 @@ from .functions import Floored, H, LogH, LogSumExp, Mark, Mass, Numeric, Sigmoid
 from .power_series import NoExpansion
 from .root import Root
 from .series import MAX_TERMS, formula_series, just_beyond
+from .statements import Extremum, Remarked
 from .switches import KINKS, STAIRS, SWITCHES, branches, by_floor, gaps, resolved, switches_in
 from .symbols import ByName, Label, R, alpha, margin, match_names, q, t, theta, z

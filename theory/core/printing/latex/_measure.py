@@ -9,9 +9,9 @@ TIMES, PAUSE = "\x01", "\x02"
 
 ROOMY = "[2.6ex]"  # after a row of tall cases
 
-_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"\\operatorname\*|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _ONE_ARGUMENT = "sqrt hat bar tilde vec dot overline mathbf mathrm mathit mathcal mathbb boldsymbol text operatorname"
-_ONE_ARGUMENT += " ddot check breve widehat widetilde mathsf mathfrak"
+_ONE_ARGUMENT += " ddot check breve widehat widetilde mathsf mathfrak operatorname*"
 _ARGUMENTS = {rf"\{name}": 1 for name in (*_ONE_ARGUMENT.split(), "left", "right", "middle", "substack")}
 _ARGUMENTS |= dict.fromkeys((r"\biggl", r"\biggr"), 1)
 _ARGUMENTS |= {r"\frac": 2, r"\tfrac": 2, r"\dfrac": 2, r"\binom": 2}
@@ -90,7 +90,7 @@ def piece_width(piece: tuple[str, ...], script: bool = False) -> float:
     arity = 1 if head.startswith(r"\sqrt") else _ARGUMENTS.get(head, 0)
     body = _body_width(head, rest[:arity], script)
     scripts = [width(x, True) * _SCRIPT + 0.5 for x in rest[arity:] if x not in ("^", "_", r"\limits")]
-    if head in (r"\sum", r"\prod", r"\min", r"\max", r"\sup", r"\lim") and not script:
+    if head in (r"\sum", r"\prod", r"\min", r"\max", r"\sup", r"\lim", r"\operatorname*") and not script:
         return max([body, *(x + 1.7 for x in scripts)])
     return body + max(scripts, default=0)
 
@@ -100,8 +100,8 @@ def _body_width(head: str, arguments: list[str], script: bool) -> float:
         return width(head[1:-1], script)
     if head.startswith(r"\begin"):
         return _table_width(head[head.index("}") + 1 : head.rindex(r"\end")], ruled="{cases}" in head[:14])
-    if head in (r"\text", r"\mathrm", r"\operatorname"):
-        return text_width(arguments[0]) + 2.5 * (head == r"\operatorname")
+    if head in (r"\text", r"\mathrm", r"\operatorname", r"\operatorname*"):
+        return text_width(arguments[0]) + 2.5 * head.startswith(r"\operatorname")
     if head in (r"\left", r"\right", r"\middle", r"\biggl", r"\biggr"):
         return 4.2 if arguments[0] in ".|" else 6.6 if arguments[0] in "[]" else 8.3
     if arguments:

@@ -170,6 +170,17 @@ class Printer(LatexPrinter):
         limits = ", ".join(map(self._script, [end] if start == 0 else [start, end]))
         return self._applied(f"I_{{{limits}}}", [a, b])
 
+    def _print_Extremum(self, expr: sympy.Expr) -> str:
+        body, *unknowns = expr.args
+        over = ", ".join(map(self._script, unknowns))
+        return rf"\operatorname*{{extr}}_{{{over}}} \left\{{{self._print(body)}\right\}}"
+
+    def _print_Remarked(self, expr: sympy.Expr) -> str:
+        words = (
+            rf"\text{{ {line}}}" for line in _text.wrapped(_text.prose(str(expr.args[1])), min(self.room, 300) - 30)
+        )
+        return rf"{self._print(expr.args[0])} {PAUSE}\;{PAUSE.join(words)}"
+
     def _print_Derivative(self, expr: sympy.Derivative) -> str:
         if not isinstance(expr.expr, AppliedUndef) or expr.derivative_count != 1:
             return str(super()._print_Derivative(expr))

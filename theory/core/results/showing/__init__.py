@@ -6,6 +6,7 @@ import sympy
 
 from ...printing import latex
 from ...printing.passage import Passage, Row
+from ...symbolic import Extremum
 from ..record import Record
 
 
@@ -13,7 +14,9 @@ def passages(record: Record) -> list[Passage]:
     """The steps as they are shown. Neighbours that share their sentence make one passage."""
     found = []
     for (text, lemma), steps in itertools.groupby(record.steps, lambda step: (step.text, step.lemma)):
-        rows = ((x.lhs, x.rhs, x.relation) for x in steps if latex.shows_equation(x))
+        rows = (
+            (x.lhs, Extremum(x.rhs, *x.over) if x.over else x.rhs, x.relation) for x in steps if latex.shows_equation(x)
+        )
         found.append(Passage(text, tuple(rows), lemma))
     return found
 
