@@ -12,9 +12,10 @@ from theory.core import catalogue, latex, matches
 
 from ...figures._drawing import Drawing, all_drawings, find
 from ...judging import Lab, Verdict, as_json, judge_all, select
-from ..document import PAGE_WIDTH, Writer, document
+from ..document import PAGE_WIDTH, document, section
 from ..sentences import code
 from ..subjects import reading_order, subject_of
+from ..writer import Writer
 from . import _numbers, _tables
 from ._folder import Folder
 
@@ -64,12 +65,12 @@ def _drawn(name: str, lab: Lab) -> list[bytes]:
 
 
 def _source(contents: Contents, numbers: dict[str, str], verdicts: list[Verdict], lab: Lab, perturb: float) -> str:
-    writer = Writer(PAGE_WIDTH, steps=True, notation=False)
+    writer = Writer(PAGE_WIDTH, steps=True, pasted=False)
     body = [_tables.summary(verdicts, perturb), _CONTENTS, r"\clearpage"]
     names = [x.name for x in (*contents.results, *verdicts)] + [x.subject for x in contents.drawings]  # type: ignore[attr-defined]
     for subject in reading_order(names):
         rows = [row for name, row in numbers.items() if subject_of(name) == subject]
-        body += [writer.section(subject, contents.results), _numbers.table(rows)]
+        body += [section(writer, subject, contents.results), _numbers.table(rows)]
         body += [_figure(x) for x in contents.drawings if x.subject == subject]
         body.append(_tables.verdict_table([x for x in verdicts if subject_of(x.name) == subject]))
     body += [_tables.against_print(contents.results, verdicts), _tables.provenance(lab)]

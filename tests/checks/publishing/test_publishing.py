@@ -42,7 +42,7 @@ def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
 def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
     text = printed(capsys, "latex", "hebb", "--steps")
     assert text.count("Divide, with") == 1
-    assert "Take the steps for" in text
+    assert r"Start from Eq.~\eqref{eq:hebb.overlap}" in text
     assert "Divide, with" in printed(capsys, "latex", "hebb.epsilon", "--steps")
 
 
