@@ -4,7 +4,6 @@ With no -o, list the figures. If PATH is a folder, each figure that matches is w
 """
 
 import argparse
-import textwrap
 from pathlib import Path
 
 from ..output import emit, writable
@@ -19,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core import prose
+    from theory.core import terminal
 
     from ..figures._canvas import save
     from ..figures._drawing import SUFFIXES, select
@@ -27,7 +26,7 @@ def run(options: argparse.Namespace) -> None:
 
     drawings, lab = select(options.name), Lab(**run_options(options))
     if options.output is None:
-        emit("\n".join(f"{x.name:<24} {textwrap.shorten(prose(x.caption), 54, placeholder=' ...')}" for x in drawings))
+        emit("\n".join(f"{x.name:<24} {terminal.line(x.caption, 54)}" for x in drawings))
         return
 
     path = Path(options.output)

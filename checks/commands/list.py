@@ -12,12 +12,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core import internals, select
+    from theory.core import internals, select, spelt
 
     results = select(options.pattern)
     if options.json:
         fields = ("name", "arguments", "status", "source")
-        records = [{key: getattr(x, key) for key in fields} | {"description": internals(x).summary} for x in results]
+        records = [
+            {key: getattr(x, key) for key in fields} | {"description": spelt(internals(x).summary)} for x in results
+        ]
         emit(json.dumps(records, indent=1))
         return
     calls = [f"{result.name}({', '.join(result.arguments)})" for result in results]

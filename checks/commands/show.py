@@ -1,16 +1,13 @@
 """Show a result with its derivation, source and errata."""
 
 import argparse
-import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ..output import emit
 
-_NOTATION = {
-    r"\bE(_\w|[\u2090-\u209c])|Average\(": "E_t(f), or Average(f, t), is the mean of f over a standard normal t.",
-    r"\bH\b": "H(x) is the chance that a standard normal variable exceeds x.",
-}
+if TYPE_CHECKING:
+    from theory.core import Result
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,16 +24,33 @@ def run(options: argparse.Namespace) -> None:
             results = select(f"{options.name}.")
         except ValueError:
             raise unknown from None
-    text = "\n\n".join(part for result in results for part in _parts(result, whole=len(results) == 1) if part)
-    legend = "\n".join(meaning for sign, meaning in _NOTATION.items() if re.search(sign, text))
-    emit(f"{text}\n\n{legend}".rstrip())
+    emit("\n\n".join(_parts(results)))
 
 
-def _parts(result: Any, whole: bool) -> Iterator[str]:
-    from theory.core import internals
+def _parts(results: Sequence["Result"]) -> Iterator[str]:
+    """A group has no derivations, since its members share most of theirs."""
+    from theory.core import internals, terminal
+    from theory.core.results.result import shown_rows
+    from theory.core.results.showing import passages
 
-    yield from (repr(result), "" if result.arguments else f"Value: {result(digits=15)}")
-    if whole:
-        defaults = ((x, "" if x.default is None else f"; default {x.default}") for x in internals(result).arguments)
-        yield "\n".join(f"{x.name}: {x.allowed}{default}" for x, default in defaults)
-        yield from ("Derivation", repr(result.derivation))
+    rows = [row for result in results for row in shown_rows(result, True)]
+    for result in results:
+        yield repr(result)
+        if not result.arguments:
+            yield f"Value: {result(digits=15)}"
+    if len(results) == 1:
+        if arguments := internals(results[0]).arguments:
+            notes = ("" if x.default is None else f"; default {x.default}" for x in arguments)
+            yield _section(
+                "Arguments",
+                "\n".join(f"    {x.name}: {x.allowed}{note}" for x, note in zip(arguments, notes, strict=True)),
+            )
+        steps = passages(results[0].derivation)
+        rows += [row for step in steps for row in step.rows]
+        yield _section("Derivation", terminal.numbered(steps))
+    if legend := terminal.legend(rows):
+        yield _section("Notation", legend)
+
+
+def _section(title: str, body: str) -> str:
+    return f"{title}\n{'-' * len(title)}\n{body}"

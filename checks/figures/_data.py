@@ -9,7 +9,7 @@ from matplotlib.container import BarContainer, ErrorbarContainer
 from matplotlib.quiver import Quiver
 from matplotlib.text import Annotation
 
-from theory.core import prose
+from theory.core import spelt
 
 Series = tuple[str, Any, dict[str, Any]]  # kind, the artist that bears the label, columns
 NUMBERS = ("x", "y", "error", "value")
@@ -22,7 +22,7 @@ def rows(fig: Any) -> list[dict[str, Any]]:
         x_label, y_label = (_axis_label(ax, axis) for axis in "xy")
         for series, (kind, artist, columns) in enumerate(_series(ax), 1):
             label = artist.get_text() if kind == "text" else str(artist.get_label() or "")
-            names = {"panel": panel, "series": series, "kind": kind, "label": "" if label[:1] == "_" else prose(label)}
+            names = {"panel": panel, "series": series, "kind": kind, "label": "" if label[:1] == "_" else spelt(label)}
             table = np.broadcast_arrays(*(_floats(columns.get(key, np.nan)) for key in NUMBERS))
             for numbers in zip(*table, strict=True):
                 cells = {key: f"{x:.12g}" if np.isfinite(x) else "" for key, x in zip(NUMBERS, numbers, strict=True)}
@@ -37,7 +37,7 @@ def _floats(column: Any) -> np.ndarray:
 
 def _axis_label(ax: Any, axis: str) -> str:
     sharing = [ax, *getattr(ax, f"get_shared_{axis}_axes")().get_siblings(ax)]
-    return prose(next(filter(None, (getattr(other, f"get_{axis}label")() for other in sharing)), ""))
+    return spelt(next(filter(None, (getattr(other, f"get_{axis}label")() for other in sharing)), ""))
 
 
 def _series(ax: Any) -> Iterator[Series]:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from theory.core import Result, catalogue, internals, prose
+from theory.core import Result, catalogue, internals, terminal
 
 from ..figures._drawing import all_drawings
 from ..judging import Claim, all_claims
@@ -53,10 +53,10 @@ def _catalogue() -> list[str]:
             status, tags = _marks(result, claims)
             names = (x.name if x.default is None else f"{x.name}={x.default}" for x in internals(result).arguments)
             call = f"`{result.name}({', '.join(names)})`"
-            rows.append([call, _text(internals(result).summary), status, _text(result.source), tags])
+            rows.append([call, _text(terminal.prose(internals(result).summary)), status, _text(result.source), tags])
         heading = ["Result", "What it is", "Status", "Source", "Checked by"]
         found += [f"## {subject}", _text(introduction(subject)), _table(heading, rows)]
-    figures = ([f"`{x.name}`", x.subject, _text(prose(x.caption))] for x in all_drawings().values())
+    figures = ([f"`{x.name}`", x.subject, _text(terminal.prose(x.caption))] for x in all_drawings().values())
     return [*found, "## Figures", _table(["Name", "Subject", "Caption"], figures)]
 
 

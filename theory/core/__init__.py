@@ -7,8 +7,8 @@ from .arithmetic import FLOATS, Arithmetic, Array, Context, Digits, Mpf, Numbers
 from .compiler.program import Program, compiled
 from .compiler.values import numbers, value_at
 from .errors import NoSolution, PrecisionError, ValidityWarning
-from .printing import latex, plain_formulas
-from .printing.terminal import prose
+from .printing import latex, plain_formulas, terminal
+from .printing.spelling import spelt
 from .results.catalogue import catalogue, find, matches, publish, select, suggestions
 from .results.derivation import Derivation
 from .results.methods import Columns, Exact, Formula, Method, as_ball, vouched

@@ -1,5 +1,6 @@
 """The command as a user meets it: its output, its exit status, and one line for bad input."""
 
+import io
 import json
 import os
 import shlex
@@ -58,8 +59,16 @@ def test_list_and_show(quenched):
     assert all(part in shown for part in ("Erratum", "Derivation", "alpha: a number in [0, oo]", "Eq. 5-7"))
     assert max(map(len, shown.splitlines())) <= 80
     group = quenched("show hebb.nu_max")
-    assert (group.count("Value: "), group.count("is the mean of f"), group.count("H(x) is")) == (2, 1, 1)
+    assert (group.count("Value: "), group.count("Dt averages"), group.count("H(x) = ")) == (2, 1, 1)
     assert "; default 2\n" in quenched("show bounds.dkw")
+    assert "Notation" not in shown
+
+
+@pytest.mark.parametrize("words", [["show", "hebb.nu"], ["figure"]])
+def test_an_output_without_unicode_gets_ascii(words, monkeypatch):
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(words) == 0
+    assert stream.buffer.getvalue().isascii() and b"Hebb" in stream.buffer.getvalue()
 
 
 def test_curve_prints_or_writes_a_table(quenched, tmp_path):

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from ..printing import latex, terminal
+from ..printing import markdown, terminal
 from ..symbolic import Root
 from . import showing, spoiling
 from .record import Record, Role, Step
@@ -112,7 +112,7 @@ class Derivation(Record):
         return terminal.numbered(showing.passages(self))
 
     def _repr_markdown_(self) -> str:
-        return latex.markdown(showing.passages(self))
+        return markdown.numbered(showing.passages(self))
 
 
 def spoiled(derivation: Derivation, factor: Fraction) -> Derivation:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import inspect
 import pkgutil
-import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 import sympy
 
 from ..arithmetic import MAX_DIGITS
-from ..printing import latex, terminal
+from ..printing import latex, markdown, terminal
 from ..symbolic import MAX_TERMS, Argument, ByName, NoExpansion, count, exact, formula_series, just_beyond
 from . import plotting, showing, spoiling
 from .calling import bind, evaluate
@@ -203,13 +202,13 @@ class Result:
         return Section(self, self.name, known.arguments, known.max_digits, not known.formula, args, kwargs, digits)
 
     def __repr__(self) -> str:
-        heading = f"{self.name}({', '.join(self.arguments)}): {self._internals.summary}"
-        equations = (textwrap.indent(terminal.equation(*row), "    ") for row in shown_rows(self, True))
-        notes = [f"Status: {self.status}. Source: {self.source}.", *(f"Erratum. {e}" for e in self.errata)]
-        return "\n\n".join([textwrap.fill(heading, 79), *equations, *(textwrap.fill(note, 79) for note in notes)])
+        heading = terminal.paragraph(self._internals.summary, f"{self.name}({', '.join(self.arguments)}): ")
+        notes = [terminal.paragraph(f"Source: {self.source}.", f"Status: {self.status}. ")]
+        notes += [terminal.paragraph(str(erratum), "Erratum. ") for erratum in self.errata]
+        return "\n\n".join([heading, terminal.statement(shown_rows(self, True)), *notes])
 
     def _repr_latex_(self) -> str:
-        return rf"$\displaystyle {self.latex(definitions=True, width=450)}$"
+        return rf"$\displaystyle {markdown.portable(self.latex(definitions=True, width=markdown.WIDTH))}$"
 
 
 def internals(of: Result) -> Internals:
@@ -286,8 +285,8 @@ class Group:
         return _by_name(self) or self._recipe or super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
-        lines = (f"  {found.name}({', '.join(found.arguments)})" for found in results_in(self))
-        return "\n".join([textwrap.fill(f"{self.name}: {inspect.cleandoc(self.__doc__ or '')}", 79), *lines])
+        lines = (terminal.legible(f"  {found.name}({', '.join(found.arguments)})") for found in results_in(self))
+        return "\n".join([terminal.paragraph(self.__doc__ or "", f"{self.name}: "), *lines])
 
 
 def _by_name(member: Result | Group) -> Recipe | None:

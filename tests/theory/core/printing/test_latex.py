@@ -8,7 +8,6 @@ import sympy
 from sympy import Integral, Piecewise, Rational, Sum, Symbol, exp, log, oo, pi, sqrt
 
 from theory import Average, H, alpha, bounds, hebb, ising, latex, losses, q, q_hat, spherical, t, z
-from theory.core.printing import terminal
 from theory.core.printing.latex import _measure, escaped, formula, prose
 from theory.core.symbolic.constant import Constant
 from theory.core.symbolic.functions import LogH, phi
@@ -184,11 +183,6 @@ def test_estimated_widths_are_close_to_those_of_tex(pdflatex):
     real = map(float, re.findall(r"wide ([\d.]+)pt", pdflatex(ARTICLE % "\n".join(boxes))))
     ratios = [_measure.width(text) / width for text, width in zip(texts, real, strict=True)]
     assert min(ratios) > 0.95 and max(ratios) < 1.3  # TeX shrinks nested fractions; we err on the safe side
-
-
-def test_a_terminal_shows_prose_without_markup():
-    text = r"As $\hat q \to \infty$, $\frac{1}{2\pi}\sqrt{1-R^{2}} \le e^{-\alpha\beta}$ in 5\% of cases."
-    assert terminal.prose(text) == "As q_hat -> oo, (1/(2pi))sqrt(1-R^2) <= e^(-alpha beta) in 5% of cases."
 
 
 def test_definitions_leave_no_name_of_a_model_undefined():

@@ -14,7 +14,7 @@ from ..passage import Row as Row
 from ._breaking import broken, unmarked
 from ._measure import width as _width
 from ._naming import names_in, with_named_sums
-from ._printer import Printer
+from ._printer import Printer as Printer
 from ._text import escaped as escaped
 from ._text import prose, wrapped
 
@@ -144,13 +144,3 @@ def with_steps(passages: Iterable[Passage], notation: bool = False, width: float
     if notation and rows and (extra := lines(rows, True, room - 20)[len(rows) :]):
         found += [r"&\text{Here}", *(rf"&\qquad {stacked(block)}" for block in extra)]
     return stacked(found)
-
-
-def markdown(passages: Iterable[Passage]) -> str:
-    """A derivation for a notebook."""
-    paragraphs = []
-    for passage in passages:
-        paragraphs.append(passage.text + (f" (Lemma `{passage.lemma}`.)" if passage.lemma else ""))
-        if passage.rows:
-            paragraphs.append(f"$${aligned(passage.rows, width=450)}$$")
-    return "\n\n".join(paragraphs)
