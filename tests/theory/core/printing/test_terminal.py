@@ -51,6 +51,7 @@ def stream(encoding):
         (Symbol("alpha_c") * Symbol("h_out") * x**q, "α_c h_out x^q"),
         (Extremum(x - y, x, y), "extr_(x,y) {x − y}"),
         (Remarked(x, r"at $\hat q = 0$, 5% off"), "x  at q̂ = 0, 5% off"),
+        (sympy.polylog(3, x), "Li₃(x)"),
         (sympy.Matrix([[1, x], [y, 2]]), "[1, x; y, 2]"),
         (H(Piecewise((x, x < 1), (2, True))), "H({x if x < 1; 2 otherwise})"),
     ],

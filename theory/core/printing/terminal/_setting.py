@@ -279,7 +279,10 @@ def _with_calls(pieces: list[Piece]) -> list[Piece]:
     found: list[Piece] = []
     for piece in pieces:
         name = found[-1] if found and piece.kind is Kind.BRACKET and piece.text[:1] in ("(", "[", "{") else None
-        touches = name and name.kind in (Kind.LETTER, Kind.WORD) and piece.gap == TOUCHING
+        spelt = name and (
+            name.kind in (Kind.LETTER, Kind.WORD) or (name.kind is Kind.OPERATOR and name.text[0].isalpha())
+        )
+        touches = spelt and piece.gap == TOUCHING
         if name and (touches or name.kind is Kind.FUNCTION):
             found[-1] = replace(piece, text=name.text + piece.text, kind=Kind.CALL, gap=name.gap)
         else:
