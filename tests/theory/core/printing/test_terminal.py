@@ -69,11 +69,12 @@ def test_notation(expr, expected):
         (r"\frac{1}{p(p-1)} - \frac{\partial \Phi}{\partial \hat q}", "1/(p(p − 1)) − ∂Φ/∂q̂"),
         (r"P(y | z) \in [0, 1)", "P(y | z) ∈ [0, 1)"),
         (r"\sqrt[3]{1 + x} \sqrt{x}^2", "(1 + x)^(1/3) (√x)²"),
+        (r"x \text{ in name only}", "x in name only"),
         (r"2\frac{1}{3}", "2 (1/3)"),
     ],
 )
 def test_whatever_has_latex_needs_no_second_printer(source, expected):
-    assert text(Label("name", source)) == terminal.prose(f"${source}$") == expected
+    assert text(Label(" in name only", source)) == terminal.prose(f"${source}$") == expected
 
 
 COMMANDS = r"\frac \sqrt \left \right \hat \text \begin{cases} \end{cases} \\ \int \mathrm \substack \zz \;"

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ...symbolic import Label
 from .. import latex, plain_formulas
 from ..passage import Passage, Row
 from ..unescaping import rewritten, visible
@@ -30,7 +31,8 @@ _TAIL = r"$H(x) = \int_x^\infty Dt$ is the chance that a standard normal variabl
 def equation(left: sympy.Basic | None, right: sympy.Basic, relation: str = "=", width: int = WIDTH) -> str:
     """On one line if it fits, and with a line for each case if it ends in cases."""
     sides = [sympy.sympify(side) for side in (left, right) if side is not None]
-    names = {latex.escaped(x.name): x.name for side in sides for x in side.atoms(sympy.Symbol, AppliedUndef)}
+    named = (x for side in sides for x in side.atoms(sympy.Symbol, AppliedUndef) if not isinstance(x, Label))
+    names = {latex.escaped(x.name): x.name for x in named}
     return _display(f" {latex.RELATIONS.get(relation, relation)} ".join(map(latex.formula, sides)), width, names)
 
 
