@@ -3,28 +3,28 @@
 import sympy
 from sympy import acos, asin, oo, pi, sqrt
 
-from . import core, hebb
-from .core import ALPHA, Average, Derivation, H, PowerSeries, R, our_reading, phi, result, symbols, t
+from . import core
+from .core import ALPHA, Average, Derivation, H, PowerSeries, R, our_reading, phi, result, symbols, t, z
 from .special.angle import error_at
+from .special.hebb_student import T, a, one_weight
 
-a = sympy.Symbol("a", positive=True)
-T = sympy.Symbol("T", real=True)
 SOURCE = our_reading("section 2.4")
 
 
 def _mean_weight(d: Derivation) -> sympy.Expr:
     """The mean of a clipped weight, given the teacher's weight T."""
-    cosine = d.use(hebb.overlap)
-    text = "So each Hebb weight is, up to scale, standard normal noise plus the teacher's weight $T$ times"
-    d.define(text, a, 1 / sqrt(sympy.expand(1 / cosine**2 - 1)), lemma="clipped_hebb.ising_teacher")
-    return d.lemma("clipped_hebb.error_function", "Its sign has the mean", sympy.Function("m")(T), 1 - 2 * H(a * T))
+    signal = one_weight(d, "clipped_hebb.ising_teacher").subs(z, 0)
+    text = "Clipping keeps only its sign, which is wrong if the noise outweighs the signal. So the sign has the mean"
+    return d.lemma("clipped_hebb.error_function", text, sympy.Function("m")(T), 1 - 2 * H(signal))
 
 
 @result(symbols.epsilon, ALPHA, source=SOURCE, status="exact", limits={oo: 0})
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the clipped Hebb rule, from a teacher with weights +-1."""
-    cosine = d.step(r"Both signs of $T$ give the same overlap.", R, _mean_weight(d).subs(T, 1))
-    return error_at(d, 2 * asin(sqrt((1 - cosine) / 2)), r"Insert $\theta = \arccos R$, written with the half angle.")
+    text = r"The overlap is the mean of $T_i\, m(T_i)$, which is the same for $T_i = 1$ and $T_i = -1$."
+    cosine = d.step(text, R, _mean_weight(d).subs(T, 1))
+    text = r"The overlap is $R = \cos\theta = 1 - 2\sin^2(\theta/2)$, so the generalization error is"
+    return error_at(d, 2 * asin(sqrt((1 - cosine) / 2)), text)
 
 
 @core.expansion(epsilon)
@@ -44,8 +44,11 @@ def _exponential_decay(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy
 def gaussian_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the clipped Hebb rule from a Gaussian teacher, which signs cannot match."""
     mean = _mean_weight(d).subs(T, t)
-    cosine = Average(core.by_parts(t * mean, t), t).doit()
-    cosine = d.step("Average $T m(T)$ over a standard normal $T$, by parts.", R, cosine)
+    cosine = d.step(
+        r"The overlap is the mean of $T_i\, m(T_i)$ over a standard normal weight.", R, Average(t * mean, t)
+    )
+    closed = cosine.replace(Average, lambda f, t: Average(core.by_parts(f, t), t)).doit()
+    cosine = d.step("Integration by parts leaves a Gaussian integral.", R, closed)
     return error_at(d, acos(cosine))
 
 

@@ -4,17 +4,17 @@ The student is the sum of the patterns, each times its label.
 """
 
 import sympy
-from sympy import Integral, acos, exp, oo, pi, sign, sqrt
+from sympy import Integral, acos, exp, oo, pi, sqrt
 
 from . import core
-from .core import ALPHA, Average, Derivation, H, Label, PowerSeries, R, alpha, lecture, phi, result, symbols, t
+from .core import ALPHA, Average, Derivation, H, Label, PowerSeries, R, alpha, lecture, phi, result, symbols, t, z
 from .special.angle import error_at
+from .special.balance import solve_balance
+from .special.hebb_student import NOISE, SIGNAL, a, at_load, n, signal_and_noise
 
-n, p, a, b = sympy.symbols("n p a b", positive=True)
-s = sympy.Symbol("s", real=True)
-NU = sympy.Symbol("nu", positive=True)
-J_DOT_T = Label("J.T", r"\mathbf{J}\cdot\mathbf{T}")
+b, NU = sympy.symbols("b nu", positive=True)
 J_SQUARED = Label("|J|^2", r"|\mathbf{J}|^2")
+_SLOPE = Label("dnu/dalpha", r"\frac{d\nu}{d\alpha}")
 
 LENGTH = core.Erratum(
     lecture("Eq. 7"),
@@ -25,32 +25,14 @@ LENGTH = core.Erratum(
 )
 
 
-def _moments(d: Derivation) -> tuple[sympy.Expr, sympy.Expr]:
-    """J.T and the squared length of J, to leading order in n."""
-    d.say(
-        r"The student is $\mathbf{J} = \sum_\mu \xi^\mu \operatorname{sgn}(\mathbf{T}\cdot\xi^\mu)$. "
-        r"A pattern has a component $t$ along the unit teacher, and a component $s$ in each of the $n-1$ "
-        r"directions across it. All are standard normal."
-    )
-    along, across = t * sign(t), s * sign(t)
-    signal = d.step("Each of the $p$ examples adds $|t|$ along the teacher.", J_DOT_T, p * Average(along, t).doit())
-
-    def second_moment(x: sympy.Expr) -> sympy.Expr:
-        square, mean = (Average(Average(y, s), t).doit() for y in (x**2, x))
-        return p * square + p * (p - 1) * mean**2
-
-    text = "The square of a component has $p$ terms from one example, and $p(p-1)$ from two independent ones."
-    length = d.step(text, J_SQUARED, sympy.expand(second_moment(along) + (n - 1) * second_moment(across)))
-    leading = sympy.Add(*(term for term in length.args if sympy.total_degree(term, n, p) == 2))
-    return signal, d.step("Both self-average, and only the leading order counts.", J_SQUARED, leading, "~")
-
-
 @result(R, ALPHA, source=lecture("Eq. 5-7"), status="exact", errata=[LENGTH])
 def overlap(d: Derivation) -> sympy.Expr:
     """Cosine of the angle between the Hebb student and the teacher."""
-    signal, length = _moments(d)
-    inverse_square = sympy.expand((length / signal**2).subs(p, alpha * n))
-    return d.step(r"Divide, with $p = \alpha n$.", R, 1 / sqrt(inverse_square))
+    parts = signal_and_noise(d)
+    text = "Signal and noise are orthogonal, so their squares add."
+    length = d.step(text, J_SQUARED, (SIGNAL**2 + NOISE**2).xreplace(parts), "~")
+    text = r"The overlap is the signal over the length, $\mathbf{J}\cdot\mathbf{T}/|\mathbf{J}|$."
+    return d.step(text, R, 1 / sqrt(sympy.expand(at_load(length / SIGNAL**2, parts))))
 
 
 @result(symbols.epsilon, ALPHA, source=lecture("Eq. 4"), status="exact")
@@ -62,15 +44,17 @@ def epsilon(d: Derivation) -> sympy.Expr:
 @result(NU, ALPHA, source=lecture("Eq. 4"), status="exact", limits={0: 0, oo: 0})  # a or b diverges, and H vanishes
 def nu(d: Derivation) -> sympy.Expr:
     """Training error of the Hebb rule."""
-    signal, length = _moments(d)
-    spread = sqrt(length - signal**2)
-    d.say(
-        r"On a training pattern, label times field has three parts: $|t|\,\mathbf{J}\cdot\mathbf{T}$, "
-        r"the pattern's own term $n$, and Gaussian noise from the rest of $\mathbf{J}$."
+    parts = signal_and_noise(d)
+    text = (
+        r"On a training pattern, label times field has three parts: the signal, the pattern's own term "
+        r"$|\xi|^2 \simeq n$, and the noise of the other patterns, in which $z$ is standard normal."
     )
-    d.define("In units of that noise the first has the factor", a, (signal / spread).subs(p, alpha * n))
-    d.define("and the second is", b, (n / spread).subs(p, alpha * n))
-    text = "The pattern is misclassified if the noise outweighs both."
+    field = d.step(text, sympy.Symbol("h"), SIGNAL * abs(t) + n + NOISE * z)
+    noise, own = field.diff(z), field.subs({t: 0, z: 0})
+    text = r"In units of the noise it is $a|t| + b + z$, with"
+    d.define(text, a, at_load(field.coeff(abs(t)) / noise, parts))
+    d.define(text, b, at_load(own / noise, parts))
+    text = "The pattern is misclassified if the noise outweighs the other two, so the training error is"
     return d.lemma("hebb.printed_training_error", text, NU, Average(H(a * abs(t) + b), t))
 
 
@@ -106,15 +90,21 @@ def _nu_series(at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> sympy.Expr | 
 @result(alpha, max_digits=300, source=lecture("Fig. 3a"), status="exact")
 def _peak_alpha(d: Derivation) -> sympy.Expr:
     """Where the training error of the Hebb rule peaks."""
-    slope = d.unfolded(d.use(nu)).diff(alpha)
-    return d.solve(r"At the maximum $d\nu/d\alpha$ vanishes.", 0, slope, alpha, (0, oo))
+    error, rates = d.use(nu), {}
+    text = "With more examples the signal gains on the noise, and a pattern's own term loses."
+    for x in (a, b):
+        power = alpha * d.unfolded(x).diff(alpha) / d.unfolded(x)
+        rates[x] = d.step(text, Label(f"d{x}/dalpha", rf"\frac{{d{x}}}{{d\alpha}}"), power * x / alpha)
+    text = "The training error follows both, by the chain rule."
+    slope = d.step(text, _SLOPE, sympy.Add(*(error.diff(x) * rate for x, rate in rates.items())))
+    return solve_balance(d, "At the maximum the two terms cancel.", slope, alpha, (0, oo), 2 * alpha * sqrt(2 * pi))
 
 
 @result(NU, max_digits=300, source=lecture("Fig. 3a"), status="exact")
 def _peak_nu(d: Derivation) -> sympy.Expr:
     """The largest training error of the Hebb rule."""
     d.use(_peak_alpha)
-    return d.use(nu)
+    return d.step(r"At that $\alpha$ the training error is", NU, d.use(nu))
 
 
 nu_max = core.Group("The maximum of the training error.", alpha=_peak_alpha, nu=_peak_nu)

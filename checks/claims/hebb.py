@@ -11,6 +11,7 @@ from numerics import rules
 from numerics.teaching import angle
 from theory import alpha, hebb
 from theory.core import theta
+from theory.special import hebb_student
 
 from ..judging import Agreement, Equality, Identity, Lab, Trend, digits, optimum, simulation, symbolic
 from ._printed import FAR, as_printed, lemmas, printed
@@ -93,8 +94,9 @@ def squared_length(lab: Lab) -> Equality:
         J = rules.hebb(X, np.sign(X[:, 0]), rng)
         return J[0], J @ J, J @ J
 
-    exact = [step.rhs.subs({hebb.n: n, hebb.p: p}) for step in hebb.overlap.derivation.steps[1:3]]
-    by_overlap = (exact[0] / hebb.overlap(p / n)) ** 2 - 2 * p / pi  # the leading order has p^2 for p (p - 1)
+    sides = {step.lhs: step.rhs.subs({hebb_student.n: n, hebb_student.p: p}) for step in hebb.overlap.derivation}
+    exact = [sides[hebb_student.SIGNAL], sides[hebb.J_SQUARED] - 2 * p / pi]  # the leading order has p^2 for p (p - 1)
+    by_overlap = (exact[0] / hebb.overlap(p / n)) ** 2 - 2 * p / pi
     return Equality([*exact, by_overlap], lab.measure(moments, 2000))
 
 

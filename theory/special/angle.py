@@ -6,6 +6,8 @@ import sympy
 
 from ..core import Derivation, epsilon, theta
 
+_BY_OVERLAP = r"The overlap is $R = \cos\theta$, so the generalization error is"
+
 
 @functools.cache
 def angle_law() -> Derivation:
@@ -15,6 +17,6 @@ def angle_law() -> Derivation:
     return d
 
 
-def error_at(d: Derivation, angle: sympy.Expr, text: str = r"Insert the overlap $R = \cos\theta$.") -> sympy.Expr:
+def error_at(d: Derivation, angle: sympy.Expr, text: str = _BY_OVERLAP) -> sympy.Expr:
     """Record the law, and the error at this angle."""
     return d.step(text, epsilon, d.use(angle_law()).subs(theta, angle))

@@ -41,9 +41,9 @@ def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
 
 def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
     text = printed(capsys, "latex", "hebb", "--steps")
-    assert text.count("Divide, with") == 1
+    assert text.count("their squares add") == 1
     assert r"Start from Eq.~\eqref{eq:hebb.overlap}" in text
-    assert "Divide, with" in printed(capsys, "latex", "hebb.epsilon", "--steps")
+    assert "their squares add" in printed(capsys, "latex", "hebb.epsilon", "--steps")
 
 
 def test_a_derivation_is_punctuated(capsys):
@@ -191,7 +191,14 @@ def test_with_no_tex_the_sources_are_written(tmp_path, capsys, no_tex):
     assert main(["report", str(tmp_path), *QUICK, "--seed", "7"]) == 0
     assert "pdflatex report.tex" in capsys.readouterr().err
     source = (tmp_path / "report.tex").read_text()
-    for part in ("Insert the overlap", f"{hebb.epsilon(1):#.8g}", "Verdicts", "squared length", "Seed 7", "sympy~1"):
+    for part in (
+        "so the generalization error is",
+        f"{hebb.epsilon(1):#.8g}",
+        "Verdicts",
+        "squared length",
+        "Seed 7",
+        "sympy~1",
+    ):
         assert part in source
     assert json.loads((tmp_path / "verdicts.json").read_text())["claims"][0]["verdict"] == "pass"
 
