@@ -10,7 +10,8 @@ import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
 
 from . import core, hebb
-from .core import ALPHA, Argument, Average, Derivation, H, Label, R, Result, alpha, epsilon, lecture, phi, result, t
+from .core import ALPHA, Argument, Average, Derivation, H, Label, Result, alpha, epsilon, lecture, phi, result, t
+from .special.hebb_student import signal_to_noise
 from .special.iterated_curve import Iterated, as_expression, lead_ratio
 from .special.majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
 
@@ -22,7 +23,8 @@ MAX_SERIES_SIZE = 4000  # N times the square of the number of terms, about the d
 N, k = sympy.symbols("N k", integer=True, positive=True)
 levels = Label("levels", "L", integer=True, nonnegative=True)
 e = Label("e", r"\varepsilon_1", positive=True)  # typeset as e, it would read as Euler's number
-u, C, LAMBDA, GAMMA, M = sympy.symbols("u C lambda gamma M", positive=True)
+u, C, LAMBDA, GAMMA = sympy.symbols("u C lambda gamma", positive=True)
+M, CURVE = Label("M", "M_N", positive=True), Function("epsilon_N")
 delta, s = sympy.symbols("delta s", real=True)
 VOTERS = 2 * N + 1
 SIZE = Argument(N, 1, MAX_N, integer=True, also=(oo,))
@@ -80,7 +82,7 @@ def vote(d: Derivation) -> sympy.Expr:
     chance = binomial(VOTERS, k) * e**k * (1 - e) ** (VOTERS - k)
     text = r"Each of the $2N+1$ voters errs with probability $\varepsilon_1$, so exactly $k$ do with the probability"
     chance = d.lemma("committee.printed_sum", text, Function("P")(k), chance)
-    return d.step("The majority errs if more than $N$ do.", M, Sum(chance, (k, N + 1, VOTERS)))
+    return d.step("The majority errs if more than $N$ do.", Function("M_N")(e), Sum(chance, (k, N + 1, VOTERS)))
 
 
 core.stable_form(vote)(lambda: Majority(e, N, 1))
@@ -93,8 +95,8 @@ def _slope() -> Derivation:
     d = Derivation()
     first = d.use(vote).replace(Sum, lambda chance, limits: (k * chance / e).subs(k, limits[1]))
     first = first.subs(binomial(VOTERS, N + 1), binomial(2 * N, N) * VOTERS / (N + 1))
-    text = "In the derivative of the sum, neighbouring terms cancel. One part of the first is left."
-    slope = d.lemma("committee.telescoping", text, Function("M'")(e), sympy.powsimp(first))
+    text = "In the derivative of $M_N$ neighbouring terms of the sum cancel, and one part of the first is left."
+    slope = d.lemma("committee.telescoping", text, Function("M_N'")(e), sympy.powsimp(first))
     middle = slope.subs(e, S.Half).subs(2 ** (-2 * N), 4**-N)
     base = (slope / middle).subs({N: 1, e: S.Half - delta}).expand()  # of the power N that holds e
     d.conclusion = middle * base**N
@@ -117,7 +119,8 @@ def _endless_shrinkage() -> sympy.Expr:
 @result(LAMBDA, SIZE, source=lecture("Eq. 14"), status="exact", limits={oo: oo})
 def gain(d: Derivation) -> sympy.Expr:
     """The factor by which a vote multiplies a small lead over guessing, 1/2 - e."""
-    return d.define(r"The gain is this slope at $\varepsilon_1 = 1/2$.", LAMBDA, d.use(_slope()).subs(delta, 0))
+    text = r"A vote multiplies a small lead over guessing, $\delta = 1/2 - \varepsilon_1$, by the slope at $1/2$."
+    return d.define(text, LAMBDA, d.use(_slope()).subs(delta, 0))
 
 
 core.stable_form(gain)(lambda: gain.expr.xreplace(_NO_OVERFLOW))
@@ -128,7 +131,10 @@ def exponent(d: Derivation) -> sympy.Expr:
     """The power of alpha by which the fixed point leaves 1/2."""
     d.use(gain)
     balance = sympy.expand_log(log(LAMBDA * (alpha / VOTERS) ** GAMMA) - log(alpha**GAMMA))
-    text = r"A lead $\alpha^\gamma$ is kept if the gain makes up for each member's smaller training set."
+    text = (
+        r"Each member has only $\alpha/(2N+1)$ examples, so a lead $\alpha^\gamma$ survives a vote if "
+        r"$\lambda = (2N+1)^\gamma$."
+    )
     return d.define(text, GAMMA, sympy.solve(balance, GAMMA)[0])
 
 
@@ -141,7 +147,7 @@ def shrinkage(d: Derivation) -> sympy.Expr:
     """The factor by which one level multiplies the constant C of a curve that starts as a square root."""
     d.use(gain)
     before = sqrt(C * alpha / pi)
-    text = r"A level turns the lead $\sqrt{C\alpha/\pi}$ into"
+    text = r"Each member has only $\alpha/(2N+1)$ examples, so a vote turns the lead $\sqrt{C\alpha/\pi}$ into"
     after = d.step(text, delta, LAMBDA * before.subs(alpha, alpha / VOTERS))
     return d.step("This is the old lead with $rC$ in place of $C$.", sympy.Symbol("r"), (after / before) ** 2)
 
@@ -160,17 +166,28 @@ def fixed_point(d: Derivation) -> sympy.Expr:
     Its scale is that of erfc(sqrt(alpha))/2, which is its limit at N = oo. Any other scale C alpha, and the mirror
     image 1 - epsilon, solve the same equation.
     """
+    curve, majority = CURVE(alpha), d.use(vote)
+    text = (
+        r"Each voter is itself such a committee, and learns from an equal share of the examples. In the self-similar "
+        r"machine, voter and majority have the same error curve $\varepsilon_N$."
+    )
+    d.equations[curve] = d.lemma("committee.scale_freedom", text, curve, majority.subs(e, CURVE(alpha / VOTERS)))
     d.use(exponent)
-    slope, curve = d.use(_slope()), Function("epsilon")
-    text = "Write $M_N$ for the majority map $M$ above. Each member learns from a share of the examples."
-    d.lemma("committee.scale_freedom", text, curve(alpha), Majority(curve(alpha / VOTERS), N, 1))
-    d.define(r"Write the lead $1/2 - \varepsilon$ as a function $f$ of", u, alpha**GAMMA / sqrt(pi))
-    image = Integral(LAMBDA * slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
-    text = r"Scaling $\alpha$ by $2N+1$ scales $u$ by $\lambda$. With $f'(0) = 1$ this fixes every power of $u$."
-    d.equations[Lead(LAMBDA * u, N)] = d.lemma("committee.series_solves_the_equation", text, Lead(LAMBDA * u, N), image)
-    text = r"As $N \to \infty$ the integrand becomes a Gaussian, and $\gamma \to 1/2$."
-    d.lemma("committee.erfc_limit", text, Function("epsilon")(alpha), _ERFC)
-    return d.step("For any $N$,", epsilon, S.Half - Lead(u, N))
+    text = r"The functional equation leaves the unit of $\alpha$ free. We choose it so that the lead starts as"
+    d.define(text, u, alpha**GAMMA / sqrt(pi))
+    text = r"At any $\alpha$ the lead is then a function $f_N$ of $u$, with $f_N'(0) = 1$."
+    d.definitions[curve] = S.Half - d.step(text, S.Half - curve, Lead(u, N))
+    slope = d.use(_slope())
+    text = (
+        r"Scaling $\alpha$ by $2N+1$ scales $u$ by $\lambda$. With the vote as the integral of its slope, the "
+        r"functional equation then fixes every power of $u$ in $f_N$."
+    )
+    image = Integral(slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
+    image = d.lemma("committee.series_solves_the_equation", text, Lead(LAMBDA * u, N) / LAMBDA, image)
+    d.equations[Lead(LAMBDA * u, N)] = LAMBDA * image
+    text = r"As $N \to \infty$ the integrand becomes a Gaussian, $\gamma \to 1/2$, and the curves tend to"
+    d.lemma("committee.erfc_limit", text, Function("epsilon_oo")(alpha), _ERFC)
+    return curve
 
 
 core.stable_form(fixed_point)(lambda: Shortfall(fixed_point.derivation.unfolded(u).xreplace(_NO_OVERFLOW), N))
@@ -227,10 +244,16 @@ def _exact_exponent(size: sympy.Expr) -> sympy.Expr:
 @result(C, source=lecture("Eq. 18"), status="exact", errata=[POWER])
 def hebb_constant(d: Derivation) -> sympy.Expr:
     """The C for which the Hebb curve starts as erfc(sqrt(C alpha))/2 does."""
-    own = d.step("The Hebb curve starts with the lead", delta, S.Half - hebb.epsilon.series(0, 2))
-    text = "and the limit curve with"
-    universal = d.step(text, delta, (S.Half - _ERFC.subs(alpha, C * alpha)).as_leading_term(alpha))
-    return d.step("Equate the two.", C, sympy.solve(own - universal, C)[0])
+    text = r"At small $\alpha$ the Hebb curve has a lead $\delta = 1/2 - \varepsilon$ over guessing of"
+    own = d.step(text, delta, S.Half - hebb.epsilon.series(0, 2), "~")
+    text = r"The limit curve $\varepsilon_\infty(C\alpha) = \operatorname{erfc}(\sqrt{C\alpha})/2$ has the lead"
+    universal = d.step(text, delta, (S.Half - _ERFC.subs(alpha, C * alpha)).as_leading_term(alpha), "~")
+    return d.step("The two start alike if", C, sympy.solve(own - universal, C)[0])
+
+
+def _introduce_majority(d: Derivation) -> None:
+    text = r"If $2N+1$ voters err independently with probability $\varepsilon_1$, their majority does with probability"
+    d.state(text, Majority(e, N, 1), vote.expr)
 
 
 def iterate(curve: object, N: object = 1, levels: object = 1) -> Result:
@@ -246,14 +269,26 @@ def iterate(curve: object, N: object = 1, levels: object = 1) -> Result:
     start = as_expression(curve)
     if depth == 0 or oo not in (size, depth):
         member = start.subs(alpha, alpha / (2 * size + 1) ** depth) if depth else start
-        text = "Each member at the bottom learns from an equal share of the examples."
+        text = (
+            "Each member at the bottom learns from an equal share of the examples, and each level applies $M_N$ once. "
+            "An upper index counts the levels."
+        )
         formula = Majority(member, size if depth else 1, depth)
     else:
-        text = r"Only the start of the curve at $\alpha = 0$ is left."
+        text = r"A member's share of the examples vanishes, so only the start of its curve at $\alpha = 0$ counts."
         formula = _endless(curve, size, depth)
+        text += (
+            r" Here $f_N(\alpha^\gamma/\sqrt{\pi})$ is the lead $1/2 - \varepsilon_N(\alpha)$ of the fixed point."
+            * formula.has(Lead)
+        )
+
+    def derive(d: Derivation) -> sympy.Expr:
+        if formula.has(Majority):
+            _introduce_majority(d)
+        return d.step(text, epsilon, formula)
 
     found = Result(
-        lambda d: d.step(text, epsilon, formula),
+        derive,
         epsilon,
         [ALPHA],
         source=lecture("Eq. 14, 17"),
@@ -280,15 +315,16 @@ def _endless(curve: object, size: sympy.Expr, depth: sympy.Expr) -> sympy.Expr:
 @result(epsilon, *_HEBB_ARGUMENTS, max_digits=100, source=lecture("Eq. 4, 14"), status="exact", errata=[AVERAGING])
 def hebb_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of a committee of Hebb perceptrons that share out alpha n examples."""
-    cosine = d.use(hebb.overlap)
-    slope = sqrt(sympy.simplify((R**2 / (1 - R**2)).subs(R, cosine)))
-    d.say(
-        r"On a question with teacher field $t$, a member's field is $Rt + \sqrt{1-R^2}\,s$. "
-        "Disjoint training sets make the standard normal $s$ independent between members."
+    signal = signal_to_noise(d) * abs(t)
+    text = (
+        r"On a question where the teacher's field is $t$, a member's is $at$ plus standard normal noise, "
+        r"independent between members. With $L$ levels each has only $\alpha/(2N+1)^L$ examples, and errs with "
+        r"probability"
     )
-    own = H(abs(t) * slope.subs(alpha, alpha / VOTERS**levels))
-    member = d.lemma("committee.one_question", "With its share of the examples, a member errs with probability", e, own)
-    text = "Apply the majority map $M_N$ of $2N+1$ voters at each of the $L$ levels, and average over questions last."
+    own = H(d.unfolded(signal).subs(alpha, alpha / VOTERS**levels))
+    member = d.lemma("committee.one_question", text, e, own)
+    _introduce_majority(d)
+    text = r"Each level applies $M_N$ once, which makes the map $M_N^{(L)}$. The average over questions comes last."
     return d.lemma("committee.printed_formulas", text, epsilon, Average(Majority(member, N, levels), t))
 
 

@@ -10,7 +10,7 @@ from sympy import Rational, S, binomial, erfc, oo, pi, sqrt
 from numerics import rules
 from numerics.core import stacked
 from theory import alpha, committee, hebb, t
-from theory.special.majority import Lead, Majority
+from theory.special.majority import Lead
 
 from ..judging import COIN_FLIPS, Agreement, Bound, Equality, Identity, Lab, Trend, digits, simulation, symbolic
 from ._printed import FAR, NEAR, as_printed, lemmas, printed, written_out
@@ -47,7 +47,7 @@ def series_solves_the_equation(lab: Lab) -> Identity:
     """The exact series solves Eq. 15 to ninth order at any scale, and Eq. 15 is the printed equation of the lead."""
     u, scale = sympy.symbols("u scale", positive=True)
     (lemma,) = lemmas(committee.fixed_point, "committee.series_solves_the_equation")
-    integral = committee.fixed_point.derivation.unfolded(lemma.rhs.replace(Lead, lambda *_: scale))
+    integral = committee.fixed_point.derivation.unfolded((lemma.rhs * committee.LAMBDA).replace(Lead, lambda *_: scale))
     found, images = [], []
     for N in (1, 2):
         lead = sympy.Add(*(a * (scale * u) ** (2 * j + 1) for j, a in enumerate(committee.coefficients(N, 5))))
@@ -113,8 +113,8 @@ def _solves_the_equation(curve: Any, lab: Lab) -> Agreement:
     """Both sides of Eq. 15 for `curve(load, N)`."""
     cases = [(Rational(1, 2), 1), (S(7), 2)]
     (lemma,) = lemmas(committee.fixed_point, "committee.scale_freedom")
-    sides = (lemma.rhs.subs({alpha: load, committee.N: N}) for load, N in cases)
-    images = [x.replace(Majority, lambda f, N, _: _printed_vote(curve(*f.args, int(N)), int(N))) for x in sides]
+    sides = ((written_out(lemma.rhs.subs({alpha: load, committee.N: N})), N) for load, N in cases)
+    images = [x.replace(committee.CURVE, functools.partial(curve, N=N)) for x, N in sides]
     return Agreement([curve(*case) for case in cases], images, lab.digits)
 
 

@@ -5,7 +5,7 @@ import pytest
 import sympy
 from sympy import Rational, S, oo, pi, sqrt
 
-from theory import H, PrecisionError, alpha, committee, hebb, ising
+from theory import H, PrecisionError, alpha, committee, hebb, ising, latex
 
 GAMMA = sympy.log(Rational(3, 2)) / sympy.log(3)
 
@@ -147,3 +147,18 @@ def test_bad_input(call, message):
 
 def test_a_count_of_one_takes_the_path_of_floats():
     assert committee.SIZE.interior(np.array([0, 1, 1.5, 2])).tolist() == [False, True, False, True]
+
+
+def test_the_fixed_point_is_stated_as_the_binomial_sum_in_its_own_curve():
+    curve, e = sympy.Function("epsilon_N"), sympy.Symbol("e")
+    three_voters = committee.fixed_point.equations[curve(alpha)].subs(committee.N, 1)
+    assert sympy.expand(three_voters.subs(curve(alpha / 3), e).doit()) == 3 * e**2 - 2 * e**3
+    for definitions in (False, True):
+        shown = committee.fixed_point.latex(definitions=definitions)
+        assert r"\sum_{k=N + 1}^{2 N + 1}" in shown and r"\varepsilon_{N}\!\left(\frac{\alpha}{2 N + 1}\right)" in shown
+        assert "f_{N}" not in shown and "M_{N}" not in shown
+
+
+def test_the_printed_definition_of_the_majority_is_the_vote():
+    vote = latex(committee.vote.expr.subs(committee.e, sympy.Symbol("x")))
+    assert f"M_{{N}}(x) &= {vote}" in committee.hebb_epsilon.latex(definitions=True)

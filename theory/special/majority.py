@@ -42,6 +42,8 @@ class Majority(Numeric):
         return e if e in FIXED_ERRORS else None
 
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
+        if hasattr(printer, "own_notation"):
+            _define_majority(printer, nested=self.args[2] != 1)
         e, N, levels = (printed(printer, arg) for arg in self.args)
         text = rf"M_{{{N}}}{'' if self.args[2] == 1 else f'^{{({levels})}}'}\!\left({e}\right)"
         return rf"\left[{text}\right]^{{{exp}}}" if exp else text
@@ -65,6 +67,14 @@ class Majority(Numeric):
         # Where the votes magnify mere rounding into a lead, the local slope says nothing.
         slope = np.where(steepest * arithmetic.eps ** (1 / 3) < 1, slope, steepest)
         return [slope * (1 + abs(e - 0.5) * (2 * levels + 8)), 0, 0]
+
+
+def _define_majority(printer: Printer, nested: bool) -> None:
+    x, (N, k) = sympy.Symbol("x"), sympy.symbols("N k", integer=True, positive=True)
+    total = sympy.Sum(sympy.binomial(2 * N + 1, k) * x**k * (1 - x) ** (2 * N + 1 - k), (k, N + 1, 2 * N + 1))
+    printer.own_notation["M_{N}(x)", f"= {printer.marked(total)}"] = None
+    if nested:
+        printer.own_notation["M_{N}^{(L)}(x)", r"= M_{N}(M_{N}^{(L - 1)}(x)), \quad M_{N}^{(0)}(x) = x"] = None
 
 
 class GaussianMajority(Numeric):
