@@ -25,20 +25,27 @@ _DETAILS = {"source": our_reading("section 2.4"), "status": "replica-symmetric",
 def _saddle() -> Derivation:
     d = Derivation()
     cosine, margin = a / sqrt(1 + a**2), k / sqrt(1 + a**2)
-    scaled = d.use(in_units_of_noise()).subs({R: cosine, gardner.kappa: margin})
+    scaled = d.use(in_units_of_noise(teacher=True)).subs({R: cosine, gardner.kappa: margin})
     scaled = scaled.replace(I_2, lambda argument: I_2(sympy.simplify(argument)))
-    text = r"Write $a = \cot\theta$ and $k = \kappa/\sin\theta$, with $R = \cos\theta$. Then $\alpha G = 1$."
+    text = (
+        r"With $R = \cos\theta$, write $a = \cot\theta$ and $k = \kappa/\sin\theta$. One student is then left where "
+        r"$\alpha G = 1$, with"
+    )
     scaled = d.step(text, G, scaled)
-    d.define(r"The mean of $\max(x - s, 0)$ is", I_1(x), partial_moment(1), lemma="storage.partial_moments")
     level = sympy.factor((G.diff(a) - G.diff(k) * margin.diff(a) / margin.diff(k)) * (1 + a**2))
-    level = d.step(r"Where $\kappa$ is largest, its level line touches that of $G$.", 0, level)
-    slopes = (1 + a**2) * G.diff(a) + a * k * G.diff(k)
-    text = "Integrate by parts."
+    slopes = sympy.collect(sympy.expand(level), G.diff(a))
+    text = r"The margin is widest where a line of constant $\kappa$ touches that level line of $G$."
+    level = slopes - d.step(text, slopes, 0)
+    text = r"By parts, the mean of $\max(x + z, 0)$ over $z$ is"
+    d.define(text, I_1(x), partial_moment(1), lemma="storage.partial_moments")
+    text = "Integration by parts in $t$ reduces the derivatives of $G$ to $G$ itself and a boundary term."
     by_parts = d.lemma("max_stability.by_parts", text, slopes, 2 * a * G - 4 * phi(sympy.S.Zero) * I_1(k))
     level = sympy.cancel(level.subs(G.diff(a), sympy.solve(slopes - by_parts, G.diff(a))[0]))
     (slope,) = sympy.solve(level.subs(G, 1 / alpha), a)
-    d.define("Hence", a, slope)
-    d.conclusion = d.solve("One equation remains.", 1, alpha * scaled, k, (0, oo))
+    d.define(r"This must vanish, and $G = 1/\alpha$, which fixes the angle.", a, slope)
+    d.conclusion = d.solve(
+        r"With that $a$, the condition $\alpha G = 1$ is an equation for $k$ alone.", 1, alpha * scaled, k, (0, oo)
+    )
     return d
 
 
@@ -46,14 +53,14 @@ def _saddle() -> Derivation:
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the perceptron of maximal stability."""
     d.use(_saddle())
-    return error_at(d, atan(1 / a), r"Insert $\cot\theta = a$.")
+    return error_at(d, atan(1 / a), r"The angle has $\cot\theta = a$, so the generalization error is")
 
 
 @result(gardner.kappa, LOAD, limits={0: oo, oo: 0}, **_DETAILS)
 def kappa(d: Derivation) -> sympy.Expr:
     """The widest margin with which a student can reproduce a teacher's labels."""
     d.use(_saddle())
-    return d.step("Undo the scaling.", gardner.kappa, k / sqrt(1 + a**2))
+    return d.step(r"The margin is $k \sin\theta$, with $\cot\theta = a$.", gardner.kappa, k / sqrt(1 + a**2))
 
 
 def _few_examples(formula: sympy.Expr, terms: int) -> sympy.Expr:

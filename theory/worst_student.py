@@ -14,18 +14,19 @@ r, psi, F = sympy.symbols("r psi F", positive=True)
 @result(symbols.epsilon, ALPHA, source=lecture("Eq. 10"), status="estimate", limits={0: 1, oo: 0})
 def epsilon(d: Derivation) -> sympy.Expr:
     """Largest generalization error in the version space: exact up to alpha = 2, and an upper estimate beyond."""
-    condition = d.use(last_student()).subs(kappa, 0)
+    condition = d.use(last_student(teacher=True)).subs(kappa, 0)
     shortfall = max(condition.atoms(Average), key=sympy.count_ops)
     radial, angular = (r**3 * exp(-(r**2) / 2), (r, 0, oo)), (sin(psi) ** 2 / pi, (psi, 0, theta))
     text = (
-        r"With $\kappa = 0$ and $R = \cos\theta$, the average runs over the two wedges of angle $\theta$ in which "
-        r"student and teacher disagree. Call it $F$. In polar coordinates the student's field is $r \sin\psi$."
+        r"A student with no training error has $\kappa = 0$. With $R = \cos\theta$, the double average $F$ then runs "
+        r"over the two wedges of angle $\theta$ in which student and teacher disagree, and in polar coordinates the "
+        r"student's field is $r \sin\psi$."
     )
-    polar = d.lemma("worst_student.wedge_integral", text, F, Integral(*radial) * Integral(*angular))
-    wedges = d.step("Integrate.", F, sympy.expand(pi * polar.doit()) / pi)
+    polar = d.lemma("worst_student.wedge_integral", text, F, Integral(Integral(*radial) * angular[0], angular[1]))
+    wedges = d.step("Both integrals are elementary.", F, sympy.expand(pi * polar.doit()) / pi)
     (load,) = sympy.solve(condition.xreplace({shortfall: F}), alpha)
     load = load.subs(R**2, 1 - sin(theta) ** 2).subs(F, wedges)
-    d.solve("No student lies at a wider angle than this.", alpha, load, theta, (0, pi))
+    d.solve(r"So $1 - R^2 = \alpha F$ gives the widest angle at which a student is left.", alpha, load, theta, (0, pi))
     d.valid_if(alpha <= 2, "beyond alpha = 2 replica symmetry is unstable, and this is an upper estimate")
     return d.use(angle_law())
 

@@ -10,8 +10,9 @@ from sympy import oo
 from numerics import Estimate
 from numerics import storage as tried
 from numerics.core import extrapolated, stacked
-from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t
-from theory.replica.gardner import I_1, I_2, kappa, partial_moment, s, x
+from theory import Average, H, R, alpha, max_stability, q, q_hat, spherical, storage, t, z
+from theory.core import Result
+from theory.replica.gardner import ENTROPY, I_1, I_2, kappa, partial_moment, x
 
 from ..judging import Agreement, Bound, Equality, Identity, Lab, digits, simulation, symbolic
 from ._printed import as_printed, lemmas
@@ -19,30 +20,38 @@ from ._printed import as_printed, lemmas
 
 @symbolic(storage.spherical)
 def partial_moments(lab: Lab) -> Identity:
-    """The closed form of I_j, the mean of max(x - s, 0)^j, has the slope j I_(j-1), and the right value at 0."""
-    orders, results = (1, 2, 3), (max_stability.epsilon, storage.spherical)
-    stated = {step.lhs: step.rhs for result in results for step in lemmas(result, "storage.partial_moments")}
+    """The closed form of I_j, the mean of max(x + z, 0)^j, has the slope j I_(j-1), and the right value at 0."""
+    orders = (1, 2, 3)
+    stated = {step.lhs: step.rhs for step in lemmas(max_stability.epsilon, "storage.partial_moments")}
+    (stored,) = lemmas(storage.spherical, "storage.partial_moments")
     moments = [partial_moment(0), stated[I_1(x)], stated[I_2(x)], partial_moment(3)]
     slopes, values = [moments[j].diff(x) for j in orders], [moments[j].subs(x, 0) for j in orders]
-    half_moments = [Average(abs(s) ** j, s).doit() / 2 for j in orders]
-    return Identity(slopes + values, [j * moments[j - 1] for j in orders] + half_moments)
+    half_moments = [Average(abs(z) ** j, z).doit() / 2 for j in orders]
+    expected = [j * moments[j - 1] for j in orders] + half_moments
+    return Identity([*slopes, *values, stored.rhs], [*expected, moments[2]])
+
+
+def _entropy(result: Result) -> sympy.Expr:
+    """The entropy that a derivation makes stationary."""
+    return next(step.rhs for step in result.derivation if step.lhs == ENTROPY)
 
 
 @digits(storage.spherical, spherical.quenched.entropy)
 def gardner_entropy(lab: Lab) -> Agreement:
-    """With no margin and q = R, Gardner's entropy is that which the replica calculation gives the Gibbs student."""
-    (lemma,) = lemmas(storage.spherical, "storage.gardner_entropy")
-    overlap = spherical.quenched.overlap(2)
-    entropy = lemma.rhs.subs({alpha: 2, kappa: 0, q: overlap, R: overlap})
+    """Gardner's entropy is the Gibbs student's at no margin and q = R, and that of random labels at R = 0."""
+    general, overlap = _entropy(max_stability.epsilon), spherical.quenched.overlap(2)
+    entropy = general.subs({alpha: 2, kappa: 0, q: overlap, R: overlap})
     # The integrand is even in t, with a kink at 0. So Gauss's rule for t covers (0, 8) alone.
     (across, across_weights), (nodes, weights) = hermegauss(60), leggauss(60)
     along = 4 * (nodes + 1)
-    rules = {"over_s": across_weights, "over_t": 8 * weights * np.exp(-(along**2) / 2)}
+    rules = {"over_z": across_weights, "over_t": 8 * weights * np.exp(-(along**2) / 2)}
     functions = {name: (rule / np.sqrt(2 * np.pi)).dot for name, rule in rules.items()}
     functions["tail"] = lambda y: special.ndtr(-y)
     entropy = entropy.replace(H, sympy.Function("tail")).replace(Average, lambda f, y: sympy.Function(f"over_{y}")(f))
-    found = sympy.lambdify([s, t], entropy, [functions, "numpy"])(across[:, None], along)
-    return Agreement(found, spherical.quenched.entropy(2), 9)
+    found = sympy.lambdify([z, t], entropy, [functions, "numpy"])(across[:, None], along)
+    point = {alpha: 2, kappa: 0.5, q: 0.4}
+    stored, untaught = (x.subs(point).evalf(12) for x in (_entropy(storage.spherical), general.subs(R, 0)))
+    return Agreement([found, stored], [spherical.quenched.entropy(2), untaught], 9)
 
 
 @symbolic(storage.cover)
@@ -72,8 +81,7 @@ def krauth_mezard(lab: Lab) -> Agreement:
 
     margins = [0.001, 0.5, 1]
     found = [optimize.fsolve(residuals, [0.6, 3 + 2 * k, 0.8 - k / 2], (k,), xtol=1e-12)[2] for k in margins]
-    (lemma,) = lemmas(storage.ising, "storage.krauth_mezard")
-    entropy = lemma.rhs.subs({q: 0.5, q_hat: 2, alpha: 0.25, kappa: 0.5})  # away from its zero
+    entropy = _entropy(storage.ising).subs({q: 0.5, q_hat: 2, alpha: 0.25, kappa: 0.5})  # away from its zero
     return Agreement([*storage.ising(margins), entropy], [*found, residuals(np.array([0.5, 2, 0.25]), 0.5)[2]], 11)
 
 

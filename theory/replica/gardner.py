@@ -1,4 +1,4 @@
-"""Gardner's volume of students with a margin, at the point where it shrinks to nothing.
+"""Gardner's volume of students with a margin, by replicas, and the point where it shrinks to nothing.
 
 Storage, maximal stability and the worst student are three cases of this one condition.
 """
@@ -8,62 +8,118 @@ import functools
 import sympy
 from sympy import Max, log, sqrt
 
-from ..core import Average, Derivation, H, Label, R, alpha, average, phi, q, t
+from ..core import Average, Derivation, H, Label, R, alpha, average, phi, q, t, z
 
 kappa = sympy.Symbol("kappa", nonnegative=True)
-s, x = sympy.symbols("s x", real=True)
-ENTROPY = Label("entropy", r"\Sigma")
+m, x, ENTROPY = sympy.symbols("m x s", real=True)
+G_S, G_E = sympy.Function("G_S")(m), sympy.Function("G_E")(m)
 I_1, I_2 = sympy.Function("I_1"), sympy.Function("I_2")
+VOLUME = sympy.Symbol("Omega")
+CONSTRAINTS = r"\prod_{\mu=1}^{p} \Theta(\sigma^\mu \mathbf{J}\cdot\xi^\mu - \kappa)"
+EXAMPLES = r"$p = \alpha n$ patterns $\xi^\mu$ of $n$ standard normal components"
+_MEAN_LOG = Label("<ln Omega>/n", r"\frac{1}{n} \langle \ln\Omega \rangle")
+_SLOPE_AT_ZERO = Label("lim ln<Omega^m>/(m n)", r"\lim_{m \to 0} \frac{1}{m n} \ln\langle \Omega^m \rangle")
+_MUTUAL = Label("J^a.J^b", r"\mathbf{J}^a\cdot\mathbf{J}^b")
 
 
 @functools.cache
 def partial_moment(order: int) -> sympy.Expr:
-    """I_j(x), the mean of (x - s)**j over the standard normal s that lie below x; by parts."""
+    """I_j(x), the mean of max(x + z, 0)**j over a standard normal z; by parts."""
     if order == 0:
         return H(-x)
     lower = phi(x) if order == 1 else (order - 1) * partial_moment(order - 2)
     return sympy.collect(sympy.expand(x * partial_moment(order - 1) + lower), [H(-x), sympy.exp(-(x**2) / 2)])
 
 
-@functools.cache
-def last_student() -> Derivation:
-    """Ends in an expression in alpha, kappa and R that vanishes where one student is left."""
-    d = Derivation()
-    d.say(
-        r"Count the unit students that have overlap $R$ with the teacher, and label times field above $\kappa$ "
-        r"on every example. Two of them have overlap $q$."
-    )
-    room, missing = log(1 - q) / 2 + (q - R**2) / (2 * (1 - q)), kappa - R * abs(t) - sqrt(q - R**2) * s
-    examples = Average(Average(log(H(missing / sqrt(1 - q))), s), t)
-    text = "With replica symmetry, the logarithm of their volume, for each weight, is stationary in $q$."
-    entropy = d.lemma("storage.gardner_entropy", text, ENTROPY, room + alpha * examples)
-    width = sympy.Dummy("width", positive=True)
-    left = sympy.expand(2 * width * entropy.subs({alpha: 0, q: 1 - width})).subs(width * log(width), 0).subs(width, 0)
-    tail = sympy.limit(2 * log(H(1 / width).as_leading_term(width)).expand(force=True) * width**2, width, 0)
-    pole = entropy.diff(alpha).replace(log, lambda chance: Max((chance.args[0] * sqrt(1 - q)).subs(q, 1), 0) ** 2)
+def replicate(d: Derivation) -> None:
+    """From the volume to its replicas, and to their one order parameter."""
+    text = r"Its logarithm self-averages. The mean over the examples, the entropy $s$, follows from $m$ replicas."
+    d.state(text, _MEAN_LOG, _SLOPE_AT_ZERO)
+    text = r"The mean depends only on the overlaps of the replicas. With replica symmetry, each pair $a \neq b$ has"
+    d.state(text, _MUTUAL, q)
+
+
+def energetic_term(d: Derivation, claim: str, teacher: bool) -> sympy.Expr:
+    """The logarithm of the chance that all replicas meet the margin on one example."""
+    if teacher:
+        shared = r"$R|t| - \sqrt{q - R^2}\, z$, where $t$ is the teacher's field"
+        chance = Average(Average(H((kappa - R * abs(t) + sqrt(q - R**2) * z) / sqrt(1 - q)) ** m, z), t)
+    else:
+        shared, chance = r"$-\sqrt{q}\, t$", Average(H((kappa + sqrt(q) * t) / sqrt(1 - q)) ** m, t)
     text = (
-        r"They shrink to one as $q \to 1$. There $\ln H$ is quadratic in a positive argument and zero otherwise, "
-        r"and the pole of $\Sigma$ must vanish."
+        f"On one example, label times field has a part that the replicas share, {shared}. The rest is independent "
+        r"between them and has variance $1 - q$, so all meet the margin with the chance $e^{G_E}$."
     )
-    d.conclusion = d.step(text, 0, left + alpha * tail * pole)
+    return d.lemma(claim, text, G_E, log(chance))
+
+
+def zero_replicas(d: Derivation, entropic: sympy.Expr, energetic: sympy.Expr, *unknowns: sympy.Symbol) -> sympy.Expr:
+    """The entropy, to be made stationary in the unknowns."""
+    text = r"At large $n$ a saddle point of $G_S + \alpha G_E$ dominates, and the entropy is its slope at $m = 0$."
+    weights, example = (term.diff(m).subs(m, 0) for term in (entropic, energetic))
+    return d.extremum(text, ENTROPY, weights + alpha * example, unknowns)
+
+
+@functools.cache
+def last_student(teacher: bool) -> Derivation:
+    """Ends in an expression in alpha, kappa and, with a teacher, R, which vanishes where one student is left."""
+    d, overlap = Derivation(), R if teacher else sympy.S.Zero
+    if teacher:
+        text = (
+            rf"A unit teacher $\mathbf{{T}}$ gives the labels $\sigma^\mu$ to {EXAMPLES}. Gardner's volume is the "
+            r"share of the unit students $\mathbf{J}$ with the overlap $R$ and, on every example, the margin $\kappa$."
+        )
+        measure = r"\int d\mathbf{J}\, \delta(\mathbf{J}\cdot\mathbf{T} - R)"
+    else:
+        text = (
+            rf"Give random labels $\sigma^\mu$ to {EXAMPLES}. Gardner's volume is the share of the unit students "
+            r"$\mathbf{J}$ that store them all with the margin $\kappa$."
+        )
+        measure = r"\int d\mathbf{J}\,"
+    d.state(text, VOLUME, Label("share of the students with that margin", f"{measure} {CONSTRAINTS}"))
+    replicate(d)
+    text = r"Such replicas fill a share $e^{n G_S}$, where $e^{2 G_S}$ is the determinant of all overlaps."
+    determinant = (m - 1) * log(1 - q) + log(1 - q + m * (q - overlap**2))
+    entropic = d.lemma("storage.gardner_entropy", text, G_S, determinant / 2)
+    entropy = zero_replicas(d, entropic, energetic_term(d, "storage.gardner_entropy", teacher), q)
+    d.conclusion = _shrunk(d, entropy)
     return d
 
 
+def _shrunk(d: Derivation, entropy: sympy.Expr) -> sympy.Expr:
+    """The residue of the entropy at q = 1."""
+    width = sympy.Dummy("width", positive=True)
+    room = sympy.expand(2 * width * entropy.subs({alpha: 0, q: 1 - width})).subs(width * log(width), 0).subs(width, 0)
+    tail = (2 * width**2 * log(H(1 / width).as_leading_term(width))).expand(force=True)
+    tail = tail.subs(width**2 * log(width), 0).subs(width, 0)
+    pole = entropy.diff(alpha).replace(log, lambda chance: Max((chance.args[0] * sqrt(1 - q)).subs(q, 1), 0) ** 2)
+    text = (
+        r"The volume shrinks to one student as $q \to 1$. Then $\ln H(x)$ tends to $-x^2/2$ for $x > 0$ and to 0 "
+        r"otherwise, and the entropy has a pole."
+    )
+    residue = d.step(text, sympy.Mul(2, 1 - q, ENTROPY, evaluate=False), room + alpha * tail * pole, "~")
+    text = "The saddle point reaches $q = 1$ where that pole vanishes."
+    return residue.subs(alpha, 0) - d.step(text, residue.subs(alpha, 0), -alpha * residue.diff(alpha))
+
+
 @functools.cache
-def in_units_of_noise() -> Derivation:
+def in_units_of_noise(teacher: bool) -> Derivation:
     """Ends in the mean square shortfall G, such that one student is left where alpha G = 1."""
-    d = Derivation()
-    condition = d.use(last_student())
-    text = r"The mean of $\max(x - s, 0)^2$ over $s$ is"
+    d, noisy = Derivation(), z if teacher else t
+    condition = d.use(last_student(teacher))
+    text = rf"By parts, the mean of $\max(x + {noisy}, 0)^2$ over ${noisy}$ is"
     d.define(text, I_2(x), partial_moment(2), lemma="storage.partial_moments")
 
     def averaged(f: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
-        if variable != s:
+        if variable != noisy:
             return average(f, variable)
         (missing,) = set(f.base.args) - {0}
-        noise = -missing.diff(s)
-        return noise**2 * I_2(missing.subs(s, 0) / noise)
+        noise = missing.diff(noisy)
+        return noise**2 * I_2(missing.subs(noisy, 0) / noise)
 
-    factor, mean = condition.diff(alpha).replace(Average, averaged).as_independent(Average)
-    d.conclusion = d.step("Divide by $1 - R^2$.", 1 / alpha, sympy.cancel(-factor / condition.subs(alpha, 0)) * mean)
+    factor, mean = condition.diff(alpha).replace(Average, averaged).as_independent(Average, I_2)
+    d.conclusion = sympy.cancel(-factor / condition.subs(alpha, 0)) * mean
+    if teacher:
+        text = r"Measure the shortfall from the margin in units of the noise $\sqrt{1 - R^2}$."
+        d.conclusion = d.step(text, 1 / alpha, d.conclusion)
     return d
