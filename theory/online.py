@@ -1,4 +1,4 @@
-"""On-line learning: each example changes the student once, by J -> J + F * label * pattern / sqrt(n).
+"""On-line learning: each example changes the student once, by F times its label and its pattern, over sqrt(n).
 
 A rule is its modulation F. `Rule(F)` derives and integrates the equations of your own.
 """
@@ -59,7 +59,7 @@ optimal = Dynamics(
 def best_eta(d: Derivation) -> sympy.Expr:
     """The learning rate at which on-line AdaTron is best at large alpha."""
     (best,) = sympy.solve(d.use(adatron.constant).diff(eta), eta)
-    return d.step("The factor is least at", eta, best)
+    return d.step(r"The constant is least where $dc/d\eta$ vanishes.", eta, best)
 
 
 core.publish(globals(), *__all__)

@@ -1,10 +1,12 @@
 """Queries: the student asks about random patterns on its own decision boundary, and learns on-line."""
 
+import functools
+
 import sympy
-from sympy import Integral, acos, asin, cos, exp, oo, pi, sin
+from sympy import acos, asin, cos, exp, oo, pi, sin
 
 from . import core
-from .core import ALPHA, Argument, Derivation, alpha, lecture, margin, our_reading, result, symbols, theta
+from .core import ALPHA, Argument, Derivation, alpha, lecture, our_reading, result, symbols, theta
 from .dynamics.equations import ANGLE_RATE, best_modulation, derive
 from .dynamics.rule import Dynamics, Law
 from .dynamics.variables import START_OVERLAP
@@ -33,13 +35,21 @@ hebb = Dynamics(
 @result(symbols.epsilon, ALPHA, START, source=SOURCE, status="exact", errata=[EFFECT])
 def _optimal_epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error with queries and steps of the best size, which depends on the student's overlap."""
-    derive(d, best_modulation(d).subs(margin, 0), queries=True, drift=sympy.S.Zero, decay=sympy.S.Zero)
-    rate = d.step("The length drops out.", ANGLE_RATE, d.equations[ANGLE_RATE].rewrite(cos).simplify())
+    derive(d, functools.partial(best_modulation, queries=True), queries=True, drift=sympy.S.Zero, decay=sympy.S.Zero)
+    rate = d.step(
+        "With these means the length drops out of the equation for the angle.",
+        ANGLE_RATE,
+        d.equations[ANGLE_RATE].rewrite(cos).simplify(),
+    )
     d.equations.clear()
-    elapsed = Integral((1 / rate).subs(sympy.tan(theta), sin(theta) / cos(theta)), theta).doit()
-    elapsed = d.step("Separate the variables.", alpha, elapsed - elapsed.subs(theta, acos(START_OVERLAP)))
+    # With w = sin(theta), the integrand is a power of w.
+    w = sympy.Dummy(positive=True)
+    slope = (1 / (rate.subs(sympy.tan(theta), sin(theta) / cos(theta)) * cos(theta))).subs(sin(theta), w)
+    elapsed = sympy.integrate(slope, w).subs(w, sin(theta))
+    text = r"The variables separate, and $\cos\theta = R_0$ at $\alpha = 0$."
+    elapsed = d.step(text, alpha, elapsed - elapsed.subs(theta, acos(START_OVERLAP)))
     (sine,) = sympy.solve(elapsed - alpha, sin(theta))
-    return error_at(d, asin(sine), "Solve for the angle, and insert it.")
+    return error_at(d, asin(sine), r"So $\sin\theta$ falls exponentially, and the generalization error is")
 
 
 @core.expansion(_optimal_epsilon)

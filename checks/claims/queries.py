@@ -23,7 +23,7 @@ def printed_equations(lab: Lab) -> Agreement:
 @digits(queries.optimal.epsilon)
 def optimal_solution(lab: Lab) -> Agreement:
     """The closed form for the best steps equals the integrated equations of those steps."""
-    F = queries.optimal.epsilon.derivation[1].rhs
+    F = next(step.rhs for step in queries.optimal.epsilon.derivation if str(step.lhs) == "F")
     wanted = min(lab.digits, 60)
     integrated = online.Rule(F, queries=True).epsilon(5, start_overlap="1/2", digits=wanted)
     return Agreement(queries.optimal.epsilon(5, "1/2", digits=wanted), integrated, wanted)

@@ -5,7 +5,7 @@ import itertools
 import sympy
 from sympy import Integral, cot, oo, pi
 
-from ..core import Average, Constant, Derivation, NoExpansion, alpha, epsilon, margin, phi, theta
+from ..core import Average, Constant, Derivation, NoExpansion, alpha, epsilon, phi, theta
 from .equations import ANGLE_RATE, LENGTH_RATE, B, C, Flow, V
 from .variables import length
 
@@ -17,16 +17,19 @@ def power_law(d: Derivation, flow: Flow, claim: str) -> sympy.Expr:
     """The leading term of epsilon. `claim` must show that the solution does approach it."""
     angle_rate = _small_angle(d, flow.angle)
     for constant in angle_rate.atoms(Constant):
-        text = r"At small angles only margins of order $\theta$ count, which leaves"
+        text = (
+            r"At large $\alpha$ only margins of order $\theta$ count. With $x = u \cot\theta$ the means hold the number"
+        )
         value = d.step(text, constant.label, constant.definition)
         angle_rate = angle_rate.xreplace({constant: Constant(constant.label, value)})
-    angle_rate = d.step(r"At small angles, keep the leading term of each average.", ANGLE_RATE, angle_rate, "~")
+    text = r"At large $\alpha$ the angle is small, and only the leading term of each mean counts."
+    angle_rate = d.step(text, ANGLE_RATE, angle_rate, "~")
     ansatz = {theta: _a * alpha**-_p, length: _b * alpha**_q}
     equations = [(ansatz[theta], angle_rate)]
     if angle_rate.has(length):
-        equations.append((ansatz[length], d.step("Likewise", LENGTH_RATE, _small_angle(d, flow.length), "~")))
+        equations.append((ansatz[length], d.step(text, LENGTH_RATE, _small_angle(d, flow.length), "~")))
     (angle,) = _balances([[_split(-x.diff(alpha)), *_terms(rate, ansatz)] for x, rate in equations])
-    text = r"Only one choice of powers of $\alpha$ balances the largest terms."
+    text = r"Only one choice of powers of $\alpha$ balances the largest terms, and the error $\theta/\pi$ falls as"
     return d.lemma(claim, text, epsilon, angle / pi, "~")
 
 
@@ -39,7 +42,7 @@ def _leading(average: sympy.Expr) -> sympy.Expr:
     factor, integral = average.as_independent(Average, as_Add=False)
     if isinstance(integral, Average):  # only margins of order theta count, where the Gaussian is flat
         x = sympy.Symbol("x", real=True)
-        shape = integral.args[0].subs(margin, x / cot(theta))
+        shape = integral.args[0].subs(integral.args[1], x / cot(theta))
         if shape.has(theta):
             raise NoExpansion("the modulation does not scale with the angle")
         return _leading(factor) * theta * phi(0) * Constant(sympy.Symbol("K"), Integral(shape, (x, -oo, oo)))

@@ -1,13 +1,15 @@
 """From an update rule to the differential equations of the student's angle and length."""
 
 import functools
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import sympy
 from scipy import special
 from sympy import cos, cot, exp, pi, sin, sqrt
 
-from ..core import Arithmetic, Array, Derivation, Digits, Mpf, Scalar, average
+from ..core import Arithmetic, Array, Derivation, Digits, Mpf, Scalar, average, latex
 from ..core.symbolic import Average, H, Label, Special, in_plain_terms, margin, phi, plain, theta
 from .features import marks
 from .variables import length
@@ -16,6 +18,8 @@ _MAX_POWER = 12  # of the margin in F^2; closed forms swell beyond
 ANGLE_RATE = Label("dtheta/dalpha", r"\frac{d\theta}{d\alpha}")
 LENGTH_RATE = Label("dlength/dalpha", r"\frac{d\ell}{d\alpha}")
 F, V, B, C = sympy.symbols("F V B C", real=True)
+_SHORT = 40  # operations in a rate that is shown with its averages written out
+_n = Label("n", "n")
 _precision, _tilt, _cot = sympy.Dummy(positive=True), sympy.Dummy(real=True), sympy.Dummy(real=True)
 
 # For each average, the power of F and its weight once the teacher's field is integrated out.
@@ -93,46 +97,98 @@ def _rates(drift: sympy.Expr, decay: sympy.Expr) -> list[sympy.Expr]:
     return [rate.xreplace(given) for rate in _general_rates()]
 
 
-def best_modulation(d: Derivation) -> sympy.Expr:
+def best_modulation(d: Derivation, queries: bool = False) -> sympy.Expr:
     """The F that turns the student fastest; the rate is a quadratic in F at each margin."""
-    gain = _rates(0, 0)[0].subs({name: F**power * kernel for name, (power, kernel) in _KERNELS.items()})
-    d.say(r"At each margin, the integrand of $d\theta/d\alpha$ below is a quadratic in $F$. Take its minimum.")
-    return -gain.coeff(F, 1) / (2 * gain.coeff(F, 2))
+    rate = _rates(0, 0)[0].subs({name: F**power * kernel for name, (power, kernel) in _KERNELS.items()})
+    text = "With $v$ integrated out, the rate of the angle is a quadratic in $F$"
+    if queries:
+        rate = d.step(f"{text}. The best step is at its minimum.", ANGLE_RATE, rate.subs(margin, 0))
+    else:
+        u = _margin_letter()
+        text = f"{text} at each margin. The best step is at its minimum."
+        rate = d.step(text, ANGLE_RATE, Average(rate.xreplace({margin: u}), u)).args[0].xreplace({u: margin})
+    return -rate.coeff(F, 1) / (2 * rate.coeff(F, 2))
 
 
-def derive(d: Derivation, modulation: sympy.Expr, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> Flow:
-    """Record the equations of a rule in `d`."""
+def _margin_letter(*parameters: sympy.Symbol) -> Label:
+    """The margin as it is shown, by a letter that no parameter of the rule has."""
+    taken = {symbol.name for symbol in parameters}
+    letter = next(x for k in itertools.count() if (x := f"u_{k}" if k else "u") not in taken)
+    return Label(margin.name, latex.formula(sympy.Symbol(letter)), real=True)
+
+
+def derive(
+    d: Derivation,
+    modulation: Callable[[Derivation], sympy.Expr],
+    queries: bool,
+    drift: sympy.Expr,
+    decay: sympy.Expr,
+    parameters: Sequence[sympy.Symbol] = (),
+) -> Flow:
+    """Record the equations of a rule in `d`. `modulation(d)` gives its F, and may record how."""
+    u = _margin_letter(*parameters)
+    _state_the_step(d, u, queries, drift, decay)
     text = (
-        r"The student $\mathbf{J}$ has length $\ell \sqrt{n}$ and angle $\theta$ to the teacher. Each pattern $\xi$, "
-        r"with its label $\sigma$, is used once: $\mathbf{J} \to \mathbf{J} + F \sigma \xi / \sqrt{n}$. The margin "
-        r"is the component of $\sigma\xi$ along the student, and this rule has the modulation"
+        r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes, and the chain "
+        r"rule gives those of the angle and the length."
     )
-    modulation = d.step(text, F, modulation)
-    if decay != 0:
-        text = r"Each step also shrinks the student by the factor $1 - \Lambda/n$."
-        decay = d.step(text, sympy.Symbol("Lambda"), decay)
-    if drift != 0:
-        text = r"After each step the teacher turns at random, keeping the overlap $1 - D/n$ with itself, where"
-        drift = d.step(text, sympy.Symbol("D"), drift)
-    d.say(
-        r"Let $v$ be the component of $\sigma\xi$ across the student, towards the teacher. The label confines it to "
-        r"$v \sin\theta > -\text{margin} \cos\theta$, and it is integrated out. "
-        + ("A query is orthogonal to the student: its margin is zero." if queries else "The margin is Gaussian.")
-    )
-    averages = {}
-    for name, meaning in ((V, "$F v$"), (B, "$F$ times the margin"), (C, "$F^2$")):
-        power, kernel = _KERNELS[name]
+    rates = {
+        left: d.lemma("online.user_rule", text, left, right)
+        for left, right in zip((ANGLE_RATE, LENGTH_RATE), _rates(drift, decay), strict=True)
+    }
+    shown = sympy.S(modulation(d)).xreplace({margin: u})
+    size = d.step("This rule has the modulation", F, shown)
+    size, averages = size.xreplace({u: margin}), {}
+    text = "For this modulation the three means are"
+    for name, (power, kernel) in _KERNELS.items():
         if queries:
-            averages[name] = shown = (modulation**power * kernel).subs(margin, 0)
+            averages[name] = shown = (size**power * kernel).subs(margin, 0)
         else:
-            averages[name], shown = _averaged(modulation**power, name, marks(modulation))
-        d.define(f"The mean of {meaning} is", name, shown, lemma="online.averages")
-    first = r"As $n \to \infty$, $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ follow their mean changes. So"
-    rates = []
-    for text, left, right in zip((first, "and"), (ANGLE_RATE, LENGTH_RATE), _rates(drift, decay), strict=True):
-        rates.append(d.lemma("online.user_rule", text, left, right))
-        d.equations[left] = sympy.expand_mul(d.unfolded(rates[-1]))
-    return Flow(rates[0], rates[1], averages, drift, decay)
+            averages[name], shown = _averaged(size**power, name, marks(size))
+        d.define(text, name, shown.xreplace({margin: u}), lemma="online.averages")
+    for left, rate in rates.items():
+        d.equations[left] = sympy.expand_mul(d.unfolded(rate)).xreplace({u: margin})
+    return Flow(rates[ANGLE_RATE], rates[LENGTH_RATE], averages, drift, decay)
+
+
+def _state_the_step(d: Derivation, u: Label, queries: bool, drift: sympy.Expr, decay: sympy.Expr) -> None:
+    student, letter = Label("J", r"\mathbf{J}"), u.latex
+    text = (
+        r"The student $\mathbf{J}$ has the length $\ell \sqrt{n}$, and the angle $\theta$ to the unit teacher "
+        r"$\mathbf{T}$. Each of $\alpha n$ patterns $\xi$, with its label $\sigma$, is used for one step, whose size "
+        r"is the modulation $F$."
+    )
+    text += " The student also decays a little." if decay != 0 else ""
+    step = F * Label("sigma", r"\sigma") * Label("xi", r"\xi") / sqrt(_n)
+    d.state(text, Label("J'", r"\mathbf{J}'"), (1 - decay / _n) * student + step)
+    if drift != 0:
+        text = "After each step the teacher turns at random, and keeps with itself the overlap"
+        d.state(text, Label("T.T'", r"\mathbf{T}\cdot\mathbf{T}'"), 1 - drift / _n)
+    text = (
+        rf"Let $\sigma\xi$ have the component ${letter}$ along the student, the margin, and $v$ across it, towards the "
+        r"teacher. "
+        + (
+            rf"A query has ${letter} = 0$, and its label confines the Gaussian $v$ to $v > 0$."
+            if queries
+            else rf"Both are Gaussian, but the label confines them to ${letter} \cos\theta + v \sin\theta > 0$."
+        )
+        + " Three means describe a step."
+    )
+    for name, mean in ((V, "F v"), (B, f"F {letter}"), (C, "F^2")):
+        d.state(text, name, Label(f"<{mean}>", rf"\langle {mean} \rangle"))
+
+
+def write_out(d: Derivation, parameters: Sequence[sympy.Symbol]) -> None:
+    """Record the two equations with their means put in, if that leaves them short."""
+    if all(sympy.count_ops(rate) < _SHORT for rate in d.equations.values()):
+        u = _margin_letter(*parameters)
+        for left, rate in d.equations.items():
+            plainer = rate.subs(sin(theta) * cot(theta), cos(theta))
+            factored = sympy.factor_terms(plainer)
+            shorter = sympy.count_ops(factored) < 0.75 * sympy.count_ops(plainer)  # enough to pay for the brackets
+            shown = (factored if shorter else plainer).xreplace({margin: u})
+            shown = d.step("With these means the equations of motion are", left, shown)
+            d.equations[left] = shown.xreplace({u: margin})
 
 
 def _averaged(f: sympy.Expr, name: sympy.Symbol, marked: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

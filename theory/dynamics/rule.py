@@ -18,9 +18,11 @@ from .variables import START_LENGTH, START_OVERLAP, length
 from .watch import Watch
 
 MAX_DIGITS = 60
+_CONSTANT = sympy.Symbol("c")
 _ALPHA = Argument(alpha, 0, 1e30, also=(oo,))
 _OVERLAP = Argument(START_OVERLAP, -1, 1, "()", default=0)
 _LENGTH = Argument(START_LENGTH, 1e-30, 1e30, default=1)
+_READINGS = {"epsilon": r" The error is the angle over $\pi$.", "overlap": " The overlap is the cosine of the angle."}
 
 
 class _Regular(Argument):
@@ -58,18 +60,19 @@ class Dynamics(Group):
         law: Law | None = None,
         recipe: Recipe | None = None,
     ) -> None:
-        self._parameters = tuple(parameters)
+        self._parameters, letters = tuple(parameters), [x.symbol for x in parameters]
 
         @functools.cache
         def derived() -> tuple[Derivation, Flow]:
             d = Derivation()
-            return d, equations.derive(d, sympy.S(modulation(d)), queries, drift, decay)
+            return d, equations.derive(d, modulation, queries, drift, decay, letters)
 
         def member(name: str, symbol: sympy.Symbol, observable: sympy.Expr, meaning: str) -> Result:
             def derive(d: Derivation) -> sympy.Expr:
                 d.use(derived()[0])
-                text = r"Integrate from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
-                return d.step(text, symbol, observable)
+                equations.write_out(d, letters)
+                text = r"The equations are integrated from $\cos\theta = R_0$ and $\ell = \ell_0$ at $\alpha = 0$."
+                return d.step(text + _READINGS.get(name, ""), symbol, observable)
 
             def conclusion() -> sympy.Expr:
                 return internals(getattr(self, name)).derivation.conclusion
@@ -94,7 +97,7 @@ class Dynamics(Group):
         self.length = member("length", length, length, "Length of the student, over sqrt(n)")
         if law:
             derive = functools.partial(self._derive_constant, law.claim)
-            self.constant = Result(derive, sympy.Symbol("c"), law.ranges, source=source, status="exact", doc=law.doc)
+            self.constant = Result(derive, _CONSTANT, law.ranges, source=source, status="exact", doc=law.doc)
 
     @property
     def equations(self) -> ByName:
@@ -105,7 +108,8 @@ class Dynamics(Group):
         earlier, flow = self._derived()
         d.use(earlier)
         d.equations.clear()
-        return asymptotics.power_law(d, flow, claim).subs(alpha, 1)
+        law = asymptotics.power_law(d, flow, claim)
+        return d.step(r"The constant is the factor of that power of $\alpha$.", _CONSTANT, law.subs(alpha, 1))
 
     def _law(self, given: Exact) -> sympy.Expr | None:
         """The leading term of epsilon at large alpha, if it is known for these parameters."""
@@ -114,7 +118,8 @@ class Dynamics(Group):
         for argument in internals(self.constant).arguments:
             if (value := given[argument.symbol]).is_number and not argument.low < value < argument.high:
                 return None
-        return self.constant.derivation[-1].rhs.xreplace({p.symbol: given[p.symbol] for p in self._parameters})
+        (law,) = (step.rhs for step in self.constant.derivation if step.lhs == symbols.epsilon)
+        return law.xreplace({p.symbol: given[p.symbol] for p in self._parameters})
 
     def _final_angle(self, given: Exact) -> sympy.Expr | None:
         return None if (law := self._law(given)) is None else pi * law.subs(alpha, oo)
