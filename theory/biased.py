@@ -8,6 +8,7 @@ from sympy import Integral, Piecewise, atan, cos, exp, oo, pi, sin, sqrt
 
 from . import core, hebb
 from .core import ALPHA, Argument, Average, Derivation, H, Label, alpha, our_reading, phi, result, symbols, t
+from .special.gaussian_tail import signed_moment
 
 bias, alignment = Label("bias", "b", positive=True), Label("alignment", "c", real=True)
 m, u, w, s = sympy.symbols("m u w s", real=True)
@@ -18,24 +19,26 @@ BIAS, ALIGNMENT = Argument(bias, 0, 30), Argument(alignment, -1, 1)
 @result(symbols.epsilon, ALPHA, BIAS, ALIGNMENT, max_digits=300, source=our_reading("section 2.6"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """Generalization error of the Hebb rule, trained and tested on biased patterns."""
-    d.define(r"The teacher's field is $m + t$, with $t$ standard normal and", m, bias * alignment)
-
-    def signed(f: sympy.Expr) -> sympy.Expr:
-        sides = Integral(f * phi(t), (t, -m, oo)) - Integral(f * phi(t), (t, -oo, -m))
-        return sympy.expand(sides.doit().replace(sympy.erfc, lambda x: 1 - sympy.erf(x)))
-
-    text = r"The mean of label times pattern is $u$ times the bias vector, where $u$ is the mean label,"
-    d.define(text, u, signed(1))
-    d.define(
-        r"plus $w$ times the unit teacher. The student over $p$ is that mean plus noise of squared length $1/\alpha$.",
-        w,
-        signed(t),
+    text = (
+        r"A pattern is a bias vector of length $b$, at the cosine $c$ to the teacher, plus standard normal noise. "
+        r"So the teacher's field is $m + t$, with $t$ standard normal and"
     )
-    across = sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha)
-    d.define("The length of its part across the teacher is", s, across, lemma="biased.hebb_students")
-    field = (OFFSET + ALONG * t) / s
+    d.define(text, m, bias * alignment)
+    text = (
+        r"The mean of label times pattern is $u$ times the bias vector plus $w$ times the unit teacher, where $u$ is "
+        r"the mean of $\operatorname{sgn}(m + t)$ and $w$ that of $t \operatorname{sgn}(m + t)$."
+    )
+    d.define(text, u, signed_moment(0, m))
+    d.define(text, w, signed_moment(1, m))
+    text = (
+        r"The Hebb student, over the number of examples, is that mean plus noise of squared length $1/\alpha$. "
+        r"Its part across the teacher has the length"
+    )
+    d.define(text, s, sqrt(u**2 * bias**2 * (1 - alignment**2) + 1 / alpha), lemma="biased.hebb_students")
+    text = r"Given $t$, the student's field is Gaussian with the spread $s$, and in that unit it has the mean"
+    field = d.define(text, sympy.Function("h")(t), (OFFSET + ALONG * t) / s)
     wrong = Average(Piecewise((H(field), t > -m), (H(-field), True)), t)
-    text = r"Given $t$, the student's field is Gaussian with spread $s$. It errs if its sign is not that of $m + t$."
+    text = r"The student errs if the sign of its field is not that of $m + t$."
     return d.lemma("biased.plackett_form", text, symbols.epsilon, wrong)
 
 

@@ -5,7 +5,7 @@ A bound above 1 is returned as it is.
 """
 
 import sympy
-from sympy import Function, Integral, S, Sum, binomial, exp, floor, log, oo, sqrt
+from sympy import Function, S, Sum, binomial, exp, floor, log, oo, sqrt
 
 from . import core
 from .core import ALPHA, Argument, Derivation, Label, Result, alpha, epsilon, lecture, our_reading, result, z
@@ -19,6 +19,9 @@ constant = Label("constant", "C", positive=True)
 DELTA, GAP = sympy.symbols("Delta g", positive=True)
 SUP = Label("P(sup |nu - epsilon| > mu)", r"P(\sup |\nu - \varepsilon| > \mu)")
 TAIL = Label("P(|nu - epsilon| > mu)", r"P(|\nu - \varepsilon| > \mu)")
+ABOVE = Label("P(nu - epsilon > mu)", r"P(\nu - \varepsilon > \mu)")
+FLAWLESS = Label("P(sup epsilon > mu at nu = 0)", r"P(\sup_{\nu = 0} \varepsilon > \mu)")
+_ONE_STUDENT = r"A student with the true error $\varepsilon$ errs on a share $\nu$ of $p$ independent questions."
 EXAMPLES, MU = Argument(p, 1, oo, "[)", integer=True), Argument(mu, 0, oo, "[)")
 STUDENTS, CONSTANT = Argument(students, 1, oo, "[)", integer=True), Argument(constant, 2, oo, "[)", default=2)
 TRUE_ERROR, FINITE_LOAD = Argument(epsilon, 0, 1, default=S.Half), Argument(alpha, ends="[)")
@@ -58,9 +61,10 @@ LOGARITHM = core.Erratum(
 def binomial_tail(d: Derivation) -> sympy.Expr:
     """The chance that one student's error on p fresh questions is more than mu from its true error."""
     chance = binomial(p, k) * epsilon**k * (1 - epsilon) ** (p - k)
-    chance = d.lemma("bounds.binomial_in_fractions", "The number of mistakes is binomial.", Function("P")(k), chance)
+    text = rf"{_ONE_STUDENT} The number $k = p \nu$ of its mistakes is binomial."
+    chance = d.lemma("bounds.binomial_in_fractions", text, Function("P")(k), chance)
     above = Sum(chance, (k, floor(p * (epsilon + mu)) + 1, p))
-    text = "Add the counts that are too high, and likewise those with too many right answers."
+    text = r"It strays by more than $\mu$ if it makes too many mistakes, or gives too many right answers."
     return d.step(text, TAIL, above + above.subs(epsilon, 1 - epsilon))
 
 
@@ -77,12 +81,15 @@ def _both_tails(ctx: Context, p: sympy.Expr, mu: sympy.Expr, epsilon: sympy.Expr
 @result(P, EXAMPLES, MU, source=lecture("Eq. 19"), status="bound")
 def hoeffding(d: Derivation) -> sympy.Expr:
     """Hoeffding's bound on the chance that one student's test error is more than mu from its true error."""
-    text = "A mistake less its mean lies in a unit interval, which bounds its moment generating function $m$."
+    text = (
+        f"{_ONE_STUDENT} One mistake less its mean lies in a unit interval, which bounds its moment generating "
+        "function $m$."
+    )
     moment = d.lemma("bounds.hoeffding_lemma", text, Function("m")(s), exp(s**2 / 8), "<=")
-    text = r"Markov's inequality for $p$ independent questions bounds each tail, for any $s > 0$."
-    side = d.lemma("bounds.hoeffding_holds", text, TAIL / 2, sympy.powsimp(moment**p * exp(-s * p * mu)), "<=")
+    text = r"Markov's inequality for $e^{s p (\nu - \varepsilon)}$ bounds the upper tail, for any $s > 0$."
+    side = d.lemma("bounds.hoeffding_holds", text, ABOVE, sympy.powsimp(moment**p * exp(-s * p * mu)), "<=")
     best = d.step("The exponent is least at", s, sympy.solve(sympy.expand_log(log(side)).diff(s), s)[0])
-    return d.step("Both tails together give", TAIL, 2 * side.subs(s, best), "<=")
+    return d.step("The lower tail has the same bound, and the two add.", TAIL, 2 * side.subs(s, best), "<=")
 
 
 @result(P, EXAMPLES, MU, STUDENTS, source=lecture("Eq. 20"), status="bound")
@@ -95,9 +102,12 @@ def finite_class(d: Derivation) -> sympy.Expr:
 @result(GAP, Argument(p, 1, 10**4, integer=True), STUDENTS, source=our_reading("section 4.1"), status="exact")
 def selection_bias(d: Derivation) -> sympy.Expr:
     """By how much the best of several students who guess independently seems to beat 1/2, on average."""
-    text = "One student makes $k$ mistakes or more with probability"
+    text = "A student who guesses on $p$ questions makes $k$ mistakes or more with the chance"
     one = d.lemma("bounds.selection_by_enumeration", text, Function("P")(k), Sum(binomial(p, j) / 2**p, (j, k, p)))
-    text = "The best of $M$ does so only if all do. The sum over $k$ is its mean number of mistakes."
+    text = (
+        "The best of $M$ does so only if all do, and the sum of that chance over $k$ is its mean number of mistakes. "
+        "So it seems to beat $1/2$ by"
+    )
     return d.lemma("bounds.selection_by_enumeration", text, GAP, S.Half - Sum(one**students, (k, 1, p)) / p)
 
 
@@ -112,17 +122,22 @@ def ks_tail(d: Derivation) -> sympy.Expr:
     It is the same for every continuous distribution of the questions.
     """
     text = (
-        "The threshold $x$ errs on the uniform questions below it, so its test error is their empirical distribution."
+        r"Take $p$ questions uniform in $[0, 1]$. The threshold $x$ errs on those below it, so its test error $\nu$ is "
+        r"their empirical distribution, and its true error is"
     )
-    d.lemma("bounds.threshold_error", text, Function("epsilon")(x), Integral(1, (y, 0, x)).doit())
-    W = Function("W")
-    d.say("The questions are a Poisson process, given that it has $p$ points. It must stay in a strip about its mean.")
-    passages = Sum((z * (j - x)) ** j / sympy.factorial(j), (j, 0, floor(x)))
-    d.define("Its passages are counted by the polynomial", W(x, z), passages, lemma="bounds.ks_by_determinant")
-    text = "The returns to the middle of the strip are generated by"
-    staying = d.lemma("bounds.ks_by_determinant", text, Function("G")(z), W(p * mu, z) ** 2 / W(2 * p * mu, z))
-    inside = sympy.Subs(sympy.Derivative(staying, (z, p)), z, 0) / p**p
-    return d.lemma("bounds.ks_by_determinant", "Take the term with $p$ points.", SUP, 1 - inside)
+    d.lemma("bounds.threshold_error", text, Function("epsilon")(x), x)
+    W, G = Function("W"), Function("G")
+    text = (
+        r"The questions are a Poisson process, given that it has $p$ points, and must stay in a strip of half-width "
+        r"$p \mu$ about its mean. With a factor $z$ for each point, its scale function at the width $y$ is"
+    )
+    passages = Sum((z * (j - y)) ** j / sympy.factorial(j), (j, 0, floor(y)))
+    d.define(text, W(y, z), passages, lemma="bounds.ks_by_determinant")
+    text = "The paths that stay in the strip and return to its middle are generated by"
+    d.define(text, G(z), W(p * mu, z) ** 2 / W(2 * p * mu, z), lemma="bounds.ks_by_determinant")
+    inside = sympy.Subs(sympy.Derivative(G(z), (z, p)), z, 0) / p**p
+    text = "The term with $p$ points, over the weight $p^p/p!$ of all such paths, is the chance to stay inside."
+    return d.lemma("bounds.ks_by_determinant", text, SUP, 1 - inside)
 
 
 core.special_values(ks_tail)(lambda p, mu: 0 if mu >= 1 else 1 if 2 * p * mu <= 1 else None)
@@ -151,18 +166,23 @@ def sauer_power(d: Derivation) -> sympy.Expr:
     """The power law that bounds Sauer's sum from p = d on."""
     d.require(p >= dimension, "the power law bounds the growth function only for p >= d")
     d.use(sauer)
-    text = r"Weight term $k$ by $p/d$ to the power $d-k$, which is at least 1, and run the sum on to $p$."
+    text = r"For $p \ge d$, weighting term $k$ by $(p/d)^{d-k} \ge 1$ and running the sum on to $p$ only raises it."
     factor, rest = (p / dimension) ** dimension, (1 + dimension / p) ** p
     weighted = d.lemma("bounds.sauer_inequalities", text, DELTA, factor * rest, "<=")
     limit = sympy.limit(rest.subs(p, x), x, oo)
-    return d.step("The last power rises to its limit.", DELTA, weighted.xreplace({rest: limit}), "<=")
+    return d.step(
+        r"The power $(1 + d/p)^p$ rises with $p$ to its limit.", DELTA, weighted.xreplace({rest: limit}), "<="
+    )
 
 
 @result(P, EXAMPLES, MU, DIMENSION, source=lecture("Eq. 25"), status="bound", errata=[PREFACTOR])
 def vc(d: Derivation) -> sympy.Expr:
     """The Vapnik-Chervonenkis bound on the chance that any student of a class strays by more than mu."""
     growth = d.use(sauer).subs(p, 2 * p)
-    text = "Compared with a second sample, students differ only in how they label $2p$ patterns."
+    text = (
+        r"Let a student have the training error $\nu$ and the true error $\varepsilon$. Compared with a second sample, "
+        r"students differ only in how they label $2p$ patterns, so the union bound needs only $\Delta$ at $2p$."
+    )
     return d.lemma("bounds.as_quoted", text, SUP, 6 * exp(2 * mu) * growth * exp(-(mu**2) * p), "<=")
 
 
@@ -170,8 +190,11 @@ def vc(d: Derivation) -> sympy.Expr:
 def version_space(d: Derivation) -> sympy.Expr:
     """A bound on the chance that any student with no training error has a true error above mu."""
     growth = d.use(sauer).subs(p, 2 * p)
-    text = r"Each of about $\mu p$ mistakes on $2p$ patterns must fall in the second half."
-    return d.lemma("bounds.as_quoted", text, P, 4 * growth * 2 ** (-mu * p), "<=")
+    text = (
+        r"A student with the true error $\varepsilon > \mu$ makes about $\mu p$ mistakes or more on a second sample. "
+        r"For the training error $\nu$ to vanish, each of them must fall in the second half of the $2p$ patterns."
+    )
+    return d.lemma("bounds.as_quoted", text, FLAWLESS, 4 * growth * 2 ** (-mu * p), "<=")
 
 
 def _scaled(d: Derivation, theorem: Result) -> sympy.Expr:
@@ -179,7 +202,8 @@ def _scaled(d: Derivation, theorem: Result) -> sympy.Expr:
     d.require(2 * alpha >= 1, "Sauer's power law needs 2p >= d, that is alpha >= 1/2")
     d.steps += sauer_power.derivation.steps
     bound = d.use(theorem).replace(Subsets, lambda size, _: sauer_power.expr.subs(p, size))
-    return d.step(r"Insert the power law, with $p = \alpha d$.", P, bound.subs(p, alpha * dimension), "<=")
+    text = r"The power law at $2p$ bounds the sum, and $p = \alpha d$."
+    return d.step(text, theorem.derivation[-1].lhs, bound.subs(p, alpha * dimension), "<=")
 
 
 @result(P, FINITE_LOAD, MU, POSITIVE_DIMENSION, source=lecture("Eq. 26"), status="bound", errata=[PREFACTOR])
@@ -191,10 +215,11 @@ def vc_scaled(d: Derivation) -> sympy.Expr:
 def _threshold(d: Derivation, theorem: Result) -> sympy.Expr:
     logarithm = sympy.expand_log(log(_scaled(d, theorem).subs(dimension, x)))
     text = r"As $d \to \infty$ the bound goes as $\exp(rd)$, and no prefactor matters."
-    rate = d.step(text, sympy.Symbol("r"), sympy.limit(logarithm / x, x, oo))
+    free, decay = sympy.expand(logarithm).coeff(x).as_independent(mu, as_Add=True)
+    rate = d.step(text, sympy.Symbol("r"), log(exp(free)) + decay)
     power = sympy.degree(rate, mu)
-    root = sympy.factor(sympy.solve(rate.subs(mu**power, z), z)[0]) ** (1 / power)
-    return d.step(r"It vanishes for $r < 0$, that is for any $\mu$ above", mu, root)
+    root = (-rate.coeff(mu, 0) / rate.coeff(mu, power)) ** (1 / power)
+    return d.step(r"The bound vanishes for $r < 0$, that is for any $\mu$ above", mu, root)
 
 
 @result(mu, ALPHA, source=lecture("Eq. 27-28"), status="bound", errata=[LOGARITHM])
@@ -232,19 +257,26 @@ def version_space_alpha(d: Derivation) -> sympy.Expr:
 def worst_gap(d: Derivation) -> sympy.Expr:
     """The law that the lecture quotes for the largest gap of any perceptron, at large alpha and up to a factor."""
     d.require(alpha > 1, "the law is for large alpha, and has no value up to alpha = 1")
-    text = "The lecture quotes this from a calculation with broken replica symmetry, which is not repeated here."
+    text = (
+        "The lecture quotes the largest gap $g$ between training and true error, up to a factor, from a calculation "
+        "with broken replica symmetry, which is not repeated here."
+    )
     return d.lemma("bounds.worst_gap_law", text, GAP, sqrt(sqrt(log(alpha)) / alpha), "~")
 
 
 @result(GAP, Argument(alpha, ends="(]"), source=our_reading("section 4.4"), status="estimate")
 def planar_gap(d: Derivation) -> sympy.Expr:
     """The mean of the largest gap of any perceptron with two inputs, to leading order at large alpha."""
-    d.say("In the plane a student errs on a wedge that starts at the teacher's boundary: it is a threshold classifier.")
+    text = (
+        "In the plane a student errs on a wedge that starts at the teacher's boundary, like a threshold classifier. "
+        r"So for many examples $p$, the largest gap between the errors $\nu$ and $\varepsilon$ has Kolmogorov's tail."
+    )
     n = sympy.Symbol("k", integer=True, positive=True)
     term = 2 * (-1) ** (n + 1) * exp(-2 * n**2 * mu**2 * p)
-    tail = d.lemma("bounds.kolmogorov_limit", "At large $p$ the tail is Kolmogorov's.", SUP, Sum(term, (n, 1, oo)), "~")
+    tail = d.lemma("bounds.kolmogorov_limit", text, SUP, Sum(term, (n, 1, oo)), "~")
     mean = tail.replace(Sum, lambda term, limits: sympy.summation(sympy.integrate(term, (mu, 0, oo)), limits))
-    return d.step(r"Its integral over $\mu$ is the mean; $p = 2\alpha$.", GAP, mean.subs(p, 2 * alpha), "~")
+    text = r"The mean gap is the integral of the tail over $\mu$, with $p = 2\alpha$."
+    return d.step(text, GAP, mean.subs(p, 2 * alpha), "~")
 
 
 core.publish(globals())

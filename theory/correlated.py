@@ -22,12 +22,15 @@ def epsilon(d: Derivation) -> sympy.Expr:
     d.require(
         (m2 >= m1**2) & (m1 * m3 >= m2**2), "no spectrum has these moments: it needs m2 >= m1^2 and m1 m3 >= m2^2"
     )
-    text = r"Let $m_k$ be the mean of $\lambda^k$ over the eigenvalues. The teacher's field has variance $m_1$. Let"
+    text = (
+        r"Let $m_k$ be the mean of $\lambda^k$ over the eigenvalues $\lambda$ of the covariance. The teacher's field "
+        r"has the variance $m_1$, so the mean of label times field, over that variance, is"
+    )
     d.define(text, a, Average(t * sign(t), t).doit() / sqrt(m1))
     J = d.lemma(
         "correlated.student_weights",
-        r"Along an eigenvector, where the teacher has the weight $T$, the student's is a signal plus a multiple of "
-        r"standard normal noise $z$:",
+        r"Along an eigenvector on which the teacher has the weight $T$, the Hebb student has a signal plus a "
+        r"multiple of standard normal noise $z$.",
         sympy.Symbol("J"),
         a * eigenvalue * T + sqrt(eigenvalue / alpha) * z,
     )
@@ -37,7 +40,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
         return sympy.Add(*(c * MOMENTS[k - 1] for (k,), c in mean.terms()))
 
     inverse_square = sympy.expand(d.unfolded(covariance(J, J) * covariance(T, T) / covariance(J, T) ** 2))
-    text = r"Sum over the eigenvalues $\lambda$. The two fields are Gaussian, as for perceptrons with the overlap"
+    text = "Summed over the eigenvalues, the two fields are correlated like those of perceptrons with the overlap"
     correlation = d.step(text, R, 1 / sqrt(inverse_square))
     return error_at(d, acos(correlation))
 

@@ -19,11 +19,11 @@ def overlap(d: Derivation) -> sympy.Expr:
     """Overlap with the first teacher, if each student has `overlap` with its own. For any isotropic rule."""
     before, spread = Label("R_(g-1)", "R_{g-1}", real=True), sympy.Symbol("s", positive=True)
     text = (
-        r"A student is $R_1$ times its teacher plus a part across it. That part has no preferred direction, so "
-        r"its component along the first teacher is a standard normal $t$ times a spread $s$, and has mean zero."
+        r"Let $R_g$ be the overlap of generation $g$ with the first teacher. A student is $R_1$ times its own teacher "
+        r"plus a part across that. This part has no preferred direction, so it adds nothing to the mean."
     )
     mean = d.step(text, LAST, Average(one_step * before + sqrt(1 - one_step**2) * spread * t, t).doit())
-    text = "Each generation brings the same factor."
+    text = "Each generation brings the same factor, and the first teacher has $R_0 = 1$."
     return d.lemma("generations.overlaps_multiply", text, LAST, (mean / before) ** generation)
 
 
@@ -32,7 +32,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     """Error against the first teacher, if every generation learns by the Hebb rule from alpha n examples."""
     cosine = d.use(hebb.overlap)
     last = d.use(overlap).subs(one_step, cosine)
-    return error_at(d, acos(last), r"Insert $\theta = \arccos R_g$, with the Hebb overlap for $R_1$.")
+    return error_at(d, acos(last), r"Here $\cos\theta = R_g$, and $R_1$ is the Hebb overlap, so the error is")
 
 
 core.publish(globals())

@@ -5,17 +5,19 @@ The energy theorem holds for any couplings. The rest is about alpha n random pat
 
 import numpy as np
 import sympy
-from sympy import erf, oo, sqrt
+from sympy import oo, sqrt
 
 from . import core
-from .core import ALPHA, Argument, Average, Derivation, Erratum, Label, alpha, chapter, phi, result, special_values, t
+from .core import ALPHA, Argument, Average, Derivation, Erratum, Label, alpha, chapter, result, special_values, t
 from .core.errors import NoSolution
 from .core.results.methods import Columns, Exact
 from .saddle.events import Event
 from .saddle.methods import AtControl, AtEvent
 from .saddle.potential import PHI, Axis, Definition, Doubt
+from .special.balance import solve_balance
+from .special.gaussian_tail import signed_moment
 
-S, theta, m = sympy.symbols("S theta m", real=True)
+S, theta, m = sympy.symbols("S_i theta_i m", real=True)
 y, sigma, C = sympy.symbols("y sigma C", positive=True)
 field = Label("field", "u", real=True)
 self_coupling = Label("self_coupling", "J_{ii}", real=True)
@@ -57,32 +59,29 @@ def energy_change(d: Derivation) -> sympy.Expr:
 
     `field` includes the threshold, and `asymmetry` is S_i sum_j (J_ji - J_ij) S_j before the flip.
     """
-    energy = d.step(
-        r"Of $E = -\sum_{jk} J_{jk} S_j S_k + 2\sum_j \theta_j S_j$ keep the terms with $S = S_i$. Sums over "
-        r"$j \neq i$ are $h_\mathrm{in} = \sum J_{ij} S_j$ and $h_\mathrm{out} = \sum J_{ji} S_j$.",
-        ENERGY,
-        -S * incoming - S * outgoing - self_coupling * S**2 + 2 * theta * S,
-    )
-    change = d.step("Flip this neuron alone.", CHANGE, sympy.expand(energy.subs(S, -S) - energy))
+    text = r"Neurons $S_j = \pm 1$ with couplings $J_{jk}$ and thresholds $\theta_j$ have the energy"
+    d.state(text, ENERGY, Label("-sum J S S + 2 sum theta S", r"-\sum_{j,k} J_{jk} S_j S_k + 2 \sum_j \theta_j S_j"))
+    text = "The other neurons enter the terms of neuron $i$ only through two sums."
+    d.state(text, incoming, Label("sum of J_ij S_j", r"\sum_{j \neq i} J_{ij} S_j"))
+    d.state(text, outgoing, Label("sum of J_ji S_j", r"\sum_{j \neq i} J_{ji} S_j"))
+    energy = -S * incoming - S * outgoing - self_coupling * S**2 + 2 * theta * S
+    text = "If this neuron alone flips, only its terms that are odd in $S_i$ change."
+    change = d.step(text, CHANGE, sympy.factor(energy.subs(S, -S) - energy))
+    text = "The neuron follows the sign of its field $u$, and $A$ vanishes for symmetric couplings."
     meanings = {
-        field: d.step("The neuron follows the sign of its field,", field, incoming + self_coupling * S - theta),
-        asymmetry: d.step("and symmetric couplings have none of", asymmetry, S * (outgoing - incoming)),
+        field: d.step(text, field, incoming + self_coupling * S - theta),
+        asymmetry: d.step(text, asymmetry, S * (outgoing - incoming)),
     }
     sums = sympy.solve([name - value for name, value in meanings.items()], [incoming, outgoing])
-    change = d.step("In these terms, with $S^2 = 1$,", CHANGE, sympy.expand(change.subs(sums)).subs(S**2, 1))
+    change = d.step(
+        "These two replace the sums, and $S_i^2 = 1$.", CHANGE, sympy.expand(change.subs(sums)).subs(S**2, 1)
+    )
     return d.step(
-        r"It flips only against its field, where $Su = -|u|$. So $E$ cannot rise if $A = 0$ and $J_{ii} \geq 0$. "
+        r"It flips only if $S_i u = -|u|$, so $E$ cannot rise if $A = 0$ and $J_{ii} \geq 0$. "
         r"A flip at constant $E$ then has $u = 0$ and goes from $+1$ to $-1$, so a fixed point is reached.",
         CHANGE,
         change.subs(S * field, -abs(field)),
     )
-
-
-def _mean_sign(signal: sympy.Expr) -> sympy.Expr:
-    """The mean of sgn(signal + t) over a standard normal t."""
-    x = sympy.Symbol("x", real=True)
-    above, below = (sympy.integrate(phi(t), (t, *ends)) for ends in ((-x, oo), (-oo, -x)))
-    return sympy.expand((above - below).rewrite(erf)).subs(x, signal)
 
 
 @result(FIRST, ALPHA, Argument(cue, -1, 1, default=1), source=_NAMED, status="exact")
@@ -90,12 +89,14 @@ def first_step(d: Derivation) -> sympy.Expr:
     """Overlap with a stored pattern after one parallel step from a cue, under the crosstalk of the others."""
     noise = d.lemma(
         "hopfield.interference",
-        r"With $J_{ij} = \sum_\mu \xi_i^\mu \xi_j^\mu / n$, a field along the cued pattern is $m_0$ plus crosstalk. "
-        r"Each of the $\alpha n$ other patterns adds its overlap with the cue, $t/\sqrt{n}$, so the sum has the spread",
+        r"Store $\alpha n$ patterns by $J_{ij} = \sum_\mu \xi_i^\mu \xi_j^\mu / n$, and start at the overlap $m_0$ "
+        r"with one of them. A field along it is $m_0$ plus crosstalk. Each other pattern adds its own overlap, of "
+        r"variance $1/n$, so the crosstalk is Gaussian with the spread",
         sigma,
         sqrt(alpha * Average(t**2, t).doit()),
     )
-    return d.step(r"Average the sign of $m_0 + \sigma t$.", FIRST, _mean_sign(cue / noise))
+    text = r"Each neuron takes the sign of $m_0 + \sigma t$, with $t$ standard normal, and the new overlap is the mean."
+    return d.step(text, FIRST, signed_moment(0, cue / noise))
 
 
 @special_values(first_step)
@@ -105,9 +106,10 @@ def _without_crosstalk(alpha: sympy.Expr, cue: sympy.Expr) -> sympy.Expr | None:
 
 def _potential(d: Derivation) -> sympy.Expr:
     mean = d.step(
-        r"In a fixed point near a pattern, a neuron takes the sign of the overlap $m$ plus crosstalk $\sigma t$.",
+        r"In a fixed point near one of $\alpha n$ patterns, a neuron takes the sign of the overlap $m$ plus Gaussian "
+        r"crosstalk of spread $\sigma$. The mean of that sign is the overlap itself.",
         m,
-        _mean_sign(m / sigma),
+        signed_moment(0, m / sigma),
     )
     response = d.step("Its mean response to a small field is", C, mean.diff(m))
     root = d.lemma(
@@ -119,9 +121,8 @@ def _potential(d: Derivation) -> sympy.Expr:
     )
     along_m = sympy.expand(m * mean + sigma**2 * response - m**2 / 2)  # the integral of mean - m, by parts
     along_sigma = sympy.expand(sqrt(alpha) - root.subs(C, response) - along_m.diff(sigma)).subs(m, 0)
-    return d.step(
-        "Both equations say that this potential is stationary,", PHI, along_m + sympy.integrate(along_sigma, sigma)
-    )
+    text = r"The equations for $m$ and $\sigma$ say that one potential is stationary."
+    return d.step(text, PHI, along_m + sympy.Poly(along_sigma, sigma).integrate().as_expr())
 
 
 _NETWORK = Definition(
@@ -134,18 +135,20 @@ def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr, sympy.Symbol]:
     """The overlap and the load of a retrieval state along their common parameter y, and the y at which they end."""
     d.steps += _NETWORK.derivation.steps
     along = {x: right.subs(m, sqrt(2) * sigma * y) for x, right in _NETWORK.derivation.equations.items()}
-    overlap = d.step(r"Put $y = m/(\sqrt{2}\,\sigma)$. Then", m, along[m])
+    text = r"Both equations are explicit in the ratio $y = m/(\sqrt{2}\,\sigma)$ of signal to crosstalk."
+    overlap = d.step(text, m, along[m])
     root = sympy.expand(sigma - along[sigma] + sqrt(alpha)).subs(sigma, overlap / (sqrt(2) * y))
-    load = d.step("and", alpha, root**2)
+    load = d.step(text, alpha, sympy.expand(sqrt(2) * root) ** 2 / 2)
     slope = sympy.expand(root.diff(y)).subs(y, EDGE)
-    return overlap, load, d.solve("Retrieval states end where this load is largest.", 0, slope, EDGE, (0, oo))
+    text = r"Retrieval states end at the $y_c$ where this load is largest, and $d\alpha/dy$ vanishes."
+    return overlap, load, solve_balance(d, text, slope, EDGE, (0, oo), sqrt(2) * EDGE**2)
 
 
 @result(CAPACITY, source=_NAMED, status="replica-symmetric", method=_END)
 def capacity(d: Derivation) -> sympy.Expr:
     """The most patterns per neuron that the Hebb rule stores with a fixed point close to each."""
     _, load, edge = _retrieval(d)
-    return d.step("There", CAPACITY, load.subs(y, edge))
+    return d.step("The load there is the capacity.", CAPACITY, load.subs(y, edge))
 
 
 class _Recall(AtControl):
@@ -173,7 +176,7 @@ def overlap(d: Derivation) -> sympy.Expr:
     """Overlap of a stored pattern with the fixed point close to it. Past the capacity there is none."""
     found, load, edge = _retrieval(d)
     d.solve("Of the two states at a smaller load, the attractor has the larger $y$.", alpha, load, y, (edge, oo))
-    return found
+    return d.step("At that $y$ the overlap is", m, found)
 
 
 core.publish(globals())

@@ -47,8 +47,10 @@ def probed(d: Derivation) -> sympy.Expr:
     """Share of the examples that one digit decides; the first digit is the highest."""
     d.require(digit <= bits, "the numbers have no such digit")
     pairs = list(itertools.product((-1, 1), repeat=2))
-    same = d.step("Two random digits agree with chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs)))
-    text = "Digit $j$ decides if it differs and all before it agree. Leave out the ties, in which all $b$ agree."
+    same = d.step(
+        "Two random binary digits agree with the chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs))
+    )
+    text = "Digit $j$ decides if it differs and all before it agree. Ties, in which all $b$ digits agree, are left out."
     share = sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits))
     return d.lemma("ranking.deciding_digits", text, PROBED, share)
 
@@ -61,7 +63,8 @@ def decided(d: Derivation) -> sympy.Expr:
     """
     d.require(leading <= bits, "the numbers have fewer digits than that")
     d.steps += probed.derivation.steps
-    total = d.step("Add up the $k$ leading digits.", DECIDED, Sum(probed.expr, (digit, 1, leading)))
+    text = "Only one digit decides an example, so the shares of the $k$ leading digits add."
+    total = d.step(text, DECIDED, Sum(probed.expr, (digit, 1, leading)))
 
     def geometric(term: sympy.Expr, limits: sympy.Tuple) -> sympy.Expr:
         ties, share = term.as_independent(digit)
@@ -74,7 +77,10 @@ def decided(d: Derivation) -> sympy.Expr:
 def accuracy(d: Derivation) -> sympy.Expr:
     """Share of right answers with perfect couplings on the leading digits, and zero on the others."""
     share = d.use(decided)
-    text = "On the rest the field is zero and the answer $-1$. Swapping the two numbers shows that half are right."
+    text = (
+        "Perfect couplings on those digits answer that share rightly. On the rest the field is zero and the answer "
+        "$-1$, and swapping the two numbers shows that half of these are right."
+    )
     return d.lemma("ranking.leading_couplings", text, ACCURACY, share + (1 - share) / 2)
 
 

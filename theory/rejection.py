@@ -5,6 +5,7 @@ from sympy import Integral, Piecewise, exp, oo, pi, sqrt
 
 from . import core
 from .core import Argument, Derivation, H, our_reading, phi, result, symbols
+from .special.gaussian_tail import signed_moment
 
 overlap, rate = symbols.Label("overlap", "R", real=True), symbols.Label("rate", "r", positive=True)
 h, b = sympy.symbols("h b", positive=True)
@@ -15,13 +16,16 @@ OVERLAP, RATE = Argument(overlap, -1, 1), Argument(rate, 0, 1, "[)")
 @result(symbols.epsilon, OVERLAP, RATE, max_digits=300, source=our_reading("section 2.6"), status="exact")
 def epsilon(d: Derivation) -> sympy.Expr:
     """The error among the answers of a student that rejects a share `rate` of the questions."""
-    declined = Integral(2 * phi(h), (h, 0, b)).doit()
-    declined = d.step(r"The student's field $h$ is standard normal, and it declines if $|h| < b$.", rate, declined)
-    d.define("So", b, sympy.solve(declined - rate, b, check=False)[0])
-    text = r"Given $h$, the teacher's field has mean $Rh$ and variance $1 - R^2$. Its sign differs with chance $H(ch)$:"
+    text = r"The student's field $h$ is standard normal, and it declines if $|h| < b$. That rejects the share"
+    declined = d.step(text, rate, signed_moment(0, b))
+    d.define("A given share therefore needs the threshold", b, sympy.solve(declined - rate, b, check=False)[0])
+    text = (
+        r"At the overlap $R$, the teacher's field has the mean $Rh$ and the variance $1 - R^2$. For $h > 0$ it is "
+        r"negative with the chance $H(ch)$, where"
+    )
     d.define(text, c, overlap / sqrt(1 - overlap**2), lemma="rejection.hebb_students")
     wrong = 2 * Integral(phi(h) * H(c * h), (h, b, oo))
-    text = "Divide the wrong answers by all answers."
+    text = "The error is the share of wrong answers among all answers, and both signs of $h$ give the same."
     return d.lemma("rejection.polar_form", text, symbols.epsilon, wrong / (1 - rate))
 
 

@@ -1,7 +1,7 @@
 """Learning at a finite temperature: a student from the sphere, with the weight exp(-beta mistakes)."""
 
 import sympy
-from sympy import log, oo, pi, sin
+from sympy import atan, log, oo, pi, sin, tan
 
 from .core import ALPHA, Argument, Derivation, alpha, our_reading, publish, result, special_values, symbols, theta
 from .replica.model import MAX_BETA, BuiltIn, Notes
@@ -24,10 +24,11 @@ def hot_epsilon(d: Derivation) -> sympy.Expr:
     text = r"Such students fill a part $e^{n s}$ of the sphere, with"
     entropy = d.lemma("temperature.hot_limit", text, sympy.Symbol("s"), log(sin(theta)), "~")
     weight = entropy - alpha * beta * mistakes
-    potential = d.step("The log of their weight, for each input, is", sympy.Symbol("Phi"), weight)
-    slope = d.step("At its maximum", 0, potential.diff(theta).subs(sympy.cos(theta), sin(theta) / sympy.tan(theta)))
-    (angle,) = sympy.solve(slope, theta)
-    return d.step("So the error is", symbols.epsilon, angle / pi)
+    text = r"Each of the $\alpha n \nu$ mistakes costs a factor $e^{-\beta}$, so they have the weight $e^{n \Phi}$ with"
+    potential = d.step(text, sympy.Symbol("Phi"), weight)
+    (slope,) = sympy.solve(potential.diff(theta).subs(sympy.cos(theta), sin(theta) / tan(theta)), tan(theta))
+    slope = d.step(r"The angle of largest weight dominates, and there $d\Phi/d\theta$ vanishes.", tan(theta), slope)
+    return d.step(r"The generalization error is that angle over $\pi$.", symbols.epsilon, atan(slope) / pi)
 
 
 @special_values(hot_epsilon)
