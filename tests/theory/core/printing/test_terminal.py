@@ -212,6 +212,7 @@ def test_sentences_are_set_like_equations():
     sentence = r"As $\hat q \to \infty$, $\frac{1}{2\pi}\sqrt{1-R^{2}} \le e^{-\alpha\beta}$ in 5\% of cases."
     assert terminal.prose(sentence) == "As q̂ → ∞, (1/(2π)) √(1 − R²) ≤ e^(−αβ) in 5% of cases."
     assert spelt(sentence) == "As q_hat -> oo, (1/(2pi))sqrt(1-R^2) <= e^(-alpha beta) in 5% of cases."
+    assert terminal.prose("It is $at$ plus $np$.") == "It is a t plus np."
     assert terminal.prose("From $5 to $6.") == "From $5 to $6."
     plain = r"-alpha ln(1 - epsilon) = .25/sqrt(2 pi), as `alpha` in hebb.epsilon and a\_b say."
     assert terminal.paragraph(plain, "f(alpha): ").replace("\n", " ") == (

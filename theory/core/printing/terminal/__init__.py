@@ -23,7 +23,7 @@ WIDTH = 79
 INDENT = "    "
 
 _SHORT = 30  # columns of a formula that a sentence keeps on one line
-_WORDS = ("ln", "exp", "sin", "cos", "tan", "cot", "max", "min", "det", "lim", "erf", "if", "mu", "nu", "pi", "xi")
+_WORDS = "ln exp sin cos tan cot max min det lim erf mu nu pi xi an as at if in is it"  # that no product may spell
 _MEASURE = r"$Dt = dt\, e^{-t^2/2}/\sqrt{2\pi}$, so $\int Dt$ averages over a standard normal $t$."
 _TAIL = r"$H(x) = \int_x^\infty Dt$ is the chance that a standard normal variable exceeds $x$."
 
@@ -133,7 +133,8 @@ def _protected(words: str) -> str:
 
 def _sentence(text: str, unicode: bool) -> str:
     def mathematics(source: str) -> str:
-        found = _setter(source, unicode, {}).text(parse(source))
+        apart = " ".join(source) if source in _WORDS.split() else source  # with no italics, $at$ would read as a word
+        found = _setter(source, unicode, {}).text(parse(apart))
         return found.replace(" ", TIE) if columns(unmarked(found)) <= _SHORT else found
 
     return rewritten(text, str, mathematics)
@@ -144,7 +145,9 @@ def _filled(text: str, width: int) -> str:
 
 
 def _setter(source: str, unicode: bool, names: Mapping[str, str]) -> Setter:
-    return Setter(unicode, names, {*_WORDS, *re.findall(r"(?<!_)(?<!_\{)\\(?:mathrm|operatorname)\{(\w\w+)\}", source)})
+    return Setter(
+        unicode, names, {*_WORDS.split(), *re.findall(r"(?<!_)(?<!_\{)\\(?:mathrm|operatorname)\{(\w\w+)\}", source)}
+    )
 
 
 def _has_unicode() -> bool:

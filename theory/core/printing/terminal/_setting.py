@@ -247,6 +247,8 @@ class Setter:
             return TIE if "×" in (left.text, right.text) or not self._unicode else ""
         if left.kind is Kind.FUNCTION and right.kind not in _BOUNDS:
             return "" if right.text[:1] == "(" else TIE
+        if left.kind is Kind.OPERATOR and left.text[0].isalpha() and right.kind is Kind.BRACKET:
+            return TIE
         if left.kind is Kind.OPERATOR or any(kind in _BOUNDS for kind in kinds):
             return " "
         if left.text == "∂" or (left.text in ("d", "D") and right.gap == TOUCHING and right.kind in _NAMES):
