@@ -3,8 +3,13 @@
 import importlib
 from typing import Any
 
-_HOMES = {"figure": "figures._drawing", "same": "comparing.same", "verify": "verifying.verify"}
-__all__ = ["figure", "same", "verify"]
+_HOMES = {
+    "figure": "figures._drawing",
+    "report": "publishing.report.chosen",
+    "same": "comparing.same",
+    "verify": "verifying.verify",
+}
+__all__ = ["figure", "report", "same", "verify"]
 __dir__ = __all__.copy  # so that dir() lists the public names alone
 
 

@@ -4,8 +4,6 @@ It runs the claims as `quenched check` does, and exits as it does. With no TeX i
 """
 
 import argparse
-import shlex
-import shutil
 import sys
 from pathlib import Path
 
@@ -20,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from numerics import cluster
 
-    from ..publishing.report import write_report
+    from ..publishing.report._typesetting import without_tex
+    from ..publishing.report.verification import write_report
 
     directory = Path(options.directory)
     lab, perturb = check.settings(options)
@@ -28,13 +27,6 @@ def run(options: argparse.Namespace) -> int:
         verdicts, failure = write_report(directory, options.pattern, lab, perturb)
     status = check.announce(verdicts, lab.seed, options)
     if failure:
-        raise ChildProcessError(f"pdflatex failed on {directory / 'report.tex'} (see report.log): {failure}")
-    written: object = directory / "report.pdf"
-    if not shutil.which("pdflatex"):
-        written = (
-            f"{directory / 'report.tex'} and its figures. There is no pdflatex here. To compile them, install "
-            f"TeX (on Debian, texlive-latex-recommended) and run three times:\n"
-            f"  (cd {shlex.quote(str(directory))} && pdflatex report.tex)"
-        )
-    print(f"Wrote {written}", file=sys.stderr)
+        raise ChildProcessError(failure)
+    print(without_tex(directory) or f"Wrote {directory / 'report.pdf'}", file=sys.stderr)
     return status

@@ -1,98 +1,94 @@
-"""Results as LaTeX for a paper: labelled equations, derivations, and the document around them."""
+"""The document around results: its preamble, title, notation, contents and references."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sympy import Symbol
+from theory.core import Result, internals
+from theory.replica.about import About
+from theory.saddle.methods import AtControl, AtEvent
 
-from theory.core import Argument, Result, internals, latex
-
-from .sentences import code, number, sentence
-from .subjects import introduction, reading_order, subject_of
-from .writer import Writer
+from .bibliography import cited_in, references
 
 PAGE_WIDTH = 410  # points that an equation may take in our own documents
-_DIGIT_NAMES = ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"]
+_WORTH_CONTENTS = 5  # sections
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[textwidth=16cm,textheight=24cm]{geometry}
-\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable,multicol}
-\setlength{\columnsep}{4em}
-\usepackage[hidelinks]{hyperref}
+\usepackage{amsmath,amssymb,array,booktabs,float,graphicx,longtable}
+\usepackage[hidelinks,bookmarksdepth=1]{hyperref}
 \allowdisplaybreaks
 \raggedbottom
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6ex}
 \setlength{\emergencystretch}{6em}
-\setcounter{tocdepth}{1}
-% A reference to an equation, with the number to print until TeX has seen its label.
-\newcommand{\numbered}[2]{\ifcsname r@#1\endcsname\eqref{#1}\else(#2)\fi}
-"""
-_NOTATION = r"""There are $n$ inputs and $p = \alpha n$ examples. A student $\mathbf{J}$ at the angle $\theta$ to its
-teacher $\mathbf{T}$ has the overlap $R = \cos\theta$, the generalization error $\varepsilon$ and the training error
-$\nu$. The Gaussian density, measure and tail are
-\[ \phi(t) = \frac{e^{-t^2/2}}{\sqrt{2\pi}}, \qquad Dt = \phi(t)\,dt, \qquad H(x) = \int_x^\infty Dt. \]
-A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it.
-
-``Eq.''\ and ``Fig.''\ refer to the sources. Eq.~4 is in the lecture: C.~Van den Broeck, \emph{Statistical physics of
-learning from examples: a brief introduction} (1994). Eq.~1.4 is in chapter~1 of A.~Engel and C.~Van den Broeck,
-\emph{Statistical Mechanics of Learning} (2001)."""
-
-
-def document(title: str, body: Sequence[str]) -> str:
-    """A whole document, which needs no more than TeX Live's recommended packages."""
-    start = rf"\begin{{center}}\LARGE {title}\end{{center}}"
-    return "\n\n".join([_PREAMBLE + r"\begin{document}", start, _NOTATION, *body, "\\end{document}\n"])
-
-
-def paper(results: Sequence[Result], width: int, steps: bool) -> str:
-    writer = Writer(width, steps, pasted=False)
-    body = [section(writer, subject, results) for subject in reading_order(result.name for result in results)]
-    return document("Derivations" if steps else "Results", body)
-
-
-def equations(results: Sequence[Result], width: int, steps: bool) -> str:
-    """To paste into a paper of one's own."""
-    writer = Writer(width, steps, pasted=True)
-    return "\n\n".join(f"{_comment(result)}\n{writer.body(result)}" for result in results)
+\makeatletter
+\renewcommand{\section}{\@startsection{section}{1}{0pt}{-4ex plus -1ex}{1.5ex}{\Large\bfseries\boldmath\raggedright}}
+\renewcommand{\subsection}{\@startsection{subsection}{2}{0pt}{-3ex plus-1ex}{1ex}{\large\bfseries\boldmath\raggedright}}
+% A result's heading, and the line under it.
+\newcommand{\result}[2]{\@startsection{result}{3}{0pt}{-2.5ex plus -1ex}{0.1pt}{\bfseries\boldmath\raggedright}*{#1}%
+  {\footnotesize\raggedright\interlinepenalty=10000 #2\par}\nobreak\@afterheading}
+% What to print for an equation, a citation and a line of the contents, so that one run of TeX leaves no question marks.
+\newcommand{\numbered}[2]{\@ifundefined{r@#1}{(#2)}{\eqref{#1}}}
+\newcommand{\citedas}[2]{\@ifundefined{b@#1}{\@namedef{b@#1}{#2}}{}}
+\newcommand{\listed}[2]{{\parskip=0pt\@dottedtocline{1}{0pt}{2em}{\numberline{#1}\hyperlink{section.#1}{#2}}%
+  {\@ifundefined{r@sec:#1}{}{\pageref{sec:#1}}}}}
+\makeatother
+\begin{document}"""
+_LEARNING = r"""There are $n$ inputs and $p = \alpha n$ examples. A student at the angle $\theta$ to its teacher has the
+overlap $R = \cos\theta$, the generalization error $\varepsilon$ and the training error $\nu$."""
+# Each sentence is printed only if the document has what it explains.
+_OF_LEARNING = {
+    r"\\mathbf\{J\}": r"A learning rule gives the student $\mathbf{J}$, and its teacher is $\mathbf{T}$.",
+    r"\\mathbf\{w\}": r"""A replica calculation writes the student as $\mathbf{w}$, the teacher as $\mathbf{w}^0$, the
+patterns as $\boldsymbol{\xi}^\mu$ and their labels as $y^\mu$, and takes $m$ replicas.""",
+}
+_CONVENTIONS = {
+    r"\bDt\b|\bH(\(|\\!)|\\phi(\(|\\!)": r"""The Gaussian density, measure and tail are
+\[ \phi(t) = \frac{e^{-t^2/2}}{\sqrt{2\pi}}, \qquad Dt = \phi(t)\,dt, \qquad H(x) = \int_x^\infty Dt. \]""",
+    r"\(lemma ": "A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it.",
+    r"[Ii]ts value is\n": "A value is rounded to the digits shown, which a second pass has confirmed.",
+    r"Eq\.[~ ]\d": "An equation whose number has no round brackets is one of the work cited.",
+}
 
 
-def macros(results: Sequence[Result], digits: Any) -> Iterator[str]:
-    r"""A \newcommand for each constant among them, named as in \hebbNuMaxAlpha."""
-    for result in (result for result in results if all(x.default is not None for x in internals(result).arguments)):
-        first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
-        name = first + "".join(word[:1].upper() + word[1:] for word in rest)
-        fixed = ", ".join(f"{argument.name}={argument.default}" for argument in internals(result).arguments)
-        note = result.name + (f"({fixed})" if fixed else "")
-        yield rf"\newcommand{{\{name}}}{{\ensuremath{{{number(result(digits=digits))}}}}} % {note}"
+@dataclass(frozen=True)
+class Section:
+    """Its title and its paragraphs, in LaTeX. `bookmark` is for a title that is more than words."""
+
+    title: str
+    parts: Sequence[str]
+    bookmark: str = ""
 
 
-def section(writer: Writer, subject: str, results: Sequence[Result]) -> str:
-    """A subject's introduction, and those of the results that belong to it."""
-    name = subject.upper() if len(subject) == 2 else subject.replace("_", " ").title()  # two letters are initials
-    title = rf"\section{{{latex.escaped(name)}}}"
-    own = (f"{_heading(x)}\n{writer.body(x)}" for x in results if subject_of(x.name) == subject)
-    return "\n\n".join([title, *map(sentence, introduction(subject).split("\n\n")), *own])
+def document(title: str, results: Sequence[Result], sections: Sequence[Section], front: Sequence[str] = ()) -> str:
+    """A whole document, which needs no more than TeX Live's recommended packages. `front` precedes the sections."""
+    body = [part for number, x in enumerate(sections, 1) for part in (_opening(number, x), *x.parts)]
+    text = "\n".join([*front, *body])
+    works = cited_in(text)
+    start = [
+        "\n".join([_PREAMBLE, *(rf"\citedas{{{x.key}}}{{{number}}}" for number, x in enumerate(works, 1))]),
+        rf"\begin{{center}}\LARGE {title}\par\end{{center}}",
+        _notation(results, text),
+    ]
+    front = [_contents(sections), *front, r"\clearpage"] if len(sections) >= _WORTH_CONTENTS else front
+    end = [references(works) if works else "", "\\end{document}\n"]
+    return "\n\n".join(filter(None, [*start, *front, *body, *end]))
 
 
-def _heading(result: Result) -> str:
-    arguments = ", ".join(map(_argument, internals(result).arguments))
-    title = code(result.name) + (f"({arguments})" if arguments else "")
-    notes = f"Status: {result.status}. Source: {sentence(result.source)}."
-    heading = rf"\subsection*{{\raggedright\normalsize\mdseries {title}}}"
-    return f"{heading}\n{sentence(internals(result).summary)} {{\\small {notes}\\par}}\\nopagebreak"
+def _opening(number: int, section: Section) -> str:
+    return rf"\section{f'[{{{section.bookmark}}}]' * bool(section.bookmark)}{{{section.title}}}\label{{sec:{number}}}"
 
 
-def _comment(result: Result) -> str:
-    """In place of a heading: the name, and the letter of each argument that has another word as its keyword."""
-    letters = (f"{latex.formula(x.symbol)} is {x.name}" for x in internals(result).arguments if _has_own_letter(x))
-    return "; ".join([f"% {result.name}", *letters])
+def _contents(sections: Sequence[Section]) -> str:
+    lines = (rf"\listed{{{number}}}{{{x.title}}}" for number, x in enumerate(sections, 1))
+    return "\n".join([r"\section*{Contents}", *lines])
 
 
-def _has_own_letter(argument: Argument) -> bool:
-    return latex.formula(argument.symbol) != latex.formula(Symbol(argument.name))
+def _notation(results: Sequence[Result], text: str) -> str:
+    learning = {"": _LEARNING, **_OF_LEARNING} if any(map(_is_on_learning, results)) else {}
+    return "\n".join(words for sign, words in (learning | _CONVENTIONS).items() if re.search(sign, text))
 
 
-def _argument(argument: Argument) -> str:
-    """Its symbol, and its keyword too if that is another word."""
-    return f"${latex.formula(argument.symbol)}$" + f"~=~{code(argument.name)}" * _has_own_letter(argument)
+def _is_on_learning(result: Result) -> bool:
+    """The letters of a potential mean what its author likes."""
+    return isinstance(result.about, About) or not isinstance(internals(result).method, AtControl | AtEvent)

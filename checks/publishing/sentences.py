@@ -1,15 +1,30 @@
 """Names, numbers and plain sentences, such as docstrings, set in LaTeX."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
 from theory.core import latex, plain_formulas
 
+_LONGEST_WORD = 25  # characters
+
 
 def code(name: str) -> str:
     """A name in typewriter type, which may break at its dots."""
-    text = latex.escaped(name).replace(r"\_", r"\char`\_{}").replace(".", r".\allowbreak{}")
-    return rf"\texttt{{{text}}}"
+    pieces = re.findall(r"[^.]+\.?|\.", name)
+    text = r"\allowbreak{}".join(map(verbatim, pieces))
+    return r"\texttt{" + re.sub(r"\\[_{}]", r"\\char`\g<0>{}", text) + "}"
+
+
+def verbatim(text: str) -> str:
+    """A user's text as it stands. A word that could fill a line may break anywhere."""
+    parts = re.split(rf"(\S{{{_LONGEST_WORD},}})", text)
+    found = (r"\allowbreak{}".join(map(latex.escaped, x)) if i % 2 else latex.escaped(x) for i, x in enumerate(parts))
+    return re.sub(r"[-!?](?=[-`])", r"\g<0>{}", "".join(found))  # TeX would join them into a dash or a Spanish mark
+
+
+def listed(items: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def sentence(text: str) -> str:

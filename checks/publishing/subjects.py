@@ -1,12 +1,13 @@
-"""The subjects as a reader meets them: their order, their introductions and their errata."""
+"""The subjects as a reader meets them: their order, titles, introductions and their errata."""
 
 import importlib.util
 import re
 from collections.abc import Iterable
 
-from theory.core import Erratum, Result
+from theory.core import Erratum, Group, Result
 
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
+_ENSEMBLES = {"quenched": "Gibbs learning", "bayes": "Bayes learning", "annealed": "The annealed approximation"}
 
 
 def subject_of(name: str) -> str:
@@ -35,3 +36,20 @@ def introduction(subject: str) -> str:
     modules = (importlib.util.find_spec(f"{package}.{subject}") for package in packages)
     found = next((importlib.import_module(spec.name).__doc__ for spec in modules if spec), None) or ""
     return "\n\n".join(" ".join(part.split()) for part in found.partition(">>>")[0].strip().split("\n\n"))
+
+
+def title(description: str) -> str:
+    """The opening phrase of a docstring."""
+    phrase = re.split(r" \(|[:;.](?:\s|$)", " ".join(description.split()))[0]
+    return phrase if ", or " in phrase else phrase.partition(", ")[0]
+
+
+def group_title(group: Group) -> str:
+    return _ENSEMBLES.get(group.name.rpartition(".")[2]) or title(group.__doc__ or "")
+
+
+def solved_together(result: Result) -> Group | None:
+    """The ensemble or the rule of a subject that a result belongs to."""
+    subject, member, *rest = result.name.split(".")
+    found = getattr(importlib.import_module(f"theory.{subject}"), member, None) if rest else None
+    return found if isinstance(found, Group) and hasattr(type(found), "equations") else None

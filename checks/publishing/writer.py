@@ -1,9 +1,9 @@
 """Results one after another, as sentences and numbered equations. What was derived before is only referred to."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from sympy import Derivative
+from itertools import groupby
 
 from theory.core import Result, internals, latex
 from theory.core.printing.passage import Passage, Row
@@ -11,19 +11,26 @@ from theory.core.results import showing
 from theory.core.results.result import shown_rows
 
 from . import displays
-from .sentences import code
+from .sentences import code, listed
 
 _WORTH_A_REFERENCE = 3  # passages
 
 
 @dataclass(frozen=True)
 class _Written:
-    """A derivation, and for each passage a reference to the last equation so far, wherever that was printed."""
+    """A derivation, with the label of each passage's equation, wherever that was printed, and of its result."""
 
-    name: str
     passages: Sequence[Passage]
-    references: Sequence[str]
-    result: str  # the reference to its result
+    labels: Sequence[str]
+    result: str
+
+
+@dataclass(frozen=True)
+class _Borrowed:
+    """Passages that were printed before, by their labels. If they are a whole derivation, `result` is its label."""
+
+    labels: Sequence[str] = ()
+    result: str = ""
 
 
 class Writer:
@@ -31,57 +38,71 @@ class Writer:
 
     def __init__(self, width: int, steps: bool, pasted: bool) -> None:
         self.width, self.steps, self.pasted = width, steps, pasted
+        self.labels: dict[Result, str] = {}
         self._earlier: list[_Written] = []
         self._defined: set[tuple[object, ...]] = set()
-        self._labels: list[str] = []
+        self._numbers: dict[str, int] = {}
 
     def body(self, result: Result) -> str:
-        """Its equation is labelled with its name."""
-        label = f"eq:{result.name}"
+        """Its equation is labelled with its name, and with a number too if another result has that name."""
+        label = "eq:" + re.sub(r"[^\w.]+", "-", result.name, flags=re.ASCII)
+        label += f":{len(self.labels)}" * (label in self._numbers)
+        self.labels[result] = label
         if self.steps:
             return self._derivation(result, label)
         return self._display(shown_rows(result, definitions=True), label, None if self.pasted else ".")
 
     def reference(self, label: str) -> str:
         """In our own documents the number is known, and is printed even by the first run of TeX."""
-        return rf"\eqref{{{label}}}" if self.pasted else rf"\numbered{{{label}}}{{{self._labels.index(label) + 1}}}"
+        return rf"\eqref{{{label}}}" if self.pasted else rf"\numbered{{{label}}}{{{self._numbers[label]}}}"
 
     def _derivation(self, result: Result, label: str) -> str:
         passages = showing.passages(result.derivation)
         borrowed = self._borrowings(passages)
-        skipped = {start + i for start, (_, references) in borrowed.items() for i in range(len(references))}
+        skipped = {start + i for start, stretch in borrowed.items() for i in range(len(stretch.labels))}
         stating = _stating(result, {i: x for i, x in enumerate(passages) if i not in skipped})
-        found, references = [], list[str]()
-        while (i := len(references)) < len(passages):
+        found, labels = [], list[str]()
+        while (i := len(labels)) < len(passages):
             if i in borrowed:
-                found.append(borrowed[i][0])
-                references += borrowed[i][1]
+                found.append(self._recalled(borrowed[i], first=i == 0))
+                labels += borrowed[i].labels
                 continue
             found.append(_words(passages[i]))
+            own = label if i == stating else f"step:{label.removeprefix('eq:')}:{i + 1}"
+            labels.append(own if passages[i].rows else "")
             if passages[i].rows:
-                own = label if i == stating else f"step:{label.removeprefix('eq:')}:{i + 1}"
                 found.append(self._display(passages[i].rows, own, "," if _runs_on(passages, i + 1) else "."))
-            references.append(self.reference(own) if passages[i].rows else "".join(references[-1:]))
         if stating is None:
             words, rows = _restated(result)
             found += [words, self._display(rows, label, ".")]
-        self._earlier.append(_Written(result.name, passages, references, self.reference(label)))
+        self._earlier.append(_Written(passages, labels, label))
         return "\n".join(filter(None, found))
 
-    def _borrowings(self, passages: Sequence[Passage]) -> dict[int, tuple[str, list[str]]]:
-        """By where it starts, each stretch that was printed before: a sentence in its place, and its references."""
+    def _borrowings(self, passages: Sequence[Passage]) -> dict[int, _Borrowed]:
+        """Each stretch that was printed before, by where it starts."""
         found, start = {}, 0
         while start < len(passages):
             offers = (_borrowed(passages, start, earlier) for earlier in self._earlier)
-            words, references = max(offers, key=lambda offer: len(offer[1]), default=("", []))
-            if references:
-                found[start] = words, references
-            start += len(references) or 1
+            best = max(offers, key=lambda offer: len(offer.labels), default=_Borrowed())
+            if best.labels:
+                found[start] = best
+            start += len(best.labels) or 1
         return found
+
+    def _recalled(self, borrowed: _Borrowed, first: bool) -> str:
+        """The sentence that stands for them. Equations that follow one another make a range."""
+        labels = (
+            [borrowed.result]
+            if borrowed.result
+            else sorted(filter(None, borrowed.labels), key=self._numbers.__getitem__)
+        )
+        runs = ([x for _, x in run] for _, run in groupby(enumerate(labels), lambda x: self._numbers[x[1]] - x[0]))
+        ranges = ["--".join(map(self.reference, dict.fromkeys([run[0], run[-1]]))) for run in runs]
+        return f"{'Start from' if first else 'Recall'} {'Eqs' if labels[1:] else 'Eq'}.~{listed(ranges)}."
 
     def _display(self, rows: Sequence[Row], label: str, stop: str | None) -> str:
         """With the definition of any constant that is new."""
-        self._labels.append(label)
+        self._numbers[label] = len(self._numbers) + 1
         self._defined.update(row[:2] for row in rows)
         new = [x for x in latex.constants(rows) if not {(x, x.definition), (x.label, x.definition)} & self._defined]
         self._defined.update((x, x.definition) for x in new)
@@ -119,7 +140,8 @@ def _stating(result: Result, passages: dict[int, Passage]) -> int | None:
 def _own_rows(result: Result) -> list[Row]:
     """Its formula, or else the equation for it or for its derivative."""
     symbol, rows = internals(result).symbol, shown_rows(result, definitions=True)
-    rates = [row for row in rows if isinstance(row[0], Derivative) and row[0].expr == symbol]
+    rate = rf"\frac{{d{latex.formula(symbol)}}}"
+    rates = [row for row in rows if row[0] is not None and latex.formula(row[0]).startswith(rate)]
     return [row for row in rows if row[0] == symbol][:1] or rates
 
 
@@ -129,20 +151,22 @@ def _restated(result: Result) -> tuple[str, list[Row]]:
     return "The result is" if rows[0][0] == internals(result).symbol else "The result follows from", rows
 
 
-def _borrowed(passages: Sequence[Passage], start: int, earlier: _Written) -> tuple[str, list[str]]:
-    """How the passages from `start` on repeat an earlier derivation from its beginning: a sentence, and references."""
-    references, best = list[str](), ("", list[str]())
-    for i, (passage, reference) in enumerate(zip(earlier.passages, earlier.references, strict=True)):
-        end = start + len(references)
+def _borrowed(passages: Sequence[Passage], start: int, earlier: _Written) -> _Borrowed:
+    """The passages from `start` on that repeat an earlier derivation from its beginning, to the end of a sentence.
+
+    They end with an equation, since what follows may lean on a sentence that has none.
+    """
+    labels, best = list[str](), _Borrowed()
+    for i, (passage, label) in enumerate(zip(earlier.passages, earlier.labels, strict=True)):
+        end = start + len(labels)
         if end < len(passages) and passages[end] == passage:
-            references.append(reference)
+            labels.append(label)
         elif passage not in passages[:end]:
             break
-        if not (reference and references) or _runs_on(passages, start + len(references)):
+        if not (labels and labels[-1]) or _runs_on(passages, start + len(labels)):
             continue
-        if i == len(earlier.passages) - 1:
-            verb = "Recall" if start else "Start from"
-            best = f"{verb} Eq.~{earlier.result} for {code(earlier.name)}.", [*references]
-        elif len(references) >= _WORTH_A_REFERENCE:
-            best = f"Proceed as for {code(earlier.name)}, up to Eq.~{reference}.", [*references]
+        if not any(earlier.labels[i + 1 :]):
+            best = _Borrowed([*labels], earlier.result)
+        elif len(labels) >= _WORTH_A_REFERENCE:
+            best = _Borrowed([*labels])
     return best

@@ -1,12 +1,12 @@
 """A few values of each result: a constant to confirmed digits, and a function at three points."""
 
-import warnings
 from collections.abc import Sequence
 
-from theory.core import Argument, NoSolution, PrecisionError, Result, ValidityWarning, find, internals, latex
+from theory.core import Argument, Result, find, internals, latex
 
 from ..sentences import code, number
-from ._tables import long_table, paragraph
+from ..tables import long_table, paragraph
+from ..values import Value, value_of
 
 _MOST_DIGITS = 30  # that fit in the table
 _WHOLE: list[Sequence[float]] = [(2, 5, 10), (10, 20, 50)]
@@ -22,7 +22,7 @@ def tabulated(name: str, digits: int) -> str:
     """The row of one result."""
     result = find(name)
     if not result.arguments:
-        value = _cell(result, {}, min(digits, _MOST_DIGITS, internals(result).max_digits))
+        value = _cell(result, {}, min(digits, _MOST_DIGITS))
         return rf"{code(name)} & & \multicolumn{{3}}{{l}}{{{value}}}"
     first, *others = internals(result).arguments
     fixed = {x.name: _typical(x) if x.default is None else x.default for x in others}
@@ -49,16 +49,14 @@ def _samples(argument: Argument) -> list[Sequence[float]]:
 
 
 def _cell(result: Result, arguments: dict[str, float], digits: int | None) -> str:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ValidityWarning)
-        try:
-            value = result(**arguments, digits=digits)
-        except NoSolution:
-            return "none"
-        except (PrecisionError, ValueError):
-            return "refused"
-    doubtful = any(issubclass(warning.category, ValidityWarning) for warning in caught)
-    return f"${number(value if digits else _rounded(value))}$" + r"\rlap{$^\dagger$}" * doubtful
+    return cell(value_of(result, arguments, digits))
+
+
+def cell(value: Value) -> str:
+    if value.found is None:
+        return "none" if value.missing else "refused"
+    text = number(_rounded(value.found) if isinstance(value.found, float) else value.found)
+    return f"${text}$" + r"\rlap{$^\dagger$}" * bool(value.doubts)
 
 
 def _rounded(value: float) -> str:
@@ -70,6 +68,10 @@ def _rounded(value: float) -> str:
 
 def table(rows: Sequence[str]) -> str:
     columns = f"{paragraph(5.0)}{paragraph(3.8)}lll"
-    notes = " ".join(note for mark, note in _NOTES.items() if any(mark in row.partition("&")[2] for row in rows))
-    found = long_table("Numbers", columns, r"result & at & \multicolumn{3}{l}{value}", rows)
-    return found + (f"\n{{\\footnotesize {notes}\\par}}" if notes else "")
+    return long_table("Numbers", columns, r"result & at & \multicolumn{3}{l}{value}", rows, legend(rows))
+
+
+def legend(rows: Sequence[str], doubts: Sequence[str] = ()) -> str:
+    """What the marks in the cells of these rows mean. `doubts` say more than the usual words on a dagger."""
+    notes = _NOTES | ({r"\dagger": " ".join(dict.fromkeys(doubts))} if doubts else {})
+    return " ".join(note for mark, note in notes.items() if any(mark in row.partition(" & ")[2] for row in rows))

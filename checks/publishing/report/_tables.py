@@ -9,27 +9,14 @@ from importlib.metadata import version
 from theory.core import Result, latex
 
 from ...judging import Lab, Verdict, cells
+from ..bibliography import with_citations
+from ..document import Section
 from ..sentences import code, number, sentence
 from ..subjects import errata_of
+from ..tables import long_table, paragraph
 
 _PACKAGES = ("quenched", "sympy", "mpmath", "gmpy2", "numpy", "scipy", "numba", "matplotlib")
 _MARKS = {"pass": "pass", "fail": r"\textbf{FAIL}", "inconclusive": r"\textbf{????}"}
-
-
-def paragraph(centimetres: float) -> str:
-    """A column of wrapped text."""
-    return rf">{{\raggedright\arraybackslash}}p{{{centimetres}cm}}"
-
-
-def long_table(title: str, columns: str, heading: str, rows: Sequence[str]) -> str:
-    """A table that may run over pages. The title is its first row, so that no page ends between them."""
-    if not rows:
-        return ""
-    head = rf"\toprule {heading} \\ \midrule"
-    begin = rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}\begin{{longtable}}[l]{{@{{}}{columns}@{{}}}}"
-    first = rf"\multicolumn{{2}}{{@{{}}l}}{{\normalsize\bfseries {title}}} \\[1ex] {head} \endfirsthead"
-    body = " \\addlinespace[2pt]\n".join(rf"\relax {row} \\" for row in rows)
-    return "\n".join([begin, first, rf"{head} \endhead", rf"{body} \bottomrule", r"\end{longtable}}"])
 
 
 def summary(verdicts: Sequence[Verdict], perturb: float) -> str:
@@ -65,7 +52,7 @@ def verdict_table(verdicts: Sequence[Verdict]) -> str:
     return long_table("Verdicts", columns, "claim & theory & evidence & resolves &", rows)
 
 
-def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str:
+def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> list[Section]:
     marks = {verdict.name: _MARKS[verdict.verdict] for verdict in verdicts}
     figures = [
         rf"{code(x.name)}\newline {sentence(x.statement)} & {_cell(printed.figure)} & "
@@ -74,7 +61,7 @@ def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str
         if (printed := x.finding.printed)
     ]
     errata = [
-        f"{sentence(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "
+        f"{with_citations(x.where)} & {sentence(x.printed)} & {sentence(x.correct)} & {sentence(x.explanation)} "
         f"Shown by {code(x.claim)} ({marks.get(x.claim, 'not run here')})."
         for x in errata_of(results)
     ]
@@ -83,12 +70,12 @@ def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> str
         long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
         long_table("Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed & why", errata),
     ]
-    return "\n\n".join([r"\section{Printed against computed}", caveat, *tables]) if any(tables) else ""
+    return [Section("Printed against computed", [caveat, *tables])] if any(tables) else []
 
 
-def provenance(lab: Lab) -> str:
+def provenance(lab: Lab) -> Section:
     samples = "thorough" if lab.thorough else "default"
     run = f"Seed {lab.seed}; {lab.digits} digits for second methods; {samples} samples."
     versions = ", ".join([f"Python~{platform.python_version()}", *(f"{x}~{version(x)}" for x in _PACKAGES)])
     system = latex.escaped(f"{platform.system()} on {platform.machine()}")
-    return f"\\section{{Seed and versions}}\n\n{run}\n\n{versions}; {system}."
+    return Section("Seed and versions", [run, f"{versions}; {system}."])

@@ -17,6 +17,7 @@ from checks.commands import main
 from checks.figures import _data, _drawing
 from checks.judging.claim import Lab
 from checks.judging.table import _brief
+from checks.publishing.displays import punctuated
 from checks.publishing.report._folder import Folder
 from checks.publishing.sentences import number, sentence
 from numerics import Estimate
@@ -37,6 +38,39 @@ def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
     labels = re.findall(r"\\label\{eq:(.*?)\}", source)
     assert sorted(labels) == sorted(result.name for result in results_in(hebb))
     pdflatex(source)
+
+
+@pytest.mark.parametrize("flags", [[], ["--steps"]])
+def test_the_document_gives_each_constant_its_value(flags, capsys):
+    source = printed(capsys, "latex", "hebb.nu", "--document", *flags)
+    assert "Its value" not in source
+    source = printed(capsys, "latex", "hebb.nu_max", "--document", *flags)
+    assert rf"\[ \alpha = {hebb.nu_max.alpha(digits=6)}. \]" in source
+    assert f"= {hebb.nu_max.nu(digits=20)}." in printed(capsys, "latex", "hebb.nu_max", "--document", "--digits", "20")
+
+
+def test_a_value_comes_with_its_defaults_and_its_doubts(capsys):
+    assert r"At $\eta = 1$ its value is" in printed(capsys, "latex", "online.adatron.constant", "--document")
+    assert "Note that replica symmetry is slightly" in printed(capsys, "latex", "hopfield.capacity", "--document")
+
+
+def test_the_first_run_of_tex_prints_the_numbers_that_the_second_finds(capsys, pdflatex, tmp_path):
+    source = printed(capsys, "latex", "[hm][eo][bd]*", "--document", "--steps")
+    assert "undefined" not in pdflatex(source)
+    found = (tmp_path / "paper.aux").read_text()
+    equations, works = (re.findall(rf"\\{x}\{{(.*?)\}}\{{(\d+)\}}", source) for x in ("numbered", "citedas"))
+    assert equations and all(f"newlabel{{{label}}}{{{{{number}}}" in found for label, number in equations)
+    assert works and all(f"bibcite{{{key}}}{{{number}}}" in found for key, number in works)
+
+
+def test_rows_are_parted_by_commas_and_a_broken_row_is_not():
+    text = punctuated([["a &= b", r"&\quad{}+ c"], [r"d &= \left. e \right."], [r"f &= g,\qquad h = i"]], "x", ".")
+    assert text.splitlines()[2:6] == [
+        r"a &= b \\",
+        r"&\quad{}+ c, \\",
+        r"d &= \left. e \right., \\",
+        r"f &= g,\qquad h = i.",
+    ]
 
 
 def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
@@ -87,6 +121,9 @@ def test_macros_hold_the_digits_asked_for(capsys):
         ("latex hebb.epsilon --macros", "no constant"),
         ("latex hebb --macros --steps", "--macros"),
         ("latex hebb --digits 5", "--macros"),
+        ("latex hebb --document --digits 51", "digits"),
+        ("latex hebb --bibtex --steps", "--bibtex"),
+        ("latex hebb --bibtex -o hebb.tex", ".bib"),
         ("latex hebb --width 3", "width"),
         ("figure lectur-1", "did you mean lecture-1"),
         ("figure lecture -o one.png", "figures match"),
@@ -252,6 +289,5 @@ def test_a_locked_file_of_a_report_stops_no_other_and_loses_nothing(tmp_path, mo
     assert (tmp_path / "report.pdf").read_bytes() == b"newer"
 
 
-def test_a_subject_named_by_initials_is_headed_in_capitals(capsys):
-    main(["latex", "sk.m", "--document"])
-    assert r"\section{SK}" in capsys.readouterr().out
+def test_a_section_has_the_title_of_its_subject(capsys):
+    assert r"\section{The spin glass of Sherrington and Kirkpatrick}" in printed(capsys, "latex", "sk.m", "--document")

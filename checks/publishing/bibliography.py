@@ -1,0 +1,193 @@
+"""The works that results cite: as citations in a sentence, as a document's references, and as BibTeX."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from theory.core import latex
+
+from .sentences import sentence
+
+_PLACE = r"(?:Eqs?\.|Figs?\.|sections?) \d+(?:\.\d+)?[a-z]?(?:(?:-|, | and )\d+(?:\.\d+)?)*"
+
+
+@dataclass(frozen=True)
+class Work:
+    """`authors` are as BibTeX has them. A field that could not be confirmed is left empty."""
+
+    authors: str
+    year: int
+    title: str
+    journal: str = ""
+    volume: str = ""
+    pages: str = ""
+    doi: str = ""
+    publisher: str = ""
+    howpublished: str = ""
+
+    @property
+    def surnames(self) -> str:
+        return " and ".join(author.partition(",")[0] for author in self.authors.split(" and "))
+
+    @property
+    def key(self) -> str:
+        return re.sub(r"\W", "", _unaccented(self.authors.partition(",")[0])).lower() + str(self.year)
+
+    @property
+    def pattern(self) -> str:
+        """Its authors in a sentence, with or without accents, and joined by "and" or by a hyphen."""
+        return f"(?:{self.surnames}|{_unaccented(self.surnames)})".replace(" and ", "(?: and |-)")
+
+
+WORKS = (
+    Work(
+        "Van den Broeck, C.",
+        1994,
+        "Statistical physics of learning from examples: a brief introduction",
+        howpublished="Lecture at the VI Symposium on Statistical Physics, Zakopane",
+    ),
+    Work(
+        "Engel, A. and Van den Broeck, C.",
+        2001,
+        "Statistical Mechanics of Learning",
+        doi="10.1017/CBO9781139164542",
+        publisher="Cambridge University Press",
+    ),
+    Work(
+        "Cover, T. M.",
+        1965,
+        "Geometrical and statistical properties of systems of linear inequalities with applications in pattern "
+        "recognition",
+        "IEEE Transactions on Electronic Computers",
+        "EC-14",
+        "326--334",
+        "10.1109/PGEC.1965.264137",
+    ),
+    Work(
+        "de Almeida, J. R. L. and Thouless, D. J.",
+        1978,
+        "Stability of the Sherrington-Kirkpatrick solution of a spin glass model",
+        "Journal of Physics A",
+        "11",
+        "983--990",
+        "10.1088/0305-4470/11/5/028",
+    ),
+    Work(
+        "Gardner, E.",
+        1988,
+        "The space of interactions in neural network models",
+        "Journal of Physics A",
+        "21",
+        "257--270",
+        "10.1088/0305-4470/21/1/030",
+    ),
+    Work(
+        "Hoeffding, W.",
+        1963,
+        "Probability inequalities for sums of bounded random variables",
+        "Journal of the American Statistical Association",
+        "58",
+        "13--30",
+        "10.1080/01621459.1963.10500830",
+    ),
+    Work(
+        "Hopfield, J. J.",
+        1982,
+        "Neural networks and physical systems with emergent collective computational abilities",
+        "Proceedings of the National Academy of Sciences",
+        "79",
+        "2554--2558",
+        "10.1073/pnas.79.8.2554",
+    ),
+    Work(
+        "Krauth, W. and Mézard, M.",
+        1989,
+        "Storage capacity of memory networks with binary couplings",
+        "Journal de Physique",
+        "50",
+        "3057--3066",
+    ),
+    Work(
+        "Sauer, N.",
+        1972,
+        "On the density of families of sets",
+        "Journal of Combinatorial Theory, Series A",
+        "13",
+        "145--147",
+        "10.1016/0097-3165(72)90019-2",
+    ),
+    Work(
+        "Sherrington, D. and Kirkpatrick, S.",
+        1975,
+        "Solvable model of a spin-glass",
+        "Physical Review Letters",
+        "35",
+        "1792--1796",
+        "10.1103/PhysRevLett.35.1792",
+    ),
+    Work(
+        "Vapnik, V. N. and Chervonenkis, A. Ya.",
+        1971,
+        "On the uniform convergence of relative frequencies of events to their probabilities",
+        "Theory of Probability and Its Applications",
+        "16",
+        "264--280",
+        "10.1137/1116025",
+    ),
+)
+
+
+def _unaccented(text: str) -> str:
+    return unicodedata.normalize("NFD", text).encode("ascii", "ignore").decode()
+
+
+def with_citations(text: str) -> str:
+    r"""A plain sentence, with a \cite for each "Gardner (1988)", "Gardner (1988), Eq. 4" or "Gardner 1988, Eq. 4"."""
+    for work in WORKS:
+        if match := re.search(rf"{work.pattern} (?:\({work.year}\)|{work.year})(?:, ({_PLACE}))?", text):
+            before, after = with_citations(text[: match.start()]), with_citations(text[match.end() :])
+            return before + citation(work, match[1] or "") + after
+    return sentence(text)
+
+
+def citation(work: Work, place: str = "") -> str:
+    note = f"[{sentence(place)}]" if place else ""
+    return rf"{latex.escaped(work.surnames)}~\cite{note}{{{work.key}}}"
+
+
+def named_in(text: str) -> list[Work]:
+    """The works that a text names by their authors alone, as in "Cover's count"."""
+    return [x for x in WORKS if re.search(rf"\b{x.pattern}(?:'s| bound)\b", text)]
+
+
+def cited_in(source: str) -> list[Work]:
+    """The works that some LaTeX cites, in the order in which it first does."""
+    known = {work.key: work for work in WORKS}
+    return [known[key] for key in dict.fromkeys(re.findall(r"\\cite(?:\[[^]]*\])?\{(\w+)\}", source))]
+
+
+def references(works: Sequence[Work]) -> str:
+    items = (rf"\bibitem{{{work.key}}} {_reference(work)}" for work in works)
+    return "\n".join([rf"\begin{{thebibliography}}{{{len(works)}}}\raggedright", *items, r"\end{thebibliography}"])
+
+
+def _reference(work: Work) -> str:
+    names = (author.split(", ") for author in work.authors.split(" and "))
+    authors = " and ".join(f"{initials.replace(' ', '~')}~{latex.escaped(surname)}" for surname, initials in names)
+    where = work.publisher or work.howpublished or rf"{work.journal} \textbf{{{work.volume}}}, {work.pages}"
+    link = rf" \href{{https://doi.org/{work.doi}}}{{doi:{work.doi}}}" if work.doi else ""
+    return rf"{authors}, \emph{{{work.title}}}. {where} ({work.year}).{link}"
+
+
+def bibtex(works: Sequence[Work]) -> str:
+    return "\n".join(map(_entry, works))
+
+
+def _entry(work: Work) -> str:
+    """Braces keep a style from changing the capitals of a name, or from sorting Van den Broeck under B."""
+    authors = re.sub(r"\\\W\{\w\}|Van den Broeck", r"{\g<0>}", latex.escaped(work.authors))
+    title = re.sub(r"(?<=[ -])[A-Z]\w+", r"{\g<0>}", work.title) if work.journal else work.title
+    others = {name: x for name, x in vars(work).items() if x and name not in ("authors", "title")}
+    fields = "".join(f"  {name} = {{{x}}},\n" for name, x in {"author": authors, "title": title, **others}.items())
+    return f"@{'article' if work.journal else 'book' if work.publisher else 'misc'}{{{work.key},\n{fields}}}\n"
