@@ -146,13 +146,14 @@ def with_citations(text: str) -> str:
     r"""A plain sentence, with a \cite for each "Gardner (1988)", "Gardner (1988), Eq. 4" or "Gardner 1988, Eq. 4"."""
     for work in WORKS:
         if match := re.search(rf"{work.pattern} (?:\({work.year}\)|{work.year})(?:, ({_PLACE}))?", text):
-            before, after = with_citations(text[: match.start()]), with_citations(text[match.end() :])
-            return before + citation(work, match[1] or "") + after
+            word = f"citation{work.key}at{match.start()}x"  # stands for it while the formulas around it are found
+            rest = with_citations(text[: match.start()] + word + text[match.end() :])
+            return rest.replace(word, citation(work, match[1] or ""))
     return sentence(text)
 
 
 def citation(work: Work, place: str = "") -> str:
-    note = f"[{sentence(place)}]" if place else ""
+    note = f"[{sentence(place).replace(' ', '~', place.startswith('section'))}]" if place else ""
     return rf"{latex.escaped(work.surnames)}~\cite{note}{{{work.key}}}"
 
 

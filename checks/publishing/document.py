@@ -27,6 +27,8 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 % A result's heading, and the line under it.
 \newcommand{\result}[2]{\@startsection{result}{3}{0pt}{-2.5ex plus -1ex}{0.1pt}{\bfseries\boldmath\raggedright}*{#1}%
   {\footnotesize\raggedright\interlinepenalty=10000 #2\par}\nobreak\@afterheading}
+% Ends an introduction, which stays on the page of what it introduces.
+\newcommand{\introduced}{\par\nobreak\vspace{1.5ex}\@afterheading}
 % What to print for an equation, a citation and a line of the contents, so that one run of TeX leaves no question marks.
 \newcommand{\numbered}[2]{\@ifundefined{r@#1}{(#2)}{\eqref{#1}}}
 \newcommand{\citedas}[2]{\@ifundefined{b@#1}{\@namedef{b@#1}{#2}}{}}
@@ -46,7 +48,7 @@ _CONVENTIONS = {
     r"\bDt\b|\bH(\(|\\!)|\\phi(\(|\\!)": r"""The Gaussian density, measure and tail are
 \[ \phi(t) = \frac{e^{-t^2/2}}{\sqrt{2\pi}}, \qquad Dt = \phi(t)\,dt, \qquad H(x) = \int_x^\infty Dt. \]""",
     r"\(lemma ": "A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it.",
-    r"[Ii]ts value is\n": "A value is rounded to the digits shown, which a second pass has confirmed.",
+    r"this gives\n\\\[": "A value is rounded to the digits shown, which are confirmed.",
     r"Eq\.[~ ]\d": "An equation whose number has no round brackets is one of the work cited.",
 }
 

@@ -1,7 +1,6 @@
 """What is said of a result beside its mathematics: its heading, its name and arguments, and its source."""
 
 import re
-from collections.abc import Sequence
 
 from sympy import Symbol
 
@@ -28,21 +27,12 @@ def heading(result: Result, name: str) -> str:
 
 
 def summary(result: Result) -> str:
+    """A symbol's name that is more than letters is set as that symbol, and never read as LaTeX."""
     text = internals(result).summary
     for quoted, words in _QUOTED.items():
         text = re.sub(quoted, words, text)
-    return _with_symbols(result, text, ())
-
-
-def message(result: Result, text: str) -> str:
-    """What an error or a warning says of a result."""
-    return _with_symbols(result, text, [x for x in result.equations if isinstance(x, Symbol)])
-
-
-def _with_symbols(result: Result, text: str, unknowns: Sequence[Symbol]) -> str:
-    """A plain sentence in which a symbol's name that is more than letters is set as that symbol."""
     known = internals(result)
-    symbols = {x.name: x for x in (known.symbol, *(x.symbol for x in known.arguments), *unknowns)}
+    symbols = {x.name: x for x in (known.symbol, *(x.symbol for x in known.arguments))}
     names = sorted((x for x in symbols if not re.fullmatch("[A-Za-z]*", x)), key=len, reverse=True)
     parts = re.split(rf"(?<![\w$`\\{{])({'|'.join(map(re.escape, names))})(?![\w}}])", text) if names else [text]
     return "".join(f"${latex.formula(symbols[x])}$" if i % 2 else sentence(x) for i, x in enumerate(parts))

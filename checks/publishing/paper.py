@@ -40,14 +40,13 @@ def entry(writer: Writer, result: Result, name: str, settings: values.Settings, 
 
 def section(subject: str, results: Sequence[Result], written: Callable[[Result], str]) -> Section:
     """A subject's introduction, and those of the results that belong to it, with a title for each ensemble."""
-    parts = [*map(with_citations, introduction(subject).split("\n\n"))]
+    parts = [*map(with_citations, introduction(subject).split("\n\n")), r"\introduced"]
     own = (x for x in results if subject_of(x.name) == subject)
     for i, (group, run) in enumerate(itertools.groupby(own, solved_together)):
         if group:
             words, description = group_title(group), " ".join((group.__doc__ or "").split())
-            parts.append(
-                rf"\subsection{{{sentence(words)}}}" + f"\n{sentence(description)}" * (description != f"{words}.")
-            )
+            parts.append(rf"\subsection{{{sentence(words)}}}")
+            parts += [with_citations(description), r"\introduced"] if description != f"{words}." else []
         elif i:
             parts.append(r"\subsection{Further results}")
         parts += map(written, run)
@@ -67,7 +66,7 @@ def _constants(writer: Writer, constants: Mapping[Result, values.Value], digits:
     room = 2.6 + 0.16 * digits
     notes = r"$\dagger$ See the note under its value." * any(value.doubts for value in constants.values())
     return long_table(
-        "The constants", f"{paragraph(14.3 - room)}{paragraph(room)}r", "result & value & Eq.", rows, notes
+        "The constants", f"{paragraph(14.3 - room)}{paragraph(room)}{paragraph(1)}", "result & value & Eq.", rows, notes
     )
 
 

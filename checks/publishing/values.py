@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from theory.core import Argument, NoSolution, PrecisionError, Result, ValidityWarning, internals, latex
 
-from .headings import message
-from .sentences import listed, number
+from .sentences import listed, number, sentence, verbatim
 
 DIGITS = 6
 MAX_DIGITS = 50  # that fit on a line
@@ -37,7 +36,12 @@ def value_of(result: Result, arguments: Settings, digits: int | None) -> Value:
 def cause(result: Result, error: Exception) -> str:
     """Its message, without the call that it starts with."""
     text = str(error).removeprefix(result.name)
-    return message(result, text.partition("): ")[2] if text.startswith("(") else text)
+    return _message(text.partition("): ")[2] if text.startswith("(") else text)
+
+
+def _message(text: str) -> str:
+    """One that may quote a user's name with LaTeX's special characters is left as it stands."""
+    return verbatim(text) if set(text) & set("$\\^_") else sentence(text)
 
 
 @contextlib.contextmanager
@@ -49,7 +53,7 @@ def doubts_noted(result: Result) -> Iterator[list[str]]:
         yield doubts
     for x in caught:
         if issubclass(x.category, ValidityWarning):
-            doubts.append(message(result, str(x.message).removeprefix(f"{result.name}: ")))
+            doubts.append(_message(str(x.message).removeprefix(f"{result.name}: ")))
         else:
             warnings.warn_explicit(x.message, x.category, x.filename, x.lineno)
 
@@ -90,7 +94,7 @@ def stated(result: Result, settings: Settings, value: Value) -> str:
     """The sentence that follows its derivation."""
     at = setting(result, settings)
     if value.found is None:
-        outcome = "it has no value" if value.missing else "its value is refused"
+        outcome = "there is no such value" if value.missing else "the value is refused"
         return f"{f'At {at} {outcome}' if at else outcome.capitalize()}: {value.reason}."
-    opening = f"At {at} its value is" if at else "Its value is"
+    opening = f"At {at} this gives" if at else "Numerically this gives"
     return "\n".join([opening, rf"\[ {equation(result, value)}. \]", *(f"Note that {x}." for x in value.doubts)])

@@ -132,7 +132,7 @@ def _stating(result: Result, passages: dict[int, Passage]) -> int | None:
     def states(row: Row) -> bool:
         if solved:
             return row in (_own_rows(result) or rows)
-        return row[1] == rows[0][1] or (row[0], row[2]) == (symbol, rows[0][2])
+        return rows[0][1] in row[:2] or (row[0], row[2]) == (symbol, rows[0][2])
 
     return max((i for i, passage in passages.items() if any(map(states, passage.rows))), default=None)
 

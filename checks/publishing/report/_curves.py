@@ -56,7 +56,8 @@ def shown(
     """The table and the figure, and the figure's files. `events` are the values of the control at which they happen."""
     control, (low, high) = curves.control, _range(curves.control, events)
     ticks = MaxNLocator(12, steps=[1, 2, 5, 10], integer=control.integer).tick_values(low, high)
-    points = [f"{x:.12g}" for x in ticks if low < x <= high and (x < control.high or control.ends[1] == "]")]
+    inside = (x for x in ticks if low < x <= high or (control.integer and x == low))
+    points = [f"{x:.12g}" for x in inside if x < control.high or control.ends[1] == "]"]
     columns = {
         result: [values.value_of(result, values.fixed(result, {**settings, control.name: x}), digits) for x in points]
         for result in curves.results
@@ -65,7 +66,7 @@ def shown(
     names = {result: topic.name(result) for result in columns}
     places = [f"${letter}$", *(f"${number(x)}$" for x in points)]
     table = value_table(f"Against ${letter}$" + f", at {at}" * bool(at), places, columns, names)
-    if control.ends[0] == "(" and low == control.low:  # where a curve may diverge, and dwarf the rest
+    if control.ends[0] == "(" and low == float(control.low):  # where a curve may diverge, and dwarf the rest
         low += (high - low) / 50
     figure, files = _figure(curves, names, settings, (low, high), branches=bool(events))
     return [table, *figure], files

@@ -45,6 +45,8 @@ def topics(things: Sequence[object]) -> list[Topic]:
     found, seen = list[Topic](), set[Result]()
     for topic in [topic for thing in things for topic in _read(thing)]:
         new = [x for x in dict.fromkeys(topic.results) if x not in seen]
+        if not new and set(topic.events) - {event for earlier in found for event in earlier.events}:
+            new = [topic.results[0]]  # its events are still to be tried
         seen.update(new)
         if (
             new

@@ -36,7 +36,7 @@ def value_table(
         doubts = [rf"$\dagger$ Note that {doubt}." for x in part for value in columns[x] for doubt in value.doubts]
         notes = " ".join(filter(None, [remark, legend(rows, doubts)]))
         layout = "".join(map(paragraph, (first, *(widths[x] for x in part))))
-        tables.append(long_table(title, layout, head, rows, notes))
+        tables.append(long_table(title, layout, head, rows, notes, whole=True))
     return "\n".join(tables)
 
 

@@ -104,7 +104,7 @@ class _Author:
         }
         missing = [kind for kind, value in failed.items() if value.missing]
         refused = (f"The {kind} could not be located: {x.reason}." for kind, x in failed.items() if not x.missing)
-        return " ".join([*([f"There is no {listed(missing, 'or')}."] if missing else []), *refused])
+        return " ".join([*([f"The search finds no {listed(missing, 'or')}."] if missing else []), *refused])
 
     def _at_events(self, topic: Topic, events: Sequence[Group]) -> str:
         """Every unknown and observable at each event that happens."""
@@ -146,4 +146,6 @@ def _own(topic: Topic, entries: Sequence[str]) -> Section:
             f"the channel {code(repr(model.channel))}."
         )
         parts.append(sentence((first.__doc__ or "").split("\n\n")[1]))
-    return Section(_TITLES.get(name) or code(name), [" ".join(parts), *entries], latex.escaped(name))
+    return Section(
+        _TITLES.get(name) or code(name), [" ".join(parts) + r"\introduced" * bool(parts), *entries], latex.escaped(name)
+    )

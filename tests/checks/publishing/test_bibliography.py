@@ -37,7 +37,7 @@ def test_a_pattern_selects_the_works_of_its_document(capsys):
     [
         ("Van den Broeck (1994), Eq. 5-7", r"Van den Broeck~\cite[Eq.~5--7]{vandenbroeck1994}"),
         ("Engel and Van den Broeck (2001), Fig. 1.4.", r"Engel and Van den Broeck~\cite[Fig.~1.4]{engel2001}."),
-        ("(Gardner 1988, sections 2 and 3) says", r"(Gardner~\cite[sections 2 and 3]{gardner1988}) says"),
+        ("-1 (Gardner 1988, sections 2 and 3)", r"$-1$ (Gardner~\cite[sections~2 and 3]{gardner1988})"),
         ("Krauth and Mezard (1989); 5%", r"Krauth and M\'{e}zard~\cite{krauth1989}; 5\%"),
     ],
 )

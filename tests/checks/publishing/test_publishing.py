@@ -43,14 +43,14 @@ def test_the_document_compiles_with_one_label_a_result(flags, capsys, pdflatex):
 @pytest.mark.parametrize("flags", [[], ["--steps"]])
 def test_the_document_gives_each_constant_its_value(flags, capsys):
     source = printed(capsys, "latex", "hebb.nu", "--document", *flags)
-    assert "Its value" not in source
+    assert "this gives" not in source
     source = printed(capsys, "latex", "hebb.nu_max", "--document", *flags)
     assert rf"\[ \alpha = {hebb.nu_max.alpha(digits=6)}. \]" in source
     assert f"= {hebb.nu_max.nu(digits=20)}." in printed(capsys, "latex", "hebb.nu_max", "--document", "--digits", "20")
 
 
 def test_a_value_comes_with_its_defaults_and_its_doubts(capsys):
-    assert r"At $\eta = 1$ its value is" in printed(capsys, "latex", "online.adatron.constant", "--document")
+    assert r"At $\eta = 1$ this gives" in printed(capsys, "latex", "online.adatron.constant", "--document")
     assert "Note that replica symmetry is slightly" in printed(capsys, "latex", "hopfield.capacity", "--document")
 
 

@@ -33,27 +33,31 @@ def source(tmp_path, monkeypatch):
 def test_a_potential_has_its_events_its_table_and_its_curve(source, tmp_path):
     text = source(LANDAU, u="-0.9", digits=8)
     assert rf"\beta = {1 - 3 * 0.9**2 / 16:.8f}." in text  # Landau's own result
-    assert "There is no onset." in text and "eq:Potential.birth.beta" in text
+    assert "finds no onset." in text and "eq:Potential.birth.beta" in text
     assert f"$1$ & ${0.9**0.5:.8f}$" in text
     rows = csv.DictReader((tmp_path / "out/figures/curves-1-1.csv").read_text().splitlines())
     assert {"equilibrium", "metastable", "transition"} <= {row["label"] for row in rows}
     assert "student" not in text and not (tmp_path / "out/report.bib").exists()
 
 
+def test_the_events_of_a_potential_are_tried_though_its_results_were_named_before(source):
+    assert "finds no onset" in source(LANDAU.m, LANDAU.potential, LANDAU, u="-0.9", beta=1)
+
+
 def test_an_unset_parameter_is_asked_for(source, tmp_path):
     text = source(LANDAU)
-    assert r"give the report a value of \texttt{u}" in text and "There is no" not in text
+    assert r"give the report a value of \texttt{u}" in text and "finds no" not in text
     assert not (tmp_path / "out/figures").exists()
 
 
 def test_a_value_that_is_missing_or_refused_is_said_so(source, monkeypatch):
-    assert "At $u = 1$ it has no value: the equilibrium" in source(LANDAU.transition, u=1)
+    assert "At $u = 1$ there is no such value: the equilibrium" in source(LANDAU.transition, u=1)
 
     def refuse(*_):
-        raise PrecisionError("it cancels")
+        raise PrecisionError(r"$\x$ cancels")
 
     monkeypatch.setattr(internals(hebb.nu_max.alpha).method, "digits", refuse)
-    assert "Its value is refused: it cancels." in source(hebb.nu_max.alpha)
+    assert r"The value is refused: \$\textbackslash{}x\$ cancels." in source(hebb.nu_max.alpha)
 
 
 def test_names_and_objects_give_one_report_with_its_references(source, tmp_path):
