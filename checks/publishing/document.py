@@ -42,7 +42,7 @@ overlap $R = \cos\theta$, the generalization error $\varepsilon$ and the trainin
 _OF_LEARNING = {
     r"\\mathbf\{J\}": r"A learning rule gives the student $\mathbf{J}$, and its teacher is $\mathbf{T}$.",
     r"\\mathbf\{w\}": r"""A replica calculation writes the student as $\mathbf{w}$, the teacher as $\mathbf{w}^0$, the
-patterns as $\boldsymbol{\xi}^\mu$ and their labels as $y^\mu$, and takes $m$ replicas.""",
+patterns as $\xi^\mu$ and their labels as $y^\mu$, and takes $m$ replicas.""",
 }
 _CONVENTIONS = {
     r"\bDt\b|\bH(\(|\\!)|\\phi(\(|\\!)": r"""The Gaussian density, measure and tail are
@@ -72,7 +72,7 @@ def document(title: str, results: Sequence[Result], sections: Sequence[Section],
         rf"\begin{{center}}\LARGE {title}\par\end{{center}}",
         _notation(results, text),
     ]
-    front = [_contents(sections), *front, r"\clearpage"] if len(sections) >= _WORTH_CONTENTS else front
+    front = [*front, _contents(sections), r"\clearpage"] if len(sections) >= _WORTH_CONTENTS else front
     end = [references(works) if works else "", "\\end{document}\n"]
     return "\n\n".join(filter(None, [*start, *front, *body, *end]))
 

@@ -8,11 +8,12 @@ from theory.core import Argument, Result, internals, latex
 
 from .bibliography import citation, named_in, with_citations
 from .sentences import code, listed, sentence
+from .subjects import solved_together
 
 # Where a summary quotes a user's expression as Python prints it. The derivation has it as mathematics.
 _QUOTED = {
     r"(?<=where )(?!\w+ first).*(?= first changes sign)": "the given expression",
-    r"(?<=On-line learning with )the modulation .*(?=\.$)": "the given modulation",
+    r" On-line learning with the modulation .*": "",
 }
 
 
@@ -29,6 +30,8 @@ def heading(result: Result, name: str) -> str:
 def summary(result: Result) -> str:
     """A symbol's name that is more than letters is set as that symbol, and never read as LaTeX."""
     text = internals(result).summary
+    if group := solved_together(result):  # whose own title and description stand above
+        text = text.removesuffix(" " + " ".join((group.__doc__ or "").split()))
     for quoted, words in _QUOTED.items():
         text = re.sub(quoted, words, text)
     known = internals(result)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from theory.core import Erratum, Group, Result
+from theory.core.results.catalogue import subjects
 
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 _ENSEMBLES = {"quenched": "Gibbs learning", "bayes": "Bayes learning", "annealed": "The annealed approximation"}
@@ -50,6 +51,8 @@ def group_title(group: Group) -> str:
 
 def solved_together(result: Result) -> Group | None:
     """The ensemble or the rule of a subject that a result belongs to."""
-    subject, member, *rest = result.name.split(".")
-    found = getattr(importlib.import_module(f"theory.{subject}"), member, None) if rest else None
+    subject, *path = result.name.split(".")
+    if subject not in subjects() or len(path) < 2:
+        return None
+    found = getattr(importlib.import_module(f"theory.{subject}"), path[0], None)
     return found if isinstance(found, Group) and hasattr(type(found), "equations") else None

@@ -68,7 +68,7 @@ def against_print(results: Sequence[Result], verdicts: Sequence[Verdict]) -> lis
     caveat = "Our copies of the sources are conversions to text, so a slip may belong to the conversion."
     tables = [
         long_table("Published figures", paragraph(8.8) + "lll", "claim & printed & computed &", figures),
-        long_table("Errata", "".join(map(paragraph, (2.4, 3.4, 3.6, 5.6))), "where & printed & computed & why", errata),
+        long_table("Errata", "".join(map(paragraph, (3.1, 3.4, 3.6, 4.9))), "where & printed & computed & why", errata),
     ]
     return [Section("Printed against computed", [caveat, *tables])] if any(tables) else []
 
