@@ -40,9 +40,9 @@ _LEARNING = r"""There are $n$ inputs and $p = \alpha n$ examples. A student at t
 overlap $R = \cos\theta$, the generalization error $\varepsilon$ and the training error $\nu$."""
 # Each sentence is printed only if the document has what it explains.
 _OF_LEARNING = {
-    r"\\mathbf\{J\}": r"A learning rule gives the student $\mathbf{J}$, and its teacher is $\mathbf{T}$.",
-    r"\\mathbf\{w\}": r"""A replica calculation writes the student as $\mathbf{w}$, the teacher as $\mathbf{w}^0$, the
-patterns as $\xi^\mu$ and their labels as $y^\mu$, and takes $m$ replicas.""",
+    r"\\mathbf\{J\}": r"A student $\mathbf{J}$ has the teacher $\mathbf{T}$.",
+    r"\\mathbf\{w\}": r"""In a model with a prior the student is $\mathbf{w}$ and the teacher $\mathbf{w}^0$, the
+patterns $\boldsymbol{\xi}^\mu$ have the labels $y^\mu$, and there are $m$ replicas.""",
 }
 _CONVENTIONS = {
     r"\bDt\b|\bH(\(|\\!)|\\phi(\(|\\!)": r"""The Gaussian density, measure and tail are
