@@ -317,3 +317,8 @@ def overflow_safe(expr: sympy.Expr) -> sympy.Expr:
 def plain(expr: sympy.Expr) -> sympy.Expr:
     """`expr` with every function of this file but H written out in textbook terms."""
     return expr.replace(lambda e: isinstance(e, Special) and not isinstance(e, H), in_plain_terms)
+
+
+def without_numerical_forms(expr: sympy.Basic) -> sympy.Basic:
+    """Likewise for every `Special` function that has no notation of its own."""
+    return expr.replace(lambda e: isinstance(e, Special) and type(e)._latex is Special._latex, in_plain_terms)  # noqa: SLF001 - SymPy's hook

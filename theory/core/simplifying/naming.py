@@ -1,0 +1,133 @@
+"""Names for what the integrands of some formulas repeat: a function of the field, or the slope of a field."""
+
+import collections
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+
+import sympy
+
+from ..symbolic import Average, H
+from .signs import is_algebraic
+from .size import is_expandable, shortest, size
+
+Definitions = dict[sympy.Expr, sympy.Expr]
+_FUNCTIONS, _SLOPES, _ARGUMENTS = ("f", "g", "h", "k"), ("gamma", "zeta", "sigma", "tau"), ("x", "u", "v")
+_LEAST_SLOPE = 6.5  # in `size`
+_CALL, _DEFINITION = 3, 4  # the sizes of f( ) and of f(x) =
+_FIELD = sympy.Dummy("field", real=True)
+
+
+def with_names(formulas: Sequence[sympy.Expr], taken: Collection[str]) -> tuple[list[sympy.Expr], Definitions]:
+    """The formulas, and the definitions of the names that they now use. None of those is among the `taken`."""
+    found, definitions = list(formulas), Definitions()
+    x = sympy.Symbol(next(_free(_ARGUMENTS, taken)), real=True)
+    for name in itertools.islice(_free(_FUNCTIONS, taken), len(_FUNCTIONS)):
+        f = sympy.Function(name, real=True)
+        if named := _repeated_function(found, f, x):
+            call, body, calls = named
+            definitions[call] = body
+            found = [_over_one_denominator(formula.xreplace(calls), f) for formula in found]
+        else:
+            break
+    for name in itertools.islice(_free(_SLOPES, taken), len(_SLOPES)):
+        gamma = sympy.Symbol(name, real=True)
+        if slope := _repeated_slope(found, gamma):
+            definitions[gamma], fields = slope
+            found = [formula.xreplace(fields) for formula in found]
+        else:
+            break
+    return [
+        formula.replace(sympy.exp, _with_common_factor) if definitions else formula for formula in found
+    ], definitions
+
+
+def _repeated_function(
+    formulas: Sequence[sympy.Expr], f: sympy.FunctionClass, x: sympy.Symbol
+) -> tuple[sympy.Expr, sympy.Expr, Definitions] | None:
+    """The two sides of the definition that saves most, and what each part of the formulas then becomes."""
+    uses = collections.defaultdict(list)
+    for part, t in (use for formula in formulas for use in _parts(formula)):
+        if (part.is_Add or part.func is sympy.log) and part.has(sympy.Function):
+            body, argument = _as_function(part, t)
+            uses[body].append((part, argument))
+    gains = {body: len(same) * (size(body) - _CALL) - size(body) - _DEFINITION for body, same in uses.items()}
+    best = max(sympy.ordered(gains), key=gains.__getitem__, default=None)
+    if best is None or gains[best] <= 0:
+        return None
+    related = [best, *(other for other in sympy.ordered(uses) if other.is_Add and _are_complements(best, other))]
+    body = shortest(related)
+    calls = {part: f(u) if own == body else 1 - f(u) for own in related for part, u in uses[own]}
+    x = u if (u := uses[body][0][1]).is_Symbol else x
+    return f(x), body.xreplace({_FIELD: x}), calls
+
+
+def _repeated_slope(formulas: Sequence[sympy.Expr], gamma: sympy.Symbol) -> tuple[sympy.Expr, Definitions] | None:
+    """The slope whose name saves most, and what each multiple of it times t, or of their square, then becomes."""
+    parts = [use for formula in formulas for use in _parts(formula) if use[0].is_Mul and is_algebraic(use[0])]
+
+    def multiples(slope: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        ratios = ((part, k, t, part / (slope * t) ** k) for part, t in parts for k in (1, 2))
+        return [(part, ratio * (gamma * t) ** k) for part, k, t, ratio in ratios if ratio.is_Rational]
+
+    slopes = {part / t * (-1 if part.args[0].is_negative else 1) for part, t in parts if not (part / t).has(t)}
+    uses = {x: multiples(x) for x in sympy.ordered(slopes) if _is_worth_a_name(x)}
+    best = max((x for x in uses if uses[x][1:]), key=lambda x: len(uses[x]) * size(x), default=None)
+    return None if best is None else (best, dict(uses[best]))
+
+
+def _is_worth_a_name(slope: sympy.Expr) -> bool:
+    return size(slope.as_independent(*slope.free_symbols, as_Add=False)[1]) >= _LEAST_SLOPE
+
+
+def _with_common_factor(exponent: sympy.Expr) -> sympy.Expr:
+    return sympy.exp(shortest([exponent, sympy.factor_terms(exponent)]))
+
+
+def _free(names: Sequence[str], taken: Collection[str]) -> Iterator[str]:
+    numbered = (f"{names[0]}_{k}" for k in itertools.count(1))
+    return (name for name in itertools.chain(names, numbered) if name not in taken)
+
+
+def _parts(formula: sympy.Basic) -> Iterator[tuple[sympy.Expr, sympy.Symbol]]:
+    """Each part of an innermost integrand that depends on its variable, as often as it is written."""
+    for mean in sympy.preorder_traversal(formula):
+        if isinstance(mean, Average) and not mean.args[0].has(Average, sympy.Piecewise, sympy.Integral):
+            integrand, t = mean.args
+            yield from ((part, t) for part in sympy.preorder_traversal(integrand) if part.has(t))
+
+
+def _as_function(part: sympy.Expr, t: sympy.Symbol) -> tuple[sympy.Expr, sympy.Expr]:
+    """A body and an argument: the one field through which the part depends on t, or else t itself."""
+    fields = {u for call in part.atoms(sympy.Function) for u in call.args if u.has(t) and is_algebraic(u)}
+    for field in sympy.ordered(fields):
+        body = part.xreplace({field: _FIELD, -field: -_FIELD})
+        if not body.has(t) and not field.diff(t).has(t):
+            return body, field
+    return part.xreplace({t: _FIELD}), t
+
+
+def _are_complements(one: sympy.Expr, other: sympy.Expr) -> bool:
+    """Whether they add up to one, as the chances of two labels do."""
+
+    def upright(u: sympy.Expr) -> sympy.Expr:
+        u = sympy.expand(u) if is_expandable(u) else u
+        return 1 - H(-u) if u.could_extract_minus_sign() else H(u)
+
+    return one != other and (one + other).replace(H, upright) == 1
+
+
+def _over_one_denominator(formula: sympy.Expr, f: sympy.FunctionClass) -> sympy.Expr:
+    """1/f + 1/(1 - f) is shorter so."""
+
+    def is_fraction(e: sympy.Basic) -> bool:
+        return bool(e.is_Add and e.has(f) and e.replace(f, lambda _: _FIELD).free_symbols == {_FIELD})
+
+    def joined(e: sympy.Expr) -> sympy.Expr:
+        calls = e.atoms(f)
+        if len(calls) > 1 or not e.xreplace(dict.fromkeys(calls, _FIELD)).is_rational_function():
+            return e
+        (call,), rest = calls, sympy.Dummy()
+        product = sympy.factor(e).xreplace({call - 1: -rest})  # f (1 - f), and not -f (f - 1)
+        return shortest([e, product.xreplace({rest: 1 - call})])
+
+    return formula.replace(is_fraction, joined)
