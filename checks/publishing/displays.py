@@ -23,7 +23,7 @@ def punctuated(blocks: Sequence[Sequence[str]], label: str, stop: str) -> str:
 
 
 def _goes_on(line: str) -> bool:
-    return re.match(r"&\\q?quad", line) is not None
+    return re.match(r"&(\\q?quad|=|\\simeq)", line) is not None
 
 
 def _closed(line: str, mark: str) -> str:

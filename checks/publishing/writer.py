@@ -106,7 +106,9 @@ class Writer:
         self._defined.update(row[:2] for row in rows)
         new = [x for x in latex.constants(rows) if not {(x, x.definition), (x.label, x.definition)} & self._defined]
         self._defined.update((x, x.definition) for x in new)
-        blocks = latex.lines([*rows, *((x.label, x.definition, "=") for x in new)], stop is None, self.width)
+        blocks = latex.lines(
+            [*rows, *((x.label, x.definition, "=") for x in new)], stop is None, self.width, bool(stop) or None
+        )
         return displays.bare(blocks, label) if stop is None else displays.punctuated(blocks, label, stop)
 
 

@@ -23,7 +23,9 @@ def numbered(passages: Iterable[Passage]) -> str:
         lemma = f" (Lemma `{passage.lemma}`.)" if passage.lemma else ""
         items.append(f"{i}. {sentence}{lemma}")
         if passage.rows:
-            items.append(textwrap.indent(f"$${portable(latex.aligned(passage.rows, width=WIDTH))}$$", "    "))
+            items.append(
+                textwrap.indent(f"$${portable(latex.aligned(passage.rows, width=WIDTH, compact=True))}$$", "    ")
+            )
     return "\n\n".join(items)
 
 

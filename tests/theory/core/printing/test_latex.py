@@ -23,7 +23,7 @@ ARTICLE = "\\documentclass{article}\\usepackage{amsmath,amssymb}\\begin{document
     [
         (sqrt(2 * alpha / pi), r"\sqrt{2 \alpha/\pi}"),
         (1 / sqrt(2 * pi * alpha), r"\frac{1}{\sqrt{2 \pi \alpha}}"),
-        (t * sqrt(q) / sqrt(1 - q), r"t \sqrt{\frac{q}{1 - q}}"),
+        (t * sqrt(q) / sqrt(1 - q), r"\sqrt{\frac{q}{1 - q}}\, t"),
         (phi(t), r"\frac{e^{-t^{2}/2}}{\sqrt{2 \pi}}"),
         (-q_hat * (q - 1) / 2, r"\frac{\hat{q} (1 - q)}{2}"),
         ((1 - q) / 2, r"\frac{1 - q}{2}"),
@@ -188,4 +188,5 @@ def test_estimated_widths_are_close_to_those_of_tex(pdflatex):
 def test_definitions_leave_no_name_of_a_model_undefined():
     found = spherical.minimise(losses.Logistic(), 1).epsilon.latex(definitions=True)
     assert found.count(r"\operatorname{prox}(\omega, \chi) &= x") == 1
-    assert r"\Phi &= G_{S}" in ising.quenched.transition.alpha.latex(definitions=True)
+    found = ising.quenched.transition.alpha.latex(definitions=True).replace("&", "")
+    assert all(name in found for name in (r"\gamma = ", "H(x) = ", "Dt = "))

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from ...symbolic import Constant, count, shown
+from ...symbolic import Constant, Extremum, count, shown
 from ..passage import Passage
 from ..passage import Row as Row
 from ._breaking import broken, unmarked
@@ -22,6 +22,7 @@ WIDTH = 310  # points: a line of the article class, less an equation's number
 RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "~": r"\simeq", "<": "<", ">": ">"}
 
 _MARGINS = (16, 45, 80)  # left beside a fraction or root for signs and brackets; the least that works is taken
+_ALIGNMENT = re.compile(r"(?<!\\)&")
 _MEASURE = ("Dt", r"= \frac{dt}{\sqrt{2 \pi}} \, e^{-t^{2}/2}")
 _TAIL = ("H(x)", r"= \int_{x}^{\infty} Dt")
 
@@ -62,19 +63,49 @@ def label(symbol: sympy.Symbol) -> str:
     return str(symbol.name).replace("$", r"\$") if text.startswith(r"\text{") else f"${text}$"
 
 
-def lines(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> list[list[str]]:
-    """The lines of each equation, every one with an & to align at. `notation` adds rows that define it."""
+def lines(
+    rows: Sequence[Row], notation: bool = False, width: float = WIDTH, compact: bool | None = None
+) -> list[list[str]]:
+    """The lines of each equation, every one with an & to align at. `notation` adds rows that define it.
+
+    If `compact`, as a saddle point is by default, an equation that fits beside the one before joins its lines.
+    """
     room = count("width", width, 150, 10**5)
     if notation:
         rows = [*rows, *((c.label, c.definition, "=") for c in constants(rows))]
     taken = names_in(rows)
-    groups = [with_named_sums(row, taken) for row in rows]
+    groups = [with_named_sums(row, taken) for row in _chained(rows)]
     for margin in _MARGINS:
         blocks, widest = _laid_out([row for group in groups for row in group], notation, room, margin)
         if widest <= room:
             break
     rest = iter(blocks)
-    return [*([line for _ in group for line in next(rest)] for group in groups), *rest]
+    found = [*([line for _ in group for line in next(rest)] for group in groups), *rest]
+    compact = any(isinstance(row[1], Extremum) for row in rows) if compact is None else compact
+    return _side_by_side(found, room) if compact else found
+
+
+def _chained(rows: Sequence[Row]) -> list[Row]:
+    """A left side that repeats the one above is left out."""
+    pairs = zip([None, *(row[0] for row in rows)], rows, strict=False)
+    return [
+        (None, *row[1:]) if row[0] == above and not (above is None or above.is_Number) else row for above, row in pairs
+    ]
+
+
+def _side_by_side(blocks: list[list[str]], room: float) -> list[list[str]]:
+    sides = [[_ALIGNMENT.split(line, maxsplit=1) for line in block] for block in blocks]
+    column, found = max(_width(left) for block in sides for left, _ in block), [list(blocks[0])]
+    for block, ((left, right), *others) in zip(blocks[1:], sides[1:], strict=True):
+        line = found[-1][-1]
+        chained = not left and right.startswith(tuple(RELATIONS.values()))
+        joined = f"{line} {right}" if chained else rf"{line}, \qquad {left}{right}"
+        fits = column + _width(_ALIGNMENT.split(joined, maxsplit=1)[1]) <= room
+        if fits and not others and r"\begin" not in joined:
+            found[-1][-1] = joined
+        else:
+            found.append(list(block))
+    return found
 
 
 def _laid_out(rows: Sequence[Row], notation: bool, room: float, margin: float) -> tuple[list[list[str]], float]:
@@ -116,15 +147,15 @@ def constants(rows: Iterable[Sequence[sympy.Basic | str]]) -> list[Constant]:
     return [c for c in found if not any(row[0] in (c, c.label) and row[1] != c for row in rows)]
 
 
-def aligned(rows: Sequence[Row], notation: bool = False, width: float = WIDTH) -> str:
+def aligned(rows: Sequence[Row], notation: bool = False, width: float = WIDTH, compact: bool | None = None) -> str:
     """Equations one under another, with no math delimiters."""
-    return stacked([line for block in lines(rows, notation, width) for line in block])
+    return stacked([line for block in lines(rows, notation, width, compact) for line in block])
 
 
 def stacked(found: Sequence[str]) -> str:
     """Lines from `lines` as one piece of mathematics."""
     if len(found) == 1:
-        return re.sub(r"(?<!\\)&", "", found[0], count=1)
+        return _ALIGNMENT.sub("", found[0], count=1)
     return "\\begin{aligned}\n" + " \\\\\n".join(found) + "\n\\end{aligned}"
 
 
@@ -139,8 +170,8 @@ def with_steps(passages: Iterable[Passage], notation: bool = False, width: float
     for passage in passages:
         found += [rf"&\text{{{line}}}" for line in wrapped(prose(passage.text), 0.97 * room)]
         if passage.rows:
+            found.append(rf"&\qquad {aligned(passage.rows, False, room - 20, True)}")
             rows += passage.rows
-            found.append(rf"&\qquad {aligned(passage.rows, width=room - 20)}")
-    if notation and rows and (extra := lines(rows, True, room - 20)[len(rows) :]):
+    if notation and rows and (extra := lines(rows, True, room - 20, False)[len(rows) :]):
         found += [r"&\text{Here}", *(rf"&\qquad {stacked(block)}" for block in extra)]
     return stacked(found)

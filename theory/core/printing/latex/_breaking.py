@@ -43,7 +43,7 @@ def _breaks(parts: tuple[tuple[str, ...], ...], edges: list[float], room: float)
     expecting = True
     for i, piece in enumerate(parts):
         head = piece[0]
-        kinds = {-2: head in RELATIONS, 0: head in SIGNS, 7: head == TIMES, 8: head == PAUSE}
+        kinds = {-2: head in RELATIONS, 0: head in SIGNS, 11: head == TIMES, 12: head == PAUSE}
         kinds[-1] = i > 0 and parts[i - 1][0] == ","
         for cost in (cost for cost, applies in kinds.items() if applies and not expecting):
             costs[i] = float(cost + _DEPTH * len(opened))

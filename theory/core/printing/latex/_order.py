@@ -1,6 +1,7 @@
 """The order in which a physicist writes terms and factors. Nothing here changes a value."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,9 +22,21 @@ def is_negative(term: sympy.Expr) -> bool:
     return bool(term.as_coeff_Mul(rational=False)[0].is_extended_negative)
 
 
-def terms(expr: sympy.Expr) -> list[sympy.Expr]:
-    """Light terms before heavy ones, and a series from its leading term: 1 - q, but x - 1 and 2N + 1."""
-    ordered = sorted(expr.args, key=lambda x: (_weight(x), abs(_degree(x)), is_negative(x), x.sort_key()))
+def terms(expr: sympy.Expr, variables: Collection[sympy.Symbol] = ()) -> list[sympy.Expr]:
+    """Light terms before heavy ones, and a series from its leading term: 1 - q, but x - 1 and 2N + 1.
+
+    The noise in a field, which holds one of the `variables`, comes last; so does the energetic term of a potential.
+    """
+
+    def is_late(x: sympy.Expr) -> bool:
+        factors = sympy.Mul.make_args(x)
+        return (
+            any(v in factors for v in variables)
+            if _weight(x) < 2
+            else any(str(v) == "alpha" for v in factors if v.is_Symbol)
+        )
+
+    ordered = sorted(expr.args, key=lambda x: (_weight(x), is_late(x), abs(_degree(x)), is_negative(x), x.sort_key()))
     if _counts(expr) and all(_degree(x) >= 0 and _weight(x) < 2 for x in ordered):
         ordered.sort(key=lambda x: (-_degree(x), is_negative(x), sympy.count_ops(x)))
     positive = [x for x in ordered if not is_negative(x)]

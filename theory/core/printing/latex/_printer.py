@@ -9,7 +9,7 @@ from sympy import S
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from ...symbolic import Average, H, Special, in_plain_terms, phi
+from ...symbolic import Average, H, phi, t, without_numerical_forms
 from . import _order, _text
 from ._breaking import broken
 from ._measure import PAUSE, ROOMY, SIGNS, TIMES, nesting, outside, width
@@ -19,7 +19,7 @@ _NAMES |= {"log": r"\ln", "acos": r"\arccos", "asin": r"\arcsin", "atan": r"\arc
 _NAMES |= {name: rf"\operatorname{{{name}}}" for name in ("erf", "erfc", "sech")} | {"sign": r"\operatorname{sgn}"}
 _NAMES |= {name: rf"\operatorname{{ar{name[1:]}}}" for name in ("asinh", "acosh", "atanh")}
 _NAMES |= {f"{name}inv": rf"\operatorname{{{name}}}^{{-1}}" for name in ("erf", "erfc")}
-_NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "loggamma": r"\ln\Gamma"}
+_NAMES |= {"H": "H", "gamma": r"\Gamma", "Heaviside": r"\Theta", "DiracDelta": r"\delta", "loggamma": r"\ln\Gamma"}
 _TALL = re.compile(r"\\(frac|int|sum|prod|binom|begin|left)")
 _HIGH_ROOT = re.compile(r"\\sqrt\{(?:[^{}]|\{[^{}]*\})*?(\^|\\hat|\()")
 _BRACKETS = (("(", ")"), ("[", "]"), (r"\{", r"\}"))
@@ -33,6 +33,7 @@ class Printer(LatexPrinter):
     def __init__(self, room: float) -> None:
         super().__init__({"ln_notation": True, "inv_trig_style": "full"})
         self.room, self.in_script = room, False
+        self.variables: set[sympy.Symbol] = {t}  # and those of the averages around what is being printed
         self.uses_measure = self.uses_tail = False
         self.own_notation: dict[tuple[str, str], None] = {}  # the definitions that functions leave as they print
 
@@ -43,7 +44,8 @@ class Printer(LatexPrinter):
     def _print(self, expr: sympy.Basic, **options: object) -> str:
         if isinstance(expr, Average):
             self.uses_measure = True
-            return self._operator(rf"\int D{self._variable(expr.args[1])}\,", expr.args[0])
+            with self._setting(variables={*self.variables, expr.args[1]}):
+                return self._operator(rf"\int D{self._variable(expr.args[1])}\,", expr.args[0])
         if isinstance(expr, AppliedUndef) and not hasattr(expr, "_latex"):
             return self._applied(_text.symbol(expr.name), expr.args)
         if _has_name(expr):
@@ -73,7 +75,7 @@ class Printer(LatexPrinter):
         if _order.shared_divisor(expr) > 1:
             return self._print_Mul(expr)
         text = ""
-        for term in _order.terms(expr):
+        for term in _order.terms(expr, self.variables):
             part = bracketed(self._print(term)) if term.is_Add else self._print(term)
             minus = part.startswith("-")
             text += part if not text else f" - {part[1:].lstrip()}" if minus else f" + {part}"
@@ -93,7 +95,12 @@ class Printer(LatexPrinter):
         return f"-{text}" if parts.negative else text
 
     def _factors(self, factors: Sequence[sympy.Expr]) -> list[tuple[int, str]]:
-        return [(_order.place(x)[0], self._print(x)) for x in sorted(factors, key=_order.place)]
+        """A variable of integration comes after the letters and the root that multiply it."""
+        places = {x: _order.place(x) for x in factors}
+        places |= {
+            x: (4, *key[1:]) for x, key in places.items() if key[0] == 2 and x.as_base_exp()[0] in self.variables
+        }
+        return [(places[x][0], self._print(x)) for x in sorted(factors, key=lambda x: (places[x][0], _order.place(x)))]
 
     def _root(self, top: Sequence[sympy.Expr], bottom: Sequence[sympy.Expr] = ()) -> str:
         if len(bottom) == 1 and all(x.is_Atom for x in (*top, *bottom)):
@@ -115,7 +122,9 @@ class Printer(LatexPrinter):
         beside = [
             (rank, text)
             for rank, text in top
-            if (rank == 9 and bottom[-1][0] < 9) or (short and rank > 0 and (_TALL.search(text) or width(text) > 110))
+            if (rank == 9 and bottom[-1][0] < 9)
+            or (below.isdigit() and text.startswith((r"\ln", r"\delta(", r"\Theta(")))
+            or (short and rank > 0 and (_TALL.search(text) or width(text) > 110))
         ]
         if width(_product([x for x in top if x not in beside])) > self.room:
             beside = [x for x in top if x[0] > 2 or x in beside]
@@ -182,13 +191,16 @@ class Printer(LatexPrinter):
         return rf"{self._print(expr.args[0])} {PAUSE}\;{PAUSE.join(words)}"
 
     def _print_Derivative(self, expr: sympy.Derivative) -> str:
-        if not isinstance(expr.expr, AppliedUndef) or expr.derivative_count != 1:
+        """Partial, unless it is that of a function of one variable."""
+        named = expr.expr.is_Symbol or isinstance(expr.expr, AppliedUndef)
+        if not named or expr.derivative_count != 1:
             return str(super()._print_Derivative(expr))
         d = "d" if len(expr.expr.args) == 1 else r"\partial "
         return rf"\frac{{{d}{self._print(expr.expr)}}}{{{d}{self._print(expr.variables[0])}}}"
 
     def _operator(self, head: str, body: sympy.Expr) -> str:
-        text = self._print(body)
+        number, rest = body.args[0].as_coeff_Mul() if body.func is sympy.log else (1, body)
+        text = rf"\ln 2 {self._print(rest)}" if number == 2 and rest.func is sympy.cosh else self._print(body)
         return f"{head}{PAUSE}{bracketed(text) if _is_sum(text) else text}"
 
     def _print_Integral(self, expr: sympy.Integral) -> str:
@@ -239,7 +251,7 @@ class Printer(LatexPrinter):
 
 def textbook(expr: sympy.Basic) -> sympy.Basic:
     """Without the forms that only serve the numerics, and with numbers in front of averages."""
-    expr = expr.replace(_is_numerical_form, in_plain_terms)
+    expr = without_numerical_forms(expr)
     return expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
 
 
@@ -254,11 +266,7 @@ def bracketed(text: str, square: bool = True) -> str:
 
 def _has_name(expr: sympy.Basic) -> bool:
     own = isinstance(expr, H) or str(type(expr).__module__).startswith("sympy.functions")
-    return own and type(expr).__name__ in _NAMES
-
-
-def _is_numerical_form(expr: sympy.Basic) -> bool:
-    return isinstance(expr, Special) and type(expr)._latex is Special._latex  # noqa: SLF001 - SymPy's hook
+    return own and type(expr).__name__ in _NAMES and not (isinstance(expr, sympy.DiracDelta) and expr.args[1:])
 
 
 def _with_numbers_in_front(mean: Average) -> sympy.Expr:
