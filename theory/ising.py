@@ -12,20 +12,27 @@ from sympy import Piecewise, S, acos, asin, binomial, log, oo, pi, sin, sqrt
 from .core import ALPHA, Argument, Derivation, Erratum, lecture, publish, result, special_values, symbols
 from .core.symbolic import Label, R, alpha
 from .replica.about import About, Annealed
+from .replica.ensembles.calculation import Calculation, Formulas
 from .replica.ensembles.ensemble import Ensemble
 from .replica.ensembles.hats import HatForm
-from .replica.ensembles.recipe import Calculation, Formulas, teacher_system
+from .replica.ensembles.recipe import teacher_system
+from .replica.ensembles.statement import Statement
 from .replica.model import STATE, BuiltIn, Notes
+from .replica.notation import G_E, G_S
 from .replica.parts import channels, priors
 from .saddle.system import Equation
 
 x, alpha_beta = sympy.Symbol("x", positive=True), Label("alpha_beta", r"\alpha\beta", positive=True)
 n, p, k = sympy.symbols("n p k", integer=True, nonnegative=True)
-S_0, h = sympy.symbols("s_0 h", positive=True)
+h, f = sympy.Symbol("h", positive=True), sympy.Symbol("f")
 MEAN_COUNT = Label("<Omega>", r"\langle\Omega\rangle")
 _SIZES = Argument(n, 1, 10**6, integer=True), Argument(p, 0, 10**9, integer=True), Argument(k, 0, 10**6, integer=True)
-_SURVIVAL = r"Each survives an example with the chance $1 - \varepsilon$, so the mean count is $e^{nf}$ with"
-_HOT = r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, so the shell has the weight $e^{nf}$ with"
+_SURVIVAL = r"Each survives an example with the chance $1 - \varepsilon$, whose logarithm is the energy exponent"
+_HOT = r"As $\beta \to 0$ the mistakes self-average to $p\varepsilon$, which gives the energy exponent"
+_COMPETITION = (
+    "The mean weight of these students is $e^{nf}$, where the entropy favours $x = 1/2$ and the energy $x = 0$:"
+)
+Energy = Callable[[sympy.Expr], sympy.Expr]
 
 SIGN = Erratum(
     lecture("Eq. 13"),
@@ -70,7 +77,8 @@ def _shell(d: Derivation, share: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     """The overlap and the error of the students who differ from the teacher in this share of their weights."""
     wrong = "a share $x$ of its" if share == x else "$k$ of its $n$"
     cosine = d.step(f"A student with {wrong} weights wrong has the overlap", R, (1 - share) - share)
-    return cosine, d.lemma("replica.disagreement", "and so the error", symbols.epsilon, acos(cosine) / pi)
+    text = r"It errs on the wedge of patterns between its plane and the teacher's, whose share is"
+    return cosine, d.lemma("replica.disagreement", text, symbols.epsilon, acos(cosine) / pi)
 
 
 def _stirling(d: Derivation) -> sympy.Expr:
@@ -78,8 +86,14 @@ def _stirling(d: Derivation) -> sympy.Expr:
     log_factorial = sympy.Lambda(u, sympy.loggamma(1 / y).nseries(y, 0, 1).removeO().subs(y, 1 / u) + log(u))
     count = log_factorial(size) - log_factorial(size * x) - log_factorial(size * y)
     entropy = sympy.expand(sympy.expand(count).coeff(size).subs(y, 1 - x))
-    text = r"A binomial coefficient counts them. By Stirling's formula its log, over $n$, tends to"
-    return d.define(text, S_0, sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]))
+    text = r"There are $\binom{n}{xn} = e^{n G_S}$ such students, with by Stirling's formula the entropy exponent"
+    return d.define(text, G_S, sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]))
+
+
+def _competition(d: Derivation, error: sympy.Expr, energy: Energy, load: sympy.Symbol, text: str) -> sympy.Expr:
+    """The exponent of a shell, when each example adds `energy(epsilon)` to it."""
+    entropy = _stirling(d)
+    return d.step(_COMPETITION, f, entropy + load * d.define(text, G_E, energy(error)))
 
 
 @result(MEAN_COUNT, *_SIZES, source=lecture("Eq. 13"), status="exact")
@@ -96,24 +110,25 @@ def _opposite_of_the_teacher(n: sympy.Expr, p: sympy.Expr, k: sympy.Expr) -> int
     return int(p == 0) if k == n else None  # it errs on every example
 
 
-@result(sympy.Symbol("f"), ALPHA, Argument(x, 0, 1), source=lecture("Eq. 13"), status="annealed", errata=[SIGN])
+@result(f, ALPHA, Argument(x, 0, 1), source=lecture("Eq. 13"), status="annealed", errata=[SIGN])
 def _exponent(d: Derivation) -> sympy.Expr:
     """Exponent of the mean number of surviving students with a share x of wrong weights."""
-    (_, error), entropy = _shell(d, x), _stirling(d)
-    return d.step(_SURVIVAL, sympy.Symbol("f"), entropy + alpha * log(1 - error))
+    return _competition(d, _shell(d, x)[1], lambda e: log(1 - e), alpha, _SURVIVAL)
 
 
-def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: sympy.Symbol, text: str) -> Calculation:
-    """The shell that dominates the count, when each example adds `energy(epsilon)` to the exponent."""
-    d = Derivation(topic)
-    (cosine, error), entropy = _shell(d, x), _stirling(d)
-    exponent = d.step(text, sympy.Symbol("f"), entropy + load * energy(error))
+def _counting(topic: str, energy: Energy, load: sympy.Symbol, text: str) -> Calculation:
+    """The shell that dominates the count."""
+    d = Derivation(topic, simplify=True)
+    cosine, error = _shell(d, x)
+    exponent = _competition(d, error, energy, load, text)
     counted, spent = d.unfolded(exponent).as_independent(load, as_Add=True)
-    gain = d.step("The largest shell dominates. There the slope of the entropy,", h, sympy.cancel(counted.diff(x)))
+    text = "The largest shell dominates, where the slope $h$ of the entropy balances that of the energy:"
+    gain = d.step(text, h, sympy.cancel(counted.diff(x)))
     slope = spent.diff(x).replace(lambda e: e.is_Pow and e.exp == -S.Half, lambda e: e.base.factor() ** e.exp)
-    d.equations[h] = cost = d.step("balances that of the other term,", h, -slope)
+    d.equations[h] = cost = d.step(text, h, -slope)
     odds, balanced = sympy.exp((gain / gain.coeff(log(1 - x))).expand()), sympy.exp(h / gain.coeff(log(1 - x)))
-    d.equations[x] = share = d.step("so that", x, sympy.solve_linear(odds, balanced, [x])[1].factor())
+    text = "The first of these gives the share of wrong weights:"
+    d.equations[x] = share = d.step(text, x, sympy.solve_linear(odds, balanced, [x])[1].factor())
     formulas = {"overlap": cosine, "epsilon": error, "test_error": error}
     formulas |= {"entropy": exponent, "potential": exponent - log(2)}
 
@@ -144,7 +159,8 @@ def _counting(topic: str, energy: Callable[[sympy.Expr], sympy.Expr], load: symp
         "transition": (d.unfolded(exponent), S.Zero),
         "spinodal": (1 / h, sympy.factor(angular) + sympy.factor(algebraic)),
     }
-    return Calculation(d, formulas, saddle, conditions)
+    statement = Statement(d, formulas["potential"], {h: cost, x: share}, {}, exponent, load, {h: gain})
+    return Calculation(d, formulas, saddle, statement, conditions)
 
 
 @result(sympy.Symbol("epsilon_worst"), ALPHA, source=lecture("Fig. 3b"), status="annealed", limits={0: 1, oo: 0})

@@ -10,8 +10,7 @@ from sympy import Piecewise, Rational, oo, sqrt
 
 from theory import H, Perceptron, alpha, channels, ising, losses, priors, q, q_hat, spherical, z
 from theory.core import Derivation, R
-from theory.replica.ensembles.recipe import REPLICATED
-from theory.replica.notation import PHI, Q, R_hat, V, V_hat, W, chi, chi_hat, m, omega
+from theory.replica.notation import PHI, REPLICATED, Q, R_hat, V, V_hat, chi, chi_hat, m, omega
 from theory.replica.terms.entropic import power_of
 
 from ..judging import Agreement, Bound, Identity, Lab, Published, digits, symbolic
@@ -44,9 +43,9 @@ def _point(model: Perceptron) -> Point:
     return {**HATS, alpha: 1.5, R: 0.5, q: 0.7, V: length - 0.7, Q: length, chi: 0.8}
 
 
-def _recorded(d: Derivation, lhs: sympy.Expr, lemma: str | None = None) -> sympy.Expr:
-    """The last step for `lhs`, of those that name this lemma if one is given, with its terms written out."""
-    return d.unfolded([step.rhs for step in d if step.lhs == lhs and lemma in (None, step.lemma)][-1])
+def _recorded(d: Derivation, lhs: sympy.Expr) -> sympy.Expr:
+    """The last step for `lhs`, with its terms written out."""
+    return d.unfolded([step.rhs for step in d if step.lhs == lhs][-1])
 
 
 def _steps(model: Perceptron) -> direct.Steps:
@@ -61,15 +60,16 @@ def _agreement(pairs: list[tuple[Any, Any]], wanted: int) -> Agreement:
 
 @symbolic(GIBBS.potential)
 def determinant(lab: Lab) -> Identity:
-    """The determinant of the overlaps of a teacher and 2 to 6 symmetric replicas; its slope is the entropic term."""
+    """The volume of 2 to 6 symmetric replicas on the sphere, continued to none, gives the entropic term as printed."""
     matrices = (sympy.Matrix(k + 1, k + 1, lambda a, b: 1 if a == b else q if a * b else R) for k in range(2, 7))
-    expected = [matrix.det("berkowitz") for matrix in matrices]
-    derivations = (x.epsilon.derivation for x in (GIBBS, _ensemble(spherical.model, "thermal")))
-    lemmas = [_recorded(d, sympy.Symbol("det_C")).subs({V: 1 - q, W: q - R**2}) for d in derivations]
-    slope = sympy.log(lemmas[0]).diff(m).subs({m: 0, R: q}) / 2
-    entropic = GIBBS.potential.expr.subs({alpha: 0, q_hat: q / (1 - q)})
-    found = [lemma.subs(m, k) for lemma in lemmas for k in range(2, 7)]
-    return Identity([*found, sympy.exp(2 * entropic)], [*expected, *expected, sympy.exp(2 * slope)])
+    volume = (1 - q) ** (m - 1) * (1 - q + m * (q - R**2))
+    slope = sympy.log(volume).diff(m).subs(m, 0) / 2
+    hats = {R_hat: R / (1 - q), q_hat: (q - R**2) / (1 - q) ** 2, V_hat: q / (1 - q), V: 1 - q}
+    gibbs = GIBBS.potential.expr.subs({alpha: 0, q_hat: q / (1 - q)})
+    thermal = _ensemble(spherical.model, "thermal").potential.expr.subs(alpha, 0).subs(hats)
+    found = [*(volume.subs(m, k) for k in range(2, 7)), sympy.exp(2 * gibbs), sympy.exp(2 * thermal)]
+    expected = [*(x.det("berkowitz") for x in matrices), sympy.exp(2 * slope.subs(R, q)), sympy.exp(2 * slope)]
+    return Identity(found, expected)
 
 
 @digits(GIBBS.potential)
@@ -114,8 +114,7 @@ def zero_replicas(lab: Lab) -> Agreement:
         d, point = ensemble.epsilon.derivation, _point(model)
         above, below = at(_recorded(d, REPLICATED), {**point, m: [few, -few]})
         potential = GIBBS.potential.expr if ensemble is GIBBS else _recorded(d, PHI)
-        slopes = _recorded(d, PHI, "replica.zero_replicas"), potential
-        pairs += [(at(slope, point), (above - below) / (2 * few)) for slope in slopes]
+        pairs.append((at(potential, point), (above - below) / (2 * few)))
     return _agreement(pairs, 9)
 
 

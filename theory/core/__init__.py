@@ -10,9 +10,9 @@ from .errors import NoSolution, PrecisionError, ValidityWarning
 from .printing import latex, plain_formulas, terminal
 from .printing.spelling import spelt
 from .results.catalogue import catalogue, find, matches, publish, select, suggestions
-from .results.derivation import Derivation
+from .results.derivation import Derivation, restate, show_after
 from .results.methods import Columns, Exact, Formula, Method, as_ball, vouched
-from .results.record import Step
+from .results.record import Form, Step
 from .results.result import Group, Result, algorithm, expansion, internals, rename, result, special_values, stable_form
 from .results.sources import Erratum, chapter, lecture, our_reading
 from .solvers import newton, ode

@@ -10,8 +10,8 @@ import sympy
 from ..core import Erratum, Exact, rename
 from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
+from .ensembles.calculation import Calculation
 from .ensembles.ensemble import Ensemble
-from .ensembles.recipe import Calculation
 from .parts.channels import Likelihood, needs_quadrature
 from .parts.losses import Convex
 from .parts.part import Part, parameter, unset_symbols, with_values

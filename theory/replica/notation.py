@@ -16,6 +16,8 @@ from ..core import Derivation, Label, Printer, printed
 omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=True)
 V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)
 PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
+G_S_M, G_E_M = (Label(f"G_{x}(m)", f"G_{{{x}}}^{{(m)}}", real=True) for x in "SE")  # for m replicas
+REPLICATED = Label("ln<Omega^m>/n", r"\tfrac{1}{n}\ln\langle \Omega^{m}\rangle")
 # Given t, the teacher's field has the mean r t and the variance Delta.
 r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
 AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
@@ -48,7 +50,9 @@ class Block(AppliedUndef):
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
         index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
         arguments = ", ".join(printed(printer, x) for x in self.args)
-        text = rf"{self.letter}{index}{chr(39) * self.order}\!\left({arguments}\right)"
+        tall = any(x.has(sympy.Pow, sympy.Rational) and not x.is_Integer for x in self.args)
+        brackets = rf"\!\left({arguments}\right)" if tall else f"({arguments})"
+        text = f"{self.letter}{index}{chr(39) * self.order}{brackets}"
         return f"{text}^{{{exp}}}" if exp else text
 
 

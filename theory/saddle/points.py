@@ -123,20 +123,20 @@ class Transition(_Root):
 
     def __init__(self, poor: Branch, rich: Branch, at: float, condition: Condition | None) -> None:
         right = condition[1] if condition and condition[0] == PHI_POOR else PHI_BETTER
-        self._gap, self._rich = compiled((PHI_POOR, PHI_BETTER), PHI_POOR - right), rich.system
+        self._gap, self.better = compiled((PHI_POOR, PHI_BETTER), PHI_POOR - right), rich.system
         super().__init__(at, poor, rich)
 
     def _equations(self, arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
         split = 1 + len(self.system.unknowns)
         (*first, one), (*second, other) = (
             system.on_curve(arithmetic, [x[0], *u], system.formula("potential"))
-            for system, u in ((self.system, x[1:split]), (self._rich, x[split:]))
+            for system, u in ((self.system, x[1:split]), (self.better, x[split:]))
         )
         return [*first, *second, *self._gap(arithmetic, one, other)]
 
     def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
         split = 1 + len(self.system.unknowns)
-        return [(self.system, list(x[1:split, None])), (self._rich, list(x[split:, None]))]
+        return [(self.system, list(x[1:split, None])), (self.better, list(x[split:, None]))]
 
 
 class Zero(_Root):

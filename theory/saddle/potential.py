@@ -8,11 +8,14 @@ import sympy
 from sympy import S, oo
 
 from ..core.errors import NoSolution
-from ..core.results.derivation import Derivation
+from ..core.printing.latex import formula as latex_of
+from ..core.results.derivation import Derivation, restate
+from ..core.results.record import Step
 from ..core.results.result import Recipe, rename
 from ..core.symbolic.arguments import Argument, exact, shown
 from ..core.symbolic.average import Average
 from ..core.symbolic.symbols import match_names
+from . import conditions
 from .box import series
 from .box.axes import Axis
 from .box.definition import PHI, Definition, Model, require_room
@@ -27,11 +30,6 @@ __all__ = ["PHI", "Axis", "Definition", "Details", "Doubt", "Equations", "Observ
 MAX_UNKNOWNS = 4
 MAX_DIGITS, MAX_AVERAGED_DIGITS = 1000, 100
 _TAKEN = {*MEANINGS, "potential", "equations", "branches", "where", "phase_diagram", "uninformed", "name", "stable"}
-_CONDITIONS = {
-    "spinodal": "At the spinodal the branch that was the equilibrium before its jump stops being stable.",
-    "birth": "At its birth the branch that the equilibrium jumps to first becomes stable.",
-    "onset": "At the onset a solution stops being stable, and another carries on from it with no jump.",
-}
 Ranges = Mapping[sympy.Symbol, Sequence[object]]
 
 
@@ -51,7 +49,10 @@ class OnRanges(SaddlePoint):
         recipe: Recipe | None = None,
     ) -> None:
         self._definition, control = definition, definition.problem.control.symbol
-        listed = {x.symbol.name: Observable(x.symbol, f"The unknown {x.symbol}", x.symbol) for x in definition.axes}
+        listed = {
+            x.symbol.name: Observable(x.symbol, f"The unknown ${latex_of(x.symbol)}$", x.symbol)
+            for x in definition.axes
+        }
         if "transition" in self._kinds:
             listed["potential"] = Observable(PHI, "The potential", "potential")
         own = Observable(control, f"The value of {control}", control.name)
@@ -66,23 +67,46 @@ class OnRanges(SaddlePoint):
         return f"The equilibrium is the stable solution of {'largest' if largest else 'least'} potential."
 
     def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
-        if event and event.kind == "transition":
-            d.equations[PHI] = self._definition.potential
-            text = "At the transition two stable solutions have the same potential."
-            d.equations[PHI_POOR] = d.step(text, PHI_POOR, PHI_BETTER)
-        elif event and event.kind == "where":
-            d.equations[event.expr] = d.step(f"{self._rule} Along it, find the first change of sign in", event.expr, 0)
-        elif event:
-            ends = event.kind == "spinodal" and "transition" not in self._kinds
-            d.say("At the spinodal the solution stops being stable, and jumps." if ends else _CONDITIONS[event.kind])
-        own = self._listed.get(name, self._control)
+        definition, own = self._definition, self._listed.get(name, self._control)
+        stated = list(definition.summary)
+        if event:
+            self._record_event(d, event)
+            stated.append(d[-1])
         if name == "potential":
-            return d.step("There the result is", PHI, self._definition.potential)
-        return (
-            own.symbol
-            if own.quantity in (own.symbol, name)
-            else d.step("There the result is", own.symbol, own.quantity)
-        )
+            d.summary = stated
+            return d.step("There the potential has the value", PHI, definition.potential)
+        known = own.quantity in (own.symbol, name)
+        formula = own.symbol if known else d.step("There the result is", own.symbol, own.quantity)
+        shown = self._by_observables(own.symbol, formula)
+        if not known:
+            restate(d, lambda: shown)
+        d.summary = [*shown, *stated]
+        return formula
+
+    def _by_observables(self, symbol: sympy.Symbol, formula: sympy.Expr) -> list[Step]:
+        """A formula with the name of each other observable that is an average in it, and then those."""
+        others = (x for x in self._listed.values() if x.symbol != symbol and isinstance(x.quantity, Average))
+        named = {x.quantity: x.symbol for x in others if formula.has(x.quantity)}
+        pairs = [(symbol, formula.xreplace(named)), *((name, mean) for mean, name in named.items())]
+        return [Step("There the result is", *pair) for pair in pairs]
+
+    def _record_event(self, d: Derivation, event: Event) -> None:
+        unknowns, control = [axis.symbol for axis in self._definition.axes], self._control.symbol
+        if event.kind == "transition":
+            shown = conditions.equal_potentials(PHI, control)
+            d.equations[PHI] = self._definition.potential
+            d.equations[PHI_POOR] = d.step(shown.text, PHI_POOR, PHI_BETTER)
+        elif event.kind == "where":
+            shown = conditions.first_zero(event.expr)
+            d.say(self._rule)
+            d.equations[event.expr] = d.step(shown.text, event.expr, 0)
+        else:
+            if self._definition.potential is None:
+                shown = conditions.marginal_iteration(event.kind, unknowns)
+            else:
+                shown = conditions.marginal(event.kind, PHI, unknowns, bounded=True)
+            d.say(shown.text)
+        restate(d, lambda: [shown])
 
     def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
         assert isinstance(starts, Scanned)

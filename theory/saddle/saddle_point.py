@@ -9,7 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from ..core import Argument, ByName, Derivation, Erratum, Group, NoExpansion, Result, count, internals, rename
+from ..core import (
+    Argument,
+    ByName,
+    Derivation,
+    Erratum,
+    Group,
+    NoExpansion,
+    Result,
+    Step,
+    count,
+    internals,
+    rename,
+    show_after,
+)
 from ..core.errors import ValidityWarning
 from ..core.results.calling import bind, evaluate
 from ..core.results.methods import Exact
@@ -224,7 +237,10 @@ class SaddlePoint(Lazy):
         def derive(d: Derivation) -> sympy.Expr:
             d.use(self._derived())
             d.say(f"Take the solution {_UNINFORMED.format('value of the control')}." if followed else self._rule)
-            return self._conclude(d, name, None)
+            formula = self._conclude(d, name, None)
+            if not group:
+                show_after(d, lambda: self._at_the_limit(name, functools.partial(found.series, sympy.oo)))
+            return formula
 
         def series(at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:
             variable, *given = arguments.values()
@@ -237,7 +253,7 @@ class SaddlePoint(Lazy):
                 return self._expanded(phases.starts, quantity, at, terms).subs(phases.control.symbol, variable)
 
         path = f"{group}.{name}" if group else name
-        return OnBranches(
+        found = OnBranches(
             derive,
             own.symbol,
             (problem.control, *problem.parameters, *own.parameters),
@@ -246,6 +262,11 @@ class SaddlePoint(Lazy):
             recipe=(operator.attrgetter(path), (self,)),
             **self._described(path, f"{own.text}, {_UNINFORMED.format(problem.control.name)}" if group else own.text),
         )
+        return found
+
+    def _at_the_limit(self, name: str, series: Callable[[int], sympy.Expr]) -> list[Step]:
+        """What a derivation says of an observable at a large control, given its series there to so many terms."""
+        return []
 
     @property
     def _rule(self) -> str:

@@ -10,7 +10,7 @@ from theory import Perceptron, PrecisionError, channels, ising, losses, priors
 from theory.core.results.derivation import Derivation
 from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero_overlap
 from theory.replica.ensembles.starts import FromThePrior
-from theory.replica.notation import G_E
+from theory.replica.notation import G_E, G_E_M, REPLICATED
 from theory.replica.terms.entropic import power_of
 from theory.replica.terms.two_labels import TwoLabels
 from theory.saddle.events import Event, located
@@ -43,7 +43,8 @@ def spoil(monkeypatch, index, one_term=False):
 
     def spoiled(self, step):
         seen.append(step)
-        wrong = step.rhs.xreplace({G_E: G_E * FACTOR}) if one_term and step.rhs.has(G_E) else step.rhs * FACTOR
+        terms = {x: x * FACTOR for x in (G_E, G_E_M) if one_term and step.rhs.has(x)}
+        wrong = step.rhs.xreplace(terms) if terms else step.rhs * FACTOR
         return record(self, dataclasses.replace(step, rhs=wrong) if len(seen) == index + 1 else step)
 
     monkeypatch.setattr(Derivation, "_record", spoiled)
@@ -74,7 +75,11 @@ def test_a_wrong_step_changes_a_number_or_is_refused(derive):
         if not step.lemma and (step.lhs, step.rhs) not in events:
             with pytest.MonkeyPatch.context() as patch:
                 spoil(patch, index, one_term)
-                wrong = derive()
+                try:
+                    wrong = derive()
+                except ValueError as error:
+                    assert "no limit at zero temperature" in str(error)
+                    continue
             if np.allclose(numbers(wrong, branch), right, rtol=1e-6, atol=0):
                 unnoticed.append(str(step.lhs))
     assert unnoticed == []
@@ -88,7 +93,7 @@ def test_a_wrong_term_of_the_replicated_exponent_changes_the_error(monkeypatch):
     record = Derivation._record
 
     def spoiled(self, step):
-        rhs = step.rhs.xreplace({ising.alpha: 7 * ising.alpha}) if step.lemma == "replica.decoupling" else step.rhs
+        rhs = step.rhs.xreplace({ising.alpha: 7 * ising.alpha}) if step.lhs == REPLICATED else step.rhs
         return record(self, dataclasses.replace(step, rhs=rhs))
 
     monkeypatch.setattr(Derivation, "_record", spoiled)

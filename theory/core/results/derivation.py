@@ -1,7 +1,7 @@
 """A derivation: the steps from a model's definition to a formula, recorded as SymPy takes them."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -11,18 +11,19 @@ import sympy
 from ..printing import markdown, terminal
 from ..symbolic import Root
 from . import showing, spoiling
-from .record import Record, Role, Step
+from .record import Form, Record, Role, Step, defines, uses
 
 
 class Derivation(Record):
     """A sequence of steps. The methods that record one return the expression to go on with.
 
-    `topic` tells apart calculations that share their sentences, as the replica ensembles do.
+    `topic` tells apart calculations that share their sentences, as the replica ensembles do. With `simplify`,
+    the steps are taken to be generated for a model, and are simplified when they are shown.
     """
 
-    def __init__(self, topic: str = "") -> None:
+    def __init__(self, topic: str = "", simplify: bool = False) -> None:
         super().__init__()
-        self._topic = topic
+        self._topic, self._form = topic, Form.SIMPLIFIED if simplify else Form.AS_RECORDED
 
     def say(self, text: str) -> None:
         """Record a sentence with no equation."""
@@ -45,6 +46,11 @@ class Derivation(Record):
         self.definitions[name] = self._record(Step(text, name, sympy.sympify(value), lemma))
         return name
 
+    def abbreviate(self, text: str, name: sympy.Expr, value: sympy.Expr) -> sympy.Expr:
+        """Like `define`, for a term that the reader sees written out, unless it is long."""
+        self.abbreviations.add(name)
+        return self.define(text, name, value)
+
     def extremum(
         self, text: str, lhs: sympy.Expr, rhs: sympy.Expr, over: Sequence[sympy.Symbol], lemma: str | None = None
     ) -> sympy.Expr:
@@ -56,7 +62,7 @@ class Derivation(Record):
         factor = step.lemma and spoiling.factor_on_lemma(self._topic, step.lemma, step.text, step.lhs, step.relation)
         if factor:
             step = replace(step, rhs=step.rhs * factor if step.rhs != 0 else sympy.sympify(factor))
-        self.steps.append(step)
+        self.steps.append(replace(step, form=self._form))
         return step.rhs
 
     def solve(
@@ -93,6 +99,8 @@ class Derivation(Record):
         earlier = getattr(other, "derivation", other)
         self.steps += [step for step in earlier.steps if step not in self.steps]
         self.definitions |= earlier.definitions
+        self.abbreviations |= earlier.abbreviations
+        self.identities += earlier.identities
         self.equations |= earlier.equations
         self.roots |= earlier.roots
         self.requirements += earlier.requirements
@@ -115,9 +123,32 @@ class Derivation(Record):
         return markdown.numbered(showing.passages(self))
 
 
+def restate(derivation: Derivation, shown: Callable[[], Sequence[Step]]) -> None:
+    """Show these steps in place of the last one. They are made only when they are shown."""
+    derivation.steps[-1] = replace(derivation.steps[-1], restated=shown)
+
+
+def show_after(derivation: Derivation, more: Callable[[], Sequence[Step]]) -> None:
+    """Likewise show these steps after the last one that is no definition."""
+    k = max(k for k, step in enumerate(derivation.steps) if not defines(derivation, step))
+    last = derivation.steps[k]
+    derivation.steps[k] = replace(last, restated=lambda: [*(last.restated() if last.restated else [last]), *more()])
+
+
+def prune(derivation: Derivation) -> None:
+    """Drop the steps that define a model's terms which this result does not use."""
+    kept: list[Step] = []
+    for step in reversed(derivation.steps):
+        used = (derivation.conclusion, *(later.rhs for later in kept))
+        if not defines(derivation, step) or any(uses(x, step.lhs) for x in used):
+            kept.append(step)
+    derivation.steps = kept[::-1]
+
+
 def spoiled(derivation: Derivation, factor: Fraction) -> Derivation:
     """A copy that ends in a wrong conclusion."""
     wrong, right = copy.copy(derivation), derivation.conclusion
     wrong.conclusion = right * factor
     wrong.steps = [replace(x, rhs=wrong.conclusion) if x.rhs == right else x for x in derivation]
+    wrong.summary = []
     return wrong

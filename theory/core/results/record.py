@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy
@@ -18,7 +18,14 @@ class Role(enum.Enum):
 
     COMPUTED = enum.auto()
     STATED = enum.auto()  # it sets up the problem or the notation, and SymPy computes nothing from it
-    ABBREVIATED = enum.auto()  # it names a term that is written out for the reader, if that is short
+
+
+class Form(enum.Enum):
+    """How a step is shown."""
+
+    AS_RECORDED = enum.auto()
+    SIMPLIFIED = enum.auto()  # with its abbreviations written out, where they are short
+    WRITTEN_OUT = enum.auto()  # and so with every named term
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,13 @@ class Step:
     lemma: str | None = None
     relation: str = "="
     role: Role = Role.COMPUTED
+    form: Form = Form.AS_RECORDED
     over: tuple[sympy.Symbol, ...] = ()  # the right side is shown as its extremum in these
-    restated: "Callable[[], Sequence[Step]] | None" = field(default=None, compare=False)
+    restated: "Callable[[], Sequence[Step]] | None" = field(default=None, compare=False)  # what is shown in its place
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is shown in its place is made now, since the code that makes it cannot be pickled."""
+        return vars(self) | {"restated": self.restated and functools.partial(list, self.restated())}
 
     def __repr__(self) -> str:
         rows = () if self.lhs is None else ((self.lhs, self.rhs, self.relation),)
@@ -52,21 +64,39 @@ class Record:
         self.roots: dict[sympy.Symbol, Root] = {}
         self.requirements: list[tuple[sympy.Basic, str]] = []
         self.validity: list[tuple[sympy.Basic, str]] = []
+        self.abbreviations: set[sympy.Expr] = set()  # the named terms that a reader sees only if they are long
+        self.identities: list[sympy.Expr] = []  # each vanishes, and may be added to a formula to shorten it
+        self.summary: list[Step] = []  # what states the result, if its formula and its equations do not
         self.conclusion: sympy.Expr = sympy.nan
 
     def unfolded(self, expr: sympy.Expr) -> sympy.Expr:
         """`expr` with every named term written out."""
-        expr = sympy.sympify(expr)
-        for name, value in reversed(self.definitions.items()):
-            if isinstance(name, AppliedUndef):
-                expr = expr.replace(name.func, functools.partial(_applied, name, value))
-            else:
-                expr = expr.xreplace({name: value})
-        return expr
+        return unfolded(expr, self.definitions)
 
     def solved(self, expr: sympy.Expr) -> sympy.Expr:
         """`expr` in terms of the arguments alone, ready to evaluate."""
         return self.unfolded(expr).xreplace(self.roots)
+
+
+def defines(record: Record, step: Step) -> bool:
+    """Whether a step defines a term that was generated for a model."""
+    return step.form is Form.SIMPLIFIED and step.lhs is not None and record.definitions.get(step.lhs) == step.rhs
+
+
+def unfolded(expr: sympy.Expr, definitions: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+    """`expr` with these terms written out. Each may use those before it."""
+    expr = sympy.sympify(expr)
+    for name, value in reversed(list(definitions.items())):
+        if isinstance(name, AppliedUndef):
+            expr = expr.replace(name.func, functools.partial(_applied, name, value)) if expr.has(name.func) else expr
+        else:
+            expr = expr.xreplace({name: value})
+    return expr
+
+
+def uses(expr: sympy.Basic | None, name: sympy.Expr) -> bool:
+    """Whether a formula holds a named term."""
+    return expr is not None and bool(expr.has(name.func if isinstance(name, AppliedUndef) else name))
 
 
 def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import pkgutil
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
@@ -16,7 +17,7 @@ from ..printing import latex, markdown, terminal
 from ..symbolic import MAX_TERMS, Argument, ByName, NoExpansion, count, exact, formula_series, just_beyond
 from . import plotting, showing, spoiling
 from .calling import bind, evaluate
-from .derivation import Derivation, spoiled
+from .derivation import Derivation, prune, spoiled
 from .methods import Formula, Method
 from .searching import Extreme, Section, extreme, solve
 from .sources import Erratum
@@ -47,6 +48,7 @@ class Internals:
         """The true one, which the coverage experiment does not spoil."""
         derivation = Derivation()
         derivation.conclusion = sympy.sympify(self.derive(derivation))
+        prune(derivation)
         return derivation
 
     @functools.cached_property
@@ -93,6 +95,7 @@ class Result:
         self._internals: Internals = Internals(derive, symbol, tuple(arguments), max_digits, summary, method, series)
         self._recipe = recipe
         ranges = "".join(f"{argument.name}: {argument.allowed}\n" for argument in arguments)
+        description = re.sub(r"\$.+?\$(?=[,. ])", lambda formula: terminal.prose(formula[0]), description)
         self.__doc__ = (
             f"{description}\n\n{ranges}digits: significant digits, up to {max_digits}; a float if omitted\n\n"
             f"Source: {source}. Status: {status}.\n\n{inspect.cleandoc(Result.__doc__ or '').split(chr(10), 2)[2]}"

@@ -10,8 +10,10 @@ from ..parts.priors import Prior
 from ..terms.energetic import over_examples, times_log
 from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels, for_label
+from . import replicas
+from .calculation import Calculation, Formulas
 from .hats import HatForm
-from .recipe import Calculation, Formulas, Recipe, of_the_prior
+from .recipe import Recipe, of_the_prior
 from .stationary import stationary
 
 c, GAP = sympy.symbols("c delta", positive=True)  # the size of the cosine of the angle, and one minus that
@@ -21,17 +23,12 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
     scale_free = channel.chance[1].steps and [at for at, _ in channel.chance[1].jumps] == [0]
     spherical = prior.spherical or (is_gaussian(prior) and scale_free)  # then the prior alone sets the length
     fixed = spherical or fixed_norm(prior)
-    opening = (
-        r"Average the volume $Z = \int dP(\mathbf{w}) \prod_\mu P(y^\mu | z^\mu)$ over the examples. What remains "
-        r"depends on a student's overlap $R$ with the teacher, which a multiplier $\hat R$ enforces."
-        + (r" Another, $\hat V$, keeps the student on the sphere." if spherical else "")
-        + ("" if fixed else r" It also depends on its squared length $Q$, with the multiplier $\hat V$.")
-    )
-    steps, power = Recipe("annealed", prior, channel, opening), channel.power
+    steps, power = Recipe("annealed", prior, channel), channel.power
     d, length = steps.d, power if fixed else Q
     weights = Entropic(d, prior, {q_hat: S.Zero} | ({V_hat: S.Zero} if fixed and not spherical else {}))
+    replicas.annealed(d, "sphere" if spherical else "fixed" if fixed else "free")
     weights.introduce()
-    d.define("The weights give the entropic term", G_S, weights.term)
+    d.define("With the multipliers the weights are independent, and each gives the entropic term", G_S, weights.term)
     cosine = R / sqrt(power * length)
     overlap = steps.overlap("The student", cosine)
     # A student of another length than the teacher's may do best by pointing away from it.
@@ -39,11 +36,11 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
     log_weight = _wedge(d, channel) if scale_free else _general(d, channel, length, signed=not mirrored)
     d.define("The examples are independent, so the energetic term is", G_E, log(AGREEMENT))
     coupling = (-R * R_hat + length * V_hat / 2).xreplace(weights.hats)
-    text = r"Together they give $\ln\langle Z\rangle/n$,"
-    steps.potential = potential = d.lemma("replica.decoupling", text, PHI, coupling + G_S + alpha * G_E)
-
     order, hats = ([R], [R_hat]) if fixed else ([R, Q], [R_hat, V_hat])
-    steps.state_equations("It is stationary where", stationary(potential, steps.named, order, hats))
+    text, over = "For large $n$ one overlap dominates the mean:", (*order, *hats, *[V_hat] * spherical)
+    steps.potential = potential = d.extremum(text, PHI, coupling + G_S + alpha * G_E, over, "replica.decoupling")
+
+    steps.state_equations(stationary(potential, steps.named, order, hats))
     multiplier = steps.keep_on_the_sphere(R_hat**2) if spherical else {}
     entropy = potential + weights.surprise - alpha * log_weight / AGREEMENT
     formulas = {"overlap": overlap, **channel.errors(length), "potential": potential, "entropy": entropy}
@@ -94,11 +91,17 @@ def _general(d: Derivation, channel: TwoLabels, length: sympy.Expr, signed: bool
     """Define P_0 for any channel, and return P_0 <ln P>. Unless `signed`, the overlap is not negative."""
     channel.introduce(d, 3 if length == Q else 2)
     sign = d.define("The overlap may have either sign,", SIGN, sympy.sign(R)) if signed else S.One
-    d.define("Split the two fields into a common part, of share", c, sign * R / sqrt(channel.power * length))
-    d.define("and parts of their own, of share", GAP, 1 - c)
+    text = r"Split the two fields into a common part, of the share $c$, and parts of their own, of the share $\delta$:"
+    d.abbreviate(text, c, sign * R / sqrt(channel.power * length))
+    d.abbreviate(text, GAP, 1 - c)
     teacher = channel.smoothed(0, sqrt(channel.power * c) * t, channel.power * GAP)
     student = {omega: sign * sqrt(length * c) * t, V: length * GAP}
     agreement = over_examples(channel, teacher * channel.smoothed(0, *student.values()))
-    d.define("One example has the mean weight", AGREEMENT, agreement, "replica.decoupling")
+    d.define(
+        "Given the part $t$ that they share, the two fields are independent, so one example has the mean weight",
+        AGREEMENT,
+        agreement,
+        "replica.decoupling",
+    )
     logs = {y: channel.of_the_chance(y, times_log).smoothed(0, omega, V).xreplace(student) for y in channel.labels}
     return average(sympy.Add(*(n * for_label(teacher, y) * logs[y] for y, n in channel.labels.items())), t)

@@ -1,6 +1,7 @@
 """An ensemble of students as a saddle point: the replica calculation gives its equations and its formulas."""
 
 import contextlib
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +10,35 @@ from typing import Any
 import sympy
 from sympy import oo
 
-from ...core import Argument, Derivation, Erratum, Exact, NoSolution, PrecisionError, Result, alpha, match_names
+from ...core import (
+    Argument,
+    Derivation,
+    Erratum,
+    Exact,
+    Form,
+    NoSolution,
+    PrecisionError,
+    Remarked,
+    Result,
+    Step,
+    alpha,
+    latex,
+    match_names,
+    restate,
+)
 from ...core.results.result import Recipe
-from ...saddle.events import Event
+from ...saddle import conditions
+from ...saddle.events import Event, located
 from ...saddle.methods import Problem
+from ...saddle.points import Transition
 from ...saddle.saddle_point import Details, Observable, SaddlePoint
 from ...saddle.starts import Starts
 from ...saddle.system import Quantity
+from ..notation import PHI
 from . import asymptotics
-from .recipe import SYMBOLS, Calculation
+from .calculation import SYMBOLS, Calculation
+from .expansion import at_large_alpha
+from .hats import HatForm
 from .starts import FromThePrior
 
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
@@ -29,10 +50,7 @@ _MEANINGS = {
     "potential": "Log of the students' total weight, per input",
     "entropy": "Entropy in nats per weight",
 }
-_CONDITIONS = {
-    "birth": "At its birth the better branch parts from an unstable one, so the solution there is a double root.",
-    "onset": "At the onset a solution with a small overlap parts from the one with none.",
-}
+_TO_THE_TEACHER = "At the transition the poor branch falls to the level of the teacher itself, which then takes over:"
 
 
 @dataclass(frozen=True)
@@ -93,7 +111,10 @@ class Ensemble(SaddlePoint):
 
     @functools.cached_property
     def _observables(self) -> Mapping[str, Observable]:
-        unknowns = {x.name: Observable(x, f"The order parameter {x}", x.name) for x in self._derived().equations}
+        unknowns = {
+            x.name: Observable(x, f"The order parameter ${latex.formula(x)}$", x.name)
+            for x in self._derived().equations
+        }
         return {**self._listed, **unknowns}
 
     def _derived(self) -> Derivation:
@@ -101,16 +122,65 @@ class Ensemble(SaddlePoint):
 
     def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
         calculation, own = self._calculation(), self._observables.get(name, self._control)
+        statement = calculation.statement
+        stated = [Step("", restated=statement.summary)]
         if event and event.kind == "where":
             named = {x: self._listed[x.name].symbol for x in event.expr.free_symbols if x.name in self._listed}
             for used in sorted(x.name for x in named):
-                d.use(calculation.endings[used])
-            d.step("Along the equilibrium, find the first change of sign in", event.expr.xreplace(named), 0)
-        elif event and event.kind in _CONDITIONS:
-            d.say(_CONDITIONS[event.kind])
+                stated += self._stated(used, d.use(calculation.endings[used]))
+            d.step(conditions.SIGN_CHANGE, event.expr.xreplace(named), 0)
+            restate(d, lambda: [conditions.first_zero(statement.reduced(event.expr.xreplace(named)))])
+            stated.append(d[-1])
         elif event:
-            calculation.conclude(d, event.kind)
-        return d.use(calculation.endings[name]) if name in self._listed else own.symbol
+            if event.kind in calculation.endings:
+                calculation.conclude(d, event.kind)
+            else:
+                d.say(conditions.marginal(event.kind, PHI, list(statement.equations)).text)
+            stated.append(Step("", restated=lambda: [self._event_step(event.kind)]))
+            explicit = event.kind == "spinodal" and not d[-1].lhs.is_Atom  # the same condition, worked out
+            restate(d, functools.partial(self._event_steps, event.kind, d[-1] if explicit else None))
+        formula = d.use(calculation.endings[name]) if name in self._listed else own.symbol
+        d.summary = [*self._stated(name, formula), *stated]
+        return formula
+
+    def _stated(self, name: str, formula: sympy.Expr) -> list[Step]:
+        symbol, statement = self._observables.get(name, self._control).symbol, self._calculation().statement
+        return [Step("", restated=lambda: [statement.result("", symbol, formula, Form.WRITTEN_OUT)])]
+
+    def _event_steps(self, kind: str, worked_out: Step | None) -> list[Step]:
+        step = self._event_step(kind)
+        return [step, dataclasses.replace(worked_out, text=step.text)] if worked_out else [step]
+
+    def _event_step(self, kind: str) -> Step:
+        statement, load = self._calculation().statement, self._control.symbol
+        if kind != "transition":
+            return conditions.marginal(kind, statement.name, statement.unknowns)
+        if (level := self._level_of_the_teacher()) is None:
+            return conditions.equal_potentials(statement.name, load)
+        level = (level + (statement.offset or 0)).subs(alpha, conditions.critical(load))
+        there = conditions.at_transition(statement.name, load)
+        return Step(_TO_THE_TEACHER, there, Remarked(level, "on the poor branch"), form=Form.SIMPLIFIED)
+
+    def _level_of_the_teacher(self) -> sympy.Expr | None:
+        """The teacher's potential, if the first jump is found to lead to it and not to another branch."""
+        if not self._problem.parameters and self._saddle().perfect:
+            phases = self._problem.at({})
+            with phases.lock, contextlib.suppress(NoSolution, PrecisionError):
+                point = located(phases.starts, Event("transition"))
+                if isinstance(point, Transition) and not point.better.unknowns and point.better.formula("epsilon") == 0:
+                    return point.better.formula("potential")
+        return None
+
+    def _saddle(self) -> HatForm:
+        starts = self._problem.at({}).starts
+        assert isinstance(starts, FromThePrior)
+        return starts.saddle
+
+    def _at_the_limit(self, name: str, series: Callable[[int], sympy.Expr]) -> list[Step]:
+        if self._problem.parameters:
+            return []
+        saddle = self._saddle()
+        return at_large_alpha(self._observables[name].symbol, series, exact=bool(saddle.perfect and saddle.cusp))
 
     def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
         assert isinstance(starts, FromThePrior)

@@ -11,36 +11,30 @@ from ..parts.priors import Prior
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, introduce_teacher
 from ..terms.entropic import K, in_closed_form
+from . import replicas
+from .calculation import Calculation, Formulas
 from .hats import HatForm
-from .recipe import Calculation, Formulas, Recipe, unaligned
+from .recipe import Recipe, unaligned
 from .stationary import stationary
 
-_OPENING = (
-    r"Give each student the weight $e^{-\beta E}$, where $E$ is the summed loss plus the ridge term, and average "
-    r"$m/\beta$ copies of the total weight. As $\beta \to \infty$ the replicas merge: their variance is "
-    r"$\chi/\beta$, their squared length $q$ and their overlap with the teacher $R$. Convexity makes replica "
-    r"symmetry exact. The potential is minus the least energy per weight."
-)
 _NO_RIDGE = "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so"
 
 
 def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> Calculation:
-    steps = Recipe("minimise", prior, channel, _OPENING)
+    steps = Recipe("minimise", prior, channel)
     d, power, w = steps.d, channel.power, sympy.Dummy("w", real=True)
+    coupling = replicas.at_zero_temperature(d, loss, ridge)
     gain = B * w - (A + ridge) * w**2 / 2
     best = gain.subs(w, -gain.diff(w).subs(w, 0) / gain.diff(w, 2))
     text = r"One weight in a field settles where $Bw - Aw^2/2$, less its ridge term, has its largest value,"
-    d.define(text, K(B, A), sympy.factor(best))
+    d.abbreviate(text, K(B, A), sympy.factor(best))
     channel.introduce(d, 2)
     teacher, M = introduce_teacher(d, channel), channel.introduce_loss(d, loss)
     weights = log(average(exp(m * K(sqrt(power * R_hat**2 + q_hat) * t, chi_hat)), t))
-    exponent = m * (-R * R_hat + (q * chi_hat - chi * q_hat) / 2) - m**2 * q * q_hat / 2 + weights
-    example = teacher * exp(m * M(sqrt(q) * t, chi))
-    potential = steps.from_replicas(exponent, example, lambda total: in_closed_form(d, total), "~")
+    order, hats, example = (R, q, chi), (R_hat, q_hat, chi_hat), teacher * exp(m * M(sqrt(q) * t, chi))
+    potential = steps.from_replicas(coupling, weights, example, lambda x: in_closed_form(d, x), order + hats, "~")
 
-    order, hats = (R, q, chi), (R_hat, q_hat, chi_hat)
-    text = "It is stationary where, after integration by parts,"
-    steps.state_equations(text, stationary(potential, steps.named, order, hats))
+    steps.state_equations(stationary(potential, steps.named, order, hats))
     formulas = {"overlap": steps.overlap("The student", R / sqrt(power * q)), **channel.fit_errors()}
 
     def saddle(formulas: Formulas) -> HatForm:

@@ -5,34 +5,31 @@ import dataclasses
 from sympy import S, acos, atan2, log, sqrt
 
 from ...core.symbolic.symbols import alpha, q, q_hat, t, theta
-from ..notation import R_hat, V, V_hat, W, m
+from ..notation import R_hat, V, V_hat, m
 from ..parts.priors import Prior
 from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
+from . import replicas
+from .calculation import Calculation, Formulas
 from .hats import HatForm
-from .recipe import Calculation, Formulas, Recipe, of_the_prior
+from .recipe import Recipe, of_the_prior
 from .stationary import stationary
-
-_OPENING = (
-    r"The volume $Z = \int dP(\mathbf{w}) \prod_\mu P(y^\mu | z^\mu)$ does not self-average, but $\ln Z$ does. "
-    r"Average $m$ copies of it. The teacher is one more replica, so under replica symmetry all $m + 1$ have "
-    r"the same overlap $q$, which a multiplier $\hat q$ enforces. The potential is $\langle\ln Z\rangle/n$."
-)
 
 
 def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) -> Calculation:
     """`cold` adds what the thermal ensemble has, whose limit this is for a noise-free channel."""
-    steps, power = Recipe("bayes" if vote else "quenched", prior, channel, _OPENING), channel.power
+    steps, power = Recipe("bayes" if vote else "quenched", prior, channel), channel.power
     weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat})
+    coupling = replicas.of_the_posterior(steps.d)
     weights.introduce()
     channel.introduce(steps.d, 2)
-    steps.d.define("Given what the replicas share, a field has the variance", V, power - q)
-    coupling, example = -m * (m + 1) * q * q_hat / 2, channel.smoothed(0, sqrt(q) * t, V) ** (m + 1)
-    potential = steps.from_replicas(coupling + weights.replicated(m), example, weights.closed)
+    steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
+    example = channel.smoothed(0, sqrt(q) * t, V) ** (m + 1)
+    potential = steps.from_replicas(coupling, weights.replicated(m), example, weights.closed, (q, q_hat))
 
-    text = "It is stationary where, after integration by parts and since the teacher is a typical student,"
-    steps.state_equations(text, stationary(potential, steps.named, [q], [q_hat], weights.nishimori))
-    sphere = steps.sphere_entropy().subs(W, q * V) if prior.spherical and not vote else (log(V) + q) / 2
+    steps.d.identities += [weights.teacher_is_typical] if len(prior.components) > 1 else []
+    by = ", since the teacher is a typical student,"
+    steps.state_equations(stationary(potential, steps.named, [q], [q_hat], weights.nishimori), by)
     log_likelihood, cosine = channel.mean_of(times_log), sqrt(q / power) if vote else q / power
     if vote:
         formulas = {"overlap": steps.overlap("The mean of the posterior", cosine), **channel.vote_errors()}
@@ -54,7 +51,7 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
             observables,
             steps.drives(q_hat),
             [steps.solved_for(q) | {V: weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
-            sphere if is_gaussian(prior) else None,
+            (log(V) + q) / 2 if is_gaussian(prior) else None,
             perfect=(lambda: steps.teacher(alpha * log_likelihood)) if prior.discrete else None,
             cusp=channel.cusp,
             limit=steps.limit,

@@ -3,148 +3,98 @@
 Each step is recorded first, and the calculation goes on with what was recorded.
 """
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core import Derivation, Floored, Label, R, alpha, q, symbols, theta
-from ...saddle.starts import PHI_BETTER, PHI_POOR
+from ...core import Derivation, Floored, R, alpha, q, theta
 from ...saddle.system import Equation, Stage, System, closed_system
-from ..notation import DELTA, G_E, G_S, PHI, Block, Q, V, V_hat, W, m, r, written_out
+from ..notation import DELTA, G_E, G_E_M, G_S, G_S_M, PHI, REPLICATED, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
 from ..terms.entropic import entropy_of, mean_of, power_of
+from . import replicas
+from .calculation import Calculation, Formulas
 from .hats import HatForm
+from .statement import Statement
 
 Name = TypeVar("Name", str, sympy.Symbol)
-Formulas = Mapping[str, sympy.Expr]
-REPLICATED = Label("ln<Z^m>/n", r"\tfrac{1}{n}\ln\langle Z^m\rangle")
-SYMBOLS = {
-    "overlap": Label("cos(theta)", r"\cos\theta"),
-    "epsilon": symbols.epsilon,
-    "test_error": sympy.Symbol("epsilon_test"),
-    "nu": sympy.Symbol("nu"),
-    "potential": PHI,
-    "entropy": sympy.Symbol("s"),
-}
-_LEMMAS = {"epsilon": "replica.disagreement", "test_error": "replica.disagreement"}
-_EVENTS = {
-    "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
-    "spinodal": "At the spinodal the poor branch turns back, and the solution is a double root.",
-}
-_CONDITIONS = {
-    "transition": (PHI_POOR, PHI_BETTER),
-    "spinodal": (Label("d(alpha)/d(theta)", r"\frac{d\alpha}{d\theta}"), S.Zero),
-}
-
-
-class Calculation:
-    """A derivation with its last steps: one for each of the `formulas`, and one for each event.
-
-    `saddle(formulas)` needs every parameter set. `conditions` fix the transition and the spinodal in the unknowns.
-    A replica calculation gives its `topic`, and its errors then rest on a lemma.
-    """
-
-    def __init__(
-        self,
-        derivation: Derivation,
-        formulas: Formulas,
-        saddle: Callable[[Formulas], HatForm],
-        conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
-        topic: str = "",
-    ) -> None:
-        self.derivation, self._saddle = derivation, saddle
-        self.endings = {name: Derivation(topic) for name in (*formulas, *conditions)}
-        for name, value in formulas.items():
-            last, step = self.endings[name], ("On that branch the result is", SYMBOLS[name], value)
-            last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
-        self.formulas = {name: self.endings[name].conclusion for name in formulas}
-        self._conditions = dict(conditions)
-        for kind, (left, right) in conditions.items():
-            self._conditions[kind] = left, self.endings[kind].step(_EVENTS[kind], left, right)
-
-    def conclude(self, d: Derivation, kind: str) -> None:
-        """Add the condition that fixes alpha at the transition or at the spinodal."""
-        left, right = self._conditions[kind]
-        if left == PHI_POOR:  # the condition speaks of the potential, so show it
-            d.equations[PHI] = d.unfolded(self.formulas["potential"])
-        d.use(self.endings[kind])
-        d.equations[left] = right
-
-    def saddle(self) -> HatForm:
-        found, unknowns = self._saddle(self.formulas), {x.name: x for x in self.derivation.equations}
-        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=self._conditions)
+_ENTROPIC = "A Gaussian variable $t$ decouples the replicas of one weight, whose prior then gives the entropic term"
+_ENERGETIC = "Given the part $t$ that they share, the fields of an example are independent, so the energetic term is"
+_FROM_HATS = "The slopes in the multipliers vanish where"
+_DRIVEN = "The slopes in the overlaps vanish where"
 
 
 class Recipe:
     """One replica calculation, with the potential and the equations that `d` has recorded so far."""
 
-    def __init__(self, topic: str, prior: Prior, channel: Channel, opening: str) -> None:
-        self.d, self._topic, self._prior, self._channel = Derivation(topic), topic, prior, channel
-        self.d.say(opening)
+    def __init__(self, topic: str, prior: Prior, channel: Channel) -> None:
+        self.d, self._topic, self._prior, self._channel = Derivation(topic, simplify=True), topic, prior, channel
+        replicas.describe(self.d, prior, channel)
         self.potential: sympy.Expr = S.NaN
         self.equations: dict[sympy.Symbol, sympy.Expr] = {}
 
     def from_replicas(
-        self, weights: sympy.Expr, example: sympy.Expr, closed: Callable[[sympy.Expr], sympy.Expr], relation: str = "="
+        self,
+        coupling: sympy.Expr,
+        weights: sympy.Expr,
+        example: sympy.Expr,
+        closed: Callable[[sympy.Expr], sympy.Expr],
+        over: Sequence[sympy.Symbol],
+        relation: str = "=",
     ) -> sympy.Expr:
-        """Record the exponent of m replicas, take its slope at zero replicas, and name the terms of that.
+        """Record the exponent of m symmetric replicas term by term, and take its slope at zero replicas.
 
-        `weights` is the exponent with no examples, and `example` the replicas' weight on one label, given t.
-        `closed` takes the averages of the entropic term, where they have a closed form.
+        `weights` is its entropic term, and `example` the replicas' weight on one label, given t. `closed` takes the
+        averages of the entropic term, where they have a closed form. The potential is stationary `over` these.
         """
-        d, exponent = self.d, weights + alpha * log(over_examples(self._channel, example))
-        text = "One Gaussian variable $t$ decouples the replicas of each weight, and another those of each example."
-        replicated = d.lemma("replica.decoupling", text, REPLICATED, exponent, relation)
-        # At m = 0 each logarithm is that of a total probability, which is one.
-        logs = {e: e.args[0] for e in replicated.atoms(log) if e.has(m)}
-        slope = replicated.xreplace(logs).diff(m).xreplace({m: S.Zero})
-        slope = d.lemma("replica.zero_replicas", "The potential is the slope at $m = 0$.", PHI, slope)
-        rest, examples = slope.as_independent(alpha, as_Add=True)
-        coupling, entropic = rest.as_independent(Block, as_Add=True)
-        d.define("It has an entropic term", G_S, closed(entropic))
-        d.define("and an energetic term,", G_E, examples / alpha)
-        self.potential = d.step("so that", PHI, coupling + G_S + alpha * G_E)
+        d = self.d
+        d.define(_ENTROPIC, G_S_M, weights, "replica.decoupling")
+        d.define(_ENERGETIC, G_E_M, log(over_examples(self._channel, example)), "replica.decoupling")
+        text = "Counting the pairs of replicas gives the remaining term of the exponent:"
+        replicated = d.step(text, REPLICATED, coupling + G_S_M + alpha * G_E_M, relation)
+        text = r"As $m \to 0$ the two terms vanish in proportion to $m$, with the slopes"
+        d.define(text, G_S, closed(_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
+        d.define(text, G_E, _slope_at_zero(d.definitions[G_E_M]), "replica.zero_replicas")
+        slope = replicated.xreplace({G_S_M: m * G_S, G_E_M: m * G_E}).diff(m).xreplace({m: S.Zero})
+        self.potential = d.extremum("So the limit of zero replicas is", PHI, sympy.expand(slope), over)
         return self.potential
 
     @property
     def named(self) -> dict[sympy.Symbol, sympy.Expr]:
         """The terms that a symbol stands for."""
-        return {name: value for name, value in self.d.definitions.items() if name.is_Symbol}
+        return {name: value for name, value in self.d.definitions.items() if name.is_Symbol and not value.has(m)}
 
-    def state_equations(self, text: str, equations: Stage) -> None:
-        """Record {unknown: right-hand side} after one sentence."""
-        d = self.d
+    def state_equations(self, equations: Stage, by: str = "") -> None:
+        """Record {unknown: right-hand side}. `by` is what else the equations of the overlaps rest on."""
         for k, (unknown, value) in enumerate(equations.items()):
-            found = d.step("and", unknown, value) if k else d.lemma("replica.stationarity", text, unknown, value)
-            self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
+            text = _DRIVEN if value.has(alpha) else _FROM_HATS + by
+            self._record(text, unknown, value, lemma=k == 0)
+
+    def _record(self, text: str, unknown: sympy.Symbol, value: sympy.Expr, lemma: bool) -> None:
+        d = self.d
+        found = d.lemma("replica.stationarity", text, unknown, value) if lemma else d.step(text, unknown, value)
+        self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
 
     def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:
         """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
-        self.state_equations("The students have unit length where", {V_hat: 2 * pull / (1 + sqrt(1 + 4 * pull))})
+        self._record("The students have unit length where", V_hat, 2 * pull / (1 + sqrt(1 + 4 * pull)), lemma=True)
         return self.solved_for(V_hat)
-
-    def sphere_entropy(self) -> sympy.Expr:
-        """The entropic term of the sphere at its saddle point, from the volume of replicas with given overlaps."""
-        text = (
-            r"On the sphere the hats can be eliminated. Replicas with given overlaps fill a volume $(\det C)^{n/2}$, "
-            r"where $C$ holds their overlaps $q$ and the teacher's overlap $R$ with each; with $W = q - R^2$,"
-        )
-        determinant = self.d.lemma("replica.determinant", text, sympy.Symbol("det_C"), V ** (m - 1) * (V + m * W))
-        text = r"The slope of $\tfrac12\ln\det C$ at zero replicas can then stand for all of $\Phi$ but $\alpha G_E$."
-        return self.d.step(text, sympy.Symbol("S"), sympy.expand((log(determinant) / 2).diff(m).subs(m, 0)))
 
     def overlap(self, who: str, cosine: sympy.Expr) -> sympy.Expr:
         """Define theta, and return its cosine."""
         self.d.define(f"{who} meets the teacher at the angle", theta, acos(cosine))
         return sympy.cos(self.d.definitions[theta])
 
-    def calculation(self, formulas: Formulas, saddle: Callable[[Formulas], HatForm]) -> Calculation:
-        return Calculation(self.d, formulas, saddle, topic=self._topic)
+    def calculation(
+        self, formulas: Formulas, saddle: Callable[[Formulas], HatForm], constraints: Stage | None = None
+    ) -> Calculation:
+        """`constraints` give the unknowns that the others fix, as a fixed length fixes V."""
+        found = Statement(self.d, self.potential, self.equations, constraints or {}, formulas.get("entropy"))
+        return Calculation(self.d, formulas, saddle, found, topic=self._topic)
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
         return {x: self.equations[x] for x in unknowns}
@@ -193,6 +143,12 @@ class Recipe:
     def _as_the_teacher(self, potential: sympy.Expr, entropy: sympy.Expr) -> System:
         order = dict.fromkeys("qRQ", self._channel.power) | {"V": 0, "q_hat": S.Infinity, "R_hat": S.Infinity}
         return teacher_system(self._channel.noise_floor(), potential, entropy, **order)
+
+
+def _slope_at_zero(term: sympy.Expr) -> sympy.Expr:
+    """At m = 0 each logarithm is that of a total probability, which is one."""
+    logs = {e: e.args[0] for e in term.atoms(log) if e.has(m)}
+    return term.xreplace(logs).diff(m).xreplace({m: S.Zero})
 
 
 def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name, sympy.Expr]:

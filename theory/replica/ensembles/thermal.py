@@ -5,42 +5,43 @@ from sympy import S, exp, log, sqrt
 
 from ...core import Derivation, R, alpha, q, q_hat, t
 from ...saddle.system import Stage
-from ..notation import G_S, R_hat, V, V_hat, block, m, omega
+from ..notation import G_S, R_hat, V, V_hat, W, block, m, omega
 from ..parts.priors import Prior
 from ..terms.energetic import introduce_teacher, over_examples
 from ..terms.entropic import Entropic, K, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels
+from . import replicas
+from .calculation import Calculation, Formulas
 from .hats import HatForm
-from .recipe import Calculation, Formulas, Recipe, of_the_prior
+from .recipe import Recipe, of_the_prior
 from .stationary import stationary
 
-_OPENING = (
-    r"A student answers with the likelier label at its own field, and has the weight $dP(\mathbf{w})\, "
-    r"e^{-\beta\,\mathrm{mistakes}}$. Average $m$ copies of the total weight $Z$. Under replica symmetry each "
-    r"has the overlap $R$ with the teacher, $q$ with the others and $q + V$ with itself; the hats enforce these. "
-    r"The potential is $\langle\ln Z\rangle/n$."
-)
+_LOG_WEIGHT = r"the logarithm of a student's mean weight on the label ${:+d}$"
+_FIELD = r"If its field has the mean $\omega$ and the variance $V$, "
 
 
 def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
-    steps, edges = Recipe("thermal", prior, channel, _OPENING), {at for at, _ in channel.decision.jumps}
+    steps, edges = Recipe("thermal", prior, channel), {at for at, _ in channel.decision.jumps}
     spherical = prior.spherical or (is_gaussian(prior) and edges <= {0})  # then the prior alone sets the length
     fixed = spherical or fixed_norm(prior)
     weights = Entropic(steps.d, prior, {V_hat: S.Zero} if fixed and not spherical else {})
+    coupling = replicas.at_a_temperature(steps.d, beta, weights.hats.get(V_hat, V_hat))
     weights.introduce()
     channel.introduce(steps.d, 2)
     teacher = introduce_teacher(steps.d, channel)
     _introduce_student(steps.d, channel, beta, 1 if fixed else 2)
     student, length = (sqrt(q) * t, V), channel.power if fixed else q + V
-    coupling = (-R * R_hat + (length * V_hat - V * q_hat) / 2).xreplace(weights.hats)
-    exponent = m * coupling - m**2 * q * q_hat / 2 + weights.replicated(m)
-    potential = steps.from_replicas(exponent, teacher * exp(m * block("L", 1)(*student)), weights.closed, "~")
+    coupling += m * (length - q - V) * weights.hats.get(V_hat, V_hat) / 2  # the multiplier holds the length
+    hats, example = (R_hat, q_hat) if fixed else (R_hat, q_hat, V_hat), teacher * exp(m * block("L", 1)(*student))
+    over = (R, q, *[V] * (not fixed), *hats, *[V_hat] * spherical)
+    if fixed:
+        steps.d.state("All students have one length, which fixes", V, channel.power - q)
+    potential = steps.from_replicas(sympy.expand(coupling), weights.replicated(m), example, weights.closed, over, "~")
 
-    hats, found = (R_hat, q_hat) if fixed else (R_hat, q_hat, V_hat), _stationary(steps, length, weights)
-    text = "It is stationary where, after integration by parts,"
-    steps.state_equations(text, {x: found[x] for x in (R, q, V, *hats)})
+    found = _stationary(steps, length, weights)
+    steps.state_equations({x: found[x] for x in (R, q, V, *hats)})
     multiplier = steps.keep_on_the_sphere(R_hat**2 + q_hat) if spherical else {}
-    sphere = steps.sphere_entropy() if spherical else None
+    sphere = log(V) / 2 + W / (2 * V) if spherical else None
     nu = over_examples(channel, teacher * block("N", 1)(*student))
     formulas = {"overlap": steps.overlap("A student", R / sqrt(channel.power * length)), **channel.errors(length)}
     formulas |= {"nu": nu, "potential": potential, "entropy": potential + alpha * beta * nu + weights.surprise}
@@ -60,7 +61,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
             **of_the_prior(prior),
         )
 
-    return steps.calculation(formulas, saddle)
+    return steps.calculation(formulas, saddle, {V: channel.power - q} if fixed else {})
 
 
 def _stationary(steps: Recipe, length: sympy.Expr, weights: Entropic) -> Stage:
@@ -78,8 +79,10 @@ def _introduce_student(d: Derivation, channel: TwoLabels, beta: sympy.Expr, orde
         right = decision if y > 0 else decision.complement()
         wrong = right.complement().smoothed(0, omega, V)
         weight = exp(-beta) + (1 - exp(-beta)) * right.smoothed(0, omega, V)
-        text = rf"A student's own field is Gaussian too. The log of its mean weight on the label ${y:+d}$ is"
-        value = d.definitions[d.define(text, block("L", y)(omega, V), decision.where(log(weight)))]
-        for order, text in enumerate(("Its derivative in $\\omega$ is", "and the next")[:orders], 1):
-            value = d.definitions[d.define(text, block("L", y, order)(omega, V), value.diff(omega))]
-        d.define("Its chance of a mistake is", block("N", y)(omega, V), decision.where(exp(-beta) * wrong / weight))
+        name, text = block("L", y)(omega, V), f"{_FIELD}{_LOG_WEIGHT.format(y)} is"
+        value = d.definitions[d.abbreviate(text, name, decision.where(log(weight)))]
+        for order, word in enumerate(("first", "second")[:orders], 1):
+            text = rf"{_FIELD}{_LOG_WEIGHT.format(y)} has, in $\omega$, the {word} derivative"
+            value = d.definitions[d.abbreviate(text, block("L", y, order)(omega, V), value.diff(omega))]
+        text = rf"{_FIELD}a student errs on an example of the label ${y:+d}$ with the chance"
+        d.abbreviate(text, block("N", y)(omega, V), decision.where(exp(-beta) * wrong / weight))

@@ -30,6 +30,9 @@ class Channel(Protocol):
     def over_labels(self, integrand: sympy.Expr) -> sympy.Expr:
         """The sum or the integral over y."""
 
+    def describe(self, d: Derivation, text: str) -> None:
+        """State the likelihood."""
+
     def introduce(self, d: Derivation, orders: int) -> None:
         """Define so many of Z and its derivatives."""
 
@@ -68,9 +71,9 @@ def over_examples(channel: Channel, integrand: sympy.Expr) -> sympy.Expr:
 
 def introduce_teacher(d: Derivation, channel: Channel) -> sympy.Expr:
     """Return the chance of the teacher's label given t, for students who need not match the teacher."""
-    text = r"The students' fields share a part $\sqrt{q}\,t$. Given it, the teacher's has the mean $r t$, with"
-    d.define(text, r, R / sqrt(q))
-    d.define("and the variance", DELTA, channel.power - R**2 / q)
+    text = r"Given the students' common field $\sqrt{q}\,t$, the teacher's has mean $r t$ and variance $\Delta$:"
+    d.abbreviate(text, r, R / sqrt(q))
+    d.abbreviate(text, DELTA, channel.power - R**2 / q)
     return channel.smoothed(0, r * t, DELTA)
 
 

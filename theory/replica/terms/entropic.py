@@ -17,6 +17,7 @@ from ..notation import A, B, R_hat, V, V_hat, W, block, written_out
 from ..parts.priors import Prior
 
 K, K1, K2 = (block("K", 0, order) for order in range(3))
+_TILTED = r"A weight from the prior times $e^{Bw - Aw^2/2}$"
 _mean, _variance = sympy.Dummy("mean", real=True), sympy.Dummy("variance", positive=True)
 
 
@@ -112,12 +113,14 @@ class Entropic:
     hats: dict[sympy.Symbol, sympy.Expr]  # what an ensemble puts for R_hat, q_hat or V_hat
 
     def introduce(self) -> None:
-        text = r"One weight in a field has $K = \ln\int dP(w)\, e^{Bw - Aw^2/2}$, for this prior"
-        self.d.define(text, K(B, A), cumulant_function(self.prior))
+        text = (
+            r"One weight in a field has the free energy $K = \ln\int dP(w)\, e^{Bw - Aw^2/2}$, which for this prior is"
+        )
+        self.d.abbreviate(text, K(B, A), cumulant_function(self.prior))
         if len(self.prior.components) > 1:  # otherwise every average has a closed form
             mean, variance = derivatives(self.d.definitions[K(B, A)])
-            self.d.define("Its mean is the derivative in $B$,", K1(B, A), mean)
-            self.d.define("and its variance the second derivative.", K2(B, A), variance)
+            self.d.abbreviate(rf"{_TILTED} has the mean", K1(B, A), mean)
+            self.d.abbreviate(rf"{_TILTED} has the variance", K2(B, A), variance)
 
     @property
     def field(self) -> sympy.Expr:
@@ -160,6 +163,12 @@ class Entropic:
         """The overlap of two students less that with the teacher, which vanishes in the true posterior."""
         mean, variance = K1(self.field, V_hat), K2(self.field, V_hat)
         return self.closed(self.average(mean**2 - _mean * mean - _variance * R_hat * variance))
+
+    @property
+    def teacher_is_typical(self) -> sympy.Expr:
+        """The same difference with the teacher's weight at its mean given the field, which is shorter to write."""
+        mean, known = K1(self.field, V_hat), _mean + _variance * R_hat * t / sqrt(q_hat + R_hat**2 * _variance)
+        return self.average(mean**2) - self.average(known * mean)
 
     @property
     def across(self) -> Stage:

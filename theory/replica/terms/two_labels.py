@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S, cos, sin, sqrt
 
-from ...core import Average, Derivation, Floored, H, margin, q, t, theta, z
+from ...core import Average, Derivation, Floored, H, Label, latex, margin, q, t, theta, z
 from ...saddle.system import vanishes
 from ..notation import Block, V, block, chi, omega
 from ..parts.channels import Likelihood, Sign, chance_of, decision_of
@@ -20,13 +20,13 @@ from .disagreement import disagreement, vote
 from .energetic import Errors, at_the_teacher
 from .proximal import envelope
 
-_PRIMES = ("", "Its derivative in $\\omega$ acts on the Gaussian kernel.", "So does the next.")
+_CHANCE = r"For a Gaussian field of mean $\omega$ and variance $V$, the label ${:+d}$ has the chance"
+_SLOPE = r"In the {} derivative in $\omega$ of the chance of the label ${:+d}$, only the Gaussian kernel varies:"
 _ENVELOPE = (
-    r"One example settles at the margin $x = \mathrm{prox}(\omega, \chi)$ that minimises its loss plus "
-    r"$(x - \omega)^2/2\chi$. Minus that minimum is",
-    "with the derivatives",
-    "and",
+    r"As $\beta \to \infty$ an example settles at the margin $x = \operatorname{prox}(\omega, \chi)$ that minimises "
+    r"its loss plus $(x - \omega)^2/2\chi$; minus that least value, with its derivatives in $\omega$, is"
 )
+_POSITIVE = Label("P(+1|z)", r"P(+1 \mid z)")
 _RARE = 1 / 64
 
 
@@ -50,26 +50,25 @@ class TwoLabels:
     def over_labels(self, integrand: sympy.Expr) -> sympy.Expr:
         return sympy.Add(*(count * for_label(integrand, y) for y, count in self.labels.items()))
 
+    def describe(self, d: Derivation, text: str) -> None:
+        d.state(text, _POSITIVE, _with_steps(self.chance[1]) if self.chance[1].steps else self._likelihood)
+        if self.decision.conditions:
+            holds = ", ".join(f"${latex.formula(condition)}$" for condition in self.decision.conditions)
+            d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")
+
     def introduce(self, d: Derivation, orders: int) -> None:
         if self.power.is_number and self.power > MAX_POWER and needs_search(self._likelihood, self.chance[1]):
             raise ValueError(
                 f"this likelihood needs weights of mean square at most {MAX_POWER:.0e}; rescale them, and z"
             )
-        if self.decision.conditions:
-            holds = ", ".join(f"${sympy.latex(condition)}$" for condition in self.decision.conditions)
-            d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")
         for y in self.labels:
             chance, size = self.chance[y], self._rarity[y]
-            text = (
-                rf"If the teacher's field is Gaussian with mean $\omega$ and variance $V$, $y = {y:+d}$ has the chance"
-            )
             for order in range(orders):
                 value = chance.for_variance(self.power).smoothed(order, omega, V)
                 if order == 0 and (size != 1 or not (chance.steps or isinstance(value, H))):
                     value = Floored(value, size)
-                d.define(_PRIMES[order] or text, block("Z", y, order)(omega, V), chance.where(value))
-        if len(self.labels) == 1:
-            d.say("The other label mirrors this one, so a sum over labels is a factor 2.")
+                text = _SLOPE.format(("first", "second")[order - 1], y) if order else _CHANCE.format(y)
+                d.abbreviate(text, block("Z", y, order)(omega, V), chance.where(value))
 
     @functools.cached_property
     def _rarity(self) -> dict[int, sympy.Expr]:
@@ -152,7 +151,7 @@ class TwoLabels:
         for y in self.labels:
             for k, value in enumerate(envelope(loss)):
                 signed = pieces.where(y**k * value.xreplace({omega: y * omega}))
-                d.define(_ENVELOPE[k], block("M", y, k)(omega, chi), signed, "replica.zero_temperature")
+                d.define(_ENVELOPE, block("M", y, k)(omega, chi), signed, "replica.zero_temperature")
         return block("M", 1)
 
     def never_bounds(self, loss: Convex) -> bool:
@@ -165,6 +164,11 @@ class TwoLabels:
 
     def uncorrelated(self) -> bool:
         return vanishes(at_the_teacher(self.chance[1], self.power, order=1))
+
+
+def _with_steps(chance: Pieces) -> sympy.Expr:
+    """A function that is constant between its jumps, by step functions."""
+    return chance.parts[0].expr + sympy.Add(*(size * sympy.Heaviside(z - at) for at, size in chance.jumps))
 
 
 def for_label(expr: sympy.Expr, y: int) -> sympy.Expr:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import sympy
+from sympy import S
 
 from ...core.printing.latex import latex
-from ...core.results.derivation import Derivation
+from ...core.results.derivation import Derivation, restate
 from ...core.results.methods import Exact
+from ...core.results.record import Form, Step
 from ...core.symbolic.arguments import Argument
 from ...core.symbolic.average import Average
 from ..methods import Problem
@@ -42,37 +44,38 @@ class Definition:
         return self._derived[0]
 
     @property
+    def summary(self) -> list[Step]:
+        """What states the problem: its potential, if it has one, and its equations."""
+        return self.derivation.summary
+
+    @property
     def potential(self) -> sympy.Expr | None:
         return self._derived[1]
 
     @functools.cached_property
     def _derived(self) -> tuple[Derivation, sympy.Expr | None, list[sympy.Expr]]:
         """The steps, the potential, and the slopes, each as it was recorded."""
-        d = Derivation()
-        model, unknowns = self._derive(d), [axis.symbol for axis in self.axes]
+        given, d = Derivation(), Derivation(simplify=True)
+        model, unknowns = self._derive(given), [axis.symbol for axis in self.axes]
         if isinstance(model, Mapping):
-            for k, x in enumerate(unknowns):
-                d.equations[x] = d.step("and" if k else f"With {self._ranges(1)}, the equations are", x, model[x])
-            return d, None, [d.equations[x] - x for x in unknowns]
-        potential, slopes = d.unfolded(model), []
+            for x in unknowns:
+                given.equations[x] = given.step(f"With {self._ranges(1)}, the equations are", x, model[x])
+            given.summary = given.steps[-len(unknowns) :]
+            return given, None, [given.equations[x] - x for x in unknowns]
+        d.use(given)
+        potential = d.unfolded(model)
         sides = (
             f"{word} over {text}" for word, s in (("maximised", 1), ("minimised", -1)) if (text := self._ranges(s))
         )
-        opening = (
-            f"It is {', once it has been '.join(sides)}. Its slopes are"
-            if unknowns[1:]
-            else f"It is {next(sides)}. Its slope is"
-        )
-        for k, x in enumerate(unknowns):
-            slopes.append(d.step("and" if k else opening, _slope(x), _tidied(slope_of(potential, x))))
+        text = f"It is {', once it has been '.join(sides)}, and has the slope{'s' * bool(unknowns[1:])}"
+        slopes = [d.step(text, _slope(x), _tidied(slope_of(potential, x))) for x in unknowns]
         isolated = _isolated(self.axes, slopes)
-        text = "Inside the ranges they vanish. An unknown may also rest at an end, if its slope presses it there."
-        for k, x in enumerate(unknowns):
-            d.equations[x] = d.step(
-                "and" if k else text if unknowns[1:] else text.replace("ranges they vanish", "range it vanishes"),
-                x,
-                isolated[x],
-            )
+        text = "An unknown rests at an end of its range if its slope presses it there, and else that slope vanishes:"
+        for x in unknowns:
+            d.equations[x] = d.step(text, x, isolated[x])
+            if unsolved := [slope for slope in slopes if isolated[x] - x in (slope, -slope)]:
+                restate(d, functools.partial(list, [Step(text, S.Zero, unsolved[0], form=Form.SIMPLIFIED)]))
+        d.summary = [Step("", PHI, model, over=tuple(unknowns)), *d.steps[-len(unknowns) :]]
         return d, potential, slopes
 
     def _ranges(self, sense: int) -> str:

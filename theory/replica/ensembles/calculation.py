@@ -1,0 +1,86 @@
+"""The last steps of an ensemble's derivation, one for each result and each event, and what it hands to the solver."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
+
+import sympy
+from sympy import S
+
+from ...core import Derivation, Form, Label, Step, restate, show_after, symbols
+from ...saddle.starts import PHI_BETTER, PHI_POOR
+from ..notation import PHI
+from .hats import HatForm
+from .statement import ENTROPY, Statement
+
+Formulas = Mapping[str, sympy.Expr]
+SYMBOLS = {
+    "overlap": Label("cos(theta)", r"\cos\theta"),
+    "epsilon": symbols.epsilon,
+    "test_error": sympy.Symbol("epsilon_test"),
+    "nu": sympy.Symbol("nu"),
+    "potential": PHI,
+    "entropy": ENTROPY,
+}
+_REASONS = {
+    "overlap": "There the cosine of the angle to the teacher is",
+    "epsilon": "The two fields of a fresh pattern are Gaussian, so its likelier label is missed with the chance",
+    "test_error": "The two fields of a fresh pattern are Gaussian, so its label is missed with the chance",
+    "nu": "The mean over the examples of the chance of a mistake is the training error",
+    "potential": "There the potential is",
+    "entropy": "The entropy is the potential less the mean logarithm of a student's weight:",
+}
+_LEMMAS = {"epsilon": "replica.disagreement", "test_error": "replica.disagreement"}
+_EVENTS = {
+    "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
+    "spinodal": "At the spinodal the poor branch turns back, and the solution is a double root.",
+}
+_CONDITIONS = {
+    "transition": (PHI_POOR, PHI_BETTER),
+    "spinodal": (Label("d(alpha)/d(theta)", r"\frac{d\alpha}{d\theta}"), S.Zero),
+}
+
+
+class Calculation:
+    """A derivation with its last steps: one for each of the `formulas`, and one for each event.
+
+    `saddle(formulas)` needs every parameter set. `conditions` fix the transition and the spinodal in the unknowns.
+    A replica calculation gives its `topic`, and its errors then rest on a lemma.
+    """
+
+    def __init__(
+        self,
+        derivation: Derivation,
+        formulas: Formulas,
+        saddle: Callable[[Formulas], HatForm],
+        statement: Statement,
+        conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
+        topic: str = "",
+    ) -> None:
+        self.derivation, self._saddle, self.statement = derivation, saddle, statement
+        show_after(derivation, statement.closing)
+        self.endings = {name: Derivation(topic, simplify=True) for name in (*formulas, *conditions)}
+        for name, value in formulas.items():
+            last, step = self.endings[name], (_REASONS[name], SYMBOLS[name], value)
+            last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
+            restate(last, functools.partial(self._restated, last[-1]))
+        self.formulas = {name: self.endings[name].conclusion for name in formulas}
+        self._conditions = dict(conditions)
+        for kind, (left, right) in conditions.items():
+            self._conditions[kind] = left, self.endings[kind].step(_EVENTS[kind], left, right)
+
+    def _restated(self, last: Step) -> list[Step]:
+        found = self.statement.result(last.text, last.lhs, last.rhs, Form.SIMPLIFIED)
+        return [] if found.lhs == found.rhs else [dataclasses.replace(found, lemma=last.lemma)]
+
+    def conclude(self, d: Derivation, kind: str) -> None:
+        """Add the condition that fixes alpha at the transition or at the spinodal."""
+        left, right = self._conditions[kind]
+        if left == PHI_POOR:  # the condition speaks of the potential, so give that too
+            d.equations[PHI] = d.unfolded(self.formulas["potential"])
+        d.use(self.endings[kind])
+        d.equations[left] = right
+
+    def saddle(self) -> HatForm:
+        found, unknowns = self._saddle(self.formulas), {x.name: x for x in self.derivation.equations}
+        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=self._conditions)

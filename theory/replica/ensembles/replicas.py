@@ -1,0 +1,144 @@
+"""How each calculation begins: the model, the volume of its students, its replicas and the symmetric ansatz.
+
+The volume and the order parameters are definitions. The ansatz is computed with: it gives the term of the exponent
+that couples the overlaps to their multipliers. The teacher is the replica 0.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import sympy
+from sympy import S, sqrt
+
+from ...core import Derivation, Extremum, Label, R, alpha, margin, phi, q, q_hat
+from ..notation import G_E_M, G_S_M, PHI, REPLICATED, Q, R_hat, V, chi, chi_hat, m
+from ..parts.losses import Convex
+from ..parts.priors import Prior
+from ..terms.energetic import Channel
+
+
+def _written(latex: str) -> Label:
+    return Label(latex, latex)
+
+
+_W, _OMEGA = sympy.Symbol("w", real=True), _written(r"\Omega")
+_OVERLAPS = {pair: _written(f"q_{{{pair}}}") for pair in ("0a", "aa", "ab")}
+_MULTIPLIERS = {pair: _written(rf"\hat{{q}}_{{{pair}}}") for pair in _OVERLAPS}
+_LIKELIHOODS = r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} P(y^{\mu} \mid z^{\mu})"
+_POSTERIOR = r"Weighted by the likelihood of the $p = \alpha n$ examples, the students fill the volume"
+_SYMMETRY = r"Replica symmetry makes all students $a \neq b$ alike:"
+
+
+def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
+    """State the model."""
+    text = (
+        r"The teacher draws its $n$ weights from a prior, and gives a Gaussian pattern $\boldsymbol{\xi}$ "
+        r"the label $y$ with a chance that depends on its field $z = \mathbf{w} \cdot \boldsymbol{\xi}/\sqrt{n}$:"
+    )
+    if prior.spherical:
+        d.state(text, _written(r"P(\mathbf{w})"), _written(r"\delta(|\mathbf{w}|^{2} - n)"), r"\propto")
+    else:
+        parts = (share * _density(_W - mean, variance) for share, mean, variance in prior.components)
+        d.state(text, _written("P(w)"), sympy.Add(*parts))
+    channel.describe(d, text)
+    if prior.spherical:
+        d.say("For large $n$, weights on the sphere act as standard normal ones whose mean square is held at one.")
+
+
+def _density(x: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+    return sympy.DiracDelta(x) if variance == 0 else phi(x / sqrt(variance)) / sqrt(variance)
+
+
+def of_the_posterior(d: Derivation) -> sympy.Expr:
+    """Returns the coupling, as do the next two."""
+    d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
+    _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One)
+    text = r"The teacher is as typical as any student, so replica symmetry makes all $m + 1$ alike: for $a \neq b$,"
+    overlap, multiplier = d.step(text, _OVERLAPS["ab"], q), d.step(text, _MULTIPLIERS["ab"], q_hat)
+    return -sympy.binomial(m + 1, 2).expand(func=True).factor() * overlap * multiplier
+
+
+def at_a_temperature(d: Derivation, beta: sympy.Expr, length_multiplier: sympy.Expr) -> sympy.Expr:
+    text = (
+        r"A student answers with the likelier label at its own field, and $\ell(y, z)$ is one for a mistake and else "
+        r"zero, so $p = \alpha n$ examples leave the volume"
+    )
+    d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu}, z^{\mu})}"))
+    d.state(text, _written(r"\beta"), beta)
+    _replicate(d, r"P(y \mid z^{0}) \prod_{a=1}^{m} e^{-\beta \ell(y, z^{a})}", "a,b", S.Half)
+    ansatz = {"0a": (R, R_hat), "ab": (q, q_hat), "aa": (q + V, q_hat - length_multiplier)}
+    return _coupling(d, _SYMMETRY, ansatz, m)
+
+
+def at_zero_temperature(d: Derivation, loss: Convex, ridge: sympy.Expr) -> sympy.Expr:
+    text = (
+        r"With the loss $\ell$ of a margin $x = yz$ and the ridge $\lambda$, the student that does best on "
+        r"$p = \alpha n$ examples dominates, as $\beta \to \infty$, the volume"
+    )
+    weight = r"e^{-\beta \lambda |\mathbf{w}|^{2}/2} \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu} z^{\mu})}"
+    d.state(text, _OMEGA, _written(rf"\int d\mathbf{{w}}\, {weight}"))
+    d.state(text, _written(r"\ell(x)"), loss.expr.xreplace({margin: _written("x")}))
+    d.state(text, _written(r"\lambda"), ridge)
+    _replicate(d, r"P(y \mid z^{0}) \prod_{a \geq 1} e^{-\beta \ell(y z^{a})}", "a,b", S.Half, cold=True)
+    beta = Label("beta", r"\beta", positive=True)
+    ansatz = {"0a": (R, beta * R_hat), "ab": (q, beta**2 * q_hat)}
+    ansatz["aa"] = q + chi / beta, beta**2 * q_hat - beta * chi_hat
+    text = r"Convexity makes all students $a \neq b$ alike, and as $\beta \to \infty$ they merge:"
+    coupling = sympy.expand(_coupling(d, text, ansatz, m / beta))
+    if coupling.coeff(beta) != 0:
+        raise ValueError("with this ansatz the exponent has no limit at zero temperature")
+    return coupling.coeff(beta, 0)
+
+
+def annealed(d: Derivation, length: Literal["fixed", "sphere", "free"]) -> None:
+    d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
+    text = "The annealed approximation averages over the examples before it takes the logarithm:"
+    d.state(text, PHI, _written(r"\tfrac{1}{n} \ln\langle \Omega \rangle"))
+    text = (
+        r"A student's mean weight depends only on its overlap with the teacher $\mathbf{w}^{0}$"
+        + {
+            "fixed": r", which a multiplier $\hat R$ enforces:",
+            "sphere": r", which a multiplier $\hat R$ enforces while $\hat V$ keeps it on the sphere:",
+            "free": r" and on its length, which the multipliers $\hat R$ and $\hat V$ enforce:",
+        }[length]
+    )
+    d.state(text, R, _written(r"\mathbf{w} \cdot \mathbf{w}^{0}/n"))
+    if length == "free":
+        d.state(text, Q, _written(r"|\mathbf{w}|^{2}/n"))
+
+
+def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: bool = False) -> None:
+    """`weight` is that of all replicas on one label. Each of the `pairs` is counted with this `share`."""
+    count, scale = (r"m/\beta", r"\beta n") if cold else ("m", "n")
+    text = (
+        rf"Only $\ln\Omega$ self-averages, and its mean follows from ${count}$ replicas, "
+        "for which the average factorises over the examples, with the teacher as the replica $0$:"
+    )
+    power = rf"\langle \Omega^{{{count}}} \rangle"
+    limit = rf"\frac{{\langle \ln\Omega \rangle}}{{{scale}}} = \lim_{{m \to 0}} \frac{{\ln{power}}}{{m n}}"
+    example = rf"\sum_{{y}} \left\langle {weight} \right\rangle"
+    d.state(text, PHI, _written(limit))
+    d.state(text, _written(power), _written(rf"\int \prod_{{a}} dP(\mathbf{{w}}^{{a}}) \left[{example}\right]^{{p}}"))
+    text = (
+        r"The fields $z^{a}$ are Gaussian, with the overlaps as their covariances, which multipliers $\hat q_{ab}$ "
+        "enforce, so that a saddle point dominates for large $n$:"
+    )
+    factor = "" if share == 1 else r"\tfrac{1}{2} "
+    coupling = _written(rf"{factor}\sum_{{{pairs}}} q_{{ab}} \hat{{q}}_{{ab}}")
+    exponent = Extremum(G_S_M + alpha * G_E_M - coupling, _OVERLAPS["ab"], _MULTIPLIERS["ab"])
+    couplings = rf"\exp\left({factor}\sum_{{{pairs}}} \hat{{q}}_{{ab}} w^{{a}} w^{{b}}\right)"
+    d.state(text, _OVERLAPS["ab"], _written(r"\mathbf{w}^{a} \cdot \mathbf{w}^{b}/n"))
+    d.state(text, _written(rf"\tfrac{{1}}{{n}} \ln{power}") if cold else REPLICATED, exponent)
+    d.state(text, G_S_M, _written(rf"\ln \int \prod_{{a}} dP(w^{{a}}) {couplings}"))
+    d.state(text, G_E_M, _written(rf"\ln {example}"))
+
+
+def _coupling(
+    d: Derivation, text: str, ansatz: Mapping[str, tuple[sympy.Expr, sympy.Expr]], count: sympy.Expr
+) -> sympy.Expr:
+    """Record the overlap and the multiplier of each kind of pair, and return minus half the sum of their products."""
+    pairs = {"0a": 2 * count, "ab": count * (count - 1), "aa": count}
+    total = S.Zero
+    for pair, (overlap, multiplier) in ansatz.items():
+        total += pairs[pair] * d.step(text, _OVERLAPS[pair], overlap) * d.step(text, _MULTIPLIERS[pair], multiplier)
+    return -total / 2
