@@ -171,23 +171,25 @@ def fixed_point(d: Derivation) -> sympy.Expr:
         r"Each voter is itself such a committee, and learns from an equal share of the examples. In the self-similar "
         r"machine, voter and majority have the same error curve $\varepsilon_N$."
     )
-    d.equations[curve] = d.lemma("committee.scale_freedom", text, curve, majority.subs(e, CURVE(alpha / VOTERS)))
+    d.lemma("committee.scale_freedom", text, curve, majority.subs(e, CURVE(alpha / VOTERS)))
+    functional_equation = d[-1]
     d.use(exponent)
     text = r"The functional equation leaves the unit of $\alpha$ free. We choose it so that the lead starts as"
     d.define(text, u, alpha**GAMMA / sqrt(pi))
     text = r"At any $\alpha$ the lead is then a function $f_N$ of $u$, with $f_N'(0) = 1$."
-    d.definitions[curve] = S.Half - d.step(text, S.Half - curve, Lead(u, N))
+    solution = d.step(text, curve, S.Half - Lead(u, N))
     slope = d.use(_slope())
     text = (
         r"Scaling $\alpha$ by $2N+1$ scales $u$ by $\lambda$. With the vote as the integral of its slope, the "
         r"functional equation then fixes every power of $u$ in $f_N$."
     )
-    image = Integral(slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
-    image = d.lemma("committee.series_solves_the_equation", text, Lead(LAMBDA * u, N) / LAMBDA, image)
-    d.equations[Lead(LAMBDA * u, N)] = LAMBDA * image
+    image = LAMBDA * Integral(slope / slope.subs(delta, 0), (delta, 0, Lead(u, N)))
+    d.equations[Lead(LAMBDA * u, N)] = d.lemma("committee.series_solves_the_equation", text, Lead(LAMBDA * u, N), image)
     text = r"As $N \to \infty$ the integrand becomes a Gaussian, $\gamma \to 1/2$, and the curves tend to"
     d.lemma("committee.erfc_limit", text, Function("epsilon_oo")(alpha), _ERFC)
-    return curve
+    start = core.Remarked(S.Half - d.definitions[u], r"as $\alpha \to 0$")
+    d.summary = [functional_equation, core.Step("", curve, start, relation="~")]
+    return solution
 
 
 core.stable_form(fixed_point)(lambda: Shortfall(fixed_point.derivation.unfolded(u).xreplace(_NO_OVERFLOW), N))

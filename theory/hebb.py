@@ -47,7 +47,7 @@ def nu(d: Derivation) -> sympy.Expr:
     parts = signal_and_noise(d)
     text = (
         r"On a training pattern, label times field has three parts: the signal, the pattern's own term "
-        r"$|\xi|^2 \simeq n$, and the noise of the other patterns, in which $z$ is standard normal."
+        r"$|\boldsymbol{\xi}|^2 \simeq n$, and the noise of the other patterns, in which $z$ is standard normal."
     )
     field = d.step(text, sympy.Symbol("h"), SIGNAL * abs(t) + n + NOISE * z)
     noise, own = field.diff(z), field.subs({t: 0, z: 0})

@@ -121,7 +121,7 @@ def _potential(d: Derivation) -> sympy.Expr:
     )
     along_m = sympy.expand(m * mean + sigma**2 * response - m**2 / 2)  # the integral of mean - m, by parts
     along_sigma = sympy.expand(sqrt(alpha) - root.subs(C, response) - along_m.diff(sigma)).subs(m, 0)
-    text = r"The equations for $m$ and $\sigma$ say that one potential is stationary."
+    text = r"The equations for $m$ and $\sigma$ make a potential stationary, whose maxima are the stable states."
     return d.step(text, PHI, along_m + sympy.Poly(along_sigma, sigma).integrate().as_expr())
 
 
@@ -133,7 +133,8 @@ _END = AtEvent(_NETWORK.problem, Event("spinodal"), "alpha")
 
 def _retrieval(d: Derivation) -> tuple[sympy.Expr, sympy.Expr, sympy.Symbol]:
     """The overlap and the load of a retrieval state along their common parameter y, and the y at which they end."""
-    d.steps += _NETWORK.derivation.steps
+    steps = _NETWORK.derivation.steps
+    d.steps += steps[: 1 + [step.lhs for step in steps].index(PHI)]  # its slopes only give the two equations back
     along = {x: right.subs(m, sqrt(2) * sigma * y) for x, right in _NETWORK.derivation.equations.items()}
     text = r"Both equations are explicit in the ratio $y = m/(\sqrt{2}\,\sigma)$ of signal to crosstalk."
     overlap = d.step(text, m, along[m])

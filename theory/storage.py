@@ -93,7 +93,12 @@ def ising(d: Derivation) -> sympy.Expr:
     d.definitions[alpha] = q_hat / force.diff(alpha)
     text = r"A number of students cannot lie between 0 and 1, so storage ends where the entropy vanishes."
     d.solve(text, 0, entropy, q_hat, (0, 10 * (1 + kappa) ** 2))  # the conjugate grows like kappa squared
-    d.steps[-1] = replace(d.steps[-1], restated=lambda: [Step(text, sympy.Function("s")(CAPACITY), sympy.S.Zero)])
+    vanishing = Step(text, sympy.Function("s")(CAPACITY), sympy.S.Zero)
+    core.restate(d, lambda: [vanishing])
+    # As names, q and alpha would each be defined once more, in terms of the conjugate.
+    unknowns = {q: Label("q", "q", positive=True), alpha: Label("alpha", r"\alpha", positive=True)}
+    stated = (step for step in d if step.lhs in (ENTROPY, q, q_hat))
+    d.summary = [*(replace(step, rhs=step.rhs.xreplace(unknowns)) for step in stated), vanishing]
     return d.step("The entropy is linear in the load, so at that saddle point", CAPACITY, -free / each)
 
 

@@ -47,7 +47,7 @@ def series_solves_the_equation(lab: Lab) -> Identity:
     """The exact series solves Eq. 15 to ninth order at any scale, and Eq. 15 is the printed equation of the lead."""
     u, scale = sympy.symbols("u scale", positive=True)
     (lemma,) = lemmas(committee.fixed_point, "committee.series_solves_the_equation")
-    integral = committee.fixed_point.derivation.unfolded((lemma.rhs * committee.LAMBDA).replace(Lead, lambda *_: scale))
+    integral = committee.fixed_point.derivation.unfolded(lemma.rhs.replace(Lead, lambda *_: scale))
     found, images = [], []
     for N in (1, 2):
         lead = sympy.Add(*(a * (scale * u) ** (2 * j + 1) for j, a in enumerate(committee.coefficients(N, 5))))

@@ -151,7 +151,8 @@ def test_a_count_of_one_takes_the_path_of_floats():
 
 def test_the_fixed_point_is_stated_as_the_binomial_sum_in_its_own_curve():
     curve, e = sympy.Function("epsilon_N"), sympy.Symbol("e")
-    three_voters = committee.fixed_point.equations[curve(alpha)].subs(committee.N, 1)
+    stated = next(step for step in committee.fixed_point.derivation if step.lhs == curve(alpha))
+    three_voters = stated.rhs.subs(committee.N, 1)
     assert sympy.expand(three_voters.subs(curve(alpha / 3), e).doit()) == 3 * e**2 - 2 * e**3
     for definitions in (False, True):
         shown = committee.fixed_point.latex(definitions=definitions)

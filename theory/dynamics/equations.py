@@ -155,18 +155,18 @@ def _state_the_step(d: Derivation, u: Label, queries: bool, drift: sympy.Expr, d
     student, letter = Label("J", r"\mathbf{J}"), u.latex
     text = (
         r"The student $\mathbf{J}$ has the length $\ell \sqrt{n}$, and the angle $\theta$ to the unit teacher "
-        r"$\mathbf{T}$. Each of $\alpha n$ patterns $\xi$, with its label $\sigma$, is used for one step, whose size "
-        r"is the modulation $F$."
+        r"$\mathbf{T}$. Each of $\alpha n$ patterns $\boldsymbol{\xi}$, with its label $\sigma$, is used for one "
+        r"step, whose size is the modulation $F$."
     )
     text += " The student also decays a little." if decay != 0 else ""
-    step = F * Label("sigma", r"\sigma") * Label("xi", r"\xi") / sqrt(_n)
+    step = F * Label("sigma", r"\sigma") * Label("xi", r"\boldsymbol{\xi}") / sqrt(_n)
     d.state(text, Label("J'", r"\mathbf{J}'"), (1 - decay / _n) * student + step)
     if drift != 0:
         text = "After each step the teacher turns at random, and keeps with itself the overlap"
         d.state(text, Label("T.T'", r"\mathbf{T}\cdot\mathbf{T}'"), 1 - drift / _n)
     text = (
-        rf"Let $\sigma\xi$ have the component ${letter}$ along the student, the margin, and $v$ across it, towards the "
-        r"teacher. "
+        rf"Let $\sigma\boldsymbol{{\xi}}$ have the component ${letter}$ along the student, the margin, and $v$ "
+        "across it, towards the teacher. "
         + (
             rf"A query has ${letter} = 0$, and its label confines the Gaussian $v$ to $v > 0$."
             if queries

@@ -15,8 +15,8 @@ m, x, ENTROPY = sympy.symbols("m x s", real=True)
 G_S, G_E = sympy.Function("G_S")(m), sympy.Function("G_E")(m)
 I_1, I_2 = sympy.Function("I_1"), sympy.Function("I_2")
 VOLUME = sympy.Symbol("Omega")
-CONSTRAINTS = r"\prod_{\mu=1}^{p} \Theta(\sigma^\mu \mathbf{J}\cdot\xi^\mu - \kappa)"
-EXAMPLES = r"$p = \alpha n$ patterns $\xi^\mu$ of $n$ standard normal components"
+CONSTRAINTS = r"\prod_{\mu=1}^{p} \Theta(\sigma^\mu \mathbf{J}\cdot\boldsymbol{\xi}^\mu - \kappa)"
+EXAMPLES = r"$p = \alpha n$ patterns $\boldsymbol{\xi}^\mu$ of $n$ standard normal components"
 _MEAN_LOG = Label("<ln Omega>/n", r"\frac{1}{n} \langle \ln\Omega \rangle")
 _SLOPE_AT_ZERO = Label("lim ln<Omega^m>/(m n)", r"\lim_{m \to 0} \frac{1}{m n} \ln\langle \Omega^m \rangle")
 _MUTUAL = Label("J^a.J^b", r"\mathbf{J}^a\cdot\mathbf{J}^b")

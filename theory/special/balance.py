@@ -1,17 +1,8 @@
 """An equation that sets a sum to zero, shown as the balance of its terms."""
 
-from dataclasses import replace
-
 import sympy
 
-from ..core import Derivation, Step
-
-
-def balanced(total: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """The two sides of `total = 0`, with no minus sign in front of any term."""
-    terms = sympy.Add.make_args(total)
-    left = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
-    return left, total + left
+from ..core import Derivation, Step, restate
 
 
 def solve_balance(
@@ -24,7 +15,7 @@ def solve_balance(
 ) -> sympy.Symbol:
     """Fix `unknown` by `total = 0`. The reader sees it multiplied out by `factor`, which must not vanish."""
     d.solve(text, 0, total, unknown, between)
-    step = d.steps[-1]
-    sides = balanced(sympy.Add(*(term * factor for term in sympy.Add.make_args(step.rhs))))
-    d.steps[-1] = replace(step, restated=lambda: [Step(text, *sides)])
+    terms = [term * factor for term in sympy.Add.make_args(d[-1].rhs)]
+    left = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
+    restate(d, lambda: [Step(text, left, sympy.factor_terms(sympy.Add(*terms) + left))])
     return unknown

@@ -11,14 +11,17 @@ SIGNAL = Label("J.T", r"\mathbf{J}\cdot\mathbf{T}", positive=True)
 NOISE = Label("|J across|", r"|\mathbf{J}_\perp|", positive=True)
 _NOISE_SQUARED = Label("|J across|^2", r"|\mathbf{J}_\perp|^2")
 _STUDENT = Label("J", r"\mathbf{J}")
-_RULE = Label("sum of xi sgn(T.xi)", r"\sum_{\mu=1}^{p} \xi^\mu \operatorname{sgn}(\mathbf{T}\cdot\xi^\mu)")
+_RULE = Label(
+    "sum of xi sgn(T.xi)",
+    r"\sum_{\mu=1}^{p} \boldsymbol{\xi}^\mu \operatorname{sgn}(\mathbf{T}\cdot\boldsymbol{\xi}^\mu)",
+)
 
 
 def signal_and_noise(d: Derivation) -> dict[sympy.Expr, sympy.Expr]:
     """The student's component along the teacher, and its length across, to leading order in n and p."""
     text = (
-        r"The Hebb student adds up $p = \alpha n$ patterns $\xi^\mu$ of $n$ standard normal components, each times "
-        r"the label that the unit teacher $\mathbf{T}$ gives it."
+        r"The Hebb student adds up $p = \alpha n$ patterns $\boldsymbol{\xi}^\mu$ of $n$ standard normal components, "
+        r"each times the label that the unit teacher $\mathbf{T}$ gives it."
     )
     d.state(text, _STUDENT, _RULE)
     text = r"A pattern with the component $t$ along the teacher adds $|t|$ in that direction. The sum is the signal."
