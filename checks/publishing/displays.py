@@ -23,7 +23,8 @@ def punctuated(blocks: Sequence[Sequence[str]], label: str, stop: str) -> str:
 
 
 def _goes_on(line: str) -> bool:
-    return re.match(r"&(\\q?quad|=|\\simeq)", line) is not None
+    """With more terms, or with another relation."""
+    return re.match(r"&\s*([=<>]|\\(q?quad|simeq|approx|le|ge)\b)", line) is not None
 
 
 def _closed(line: str, mark: str) -> str:

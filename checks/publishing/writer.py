@@ -60,23 +60,32 @@ class Writer:
         passages = showing.passages(result.derivation)
         borrowed = self._borrowings(passages)
         skipped = {start + i for start, stretch in borrowed.items() for i in range(len(stretch.labels))}
-        stating = _stating(result, {i: x for i, x in enumerate(passages) if i not in skipped})
+        stating = _stating(result, passages)
+        labelled = max(stating - skipped, default=None)
+        # A result that an earlier derivation printed is said again, before anything that is made of it.
+        later = range(max(stating, default=len(passages)) + 1, len(passages))
+        starts = (i for i in later if i not in skipped and passages[i].rows and not _runs_on(passages, i))
+        again = next(starts, len(passages)) if labelled is None else None
         found, labels = [], list[str]()
         while (i := len(labels)) < len(passages):
             if i in borrowed:
                 found.append(self._recalled(borrowed[i], first=i == 0))
                 labels += borrowed[i].labels
                 continue
-            found.append(_words(passages[i]))
-            own = label if i == stating else f"step:{label.removeprefix('eq:')}:{i + 1}"
+            found += [self._restated(result, label) if i == again else "", _words(passages[i])]
+            own = label if i == labelled else f"step:{label.removeprefix('eq:')}:{i + 1}"
             labels.append(own if passages[i].rows else "")
             if passages[i].rows:
                 found.append(self._display(passages[i].rows, own, "," if _runs_on(passages, i + 1) else "."))
-        if stating is None:
-            words, rows = _restated(result)
-            found += [words, self._display(rows, label, ".")]
+        if again == len(passages):
+            found.append(self._restated(result, label))
         self._earlier.append(_Written(passages, labels, label))
         return "\n".join(filter(None, found))
+
+    def _restated(self, result: Result, label: str) -> str:
+        rows = _own_rows(result) or shown_rows(result, definitions=False)
+        words = "The result is" if rows[0][0] == internals(result).symbol else "The result follows from"
+        return f"{words}\n{self._display(rows, label, '.')}"
 
     def _borrowings(self, passages: Sequence[Passage]) -> dict[int, _Borrowed]:
         """Each stretch that was printed before, by where it starts."""
@@ -126,17 +135,17 @@ def _words(passage: Passage) -> str:
     return rf"{words} {{\small(lemma {code(passage.lemma)})}}{text[len(words) :]}"
 
 
-def _stating(result: Result, passages: dict[int, Passage]) -> int | None:
-    """The last of these passages that gives the result's formula, or if it has none, an equation that fixes it."""
+def _stating(result: Result, passages: Sequence[Passage]) -> set[int]:
+    """Which passages give the result's formula, or if it has none, an equation that fixes it."""
     symbol, derivation, rows = internals(result).symbol, result.derivation, shown_rows(result, definitions=True)
     solved = derivation.conclusion == symbol and symbol not in derivation.definitions
-
-    def states(row: Row) -> bool:
-        if solved:
-            return row in (_own_rows(result) or rows)
-        return rows[0][1] in row[:2] or (row[0], row[2]) == (symbol, rows[0][2])
-
-    return max((i for i, passage in passages.items() if any(map(states, passage.rows))), default=None)
+    shown = [(i, row) for i, passage in enumerate(passages) for row in passage.rows]
+    if solved:
+        fixing = _own_rows(result) or rows
+        return {i for i, row in shown if row in fixing}
+    # The statement may write out a name that the derivation keeps. Later equations for the symbol may be its limits.
+    alike = [i for i, row in shown if (row[0], row[2]) == (symbol, rows[0][2])]
+    return {i for i, row in shown if rows[0][1] in row[:2]} or set(alike[:1])
 
 
 def _own_rows(result: Result) -> list[Row]:
@@ -145,12 +154,6 @@ def _own_rows(result: Result) -> list[Row]:
     rate = rf"\frac{{d{latex.formula(symbol)}}}"
     rates = [row for row in rows if row[0] is not None and latex.formula(row[0]).startswith(rate)]
     return [row for row in rows if row[0] == symbol][:1] or rates
-
-
-def _restated(result: Result) -> tuple[str, list[Row]]:
-    """For a derivation that has printed no equation for its result."""
-    rows = _own_rows(result) or shown_rows(result, definitions=False)
-    return "The result is" if rows[0][0] == internals(result).symbol else "The result follows from", rows
 
 
 def _borrowed(passages: Sequence[Passage], start: int, earlier: _Written) -> _Borrowed:

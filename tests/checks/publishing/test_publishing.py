@@ -20,9 +20,10 @@ from checks.judging.table import _brief
 from checks.publishing.displays import punctuated
 from checks.publishing.report._folder import Folder
 from checks.publishing.sentences import number, sentence
+from checks.publishing.writer import Writer
 from numerics import Estimate
 from theory import hebb
-from theory.core.results.result import results_in
+from theory.core.results.result import result, results_in
 
 QUICK = ["hebb.printed_error", "--jobs", "1"]
 
@@ -71,6 +72,26 @@ def test_rows_are_parted_by_commas_and_a_broken_row_is_not():
         r"d &= \left. e \right., \\",
         r"f &= g,\qquad h = i.",
     ]
+
+
+def test_a_chain_of_relations_has_no_comma():
+    assert "," not in punctuated([[r"a &\simeq \pi"], [r"&\simeq 3.14"]], "x", ".")
+
+
+def test_the_label_is_on_the_result_and_not_on_a_limit_of_it():
+    x, y = sympy.symbols("x y")
+
+    def derive(limit):
+        def steps(d):
+            found = d.step("It is", y, x / (1 + x))
+            d.step("At that end it is", y, limit)
+            return found
+
+        return result(y, source="", status="exact")(steps)
+
+    writer = Writer(310, steps=True, pasted=True)
+    texts = [writer.body(derive(limit)) for limit in (0, 1)]
+    assert [re.findall(r"label\{eq:.*\n(.*)", text) for text in texts] == [[r"y = \frac{x}{1 + x}."]] * 2
 
 
 def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
