@@ -9,6 +9,7 @@ from theory.core import Result, internals, latex
 from theory.core.printing.passage import Passage, Row
 from theory.core.results import showing
 from theory.core.results.result import shown_rows
+from theory.core.symbolic import Extremum
 
 from . import displays
 from .sentences import code, listed
@@ -140,12 +141,16 @@ def _stating(result: Result, passages: Sequence[Passage]) -> set[int]:
     symbol, derivation, rows = internals(result).symbol, result.derivation, shown_rows(result, definitions=True)
     solved = derivation.conclusion == symbol and symbol not in derivation.definitions
     shown = [(i, row) for i, passage in enumerate(passages) for row in passage.rows]
+    if solved and (own := _own_rows(result)):
+        return {i for i, row in shown if row in own}
     if solved:
-        fixing = _own_rows(result) or rows
-        return {i for i, row in shown if row in fixing}
+        fixing = [row[0] for row in shown_rows(result, definitions=False)]
+        last = {i for i, _ in shown[-1:] if symbol in derivation.roots}  # its terms may have changed sides
+        return {i for i, row in shown if row[0] in fixing} or last
     # The statement may write out a name that the derivation keeps. Later equations for the symbol may be its limits.
     alike = [i for i, row in shown if (row[0], row[2]) == (symbol, rows[0][2])]
-    return {i for i, row in shown if rows[0][1] in row[:2]} or set(alike[:1])
+    forms = {rows[0][1], *(x.args[0] for x in rows[0][1].atoms(Extremum))}
+    return {i for i, row in shown if forms & {*row[:2]}} or set(alike[:1])
 
 
 def _own_rows(result: Result) -> list[Row]:

@@ -96,6 +96,7 @@ def test_the_label_is_on_the_result_and_not_on_a_limit_of_it():
 
 def test_an_earlier_derivation_is_referred_to_and_not_repeated(capsys):
     text = printed(capsys, "latex", "hebb", "--steps")
+    assert "The result" not in text  # each derivation ends in its own
     assert text.count("their squares add") == 1
     assert r"Start from Eq.~\eqref{eq:hebb.overlap}" in text
     assert "their squares add" in printed(capsys, "latex", "hebb.epsilon", "--steps")
