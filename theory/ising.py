@@ -86,7 +86,7 @@ def _stirling(d: Derivation) -> sympy.Expr:
     log_factorial = sympy.Lambda(u, sympy.loggamma(1 / y).nseries(y, 0, 1).removeO().subs(y, 1 / u) + log(u))
     count = log_factorial(size) - log_factorial(size * x) - log_factorial(size * y)
     entropy = sympy.expand(sympy.expand(count).coeff(size).subs(y, 1 - x))
-    text = r"There are $\binom{n}{xn} = e^{n G_S}$ such students, with by Stirling's formula the entropy exponent"
+    text = r"There are $\binom{n}{xn} = e^{n G_S}$ such students, so Stirling's formula gives the entropy exponent"
     return d.define(text, G_S, sympy.collect(sympy.expand(entropy), [log(x), log(1 - x)]))
 
 
@@ -172,7 +172,9 @@ def _worst_epsilon(d: Derivation) -> sympy.Expr:
     entropy, energy = exponent.subs(alpha, 0), exponent.diff(alpha)
     text = r"In terms of $\varepsilon$, a shell dies out where $f = 0$, at"
     alpha_of = d.define(text, sympy.Function("a")(e), -entropy / energy)
-    balance = -sympy.factor(entropy.diff(e)) / energy.diff(e)
+    sine, cosine = sin(pi * e / 2), sympy.cos(pi * e / 2)
+    slope = entropy.diff(e).subs(log(sine**2), log(cosine**2) + 2 * log(sympy.tan(pi * e / 2)))
+    balance = -sympy.factor(slope).subs(sine, sin(pi * e) / (2 * cosine)) / energy.diff(e)
     text = "The last shell to go is at the maximum of that, where $f$ is also stationary."
     d.solve(text, alpha_of.subs(e, last), balance.subs(e, last), last, (0, 1))
     d.solve("Until then the worst student is the larger root of", alpha, alpha_of, e, (last, 1))

@@ -43,9 +43,9 @@ def _point(model: Perceptron) -> Point:
     return {**HATS, alpha: 1.5, R: 0.5, q: 0.7, V: length - 0.7, Q: length, chi: 0.8}
 
 
-def _recorded(d: Derivation, lhs: sympy.Expr) -> sympy.Expr:
+def _recorded(d: Derivation, lhs: sympy.Expr | str) -> sympy.Expr:
     """The last step for `lhs`, with its terms written out."""
-    return d.unfolded([step.rhs for step in d if step.lhs == lhs][-1])
+    return d.unfolded([step.rhs for step in d if str(step.lhs) == str(lhs)][-1])
 
 
 def _steps(model: Perceptron) -> direct.Steps:

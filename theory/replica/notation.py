@@ -17,7 +17,7 @@ omega, B, A, R_hat, V_hat, m = sympy.symbols("omega B A R_hat V_hat m", real=Tru
 V, Q, W, chi, chi_hat = sympy.symbols("V Q W chi chi_hat", positive=True)
 PHI, G_S, G_E = sympy.symbols("Phi G_S G_E", real=True)
 G_S_M, G_E_M = (Label(f"G_{x}(m)", f"G_{{{x}}}^{{(m)}}", real=True) for x in "SE")  # for m replicas
-REPLICATED = Label("ln<Omega^m>/n", r"\tfrac{1}{n}\ln\langle \Omega^{m}\rangle")
+REPLICATED = "ln<Omega^m>/n"  # the name of the exponent of the replicas, whose LaTeX depends on their number
 # Given t, the teacher's field has the mean r t and the variance Delta.
 r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
 AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example

@@ -84,8 +84,8 @@ class OnRanges(SaddlePoint):
         return formula
 
     def _by_observables(self, symbol: sympy.Symbol, formula: sympy.Expr) -> list[Step]:
-        """A formula with the name of each other observable that is an average in it, and then those."""
-        others = (x for x in self._listed.values() if x.symbol != symbol and isinstance(x.quantity, Average))
+        """A formula with the name of each other observable that it holds, if that needs an average, and then those."""
+        others = (x for x in self._listed.values() if x.symbol != symbol and _is_averaged(x.quantity))
         named = {x.quantity: x.symbol for x in others if formula.has(x.quantity)}
         pairs = [(symbol, formula.xreplace(named)), *((name, mean) for mean, name in named.items())]
         return [Step("There the result is", *pair) for pair in pairs]
@@ -236,6 +236,10 @@ class Equations(OnRanges):
     @property
     def _rule(self) -> str:
         return "Take the solution that iteration follows."
+
+
+def _is_averaged(quantity: Quantity) -> bool:
+    return not isinstance(quantity, str) and bool(quantity.has(Average))
 
 
 def _rebuilt(kind: Callable[..., OnRanges], model: Model, options: Mapping[str, object]) -> OnRanges:

@@ -93,7 +93,7 @@ def test_a_wrong_term_of_the_replicated_exponent_changes_the_error(monkeypatch):
     record = Derivation._record
 
     def spoiled(self, step):
-        rhs = step.rhs.xreplace({ising.alpha: 7 * ising.alpha}) if step.lhs == REPLICATED else step.rhs
+        rhs = step.rhs.xreplace({ising.alpha: 7 * ising.alpha}) if str(step.lhs) == REPLICATED else step.rhs
         return record(self, dataclasses.replace(step, rhs=rhs))
 
     monkeypatch.setattr(Derivation, "_record", spoiled)

@@ -9,7 +9,7 @@ from ..symbolic import without_numerical_forms
 from .checking import agree
 from .conjugates import solved_conjugates, unknowns_left
 from .naming import with_names
-from .search import search
+from .searching import search
 from .size import size
 
 __all__ = ["agree", "simplified", "size", "solved_conjugates", "unknowns_left", "with_names"]

@@ -143,8 +143,12 @@ def split_logarithm(call: sympy.Expr, signs: Signs) -> Forms:
     if call.args[0].is_number or call.args[0].is_Add:
         return
     powers = [x.as_base_exp() for x in Mul.make_args(call.args[0])]
-    known, rest = sympy.sift(powers, lambda x: signs.of(x[0]) > 0, binary=True)
+    known, rest = sympy.sift(powers, lambda x: signs.of(x[0]) > 0 or _is_root(x[1]), binary=True)
     yield Add(*(power * log(base) for base, power in known), log(Mul(*(base**power for base, power in rest))))
+
+
+def _is_root(power: sympy.Expr) -> bool:
+    return bool(power.is_Rational and not power.is_Integer)
 
 
 def logarithms_out(call: sympy.Expr) -> Forms:

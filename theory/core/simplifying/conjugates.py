@@ -20,13 +20,17 @@ def solved_conjugates(potential: sympy.Expr, hats: Sequence[sympy.Symbol]) -> di
         slope = terms.diff(hat).xreplace(found)
         if not slope.is_rational_function(*hats):
             return {}
-        top = sympy.cancel(slope).as_numer_denom()[0]
+        top = _reduced(slope).as_numer_denom()[0]
         unknown = next((x for x in (*hats[k:], *hats[:k]) if sympy.degree(top, x) == 1), None)
         if unknown is None:
             return {}
-        value = sympy.cancel(-top.xreplace({unknown: S.Zero}) / top.diff(unknown))
-        found = {x: sympy.cancel(earlier.xreplace({unknown: value})) for x, earlier in found.items()} | {unknown: value}
+        value = _reduced(-top.xreplace({unknown: S.Zero}) / top.diff(unknown))
+        found = {x: _reduced(earlier.xreplace({unknown: value})) for x, earlier in found.items()} | {unknown: value}
     return {hat: found[hat] for hat in hats}
+
+
+def _reduced(fraction: sympy.Expr) -> sympy.Expr:
+    return sympy.cancel(sympy.together(fraction))
 
 
 def unknowns_left(left: sympy.Expr, right: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:

@@ -91,7 +91,9 @@ def field_reflected(mean: Average, signs: Signs) -> Forms:
     integrand, t = mean.args
     base, power = integrand.as_base_exp()
     if base.func is tanh and power.is_even and power > 0 and _is_linear(x := base.args[0], t):
-        yield from [Average(base ** (power - 1), t)] * (sympy.expand(x.diff(t) ** 2 - x.subs(t, 0)) == 0)
+        for sign in (1, -1):  # SymPy may have turned the field round
+            if sympy.expand(x.diff(t) ** 2 - sign * x.subs(t, 0)) == 0:
+                yield sign * Average(base ** (power - 1), t)
 
 
 def joined(formula: sympy.Expr) -> Forms:

@@ -29,13 +29,15 @@ def with_names(formulas: Sequence[sympy.Expr], taken: Collection[str]) -> tuple[
             found = [_over_one_denominator(formula.xreplace(calls), f) for formula in found]
         else:
             break
-    for name in itertools.islice(_free(_SLOPES, taken), len(_SLOPES)):
-        gamma = sympy.Symbol(name, real=True)
-        if slope := _repeated_slope(found, gamma):
-            definitions[gamma], fields = slope
-            found = [formula.xreplace(fields) for formula in found]
-        else:
-            break
+    slopes: Definitions = {}
+    while len(slopes) < len(_SLOPES) and (slope := _repeated_slope(found, gamma := sympy.Dummy(real=True))):
+        slopes[gamma], fields = slope
+        found = [formula.xreplace(fields) for formula in found]
+    # The letters go by length, and not by use, so that a derivation and its summary agree on them.
+    order = sorted(slopes, key=lambda gamma: (size(slopes[gamma]), slopes[gamma].sort_key()))
+    letters = {gamma: sympy.Symbol(name, real=True) for gamma, name in zip(order, _free(_SLOPES, taken), strict=False)}
+    definitions |= {letter: slopes[gamma].xreplace(letters) for gamma, letter in letters.items()}
+    found = [formula.xreplace(letters) for formula in found]
     return [
         formula.replace(sympy.exp, _with_common_factor) if definitions else formula for formula in found
     ], definitions

@@ -65,6 +65,8 @@ class Signs:
         sign = self._of_factor(expr)
         if sign or expr.is_Atom:
             return sign
+        if expr.is_Add and len(each := set(map(self.of, expr.args))) == 1 and 0 not in each:
+            return each.pop()
         sign = 1
         for base, power in factors(expr):
             sign *= self._of_factor(base) if power.is_odd else int(bool(power.is_Rational or base.is_positive))

@@ -68,7 +68,7 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
             **of_the_prior(prior),
         )
 
-    return steps.calculation(formulas, saddle)
+    return steps.calculation(formulas, saddle, entropy)
 
 
 def _wedge(d: Derivation, channel: TwoLabels) -> sympy.Expr:

@@ -20,7 +20,7 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
     """`cold` adds what the thermal ensemble has, whose limit this is for a noise-free channel."""
     steps, power = Recipe("bayes" if vote else "quenched", prior, channel), channel.power
     weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat})
-    coupling = replicas.of_the_posterior(steps.d)
+    coupling = replicas.of_the_posterior(steps.d, power)
     weights.introduce()
     channel.introduce(steps.d, 2)
     steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
@@ -28,14 +28,15 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
     potential = steps.from_replicas(coupling, weights.replicated(m), example, weights.closed, (q, q_hat))
 
     steps.d.identities += [weights.teacher_is_typical] if len(prior.components) > 1 else []
-    by = ", since the teacher is a typical student,"
-    steps.state_equations(stationary(potential, steps.named, [q], [q_hat], weights.nishimori), by)
+    since = "Since the teacher is a typical student, the"
+    steps.state_equations(stationary(potential, steps.named, [q], [q_hat], weights.nishimori), since)
     log_likelihood, cosine = channel.mean_of(times_log), sqrt(q / power) if vote else q / power
+    entropy = entropy_of(prior) + potential - alpha * log_likelihood
     if vote:
         formulas = {"overlap": steps.overlap("The mean of the posterior", cosine), **channel.vote_errors()}
     else:
         formulas = {"overlap": steps.overlap("The student", cosine), **channel.errors(power)}
-        formulas |= {"potential": potential, "entropy": entropy_of(prior) + potential - alpha * log_likelihood}
+        formulas |= {"potential": potential, "entropy": entropy}
     if cold:
         formulas["nu"] = S.Zero
 
@@ -64,4 +65,4 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
         start = dataclasses.replace(start, observables={**start.observables, **undecided})
         return dataclasses.replace(found, start=lambda: start)
 
-    return steps.calculation(formulas, saddle)
+    return steps.calculation(formulas, saddle, entropy)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core import Derivation, Floored, R, alpha, q, theta
+from ...core import Average, Derivation, Floored, R, alpha, q, theta
 from ...saddle.system import Equation, Stage, System, closed_system
 from ..notation import DELTA, G_E, G_E_M, G_S, G_S_M, PHI, REPLICATED, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
@@ -24,8 +24,6 @@ from .statement import Statement
 Name = TypeVar("Name", str, sympy.Symbol)
 _ENTROPIC = "A Gaussian variable $t$ decouples the replicas of one weight, whose prior then gives the entropic term"
 _ENERGETIC = "Given the part $t$ that they share, the fields of an example are independent, so the energetic term is"
-_FROM_HATS = "The slopes in the multipliers vanish where"
-_DRIVEN = "The slopes in the overlaps vanish where"
 
 
 class Recipe:
@@ -55,7 +53,8 @@ class Recipe:
         d.define(_ENTROPIC, G_S_M, weights, "replica.decoupling")
         d.define(_ENERGETIC, G_E_M, log(over_examples(self._channel, example)), "replica.decoupling")
         text = "Counting the pairs of replicas gives the remaining term of the exponent:"
-        replicated = d.step(text, REPLICATED, coupling + G_S_M + alpha * G_E_M, relation)
+        name = next(step.lhs for step in d if str(step.lhs) == REPLICATED)
+        replicated = d.step(text, name, coupling + G_S_M + alpha * G_E_M, relation)
         text = r"As $m \to 0$ the two terms vanish in proportion to $m$, with the slopes"
         d.define(text, G_S, closed(_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
         d.define(text, G_E, _slope_at_zero(d.definitions[G_E_M]), "replica.zero_replicas")
@@ -68,10 +67,12 @@ class Recipe:
         """The terms that a symbol stands for."""
         return {name: value for name, value in self.d.definitions.items() if name.is_Symbol and not value.has(m)}
 
-    def state_equations(self, equations: Stage, by: str = "") -> None:
-        """Record {unknown: right-hand side}. `by` is what else the equations of the overlaps rest on."""
+    def state_equations(self, equations: Stage, since: str = "The") -> None:
+        """Record {unknown: right-hand side}. `since` opens the sentence of the overlaps with what else they rest on."""
+        averaged = any(value.has(alpha) and value.has(Average) for value in equations.values())
+        driven = f"The slopes in the overlaps{', integrated by parts,' * averaged} vanish where"
         for k, (unknown, value) in enumerate(equations.items()):
-            text = _DRIVEN if value.has(alpha) else _FROM_HATS + by
+            text = driven if value.has(alpha) else f"{since} slopes in the multipliers vanish where"
             self._record(text, unknown, value, lemma=k == 0)
 
     def _record(self, text: str, unknown: sympy.Symbol, value: sympy.Expr, lemma: bool) -> None:
@@ -90,10 +91,14 @@ class Recipe:
         return sympy.cos(self.d.definitions[theta])
 
     def calculation(
-        self, formulas: Formulas, saddle: Callable[[Formulas], HatForm], constraints: Stage | None = None
+        self,
+        formulas: Formulas,
+        saddle: Callable[[Formulas], HatForm],
+        entropy: sympy.Expr | None = None,
+        constraints: Stage | None = None,
     ) -> Calculation:
         """`constraints` give the unknowns that the others fix, as a fixed length fixes V."""
-        found = Statement(self.d, self.potential, self.equations, constraints or {}, formulas.get("entropy"))
+        found = Statement(self.d, self.potential, self.equations, constraints or {}, entropy)
         return Calculation(self.d, formulas, saddle, found, topic=self._topic)
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:

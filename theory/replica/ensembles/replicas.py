@@ -10,15 +10,15 @@ from typing import Literal
 import sympy
 from sympy import S, sqrt
 
-from ...core import Derivation, Extremum, Label, R, alpha, margin, phi, q, q_hat
+from ...core import Derivation, Extremum, Label, R, Remarked, alpha, latex, margin, phi, q, q_hat
 from ..notation import G_E_M, G_S_M, PHI, REPLICATED, Q, R_hat, V, chi, chi_hat, m
 from ..parts.losses import Convex
 from ..parts.priors import Prior
 from ..terms.energetic import Channel
 
 
-def _written(latex: str) -> Label:
-    return Label(latex, latex)
+def _written(text: str) -> Label:
+    return Label(text, text)
 
 
 _W, _OMEGA = sympy.Symbol("w", real=True), _written(r"\Omega")
@@ -38,24 +38,30 @@ def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
     if prior.spherical:
         d.state(text, _written(r"P(\mathbf{w})"), _written(r"\delta(|\mathbf{w}|^{2} - n)"), r"\propto")
     else:
-        parts = (share * _density(_W - mean, variance) for share, mean, variance in prior.components)
+        parts = (share * _density(mean, variance) for share, mean, variance in prior.components)
         d.state(text, _written("P(w)"), sympy.Add(*parts))
     channel.describe(d, text)
     if prior.spherical:
         d.say("For large $n$, weights on the sphere act as standard normal ones whose mean square is held at one.")
 
 
-def _density(x: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
-    return sympy.DiracDelta(x) if variance == 0 else phi(x / sqrt(variance)) / sqrt(variance)
+def _density(mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+    if variance != 0:
+        return phi((_W - mean) / sqrt(variance)) / sqrt(variance)
+    below = mean.could_extract_minus_sign()
+    size = latex.formula(-mean if below else mean)
+    shift = "" if mean == 0 else f" {'+' if below else '-'} " + (f"({size})" if mean.is_Add else size)
+    return sympy.Function("delta")(_written(f"w{shift}"))
 
 
-def of_the_posterior(d: Derivation) -> sympy.Expr:
+def of_the_posterior(d: Derivation, power: sympy.Expr) -> sympy.Expr:
     """Returns the coupling, as do the next two."""
     d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
     _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One)
     text = r"The teacher is as typical as any student, so replica symmetry makes all $m + 1$ alike: for $a \neq b$,"
     overlap, multiplier = d.step(text, _OVERLAPS["ab"], q), d.step(text, _MULTIPLIERS["ab"], q_hat)
-    return -sympy.binomial(m + 1, 2).expand(func=True).factor() * overlap * multiplier
+    d.state(text, _OVERLAPS["aa"], power)
+    return -m * (m + 1) / 2 * overlap * multiplier  # the number of pairs
 
 
 def at_a_temperature(d: Derivation, beta: sympy.Expr, length_multiplier: sympy.Expr) -> sympy.Expr:
@@ -75,8 +81,8 @@ def at_zero_temperature(d: Derivation, loss: Convex, ridge: sympy.Expr) -> sympy
         r"With the loss $\ell$ of a margin $x = yz$ and the ridge $\lambda$, the student that does best on "
         r"$p = \alpha n$ examples dominates, as $\beta \to \infty$, the volume"
     )
-    weight = r"e^{-\beta \lambda |\mathbf{w}|^{2}/2} \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu} z^{\mu})}"
-    d.state(text, _OMEGA, _written(rf"\int d\mathbf{{w}}\, {weight}"))
+    d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu} z^{\mu})}"))
+    d.state(text, _written("dP(w)"), Remarked(_written(r"dw\, e^{-\beta \lambda w^{2}/2}"), "for a student"))
     d.state(text, _written(r"\ell(x)"), loss.expr.xreplace({margin: _written("x")}))
     d.state(text, _written(r"\lambda"), ridge)
     _replicate(d, r"P(y \mid z^{0}) \prod_{a \geq 1} e^{-\beta \ell(y z^{a})}", "a,b", S.Half, cold=True)
@@ -128,7 +134,7 @@ def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: 
     exponent = Extremum(G_S_M + alpha * G_E_M - coupling, _OVERLAPS["ab"], _MULTIPLIERS["ab"])
     couplings = rf"\exp\left({factor}\sum_{{{pairs}}} \hat{{q}}_{{ab}} w^{{a}} w^{{b}}\right)"
     d.state(text, _OVERLAPS["ab"], _written(r"\mathbf{w}^{a} \cdot \mathbf{w}^{b}/n"))
-    d.state(text, _written(rf"\tfrac{{1}}{{n}} \ln{power}") if cold else REPLICATED, exponent)
+    d.state(text, Label(REPLICATED, rf"\tfrac{{1}}{{n}} \ln{power}"), exponent)
     d.state(text, G_S_M, _written(rf"\ln \int \prod_{{a}} dP(w^{{a}}) {couplings}"))
     d.state(text, G_E_M, _written(rf"\ln {example}"))
 

@@ -79,10 +79,16 @@ class Statement:
         """The steps that follow the equations in a derivation."""
         named = rf"the entropy $s = \Phi{f' + {latex.formula(self.offset)}' if self.offset else ''}$"
         what = "the potential is" if self.offset is None else f"{named} is"
-        if self.conjugates or not self._hats:
+        if self.conjugates:
+            return [self.written_out("The entropy is the exponent of that shell:")]
+        if not self._hats:
             return [self.written_out(f"Written out, {what}")]
         hats = [Step(_ELIMINATED, hat, value, form=Form.WRITTEN_OUT) for hat, value in self._hats.items()]
-        return [*hats, self.written_out(f"Without them, {what}"), *self._equations("It is stationary where")]
+        return [
+            *hats,
+            self.written_out(f"With the multipliers eliminated, {what}"),
+            *self._equations("It is stationary where"),
+        ]
 
     def result(self, text: str, symbol: sympy.Symbol, formula: sympy.Expr, form: Form) -> Step:
         """One that holds the potential is stated by the potential's name."""

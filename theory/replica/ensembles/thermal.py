@@ -61,7 +61,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
             **of_the_prior(prior),
         )
 
-    return steps.calculation(formulas, saddle, {V: channel.power - q} if fixed else {})
+    return steps.calculation(formulas, saddle, constraints={V: channel.power - q} if fixed else {})
 
 
 def _stationary(steps: Recipe, length: sympy.Expr, weights: Entropic) -> Stage:

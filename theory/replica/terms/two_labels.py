@@ -20,8 +20,8 @@ from .disagreement import disagreement, vote
 from .energetic import Errors, at_the_teacher
 from .proximal import envelope
 
-_CHANCE = r"For a Gaussian field of mean $\omega$ and variance $V$, the label ${:+d}$ has the chance"
-_SLOPE = r"In the {} derivative in $\omega$ of the chance of the label ${:+d}$, only the Gaussian kernel varies:"
+_CHANCE = r"For a Gaussian field of mean $\omega$ and variance $V$, the chance of the label ${:+d}$ "
+_ORDERS = ("is", r"has in $\omega$ the derivative", r"has in $\omega$ the second derivative")
 _ENVELOPE = (
     r"As $\beta \to \infty$ an example settles at the margin $x = \operatorname{prox}(\omega, \chi)$ that minimises "
     r"its loss plus $(x - \omega)^2/2\chi$; minus that least value, with its derivatives in $\omega$, is"
@@ -67,7 +67,7 @@ class TwoLabels:
                 value = chance.for_variance(self.power).smoothed(order, omega, V)
                 if order == 0 and (size != 1 or not (chance.steps or isinstance(value, H))):
                     value = Floored(value, size)
-                text = _SLOPE.format(("first", "second")[order - 1], y) if order else _CHANCE.format(y)
+                text = _CHANCE.format(y) + _ORDERS[order]
                 d.abbreviate(text, block("Z", y, order)(omega, V), chance.where(value))
 
     @functools.cached_property

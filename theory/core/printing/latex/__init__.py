@@ -22,6 +22,7 @@ WIDTH = 310  # points: a line of the article class, less an equation's number
 RELATIONS = {"=": "=", "<=": r"\le", ">=": r"\ge", "~": r"\simeq", "<": "<", ">": ">"}
 
 _MARGINS = (16, 45, 80)  # left beside a fraction or root for signs and brackets; the least that works is taken
+_FEW_LINES = 6  # beyond which saving a line matters more than the order of the equations
 _ALIGNMENT = re.compile(r"(?<!\\)&")
 _MEASURE = ("Dt", r"= \frac{dt}{\sqrt{2 \pi}} \, e^{-t^{2}/2}")
 _TAIL = ("H(x)", r"= \int_{x}^{\infty} Dt")
@@ -82,7 +83,10 @@ def lines(
     rest = iter(blocks)
     found = [*([line for _ in group for line in next(rest)] for group in groups), *rest]
     compact = any(isinstance(row[1], Extremum) for row in rows) if compact is None else compact
-    return _side_by_side(found, room) if compact else found
+    if not compact:
+        return found
+    in_order = _side_by_side(found, room, reach=1)
+    return in_order if sum(map(len, in_order)) <= _FEW_LINES else _side_by_side(found, room, reach=len(found))
 
 
 def _chained(rows: Sequence[Row]) -> list[Row]:
@@ -93,16 +97,17 @@ def _chained(rows: Sequence[Row]) -> list[Row]:
     ]
 
 
-def _side_by_side(blocks: list[list[str]], room: float) -> list[list[str]]:
+def _side_by_side(blocks: list[list[str]], room: float, reach: int) -> list[list[str]]:
+    """An equation of one line joins the nearest that has room for it, up to `reach` equations before."""
     sides = [[_ALIGNMENT.split(line, maxsplit=1) for line in block] for block in blocks]
     column, found = max(_width(left) for block in sides for left, _ in block), [list(blocks[0])]
     for block, ((left, right), *others) in zip(blocks[1:], sides[1:], strict=True):
-        line = found[-1][-1]
         chained = not left and right.startswith(tuple(RELATIONS.values()))
-        joined = f"{line} {right}" if chained else rf"{line}, \qquad {left}{right}"
-        fits = column + _width(_ALIGNMENT.split(joined, maxsplit=1)[1]) <= room
-        if fits and not others and r"\begin" not in joined:
-            found[-1][-1] = joined
+        for earlier in found[::-1][: 0 if others else 1 if chained else reach]:
+            joined = f"{earlier[-1]} {right}" if chained else rf"{earlier[-1]}, \qquad {left}{right}"
+            if column + _width(_ALIGNMENT.split(joined, maxsplit=1)[1]) <= room and r"\begin" not in joined:
+                earlier[-1] = joined
+                break
         else:
             found.append(list(block))
     return found

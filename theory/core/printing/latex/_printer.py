@@ -123,7 +123,7 @@ class Printer(LatexPrinter):
             (rank, text)
             for rank, text in top
             if (rank == 9 and bottom[-1][0] < 9)
-            or (below.isdigit() and text.startswith((r"\ln", r"\delta(", r"\Theta(")))
+            or (below.isdigit() and text.startswith((r"\ln", r"\delta(", r"\delta\!", r"\Theta(")))
             or (short and rank > 0 and (_TALL.search(text) or width(text) > 110))
         ]
         if width(_product([x for x in top if x not in beside])) > self.room:

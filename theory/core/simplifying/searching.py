@@ -124,7 +124,8 @@ class _Search:
         for mean in (x for x in _outermost(terms) if x.args[1] == t):
             own = mean.args[0]
             mirrored = self._tidy(gaussian.substituted(own, t, -t))
-            forms = sorted([own, mirrored], key=lambda x: (size(x), x.sort_key()))
+            parts = {x: x.as_independent(t, as_Add=False)[1] for x in (own, mirrored)}  # tanh gives up its sign
+            forms = sorted(parts, key=lambda x: (size(parts[x]), parts[x].sort_key()))
             found[mean] = S.Zero if mirrored == -own else gaussian.linear(forms[0], t)
         return Add(*(term.xreplace(found) for term in Add.make_args(terms)))
 

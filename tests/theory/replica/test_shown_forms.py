@@ -1,0 +1,147 @@
+"""What is shown of a model is short, complete, and true of the numbers that the model gives."""
+
+import re
+
+import mpmath
+import pytest
+import sympy
+from sympy import Rational, cosh, exp, log, pi, sqrt, tanh
+from sympy.core.function import AppliedUndef
+
+from theory import Average, H, Perceptron, Potential, alpha, channels, ising, losses, priors, q, q_hat, sk, spherical, t
+from theory.core import Extremum, Remarked, value_at
+from theory.core.results import showing
+from theory.core.results.record import unfolded, uses
+from theory.core.results.result import shown_rows
+
+ETA = sympy.Symbol("eta")
+TERNARY = Perceptron(priors.Discrete([-1, 0, 1]), channels.Flip("1/10"))
+SHORT = {
+    "ternary with flips": TERNARY.quenched,
+    "sparse with noise": Perceptron(priors.Sparse("1/5"), channels.FieldNoise("1/4")).quenched,
+    "Ising door": Perceptron(priors.Ising(), channels.Door(2)).quenched,
+    "annealed 0/1": Perceptron(priors.Discrete([0, 1]), channels.Sign()).annealed,
+    "thermal sphere": spherical.thermal(1),
+}
+
+
+def lines_of(result):
+    return result.latex().count(r"\\") + 1
+
+
+def sides(result):
+    """The rows that are shown as {left: right}, with the names that they bring written out."""
+    rows = {left: right for left, right, _ in shown_rows(result, False)}
+    known = {*map(str, result.equations), "s", "Phi", "epsilon", "cos(theta)"}
+    names = {x: y for x, y in rows.items() if isinstance(x, AppliedUndef) or (x.is_Symbol and str(x) not in known)}
+    names = {x: y for x, y in names.items() if not isinstance(y, Remarked)}
+    return {x: unfolded(unfolded(y, names), names) for x, y in rows.items() if x not in names}
+
+
+def test_the_ising_perceptron_comes_out_as_in_a_textbook():
+    field, tail = q_hat + sqrt(q_hat) * t, H(sqrt(q) * t / sqrt(1 - q))
+    entropy = -q_hat * (1 + q) / 2 + Average(log(2 * cosh(field)), t) + 2 * alpha * Average(tail * log(tail), t)
+    found = sides(ising.quenched.potential)
+    assert found[sympy.Symbol("s")] == Extremum(entropy, q, q_hat)
+    assert found[q] == Average(tanh(field), t)
+    assert found[q_hat] == alpha / (pi * sqrt(1 - q)) * Average(exp(-q * t**2 / 2) / H(sqrt(q) * t), t)
+    assert r"s(\alpha_{c}) &= 0 \;\text{ on the poor branch}" in ising.quenched.transition.alpha.latex()
+
+
+def test_gibbs_learning_comes_out_as_in_a_textbook():
+    found, tail = sides(spherical.quenched.overlap), H(sqrt(q) * t / sqrt(1 - q))
+    assert found[sympy.Symbol("s")] == Extremum(log(1 - q) / 2 + q / 2 + 2 * alpha * Average(tail * log(tail), t), q)
+    assert found[q / sqrt(1 - q)] == alpha / pi * Average(exp(-q * t**2 / 2) / H(sqrt(q) * t), t)
+
+
+@pytest.mark.parametrize(
+    "result", [ising.quenched.potential, spherical.quenched.overlap, ising.quenched.transition.alpha]
+)
+def test_the_standard_results_take_six_lines_with_their_environment(result):
+    assert len(result.latex().splitlines()) <= 6
+
+
+@pytest.mark.parametrize("ensemble", SHORT.values(), ids=SHORT)
+def test_a_model_of_ones_own_is_short_and_its_rows_hold_at_the_solution(ensemble):
+    assert lines_of(ensemble.overlap) <= 6
+    assert not re.search(r"[KZLN](_\{[+-]\})?'*(\(|\\!)|G_", ensemble.overlap.latex())
+    load = Rational(7, 10)
+    state = ensemble.branches(load)[0]
+    point = {alpha: load, **{x: Rational(getattr(state, x.name)) for x in ensemble.equations}}
+    values = {"s": state.entropy, "Phi": state.potential, "cos(theta)": state.overlap}
+
+    def at(expr, **moved):
+        return float(value_at(expr, {x: y + moved.get(x.name, 0) for x, y in point.items()}, 13))
+
+    for left, right in sides(ensemble.overlap).items():
+        body, *unknowns = right.args if isinstance(right, Extremum) else (right,)
+        assert at(body) == pytest.approx(values[str(left)] if str(left) in values else at(left), rel=1e-9)
+        for x in unknowns:  # "extr" is a claim too
+            up, down = (at(body, **{x.name: Rational(sign, 10**5)}) for sign in (1, -1))
+            assert abs(up - down) < 1e-11
+
+
+def test_the_level_of_the_teacher_is_the_potential_at_the_transition():
+    event = TERNARY.quenched.transition
+    *_, (_, level, _) = shown_rows(event.alpha, False)
+    (critical,) = level.args[0].free_symbols
+    assert float(level.args[0].subs(critical, event.alpha())) == pytest.approx(event.potential(), rel=1e-11)
+    assert lines_of(event.alpha) <= 6
+
+
+def test_a_jump_that_may_lead_elsewhere_is_not_said_to_reach_the_teacher():
+    unset = Perceptron(priors.Ising(), channels.Flip(ETA)).quenched.transition.alpha.latex()
+    assert r"\Phi_{1}(\alpha_{c}) = \Phi_{2}(\alpha_{c})" in unset.replace("&", "")
+    assert r"\eta + (1 - 2 \eta)\, H(x)" in unset
+
+
+@pytest.mark.parametrize(
+    "result",
+    [spherical.quenched.epsilon, ising.quenched.potential, TERNARY.bayes.epsilon, ising.thermal(1).nu,
+     ising.minimise(losses.Hinge(), 1).overlap, TERNARY.annealed.entropy],
+    ids=lambda x: x.name,
+)  # fmt: skip
+def test_each_step_has_a_sentence_and_each_definition_is_used(result):
+    d = result.derivation
+    shown = showing.passages(d)
+    assert all(len(x.text.split()) > 3 and x.text[0].isupper() for x in (*shown, *d))
+    for rows in ([row for x in shown for row in x.rows], [(x.lhs, x.rhs, "") for x in d if x.lhs is not None]):
+        for k, (left, _, _) in enumerate(rows):
+            if left in d.definitions or isinstance(left, AppliedUndef):
+                assert any(uses(right, left) for _, right, _ in rows[:k] + rows[k + 1 :]), left
+        defined = {left.func if left.is_Function else left for left, _, _ in rows}
+        assert {x.func for _, right, _ in rows[2:] for x in right.atoms(AppliedUndef)} <= defined
+
+
+def test_the_replica_steps_come_in_order_and_end_with_the_expansion():
+    text = spherical.quenched.epsilon.latex(steps=True).replace("&", "")
+    marks = [r"\Omega =", r"\lim_{m \to 0}", r"q_{ab} = \mathbf", "q_{ab} = q", r"H(\gamma t)^{1 + m}", "G_{E} = "]
+    marks += [r"\hat{q} = \frac{\alpha}", r"\varepsilon = ", r"\frac{0.624658}{\alpha}"]
+    assert sorted(marks, key=text.index) == marks
+
+
+def test_a_long_formula_stays_folded_with_its_definitions():
+    many = Perceptron(priors.Discrete(range(-2, 9)), channels.Sign()).quenched.overlap
+    rows = {str(left): right for left, right, _ in shown_rows(many, False)}
+    assert rows["q"].has(AppliedUndef)
+    assert rows["K'(B, A)"].is_Derivative
+    B, A = sorted(rows["K(B, A)"].free_symbols, key=str, reverse=True)
+    expected = mpmath.log(sum(mpmath.exp(0.3 * w - w * w / 4) for w in range(-2, 9)) / 11)
+    assert float(rows["K(B, A)"].subs({B: 0.3, A: 0.5})) == pytest.approx(float(expected), rel=1e-12)
+
+
+def test_nothing_is_simplified_for_a_number(monkeypatch):
+    monkeypatch.setattr("theory.core.simplifying._searched", None)
+    fresh = Perceptron(priors.Discrete([-1, 1, 3]), channels.Sign()).quenched
+    assert 0 < fresh.epsilon(0.2) < 0.5
+    assert fresh.epsilon.expr.has(q) and len(fresh.epsilon.derivation) > len(fresh.equations) == 2
+
+
+def test_the_equations_of_a_potential_are_integrated_by_parts():
+    assert r"q = \int Dt\, \tanh^{2}" in sk.q.latex().replace("&", "")
+    tail = H(sqrt(q / (1 - q)) * t)
+    typed = Average(log(2 * cosh(q_hat + sqrt(q_hat) * t)), t) - q_hat * (1 + q) / 2
+    typed += 2 * alpha * Average(tail * log(tail), t)
+    mine = Potential(typed, maximise={q: (0, 1)}, minimise={q_hat: (0, sympy.oo)}, control=alpha)
+    found, built_in = sides(mine.q), sides(ising.quenched.q)
+    assert (found[q], found[q_hat]) == (built_in[q], built_in[q_hat])
