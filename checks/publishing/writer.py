@@ -67,24 +67,26 @@ class Writer:
         later = range(max(stating, default=len(passages)) + 1, len(passages))
         starts = (i for i in later if i not in skipped and passages[i].rows and not _runs_on(passages, i))
         again = next(starts, len(passages)) if labelled is None else None
+        said = [row for i in sorted(stating) for row in passages[i].rows if row[0] == internals(result).symbol]
         found, labels = [], list[str]()
         while (i := len(labels)) < len(passages):
             if i in borrowed:
                 found.append(self._recalled(borrowed[i], first=i == 0))
                 labels += borrowed[i].labels
                 continue
-            found += [self._restated(result, label) if i == again else "", _words(passages[i])]
+            found += [self._restated(result, label, said) if i == again else "", _words(passages[i])]
             own = label if i == labelled else f"step:{label.removeprefix('eq:')}:{i + 1}"
             labels.append(own if passages[i].rows else "")
             if passages[i].rows:
                 found.append(self._display(passages[i].rows, own, "," if _runs_on(passages, i + 1) else "."))
         if again == len(passages):
-            found.append(self._restated(result, label))
+            found.append(self._restated(result, label, said))
         self._earlier.append(_Written(passages, labels, label))
         return "\n".join(filter(None, found))
 
-    def _restated(self, result: Result, label: str) -> str:
-        rows = _own_rows(result) or shown_rows(result, definitions=False)
+    def _restated(self, result: Result, label: str, said: list[Row]) -> str:
+        """As the derivation `said` it, if it did, so that each name keeps the meaning that it has there."""
+        rows = said[-1:] or _own_rows(result) or shown_rows(result, definitions=False)
         words = "The result is" if rows[0][0] == internals(result).symbol else "The result follows from"
         return f"{words}\n{self._display(rows, label, '.')}"
 

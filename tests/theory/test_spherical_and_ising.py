@@ -120,3 +120,9 @@ def test_a_cold_student_of_a_noisy_teacher_breaks_replica_symmetry():
     assert cold.epsilon(0.1) < 0.5
     with pytest.warns(ValidityWarning, match="Almeida"):
         cold.epsilon(8)
+
+
+def test_the_entropy_at_a_jump_to_the_teacher_is_exactly_zero():
+    assert ising.quenched.transition.entropy(digits=20) == 0
+    assert ising.annealed.transition.entropy() == 0
+    assert ising.quenched.spinodal.entropy() < -0.05

@@ -7,7 +7,7 @@ from sympy import S
 
 from ..core import Label, Remarked, Step, latex
 
-_JUMP = "At the transition the stable solution that was the equilibrium is overtaken by another:"
+_JUMP = "At the transition the poor branch, which was the equilibrium, is overtaken by a better one:"
 SIGN_CHANGE = "The event is the first change of sign along the equilibrium:"
 _WHERE = {
     "spinodal": ("At the spinodal the poor branch stops being stable", "where the poor branch ends"),
@@ -37,7 +37,7 @@ def at_transition(potential: sympy.Symbol, control: sympy.Symbol, branch: str = 
 
 def equal_potentials(potential: sympy.Symbol, control: sympy.Symbol) -> Step:
     before, after = (at_transition(potential, control, branch) for branch in "12")
-    return Step(_JUMP, before, Remarked(after, "for the branches before (1) and after (2) the jump"))
+    return Step(_JUMP, before, Remarked(after, "for the poor branch and the better one"))
 
 
 def first_zero(expr: sympy.Expr) -> Step:

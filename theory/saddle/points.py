@@ -1,11 +1,12 @@
 """Special points of a branch, each solved as one system of equations, in doubles or to many digits."""
 
+import contextlib
 import functools
 
 import numpy as np
 import sympy
 
-from ..core import PrecisionError, compiled, newton, vouched
+from ..core import NoSolution, PrecisionError, compiled, newton, vouched
 from ..core.arithmetic import FLOATS, Arithmetic, Digits, Mpf, Numbers, Tracked, digits_arithmetic
 from ..core.arithmetic.ball import Ball
 from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
@@ -133,6 +134,15 @@ class Transition(_Root):
             for system, u in ((self.system, x[1:split]), (self.better, x[split:]))
         )
         return [*first, *second, *self._gap(arithmetic, one, other)]
+
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        """No precision confirms a zero. But what differs from the potential alike on both branches does not jump."""
+        with contextlib.suppress(NoSolution):
+            before, after = (x.formula(quantity) - x.formula("potential") for x in (self.system, self.better))
+            alike = before.free_symbols <= {self.system.control.symbol} and sympy.expand(before - after) == 0
+            if alike and self.better.formula(quantity) == 0:
+                return sympy.S.Zero
+        return super().value(quantity, digits)
 
     def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
         split = 1 + len(self.system.unknowns)

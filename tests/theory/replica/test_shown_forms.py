@@ -8,18 +8,35 @@ import sympy
 from sympy import Rational, cosh, exp, log, pi, sqrt, tanh
 from sympy.core.function import AppliedUndef
 
-from theory import Average, H, Perceptron, Potential, alpha, channels, ising, losses, priors, q, q_hat, sk, spherical, t
+from theory import (
+    Average,
+    H,
+    Perceptron,
+    Potential,
+    alpha,
+    channels,
+    ising,
+    losses,
+    priors,
+    q,
+    q_hat,
+    sk,
+    spherical,
+    t,
+    z,
+)
 from theory.core import Extremum, Remarked, value_at
 from theory.core.results import showing
 from theory.core.results.record import unfolded, uses
 from theory.core.results.result import shown_rows
 
 ETA = sympy.Symbol("eta")
+THRESHOLD = channels.Likelihood(sympy.Piecewise((1, z > Rational(1, 2)), (0, True)))
 TERNARY = Perceptron(priors.Discrete([-1, 0, 1]), channels.Flip("1/10"))
 SHORT = {
     "ternary with flips": TERNARY.quenched,
     "sparse with noise": Perceptron(priors.Sparse("1/5"), channels.FieldNoise("1/4")).quenched,
-    "Ising door": Perceptron(priors.Ising(), channels.Door(2)).quenched,
+    "biased, with a threshold": Perceptron(priors.Discrete([-1, 1], [1, 3]), THRESHOLD).quenched,
     "annealed 0/1": Perceptron(priors.Discrete([0, 1]), channels.Sign()).annealed,
     "thermal sphere": spherical.thermal(1),
 }
@@ -145,3 +162,7 @@ def test_the_equations_of_a_potential_are_integrated_by_parts():
     mine = Potential(typed, maximise={q: (0, 1)}, minimise={q_hat: (0, sympy.oo)}, control=alpha)
     found, built_in = sides(mine.q), sides(ising.quenched.q)
     assert (found[q], found[q_hat]) == (built_in[q], built_in[q_hat])
+
+
+def test_an_event_that_cannot_happen_still_has_a_derivation():
+    assert "better one" in spherical.minimise(losses.Square(), 1).transition.alpha.latex(steps=True)

@@ -26,10 +26,7 @@ def simplified(
     """
     found = _searched(formula, tuple(identities))
     unchanged = found is not None and found == without_numerical_forms(formula)
-    return found if unchanged or (found is not None and _agree(meaning(formula), meaning(found))) else None
-
-
-_agree = functools.lru_cache(maxsize=1024)(agree)
+    return found if unchanged or (found is not None and agree(meaning(formula), meaning(found))) else None
 
 
 @functools.lru_cache(maxsize=1024)

@@ -103,6 +103,9 @@ def collected(total: sympy.Expr, signs: Signs, tidy: Tidy) -> Forms:
             yield Add(*(_cancelled(term, signs) for term in Add.make_args(form)))
         yield _cancelled(total, signs)
         return
+    logs = [x for x in total.args if x.is_number and x.as_coeff_Mul()[0].is_Integer and x.as_coeff_Mul()[1].func is log]
+    if logs[1:] and all(abs(x.as_coeff_Mul()[0]) < 10 for x in logs):
+        yield tidy(total - Add(*logs) + log(exp(Add(*logs))))
     kinds = by_kind(total, is_algebraic)
     grouped = Add(*(tidy(tidy(c) * kind) if (c * kind) != total else total for kind, c in kinds.items()))
     yield grouped
@@ -121,6 +124,24 @@ def _by_denominator(total: sympy.Expr, signs: Signs) -> sympy.Expr:
     return Add(*(shortest([Add(*terms), _cancelled(Add(*terms), signs)]) for terms in groups.values()))
 
 
+def over_exponentials(total: sympy.Expr) -> Forms:
+    """Terms that are fractions in one exponential and its inverse, as logistic functions are, over one denominator."""
+    y, found = sympy.Dummy(positive=True), S.Zero
+
+    def generator(term: sympy.Expr) -> sympy.Expr | None:
+        exponents = {shortest(sympy.ordered([x.exp, -x.exp])) for x in term.atoms(exp)}
+        return exponents.pop() if len(exponents) == 1 and term.atoms(sympy.Function) == term.atoms(exp) else None
+
+    for x, terms in sympy.sift(total.args, generator).items():
+        part = Add(*terms)
+        if x is not None and terms[1:]:
+            fraction = part.xreplace({exp(x): y, exp(-x): 1 / y})
+            if is_algebraic(fraction) and all(map(is_expandable, Add.make_args(fraction))) and len(terms) < 5:
+                part = shortest([part, sympy.factor(fraction).xreplace({y: exp(x)})])
+        found += part
+    yield found
+
+
 def complemented(total: sympy.Expr) -> Forms:
     """H(x) = 1 - H(-x), in a sum that has a constant or the mirrored tail to take it up."""
     tails = {x for term in total.args for x in Mul.make_args(term) if isinstance(x, H)}
@@ -131,8 +152,11 @@ def complemented(total: sympy.Expr) -> Forms:
 
 
 def cleared(product: sympy.Expr) -> Forms:
-    """a (1 - x/a) as a - x."""
+    """a (1 - x/a) as a - x, for a letter or a number a. The chance of a label keeps the form that it has elsewhere."""
     for total, power in (x.as_base_exp() for x in Mul.make_args(product)):
+        if total.is_Add and power.is_Integer and not total.has(H) and not is_algebraic(total):
+            number, whole = total.primitive()
+            yield Mul(product / total**power, number**power, whole**power)
         below = {x.base for term in total.args for x in Mul.make_args(term) if x.is_Pow and x.exp == -1}
         for a in sympy.ordered(x for x in below if x.is_Atom and total.is_Add and power.is_Integer):
             yield product / (a**power * total**power) * Add(*(a * term for term in total.args)) ** power
@@ -161,14 +185,11 @@ def logarithms_out(call: sympy.Expr) -> Forms:
 
 
 def constants_moved(formula: sympy.Expr) -> Forms:
-    """With the numbers in averaged logarithms taken out, or with a term such as ln 2 taken into one."""
-    means = [x for x in sympy.ordered(formula.atoms(Average)) if x.args[0].func is log]
-    contents = {x: sympy.factor_terms(x.args[0].args[0]).as_coeff_Mul()[0] for x in means}
-    yield formula.xreplace({x: _scaled(x, 1 / c) + log(c) for x, c in contents.items() if c.is_Rational and c > 0})
-    for term in Add.make_args(formula):
-        if term.func is log and term.args[0].is_Rational:
-            yield from (formula - term - x + _scaled(x, term.args[0]) for x in means if x in Add.make_args(formula))
-
-
-def _scaled(mean: Average, factor: sympy.Expr) -> sympy.Expr:
-    return Average(log(factor * mean.args[0].args[0]), mean.args[1])
+    """With the numbers in logarithms taken out, or with a term such as ln 2 taken into an averaged one."""
+    calls = (x for x in formula.atoms(log) if x.args[0].free_symbols and not x.has(H))
+    contents = {x: sympy.factor_terms(x.args[0]).as_coeff_Mul()[0] for x in calls}
+    yield formula.xreplace({x: log(x.args[0] / c) + log(c) for x, c in contents.items() if c.is_Rational and c > 0})
+    terms = Add.make_args(formula)
+    for number in (x for x in terms if x.func is log and x.args[0].is_Rational):
+        for mean in (x for x in terms if isinstance(x, Average) and x.args[0].func is log):
+            yield formula - number - mean + Average(log(number.args[0] * mean.args[0].args[0]), mean.args[1])

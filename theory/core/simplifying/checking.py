@@ -1,5 +1,7 @@
 """Whether a form that is to be shown has the value of the one that is computed."""
 
+import functools
+
 import numpy as np
 import sympy
 from sympy import log
@@ -15,6 +17,7 @@ _SCALES = ((0.1, 0.7), (0.02, 5), (1e-6, 1e3))  # the sizes tried, until enough 
 _TOLERANCE = 1e-9
 
 
+@functools.lru_cache(maxsize=1024)
 def agree(computed: sympy.Expr, shown: sympy.Expr) -> bool:
     """Whether they are equal, by quadrature, at a few points where the computed one has a value. False if unsure."""
     if computed == shown:

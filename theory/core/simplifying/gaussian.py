@@ -29,7 +29,8 @@ def substituted(integrand: sympy.Expr, t: sympy.Symbol, value: sympy.Expr) -> sy
 def multiplied_out(mean: Average, signs: Signs) -> Forms:
     """Term by term, so that odd ones vanish and mirrored ones meet."""
     integrand, t = mean.args
-    if is_expandable(integrand):
+    recurring = any(x.is_Add and (integrand / x).has(x) for x in Mul.make_args(integrand))  # as P does in P ln P
+    if is_expandable(integrand) and not recurring:
         squared = [x for x in Mul.make_args(integrand) if x.is_Pow and x.base.is_Add and x.exp in (2, 3, 4)]
         opened = integrand.xreplace({x: sympy.expand_multinomial(x, deep=False) for x in squared})
         yield Add(*(c * Average(kind, t) for kind, c in by_kind(opened, lambda x: not x.has(t)).items()))

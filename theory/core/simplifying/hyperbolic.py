@@ -3,14 +3,14 @@
 import itertools
 
 import sympy
-from sympy import Add, Mul, cosh, exp, sech, sinh, tanh
+from sympy import Add, Mul, cosh, exp, log, sech, sinh, sqrt, tanh
 
-from .algebra import Forms
+from .algebra import Forms, Tidy
 from .size import is_expandable, size
 
 
-def paired(total: sympy.Expr) -> Forms:
-    """c e^(u + v) and c e^(u - v) as 2 c e^u cosh v, or as a sinh if their signs differ."""
+def paired(total: sympy.Expr, tidy: Tidy) -> Forms:
+    """a e^(u + v) + b e^(u - v) as 2 sqrt(ab) e^u cosh(v + ln(a/b)/2), or with b = -a as a sinh."""
     parts = {}
     for term in total.args:
         powers, others = sympy.sift(Mul.make_args(term), lambda x: x.func is exp, binary=True)
@@ -20,11 +20,18 @@ def paired(total: sympy.Expr) -> Forms:
     for one, other in itertools.combinations(list(parts), 2):
         if one in parts and other in parts:
             (a, x), (b, y) = parts[one], parts[other]
+            unlike = len(total.args) == 2 and a.is_Rational and b.is_Rational and a > 0 and b > 0
+            opposed = not set(Add.make_args(x)).isdisjoint(Add.make_args(-y))
+            if not ((a in (b, -b) and (opposed or len(total.args) == 2)) or (unlike and opposed)):
+                continue
+            middle, half = tidy((x + y) / 2), tidy((x - y) / 2)
             if a in (b, -b):
-                pair = 2 * a * exp((x + y) / 2) * (cosh if a == b else sinh)((x - y) / 2)
-                if size(pair) < size(one + other):
-                    found += pair - one - other
-                    del parts[one], parts[other]
+                pair = 2 * a * exp(middle) * (cosh if a == b else sinh)(half)
+            else:
+                pair = 2 * sqrt(a * b) * exp(middle) * cosh(half + log(a / b) / 2)
+            if size(pair) < size(one + other) or unlike:
+                found += pair - one - other
+                del parts[one], parts[other]
     yield found
 
 
@@ -32,11 +39,14 @@ def quotients(product: sympy.Expr) -> Forms:
     """sinh/cosh as tanh, and 1/cosh as sech."""
     powers = dict(x.as_base_exp() for x in Mul.make_args(product))
     for base, power in powers.items():
-        if base.func is cosh and power.is_Integer and power < 0:
+        below = -power if base.func is cosh else power
+        if base.func in (cosh, sech) and power.is_Integer and below > 0:
             (x,) = base.args
-            above = powers.get(sinh(x), 0)
-            yield product * (cosh(x) * tanh(x) / sinh(x)) ** above
-            yield product / base**power * sech(x) ** -power
+            above = powers[sinh(x)] if powers.get(sinh(x), x).is_Integer else 0
+            rest = product / base**power
+            left = sech(x) ** (below - above) if below >= above else cosh(x) ** (above - below)
+            yield rest * (tanh(x) / sinh(x)) ** above * left
+            yield rest * sech(x) ** below
 
 
 def squares(formula: sympy.Expr) -> Forms:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 
 import sympy
+from sympy import S
 
 from ..symbolic import Average, H
 from .signs import is_algebraic
@@ -12,7 +13,7 @@ from .size import is_expandable, shortest, size
 
 Definitions = dict[sympy.Expr, sympy.Expr]
 _FUNCTIONS, _SLOPES, _ARGUMENTS = ("f", "g", "h", "k"), ("gamma", "zeta", "sigma", "tau"), ("x", "u", "v")
-_LEAST_SLOPE = 6.5  # in `size`
+_LEAST_SLOPE, _LEAST_FIELD = 6.5, 14  # in `size`
 _CALL, _DEFINITION = 3, 4  # the sizes of f( ) and of f(x) =
 _FIELD = sympy.Dummy("field", real=True)
 
@@ -23,7 +24,7 @@ def with_names(formulas: Sequence[sympy.Expr], taken: Collection[str]) -> tuple[
     x = sympy.Symbol(next(_free(_ARGUMENTS, taken)), real=True)
     for name in itertools.islice(_free(_FUNCTIONS, taken), len(_FUNCTIONS)):
         f = sympy.Function(name, real=True)
-        if named := _repeated_function(found, f, x):
+        if named := _repeated_function(found, f, x) or _repeated_field(found, f):
             call, body, calls = named
             definitions[call] = body
             found = [_over_one_denominator(formula.xreplace(calls), f) for formula in found]
@@ -61,6 +62,21 @@ def _repeated_function(
     calls = {part: f(u) if own == body else 1 - f(u) for own in related for part, u in uses[own]}
     x = u if (u := uses[body][0][1]).is_Symbol else x
     return f(x), body.xreplace({_FIELD: x}), calls
+
+
+def _repeated_field(
+    formulas: Sequence[sympy.Expr], f: sympy.FunctionClass
+) -> tuple[sympy.Expr, sympy.Expr, Definitions] | None:
+    """Likewise for a long argument, with its negative and its square."""
+    calls = [use for formula in formulas for use in _parts(formula) if use[0].is_Function]
+    arguments = [(u, t) for call, t in calls for u in call.args if is_algebraic(u) and is_expandable(u)]
+    for field, t in sorted({x for x in arguments if _is_long_field(*x)}, key=lambda x: (size(x[0]), x[0].sort_key())):
+        field = -field if field.as_coeff_Mul()[0].is_negative else field
+        ratios = [(u, k, sympy.cancel(u / field**k)) for u, _ in arguments for k in (1, 2)]
+        multiples = [(u, ratio * f(t) ** k) for u, k, ratio in ratios if ratio.is_Rational]
+        if multiples[1:]:
+            return f(t), field, dict(multiples)
+    return None
 
 
 def _repeated_slope(formulas: Sequence[sympy.Expr], gamma: sympy.Symbol) -> tuple[sympy.Expr, Definitions] | None:
@@ -102,10 +118,16 @@ def _as_function(part: sympy.Expr, t: sympy.Symbol) -> tuple[sympy.Expr, sympy.E
     """A body and an argument: the one field through which the part depends on t, or else t itself."""
     fields = {u for call in part.atoms(sympy.Function) for u in call.args if u.has(t) and is_algebraic(u)}
     for field in sympy.ordered(fields):
-        body = part.xreplace({field: _FIELD, -field: -_FIELD})
+        multiples = {u: sympy.cancel(u / field) for u in fields if is_expandable(u / field)}
+        body = part.xreplace({u: k * _FIELD for u, k in multiples.items() if k.is_Integer})
         if not body.has(t) and not field.diff(t).has(t):
             return body, field
     return part.xreplace({t: _FIELD}), t
+
+
+def _is_long_field(u: sympy.Expr, t: sympy.Symbol) -> bool:
+    """One that is not just a multiple of t, whose slope would be named instead."""
+    return bool(u.has(t) and size(u) >= _LEAST_FIELD and u.xreplace({t: S.Zero}) != 0 and not u.diff(t).has(t))
 
 
 def _are_complements(one: sympy.Expr, other: sympy.Expr) -> bool:

@@ -101,13 +101,16 @@ class _Search:
         if found.is_Add:
             sums = [found, *(x for x in algebra.complemented(found) if x.is_Add)]
             forms = [x for total in sums for x in algebra.collected(total, self._signs, self._tidy)]
-            forms += [self._tidy(x) for x in hyperbolic.paired(found) if x != found]
+            others = [*hyperbolic.paired(found, self._tidy), *algebra.over_exponentials(found)]
+            forms += [self._tidy(x) for x in others if x != found]
         elif found.is_Mul or found.is_Pow:
             cancelled = next(algebra.cancelled(found, self._signs))
             found = shortest([cancelled, found])
             forms = [*algebra.one_exponential(found, self._tidy), *algebra.cleared(found), *hyperbolic.quotients(found)]
         elif found.func is log:
-            forms = [self._tidy(x) for x in algebra.split_logarithm(found, self._signs) if x != found]
+            sums = hyperbolic.paired(found.args[0], self._tidy) if found.args[0].is_Add else ()
+            calls = [found, *(log(x) for x in sums if x.is_Mul)]  # a cosh pays only once its factors are out
+            forms = [self._tidy(x) for call in calls for x in algebra.split_logarithm(call, self._signs) if x != found]
             if forms and any(x.is_Pow and not x.exp.is_Integer for x in Mul.make_args(found.args[0])):
                 return forms[0]  # no one leaves a root in a logarithm
         elif found.func is exp:

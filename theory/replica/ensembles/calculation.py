@@ -77,7 +77,7 @@ class Calculation:
         """Add the condition that fixes alpha at the transition or at the spinodal."""
         left, right = self._conditions[kind]
         if left == PHI_POOR:  # the condition speaks of the potential, so give that too
-            d.equations[PHI] = d.unfolded(self.formulas["potential"])
+            d.equations[PHI] = d.unfolded(self.formulas.get("potential", self.statement.potential))
         d.use(self.endings[kind])
         d.equations[left] = right
 

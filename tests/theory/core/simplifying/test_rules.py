@@ -114,7 +114,11 @@ def test_joining_averages(f, g, c):
 @given(fields, numbers, st.sampled_from([1, -1]))
 def test_exponentials_pair_into_cosh_and_sinh(x, c, sign):
     total = 1 + c * exp(x + q**2 * a) + sign * c * exp(q**2 * a - x)
-    assert_equal(total, hyperbolic.paired(total))
+    assert_equal(total, hyperbolic.paired(total, lambda e: e))
+    total = 3 * exp(x + q**2 * a) + abs(c) * exp(q**2 * a - x)
+    assert_equal(total, hyperbolic.paired(total, lambda e: e))
+    total = q + c / (1 + exp(x)) ** 2 + c / ((1 + exp(x)) * (1 + exp(-x)))
+    assert_equal(total, algebra.over_exponentials(total))
 
 
 @QUICK

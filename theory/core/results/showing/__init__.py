@@ -5,16 +5,16 @@ Formulas that were generated for a model are simplified here, and so only when t
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import sympy
 from sympy.core.function import AppliedUndef
 
 from ...printing import latex
 from ...printing.passage import Passage, Row
-from ...simplifying import size, unknowns_left, with_names
+from ...simplifying import agree, size, unknowns_left, with_names
 from ...symbolic import Extremum, Remarked
-from ..record import Form, Record, Step, defines, uses
+from ..record import Form, Record, Step, defines, unfolded, uses
 from .terms import Terms
 
 _CANCELS = 3  # the size that moving factors across an equation must save
@@ -92,6 +92,8 @@ def _with_names(steps: Sequence[Step], record: Record) -> list[Step]:
     sides = sympy.Tuple(*(side for x in (*steps, *record.steps) if x.lhs is not None for side in (x.lhs, x.rhs)))
     taken = {x.name for x in sides.atoms(sympy.Symbol, AppliedUndef)}
     formulas, names = with_names([steps[i].rhs for i in generated], taken)
+    if not all(_means(steps[i].rhs, named, names, record) for i, named in zip(generated, formulas, strict=True)):
+        return list(steps)
     renamed, found = dict(zip(generated, formulas, strict=True)), []
     for i, step in enumerate(steps):
         waiting = [dataclasses.replace(step, rhs=renamed.get(i, step.rhs))]
@@ -100,6 +102,13 @@ def _with_names(steps: Sequence[Step], record: Record) -> list[Step]:
                 waiting.append(Step(step.text, name, names.pop(name)))
         found += waiting
     return found
+
+
+def _means(formula: sympy.Expr, named: sympy.Expr, names: Mapping[sympy.Expr, sympy.Expr], record: Record) -> bool:
+    """Whether a formula is still the same once its parts have names. Those may use one another in any order."""
+    for _ in names:
+        named = unfolded(named, names)
+    return named == formula or agree(record.unfolded(formula), record.unfolded(named))
 
 
 def _row(step: Step) -> Row:

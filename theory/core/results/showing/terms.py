@@ -11,6 +11,7 @@ from ...symbolic import Average, H, Special, without_numerical_forms
 from ..record import Form, Record, Step, defines, unfolded, uses
 
 _SHORT_FUNCTION, _SHORT_SYMBOL = 85, 260  # in `size`
+_COPIES = 2  # of its field, that writing out a function may make
 
 
 class Terms:
@@ -63,30 +64,32 @@ class Terms:
             return None
         value, x = self._record.definitions[name], name.args[0]
         lower = next((f for f in self._record.definitions if f.args == name.args and f.diff(x) == name), None)
-        if lower is None or value.has(sympy.Piecewise) or size(without_numerical_forms(value)) <= _SHORT_FUNCTION / 2:
+        if lower is None or value.has(sympy.Piecewise):
             return None
-        if self._is_short(lower):
-            found = simplified(self.body(lower).diff(x), self._record.unfolded)
-            if found is not None and size(found) <= _SHORT_FUNCTION and agree(value, found):
+        recorded, parent = size(without_numerical_forms(value)), self.body(lower)
+        if not (parent.has(Average, sympy.Derivative) or _has_solver(parent)):
+            found = simplified(parent.diff(x), self._record.unfolded)
+            if found is not None and size(found) < min(recorded, _SHORT_FUNCTION) and agree(value, found):
                 return found
-        long = size(without_numerical_forms(value)) > _SHORT_FUNCTION or _has_solver(value)
+        long = recorded > _SHORT_FUNCTION or _has_solver(value)
         return sympy.Derivative(lower, x, evaluate=False) if long else None
 
     def _opened(self, expr: sympy.Expr, form: Form, bound: tuple[sympy.Expr, ...] = ()) -> sympy.Expr:
         """With the short terms written out."""
         for name in reversed(self._record.definitions):
             wanted = form is Form.WRITTEN_OUT or name in self._record.abbreviations
-            if wanted and name not in bound and uses(expr, name) and self._is_short(name):
+            if wanted and name not in bound and uses(expr, name) and self._is_short(name, expr):
                 expr = unfolded(expr, {name: self.body(name)})
         return expr
 
-    def _is_short(self, name: sympy.Expr) -> bool:
+    def _is_short(self, name: sympy.Expr, formula: sympy.Expr) -> bool:
         body = self.body(name)
         if body.has(sympy.Piecewise, sympy.Derivative) or _has_solver(body):
             return False
-        return (
-            size(body) <= _SHORT_SYMBOL if name.is_Symbol else size(body) <= _SHORT_FUNCTION and not body.has(Average)
-        )
+        if name.is_Symbol:
+            return size(body) <= _SHORT_SYMBOL
+        few = body.count(name.args[0]) <= _COPIES or all(call.args[0].is_Atom for call in formula.atoms(name.func))
+        return size(body) <= _SHORT_FUNCTION and few and not body.has(Average)
 
 
 @functools.lru_cache(maxsize=256)
