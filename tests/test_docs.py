@@ -14,6 +14,7 @@ import pytest
 from checks.figures._drawing import all_drawings
 from checks.judging.claim import all_claims
 from checks.publishing import manual
+from theory import spherical
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -81,6 +82,10 @@ def test_links_lead_somewhere(path):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text_of(path), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", prose)
     assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+def test_the_readme_shows_the_gibbs_equations_as_they_are_generated():
+    assert f"```math\n{spherical.quenched.overlap.latex()}\n```" in text_of(ROOT / "README.md")
 
 
 def test_the_generated_pages_are_fresh():

@@ -1,4 +1,4 @@
-"""A modest teacher declines to answer where its own field is smaller than kappa.
+"""A modest teacher, who declines to answer where its own field is smaller than kappa.
 
 The student learns by the Hebb rule from the answers, and alpha counts all the questions asked.
 """

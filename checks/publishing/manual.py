@@ -8,7 +8,10 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from theory.core import Result, catalogue, internals, terminal
+from theory.core import Result, catalogue, find, internals, latex, terminal
+from theory.core.printing import markdown
+from theory.core.printing.passage import Passage
+from theory.core.results import showing
 
 from ..figures._drawing import all_drawings
 from ..judging import Claim, all_claims
@@ -37,11 +40,22 @@ _ERRATA = """Places where what we compute differs from what is printed, or where
 text leaves implicit. Both sources are introductions, and their conclusions stand. Our copies are conversions to
 text, so a slip may belong to the conversion. An entry is listed only if a claim shows it, and its command
 runs that claim."""
+_GIBBS = """This is `spherical.quenched.epsilon.derivation` as a notebook shows it: the error of a student from the
+version space of a spherical perceptron (Van den Broeck 1994, Eq. 8). The measure $Dt$ is that of a standard normal $t$,
+and $H(x)$ is the chance that $t$ exceeds $x$. [Derivations](derivations.md) says how such a page comes about."""
 
 
 def pages() -> dict[str, str]:
-    parts = {"catalogue.md": _catalogue(), "errata.md": _errata()}
+    parts = {"catalogue.md": _catalogue(), "errata.md": _errata(), "gibbs.md": _gibbs()}
     return {name: "\n\n".join([title, _STAMP, *body]) + "\n" for name, (title, *body) in parts.items()}
+
+
+def _gibbs() -> list[str]:
+    passages = showing.passages(find("spherical.quenched.epsilon").derivation)
+    rows = (row for passage in passages for row in passage.rows)
+    constants = [(x.label, x.definition, "=") for x in latex.constants(rows)]
+    closing = Passage("The constant in it is", tuple(constants))
+    return ["# Gibbs learning, step by step", _GIBBS, markdown.numbered([*passages, closing])]
 
 
 def _catalogue() -> list[str]:

@@ -64,8 +64,11 @@ def marginal(kind: str, potential: sympy.Symbol, unknowns: Sequence[sympy.Symbol
 def marginal_iteration(kind: str, unknowns: Sequence[sympy.Symbol]) -> Step:
     """Damped iteration converges while every eigenvalue of the right sides' Jacobian has a real part below one."""
     event, remark = _WHERE[kind]
-    text = r"\max \operatorname{Re} \operatorname{eig} \frac{\partial (\text{right sides})}{\partial (%s)}"
-    text %= ", ".join(map(latex.formula, unknowns))
+    variables = ", ".join(map(latex.formula, unknowns))
+    text = rf"\frac{{\partial (\text{{right side}})}}{{\partial {variables}}}"
+    if unknowns[1:]:
+        jacobian = rf"\frac{{\partial (\text{{right sides}})}}{{\partial ({variables})}}"
+        text = rf"\max \operatorname{{Re}} \operatorname{{eig}} {jacobian}"
     reason = ", so inside the ranges iteration stops contracting in one direction:"
     return Step(event + reason, Label(text, text), Remarked(S.One, remark + _unless(True)))
 

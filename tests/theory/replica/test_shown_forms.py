@@ -166,3 +166,11 @@ def test_the_equations_of_a_potential_are_integrated_by_parts():
 
 def test_an_event_that_cannot_happen_still_has_a_derivation():
     assert "better one" in spherical.minimise(losses.Square(), 1).transition.alpha.latex(steps=True)
+
+
+def test_an_equation_that_cannot_be_solved_for_its_unknown_is_a_vanishing_slope():
+    m, beta = sympy.symbols("m beta")
+    landau = Potential((beta - 1) * m**2 / 2 - m**4 / 4, maximise={m: (0, 2)}, control=beta)
+    assert sympy.expand(shown_rows(landau.m, False)[-1][0]) == (beta * m - m - m**3)
+    magnet = Potential(-(m**2) / 2 + log(cosh(beta * m)) / beta, maximise={m: (0, 1)}, control=beta)
+    assert shown_rows(magnet.m, False)[-1] == (m, tanh(beta * m), "=")

@@ -108,7 +108,7 @@ class _Search:
             found = shortest([cancelled, found])
             forms = [*algebra.one_exponential(found, self._tidy), *algebra.cleared(found), *hyperbolic.quotients(found)]
         elif found.func is log:
-            sums = hyperbolic.paired(found.args[0], self._tidy) if found.args[0].is_Add else ()
+            sums = list(hyperbolic.paired(found.args[0], self._tidy)) if found.args[0].is_Add else []
             calls = [found, *(log(x) for x in sums if x.is_Mul)]  # a cosh pays only once its factors are out
             forms = [self._tidy(x) for call in calls for x in algebra.split_logarithm(call, self._signs) if x != found]
             if forms and any(x.is_Pow and not x.exp.is_Integer for x in Mul.make_args(found.args[0])):

@@ -73,7 +73,8 @@ class Definition:
         text = "An unknown rests at an end of its range if its slope presses it there, and else that slope vanishes:"
         for x in unknowns:
             d.equations[x] = d.step(text, x, isolated[x])
-            if unsolved := [slope for slope in slopes if isolated[x] - x in (slope, -slope)]:
+            remains = any(term.has(x) and term.is_polynomial(x) for term in sympy.Add.make_args(isolated[x]))
+            if remains and (unsolved := [slope for slope in slopes if isolated[x] - x in (slope, -slope)]):
                 restate(d, functools.partial(list, [Step(text, S.Zero, unsolved[0], form=Form.SIMPLIFIED)]))
         d.summary = [Step("", PHI, model, over=tuple(unknowns)), *d.steps[-len(unknowns) :]]
         return d, potential, slopes

@@ -38,7 +38,9 @@ def terms(expr: sympy.Expr, variables: Collection[sympy.Symbol] = ()) -> list[sy
 
     ordered = sorted(expr.args, key=lambda x: (_weight(x), is_late(x), abs(_degree(x)), is_negative(x), x.sort_key()))
     if _counts(expr) and all(_degree(x) >= 0 and _weight(x) < 2 for x in ordered):
-        ordered.sort(key=lambda x: (-_degree(x), is_negative(x), sympy.count_ops(x)))
+        ordered.sort(
+            key=lambda x: (is_negative(x) and not x.is_Number, -_degree(x), is_negative(x), sympy.count_ops(x))
+        )
     positive = [x for x in ordered if not is_negative(x)]
     if positive and is_negative(ordered[0]) and (len(ordered) == 2 or _weight(positive[0]) < 2):
         if ordered[0].is_Number and len(ordered) <= 3:
@@ -81,7 +83,8 @@ def place(factor: sympy.Expr) -> tuple[Any, ...]:
         4: base.func is sympy.Abs,
         5: base.is_Add,
     }
-    return next((rank for rank, applies in kinds.items() if applies), 7), base.func is sympy.log, factor.sort_key()
+    rank = next((rank for rank, applies in kinds.items() if applies), 7)
+    return rank, base.func is sympy.log or (rank == 6 and base.is_Add), factor.sort_key()  # x^k (1 - x)^(n - k)
 
 
 @dataclass

@@ -140,6 +140,8 @@ class Printer(LatexPrinter):
             return f"{base.q}^{{{self._script(-exponent)}}}"
         if _has_name(base) and type(base).__name__ in _order.BARE and exponent.is_Integer:
             return self._function(base, f"^{{{exponent}}}")
+        if base.func is sympy.cosh and exponent.is_Symbol:
+            return self._function(base, f"^{{{self._script(exponent)}}}")
         text, power = self._print(base), self._script(exponent)
         if width(power, True) > 0.9 * self.room and base.is_positive:
             return self._applied(r"\exp", [exponent * sympy.log(base)])

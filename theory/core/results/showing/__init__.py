@@ -119,7 +119,7 @@ def _row(step: Step) -> Row:
 
 def _sides(record: Record, symbol: sympy.Symbol, definitions: bool) -> list[tuple[sympy.Expr, sympy.Expr]]:
     """The formula and its equations; short ones are written out unless definitions are wanted."""
-    solved = [(step.lhs, step.rhs) for step in record.steps if step.lhs in list(record.equations)]
+    solved = [(x.lhs, x.rhs) for x in _restated(step for step in record.steps if step.lhs in list(record.equations))]
     rows = [(symbol, record.conclusion), *dict(solved).items()]
     rows = [(left, record.definitions.get(left, right) if left == right else right) for left, right in rows]
     rows = [(left, right) for left, right in rows if left != right] or rows
