@@ -20,6 +20,7 @@ from ..core import (
     Step,
     count,
     internals,
+    latex,
     rename,
     show_after,
 )
@@ -274,7 +275,8 @@ class SaddlePoint(Lazy):
 
     def _event(self, event: Event, parameters: tuple[Argument, ...] = (), given: object = None) -> Group:
         """`given` is the expression of a `where` as the user wrote it, with observables still by name."""
-        where = MEANINGS.get(event.kind, f"where {given} first changes sign")
+        written = f"${latex.formula(given)}$" if isinstance(given, sympy.Basic) and given.args else given
+        where = MEANINGS.get(event.kind, f"where {written} first changes sign")
         recipe: Recipe = (getattr, (self, event.kind)) if event.kind in MEANINGS else (type(self).where, (self, given))
         control = self._control.symbol.name
 

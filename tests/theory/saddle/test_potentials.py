@@ -155,4 +155,4 @@ def test_an_event_is_described_by_the_names_that_it_was_given():
     assert line.__doc__.startswith("The value of beta where replicon first changes sign.")
     assert line.latex().splitlines()[-2].count(r"\int") == 1  # m stays m inside the average
     half = sk.model.where(sympy.Symbol("q") > sympy.S.Half).beta
-    assert half.__doc__.startswith("The value of beta where q - 1/2 first changes sign.")
+    assert "The value of β where q − 1/2 first changes sign." in " ".join(repr(half).split())

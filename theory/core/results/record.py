@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from ..printing import terminal
 from ..printing.passage import Passage
-from ..symbolic import Binder, ByName, Root
+from ..symbolic import Binder, ByName, Extremum, Root
 
 
 class Role(enum.Enum):
@@ -50,7 +50,10 @@ class Step:
         return vars(self) | {"restated": self.restated and functools.partial(list, self.restated())}
 
     def __repr__(self) -> str:
-        rows = () if self.lhs is None else ((self.lhs, self.rhs, self.relation),)
+        if self.restated:
+            return "\n\n".join(map(repr, self.restated()))
+        right = Extremum(self.rhs, *self.over) if self.over else self.rhs
+        rows = () if self.lhs is None else ((self.lhs, right, self.relation),)
         return terminal.passage(Passage(self.text, rows, self.lemma))
 
 

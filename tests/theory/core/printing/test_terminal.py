@@ -34,6 +34,8 @@ def stream(encoding):
         (alpha / (pi * sqrt(1 - q)) * Average(exp(-q * t**2 / 2) / H(t), t), "α/(π√(1 − q)) ∫Dt e^(−qt²/2)/H(t)"),
         (alpha / pi * Average(H(t), t), "(α/π) ∫Dt H(t)"),
         (Average(log(2 * cosh(q_hat)) * H(t), t), "∫Dt H(t) ln(2 cosh q̂)"),
+        (Average(log(2 * cosh(t)), t), "∫Dt ln 2cosh t"),
+        (log(2) * cosh(t), "cosh t ln 2"),
         (sqrt(2) * y, "√2 y"),
         (sqrt(2 * y), "√(2y)"),
         (sqrt(y) / 3, "(√y)/3"),

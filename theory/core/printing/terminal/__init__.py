@@ -114,17 +114,24 @@ def line(text: str, width: int) -> str:
 
 
 def paragraph(text: str, lead: str = "") -> str:
-    """A docstring or an erratum, whose formulas are $mathematics$ or else plain, as 1/sqrt(2 pi alpha) is.
+    """A docstring or an erratum, whose formulas are $mathematics$ or plain, as 1/sqrt(2 pi alpha) is.
 
     `lead` comes first, as it stands.
     """
-    unicode = _has_unicode()
-    if text.count("$") > 1:
-        return _filled(visible(lead) + _sentence(text, unicode), WIDTH)
-    parts = plain_formulas.NAME.split(visible(text))
-    if unicode:
-        parts[::2] = (_sentence(plain_formulas.with_formulas(x, _protected), unicode) for x in parts[::2])
-    return _filled(visible(lead) + "".join(parts), WIDTH)
+    found = rewritten(text, _plain, _inline) if text.count("$") > 1 else _plain(visible(text))
+    return _filled(visible(lead) + found, WIDTH)
+
+
+def _plain(text: str) -> str:
+    """Without Unicode its formulas are best left as they were written."""
+    parts = plain_formulas.NAME.split(text)
+    if _has_unicode():
+        parts[::2] = (_sentence(plain_formulas.with_formulas(x, _protected), True) for x in parts[::2])
+    return "".join(parts)
+
+
+def _inline(source: str) -> str:
+    return _sentence(f"${source}$", _has_unicode())
 
 
 def _protected(words: str) -> str:

@@ -33,7 +33,7 @@ def broken(text: str, room: int, times: str) -> list[str]:
     def through(start: int, end: int) -> tuple[float, int]:
         dropped = parts[start][0] in (" ", TIMES)
         slack = (room - len(leads[start]) + dropped - edges[end] + edges[start]) / room
-        badness = _OVERFULL * (1 - 10 * slack) if slack < 0 else 3 * slack**2
+        badness = _OVERFULL * (1 - 10 * slack) if slack < 0 else 3 * slack**2 * (end < len(parts))
         return best[start][0] + _LINE + costs[end] + badness, start
 
     for end in range(1, len(parts) + 1):

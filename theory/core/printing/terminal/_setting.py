@@ -228,6 +228,8 @@ class Setter:
         text = run = ""  # the Latin letters that touch at the end of the text
         for i, piece in enumerate(pieces):
             between = self._between(pieces[i - 1], piece, i < 2 or pieces[i - 2].kind in _BOUNDS) if i else ""
+            if i > 1 and (pieces[i - 2].kind, pieces[i - 1].kind) == (Kind.FUNCTION, Kind.NUMBER):
+                between = "" if piece.text.startswith("cosh") else between  # ln 2cosh x, which is no product
             run = (run if between == TOUCH else "")[-_LONGEST_WORD:] + piece.text[:1]
             if between == TOUCH and piece.gap != TOUCHING and any(run.endswith(word) for word in self._words):
                 between, run = TIMES, run[-1]
