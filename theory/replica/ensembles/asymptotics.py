@@ -110,8 +110,13 @@ def _with_logarithm(saddle: HatForm, name: str, factor: sympy.Expr, terms: int) 
     power = 2 if saddle.cusp else 1
     rest = saddle.observables[name] + factor * (sympy.log(V * alpha**power, evaluate=False) - sympy.log(V))
     regular = dataclasses.replace(saddle, observables={name: rest})
-    leading = -power * factor * sympy.log(alpha)
-    return leading + (_near_the_teacher(regular, name, terms - 1) if terms > 1 else 0)
+    logarithm, noisy = -power * factor * sympy.log(alpha), saddle.observables[name] != saddle.observables.get("entropy")
+    if terms == 1 and not noisy:
+        return logarithm
+    # With noise each example costs the entropy of its label, and that term comes before the logarithm.
+    others = _near_the_teacher(regular, name, max(terms - 1, 1))
+    growing = any(term.as_coeff_exponent(alpha)[1] > 0 for term in sympy.Add.make_args(others))
+    return logarithm + others if terms > 1 else others if growing else logarithm
 
 
 def _named(expr: sympy.Expr) -> sympy.Expr:
