@@ -124,3 +124,8 @@ def test_a_part_beyond_its_limit_is_refused(build, limit):
 def test_a_part_at_its_limit_is_accepted():
     assert channels.Likelihood(stairs(32)).deterministic
     assert len(priors.Discrete([*range(16)] * 3).components) == 16
+
+
+def test_a_loss_that_learns_nothing_from_even_labels_has_its_one_branch():
+    (only,) = Perceptron(priors.Ising(), channels.Door(1)).minimise(losses.Square(), 1).branches("0.7")
+    assert (only.R, only.R_hat, only.epsilon) == (0, 0, pytest.approx(0.5)) and only.q > 0

@@ -77,12 +77,13 @@ class HatForm:
             known |= {name: value for name, value in values.items() if not value.free_symbols}
             stages.append({name: value for name, value in values.items() if value.free_symbols})
         equations = (Equation(e.name, tuple(x.xreplace(known) for x in e.terms)) for e in self.printed)
+        held = {x.name: value for x, value in known.items()}
         pulls = {f"drive {hat}": drive.xreplace(known) for hat, drive in self.drives.items()}
         return dataclasses.replace(
             self,
             drives={hat: pulls[f"drive {hat}"] for hat in free},
             stages=tuple(stages),
-            observables={name: expr.xreplace(known) for name, expr in self.observables.items()} | pulls,
+            observables=held | {name: expr.xreplace(known) for name, expr in self.observables.items()} | pulls,
             spread=self.spread.xreplace(known),
             printed=tuple(e for e in equations if any(e.terms) and not sympy.Tuple(*e.terms).has(S.NaN, sympy.zoo)),
             perfect=None,
