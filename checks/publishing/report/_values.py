@@ -11,7 +11,7 @@ from ..values import Value
 from ._numbers import cell, legend
 
 _PAGE, _CHARACTER, _GAP = 15.8, 0.16, 0.29  # centimetres
-_LONGEST_HEADING = 20  # characters on one of its lines
+_LONGEST_HEADING = 24  # characters on one of its lines
 
 
 def value_table(
@@ -22,7 +22,9 @@ def value_table(
     remark: str = "",
 ) -> str:
     """`places` are the first column, with its heading. Columns that do not fit on the page go on in another table."""
-    first = _width(places[1:], _LONGEST_HEADING // 2)
+    short = {x: names[x].rpartition(".")[2] for x in columns}  # the section's title has the rest
+    names = short if len(set(short.values())) == len(short) else names
+    first = _width(places[1:], len("transition"))
     widths = {x: _width([*map(cell, values)], len(names[x])) for x, values in columns.items()}
     parts: list[list[Result]] = [[]]
     for result in columns:
@@ -47,6 +49,9 @@ def _width(cells: Sequence[str], heading: int) -> float:
 
 
 def _heading(result: Result, name: str) -> str:
-    """With its symbol, unless that only spells a name again."""
-    symbol = latex.formula(internals(result).symbol)
-    return code(name) + rf"\newline ${symbol}$" * (not re.search(r"^\\(mathrm|text)|.{30}", symbol))
+    """Its name and its symbol, or one of them if the other only spells it again."""
+    own = internals(result).symbol
+    symbol = latex.formula(own)
+    if re.search(r"^\\(mathrm|text)|.{30}", symbol):
+        return code(name)
+    return f"${symbol}$" if name == own.name else rf"{code(name)}\newline ${symbol}$"

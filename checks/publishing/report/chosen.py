@@ -78,8 +78,7 @@ class _Author:
             texts, files = _curves.shown(each, topic, self._settings, self._digits, places if on_control else [])
             parts += texts
             self.files |= files
-        numbers = [r"\subsection*{Numbers}", *parts] if any(parts) else []
-        return Section(opening.title, [*opening.parts, *numbers], opening.bookmark)
+        return Section(opening.title, [*opening.parts, r"\medskip", *parts], opening.bookmark)
 
     def _unset(self, topic: Topic) -> str:
         """Which results have no numbers, and which keywords would give them some."""
