@@ -46,7 +46,7 @@ def epsilon(d: Derivation) -> sympy.Expr:
     squares = density * v * W(b / sqrt(v)), (1 - density) * W(b)
     text = r"Where $T_i$ is not zero, its mean at a given weight of the student is that weight times"
     slope = d.step(text, c, Average(Average(own * weight, t), z).doit() / v)
-    text = r"Summing $\mathbf{J}\cdot\mathbf{T}$ and $|\mathbf{J}|^2$ over the weights that are kept gives the overlap"
+    text = r"Each such weight that is kept adds $c$ times its square to $\mathbf{J}\cdot\mathbf{T}$, so the overlap is"
     after = d.lemma(_CUT, text, R, slope * squares[0] / sqrt(sum(squares)))
     return error_at(d, acos(after))
 

@@ -16,7 +16,7 @@ from .replica.ensembles.calculation import Calculation, Formulas
 from .replica.ensembles.ensemble import Ensemble
 from .replica.ensembles.hats import HatForm
 from .replica.ensembles.recipe import teacher_system
-from .replica.ensembles.statement import Statement
+from .replica.ensembles.statement import ENTROPY, Statement
 from .replica.model import STATE, BuiltIn, Notes
 from .replica.notation import G_E, G_S
 from .replica.parts import channels, priors
@@ -159,7 +159,8 @@ def _counting(topic: str, energy: Energy, load: sympy.Symbol, text: str) -> Calc
         "transition": (d.unfolded(exponent), S.Zero),
         "spinodal": (1 / h, sympy.factor(angular) + sympy.factor(algebraic)),
     }
-    statement = Statement(d, formulas["potential"], {h: cost, x: share}, {}, exponent, load, {h: gain})
+    name = ENTROPY if load == alpha else f  # at a temperature the exponent holds an energy too
+    statement = Statement(d, formulas["potential"], {h: cost, x: share}, {}, exponent, load, name, {h: gain})
     return Calculation(d, formulas, saddle, statement, conditions)
 
 

@@ -50,7 +50,9 @@ def probed(d: Derivation) -> sympy.Expr:
     same = d.step(
         "Two random binary digits agree with the chance", SAME, Rational(sum(a == b for a, b in pairs), len(pairs))
     )
-    text = "Digit $j$ decides if it differs and all before it agree. Ties, in which all $b$ digits agree, are left out."
+    text = (
+        "Digit $j$ is the first to differ with the chance $(1 - s) s^{j-1}$, and ties of all $b$ digits are left out:"
+    )
     share = sympy.powsimp(same ** (digit - 1) * (1 - same) / (1 - same**bits))
     return d.lemma("ranking.deciding_digits", text, PROBED, share)
 

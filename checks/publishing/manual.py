@@ -8,9 +8,8 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from theory.core import Result, catalogue, find, internals, latex, terminal
+from theory.core import Result, catalogue, find, internals, terminal
 from theory.core.printing import markdown
-from theory.core.printing.passage import Passage
 from theory.core.results import showing
 
 from ..figures._drawing import all_drawings
@@ -52,10 +51,7 @@ def pages() -> dict[str, str]:
 
 def _gibbs() -> list[str]:
     passages = showing.passages(find("spherical.quenched.epsilon").derivation)
-    rows = (row for passage in passages for row in passage.rows)
-    constants = [(x.label, x.definition, "=") for x in latex.constants(rows)]
-    closing = Passage("The constant in it is", tuple(constants))
-    return ["# Gibbs learning, step by step", _GIBBS, markdown.numbered([*passages, closing])]
+    return ["# Gibbs learning, step by step", _GIBBS, markdown.numbered(passages)]
 
 
 def _catalogue() -> list[str]:

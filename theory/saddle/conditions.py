@@ -1,5 +1,6 @@
 """The condition of each event as mathematics, with its branches named in words."""
 
+import re
 from collections.abc import Sequence
 
 import sympy
@@ -25,9 +26,8 @@ _WHERE = {
 def critical(control: sympy.Symbol) -> sympy.Symbol:
     """The control at a transition."""
     letter = latex.formula(control)
-    return Label(
-        f"{control}_c", rf"{letter}_{{c}}" if "_" not in letter and "^" not in letter else f"{{{letter}}}_{{c}}"
-    )
+    alone = re.fullmatch(r"\\?[A-Za-z]+", letter)
+    return Label(f"{control}_c", f"{letter}_{{c}}" if alone else f"({letter})_{{c}}")
 
 
 def at_transition(potential: sympy.Symbol, control: sympy.Symbol, branch: str = "") -> sympy.Symbol:

@@ -165,6 +165,10 @@ class SaddlePoint(Lazy):
         """The steps from the definition to the equations."""
         raise NotImplementedError
 
+    def _begin(self, d: Derivation) -> None:
+        d.use(self._derived())
+        d.parameters = [parameter.symbol for parameter in self._problem.parameters]
+
     def _conclude(self, d: Derivation, name: str, event: Event | None) -> sympy.Expr:
         """Record the condition of the event, if there is one, and then the formula of an observable."""
         raise NotImplementedError
@@ -236,7 +240,7 @@ class SaddlePoint(Lazy):
         followed = bool(group) or "transition" not in self._kinds
 
         def derive(d: Derivation) -> sympy.Expr:
-            d.use(self._derived())
+            self._begin(d)
             d.say(f"Take the solution {_UNINFORMED.format('value of the control')}." if followed else self._rule)
             formula = self._conclude(d, name, None)
             if not group:
@@ -285,7 +289,7 @@ class SaddlePoint(Lazy):
             side = "at" if name == control or event.kind in ("birth", "where") else "just before"
 
             def derive(d: Derivation) -> sympy.Expr:
-                d.use(self._derived())
+                self._begin(d)
                 return self._conclude(d, name, event)
 
             return Result(

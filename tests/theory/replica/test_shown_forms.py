@@ -174,3 +174,46 @@ def test_an_equation_that_cannot_be_solved_for_its_unknown_is_a_vanishing_slope(
     assert sympy.expand(shown_rows(landau.m, False)[-1][0]) == (beta * m - m - m**3)
     magnet = Potential(-(m**2) / 2 + log(cosh(beta * m)) / beta, maximise={m: (0, 1)}, control=beta)
     assert shown_rows(magnet.m, False)[-1] == (m, tanh(beta * m), "=")
+
+
+def test_with_noise_the_potential_is_linear_in_large_alpha_before_it_is_logarithmic():
+    noisy = Perceptron(priors.Gaussian(), channels.FieldNoise("1/4")).quenched.potential
+    assert float(noisy.series(sympy.oo, 1).subs(alpha, 10**6)) == pytest.approx(noisy(10**6), rel=1e-4)
+    with pytest.raises(ValueError, match="no expansion"):
+        Perceptron(priors.Gaussian(), channels.Flip("1/10")).quenched.potential.series(sympy.oo, 1)
+
+
+def test_the_expansion_defines_its_constant_and_is_left_out_where_it_would_take_long(monkeypatch):
+    assert "I₀ = ∫Dt 1/H(t/√2)" in repr(spherical.quenched.epsilon.derivation)
+    monkeypatch.setattr("theory.replica.ensembles.asymptotics.series", None)
+    for likelihood in (H(1 - z), 1 / (1 + exp(-z))):
+        shown = repr(Perceptron(priors.Gaussian(), channels.Likelihood(likelihood)).bayes.overlap.derivation)
+        assert shown.endswith("cos θ = √q")
+
+
+def test_a_model_of_very_small_weights_is_shown():
+    assert "ln 2cosh" in repr(Perceptron(priors.Discrete(["-1/1000", "1/1000"]), channels.Sign()).quenched.q)
+
+
+@pytest.mark.parametrize("name", ["gamma", "γ", r"\gamma"])
+def test_no_name_prints_like_a_parameter(name):
+    shown = Perceptron(priors.Ising(), channels.Flip(sympy.Symbol(name))).quenched.q.latex().replace("&", "")
+    assert r"\zeta = \sqrt" in shown and r"\gamma =" not in shown
+
+
+def test_a_parameter_with_a_letter_of_the_derivation_takes_an_accent():
+    w, p = sympy.symbols("w p")
+    result = Perceptron(priors.Prior([(1, w, 1)]), channels.Flip(p)).quenched.q
+    shown = repr(result.derivation)
+    assert all(x in shown for x in ("p̃ = the parameter p", "(w − w̃)²", "p̃ + (1 − 2p̃) Θ(z)"))
+    assert "p + (1 − 2p) H(x)" in repr(result)  # the statement has no other p
+
+
+def test_a_condition_on_the_parameters_is_stated_once_and_names_keep_their_meaning():
+    result = Perceptron(priors.Spherical(), channels.Flip(ETA)).thermal(1).epsilon
+    stated, derived = shown_rows(result, False), [row for x in showing.passages(result.derivation) for row in x.rows]
+    for rows in (stated, derived):
+        assert [(left, right.args[0]) for left, right, sign in rows if sign == "<"] == [(stated[-1][0], Rational(1, 2))]
+        assert not any(right.has(sympy.Piecewise) for _, right, _ in rows)
+    names = [row for row in stated if row[0].is_Function or str(row[0]) in ("gamma", "zeta")]
+    assert len(names) == 4 and set(names) <= set(derived)

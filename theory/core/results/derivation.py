@@ -52,10 +52,16 @@ class Derivation(Record):
         return self.define(text, name, value)
 
     def extremum(
-        self, text: str, lhs: sympy.Expr, rhs: sympy.Expr, over: Sequence[sympy.Symbol], lemma: str | None = None
+        self,
+        text: str,
+        lhs: sympy.Expr,
+        rhs: sympy.Expr,
+        over: Sequence[sympy.Symbol],
+        lemma: str | None = None,
+        relation: str = "=",
     ) -> sympy.Expr:
         """Record that `lhs` is the value of `rhs` where that is stationary in the unknowns `over`."""
-        return self._record(Step(text, lhs, sympy.sympify(rhs), lemma, over=tuple(over)))
+        return self._record(Step(text, lhs, sympy.sympify(rhs), lemma, relation, over=tuple(over)))
 
     def _record(self, step: Step) -> sympy.Expr:
         """Every equation passes here, which is where the coverage experiment spoils one."""
@@ -100,6 +106,7 @@ class Derivation(Record):
         self.steps += [step for step in earlier.steps if step not in self.steps]
         self.definitions |= earlier.definitions
         self.abbreviations |= earlier.abbreviations
+        self.letters |= earlier.letters
         self.identities += earlier.identities
         self.equations |= earlier.equations
         self.roots |= earlier.roots

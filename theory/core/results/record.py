@@ -69,6 +69,8 @@ class Record:
         self.validity: list[tuple[sympy.Basic, str]] = []
         self.abbreviations: set[sympy.Expr] = set()  # the named terms that a reader sees only if they are long
         self.identities: list[sympy.Expr] = []  # each vanishes, and may be added to a formula to shorten it
+        self.parameters: Sequence[sympy.Symbol] = ()  # a user's, which may have any name
+        self.letters: set[str] = set()  # that the sentences and the stated steps use, as LaTeX
         self.summary: list[Step] = []  # what states the result, if its formula and its equations do not
         self.conclusion: sympy.Expr = sympy.nan
 

@@ -13,7 +13,12 @@ from ..symbolic import Average, without_numerical_forms
 from .signs import radicands
 
 _POINTS, _CANDIDATES, _DRAWS = 6, 60, 600
-_SCALES = ((0.1, 0.7), (0.02, 5), (1e-6, 1e3))  # the sizes tried, until enough points lie where the formula is real
+_SCALES = (
+    (0.1, 0.7),
+    (0.02, 5),
+    (1e-6, 1e3),
+    (1e-30, 1e3),
+)  # the sizes tried, until enough points lie where the formula is real
 _TOLERANCE = 1e-9
 
 
@@ -25,6 +30,8 @@ def agree(computed: sympy.Expr, shown: sympy.Expr) -> bool:
     symbols = tuple(sympy.ordered(computed.free_symbols | shown.free_symbols))
     try:
         points = _points(computed, symbols)
+        if symbols and not points[0].size:
+            return False
         terms = sympy.Add.make_args(computed)
         *parts, found = np.broadcast_arrays(*compiled(symbols, *terms, shown)(FLOATS, *points))
     except (ValueError, PrecisionError):  # it holds something that has no numerical value
@@ -48,7 +55,7 @@ def _points(formula: sympy.Expr, symbols: tuple[sympy.Symbol, ...]) -> list[np.n
         real &= value > 0
     draws = [x[real][:_CANDIDATES] for x in draws]
     regular = np.ones(min(real.sum(), _CANDIDATES), dtype=bool)
-    for mean in (x for x in formula.atoms(Average) if x.free_symbols <= set(symbols)):
+    for mean in (x for x in formula.atoms(Average) if regular.size and x.free_symbols <= set(symbols)):
         regular &= _has_no_pole(mean, symbols, draws)
     return [x[regular][:_POINTS] for x in draws]
 

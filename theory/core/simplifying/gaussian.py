@@ -9,6 +9,7 @@ from .signs import Signs
 from .size import is_expandable
 
 _ANALYTIC = (exp, tanh, cosh, sympy.sinh, sympy.sech, H, sympy.erf, sympy.erfc, sympy.sin, sympy.cos, sympy.atan)
+_WITH_POLES = (sympy.tan, sympy.cot, sympy.coth, sympy.csc, sympy.sec, sympy.csch, sympy.gamma)
 Quadratic = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # the coefficients of 1, t and t^2
 
 
@@ -51,6 +52,20 @@ def _moment(order: int, tail: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
     if order <= 0:
         return Average(tail, t).doit() if order == 0 else S.Zero
     return (order - 1) * _moment(order - 2, tail, t) + Average(t ** (order - 1) * tail.diff(t), t).doit()
+
+
+def half_lines(mean: Average, signs: Signs) -> Forms:
+    """The mean of a step at t = 0, alone or times H(at): over t > 0 that tail has 1/4 - arctan(a)/2 pi."""
+    integrand, t = mean.args
+    steps, others = sympy.sift(Mul.make_args(integrand), lambda x: isinstance(x, sympy.Piecewise), binary=True)
+    cases, tail = [case for step in steps for case in step.args], Mul(*others)
+    at_zero = (x.cond is S.true or (x.cond.is_Relational and ((x.cond.lhs - x.cond.rhs) / t).is_number) for x in cases)
+    if steps and all(at_zero) and all(x.expr.is_number for x in cases):
+        left, right = (Mul(*steps).xreplace({t: side}) for side in (S.NegativeOne, S.One))
+        if tail == 1:
+            yield (left + right) / 2
+        elif isinstance(tail, H) and not (slope := tail.args[0] / t).has(t):
+            yield (left + right) / 4 + (left - right) * sympy.atan(slope) / (2 * sympy.pi)
 
 
 def absorbed(mean: Average, signs: Signs) -> Forms:
@@ -123,6 +138,12 @@ def _gaussian_factor(integrand: sympy.Expr, t: sympy.Symbol) -> tuple[sympy.Expr
     exponent = Add(*(x.exp for x in bells))
     at_zero = [x.xreplace({t: S.Zero}) for x in (exponent, exponent.diff(t), exponent.diff(t, 2))]
     return Mul(*others), (at_zero[0], at_zero[1], at_zero[2] / 2)
+
+
+def has_no_pole(integrand: sympy.Expr, t: sympy.Symbol, signs: Signs) -> bool:
+    """Only then is the mean of an odd integrand zero."""
+    below = (x.base for x in integrand.atoms(sympy.Pow) if x.base.has(t) and not x.exp.is_nonnegative)
+    return not integrand.has(*_WITH_POLES) and all(_never_vanishes(x, t, signs) for x in below)
 
 
 def _is_smooth(expr: sympy.Expr, t: sympy.Symbol, signs: Signs) -> bool:

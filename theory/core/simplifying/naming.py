@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import sympy
 from sympy import S
@@ -16,38 +16,42 @@ _FUNCTIONS, _SLOPES, _ARGUMENTS = ("f", "g", "h", "k"), ("gamma", "zeta", "sigma
 _LEAST_SLOPE, _LEAST_FIELD = 6.5, 14  # in `size`
 _CALL, _DEFINITION = 3, 4  # the sizes of f( ) and of f(x) =
 _FIELD = sympy.Dummy("field", real=True)
+_F, _GAMMA = sympy.Function("_f"), sympy.Dummy("slope", real=True)  # until they have their letters
 
 
-def with_names(formulas: Sequence[sympy.Expr], taken: Collection[str]) -> tuple[list[sympy.Expr], Definitions]:
-    """The formulas, and the definitions of the names that they now use. None of those is among the `taken`."""
+def with_names(
+    formulas: Sequence[sympy.Expr], is_free: Callable[[sympy.Symbol], bool], earlier: Mapping[sympy.Expr, sympy.Expr]
+) -> tuple[list[sympy.Expr], Definitions]:
+    """The formulas, and the definitions of the names that they now use.
+
+    A part that one of the `earlier` definitions names gets that name again, and no other part does.
+    """
     found, definitions = list(formulas), Definitions()
-    x = sympy.Symbol(next(_free(_ARGUMENTS, taken)), real=True)
-    for name in itertools.islice(_free(_FUNCTIONS, taken), len(_FUNCTIONS)):
-        f = sympy.Function(name, real=True)
-        if named := _repeated_function(found, f, x) or _repeated_field(found, f):
-            call, body, calls = named
-            definitions[call] = body
-            found = [_over_one_denominator(formula.xreplace(calls), f) for formula in found]
-        else:
-            break
-    slopes: Definitions = {}
-    while len(slopes) < len(_SLOPES) and (slope := _repeated_slope(found, gamma := sympy.Dummy(real=True))):
-        slopes[gamma], fields = slope
-        found = [formula.xreplace(fields) for formula in found]
-    # The letters go by length, and not by use, so that a derivation and its summary agree on them.
-    order = sorted(slopes, key=lambda gamma: (size(slopes[gamma]), slopes[gamma].sort_key()))
-    letters = {gamma: sympy.Symbol(name, real=True) for gamma, name in zip(order, _free(_SLOPES, taken), strict=False)}
-    definitions |= {letter: slopes[gamma].xreplace(letters) for gamma, letter in letters.items()}
-    found = [formula.xreplace(letters) for formula in found]
-    return [
-        formula.replace(sympy.exp, _with_common_factor) if definitions else formula for formula in found
-    ], definitions
+
+    def letter(kind: Sequence[str], body: sympy.Expr | None = None) -> str:
+        given = {name.name: value for name, value in (*earlier.items(), *definitions.items())}
+        numbered = (f"{kind[0]}_{k}" for k in itertools.count(1))
+        new = (name for name in itertools.chain(kind, numbered) if name not in given and is_free(sympy.Symbol(name)))
+        return next(itertools.chain((name for name, value in given.items() if value == body), new))
+
+    x = sympy.Symbol(letter(_ARGUMENTS), real=True)
+    while len(definitions) < len(_FUNCTIONS) and (part := _repeated_function(found, x) or _repeated_field(found)):
+        argument, body, calls = part
+        f = sympy.Function(letter(_FUNCTIONS, body), real=True)
+        definitions[f(argument)], calls = body, {part: call.replace(_F, f) for part, call in calls.items()}
+        found = [_over_one_denominator(formula.xreplace(calls), f) for formula in found]
+    for _ in _SLOPES:
+        if slope := _repeated_slope(found):
+            gamma = sympy.Symbol(letter(_SLOPES, slope[0]), real=True)
+            definitions[gamma], fields = slope[0], {part: x.xreplace({_GAMMA: gamma}) for part, x in slope[1].items()}
+            found = [formula.xreplace(fields) for formula in found]
+    return [x.replace(sympy.exp, _with_common_factor) for x in found] if definitions else found, definitions
 
 
 def _repeated_function(
-    formulas: Sequence[sympy.Expr], f: sympy.FunctionClass, x: sympy.Symbol
+    formulas: Sequence[sympy.Expr], x: sympy.Symbol
 ) -> tuple[sympy.Expr, sympy.Expr, Definitions] | None:
-    """The two sides of the definition that saves most, and what each part of the formulas then becomes."""
+    """The argument and the body of the function that saves most, and what each part of the formulas then becomes."""
     uses = collections.defaultdict(list)
     for part, t in (use for formula in formulas for use in _parts(formula)):
         if (part.is_Add or part.func is sympy.log) and part.has(sympy.Function):
@@ -59,33 +63,31 @@ def _repeated_function(
         return None
     related = [best, *(other for other in sympy.ordered(uses) if other.is_Add and _are_complements(best, other))]
     body = shortest(related)
-    calls = {part: f(u) if own == body else 1 - f(u) for own in related for part, u in uses[own]}
+    calls = {part: _F(u) if own == body else 1 - _F(u) for own in related for part, u in uses[own]}
     x = u if (u := uses[body][0][1]).is_Symbol else x
-    return f(x), body.xreplace({_FIELD: x}), calls
+    return x, body.xreplace({_FIELD: x}), calls
 
 
-def _repeated_field(
-    formulas: Sequence[sympy.Expr], f: sympy.FunctionClass
-) -> tuple[sympy.Expr, sympy.Expr, Definitions] | None:
+def _repeated_field(formulas: Sequence[sympy.Expr]) -> tuple[sympy.Expr, sympy.Expr, Definitions] | None:
     """Likewise for a long argument, with its negative and its square."""
     calls = [use for formula in formulas for use in _parts(formula) if use[0].is_Function]
     arguments = [(u, t) for call, t in calls for u in call.args if is_algebraic(u) and is_expandable(u)]
     for field, t in sorted({x for x in arguments if _is_long_field(*x)}, key=lambda x: (size(x[0]), x[0].sort_key())):
         field = -field if field.as_coeff_Mul()[0].is_negative else field
         ratios = [(u, k, sympy.cancel(u / field**k)) for u, _ in arguments for k in (1, 2)]
-        multiples = [(u, ratio * f(t) ** k) for u, k, ratio in ratios if ratio.is_Rational]
+        multiples = [(u, ratio * _F(t) ** k) for u, k, ratio in ratios if ratio.is_Rational]
         if multiples[1:]:
-            return f(t), field, dict(multiples)
+            return t, field, dict(multiples)
     return None
 
 
-def _repeated_slope(formulas: Sequence[sympy.Expr], gamma: sympy.Symbol) -> tuple[sympy.Expr, Definitions] | None:
+def _repeated_slope(formulas: Sequence[sympy.Expr]) -> tuple[sympy.Expr, Definitions] | None:
     """The slope whose name saves most, and what each multiple of it times t, or of their square, then becomes."""
     parts = [use for formula in formulas for use in _parts(formula) if use[0].is_Mul and is_algebraic(use[0])]
 
     def multiples(slope: sympy.Expr) -> list[tuple[sympy.Expr, sympy.Expr]]:
         ratios = ((part, k, t, part / (slope * t) ** k) for part, t in parts for k in (1, 2))
-        return [(part, ratio * (gamma * t) ** k) for part, k, t, ratio in ratios if ratio.is_Rational]
+        return [(part, ratio * (_GAMMA * t) ** k) for part, k, t, ratio in ratios if ratio.is_Rational]
 
     slopes = {part / t * (-1 if part.args[0].is_negative else 1) for part, t in parts if not (part / t).has(t)}
     uses = {x: multiples(x) for x in sympy.ordered(slopes) if _is_worth_a_name(x)}
@@ -99,11 +101,6 @@ def _is_worth_a_name(slope: sympy.Expr) -> bool:
 
 def _with_common_factor(exponent: sympy.Expr) -> sympy.Expr:
     return sympy.exp(shortest([exponent, sympy.factor_terms(exponent)]))
-
-
-def _free(names: Sequence[str], taken: Collection[str]) -> Iterator[str]:
-    numbered = (f"{names[0]}_{k}" for k in itertools.count(1))
-    return (name for name in itertools.chain(names, numbered) if name not in taken)
 
 
 def _parts(formula: sympy.Basic) -> Iterator[tuple[sympy.Expr, sympy.Symbol]]:

@@ -17,6 +17,7 @@ _DEPTH, _WIDTH = 4, 2  # rules in a row on one average, and forms kept after eac
 _DETOUR = 2  # how many times longer a form may be, and yet be rewritten further
 _ON_AVERAGES = (
     gaussian.closed,
+    gaussian.half_lines,
     gaussian.multiplied_out,
     gaussian.absorbed,
     gaussian.by_parts,
@@ -129,7 +130,11 @@ class _Search:
             mirrored = self._tidy(gaussian.substituted(own, t, -t))
             parts = {x: x.as_independent(t, as_Add=False)[1] for x in (own, mirrored)}  # tanh gives up its sign
             forms = sorted(parts, key=lambda x: (size(parts[x]), parts[x].sort_key()))
-            found[mean] = S.Zero if mirrored == -own else gaussian.linear(forms[0], t)
+            found[mean] = (
+                S.Zero
+                if mirrored == -own and gaussian.has_no_pole(own, t, self._signs)
+                else gaussian.linear(forms[0], t)
+            )
         return Add(*(term.xreplace(found) for term in Add.make_args(terms)))
 
 

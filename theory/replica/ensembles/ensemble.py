@@ -177,10 +177,8 @@ class Ensemble(SaddlePoint):
         return starts.saddle
 
     def _at_the_limit(self, name: str, series: Callable[[int], sympy.Expr]) -> list[Step]:
-        if self._problem.parameters:
-            return []
-        saddle = self._saddle()
-        return at_large_alpha(self._observables[name].symbol, series, exact=bool(saddle.perfect and saddle.cusp))
+        symbol = self._observables[name].symbol
+        return [] if self._problem.parameters else at_large_alpha(self._saddle(), name, symbol, series)
 
     def _expanded(self, starts: Starts, quantity: Quantity, at: sympy.Expr, terms: int) -> sympy.Expr:
         assert isinstance(starts, FromThePrior)

@@ -5,16 +5,21 @@ from collections.abc import Callable
 import sympy
 from sympy import Add
 
-from ...core import Constant, PrecisionError, Remarked, Step, alpha
+from ...core import Average, Constant, PrecisionError, Remarked, Step, alpha
 from ...core.simplifying import simplified
+from .hats import HatForm
 
 _DIGITS = 6
+_MAX_OPERATIONS = 40  # in the equation of a hat
 _NEAR_THE_TEACHER = r"At large $\alpha$ the student nears the teacher, and the equations expanded about it give"
 _AT_THE_TEACHER = "Past the last jump the student is the teacher itself, so that"
 
 
-def at_large_alpha(symbol: sympy.Symbol, series: Callable[[int], sympy.Expr], exact: bool) -> list[Step]:
-    """Up to the first term that varies, if that is known. `exact` says that the student reaches the teacher."""
+def at_large_alpha(saddle: HatForm, name: str, symbol: sympy.Symbol, series: Callable[[int], sympy.Expr]) -> list[Step]:
+    """Up to the first term that varies, if that is known and does not take long."""
+    exact = saddle.perfect and saddle.cusp
+    if not (exact or _is_quick(saddle, name)):
+        return []
     try:
         found = series(1)
         if exact:
@@ -27,4 +32,13 @@ def at_large_alpha(symbol: sympy.Symbol, series: Callable[[int], sympy.Expr], ex
     constants = found.atoms(Constant)
     tidy = found.xreplace({c: Constant(c.label, simplified(c.definition) or c.definition) for c in constants})
     forms = [tidy] * (len(constants) <= 1) + [decimal] * (decimal != found)
-    return [Step(_NEAR_THE_TEACHER, symbol, form, relation="~") for form in forms]
+    named = [Step(_NEAR_THE_TEACHER, c.label, c.definition) for c in forms[0].atoms(Constant)]
+    return [*(Step(_NEAR_THE_TEACHER, symbol, form, relation="~") for form in forms), *named]
+
+
+def _is_quick(saddle: HatForm, name: str) -> bool:
+    """The work of a series has no bound, and takes minutes for unlike labels or for nested integrals."""
+    drives = sympy.Tuple(*saddle.drives.values())
+    nested = any(mean.args[0].has(Average) for mean in drives.atoms(Average))
+    averaged = name not in ("potential", "entropy") and saddle.observables[name].has(Average)
+    return not (nested or averaged) and sympy.count_ops(drives) <= _MAX_OPERATIONS

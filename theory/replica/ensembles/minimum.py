@@ -32,7 +32,7 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
     teacher, M = introduce_teacher(d, channel), channel.introduce_loss(d, loss)
     weights = log(average(exp(m * K(sqrt(power * R_hat**2 + q_hat) * t, chi_hat)), t))
     order, hats, example = (R, q, chi), (R_hat, q_hat, chi_hat), teacher * exp(m * M(sqrt(q) * t, chi))
-    potential = steps.from_replicas(coupling, weights, example, lambda x: in_closed_form(d, x), order + hats, "~")
+    potential = steps.from_replicas(coupling, weights, example, lambda x: in_closed_form(d, x), order + hats)
 
     steps.state_equations(stationary(potential, steps.named, order, hats))
     formulas = {"overlap": steps.overlap("The student", R / sqrt(power * q)), **channel.fit_errors()}

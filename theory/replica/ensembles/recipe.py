@@ -42,7 +42,6 @@ class Recipe:
         example: sympy.Expr,
         closed: Callable[[sympy.Expr], sympy.Expr],
         over: Sequence[sympy.Symbol],
-        relation: str = "=",
     ) -> sympy.Expr:
         """Record the exponent of m symmetric replicas term by term, and take its slope at zero replicas.
 
@@ -52,9 +51,9 @@ class Recipe:
         d = self.d
         d.define(_ENTROPIC, G_S_M, weights, "replica.decoupling")
         d.define(_ENERGETIC, G_E_M, log(over_examples(self._channel, example)), "replica.decoupling")
-        text = "Counting the pairs of replicas gives the remaining term of the exponent:"
+        text = "Counting the pairs of replicas gives the remaining term of the exponent, which holds for small $m$:"
         name = next(step.lhs for step in d if str(step.lhs) == REPLICATED)
-        replicated = d.step(text, name, coupling + G_S_M + alpha * G_E_M, relation)
+        replicated = d.extremum(text, name, coupling + G_S_M + alpha * G_E_M, over, relation="~")
         text = r"As $m \to 0$ the two terms vanish in proportion to $m$, with the slopes"
         d.define(text, G_S, closed(_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
         d.define(text, G_E, _slope_at_zero(d.definitions[G_E_M]), "replica.zero_replicas")

@@ -10,7 +10,7 @@ from typing import Literal
 import sympy
 from sympy import S, sqrt
 
-from ...core import Derivation, Extremum, Label, R, Remarked, alpha, latex, margin, phi, q, q_hat
+from ...core import Derivation, Extremum, Label, Printer, R, Remarked, alpha, latex, margin, phi, printed, q, q_hat
 from ..notation import G_E_M, G_S_M, PHI, REPLICATED, Q, R_hat, V, chi, chi_hat, m
 from ..parts.losses import Convex
 from ..parts.priors import Prior
@@ -21,7 +21,7 @@ def _written(text: str) -> Label:
     return Label(text, text)
 
 
-_W, _OMEGA = sympy.Symbol("w", real=True), _written(r"\Omega")
+_W, _OMEGA = Label("w", "w", real=True), _written(r"\Omega")
 _OVERLAPS = {pair: _written(f"q_{{{pair}}}") for pair in ("0a", "aa", "ab")}
 _MULTIPLIERS = {pair: _written(rf"\hat{{q}}_{{{pair}}}") for pair in _OVERLAPS}
 _LIKELIHOODS = r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} P(y^{\mu} \mid z^{\mu})"
@@ -29,8 +29,21 @@ _POSTERIOR = r"Weighted by the likelihood of the $p = \alpha n$ examples, the st
 _SYMMETRY = r"Replica symmetry makes all students $a \neq b$ alike:"
 
 
+class _Peak(sympy.Function):
+    """A delta function in the weight, at this value."""
+
+    def _latex(self, printer: Printer) -> str:
+        (value,) = self.args
+        below = value.could_extract_minus_sign()
+        size = printed(printer, -value if below else value)
+        shift = f" {'+' if below else '-'} " + (f"({size})" if value.is_Add else size)
+        inner = "w" + shift * (value != 0)
+        return rf"\delta\!\left({inner}\right)" if r"\frac" in inner else rf"\delta({inner})"
+
+
 def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
     """State the model."""
+    d.letters |= {*"npwyP", r"\xi", r"\mu", r"\Omega"}
     text = (
         r"The teacher draws its $n$ weights from a prior, and gives a Gaussian pattern $\boldsymbol{\xi}$ "
         r"the label $y$ with a chance that depends on its field $z = \mathbf{w} \cdot \boldsymbol{\xi}/\sqrt{n}$:"
@@ -46,12 +59,7 @@ def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
 
 
 def _density(mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
-    if variance != 0:
-        return phi((_W - mean) / sqrt(variance)) / sqrt(variance)
-    below = mean.could_extract_minus_sign()
-    size = latex.formula(-mean if below else mean)
-    shift = "" if mean == 0 else f" {'+' if below else '-'} " + (f"({size})" if mean.is_Add else size)
-    return sympy.Function("delta")(_written(f"w{shift}"))
+    return phi((_W - mean) / sqrt(variance)) / sqrt(variance) if variance != 0 else _Peak(mean)
 
 
 def of_the_posterior(d: Derivation, power: sympy.Expr) -> sympy.Expr:
@@ -70,7 +78,8 @@ def at_a_temperature(d: Derivation, beta: sympy.Expr, length_multiplier: sympy.E
         r"zero, so $p = \alpha n$ examples leave the volume"
     )
     d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu}, z^{\mu})}"))
-    d.state(text, _written(r"\beta"), beta)
+    _give_letter(d, text, r"\beta", beta)
+    d.letters.add(r"\ell")
     _replicate(d, r"P(y \mid z^{0}) \prod_{a=1}^{m} e^{-\beta \ell(y, z^{a})}", "a,b", S.Half)
     ansatz = {"0a": (R, R_hat), "ab": (q, q_hat), "aa": (q + V, q_hat - length_multiplier)}
     return _coupling(d, _SYMMETRY, ansatz, m)
@@ -84,7 +93,8 @@ def at_zero_temperature(d: Derivation, loss: Convex, ridge: sympy.Expr) -> sympy
     d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu} z^{\mu})}"))
     d.state(text, _written("dP(w)"), Remarked(_written(r"dw\, e^{-\beta \lambda w^{2}/2}"), "for a student"))
     d.state(text, _written(r"\ell(x)"), loss.expr.xreplace({margin: _written("x")}))
-    d.state(text, _written(r"\lambda"), ridge)
+    _give_letter(d, text, r"\lambda", ridge)
+    d.letters.add(r"\ell")
     _replicate(d, r"P(y \mid z^{0}) \prod_{a \geq 1} e^{-\beta \ell(y z^{a})}", "a,b", S.Half, cold=True)
     beta = Label("beta", r"\beta", positive=True)
     ansatz = {"0a": (R, beta * R_hat), "ab": (q, beta**2 * q_hat)}
@@ -113,6 +123,11 @@ def annealed(d: Derivation, length: Literal["fixed", "sphere", "free"]) -> None:
         d.state(text, Q, _written(r"|\mathbf{w}|^{2}/n"))
 
 
+def _give_letter(d: Derivation, text: str, letter: str, value: sympy.Expr) -> None:
+    if latex.formula(value) != letter:
+        d.state(text, _written(letter), value)
+
+
 def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: bool = False) -> None:
     """`weight` is that of all replicas on one label. Each of the `pairs` is counted with this `share`."""
     count, scale = (r"m/\beta", r"\beta n") if cold else ("m", "n")
@@ -127,14 +142,14 @@ def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: 
     d.state(text, _written(power), _written(rf"\int \prod_{{a}} dP(\mathbf{{w}}^{{a}}) \left[{example}\right]^{{p}}"))
     text = (
         r"The fields $z^{a}$ are Gaussian, with the overlaps as their covariances, which multipliers $\hat q_{ab}$ "
-        "enforce, so that a saddle point dominates for large $n$:"
+        "enforce, so that a saddle point dominates for large $n$ and small $m$:"
     )
     factor = "" if share == 1 else r"\tfrac{1}{2} "
     coupling = _written(rf"{factor}\sum_{{{pairs}}} q_{{ab}} \hat{{q}}_{{ab}}")
     exponent = Extremum(G_S_M + alpha * G_E_M - coupling, _OVERLAPS["ab"], _MULTIPLIERS["ab"])
     couplings = rf"\exp\left({factor}\sum_{{{pairs}}} \hat{{q}}_{{ab}} w^{{a}} w^{{b}}\right)"
     d.state(text, _OVERLAPS["ab"], _written(r"\mathbf{w}^{a} \cdot \mathbf{w}^{b}/n"))
-    d.state(text, Label(REPLICATED, rf"\tfrac{{1}}{{n}} \ln{power}"), exponent)
+    d.state(text, Label(REPLICATED, rf"\tfrac{{1}}{{n}} \ln{power}"), exponent, "~")
     d.state(text, G_S_M, _written(rf"\ln \int \prod_{{a}} dP(w^{{a}}) {couplings}"))
     d.state(text, G_E_M, _written(rf"\ln {example}"))
 

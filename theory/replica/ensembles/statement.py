@@ -28,6 +28,7 @@ class Statement:
     constraints: Stage
     entropy: sympy.Expr | None
     load: sympy.Symbol = alpha
+    entropy_name: sympy.Symbol = ENTROPY
     conjugates: Stage | None = None  # in terms of the other unknowns, where the derivation has shown that
 
     @functools.cached_property
@@ -38,7 +39,7 @@ class Statement:
 
     @property
     def name(self) -> sympy.Symbol:
-        return PHI if self.offset is None else ENTROPY
+        return PHI if self.offset is None else self.entropy_name
 
     @functools.cached_property
     def _hats(self) -> Stage:
@@ -80,7 +81,7 @@ class Statement:
         named = rf"the entropy $s = \Phi{f' + {latex.formula(self.offset)}' if self.offset else ''}$"
         what = "the potential is" if self.offset is None else f"{named} is"
         if self.conjugates:
-            return [self.written_out("The entropy is the exponent of that shell:")]
+            return [self.written_out("That shell has the exponent")]
         if not self._hats:
             return [self.written_out(f"Written out, {what}")]
         hats = [Step(_ELIMINATED, hat, value, form=Form.WRITTEN_OUT) for hat, value in self._hats.items()]

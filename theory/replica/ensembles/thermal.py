@@ -36,7 +36,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
     over = (R, q, *[V] * (not fixed), *hats, *[V_hat] * spherical)
     if fixed:
         steps.d.state("All students have one length, which fixes", V, channel.power - q)
-    potential = steps.from_replicas(sympy.expand(coupling), weights.replicated(m), example, weights.closed, over, "~")
+    potential = steps.from_replicas(sympy.expand(coupling), weights.replicated(m), example, weights.closed, over)
 
     found = _stationary(steps, length, weights)
     steps.state_equations({x: found[x] for x in (R, q, V, *hats)})

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S, cos, sin, sqrt
 
-from ...core import Average, Derivation, Floored, H, Label, latex, margin, q, t, theta, z
+from ...core import Average, Derivation, Floored, H, Label, margin, q, t, theta, z
 from ...saddle.system import vanishes
 from ..notation import Block, V, block, chi, omega
 from ..parts.channels import Likelihood, Sign, chance_of, decision_of
@@ -24,7 +24,7 @@ _CHANCE = r"For a Gaussian field of mean $\omega$ and variance $V$, the chance o
 _ORDERS = ("is", r"has in $\omega$ the derivative", r"has in $\omega$ the second derivative")
 _ENVELOPE = (
     r"As $\beta \to \infty$ an example settles at the margin $x = \operatorname{prox}(\omega, \chi)$ that minimises "
-    r"its loss plus $(x - \omega)^2/2\chi$; minus that least value, with its derivatives in $\omega$, is"
+    r"its loss plus $(x - \omega)^2/(2\chi)$; minus that least value, with its derivatives in $\omega$, is"
 )
 _POSITIVE = Label("P(+1|z)", r"P(+1 \mid z)")
 _RARE = 1 / 64
@@ -51,10 +51,8 @@ class TwoLabels:
         return sympy.Add(*(count * for_label(integrand, y) for y, count in self.labels.items()))
 
     def describe(self, d: Derivation, text: str) -> None:
-        d.state(text, _POSITIVE, _with_steps(self.chance[1]) if self.chance[1].steps else self._likelihood)
-        if self.decision.conditions:
-            holds = ", ".join(f"${latex.formula(condition)}$" for condition in self.decision.conditions)
-            d.say(f"The pieces of the likelihood, and the likelier label, are taken as they are for {holds}.")
+        steps = self.chance[1].steps and not self.chance[1].conditions
+        d.state(text, _POSITIVE, _with_steps(self.chance[1]) if steps else self._likelihood)
 
     def introduce(self, d: Derivation, orders: int) -> None:
         if self.power.is_number and self.power > MAX_POWER and needs_search(self._likelihood, self.chance[1]):

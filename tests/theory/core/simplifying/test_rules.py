@@ -5,7 +5,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special
+from scipy import integrate, special, stats
 from sympy import Rational, cosh, exp, log, sech, sinh, sqrt, tanh
 
 from theory import Average, H, q, t
@@ -87,6 +87,22 @@ def test_nothing_with_a_jump_kink_or_pole_is_integrated_by_parts(f):
 @given(polynomials, st.one_of(st.just(1), st.builds(H, fields)))
 def test_closed_forms(polynomial, tail):
     on_average(gaussian.closed, polynomial * tail)
+
+
+@QUICK
+@given(slopes, numbers, numbers)
+def test_a_step_at_zero_times_a_tail(slope, left, right):
+    step, point = sympy.Piecewise((left, 2 * t < 0), (right + 3, True)), POINTS[0]
+    steepness = float(slope.subs(point))
+    half = integrate.quad(lambda x: stats.norm.pdf(x) * stats.norm.sf(steepness * x), 0, 12, epsabs=1e-13)[0]
+    (found,) = gaussian.half_lines(Average(step * H(slope * t), t), Signs(slope))
+    assert value(found, point) == pytest.approx(float(left * (0.5 - half) + (right + 3) * half), rel=1e-9)
+    assert not list(gaussian.half_lines(Average(step.subs(t, t - 1) * H(slope * t), t), Signs(slope)))
+
+
+@pytest.mark.parametrize("odd", [1 / t, sympy.tan(t), t / (t**2 + a)])
+def test_an_odd_integrand_with_a_pole_does_not_vanish(odd):
+    assert search(Average(odd, t) + q).has(Average)
 
 
 @QUICK
@@ -188,7 +204,7 @@ def test_names_stand_for_what_they_replace(x, c):
     chance = (1 + 2 * H(x) + 2 * H(x + 1)) / 6
     formulas = [Average(chance * log(chance) + (1 - chance) * log(1 - chance), t), Average(c / chance, t)]
     formulas.append(Average(tanh(t / sqrt(1 - q + a**2)) ** 2 * exp(-(t**2) / (1 - q + a**2)), t))
-    named, definitions = simplifying.with_names(formulas, {"f", "gamma"})
+    named, definitions = simplifying.with_names(formulas, lambda name: name.name not in ("f", "gamma"), {})
     assert len(definitions) >= 2
     assert not {x.name for x in definitions} & {"f", "gamma"}
     for formula, short in zip(formulas, named, strict=True):

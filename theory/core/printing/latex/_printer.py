@@ -140,7 +140,7 @@ class Printer(LatexPrinter):
             return f"{base.q}^{{{self._script(-exponent)}}}"
         if _has_name(base) and type(base).__name__ in _order.BARE and exponent.is_Integer:
             return self._function(base, f"^{{{exponent}}}")
-        if base.func is sympy.cosh and exponent.is_Symbol:
+        if base.func in (sympy.cosh, H) and exponent.is_Symbol:
             return self._function(base, f"^{{{self._script(exponent)}}}")
         text, power = self._print(base), self._script(exponent)
         if width(power, True) > 0.9 * self.room and base.is_positive:
@@ -291,6 +291,7 @@ def _is_tight(text: str) -> bool:
     parts = outside(text)
     closed = parts[-1][0] in (")", "]", r"\right", r"\rangle")
     loose = parts[0][0].startswith((r"\frac", r"\sqrt", r"\begin", "-", r"\int", r"\sum", r"\exp", *_WORDS))
+    loose |= len(parts) == 2 and parts[-1][0] == r"\right"  # after a tall bracket it would seem the argument's power
     return text.isdigit() or (len(parts) <= 1 + closed and "^" not in parts[-1] and not loose)
 
 

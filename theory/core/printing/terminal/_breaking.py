@@ -10,8 +10,10 @@ TOUCH, TIMES, OVER = "\x01", "\x02", "\x03"
 TIE = "\xa0"  # a space at which no line breaks
 
 _INDENT = "    "
-_LINE, _DEPTH, _OVERFULL = 4, 9, 1000  # what a line costs, and a bracket around a break, and a line too long
-_COSTS = {TOUCH: 8, TIMES: 6, OVER: 6}
+_LINE, _OVERFULL = 4, 1000  # what a line costs, and a line too long
+# What a bracket around a break costs. Braces hold a whole potential, which may well break.
+_DEPTHS = dict.fromkeys("([⟨⌊⌈", 16) | dict.fromkeys(")]⟩⌋⌉", -16) | {"{": 4, "}": -4}
+_COSTS = {TOUCH: 17, TIMES: 15, OVER: 15}
 _UNMARKED = str.maketrans({TOUCH: "", TIMES: " ", OVER: "", TIE: " "})
 
 
@@ -25,8 +27,8 @@ def broken(text: str, room: int, times: str) -> list[str]:
         return [unmarked(text)]
     parts = re.split(f"(?<=[^ ])(?=[ {TOUCH}{TIMES}{OVER}])", text)
     edges = [0, *itertools.accumulate(columns(unmarked(part)) for part in parts)]
-    depths = itertools.accumulate(sum(map(x.count, "([{⟨⌊⌈")) - sum(map(x.count, ")]}⟩⌋⌉")) for x in parts)
-    costs = [0, *(_cost(a, b) + _DEPTH * n for (a, b), n in zip(itertools.pairwise(parts), depths, strict=False)), 0]
+    depths = itertools.accumulate(sum(_DEPTHS.get(character, 0) for character in part) for part in parts)
+    costs = [0, *(_cost(a, b) + n for (a, b), n in zip(itertools.pairwise(parts), depths, strict=False)), 0]
     leads = ["", *(_INDENT + f"{times} " * (part[0] in (TOUCH, TIMES)) for part in parts[1:])]
     best: list[tuple[float, int]] = [(0, 0)]  # the least cost up to each part, and where that last line starts
 
@@ -46,13 +48,13 @@ def broken(text: str, room: int, times: str) -> list[str]:
 
 def _cost(before: str, after: str) -> int:
     if after[0] == TIMES and after[1:2] in OPERATORS.values():
-        return 4
+        return 14
     if after[0] in _COSTS:
         return _COSTS[after[0]]
     first = after.lstrip().partition(TIE)[0]
     if first in (*RELATIONS.values(), "<=", ">=", "~"):
         return 0
-    return 1 if first in (*SIGNS, *SIGNS.values()) else 2 if before.endswith((",", ";")) else 8
+    return 1 if first in (*SIGNS, *SIGNS.values()) else 2 if before.endswith((",", ";")) else 17
 
 
 def wrapped(text: str, room: int) -> list[str]:

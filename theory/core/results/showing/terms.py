@@ -7,11 +7,12 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ...simplifying import agree, simplified, size
-from ...symbolic import Average, H, Special, without_numerical_forms
+from ...symbolic import Average, H, Remarked, Special, without_numerical_forms
 from ..record import Form, Record, Step, defines, unfolded, uses
 
 _SHORT_FUNCTION, _SHORT_SYMBOL = 85, 260  # in `size`
 _COPIES = 2  # of its field, that writing out a function may make
+_ASSUMED = "The formulas are shown for parameters that keep their cases in one order:"
 
 
 class Terms:
@@ -19,12 +20,35 @@ class Terms:
 
     def __init__(self, record: Record) -> None:
         self._record, self._bodies = record, dict[sympy.Expr, sympy.Expr]()
+        self._conditions: dict[sympy.Basic, None] = {}
+
+    def conditions(self) -> list[Step]:
+        """What the formulas shown so far assume of the parameters."""
+        return [
+            Step(_ASSUMED, x.lhs, Remarked(x.rhs, "is assumed"), relation=x.rel_op.replace("==", "="))
+            for x in self._conditions
+        ]
+
+    def _unconditional(self, expr: sympy.Expr) -> sympy.Expr:
+        """A formula that has a value only for some values of its parameters, with that said once and apart."""
+
+        def is_conditional(e: sympy.Basic) -> bool:
+            if not (isinstance(e, sympy.Piecewise) and len(e.args) == 1):
+                return False
+            parts = sympy.And.make_args(e.args[0].cond)
+            return all(x.is_Relational and x.free_symbols <= set(self._record.parameters) for x in parts)
+
+        def value(e: sympy.Piecewise) -> sympy.Expr:
+            self._conditions |= dict.fromkeys(sympy.ordered(sympy.And.make_args(e.args[0].cond)))
+            return e.args[0].expr
+
+        return expr.replace(is_conditional, value)
 
     def side(self, expr: sympy.Expr, form: Form) -> sympy.Expr:
         """One side of an equation. If it does not simplify, it stays folded."""
         if form is Form.AS_RECORDED:
             return expr
-        opened = self._opened(expr, form)
+        opened = self._opened(expr := self._unconditional(expr), form)
         identities = (self._opened(x, form) for x in self._record.identities)
         related = [x for x in identities if x.atoms(Average) & opened.atoms(Average)]
         found = simplified(opened, self._record.unfolded, related)
@@ -36,7 +60,7 @@ class Terms:
     def body(self, name: sympy.Expr) -> sympy.Expr:
         """The definition of a term as it is shown."""
         if name not in self._bodies:
-            value = self._bodies[name] = self._record.definitions[name]  # its own arguments may be named terms too
+            value = self._bodies[name] = self._unconditional(self._record.definitions[name])
             self._bodies[name] = self._derivative(name) or self._simplified(name, value)
         return self._bodies[name]
 
@@ -62,7 +86,7 @@ class Terms:
         """The derivative of a simplified function is shorter than a form that was written for the numerics."""
         if not isinstance(name, AppliedUndef):
             return None
-        value, x = self._record.definitions[name], name.args[0]
+        value, x = self._bodies[name], name.args[0]
         lower = next((f for f in self._record.definitions if f.args == name.args and f.diff(x) == name), None)
         if lower is None or value.has(sympy.Piecewise):
             return None
