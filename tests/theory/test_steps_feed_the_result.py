@@ -20,7 +20,8 @@ WRONG = margin
 
 def solved(result):
     d = result.derivation
-    return str([d.solved(d.conclusion), *map(d.solved, d.equations.values())])
+    # To order its terms, str would evaluate them.
+    return sympy.sstr([d.solved(d.conclusion), *map(d.solved, d.equations.values())], order="none")
 
 
 def place(step):

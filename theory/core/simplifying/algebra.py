@@ -103,9 +103,9 @@ def collected(total: sympy.Expr, signs: Signs, tidy: Tidy) -> Forms:
             yield Add(*(_cancelled(term, signs) for term in Add.make_args(form)))
         yield _cancelled(total, signs)
         return
-    logs = [x for x in total.args if x.is_number and x.as_coeff_Mul()[0].is_Integer and x.as_coeff_Mul()[1].func is log]
-    if logs[1:] and all(abs(x.as_coeff_Mul()[0]) < 10 for x in logs):
-        yield tidy(total - Add(*logs) + log(exp(Add(*logs))))
+    numbers = Add(*(x for x in total.args if x.is_number and x.has(log)))
+    if numbers.is_Add and (fewer := _by_primes(numbers)) != numbers and size(fewer) < size(numbers):
+        yield tidy(total - numbers + fewer)
     kinds = by_kind(total, is_algebraic)
     grouped = Add(*(tidy(tidy(c) * kind) if (c * kind) != total else total for kind, c in kinds.items()))
     yield grouped
@@ -113,6 +113,18 @@ def collected(total: sympy.Expr, signs: Signs, tidy: Tidy) -> Forms:
     if grouped.is_Add and common.is_Mul:
         outside = Mul(*(x for x in common.args if not x.is_Add))
         yield outside * Add(*(term / outside for term in grouped.args))
+
+
+def _by_primes(numbers: sympy.Expr) -> sympy.Expr:
+    """ln 4 - ln(2/3) as ln 2 + ln 3, or as ln 6."""
+
+    def split(x: sympy.Expr) -> sympy.Expr:
+        small = x.is_Rational and x > 0 and x.p * x.q < 10**9
+        return Add(*(k * log(prime) for prime, k in sympy.factorrat(x).items())) if small else log(x)
+
+    found = sympy.expand_mul(numbers.replace(log, split))
+    whole = all(x.as_coeff_Mul()[0].is_Integer and abs(x.as_coeff_Mul()[0]) < 10 for x in Add.make_args(found))
+    return shortest([found, log(exp(found))]) if whole else found
 
 
 def _cancelled(product: sympy.Expr, signs: Signs) -> sympy.Expr:

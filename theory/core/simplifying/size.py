@@ -32,7 +32,8 @@ def size(expr: sympy.Basic) -> float:
 
 
 def _divides(expr: sympy.Basic) -> bool:
-    return any(x.is_Pow and x.base.is_Add and x.exp.is_negative for x in sympy.Mul.make_args(expr))
+    powers = (x for x in sympy.Mul.make_args(expr) if x.is_Pow)
+    return any(x.exp.is_negative if x.base.is_Add else _divides(x.base) for x in powers)
 
 
 def _digits(whole: int) -> int:

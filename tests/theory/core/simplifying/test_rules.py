@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import sympy
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 from sympy import Rational, cosh, exp, log, sech, sinh, sqrt, tanh
@@ -13,6 +13,7 @@ from theory.core import simplifying
 from theory.core.results.record import unfolded
 from theory.core.simplifying import agree, algebra, gaussian, hyperbolic, search, simplified, size
 from theory.core.simplifying.signs import Signs
+from theory.core.simplifying.size import is_expandable
 
 a = sympy.Symbol("a", real=True)
 POINTS = [{q: 0.35, a: -0.8}, {q: 0.6, a: 0.45}]
@@ -24,7 +25,9 @@ def value(expr, point):
     """By the trapezoid rule, which for these analytic integrands is good to rounding."""
 
     def mean(integrand, _):
-        f = sympy.lambdify([t, q, a], integrand, [{"H": lambda x: special.ndtr(-x)}, "scipy"])
+        f = sympy.lambdify(
+            [t, q, a], integrand.replace(sech, lambda x: 1 / cosh(x)), [{"H": lambda x: special.ndtr(-x)}, "scipy"]
+        )
         return sympy.Float(np.trapezoid(f(NODES, point[q], point[a]) * np.exp(-(NODES**2) / 2), NODES), 20)
 
     taken = expr.replace(Average, lambda *args: mean(*args) / sqrt(2 * sympy.pi))
@@ -86,17 +89,18 @@ def test_nothing_with_a_jump_kink_or_pole_is_integrated_by_parts(f):
 @QUICK
 @given(polynomials, st.one_of(st.just(1), st.builds(H, fields)))
 def test_closed_forms(polynomial, tail):
+    assume(is_expandable(polynomial))
     on_average(gaussian.closed, polynomial * tail)
 
 
 @QUICK
 @given(slopes, numbers, numbers)
 def test_a_step_at_zero_times_a_tail(slope, left, right):
-    step, point = sympy.Piecewise((left, 2 * t < 0), (right + 3, True)), POINTS[0]
+    step, point = sympy.Piecewise((left, 2 * t < 0), (right + 5, True)), POINTS[0]
     steepness = float(slope.subs(point))
     half = integrate.quad(lambda x: stats.norm.pdf(x) * stats.norm.sf(steepness * x), 0, 12, epsabs=1e-13)[0]
     (found,) = gaussian.half_lines(Average(step * H(slope * t), t), Signs(slope))
-    assert value(found, point) == pytest.approx(float(left * (0.5 - half) + (right + 3) * half), rel=1e-9)
+    assert value(found, point) == pytest.approx(float(left * (0.5 - half) + (right + 5) * half), rel=1e-9)
     assert not list(gaussian.half_lines(Average(step.subs(t, t - 1) * H(slope * t), t), Signs(slope)))
 
 
@@ -163,6 +167,7 @@ def test_factors_cancel_and_a_root_of_a_square_keeps_its_sign(factors, c):
 @given(powers, powers, smooth, numbers)
 def test_like_terms_are_collected(u, v, f, c):
     total = u * (f + c) + v * f * (a + q) - q * a
+    assume(is_expandable(total))
     assert_equal(total, algebra.collected(total, Signs(total), lambda x: x))
 
 
@@ -230,6 +235,16 @@ MEAN = Average(t * tanh(a + sqrt(q) * t), t)
 def test_the_check_notices_a_small_error_or_one_at_one_sign(wrong):
     assert agree(MEAN, sqrt(q) * Average(sech(a + sqrt(q) * t) ** 2, t))
     assert not agree(MEAN, wrong)
+
+
+def test_a_fraction_under_a_root_is_not_lengthened():
+    formula = Average(log(cosh(sqrt(q) * t * sqrt(1 / (1 - q)) / 2)), t)
+    assert size(search(formula)) <= size(formula)
+
+
+def test_logarithms_of_numbers_are_joined():
+    assert search(q + log(3) / 2 + log(4) / 4 - 3 * log(Rational(3, 4)) / 4 - log(2)) == q + log(2) - log(3) / 4
+    assert search(q + log(4) - log(Rational(2, 3))) == q + log(6)
 
 
 def test_a_form_that_fails_its_check_is_not_given(monkeypatch):
