@@ -123,8 +123,8 @@ def _by_primes(numbers: sympy.Expr) -> sympy.Expr:
         return Add(*(k * log(prime) for prime, k in sympy.factorrat(x).items())) if small else log(x)
 
     found = sympy.expand_mul(numbers.replace(log, split))
-    whole = all(x.as_coeff_Mul()[0].is_Integer and abs(x.as_coeff_Mul()[0]) < 10 for x in Add.make_args(found))
-    return shortest([found, log(exp(found))]) if whole else found
+    whole = Add(*(x for x in Add.make_args(found) if x.as_coeff_Mul()[0] in range(-9, 10)))
+    return shortest([found, found - whole + log(exp(whole))])
 
 
 def _cancelled(product: sympy.Expr, signs: Signs) -> sympy.Expr:
