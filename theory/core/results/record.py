@@ -10,7 +10,8 @@ from sympy.core.function import AppliedUndef
 
 from ..printing import terminal
 from ..printing.passage import Passage
-from ..symbolic import Binder, ByName, Extremum, Root
+from ..symbolic import ByName, Extremum, Root
+from ..symbolic.average import substituted
 
 
 class Role(enum.Enum):
@@ -106,6 +107,4 @@ def uses(expr: sympy.Basic | None, name: sympy.Expr) -> bool:
 
 def _applied(name: AppliedUndef, value: sympy.Expr, *args: sympy.Expr) -> sympy.Expr:
     """The definition of a named function, at other arguments."""
-    pairs = dict(zip(name.args, args, strict=True))
-    binds = value.has(Binder, sympy.Integral, sympy.Sum, sympy.Derivative)  # only then is the slow, careful way needed
-    return value.subs(pairs, simultaneous=True) if binds else value.xreplace(pairs)
+    return substituted(value, dict(zip(name.args, args, strict=True)))

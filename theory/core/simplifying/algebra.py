@@ -7,14 +7,14 @@ import sympy
 from sympy import Add, Mul, S, exp, log
 
 from ..symbolic import Average, H
-from .signs import Power, Signs, factors, is_algebraic
+from .signs import Power, Signs, factors, is_algebraic, is_root
 from .size import is_expandable, shortest, size
 
 Forms = Iterator[sympy.Expr]
 Tidy = Callable[[sympy.Expr], sympy.Expr]
 
 
-def cancelled(product: sympy.Expr, signs: Signs) -> Forms:
+def cancelled(product: sympy.Expr, signs: Signs) -> sympy.Expr:
     """With its factors factored, so that they cancel. A root is split only among factors of known sign."""
     powers = [x for base, power in factors(product) for x in _split(base, power, signs)]
     found = Mul(*(base**power for base, power in powers))
@@ -26,7 +26,7 @@ def cancelled(product: sympy.Expr, signs: Signs) -> Forms:
             by_exponent[power].append(base)
         else:
             rest.append(factor)
-    yield Mul(*rest, *(x for power, bases in by_exponent.items() for x in _regrouped(bases, power, signs)))
+    return Mul(*rest, *(x for power, bases in by_exponent.items() for x in _regrouped(bases, power, signs)))
 
 
 def _split(base: sympy.Expr, power: sympy.Expr, signs: Signs) -> list[Power]:
@@ -100,8 +100,8 @@ def collected(total: sympy.Expr, signs: Signs, tidy: Tidy) -> Forms:
     if is_algebraic(total):
         expanded = sympy.expand(total)
         for form in dict.fromkeys([expanded, _by_denominator(expanded, signs)]):
-            yield Add(*(_cancelled(term, signs) for term in Add.make_args(form)))
-        yield _cancelled(total, signs)
+            yield Add(*(cancelled(term, signs) for term in Add.make_args(form)))
+        yield cancelled(total, signs)
         return
     numbers = Add(*(x for x in total.args if x.is_number and x.has(log)))
     if numbers.is_Add and (fewer := _by_primes(numbers)) != numbers and size(fewer) < size(numbers):
@@ -127,13 +127,9 @@ def _by_primes(numbers: sympy.Expr) -> sympy.Expr:
     return shortest([found, found - whole + log(exp(whole))])
 
 
-def _cancelled(product: sympy.Expr, signs: Signs) -> sympy.Expr:
-    return next(cancelled(product, signs))
-
-
 def _by_denominator(total: sympy.Expr, signs: Signs) -> sympy.Expr:
     groups = sympy.sift(Add.make_args(total), lambda term: term.as_coeff_Mul()[1].as_numer_denom()[1])
-    return Add(*(shortest([Add(*terms), _cancelled(Add(*terms), signs)]) for terms in groups.values()))
+    return Add(*(shortest([Add(*terms), cancelled(Add(*terms), signs)]) for terms in groups.values()))
 
 
 def over_exponentials(total: sympy.Expr) -> Forms:
@@ -179,12 +175,8 @@ def split_logarithm(call: sympy.Expr, signs: Signs) -> Forms:
     if call.args[0].is_number or call.args[0].is_Add:
         return
     powers = [x.as_base_exp() for x in Mul.make_args(call.args[0])]
-    known, rest = sympy.sift(powers, lambda x: signs.of(x[0]) > 0 or _is_root(x[1]), binary=True)
+    known, rest = sympy.sift(powers, lambda x: signs.of(x[0]) > 0 or is_root(x[1]), binary=True)
     yield Add(*(power * log(base) for base, power in known), log(Mul(*(base**power for base, power in rest))))
-
-
-def _is_root(power: sympy.Expr) -> bool:
-    return bool(power.is_Rational and not power.is_Integer)
 
 
 def logarithms_out(call: sympy.Expr) -> Forms:

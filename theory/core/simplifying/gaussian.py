@@ -3,7 +3,8 @@
 import sympy
 from sympy import Add, Mul, S, cosh, exp, sqrt, tanh
 
-from ..symbolic import Average, Binder, H
+from ..symbolic import Average, H
+from ..symbolic.average import substituted
 from .algebra import Forms, by_kind
 from .signs import Signs
 from .size import is_expandable
@@ -20,11 +21,6 @@ def linear(integrand: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:
         factor, rest = term.as_independent(t, as_Add=False)
         found += factor * (linear(rest, t) if rest.is_Add else Average(rest, t))
     return found
-
-
-def substituted(integrand: sympy.Expr, t: sympy.Symbol, value: sympy.Expr) -> sympy.Expr:
-    binds = integrand.has(Binder, sympy.Integral, sympy.Sum)  # only then is the slow, careful way needed
-    return integrand.subs(t, value) if binds else integrand.xreplace({t: value})
 
 
 def multiplied_out(mean: Average, signs: Signs) -> Forms:
@@ -79,7 +75,7 @@ def absorbed(mean: Average, signs: Signs) -> Forms:
         """In the variable that is standard normal under the weight exp(pull t - precision t^2 / 2)."""
         x = pull / precision + t / sqrt(precision)
         left = constant + pull**2 / (2 * precision) + (slope - pull) * x + (square + (precision - 1) / 2) * x**2
-        return Average(substituted(rest, t, x) * exp(left), t) / sqrt(precision)
+        return Average(substituted(rest, {t: x}) * exp(left), t) / sqrt(precision)
 
     arguments = {u for call in rest.atoms(sympy.Function) for u in call.args if _is_linear(u, t)}
     for u in arguments if len(arguments) == 1 else ():

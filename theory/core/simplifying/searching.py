@@ -7,6 +7,7 @@ import sympy
 from sympy import Add, Mul, S, exp, log
 
 from ..symbolic import Average
+from ..symbolic.average import substituted
 from . import algebra, gaussian, hyperbolic
 from .algebra import Forms
 from .signs import Signs
@@ -105,8 +106,7 @@ class _Search:
             others = [*hyperbolic.paired(found, self._tidy), *algebra.over_exponentials(found)]
             forms += [self._tidy(x) for x in others if x != found]
         elif found.is_Mul or found.is_Pow:
-            cancelled = next(algebra.cancelled(found, self._signs))
-            found = shortest([cancelled, found])
+            found = shortest([algebra.cancelled(found, self._signs), found])
             forms = [*algebra.one_exponential(found, self._tidy), *algebra.cleared(found), *hyperbolic.quotients(found)]
         elif found.func is log:
             sums = list(hyperbolic.paired(found.args[0], self._tidy)) if found.args[0].is_Add else []
@@ -127,7 +127,7 @@ class _Search:
         found = {}
         for mean in (x for x in _outermost(terms) if x.args[1] == t):
             own = mean.args[0]
-            mirrored = self._tidy(gaussian.substituted(own, t, -t))
+            mirrored = self._tidy(substituted(own, {t: -t}))
             parts = {x: x.as_independent(t, as_Add=False)[1] for x in (own, mirrored)}  # tanh gives up its sign
             forms = sorted(parts, key=lambda x: (size(parts[x]), parts[x].sort_key()))
             found[mean] = (

@@ -19,6 +19,10 @@ def is_algebraic(expr: sympy.Basic) -> bool:
     return bool(expr.exp.is_Rational and is_algebraic(expr.base) if expr.is_Pow else expr.is_Atom)
 
 
+def is_root(power: sympy.Expr) -> bool:
+    return bool(power.is_Rational and not power.is_Integer)
+
+
 @functools.lru_cache(maxsize=4096)
 def factors(expr: sympy.Expr) -> tuple[Power, ...]:
     """The irreducible factors of an algebraic expression; any other is left as it stands."""
@@ -75,7 +79,7 @@ class Signs:
 
 def radicands(expr: sympy.Basic) -> Iterator[sympy.Expr]:
     """Not those in a case, which hold only there, nor those that hold a variable of integration."""
-    if expr.is_Pow and expr.exp.is_Rational and not expr.exp.is_Integer:
+    if expr.is_Pow and is_root(expr.exp):
         yield from [expr.base] * (is_algebraic(expr.base) and is_expandable(expr.base))
     if expr.func is sympy.log:
         yield from [expr.args[0]] * (is_algebraic(expr.args[0]) and is_expandable(expr.args[0]))

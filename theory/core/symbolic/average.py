@@ -1,6 +1,7 @@
 """The Gaussian average, the identities that give it in closed form, and its series in a parameter."""
 
 import math
+from collections.abc import Mapping
 
 import sympy
 from sympy import I, S, exp, sqrt
@@ -60,6 +61,12 @@ class Binder(sympy.Expr):
         return hook.generated_call(self, printer, "_quenched_mpmath")
 
     _numpycode = _lambdacode = _pythoncode
+
+
+def substituted(expr: sympy.Expr, values: Mapping[sympy.Expr, sympy.Expr]) -> sympy.Expr:
+    """`expr` with these values put in at once, so that no bound variable is replaced or captures one."""
+    binds = expr.has(Binder, sympy.Integral, sympy.Sum, sympy.Derivative)  # only then is the slow, careful way needed
+    return expr.subs(values, simultaneous=True) if binds else expr.xreplace(values)
 
 
 class Average(Binder):

@@ -159,7 +159,7 @@ powers = st.builds(sympy.Pow, bases, st.sampled_from([Rational(k, 2) for k in (-
 def test_factors_cancel_and_a_root_of_a_square_keeps_its_sign(factors, c):
     product = sympy.Mul(c, a, *factors)
     for point in POINTS:
-        (found,) = algebra.cancelled(product, Signs(product))
+        found = algebra.cancelled(product, Signs(product))
         assert value(found, point) == pytest.approx(value(product, point), rel=1e-12)
 
 
