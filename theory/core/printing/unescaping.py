@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 # A dollar sign with a space on its inner side opens or closes nothing, so that a price stays text.
 _MATHEMATICS = re.compile(r"(?<!\\)\$(?=\S)((?:\\.|[^$\\])+)(?<=\S)\$")
-_MARKS = {"`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", '"': "\u0308", "H": "\u030b", "v": "\u030c"}
+MARKS = {"`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", '"': "\u0308", "H": "\u030b", "v": "\u030c"}
 _NAMED = {"textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textless": "<", "textgreater": ">"}
 _NAMED |= {"textbar": "|", "ss": "ß", "o": "ø"}
 _ESCAPE = re.compile(
@@ -40,7 +40,7 @@ def code(character: str) -> str:
 
 def _character(escape: re.Match[str]) -> str:
     if escape["mark"]:
-        return unicodedata.normalize("NFC", escape["letter"] + _MARKS[escape["mark"]])
+        return unicodedata.normalize("NFC", escape["letter"] + MARKS[escape["mark"]])
     if escape["code"]:
         return chr(int(escape["code"], 16))
     return _NAMED[escape["name"]] if escape["name"] else escape["sign"] or unescaped(escape["styled"])

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from ..unescaping import MARKS, code
 from ._markup import mathematics
 from ._measure import text_width
 
@@ -19,7 +20,7 @@ _SPECIAL |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "�
 _SPECIAL |= {"“": "``", "”": "''"}
 _SPECIAL |= {"ß": r"\ss{}", "ø": r"\o{}", "−": "$-$", "±": r"$\pm$", "∞": r"$\infty$", "×": r"$\times$"}
 _SPECIAL |= {"≤": r"$\le$", "≥": r"$\ge$", "→": r"$\to$", "·": r"$\cdot$", "≈": r"$\approx$", "√": r"$\surd$"}
-_MARKS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"', "\u030b": "H", "\u030c": "v"}
+_MARKS = {mark: command for command, mark in MARKS.items()}
 _LETTERS = {"pi": "π", "alpha": "α", "epsilon": "ε", "kappa": "κ"}
 _MATHEMATICS = re.compile(r"((?<!\\)\$(?:\\.|[^$\\])+\$)")
 
@@ -39,7 +40,7 @@ def _character(character: str) -> str:
     letter, *marks = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(marks) == 1 and marks[0] in _MARKS:
         return rf"\{_MARKS[marks[0]]}{{{letter}}}"
-    return f"(U+{ord(character):04X})"
+    return code(character)
 
 
 def _greek_name(character: str) -> str:
