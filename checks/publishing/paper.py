@@ -85,7 +85,7 @@ def bibliography(results: Sequence[Result]) -> str:
 
 def macros(results: Sequence[Result], digits: Any) -> Iterator[str]:
     r"""A \newcommand for each constant among them, named as in \hebbNuMaxAlpha."""
-    for result in (result for result in results if all(x.default is not None for x in internals(result).arguments)):
+    for result in (result for result in results if not values.unset(result, {})):
         first, *rest = re.split(r"[._]", re.sub(r"\d", lambda digit: f"_{_DIGIT_NAMES[int(digit[0])]}_", result.name))
         name = first + "".join(word[:1].upper() + word[1:] for word in rest)
         fixed = ", ".join(f"{argument.name}={argument.default}" for argument in internals(result).arguments)

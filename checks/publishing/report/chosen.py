@@ -23,7 +23,12 @@ _TITLES = {"Potential": "A potential", "Equations": "Fixed-point equations", "ru
 
 
 def report(
-    folder: str | os.PathLike[str], /, *things: object, title: str = "Report", digits: int = 6, **arguments: object
+    folder: str | os.PathLike[str],
+    /,
+    *things: object,
+    title: str = "Report",
+    digits: int = values.DIGITS,
+    **arguments: object,
 ) -> Path:
     """Write a PDF of results, events, ensembles, potentials or subjects, or of their names, and return its path.
 
