@@ -59,13 +59,13 @@ class Point:
 
         for side, (system, unknowns) in enumerate(self._sides(self.point)):
             # A fold has no formula in the unknowns, unless the model gives one.
-            known = {axis.symbol}.union(*system.stages)
+            known = {axis.symbol}.union(*system.stages, system.given)
             stated = condition and not side and sympy.Tuple(*condition).free_symbols <= known
             rough, also = axis.value(FLOATS, self.point[:1]), [Equation.of(*condition)] if condition and stated else []
             guard.require(system, (rough, unknowns), functools.partial(refined, side=side), also)
 
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
-        expr, axis = self.system.formula(quantity), self.system.control
+        expr, axis = self.system.exact(quantity), self.system.control
         if expr.free_symbols == {axis.symbol} and self._at_zero:
             expr = expr.subs(axis.symbol, 0)
         if not expr.free_symbols:
@@ -138,9 +138,9 @@ class Transition(_Root):
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
         """No precision confirms a zero. But what differs from the potential alike on both branches does not jump."""
         with contextlib.suppress(NoSolution):
-            before, after = (x.formula(quantity) - x.formula("potential") for x in (self.system, self.better))
+            before, after = (x.exact(quantity) - x.exact("potential") for x in (self.system, self.better))
             alike = before.free_symbols <= {self.system.control.symbol} and sympy.expand(before - after) == 0
-            if alike and self.better.formula(quantity) == 0:
+            if alike and self.better.exact(quantity) == 0:
                 return sympy.S.Zero
         return super().value(quantity, digits)
 

@@ -32,10 +32,16 @@ class BranchInDoubles:
     def _solution(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknowns and their inverse Jacobians."""
         with np.errstate(all="ignore"):
-            start = self._branch.guess(self.system.control.coordinate(FLOATS, self.values))
-            x, inverse, distance = newton.in_doubles(self.equations, start, 1e-13)
+            x, inverse, distance = newton.in_doubles(self.equations, self.guess(), 1e-13)
         x[distance > 1e-6] = np.nan
         return x, inverse
+
+    def guess(self) -> np.ndarray:
+        return self._branch.guess(self.system.control.coordinate(FLOATS, self.values))
+
+    def only(self, rows: np.ndarray) -> "BranchInDoubles":
+        """Where `rows` is true."""
+        return BranchInDoubles(self._branch, self.values[rows])
 
     @property
     def x(self) -> np.ndarray:
@@ -57,7 +63,7 @@ class BranchInDoubles:
         expr = self.system.formula(quantity)
         found = self._from(expr, self._one_step()) if self.system.explicit else np.full(len(self.values), np.nan)
         if (rest := np.isnan(found)).any():
-            found[rest] = BranchInDoubles(self._branch, self.values[rest]).by_newton(expr)
+            found[rest] = self.only(rest).by_newton(expr)
         return np.clip(found, *self.system.bounds(quantity))
 
     def by_newton(self, expr: sympy.Expr) -> np.ndarray:
@@ -65,12 +71,16 @@ class BranchInDoubles:
 
     def _one_step(self) -> list[Ball]:
         """Where the control is explicit the traced curve gives its slope too, and one checked step often suffices."""
+        x, slope = self.on_the_curve()
+        return newton.enclosed(self.equations, x, slope[:, :, None], from_curve=True)
+
+    def on_the_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        """The unknown on the traced curve, and its slope where that can be relied on."""
         at, shift = self.system.control.coordinate(FLOATS, self.values), 1e-4
         before, x, after = np.split(self._branch.guess(np.concatenate([at - shift, at, at + shift])), 3)
         smooth = np.abs(after - 2 * x + before) < 1e-3 * np.abs(after - before)  # not so beside a fold
         smooth &= ((at > self._branch.traced[0]) & (at < self._branch.traced[1]))[:, None]
-        slope = np.where(smooth, (after - before) / (2 * shift), np.nan)
-        return newton.enclosed(self.equations, x, slope[:, :, None], from_curve=True)
+        return x, np.where(smooth, (after - before) / (2 * shift), np.nan)
 
     def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
         found = np.full(len(self.values), float(expr) if expr.is_Number else np.nan)
@@ -177,7 +187,7 @@ class State:
 
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
         """A quantity to confirmed digits, or exactly."""
-        expr, symbol = self.system.formula(quantity), self.system.control.symbol
+        expr, symbol = self.system.exact(quantity), self.system.control.symbol
         if expr.free_symbols <= {symbol}:
             found = _constant(sympy.expand(expr.subs(symbol, self.control), deep=False), digits)
         else:

@@ -2,16 +2,17 @@
 
 import functools
 import math
+import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
 import sympy
 
-from ..core import Arithmetic, Average, NoSolution, Numbers, PrecisionError, Program, Tracked, alpha
+from ..core import Arithmetic, Average, Exact, NoSolution, Numbers, PrecisionError, Program, Tracked, alpha, compiled
 from ..core.arithmetic import confirmed, rearranged, value_of
-from ..core.compiler.values import evaluate
+from ..core.compiler.values import evaluate, numbers
 from .ranges import Range
 
 Columns: TypeAlias = Numbers  # a list or an array, with an array of values for each unknown
@@ -42,6 +43,9 @@ class System:
 
     With no unknowns it is a solution known in closed form. An observable "x when saturated" stands in for "x"
     where the observable "saturation", its relative error, is small enough.
+
+    Its formulas may hold parameters, so that one code serves all their values. Either those are `given`, or the
+    system is a `stacked` one: then the control comes as a table, with one more column for each of its `columns`.
     """
 
     unknowns: tuple[sympy.Symbol, ...]
@@ -52,6 +56,17 @@ class System:
     control: Range = field(default=Range(alpha))
     explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
     stable_forms: bool = True  # whether its formulas were written so as not to cancel
+    given: Exact = field(default_factory=dict)
+    stacked: "System | None" = None  # the same, for many values of what is given
+    columns: tuple[sympy.Symbol, ...] = ()
+
+    def at(self, given: Exact) -> "System":
+        """The same system with values for its parameters."""
+        return replace(self, given=given, stacked=self._with_columns(*given)) if given else self
+
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
+    def _with_columns(self, *parameters: sympy.Symbol) -> "System":
+        return replace(self, columns=parameters)
 
     def is_solution(self, stable: bool) -> bool:
         """Whether a root of its residuals counts as a solution of the whole problem."""
@@ -72,12 +87,23 @@ class System:
                 return symbol
         raise NoSolution(f"{quantity} has no value on this branch")
 
+    def exact(self, quantity: Quantity) -> sympy.Expr:
+        """Its formula with the given values written in."""
+        return self.formula(quantity).xreplace(self.given)
+
     def evaluate(
         self, outputs: tuple[sympy.Expr, ...], arithmetic: Arithmetic, control: Numbers, unknowns: Columns
     ) -> list[Numbers]:
         """`outputs` for a batch: a column of the control, and a column for each unknown."""
+        if self.columns:
+            control, *values = (
+                rearranged(control, operator.itemgetter((..., k))) for k in range(len(self.columns) + 1)
+            )
+        else:
+            values = numbers(list(self.given.values()), arithmetic)
         known = dict(zip((self.control.symbol, *self.unknowns), (control, *unknowns), strict=True))
-        *steps, (inputs, _, last) = plan = self._plan(outputs)
+        known.update(zip(self.columns or self.given, values, strict=True))
+        *steps, (inputs, _, last) = plan = (self.stacked or self)._plan(outputs)  # noqa: SLF001
         if any(LOG_EPS in needs for needs, _, _ in plan):
             known[LOG_EPS] = arithmetic.number(-sympy.Rational(23 * arithmetic.digits, 10))
             known[ABOUT_ZERO] = arithmetic.number(sympy.S.Zero)
@@ -92,7 +118,7 @@ class System:
     @functools.cached_property
     def written(self) -> int:
         """The digits of the longest number in its formulas."""
-        return digits_written(*self.residuals, *self.observables.values())
+        return digits_written(*self.residuals, *self.observables.values(), *self.given.values())
 
     def read(self, quantity: Quantity, arithmetic: Arithmetic, control: Numbers, unknowns: Columns) -> Numbers:
         return self.evaluate((self.formula(quantity),), arithmetic, control, unknowns)[0]
@@ -109,7 +135,7 @@ class System:
             names: list[sympy.Symbol], exprs: Sequence[sympy.Expr]
         ) -> tuple[list[sympy.Symbol], list[sympy.Symbol], Program]:
             inputs = sorted(sympy.Tuple(*exprs).free_symbols, key=sympy.default_sort_key)
-            return inputs, names, Program(inputs, exprs)
+            return inputs, names, compiled(tuple(inputs), *exprs)
 
         plan = [step([], outputs)]
         for stage in reversed(self.stages):

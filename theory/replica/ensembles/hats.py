@@ -4,12 +4,13 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import sympy
 from sympy import S
 
-from ...core import FLOATS, alpha
+from ...core import FLOATS, Exact, alpha
 from ...saddle.system import Columns, Equation, Stage, System
 from ..notation import V_hat
 
@@ -18,7 +19,8 @@ from ..notation import V_hat
 class HatForm:
     """The equations `hat = alpha * drive` of one ensemble of one model, with what they predict.
 
-    The first hat keeps one sign. V_hat may change its sign; the rest are positive.
+    The first hat keeps one sign. V_hat may change its sign; the rest are positive. Where its formulas hold
+    parameters, `at` gives those values, and all such forms share the systems of their `source`.
     """
 
     drives: Mapping[sympy.Symbol, sympy.Expr]
@@ -40,10 +42,22 @@ class HatForm:
     maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's
     convex: bool = False  # one solution at each alpha
     unbounded: str = ""  # why there is no solution at small alpha, if there is none
+    scales: Callable[[Exact], Mapping[str, Any]] = lambda _: {}  # `finest` and `smallest_hat` at other parameters
+    given: Exact = field(default_factory=dict)
+    source: "HatForm | None" = None
+
+    def at(self, given: Exact) -> "HatForm":
+        def bound(make: Callable[[], System] | None) -> Callable[[], System] | None:
+            return None if make is None else lambda: make().at(given)
+
+        closed: dict[str, Any] = {name: bound(getattr(self, name)) for name in ("start", "perfect", "limit")}
+        return dataclasses.replace(self, given=given, source=self, **closed, **self.scales(given))
 
     @functools.lru_cache(maxsize=512)  # noqa: B019
     def system(self, direction: int) -> System:
         """The equations in coordinates that range over all reals; `direction` is the first hat's sign."""
+        if self.source:
+            return self.source.system(direction).at(self.given)
         unknowns = sympy.symbols(f"u:{len(self.drives)}", real=True, cls=sympy.Dummy)
         first, *_ = self.drives
         size, pull = sympy.exp(unknowns[0]), direction * self.drives[first]
@@ -69,13 +83,16 @@ class HatForm:
     @functools.lru_cache(maxsize=512)  # noqa: B019
     def with_only(self, *free: sympy.Symbol) -> "HatForm":
         """The equations of the `free` hats, in that order, with the first hat and all others held at zero."""
+        if self.source:
+            return self.source.with_only(*free).at(self.given)
+        moving = {alpha}.union(self.drives, *self.stages)
         known: dict[sympy.Symbol, sympy.Expr] = {hat: S.Zero for hat in self.drives if hat not in free}
         forms = {**self.unaligned, **({} if free else self.at_prior)}
         stages = []
         for stage in self.stages:
             values = {name: forms.get(name, expr).xreplace(known) for name, expr in stage.items()}
-            known |= {name: value for name, value in values.items() if not value.free_symbols}
-            stages.append({name: value for name, value in values.items() if value.free_symbols})
+            known |= {name: value for name, value in values.items() if not value.free_symbols & moving}
+            stages.append({name: value for name, value in values.items() if value.free_symbols & moving})
         equations = (Equation(e.name, tuple(x.xreplace(known) for x in e.terms)) for e in self.printed)
         held = {x.name: value for x, value in known.items()}
         pulls = {f"drive {hat}": drive.xreplace(known) for hat, drive in self.drives.items()}
@@ -91,11 +108,15 @@ class HatForm:
 
     def uninformed(self, free: sympy.Symbol | None = None) -> System:
         """The state with every hat zero, but for `free`, which only sets the students' length."""
+        power = 0 if free is None else round(np.log2(self.smallest_hat * 1e6))
+        return (self.source or self)._uninformed(free, sympy.Rational(2) ** power).at(self.given)  # noqa: SLF001
+
+    @functools.lru_cache(maxsize=512)  # noqa: B019
+    def _uninformed(self, free: sympy.Symbol | None, unit: sympy.Expr) -> System:
         if free is None:
             held = self.with_only()
             return System((), (), (), held.observables, held.printed)
         held, u = self.with_only(free), sympy.Dummy("u", real=True)
-        unit = sympy.Rational(2) ** round(np.log2(self.smallest_hat * 1e6))
         residual = (free - alpha * held.drives[free]) / unit
         return System((u,), ({free: unit * sympy.sinh(u)}, *held.stages), (residual,), held.observables, held.unsettled)
 

@@ -3,7 +3,7 @@
 import sympy
 from sympy import S, exp, log, sqrt
 
-from ...core import NoSolution, R, alpha, average, q, q_hat, t
+from ...core import Exact, NoSolution, R, alpha, average, q, q_hat, t
 from ...saddle.system import closed_system
 from ..notation import A, B, R_hat, W, chi, chi_hat, m
 from ..parts.losses import Convex
@@ -37,6 +37,9 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
     steps.state_equations(stationary(potential, steps.named, order, hats))
     formulas = {"overlap": steps.overlap("The student", R / sqrt(power * q)), **channel.fit_errors()}
 
+    def smallest_hat(values: Exact) -> float:
+        return 1e-6 * min(typical(ridge, values), 1)
+
     def saddle(formulas: Formulas) -> HatForm:
         refuse_if_never_bounded(channel, loss, ridge)
         # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
@@ -51,7 +54,8 @@ def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> C
             [moments | {chi_hat: stiffness - ridge}, {W: q_hat * chi**2}, steps.geometry(q, S.Zero)],
             unaligned=unaligned(power),
             spread=W / q,
-            smallest_hat=1e-6 * min(typical(ridge), 1),
+            smallest_hat=smallest_hat({}),
+            scales=lambda values: {"smallest_hat": smallest_hat(values)},
             start=lambda: closed_system(start),
             convex=True,
             unbounded="" if ridge else _NO_RIDGE,

@@ -3,13 +3,14 @@
 Each step is recorded first, and the calculation goes on with what was recorded.
 """
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core import Average, Derivation, Floored, R, alpha, q, theta
+from ...core import Average, Derivation, Exact, Floored, R, alpha, q, theta
 from ...saddle.system import Equation, Stage, System, closed_system
 from ..notation import DELTA, G_E, G_E_M, G_S, G_S_M, PHI, REPLICATED, Block, Q, V, V_hat, W, m, r, written_out
 from ..parts.priors import Prior
@@ -171,18 +172,22 @@ def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name
 
 def of_the_prior(prior: Prior) -> dict[str, Any]:
     """What the prior alone tells the solver: the state at zero hats, and the scales on which it shapes the curve."""
-    parts = [tuple(map(typical, component)) for component in prior.components]
-    gaps = [(a[1] - b[1]) ** 2 for a in parts for b in parts] + [variance for _, _, variance in parts]
-    largest = max(mean**2 + variance for _, mean, variance in parts)
     power, shared = power_of(prior), mean_of(prior) ** 2
     return {
-        "finest": min(filter(None, gaps)) * min(part[0] for part in parts),
-        "smallest_hat": 1e-6 / largest,
+        **_scales(prior, {}),
+        "scales": functools.partial(_scales, prior),
         "discrete": prior.discrete,
         "spread": V,
         "at_prior": {R: shared, q: shared, V: power - shared, Q: power},
         "unaligned": unaligned(power) if shared == 0 else {W: q - R**2 / power},
     }
+
+
+def _scales(prior: Prior, values: Exact) -> dict[str, float]:
+    parts = [[typical(x, values) for x in component] for component in prior.components]
+    gaps = [(a[1] - b[1]) ** 2 for a in parts for b in parts] + [variance for _, _, variance in parts]
+    largest = max(mean**2 + variance for _, mean, variance in parts)
+    return {"finest": min(filter(None, gaps)) * min(part[0] for part in parts), "smallest_hat": 1e-6 / largest}
 
 
 def unaligned(power: sympy.Expr) -> Stage:

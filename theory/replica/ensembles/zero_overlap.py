@@ -21,7 +21,7 @@ _LOADS = np.exp(np.arange(-4, 16, 0.02))
 def free_hats(saddle: HatForm, start: System) -> list[sympy.Symbol]:
     """The hats that no symmetry holds at zero."""
     others, length = list(saddle.drives)[1:], saddle.length
-    pulled = [hat for hat in others if not vanishes(start.observables[f"drive {hat}"])]
+    pulled = [hat for hat in others if not vanishes(start.exact(f"drive {hat}"))]
     if length is None:
         return pulled
     if not pulled:

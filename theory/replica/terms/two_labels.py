@@ -15,7 +15,7 @@ from ..parts.channels import Likelihood, Sign, chance_of, decision_of
 from ..parts.losses import Convex, pieces_and_slope
 from ..parts.narrow import MAX_POWER
 from ..parts.pieces import Pieces, needs_search
-from ..parts.stand_ins import typical
+from ..parts.stand_ins import stood_in, typical
 from .disagreement import disagreement, vote
 from .energetic import Errors, at_the_teacher
 from .proximal import envelope
@@ -60,7 +60,7 @@ class TwoLabels:
                 f"this likelihood needs weights of mean square at most {MAX_POWER:.0e}; rescale them, and z"
             )
         for y in self.labels:
-            chance, size = self.chance[y], self._rarity[y]
+            chance, size = self.chance[y], self.rarity[y]
             for order in range(orders):
                 value = chance.for_variance(self.power).smoothed(order, omega, V)
                 if order == 0 and (size != 1 or not (chance.steps or isinstance(value, H))):
@@ -69,7 +69,7 @@ class TwoLabels:
                 d.abbreviate(text, block("Z", y, order)(omega, V), chance.where(value))
 
     @functools.cached_property
-    def _rarity(self) -> dict[int, sympy.Expr]:
+    def rarity(self) -> dict[int, sympy.Expr]:
         """About the chance of a rare label, and else one. A floor under its chances must be lower by that factor."""
         found = dict.fromkeys(self.labels, S.One)
         for y in self.labels if len(self.labels) > 1 else ():
@@ -82,7 +82,7 @@ class TwoLabels:
     def of_the_chance(self, y: int, function: Callable[[sympy.Expr], sympy.Expr]) -> Pieces:
         """A function of the chance of one label, with floors that suit that label."""
         chance = self.chance[y].for_variance(self.power)
-        return chance.map(lambda p: function(p).replace(Floored, lambda x: Floored(x, self._rarity[y])))
+        return chance.map(lambda p: function(p).replace(Floored, lambda x: Floored(x, self.rarity[y])))
 
     def mean_of(self, function: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
         if self.chance[1].steps:  # summed first, so that masses which add up to one do so exactly
@@ -161,7 +161,12 @@ class TwoLabels:
         return monotone and (separable or not curved)
 
     def uncorrelated(self) -> bool:
-        return vanishes(at_the_teacher(self.chance[1], self.power, order=1))
+        return vanishes(stood_in(self.correlation))
+
+    @property
+    def correlation(self) -> sympy.Expr:
+        """That of the label with the teacher's field, but for a positive factor."""
+        return at_the_teacher(self.chance[1], self.power, order=1)
 
 
 def _with_steps(chance: Pieces) -> sympy.Expr:
