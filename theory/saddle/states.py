@@ -132,6 +132,8 @@ class State:
         if self._start is not None or not self.system.unknowns:
             return newton.ManyDigits(equations, [] if self._start is None else self._start)
         rough = self._doubles
+        if self.system.explicit and (found := newton.polished(rough.equations, rough.guess()[0])):
+            return newton.ManyDigits(equations, *found)
         if np.isnan(rough.x).any():
             return newton.ManyDigits(equations, self._continued())
         return newton.ManyDigits(equations, rough.x[0], newton.inverse_at(rough.equations, rough.x[0]))

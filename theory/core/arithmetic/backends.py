@@ -42,8 +42,8 @@ _EXPONENTIAL |= {"sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "coth", "se
 _MPMATH_NAMES = {"Abs": "fabs", "ceiling": "ceil", "log": "ln", "LambertW": "lambertw", "polygamma": "psi"}
 
 
-class _Plain:
-    """What the two arithmetics without error bounds share."""
+class Plain:
+    """What the arithmetics without running error bounds share."""
 
     tracked = False
     function: Callable[[str], Callable[..., Numbers]]
@@ -64,7 +64,7 @@ class _Plain:
         return self.function(func.__name__)(*args)
 
 
-class Floats(_Plain):
+class Floats(Plain):
     """NumPy doubles."""
 
     digits = 16
@@ -73,7 +73,7 @@ class Floats(_Plain):
     dtype: np.dtype = np.dtype(float)
 
     def number(self, value: sympy.Expr | Scalar) -> np.float64:
-        return np.float64(float(value))
+        return _as_double(value) if isinstance(value, sympy.Expr) else np.float64(float(value))
 
     def array(self, values: object) -> Array:
         return np.asarray(values, dtype=float)
@@ -98,23 +98,35 @@ class Floats(_Plain):
         return found
 
 
-class Digits(_Plain):
-    """Object arrays of mpmath numbers at a fixed precision."""
+@functools.lru_cache(maxsize=4096)
+def _as_double(constant: sympy.Expr) -> np.float64:
+    return np.float64(float(constant))
+
+
+class Digits(Plain):
+    """Object arrays of mpmath numbers at a fixed precision. Its quadrature runs on Arb, unless that is ruled out."""
 
     dtype: np.dtype = np.dtype(object)
 
-    def __init__(self, digits: int) -> None:
-        self.digits = digits
+    def __init__(self, digits: int, *, uses_arb: bool = True) -> None:
+        self.digits, self.uses_arb = digits, uses_arb
         self.ctx = ctx = mpmath.mp.clone()
         ctx.dps = digits
         ctx.npconvert = functools.partial(_from_numpy, ctx.npconvert)
         self.eps = ctx.ldexp(1, -ctx.prec)
         self.tiny = ctx.zero
+        self._constant = functools.lru_cache(maxsize=256, typed=True)(self._of_constant)
+        self.function = functools.cache(self._function)
         self._convert = np.frompyfunc(self.number, 1, 1)
         self._finite = np.frompyfunc(ctx.isfinite, 1, 1)
         self._reciprocal = np.frompyfunc(lambda x: ctx.one / x if x else ctx.inf, 1, 1)
 
     def number(self, value: sympy.Expr | Scalar) -> Mpf:
+        if isinstance(value, sympy.Expr):
+            return self._constant(value)
+        return self.ctx.mpf(value.item() if isinstance(value, np.generic) else value)
+
+    def _of_constant(self, value: sympy.Expr) -> Mpf:
         ctx = self.ctx
         if isinstance(value, sympy.Rational):
             return ctx.make_mpf(mpmath.libmp.from_rational(value.p, value.q, ctx.prec, "n"))
@@ -122,10 +134,8 @@ class Digits(_Plain):
             return +ctx.pi
         if value is sympy.E:
             return +ctx.e
-        if isinstance(value, sympy.Expr):
-            known = value if value.is_Number or value.is_NumberSymbol else value.evalf(self.digits + 5, strict=True)
-            return ctx.mpf(known._as_mpf_val(ctx.prec))  # noqa: SLF001 - SymPy's protocol for constants
-        return ctx.mpf(value.item() if isinstance(value, np.generic) else value)
+        known = value if value.is_Number or value.is_NumberSymbol else value.evalf(self.digits + 5, strict=True)
+        return ctx.mpf(known._as_mpf_val(ctx.prec))  # noqa: SLF001 - SymPy's protocol for constants
 
     def array(self, values: object) -> Array:
         return np.asarray(self._convert(np.asarray(values, dtype=object)), dtype=object)
@@ -133,7 +143,7 @@ class Digits(_Plain):
     def reciprocal(self, x: Array) -> Array:
         return self._reciprocal(x)
 
-    def function(self, name: str) -> Callable[..., Numbers]:
+    def _function(self, name: str) -> Callable[..., Numbers]:
         ctx = self.ctx
         own: dict[str, Callable[..., Mpf]] = {
             "exp": self.exp,

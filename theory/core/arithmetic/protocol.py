@@ -17,7 +17,7 @@ Gradient: TypeAlias = Callable[..., Sequence[Array]]  # (plain arithmetic, value
 
 
 class Arithmetic(Protocol):
-    """Doubles, mpmath numbers, or either with error bounds. An invalid operation gives NaN."""
+    """Doubles or mpmath numbers, with or without error bounds, or the balls of Arb. An invalid operation gives NaN."""
 
     digits: int
     eps: Scalar

@@ -1,7 +1,8 @@
 """Numerical code generated from a formula."""
 
 from ..symbolic import hook
-from . import constructs as constructs  # which teaches a Program its averages, integrals, sums and cases
+from . import averages as averages  # these two teach a Program the parts that hold a formula of their own
+from . import constructs as constructs
 from . import search, values
 
 hook.install(hook.Compiler(values.evalf, values.constant_value, search.can_bound, search.converges))

@@ -5,6 +5,7 @@ through zero, and the formula says where that happens and how fast.
 """
 
 import functools
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,12 +14,17 @@ from sympy import S, sqrt
 from sympy.core.relational import Relational
 
 from ..arithmetic import FLOATS, Ball, Tracked
-from ..symbolic import KINKS, SWITCHES, Average, H, LogSumExp, Numeric, Root, Sigmoid, gaps
+from ..symbolic import KINKS, SWITCHES, Average, H, LogSumExp, Mass, Numeric, Root, Sigmoid, gaps
 from ..symbolic.functions import features_of
 from .program import BINDERS, compiled
 
 Landmark = tuple[sympy.Expr, sympy.Expr]  # centre and width; a kink has width zero
+_Feature = tuple[sympy.Expr, sympy.Expr, float]
 _STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
+# How many widths from the real line a singularity lies. A wrong figure costs only time.
+_STRIP, _STRIP_OF_SUMS = 2.8, 1.3  # the zeros of H, and those of a constant plus H
+_STRIPS = {sympy.exp: math.inf, Mass: _STRIP_OF_SUMS, sympy.atan: 1.0, sympy.Pow: 1.0, sympy.log: 1.0}
+_STRIPS |= dict.fromkeys([sympy.tanh, sympy.sech, sympy.cosh], math.pi / 2)
 _MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
 _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
@@ -27,7 +33,16 @@ _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digi
 @functools.lru_cache(maxsize=4096)
 def landmarks(integrand: sympy.Expr, t: sympy.Symbol) -> frozenset[Landmark]:
     """The centres and widths of the features of `integrand`, as a function of t."""
-    return frozenset(mark for u, width in _arguments(integrand, t, {}) for mark in _zeros(u, width, t) or ())
+    return frozenset(strips(integrand, t))
+
+
+@functools.lru_cache(maxsize=4096)
+def strips(integrand: sympy.Expr, t: sympy.Symbol) -> Mapping[Landmark, float]:
+    """Each landmark, with a guess at the strip about the real line in which the integrand is analytic, in widths."""
+    found: dict[Landmark, float] = {}
+    for u, width, strip in _arguments(integrand, t, {}):
+        found |= {mark: min(strip, found.get(mark, strip)) for mark in _zeros(u, width, t) or ()}
+    return found
 
 
 def landmarks_in_doubles(expr: sympy.Expr, t: sympy.Symbol) -> list[tuple[float, float]]:
@@ -73,18 +88,21 @@ def _coefficients(expr: sympy.Basic, t: sympy.Symbol) -> list[sympy.Expr]:
     return [part for arg in expr.args for part in _coefficients(arg, t)]
 
 
-def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[Landmark]]) -> set[Landmark]:
-    """Pairs (u, w): something happens as u(t) crosses the range from -w to w."""
+def _arguments(expr: sympy.Basic, t: sympy.Symbol, seen: dict[sympy.Basic, set[_Feature]]) -> set[_Feature]:
+    """Triples (u, w, strip): something happens as u(t) crosses the range from -w to w."""
     if expr in seen or not expr.has(t):
         return seen.get(expr, set())
-    found: set[Landmark] = set()
+    found: set[_Feature] = set()
     if isinstance(expr, Average):
         inner, s = expr.args
-        for u, width in _arguments(inner, t, seen) if s != t else ():
-            found.add((u.subs(s, 0), sqrt(width**2 + u.diff(s).subs(s, 0) ** 2)))
+        for u, width, strip in _arguments(inner, t, seen) if s != t else ():
+            found.add((u.subs(s, 0), sqrt(width**2 + u.diff(s).subs(s, 0) ** 2), min(strip, _STRIP_OF_SUMS * 1.5)))
     else:
         found.update(*(_arguments(arg, t, seen) for arg in expr.args))
-        found.update(_own_arguments(expr))
+        found.update((u, width, _STRIPS.get(expr.func, _STRIP)) for u, width in _own_arguments(expr))
+        if expr.is_Add:
+            tails = (x for term in expr.args for x in sympy.Mul.make_args(term) if isinstance(x, H) and x.has(t))
+            found.update((x.args[0], S.One, _STRIP_OF_SUMS) for x in tails)
     seen[expr] = found
     return found
 
@@ -121,6 +139,7 @@ def _vertex(u: sympy.Expr, height: sympy.Expr | None = None) -> list[Landmark]:
     return [(slope, sqrt(abs(2 * bend * (height or u.subs(x, -slope.subs(x, 0) / bend)))))]
 
 
+@functools.lru_cache(maxsize=4096)
 def _zeros(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] | None:
     """The landmarks at which u vanishes, or None if they are not known."""
     if t not in u.free_symbols or t in width.free_symbols:

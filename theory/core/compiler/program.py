@@ -1,6 +1,6 @@
 """Numerical code generated from SymPy expressions.
 
-One program runs in doubles or many digits, with or without error bounds. `lambdify` cannot serve:
+One program runs in doubles, mpmath or Arb, with or without error bounds. `lambdify` cannot serve:
 it tracks no errors, and its common-subexpression pass lifts bound variables out of integrals.
 """
 
@@ -13,7 +13,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ..arithmetic import Arithmetic, Array, Ball, Numbers, is_native
-from ..symbolic import Binder, Constant, H, LogH, LogSumExp, by_floor
+from ..symbolic import Binder, Constant, H, LogH, LogSumExp, Numeric, Special, by_floor
 from ..symbolic.functions import gradient_of
 
 Operation = Callable[..., Numbers]  # (arithmetic, *operands) -> value
@@ -27,7 +27,7 @@ class Program:
     """
 
     def __init__(self, inputs: Sequence[sympy.Expr], outputs: Sequence[sympy.Expr], *, inner: bool = False) -> None:
-        self.inner = inner
+        self.inner, self.runs_on_arb = inner, True
         self.slots: dict[sympy.Basic, int] = {expr: slot for slot, expr in enumerate(inputs)}
         self._size = len(inputs)
         self._steps: list[tuple[Operation, list[int]]] = []
@@ -78,7 +78,7 @@ class Program:
 
 @functools.singledispatch
 def construct(expr: sympy.Basic, program: Program) -> int:
-    """Add the steps for a function. `constructs` registers the parts that hold a formula of their own."""
+    """Add the steps for a function. The parts that hold a formula of their own are registered elsewhere."""
     if isinstance(expr, sympy.log) and isinstance(expr.args[0], H):
         return program.slot(LogH(*expr.args[0].args))
     if isinstance(expr, sympy.log) and isinstance(expr.args[0], sympy.cosh):
@@ -91,6 +91,8 @@ def construct(expr: sympy.Basic, program: Program) -> int:
     if isinstance(expr, sympy.Function | sympy.Max | sympy.Min) and not isinstance(expr, AppliedUndef):
         func, slopes = expr.func, gradient_of(expr.func) or functools.partial(_derived_slopes, expr.func)
         operands = map(program.slot, expr.args)
+        # Other functions of ours may call a solver, which must not wait for its turn while Arb's precision is held.
+        program.runs_on_arb &= isinstance(expr, Special) or not isinstance(expr, Numeric)
         return program.step(lambda arithmetic, *args: arithmetic.apply(func, *args, gradient=slopes), operands)
     raise ValueError(f"{expr} has no numerical value")
 

@@ -4,9 +4,10 @@ import functools
 
 import gmpy2
 import numpy as np
+from flint import arb
 from numpy.polynomial import legendre
 
-from ..arithmetic import Digits, Scalar
+from ..arithmetic import Arb, Array, Digits, Scalar
 
 _GUARD_BITS = 64
 _START_BITS = 48  # that NumPy's nodes are good to
@@ -30,10 +31,31 @@ def _on_panel(low: Scalar, high: Scalar, order: int, plain: Digits) -> tuple[np.
     return x, plain.function("exp")(x * x * ctx.mpf(-0.5)) * weights * (half / ctx.sqrt(2 * ctx.pi))
 
 
+def rule_on_arb(low: Array, high: Array, order: int, balls: Arb) -> tuple[Array, Array]:
+    """As `gaussian_rule`, with a row for each panel."""
+    nodes, weights = _as_balls(order, _coarse(balls.served.ctx.prec))
+    low, high = balls.array(low)[:, None], balls.array(high)[:, None]
+    half = (high - low) / 2
+    x = (low + half) + half * nodes
+    return x, balls.exp(x * x * arb(-0.5)) * weights * (half * (2 * arb.pi()).rsqrt())
+
+
+@functools.lru_cache(maxsize=512)
+def _as_balls(order: int, bits: int) -> tuple[Array, Array]:
+    nodes, weights = _fixed_point_rule(order, bits)
+    rows = np.concatenate([-nodes, nodes]), np.concatenate([weights, weights])
+    return np.array([arb((int(x), -bits)) for x in rows[0]]), np.array([arb((int(x), -bits)) for x in rows[1]])
+
+
+def _coarse(bits: int) -> int:
+    """At least these bits and the guard, in steps so coarse that two passes share a rule."""
+    return 128 * ((bits + _GUARD_BITS) // 128 + 1)
+
+
 @functools.lru_cache(maxsize=512)
 def legendre_rule(order: int, plain: Digits) -> tuple[np.ndarray, np.ndarray]:
     """The nodes and weights on (-1, 1), for an even order."""
-    bits = 128 * ((plain.ctx.prec + _GUARD_BITS) // 128 + 1)  # in coarse steps, so that two passes share a rule
+    bits = _coarse(plain.ctx.prec)
     nodes, weights = (np.array([plain.ctx.ldexp(x, -bits) for x in row]) for row in _fixed_point_rule(order, bits))
     return np.concatenate([-nodes, nodes]) * 1, np.concatenate([weights, weights]) * 1
 

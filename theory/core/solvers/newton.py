@@ -14,6 +14,8 @@ Columns = Sequence[Numbers]
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
 Equations = Callable[[Arithmetic, np.ndarray, Columns], Columns]
 _MAX_STEP = 1.0
+_FEW_DIGITS = 60  # which the secant method reaches from doubles as cheaply as anything
+_AHEAD = 25  # digits that the Jacobian in hand can add
 
 
 class Progress(NamedTuple):
@@ -90,6 +92,14 @@ def inverse_at(f: Equations, x: np.ndarray) -> np.ndarray:
         return FLOATS.inverse(linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)[1])[0]
 
 
+def polished(f: Equations, x: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """A point that is already within 1e-8, after one more step, and its `inverse_at`; or None if it is not."""
+    with np.errstate(all="ignore"):
+        (residual,), jacobians = linearised(f, np.zeros(1, dtype=int), x[None, :], 1e-5, central=True)
+        move = (inverse := FLOATS.inverse(jacobians)[0]) @ residual
+    return (x - move, inverse) if np.abs(move).max() * (1 + np.abs(inverse).max()) < 1e-8 else None
+
+
 def in_doubles(
     f: Equations, start: np.ndarray, tolerance: float = 1e-14, rounds: int = 25, step: float = 1e-6
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -155,8 +165,7 @@ class ManyDigits:
 
     def __call__(self, plain: Digits) -> np.ndarray | None:
         """The solution at this precision, or None if Newton's method does not settle."""
-        if self._ramp and self._reached * 2 < plain.digits:  # the early steps need only half the digits
-            self(digits_arithmetic(plain.digits // 2 + 5))
+        sharpened = self._ramp and plain.digits > max(_FEW_DIGITS, self._reached + _AHEAD) and self._sharpen(plain)
         self._reached = max(self._reached, plain.digits)
         x, size = plain.array(self._x), len(self._x)
         if not size:
@@ -181,9 +190,28 @@ class ManyDigits:
             move = inverse @ residual
             return _limited(move[None]) if plain.finite(move).all() else (points * 0, np.array([np.nan]))
 
-        found = iterate(correction, x[None], tolerance, 60, first_shrink=self._shrink, noise=plain.eps**0.5, stall=0.1)
+        found = iterate(
+            correction, x[None], tolerance, 60, first_shrink=sharpened or self._shrink, noise=plain.eps**0.5, stall=0.1
+        )
         if not found.settled[0]:
             return None
         self._x, self._inverse = found.x[0], inverse
-        self._shrink = self._shrink if found.stalled[0] else max(found.shrink[0], 1e-12)
+        self._shrink = self._shrink if found.stalled[0] else max(found.shrink[0], 1e-30 if sharpened else 1e-12)
         return self._x
+
+    def _sharpen(self, plain: Digits) -> Scalar:
+        """Get two thirds of the digits, and a Jacobian with the other third, so that one step at `plain` suffices.
+
+        Gives the factor by which that step is expected to shrink the error, or zero if it failed.
+        """
+        coarse = digits_arithmetic(2 * plain.digits // 3 + 12)
+        if self._reached < coarse.digits and self(digits_arithmetic(coarse.digits * 2 // 3 + 8)) is None:
+            return 0
+        x, shift = coarse.array(self._x), coarse.ctx.sqrt(coarse.eps)
+        (residual,), jacobians = linearised(self._f, np.zeros(1, dtype=int), x[None], shift, coarse)
+        inverse = coarse.inverse(jacobians)[0]
+        move = inverse @ residual
+        if not (coarse.finite(move).all() and max(abs(move)) < shift):
+            return 0
+        self._x, self._inverse = x - move, inverse
+        return shift * 1000 * (1 + abs(inverse).max())

@@ -1,17 +1,19 @@
 """H and its relatives: SymPy functions whose numerical forms neither overflow nor cancel.
 
-A function takes part in generated code through `_numeric`. Quadrature places its panels at its `_features`.
+A function takes part in generated code through `_numeric`, and runs on Arb through `_on_arb` or else by way of
+mpmath. Quadrature places its nodes by its `_features`.
 """
 
 import functools
 import itertools
+import operator
 
 import numpy as np
 import sympy
 from scipy import special
 from sympy import S, exp, pi, sqrt
 
-from ..arithmetic import Arithmetic, Array, Digits, Gradient, Mpf, Numbers
+from ..arithmetic import Arb, Arithmetic, Array, Digits, Gradient, Mpf, Numbers, midpoints, written_out
 from ..arithmetic.normal_tail import upper_tail
 from . import hook
 from .printers import Printer, imported, printed
@@ -114,6 +116,10 @@ class H(Special):
             return arithmetic.elementwise(lambda x: upper_tail(x, arithmetic))(x)
         return special.ndtr(-x) + arithmetic.tiny  # never zero: potentials divide by it
 
+    @staticmethod
+    def _on_arb(balls: Arb, x: Numbers) -> Numbers:
+        return balls.upper_tail(x)
+
 
 class LogH(Special):
     """ln H(x), accurate in both tails. Generated code uses it in place of log(H(x))."""
@@ -131,6 +137,10 @@ class LogH(Special):
         if isinstance(arithmetic, Digits):
             return arithmetic.function("log")(arithmetic.apply(H, x))
         return special.log_ndtr(-x)
+
+    @staticmethod
+    def _on_arb(balls: Arb, x: Numbers) -> Numbers:
+        return balls.function("log")(balls.upper_tail(x))
 
     @staticmethod
     def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:
@@ -161,6 +171,13 @@ class Mass(Special):
         near, far = np.where(left, -b, a), np.where(left, -a, b)
         return arithmetic.apply(H, near) - arithmetic.apply(H, far) + arithmetic.tiny
 
+    @staticmethod
+    def _on_arb(balls: Arb, a: Numbers, b: Numbers) -> Numbers:
+        left, tail = np.asarray(midpoints(written_out(a + b)) < 0), balls.upper_tail
+        if isinstance(a, np.ndarray) or isinstance(b, np.ndarray):
+            return tail(np.where(left, -b, a)) - tail(np.where(left, -a, b))
+        return np.where(left, tail(-b) - tail(-a), tail(a) - tail(b))[()]  # whole progressions keep their recurrences
+
 
 class Sigmoid(Special):
     """1 / (1 + exp(-x))."""
@@ -185,6 +202,10 @@ class Sigmoid(Special):
         if isinstance(arithmetic, Digits):
             return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
         return special.expit(x)
+
+    @staticmethod
+    def _on_arb(balls: Arb, x: Numbers) -> Numbers:
+        return balls.reciprocal(balls.exp(-x) + balls.number(S.One))
 
 
 class LogSumExp(Special):
@@ -222,6 +243,12 @@ class LogSumExp(Special):
         return arithmetic.elementwise(scalar)(*args)
 
     @staticmethod
+    def _on_arb(balls: Arb, *args: Numbers) -> Numbers:
+        if len(args) == 2 and any(getattr(x, "is_zero", bool)() for x in args):  # keeps a tiny value's own digits
+            return balls.function("log1p")(balls.exp(args[0] + args[1]))
+        return balls.function("log")(functools.reduce(operator.add, map(balls.exp, args)))
+
+    @staticmethod
     def _slopes(arithmetic: Arithmetic, value: Array, *args: Array) -> list[Array]:
         return [arithmetic.function("exp")(x - value) for x in args]
 
@@ -254,6 +281,10 @@ class Floored(Special):
     def _numeric(arithmetic: Arithmetic, x: Array, size: Numbers = 1) -> Array:
         return np.maximum(x, arithmetic.eps * size)
 
+    @staticmethod
+    def _on_arb(balls: Arb, x: Numbers, size: Numbers = 1) -> Numbers:
+        return balls.function("Max")(x, balls.eps * size)
+
 
 class Mark(Special):
     """The constant one. As a factor, `Mark(u, width)` tells quadrature of a feature where |u| is below the width."""
@@ -272,6 +303,10 @@ class Mark(Special):
     @staticmethod
     def _numeric(arithmetic: Arithmetic, u: Array, width: Array) -> Array:
         return np.full(np.shape(u), arithmetic.number(1), dtype=arithmetic.dtype)
+
+    @staticmethod
+    def _on_arb(balls: Arb, u: Numbers, width: Numbers) -> Numbers:
+        return balls.number(S.One)
 
 
 # H is public, so these hooks have underscores, as SymPy's own do. They are read here alone.

@@ -4,7 +4,7 @@ import pytest
 from theory import Average, H, t
 from theory.core.arithmetic.backends import digits_arithmetic
 from theory.core.arithmetic.normal_tail import upper_tail
-from theory.core.solvers.gaussian_average import _available
+from theory.core.solvers.averages.panels import _available
 from theory.core.solvers.legendre import gaussian_rule, legendre_rule
 from theory.core.symbolic.functions import Floored, phi
 

@@ -6,16 +6,26 @@ decayed. For many digits the same panels get a higher order, chosen from that de
 
 import functools
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from ..arithmetic import FLOATS, Arithmetic, Array, Ball, Digits, Mpf, Numbers, digits_arithmetic, value_of
-from .legendre import gaussian_rule
-
-Integrand = Callable[[Arithmetic, np.ndarray, Numbers], list[Numbers]]  # (arithmetic, owner of each row, nodes)
+from ...arithmetic import (
+    FLOATS,
+    Arb,
+    Arithmetic,
+    Array,
+    Ball,
+    Digits,
+    Mpf,
+    Numbers,
+    digits_arithmetic,
+    on_arb,
+    value_of,
+)
+from ..legendre import gaussian_rule, rule_on_arb
+from .integrand import Integrand, Landmarks
 
 ORDER = 24
 _NODES, _WEIGHTS = legendre.leggauss(ORDER)
@@ -28,6 +38,7 @@ _GRADING = 3.0 * np.array([1, 3, 9, 27, *(27 * 8.0**k for k in range(1, 330))])
 _STEP = 4.5  # the width of a panel over which only the Gaussian varies
 _FLOAT_REACH = 38.5  # where the Gaussian underflows
 _MAX_ROUNDS = 40
+_AT_ONCE = 2**23  # nodes times digits, which bounds the memory
 _MAX_PANELS = 2000  # for one average
 
 
@@ -51,6 +62,17 @@ class _Panels:
 
 
 @dataclass
+class _Chosen:
+    """Some entries of an integrand's batch, numbered from zero."""
+
+    integrand: Integrand
+    entries: np.ndarray
+
+    def __call__(self, using: Arithmetic, owner: np.ndarray, x: Numbers) -> list[Numbers]:
+        return self.integrand(using, self.entries[owner], x)
+
+
+@dataclass
 class _Design:
     """Accepted panels; rows are integrands. `tail` is the size of the last Legendre coefficients."""
 
@@ -61,15 +83,13 @@ class _Design:
     errors: np.ndarray
 
 
-def gaussian_averages(
-    integrand: Integrand, marks: Sequence[tuple[Array, Array]], batch: int, arithmetic: Arithmetic, *, inner: bool
+def averages(
+    integrand: Integrand, entries: np.ndarray, marks: Landmarks, arithmetic: Arithmetic, *, inner: bool
 ) -> list[Numbers]:
-    """The Gaussian average of each output of `integrand`, for `batch` sets of parameters.
-
-    An inner average only needs absolute accuracy, so it does not follow landmarks into the far tail.
-    """
-    panels, resolved = _first_panels(marks, batch, arithmetic.plain, inner)
-    return _integrated(integrand, panels, resolved, arithmetic, arithmetic.plain, inner=inner, open_ended=True)
+    """The Gaussian average of each output of `integrand`, for those `entries` of its batch that `marks` describes."""
+    panels, resolved = _first_panels(marks, len(entries), arithmetic.plain, inner)
+    chosen = _Chosen(integrand, entries)
+    return _integrated(chosen, panels, resolved, arithmetic, arithmetic.plain, inner=inner, open_ended=True)
 
 
 def averages_on(integrand: Integrand, rows: list[list[tuple[Mpf, Mpf]]], arithmetic: Arithmetic) -> list[Numbers]:
@@ -82,19 +102,20 @@ def averages_on(integrand: Integrand, rows: list[list[tuple[Mpf, Mpf]]], arithme
 
     def using(nodes: Arithmetic) -> list[Numbers]:
         panels = _Panels(owner, *nodes.array(ends).T)
-        return _integrated(integrand, panels, resolved, arithmetic, nodes, inner=False, open_ended=False)
+        chosen = _Chosen(integrand, np.arange(len(rows)))
+        return _integrated(chosen, panels, resolved, arithmetic, nodes, inner=False, open_ended=False)
 
     if not isinstance(plain, Digits):
         return using(plain)
     # Nodes need more digits than the sum does: beside a singularity, and where 1 - H(t) is taken in the far tail.
     extra = 0 if resolved.all() else 32 * math.ceil(2 * max(depth.max(), 0) / 32)
-    found = using(digits_arithmetic(plain.digits + extra))
+    found = using(digits_arithmetic(plain.digits + extra) if extra else plain)
     finite = all(plain.finite(value_of(x)).all() for x in found)
     return found if finite else using(digits_arithmetic(3 * plain.digits + extra))
 
 
 def _integrated(
-    integrand: Integrand,
+    integrand: _Chosen,
     panels: _Panels,
     resolved: np.ndarray,
     arithmetic: Arithmetic,
@@ -127,16 +148,14 @@ def _integrated(
     return list(values)
 
 
-def _first_panels(
-    marks: Sequence[tuple[Array, Array]], batch: int, plain: Arithmetic, inner: bool
-) -> tuple[_Panels, np.ndarray]:
+def _first_panels(marks: Landmarks, batch: int, plain: Arithmetic, inner: bool) -> tuple[_Panels, np.ndarray]:
     """Panels graded towards each landmark, and whether doubles can resolve every landmark."""
     steps = math.ceil(math.sqrt(2 * math.log(10) * plain.digits) / _STEP)
     reach = steps * _STEP
     far = reach if inner else 1e9 if isinstance(plain, Digits) else _FLOAT_REACH
     columns = [plain.array(np.tile(_STEP * np.arange(-steps, steps + 1), (batch, 1)))]
     resolved = np.ones(batch, dtype=bool)
-    for centre, width in marks:
+    for centre, width in zip(marks.centres, marks.widths, strict=True):
         at, size = np.asarray(centre, dtype=float), np.asarray(width, dtype=float)
         near = (np.abs(at) < far) & (size < 1)
         if not near.any():
@@ -155,7 +174,7 @@ def _first_panels(
     return _Panels(owner, edges[owner, index], edges[owner, index + 1]), resolved
 
 
-def _weighted(integrand: Integrand, panels: _Panels, nodes: np.ndarray, arithmetic: Arithmetic) -> np.ndarray:
+def _weighted(integrand: _Chosen, panels: _Panels, nodes: np.ndarray, arithmetic: Arithmetic) -> np.ndarray:
     """The integrands (or if tracked, their errors) times the Gaussian and the half-width, at the nodes."""
     plain = arithmetic.plain
     low, high = (np.asarray(end, dtype=plain.dtype)[:, None] for end in (panels.low, panels.high))
@@ -171,7 +190,7 @@ def _weighted(integrand: Integrand, panels: _Panels, nodes: np.ndarray, arithmet
 
 
 def _design(
-    integrand: Integrand, panels: _Panels, batch: int, plain: Arithmetic, digits: int, open_ended: bool
+    integrand: _Chosen, panels: _Panels, batch: int, plain: Arithmetic, digits: int, open_ended: bool
 ) -> _Design:
     nodes, projections = plain.array(_NODES), plain.array(_PROJECTIONS)
     negligible = plain.number(10) ** -digits
@@ -235,23 +254,48 @@ def _floats_suffice(design: _Design, batch: int, digits: int, resolved: np.ndarr
     return bool(resolved.all() and ((sizes > 10.0 ** (digits - 235)) & (errors < 1e-3 * sizes)).all())
 
 
-def _high_order(integrand: Integrand, design: _Design, batch: int, plain: Digits, digits: int) -> tuple[Array, Array]:
+def _high_order(integrand: _Chosen, design: _Design, batch: int, plain: Digits, digits: int) -> tuple[Array, Array]:
     """Integrate each panel with the order that its size and its rate of convergence call for."""
     totals = _totals(design.sizes, design.panels.owner, batch)[:, design.panels.owner]
     share = np.fmax(_log10(design.sizes, plain), _unseen(design, batch, plain)) - _log10(totals, plain)
     rate = np.clip(np.nan_to_num(_log10(design.sizes, plain) - _log10(design.tails, plain)) / 22, 0.3, 0.7)
     wanted = np.where(np.isnan(share), 0, np.maximum(digits + 1 + share, 0))
     orders = _available((wanted / (2 * rate)).max(axis=0), digits)
-    values = np.full((len(totals), batch), plain.ctx.zero)
-    for order in np.unique(orders[orders > 0]).tolist():
-        panels = design.panels[orders == order]
-        rules = [gaussian_rule(low, high, order, plain) for low, high in zip(panels.low, panels.high, strict=True)]
-        nodes, weights = map(np.stack, zip(*rules, strict=True))
-        sums = np.stack([(output * weights).sum(axis=1) for output in integrand(plain, panels.owner, nodes)])
-        values += _totals(sums, panels.owner, batch)
+    sizes = plain.array(_totals(design.sizes, design.panels.owner, batch))
     failed = ~plain.finite(_totals(design.errors, design.panels.owner, batch))
+    rules = [(order, design.panels[orders == order]) for order in np.unique(orders[orders > 0]).tolist()]
+
+    def summed(using: Digits | Arb) -> Array:
+        found = np.full(sizes.shape, using.number(0))
+        for order, alike in rules:
+            for some in np.array_split(
+                np.arange(len(alike.owner)),
+                min(len(alike.owner) * order * (digits + 200) // _AT_ONCE + 1, len(alike.owner)),
+            ):
+                panels = alike[some]
+                nodes, weights = _rule(panels, order, using)
+                sums = [(output * weights).sum(axis=1) for output in integrand(using, panels.owner, nodes)]
+                found += _totals(np.stack(sums), panels.owner, batch)
+        return found
+
+    def by_arb(balls: Arb) -> Array:
+        return np.frompyfunc(balls.rounded_off, 2, 1)(summed(balls), balls.array(sizes * ample))
+
+    ample = 10 ** (plain.digits - digits)  # the nodes' extra digits are there to be lost
+    values = on_arb(plain, by_arb) if integrand.integrand.runs_on_arb and not failed.any() else None
+    values = summed(plain) if values is None else values
     values[failed] = plain.ctx.nan
-    return values, plain.array(_totals(design.sizes, design.panels.owner, batch))
+    return values, sizes
+
+
+def _rule(panels: _Panels, order: int, using: Digits | Arb) -> tuple[Array, Array]:
+    """The nodes and the weights of each panel."""
+    if isinstance(using, Arb):
+        return rule_on_arb(panels.low, panels.high, order, using)
+    nodes, weights = zip(
+        *(gaussian_rule(*ends, order, using) for ends in zip(panels.low, panels.high, strict=True)), strict=True
+    )
+    return np.stack(nodes), np.stack(weights)
 
 
 def _available(orders: np.ndarray, digits: int) -> np.ndarray:

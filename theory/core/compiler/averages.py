@@ -1,0 +1,101 @@
+"""Code for Gaussian averages."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+
+import sympy
+
+from ..arithmetic import Arb, Arithmetic, Digits, Mpf, Numbers, Scalar, flattened, rearranged, value_of
+from ..solvers.averages import averages_on, gaussian_averages
+from ..symbolic import Average, Searched
+from . import search
+from .integrands import Integrands, OnBatch, outermost_averages
+from .landmarks import landmarks, landmarks_suffice
+from .program import Program, construct
+from .rows import Batch, joined, parameters_of
+
+_BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
+
+
+@construct.register
+def _average(expr: Average, program: Program) -> int:
+    """Averages with the same landmarks are taken together, on the same nodes."""
+    t, marks = expr.args[1], landmarks(*expr.args)
+
+    def joins(other: Average) -> bool:
+        within = other.args[0].atoms(Average)
+        nested = isinstance(other, Searched) or any(t not in inner.free_symbols for inner in within)
+        return other.args[1] == t and other not in program.slots and not nested and landmarks(*other.args) == marks
+
+    group = [expr]
+    if joins(expr):
+        group += [other for other in outermost_averages(program.expressions) if other != expr and joins(other)]
+    code, inner = _compiled(tuple(member.args[0] for member in group), t), program.inner
+    program.runs_on_arb &= code.body.runs_on_arb
+
+    def some(arithmetic: Arithmetic, values: list[Numbers], batch: int) -> list[Numbers]:
+        integrand, places = OnBatch(code, Batch(values)), code.landmarks(arithmetic.plain, values, batch)
+        return gaussian_averages(integrand, places, arithmetic, inner=inner, key=integrand.key)
+
+    def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
+        shape, values = flattened(arithmetic, args)
+        size = math.prod(shape)
+        runs = (slice(i, min(i + _BATCH, size)) for i in range(0, size, _BATCH))
+        parts = [
+            some(arithmetic, [rearranged(x, operator.itemgetter(rows)) for x in values], rows.stop - rows.start)
+            for rows in runs
+        ]
+        return [joined(pieces, shape) for pieces in zip(*parts, strict=True)]
+
+    together = program.step(_also_inside_arb(run), map(program.slot, code.parameters))
+    for index, member in enumerate(group):
+        program.slots[member] = program.step(lambda _, values, index=index: values[index], [together])
+    return program.slots[expr]
+
+
+@functools.lru_cache(maxsize=1024)
+def _compiled(formulas: tuple[sympy.Expr, ...], t: sympy.Symbol) -> Integrands:
+    """The same averages recur in a system's residuals, its observables and its printed equations."""
+    return Integrands(formulas, t, parameters_of(formulas, t))
+
+
+def _also_inside_arb(run: Callable[..., list[Numbers]]) -> Callable[..., list[Numbers]]:
+    """An inner average that is no convolution places its own panels, which mpmath does."""
+
+    def step(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
+        if not isinstance(arithmetic, Arb):
+            return run(arithmetic, *args)
+        served = arithmetic.served
+        return arithmetic.by_mpmath(lambda *given: run(served, *map(served.array, given)), args)
+
+    return step
+
+
+@construct.register
+def _searched(expr: Searched, program: Program) -> int:
+    """The panels of each set of parameters come from a search of the whole line."""
+    integrand, t = expr.args
+    symbols = sorted(expr.free_symbols, key=sympy.default_sort_key)
+    code, unsearched = Integrands([integrand], t, symbols), integrand.replace(Searched, Average)
+    program.runs_on_arb = False
+    # A search for each of many rows is slow, and finds nothing new in an integrand that has only landmarks.
+    quick = functools.cache(lambda: Program(symbols, [Average(integrand, t)]))
+
+    def panels(plain: Arithmetic, row: Sequence[Scalar]) -> list[tuple[Mpf, Mpf]]:
+        if not all(map(plain.finite, row)):
+            return []
+        many = isinstance(plain, Digits)
+        digits = 12 * math.ceil(plain.digits / 12 - 0.5) + 6  # so that two passes may share a search
+        given = tuple(zip(symbols, row if many else map(float, row), strict=True))
+        return [tuple(map(search.to_mpmath, ends)) for ends in search.gaussian_panels(unsearched, t, given, digits)]
+
+    def run(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
+        shape, values = flattened(arithmetic, args)
+        if symbols and landmarks_suffice(integrand, t, dict(zip(symbols, map(value_of, values), strict=True))):
+            return quick()(arithmetic, *args)[0]
+        rows = [panels(arithmetic.plain, [value_of(x)[i] for x in values]) for i in range(math.prod(shape))]
+        return joined(averages_on(OnBatch(code, Batch(values)), rows, arithmetic), shape)
+
+    return program.step(run, map(program.slot, symbols))
