@@ -4,8 +4,9 @@ import sympy
 from sympy import atan, log, oo, pi, sin, tan
 
 from .core import ALPHA, Argument, Derivation, alpha, our_reading, publish, result, special_values, symbols, theta
-from .replica.model import MAX_BETA, BuiltIn, Notes
+from .replica.model import BuiltIn, Notes
 from .replica.parts import channels, priors
+from .replica.setup import MAX_BETA
 
 beta = sympy.Symbol("beta", positive=True)
 SOURCE = our_reading("section 2.6")

@@ -7,19 +7,19 @@ from typing import TypedDict
 
 import sympy
 
-from ..core import Erratum, Exact, rename
+from ..core import Erratum, rename
 from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
-from .ensembles import annealed, minimum, posterior, thermal
-from .ensembles.calculation import Calculation
+from .ensembles import minimum
 from .ensembles.ensemble import Ensemble
+from .families import Families
 from .parts.channels import Likelihood, needs_quadrature
 from .parts.losses import Convex
-from .parts.part import Part, parameter, unset_symbols, with_values
+from .parts.part import Part, unset_symbols
 from .parts.priors import Prior
+from .setup import Setup, read_beta, read_ridge
 from .terms.entropic import power_of
 from .terms.two_labels import TwoLabels
 
-MAX_BETA = 300
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
 ERRORS = ("overlap", "epsilon", "test_error")
 STATE = (*ERRORS, "potential", "entropy")
@@ -72,14 +72,14 @@ class Perceptron:
 
     def thermal(self, beta: object) -> Ensemble:
         """One student from the prior times exp(-beta mistakes). `beta` is a number up to 300, or a symbol."""
-        beta = _read_beta(beta, self.channel.deterministic)
+        beta = read_beta(beta, self.channel.deterministic)
         return self.quenched if beta is sympy.oo else self._thermal(beta)
 
     def minimise(self, loss: Convex, ridge: object) -> Ensemble:
         """The real weights that minimise the summed loss plus ridge times half their squared length."""
         if not isinstance(loss, Convex):
             raise ValueError(f"the loss must be one of theory.losses, such as losses.Hinge(), not {loss!r}")
-        return self._minimise(loss, _read_ridge(ridge))
+        return self._minimise(loss, read_ridge(ridge))
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _thermal(self, beta: sympy.Expr) -> Ensemble:
@@ -95,27 +95,14 @@ class Perceptron:
         parts = (self.prior, self.channel, *given)
         return set().union(*(unset_symbols(x) if isinstance(x, Part) else x.free_symbols for x in parts))
 
-    def _calculate(self, learning: Learning, values: Exact) -> Calculation:
-        prior = with_values(self.prior, values)
-        channel = TwoLabels(with_values(self.channel, values), power_of(prior))
-        match learning:
-            case Posterior(vote):
-                return posterior.derive(prior, channel, vote=vote)
-            case Annealed():
-                return annealed.derive(prior, channel)
-            case Thermal(beta):
-                if (beta := _read_beta(_from_above(beta, values), channel.deterministic)) is sympy.oo:
-                    return posterior.derive(prior, channel, vote=False, cold=True)
-                return thermal.derive(prior, channel, beta)
-            case Minimum(loss, ridge):
-                return minimum.derive(prior, channel, with_values(loss, values), _read_ridge(ridge.subs(values)))
-
     def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
+        setup = Setup(self.prior, self.channel, learning)
         found = Ensemble(
             getattr(Perceptron, name).__doc__,
-            functools.partial(self._calculate, learning),
+            lambda values: setup.at(values).derive(),
             quantities,
             parameters=sorted(self._symbols(*given), key=str),
+            shared=Families(setup).starts,
             about=functools.partial(About, self, learning),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
@@ -156,20 +143,3 @@ def ensemble_of(model: Perceptron, learning: Learning) -> Ensemble:
             return model.thermal(beta)
         case Minimum(loss, ridge):
             return model.minimise(loss, ridge)
-
-
-def _read_ridge(ridge: object) -> sympy.Expr:
-    return parameter("ridge", ridge, 0, ends="[)")
-
-
-def _read_beta(beta: object, noise_free: bool) -> sympy.Expr:
-    endless = noise_free and str(beta) in ("oo", "inf")
-    return sympy.oo if endless else parameter("beta", beta, 0, MAX_BETA, "[]")
-
-
-def _from_above(beta: sympy.Expr, values: Exact) -> sympy.Expr:
-    """Beta at these values. Where it divides by one of them, as 1/T does at T = 0, it is the limit from above."""
-    for symbol, value in values.items():
-        direct = beta.subs(symbol, value)
-        beta = sympy.limit(beta, symbol, value, "+") if direct.has(sympy.zoo, sympy.nan) else direct
-    return beta

@@ -1,6 +1,7 @@
 """Pictures of a saddle point: every branch against the control, and every event against a parameter."""
 
 import contextlib
+import functools
 import itertools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,9 @@ from ..core import FLOATS, Argument, Exact, NoSolution, PrecisionError, Validity
 from ..core.results.calling import bind
 from .branches import Branch
 from .events import Event, located
-from .methods import AtControl, Problem, with_values
+from .methods import AtControl
+from .phases import Phases
+from .problem import Problem, Setting
 from .states import BranchInDoubles
 from .system import Quantity
 
@@ -38,26 +41,37 @@ def setting(name: str, arguments: Sequence[Argument], options: Mapping[str, obje
 @np.errstate(all="ignore")
 def add_branches(ax: "Axes", method: AtControl, values: Exact) -> None:
     """Add to the last line of a plot the other solutions, over the same range, and mark the events."""
-    line, phases = ax.lines[-1], method.problem.at(values)
-    quantity, axis = with_values(method.quantity, values, method.problem.control), phases.control
-    x = np.asarray(line.get_xdata())
-    with phases.lock:
-        for stable, label, dashes in ((True, "metastable", "--"), (False, "unstable", ":")):
-            parts = [
-                _sampled(b, quantity, x)
-                for b in phases.starts.branches
-                if b.stable == stable and b.system.is_solution(stable)
-            ]
-            if any(part.size for part in parts):
-                points = np.hstack([np.column_stack([part, [np.nan, np.nan]]) for part in parts])
-                ax.plot(*points, dashes, color=line.get_color(), linewidth=1, zorder=1, label=label)
-        for kind, marker in _MARKERS.items():
-            if phases.starts.sense or kind in ("spinodal", "onset"):
-                with contextlib.suppress(NoSolution):
-                    point = located(phases.starts, Event(kind))
-                    if x.min() <= (at := axis.value(FLOATS, point.point[0])) <= x.max():
-                        ax.plot(at, point.rough(quantity), marker, color=line.get_color(), fillstyle="none", label=kind)
+    x, colour = np.asarray(ax.lines[-1].get_xdata()), ax.lines[-1].get_color()
+
+    def work(phases: Phases) -> tuple[dict[str, np.ndarray], dict[str, tuple[float, float]]]:
+        quantity = phases.starts.quantity(method.quantity, values)
+        return _curves(phases, quantity, x), _events(phases, quantity, x)
+
+    curves, events = method.problem.solved(values, work)
+    for label, points in curves.items():
+        ax.plot(*points, "--" if label == "metastable" else ":", color=colour, linewidth=1, zorder=1, label=label)
+    for kind, place in events.items():
+        ax.plot(*place, _MARKERS[kind], color=colour, fillstyle="none", label=kind)
     ax.legend()
+
+
+def _curves(phases: Phases, quantity: Quantity, x: np.ndarray) -> dict[str, np.ndarray]:
+    found = {}
+    for stable, label in ((True, "metastable"), (False, "unstable")):
+        branches = (b for b in phases.starts.branches if b.stable == stable and b.system.is_solution(stable))
+        parts = [_sampled(branch, quantity, x) for branch in branches]
+        if any(part.size for part in parts):
+            found[label] = np.hstack([np.column_stack([part, [np.nan, np.nan]]) for part in parts])
+    return found
+
+
+def _events(phases: Phases, quantity: Quantity, x: np.ndarray) -> dict[str, tuple[float, float]]:
+    found = {}
+    for kind in _MARKERS if phases.starts.sense else ("spinodal", "onset"):
+        with contextlib.suppress(NoSolution):
+            if x.min() <= (at := _control_at(kind, phases)) <= x.max():
+                found[kind] = at, located(phases.starts, Event(kind)).rough(quantity)
+    return found
 
 
 def _sampled(branch: Branch, quantity: Quantity, x: np.ndarray) -> np.ndarray:
@@ -93,15 +107,15 @@ def phase_diagram(
 
     def control(kind: str, x: sympy.Expr) -> float:
         try:
-            phases = problem.at({**fixed, varied.symbol: x})
-            with phases.lock:
-                return float(phases.control.value(FLOATS, located(phases.starts, Event(kind)).point[0]))
+            return problem.solved({**fixed, varied.symbol: x}, functools.partial(_control_at, kind))
         except (NoSolution, PrecisionError) as error:
             if isinstance(error, PrecisionError) and ((x - low) / (high - low) * (_SETTINGS - 1)).is_Integer:
                 refused.add(f"{float(x):.4g}")
             return np.nan
 
-    lines = {kind: _line(lambda x, kind=kind: control(kind, x), low, high) for kind in kinds}  # type: ignore[misc]
+    steps = [low + (high - low) * sympy.Rational(k, _SETTINGS - 1) for k in range(_SETTINGS)]
+    problem.prepare([Setting({**fixed, varied.symbol: x}) for x in steps])
+    lines = {kind: _line(functools.partial(control, kind), steps) for kind in kinds}
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -122,9 +136,13 @@ def phase_diagram(
     return ax
 
 
-def _line(control: Callable[[sympy.Expr], float], low: sympy.Expr, high: sympy.Expr) -> tuple[np.ndarray, np.ndarray]:
+def _control_at(kind: str, phases: Phases) -> float:
+    return float(phases.control.value(FLOATS, located(phases.starts, Event(kind)).point[0]))
+
+
+def _line(control: Callable[[sympy.Expr], float], steps: Sequence[sympy.Expr]) -> tuple[np.ndarray, np.ndarray]:
     """An event at even steps, and at finer ones towards each place where it ceases to happen."""
-    found = {x: control(x) for x in (low + (high - low) * sympy.Rational(k, _SETTINGS - 1) for k in range(_SETTINGS))}
+    found = {x: control(x) for x in steps}
     for _ in range(_HALVINGS):
         pairs = itertools.pairwise(sorted(found))
         found |= {(a + b) / 2: control((a + b) / 2) for a, b in pairs if np.isnan(found[a]) != np.isnan(found[b])}

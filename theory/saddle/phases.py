@@ -10,6 +10,7 @@ import sympy
 from ..core import FLOATS, NoSolution, PrecisionError
 from ..core.arithmetic import confirmed
 from . import history
+from .batches import Reading, Work, alone, read
 from .branches import Branch
 from .ends import Bifurcation, Fold
 from .starts import Leaders, Starts
@@ -26,37 +27,40 @@ class Phases:
     With `followed`, the answer is not the equilibrium but the solution that is followed from the lowest control.
     """
 
-    def __init__(self, starts: Starts) -> None:
-        self.starts, self.control, self.lock = starts, starts.control, threading.RLock()
+    def __init__(self, starts: Starts, lock: "threading.RLock | None" = None) -> None:
+        self.starts, self.control, self.lock = starts, starts.control, lock or threading.RLock()
 
     def floats(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> np.ndarray:
         """A quantity in doubles; NaN where many digits must decide."""
+        return alone(self.vouched(quantity, values, followed), read)
+
+    def vouched(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> Work[np.ndarray]:
+        """The work of `floats`, which may share its batches with other settings."""
         found = np.full(len(values), np.nan)
-        for branch, rows in self._leaders(values, followed):
-            try:
-                found[rows] = BranchInDoubles(branch, values[rows]).vouched(quantity)
-            except NoSolution:
-                continue  # raised again, with its arguments, when digits are asked for
+        if sole := self.starts.sole(values):
+            found = yield from _read_on([(sole, np.arange(len(values)))], quantity, values, vouched=True)
+        if (rest := np.isnan(found)).any():
+            leaders = yield from self._leaders(values[rest], followed)
+            found[rest] = yield from _read_on(leaders, quantity, values[rest], vouched=True)
         return found
 
-    def rough(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> np.ndarray:
+    def rough(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> Work[np.ndarray]:
         """A quantity with no bound on its error."""
-        found = np.full(len(values), np.nan)
-        for branch, rows in self._leaders(values, followed):
-            found[rows] = BranchInDoubles(branch, values[rows]).rough(quantity)
+        leaders = yield from self._leaders(values, followed)
+        found = yield from _read_on(leaders, quantity, values, vouched=False)
         for row in np.nonzero(np.isnan(found))[0]:
             found[row] = self.state(sympy.Rational(repr(float(values[row]))), 3, followed).rough(quantity)
         return found
 
-    def _leaders(self, values: np.ndarray, followed: bool) -> Leaders:
+    def _leaders(self, values: np.ndarray, followed: bool) -> Work[Leaders]:
         if not followed:
             known = self.starts.leaders(values)
-            return self._equilibria(values) if known is None else known
+            return (yield from self._equilibria(values)) if known is None else known
         at, near = self.control.coordinate(FLOATS, values), self.starts.resolution
         found = [(x.branch, np.nonzero((at > x.low + near) & (at < x.high - near))[0]) for x in self._path]
         return [(branch, rows) for branch, rows in found if rows.size]
 
-    def _equilibria(self, values: np.ndarray) -> Leaders:
+    def _equilibria(self, values: np.ndarray) -> Work[Leaders]:
         """Each branch with the rows at which it is plainly the equilibrium."""
         at, stable = self.control.coordinate(FLOATS, values), [b for b in self.starts.branches if b.stable]
         exists = np.array([(at > b.low) & (at < b.high) for b in stable])
@@ -65,8 +69,9 @@ class Phases:
         potentials = np.where(exists, 0.0, -np.inf)
         contested = plain & ((exists.sum(axis=0) > 1) | self.starts.contested(values))
         if contested.any():
-            for row, branch, rows in zip(potentials, stable, exists & contested, strict=True):
-                row[rows] = BranchInDoubles(branch, values[rows]).rough("potential") if rows.any() else 0
+            compared = [(branch, rows) for branch, rows in zip(stable, exists & contested, strict=True) if rows.any()]
+            found = yield [Reading(BranchInDoubles(branch, values[rows]), "potential") for branch, rows in compared]
+            potentials[exists & contested] = np.concatenate(found)
             best = potentials[:, contested].max(axis=0)
             rivals = (potentials[:, contested] > best - 1e-9 * (1 + np.abs(best))).sum(axis=0)
             plain[contested] = (rivals == 1) & self.starts.unbeaten(values[contested], best)
@@ -106,6 +111,10 @@ class Phases:
 
     def state(self, value: sympy.Expr, digits: int, followed: bool = False) -> State:
         """The solution that gives the answer at an exact control."""
+        at, near = self._coordinate(value), self.starts.resolution
+        sole = self.starts.sole(values := np.array([float(value)])) if np.isfinite(at) else None
+        if sole and np.isfinite(BranchInDoubles(sole, values).x).all():
+            return State(sole, value)
         if not followed:
             return self.states(value, digits, stable_only=True)[0]
 
@@ -113,7 +122,6 @@ class Phases:
         def stable() -> list[State]:
             return [state for state in self.starts.states(value, digits) or () if state.branch.stable]
 
-        at, near = self._coordinate(value), self.starts.resolution
         if np.isinf(at) and len(stable()) == 1:
             return stable()[0]
         for part in self._path:
@@ -184,6 +192,18 @@ class Phases:
             if end is not None and abs(at - edge) < self.starts.resolution:
                 return State.beside(branch, value, end, side) if isinstance(end, Fold | Bifurcation) else None
         return State(branch, value) if branch.low < at < branch.high else None
+
+
+def _read_on(leaders: Leaders, quantity: Quantity, values: np.ndarray, vouched: bool) -> Work[np.ndarray]:
+    """A quantity from the leader of each row, or NaN."""
+    found, readings = np.full(len(values), np.nan), []
+    for branch, rows in leaders:
+        with contextlib.suppress(NoSolution):  # raised again, with its arguments, when digits are asked for
+            branch.system.formula(quantity)
+            readings.append((rows, Reading(BranchInDoubles(branch, values[rows]), quantity, vouched)))
+    for (rows, _), each in zip(readings, (yield [reading for _, reading in readings]), strict=True):
+        found[rows] = each
+    return found
 
 
 def better(first: State, second: State, sense: int = 1) -> State:

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..core import Arithmetic, Numbers, Program, Sigmoid
+from ..core import Arithmetic, Numbers, Program, Sigmoid, compiled
 
 _U = sympy.Dummy("u", real=True)
 
@@ -51,4 +51,4 @@ class Range:
 
     @functools.cached_property
     def _programs(self) -> tuple[Program, Program]:
-        return Program([_U], [self.stretched(_U)]), Program([_U], [self.unstretched(_U)])
+        return compiled((_U,), self.stretched(_U)), compiled((_U,), self.unstretched(_U))

@@ -31,8 +31,9 @@ from ..core.results.result import Recipe, members
 from . import diagrams
 from .events import MEANINGS, Event
 from .formulas import read_formula
-from .methods import AtControl, AtEvent, OfState, Problem, doubts_about
+from .methods import AtControl, AtEvent, OfState, doubts_about
 from .phases import Phases
+from .problem import Problem
 from .starts import Starts
 from .states import State
 from .system import Quantity
@@ -196,16 +197,25 @@ class SaddlePoint(Lazy):
         wanted = None if digits is None else count("digits", digits, 1, self._details.max_digits)
         given = bind(f"{self.name}.branches", arguments, args, kwargs)
         values = {argument.symbol: argument.read(x) for argument, x in zip(arguments, given, strict=True)}
-        phases, control, found = self._problem.at(values), values[self._problem.control.symbol], []
         fixed = {x.symbol: values[x.symbol] for x in self._problem.parameters}
-        with phases.lock:
-            for index, state in enumerate(phases.every_state(control, wanted or 15)):
-                read = functools.partial(_read, self.name, state, wanted, fixed)
-                found.append(self._solution(read, state.branch.stable))
-                for doubt in doubts_about(state.rough, phases.starts, state.branch.stable):
-                    where = f"on branch {index}, " if index else ""
-                    warnings.warn(f"{self.name}: {where}{doubt}", ValidityWarning, stacklevel=2)
-        return found
+
+        def work(phases: Phases) -> list[tuple[Any, list[str]]]:
+            return [
+                (
+                    self._solution(
+                        functools.partial(_read, self.name, phases.starts, state, wanted, fixed), state.branch.stable
+                    ),
+                    doubts_about(state.rough, phases.starts, state.branch.stable),
+                )
+                for state in phases.every_state(values[self._problem.control.symbol], wanted or 15)
+            ]
+
+        found = self._problem.solved(values, work)
+        for index, (_, doubts) in enumerate(found):
+            for doubt in doubts:
+                where = f"on branch {index}, " if index else ""
+                warnings.warn(f"{self.name}: {where}{doubt}", ValidityWarning, stacklevel=2)
+        return [solution for solution, _ in found]
 
     def where(self, expr: object) -> Group:
         """The event at which an expression first changes sign along the equilibrium.
@@ -333,9 +343,8 @@ def phases_of(result: Result, /, **values: object) -> Phases:
     return method.problem.at({x.symbol: x.read(values[x.name]) for x in method.problem.parameters})
 
 
-def _read(name: str, state: State, digits: int | None, fixed: Exact, quantity: Quantity) -> Any:
-    quantity = quantity if isinstance(quantity, str) else quantity.xreplace(fixed)
-    return evaluate(name, OfState(state, quantity), (), (), digits)
+def _read(name: str, starts: Starts, state: State, digits: int | None, fixed: Exact, quantity: Quantity) -> Any:
+    return evaluate(name, OfState(state, starts.quantity(quantity, fixed)), (), (), digits)
 
 
 def _no_series(at: sympy.Expr, terms: int, /, **arguments: sympy.Expr) -> sympy.Expr:

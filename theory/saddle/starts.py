@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from ..core import Label, Numbers
+from ..core import Exact, Label, Numbers
 from .branches import Branch
 from .ranges import Range
 from .states import State
@@ -27,6 +27,14 @@ class Doubt:
     if_unstable: bool = False  # whether it is given on an unstable branch too
 
 
+class Family(abc.ABC):
+    """The settings of a problem's parameters that share their formulas."""
+
+    @abc.abstractmethod
+    def prepare(self, members: Mapping["Starts", np.ndarray]) -> None:
+        """Spare work for members that are about to be solved, each at these controls, or with none for an event."""
+
+
 class Starts(abc.ABC):
     """A problem with all its parameters set. A model may know where solutions start; else the ranges are scanned."""
 
@@ -37,6 +45,7 @@ class Starts(abc.ABC):
     spacing = np.inf  # of the coordinates at which potentials are compared, beyond four between any two stops
     conditions: Mapping[str, Condition] = {}  # as printed, for the events that have one
     doubts: Sequence[Doubt] = ()
+    family: Family | None = None
 
     @property
     @abc.abstractmethod
@@ -53,6 +62,14 @@ class Starts(abc.ABC):
 
     def leaders(self, values: np.ndarray) -> Leaders | None:
         """Likewise in doubles, where the equilibrium is plain."""
+        return None
+
+    def quantity(self, quantity: Quantity, values: Exact) -> Quantity:
+        """A quantity at these values of all but the control."""
+        return quantity if isinstance(quantity, str) else quantity.xreplace(values)
+
+    def sole(self, values: np.ndarray) -> Branch | None:
+        """A guess at these controls that needs no survey, if the problem is known to have only one solution at each."""
         return None
 
     def first(self) -> Branch:

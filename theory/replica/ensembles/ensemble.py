@@ -29,8 +29,8 @@ from ...core import (
 from ...core.results.result import Recipe
 from ...saddle import conditions
 from ...saddle.events import Event, located
-from ...saddle.methods import Problem
 from ...saddle.points import Transition
+from ...saddle.problem import Problem
 from ...saddle.saddle_point import Details, Observable, SaddlePoint
 from ...saddle.starts import Starts
 from ...saddle.system import Quantity
@@ -68,7 +68,7 @@ class Ensemble(SaddlePoint):
     """The students that one way of learning gives. `calculate(values)` derives it with those parameters set.
 
     `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
-    members, which need no solver.
+    members, which need no solver. `shared` is as for a `Problem`.
     """
 
     _listed_at_events = ("epsilon",)
@@ -83,6 +83,7 @@ class Ensemble(SaddlePoint):
         status: str,
         max_digits: int,
         parameters: Sequence[sympy.Symbol] = (),
+        shared: Callable[[Exact], Starts | None] = lambda _: None,
         ranges: Mapping[str, tuple[float, float]] | None = None,
         load: sympy.Symbol = alpha,
         errata: Mapping[str, Sequence[Erratum]] | None = None,
@@ -96,6 +97,7 @@ class Ensemble(SaddlePoint):
             Argument(load, *LOAD_RANGE, also=(0, oo)),
             [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters],
             lambda values: FromThePrior((calculate(values) if values else self._calculation()).saddle()),
+            shared,
         )
         super().__init__(
             doc,

@@ -1,8 +1,11 @@
 """Where the curves of a hat form start, and how far doubles can follow them. A point is (ln alpha, unknowns...)."""
 
+from collections.abc import Generator, Sequence
+
 import numpy as np
 
 from ...core import FLOATS, PrecisionError
+from ...saddle.batches import alone, batches, in_step, split, table
 from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
 from ...saddle.system import System
 from .hats import HatForm
@@ -57,18 +60,44 @@ def through(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
 
 def explicit(saddle: HatForm, smallest: float) -> Curve:
     """With one hat, every solution from the `smallest` hat on."""
-    system, floor = saddle.system(1), _SATURATED[saddle.discrete]
+    return saddle.curves.get(smallest) or alone(_tabulated(saddle, smallest), _on_hats)
 
-    def at(u: np.ndarray) -> np.ndarray:
-        log_alpha, spread = system.evaluate((system.residuals[0], saddle.spread), FLOATS, np.ones(len(u)), [u])
-        return np.column_stack([log_alpha, u, spread / saddle.finest])
+
+def tabulate(saddles: Sequence[HatForm]) -> None:
+    """Make the first `explicit` curve of several settings of one form, in the same batches."""
+    curves = in_step([_tabulated(saddle, saddle.smallest_hat) for saddle in saddles], _on_hats)
+    for saddle, curve in zip(saddles, curves, strict=True):
+        if isinstance(curve, Curve):
+            saddle.curves[saddle.smallest_hat] = curve
+
+
+def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
+    """Rows of ln alpha, the hat's coordinate, and the spread in units of the finest."""
+    found = []
+    for batch in batches([0] * len(wishes), [len(u) for _, u in wishes]):
+        saddles, hats = zip(*(wishes[k] for k in batch), strict=True)
+        system, u = saddles[0].system(1), np.concatenate(hats)
+        loads = np.ones(len(u))
+        if system.stacked:
+            system, loads = (
+                system.stacked,
+                np.vstack([table(x.system(1), np.ones(len(u))) for x, u in zip(saddles, hats, strict=True)]),
+            )
+        log_alpha, spread = system.evaluate((system.residuals[0], saddles[0].spread), FLOATS, loads, [u])
+        finest = np.repeat([x.finest for x in saddles], list(map(len, hats)))
+        found += split(np.column_stack([log_alpha, u, spread / finest]), hats)
+    return found
+
+
+def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
+    floor = _SATURATED[saddle.discrete]
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())
 
-    rows = at(np.log(smallest) + np.arange(24))
+    rows = yield saddle, np.log(smallest) + np.arange(24)
     while sound(rows) == len(rows) < 200:
-        rows = np.vstack([rows, at(np.log(smallest) + len(rows) + np.arange(12))])
+        rows = np.vstack([rows, (yield saddle, np.log(smallest) + len(rows) + np.arange(12))])
     for _ in range(8):
         if (end := sound(rows)) < 4:
             raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
@@ -78,8 +107,8 @@ def explicit(saddle: HatForm, smallest: float) -> Curve:
             wide = np.append(wide, end - 1)
         if not wide.size:
             break
-        rows = np.insert(rows[: end + 1], wide + 1, at((u[wide] + u[wide + 1]) / 2), axis=0)
-    return Curve(system, rows[: sound(rows), :2])
+        rows = np.insert(rows[: end + 1], wide + 1, (yield saddle, (u[wide] + u[wide + 1]) / 2), axis=0)
+    return Curve(saddle.system(1), rows[: sound(rows), :2])
 
 
 def seed_near_prior(saddle: HatForm, smallest: float) -> tuple[System, np.ndarray] | None:

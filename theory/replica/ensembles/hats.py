@@ -11,6 +11,7 @@ import sympy
 from sympy import S
 
 from ...core import FLOATS, Exact, alpha
+from ...saddle.continuation import Curve
 from ...saddle.system import Columns, Equation, Stage, System
 from ..notation import V_hat
 
@@ -45,13 +46,11 @@ class HatForm:
     scales: Callable[[Exact], Mapping[str, Any]] = lambda _: {}  # `finest` and `smallest_hat` at other parameters
     given: Exact = field(default_factory=dict)
     source: "HatForm | None" = None
+    curves: dict[float, Curve] = field(default_factory=dict, init=False)  # made ahead by a sweep, by their smallest hat
 
     def at(self, given: Exact) -> "HatForm":
-        def bound(make: Callable[[], System] | None) -> Callable[[], System] | None:
-            return None if make is None else lambda: make().at(given)
-
-        closed: dict[str, Any] = {name: bound(getattr(self, name)) for name in ("start", "perfect", "limit")}
-        return dataclasses.replace(self, given=given, source=self, **closed, **self.scales(given))
+        """The solutions in closed form are left to the caller."""
+        return dataclasses.replace(self, given=given, source=self, **self.scales(given))
 
     @functools.lru_cache(maxsize=512)  # noqa: B019
     def system(self, direction: int) -> System:

@@ -40,6 +40,10 @@ class FromThePrior(Starts):
         if "replicon" in saddle.observables:
             self.doubts = (_UNSTABLE, _NEGATIVE) if saddle.discrete else (_UNSTABLE,)
 
+    @property
+    def surveyed(self) -> bool:
+        return "branches" in vars(self)
+
     @functools.cached_property
     def _start(self) -> System:
         return self.saddle.start() if self.saddle.start else self.saddle.uninformed()

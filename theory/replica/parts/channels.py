@@ -26,6 +26,8 @@ class Likelihood(Part):
 
     def _check(self) -> None:
         positive = chance_of(self)
+        if len(positive) > 1 and all(piece.expr.is_Rational and 0 <= piece.expr <= 1 for piece in positive.parts):
+            return
         fields, chances = positive.samples()
         bad = ~((chances >= -1e-13) & (chances <= 1 + 1e-13)) & ~(np.isnan(chances) & (np.abs(fields) > 30))
         if bad.any():

@@ -15,6 +15,12 @@ _U = sympy.Dummy("u", real=True)
 Places = dict[sympy.Symbol, sympy.Expr]
 
 
+@functools.cache
+def _own(unknown: sympy.Symbol, name: str, side: int = 0, positive: bool = False) -> sympy.Symbol:
+    """Equal axes have the same symbols, so that their formulas are made once."""
+    return sympy.Dummy(name, positive=True) if positive else sympy.Dummy(name, real=True)
+
+
 @dataclass(frozen=True)
 class Axis(Range):
     """`sense` is 1 if the unknown is maximised, and -1 if it is minimised. A side is -1 for low and 1 for high.
@@ -29,13 +35,18 @@ class Axis(Range):
 
     @functools.cached_property
     def v(self) -> sympy.Symbol:
-        return sympy.Dummy(f"v_{self.symbol.name}", real=True)
+        return _own(self.symbol, f"v_{self.symbol.name}")
+
+    @functools.cached_property
+    def u(self) -> sympy.Symbol:
+        """It stands for the `depth`."""
+        return _own(self.symbol, "u")
 
     @functools.cached_property
     def distances(self) -> dict[int, tuple[sympy.Symbol, sympy.Symbol]]:
         """The distance and its logarithm, for each finite end."""
         sides = (side for side in (-1, 1) if self.end(side).is_finite)
-        return {side: (sympy.Dummy("d", positive=True), sympy.Dummy("ln_d", real=True)) for side in sides}
+        return {side: (_own(self.symbol, "d", side, True), _own(self.symbol, "ln_d", side)) for side in sides}
 
     def end(self, side: int) -> sympy.Expr:
         return self.low if side < 0 else self.high
@@ -53,10 +64,12 @@ class Axis(Range):
         """How far v would run past a plain end."""
         return (self.unit if len(self.distances) == 2 else abs(self.end(side))) / 16
 
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
     def at_coordinate(self, u: sympy.Expr) -> Places:
         """The unknown and its distances, where the range's own coordinate is u."""
         return self._on(self, u)
 
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
     def at_depth(self, w: sympy.Expr) -> Places:
         """Likewise where w = `depth`."""
         wide = Range(self.symbol, *(self.end(s) + (s * self.overhang(s) if s in self.plain else 0) for s in (-1, 1)))
@@ -89,9 +102,9 @@ class Axis(Range):
 
     def v_at(self, plain: Arithmetic, u: Array | float) -> Array:
         """The solver's coordinate, from the range's own."""
-        return compiled((_U,), self._v_of_u)(plain, plain.array(u))[0]
+        return compiled((_U,), self._v_of_u())(plain, plain.array(u))[0]
 
-    @functools.cached_property
+    @functools.lru_cache(maxsize=1024)  # noqa: B019
     def _v_of_u(self) -> sympy.Expr:
         places = self.at_coordinate(_U)
         parts = (

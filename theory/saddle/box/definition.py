@@ -1,5 +1,6 @@
 """From a potential, or from equations, to the printed saddle-point equations and to the problem that is solved."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
@@ -14,10 +15,12 @@ from ...core.results.methods import Exact
 from ...core.results.record import Form, Step
 from ...core.symbolic.arguments import Argument
 from ...core.symbolic.average import Average
-from ..methods import Problem
+from ..problem import Problem
 from ..ranges import Range
+from ..signs import OtherForm
 from ..starts import Doubt
 from .axes import Axis
+from .constants import is_ordinary, with_constants
 from .faces import Box, slope_of
 from .starts import Scanned
 
@@ -37,7 +40,7 @@ class Definition:
         doubts: Sequence[Doubt] = (),
     ) -> None:
         self._derive, self.axes, self._doubts = derive, tuple(axes), doubts
-        self.problem = Problem(control, parameters, self._starts)
+        self.problem = Problem(control, parameters, self._starts, self._shared)
 
     @property
     def derivation(self) -> Derivation:
@@ -87,19 +90,41 @@ class Definition:
         return " and ".join(found)
 
     def _starts(self, values: Exact) -> Scanned:
+        formulas = self._formulas.xreplace(values)
+        found = self._scanned(formulas, values, {})
+        if found is None:
+            given = ", ".join(f"{x} = {value}" for x, value in values.items())
+            what = "equations have" if self.potential is None else "potential has"
+            raise ValueError(f"the {what} no real value at {given}")
+        return found
+
+    def _shared(self, values: Exact) -> Scanned | None:
+        ends = sympy.Tuple(*(end for axis in self.axes for end in (axis.low, axis.high)))
+        formulas, given = with_constants(self._formulas, values, ends)
+        with contextlib.suppress(OtherForm):
+            return self._scanned(formulas, values, given) if given and is_ordinary(formulas, given) else None
+        return None
+
+    @functools.cached_property
+    def _formulas(self) -> sympy.Tuple:
         _, potential, slopes = self._derived
-        control = self.problem.control
+        return sympy.Tuple(potential or 0, *slopes)
+
+    def _scanned(self, formulas: sympy.Tuple, values: Exact, given: Exact) -> Scanned | None:
+        """None if the formulas are not real."""
+        control, (potential, *slopes) = self.problem.control, formulas
         axes = [Axis(x.symbol, x.low.xreplace(values), x.high.xreplace(values), x.sense) for x in self.axes]
         for axis in axes:
             require_room(axis)
-        given = ", ".join(f"{x} = {value}" for x, value in values.items())
-        potential, slopes = potential and potential.xreplace(values), [slope.xreplace(values) for slope in slopes]
-        if sympy.Tuple(potential or 0, *slopes).has(sympy.nan, sympy.zoo, sympy.I):
-            raise ValueError(
-                f"the {'equations have' if potential is None else 'potential has'} no real value at {given}"
-            )
-        box = Box(Range(control.symbol, control.low, control.high), axes, potential, slopes)
-        return Scanned(box, [Doubt(x.message, x.excess.xreplace(values), x.if_unstable) for x in self._doubts])
+        if formulas.has(sympy.nan, sympy.zoo, sympy.I):
+            return None
+        span = Range(control.symbol, control.low, control.high)
+        return Scanned(
+            Box(span, axes, None if self.potential is None else potential, slopes, given), self._doubts_at(values)
+        )
+
+    def _doubts_at(self, values: Exact) -> list[Doubt]:
+        return [Doubt(x.message, x.excess.xreplace(values), x.if_unstable) for x in self._doubts]
 
 
 def require_room(axis: Range) -> None:

@@ -15,11 +15,15 @@ from ...core.arithmetic.ball import Ball, Tracked
 from ...core.arithmetic.protocol import Arithmetic
 from ...core.compiler.landmarks import landmarks
 from ...core.compiler.program import compiled
+from ...core.compiler.values import numbers
 from ...core.errors import NoSolution
+from ...core.results.methods import Exact
 from ...core.symbolic.average import Average
 from ..ranges import Range
+from ..signs import OtherForm
 from ..system import LOG_EPS, Equation, Quantity, System, digits_written, with_truncation
 from .axes import Axis
+from .constants import is_ordinary
 from .forms import with_distances, with_safe_logarithms, with_safe_ratios
 from .substitution import INFINITE, JUMPS, NO_VALUE, substituted
 
@@ -38,24 +42,33 @@ Pins = tuple[Pin, ...]
 
 
 class Box:
-    """A potential, or equations, with every parameter set. `printed` has the printed slope for each unknown.
+    """A potential, or equations, with every parameter written in or `given`. `printed` has each unknown's slope.
 
     With no potential, a slope is the right side of an equation less its unknown.
     """
 
     def __init__(
-        self, control: Range, axes: Sequence[Axis], potential: sympy.Expr | None, printed: Sequence[sympy.Expr]
+        self,
+        control: Range,
+        axes: Sequence[Axis],
+        potential: sympy.Expr | None,
+        printed: Sequence[sympy.Expr],
+        given: Exact,
     ) -> None:
+        self.given = given
         safe = None if potential is None else with_safe_logarithms(potential)
         slopes = printed if safe is None else [slope_of(safe, axis.symbol) for axis in axes]
         slopes = [with_safe_ratios(with_safe_logarithms(slope)) for slope in slopes]
         axes = [
-            dataclasses.replace(x, plain=_plain_ends(control, axes, k, slopes[k], safe)) for k, x in enumerate(axes)
+            dataclasses.replace(x, plain=_plain_ends(control, axes, k, slopes[k], safe, given))
+            for k, x in enumerate(axes)
         ]
         self.control, self.axes, self.printed = control, tuple(axes), tuple(printed)
         self.potential = None if potential is None else self.prepared(potential)
         self.plain_potential = potential
-        self.written = digits_written(*printed, *(end for axis in axes for end in (axis.low, axis.high)))
+        self.written = digits_written(
+            *printed, *given.values(), *(end for axis in axes for end in (axis.low, axis.high))
+        )
         self.averaged = any(slope.has(Average, sympy.Integral) for slope in printed)
         self.slopes = tuple(map(self.prepared, slopes))
         self._kinks = [] if potential is None else [_kinks(potential, axis) for axis in axes]
@@ -64,7 +77,12 @@ class Box:
 
     @functools.lru_cache(maxsize=1024)  # noqa: B019
     def prepared(self, expr: sympy.Expr) -> sympy.Expr:
-        return with_distances(with_safe_ratios(with_safe_logarithms(expr)), self.axes)
+        return self.ordinary(with_distances(with_safe_ratios(with_safe_logarithms(expr)), self.axes))
+
+    def ordinary(self, expr: sympy.Expr) -> sympy.Expr:
+        if self.given and not is_ordinary(expr, self.given):
+            raise OtherForm
+        return expr
 
     def face(self, pins: Pins) -> "Face":
         if pins not in self._faces:
@@ -120,6 +138,7 @@ def with_pin(pins: Pins, k: int, pin: Pin) -> Pins:
     return (*pins[:k], pin, *pins[k + 1 :])
 
 
+@functools.lru_cache(maxsize=4096)
 def slope_of(potential: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """The derivative, with the delta function of a jump inside an average taken out."""
     real = {y: sympy.Dummy(y.name, real=True) for y in potential.free_symbols if not y.is_real}
@@ -131,20 +150,21 @@ def slope_of(potential: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
 
 
 def _plain_ends(
-    control: Range, axes: Sequence[Axis], k: int, slope: sympy.Expr, potential: sympy.Expr | None
+    control: Range, axes: Sequence[Axis], k: int, slope: sympy.Expr, potential: sympy.Expr | None, given: Exact
 ) -> tuple[int, ...]:
     """The ends of one range, other than zero, at which the slope does not vanish and past which it goes on."""
     tracked, ranges, found = Tracked(FLOATS), (control, *axes), []
-    program = compiled(tuple(x.symbol for x in ranges), slope, *([] if potential is None else [potential]))
+    program = compiled((*(x.symbol for x in ranges), *given), slope, *([] if potential is None else [potential]))
     for side in (side for side in axes[k].distances if axes[k].end(side) != 0):
         columns = [np.tile(x.value(FLOATS, row), 3) for x, row in zip(ranges, _GENERIC, strict=False)]
         columns[k + 1] = float(axes[k].end(side)) + np.repeat([0, 0.01, 1], 2) * float(side * axes[k].overhang(side))
-        values = program(tracked, *map(tracked.rounded, columns))
+        values = program(tracked, *map(tracked.rounded, columns), *numbers(list(given.values()), tracked))
         if all(np.isfinite(x.error).all() for x in values) and np.broadcast_to(values[0].sign(), 6)[:2].any():
             found.append(side)
     return tuple(found)
 
 
+@functools.lru_cache(maxsize=4096)
 def _kinks(potential: sympy.Expr, axis: Axis) -> list[sympy.Expr]:
     outer = potential.replace(lambda e: isinstance(e, Average), lambda e: sympy.Dummy())
     if not outer.has(sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise):
@@ -169,10 +189,12 @@ class Face(System):
     @staticmethod
     def of(box: Box, pins: Pins) -> "Face":
         free = [axis for axis, pin in zip(box.axes, pins, strict=True) if pin is Pin.FREE]
-        depths = {sympy.Dummy("u", real=True): axis.depth for axis in free}
+        depths = {axis.u: axis.depth for axis in free}
         places = {x: at for axis, u in zip(free, depths, strict=True) for x, at in axis.at_depth(u).items()}
         unknowns = tuple(axis.v for axis in free)
-        return Face(unknowns, (depths, places), (), {}, (), box.control, stable_forms=False, box=box, pins=pins)
+        return Face(
+            unknowns, (depths, places), (), {}, (), box.control, stable_forms=False, given=box.given, box=box, pins=pins
+        )
 
     @functools.cached_property
     def system(self) -> "Face":
@@ -290,6 +312,8 @@ class Face(System):
             jumps = is_slope and any(part.has(axis.symbol) for part in _outer(expr).atoms(*JUMPS))
             found = substituted(expr, axis, at) if not (jumps and self.pins[k] in (Pin.LOW, Pin.HIGH)) else None
             # An infinite value is no limit unless every other unknown has reached its own.
+            if found is not None:
+                self.box.ordinary(found)
             if found is None or (found.has(*INFINITE) and (near or (is_slope and at.is_infinite))):
                 near.append(k)
             else:

@@ -54,6 +54,7 @@ class LogSum(LogSumExp):
         return [(a - b, S.One) for a, b in itertools.combinations(self.args, 2)]
 
 
+@functools.lru_cache(maxsize=4096)
 def with_safe_logarithms(expr: sympy.Expr) -> sympy.Expr:
     """Logarithms of sums of exponentials, in a form whose derivatives do not overflow either."""
 
@@ -94,6 +95,7 @@ def _exponents(expr: sympy.Expr) -> list[sympy.Expr] | None:
     return [x for part in parts for x in part] if expr.is_Add else [sympy.Add(*x) for x in itertools.product(*parts)]
 
 
+@functools.lru_cache(maxsize=4096)
 def with_safe_ratios(expr: sympy.Expr) -> sympy.Expr:
     """sinh/cosh as tanh, 1/cosh as sech, and a Gaussian over its own tail as one function."""
 
@@ -120,7 +122,8 @@ def _cancels(gaussians: Sequence[sympy.Expr], exponent: sympy.Expr) -> bool:
     return any(sympy.factor(x.exp + exponent) == 0 for x in gaussians)
 
 
-def with_distances(expr: sympy.Expr, axes: Sequence[Axis]) -> sympy.Expr:
+@functools.lru_cache(maxsize=4096)
+def with_distances(expr: sympy.Expr, axes: tuple[Axis, ...]) -> sympy.Expr:
     """Each polynomial that vanishes at an end of a range, as a multiple of the distance from that end."""
     unknowns = [axis.symbol for axis in axes]
     logarithms = dict(pair for axis in axes for pair in axis.distances.values())

@@ -48,7 +48,7 @@ def _about_zero(axis: Axis, count: int) -> np.ndarray:
 def _features(box: Box, axis: Axis) -> np.ndarray:
     """Coordinates about each narrow feature whose place the formula states."""
     outer = sympy.Add(*(x.xreplace({mean: sympy.Dummy() for mean in x.atoms(Average)}) for x in box.printed))
-    marks = [mark for mark in landmarks(outer, axis.symbol) if not sympy.Tuple(*mark).free_symbols]
+    marks = [mark for mark in landmarks(outer.xreplace(box.given), axis.symbol) if not sympy.Tuple(*mark).free_symbols]
     places = [compiled((), at, width)(FLOATS) for at, width in marks[:8]]
     x = np.array([at + width * k for at, width in places if 0 < width < 0.05 for k in (-3, -1.5, -0.5, 0.5, 1.5, 3)])
     found = axis.coordinate(FLOATS, x) if x.size else x

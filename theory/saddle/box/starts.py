@@ -9,10 +9,13 @@ from scipy import special
 
 from ...core.arithmetic import FLOATS, Mpf, Numbers, digits_arithmetic
 from ...core.errors import NoSolution, PrecisionError
+from ...core.results.methods import Exact
 from ..branches import Branch
 from ..history import distance
 from ..starts import Doubt, Leaders, Starts
 from ..states import State
+from ..system import Quantity
+from .constants import as_given
 from .crossings import Crossing
 from .decision import decided
 from .faces import Box, Face
@@ -60,6 +63,12 @@ class Scanned(Starts):
                 found.setdefault(best.face, {})[i] = best
         at = self.control.coordinate(FLOATS, values)
         return [(_tabulated(face, at[list(own)], own), np.array(list(own))) for face, own in found.items()]
+
+    def quantity(self, quantity: Quantity, values: Exact) -> Quantity:
+        """It keeps the symbols of the box, and so is compiled once too."""
+        if self.box.given and not isinstance(quantity, str):
+            quantity = as_given(quantity, values, self.box.given)
+        return super().quantity(quantity, values)
 
     def first(self) -> Branch:
         """Damped iteration starts a little above the middle of the box, so that a symmetry does not hold it."""

@@ -1,5 +1,7 @@
 """A formula with one unknown set to a value, where substitution alone gives its limit."""
 
+import functools
+
 import sympy
 from sympy import S
 
@@ -11,6 +13,7 @@ INFINITE = (S.Infinity, S.NegativeInfinity)
 JUMPS = (sympy.sign, sympy.Heaviside, sympy.Piecewise)
 
 
+@functools.lru_cache(maxsize=4096)
 def substituted(expr: sympy.Expr, axis: Axis, at: sympy.Expr) -> sympy.Expr | None:
     """The formula with an unknown at one value, or None if that is meaningless."""
     logarithms = {pair[1]: S.NegativeInfinity for side, pair in axis.distances.items() if axis.end(side) == at}

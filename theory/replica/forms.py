@@ -1,0 +1,93 @@
+"""When one derivation with symbols holds for a model with numbers.
+
+A derivation takes its turns by the `form` of the model, and by the signs of some `margins`. It holds wherever both are
+as they were for it. At eta = 0, say, or where a prior turns symmetric, they are not.
+"""
+
+import itertools
+from collections.abc import Hashable, Iterator
+
+import sympy
+
+from ..core import Root, margin
+from ..core.compiler.landmarks import landmarks
+from .about import Minimum, Thermal
+from .parts.losses import pieces_and_slope
+from .parts.narrow import MAX_POWER
+from .parts.part import unset_symbols
+from .parts.pieces import Pieces
+from .parts.priors import Prior
+from .setup import Setup
+from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
+from .terms.two_labels import TwoLabels
+
+
+def form(setup: Setup) -> Hashable:
+    """Every question that a derivation asks of the parts, as SymPy answers it. A symbol equals nothing but itself."""
+    learning: Hashable = None
+    match setup.learning:
+        case Thermal(beta):
+            learning = beta == 0, beta is sympy.oo
+        case Minimum(loss, ridge):
+            learning = ridge == 0, *(_of_pieces(x) for x in pieces_and_slope(loss))
+    return _of_prior(setup.prior), _of_channel(setup.channel), learning
+
+
+def _of_prior(prior: Prior) -> Hashable:
+    weights, _, variances = zip(*prior.components, strict=True)
+    shape = len(weights), variances.count(0), prior.discrete and len(set(weights)) == 1
+    return shape, is_symmetric(prior), fixed_norm(prior), is_gaussian(prior), mean_of(prior) == 0
+
+
+def _of_channel(channel: TwoLabels) -> Hashable:
+    chances = [channel.chance[y].for_variance(channel.power) for y in channel.labels]
+    edges = [at for at, _ in channel.decision.jumps]
+    return (
+        tuple((_of_pieces(x), tuple(x.features)) for x in (*chances, channel.decision)),
+        tuple(at in edges for at, _ in chances[0].jumps),
+        tuple(channel.rarity.values()),
+        (channel.even, channel.flip_rate is None, channel.power.is_number and channel.power > MAX_POWER),
+    )
+
+
+def _of_pieces(pieces: Pieces) -> Hashable:
+    def kind(expr: sympy.Expr) -> Hashable:
+        if expr.is_polynomial(pieces.x):
+            return expr == 0, expr == 1, sympy.degree(expr, pieces.x) if expr.has(pieces.x) else 0
+        return len(landmarks(expr, pieces.x))  # some are found only where no symbol is left
+
+    return tuple((kind(p.expr), p.high == 0) for p in pieces.parts), tuple(at == 0 for at, _ in pieces.jumps)
+
+
+def needs_numbers(setup: Setup) -> bool:
+    """Whether a part that has symbols is solved numerically, for a breakpoint or for the margin of an example."""
+    cut = [setup.channel.chance[1], setup.channel.decision] if unset_symbols(setup.likelihood) else []
+    match setup.learning:
+        case Minimum(loss, ridge) if unset_symbols(loss):
+            cut.append(slope := pieces_and_slope(loss)[1])
+            curved = (sympy.Tuple(p.low, p.high, p.expr) for p in slope.parts if p.expr.diff(margin).has(margin))
+            if ridge == 0 or any(x.free_symbols - {margin} for x in curved):
+                return True
+    return any(piece.high.has(Root) for pieces in cut for piece in pieces.parts)
+
+
+def margins(setup: Setup) -> Iterator[sympy.Expr]:
+    """What vanishes where the form changes. Close to there, the formulas with symbols cancel."""
+    prior, channel = setup.prior, setup.channel
+    yield mean_of(prior)
+    for weight, _, variance in prior.components:
+        yield from (weight, variance)
+    yield from (a[1] - b[1] for a, b in itertools.combinations(prior.components, 2))
+    functions = [*channel.chance.values(), channel.decision]
+    if not channel.even:
+        yield channel.correlation
+    match setup.learning:
+        case Thermal(beta):
+            yield beta
+        case Minimum(loss, ridge):
+            yield ridge
+            functions.append(pieces_and_slope(loss)[1])
+    for pieces in functions:
+        yield from (size for _, size in pieces.jumps)
+        yield from (p.high - p.low for p in pieces.parts[1:-1])
+        yield from (p.expr for p in pieces.parts if not p.expr.has(pieces.x))

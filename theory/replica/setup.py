@@ -1,0 +1,77 @@
+"""A model and a way of learning, with any of their symbols set, and the calculation that belongs to them."""
+
+import copy
+import functools
+from dataclasses import dataclass
+
+import sympy
+
+from ..core import Exact
+from .about import Annealed, Learning, Minimum, Posterior, Thermal
+from .ensembles import annealed, minimum, posterior, thermal
+from .ensembles.calculation import Calculation
+from .parts.channels import Likelihood
+from .parts.part import SomePart, parameter, unset_symbols, with_values
+from .parts.priors import Prior
+from .terms.entropic import power_of
+from .terms.two_labels import TwoLabels
+
+MAX_BETA = 300
+
+
+@dataclass(frozen=True)
+class Setup:
+    prior: Prior
+    likelihood: Likelihood
+    learning: Learning
+
+    @functools.cached_property
+    def channel(self) -> TwoLabels:
+        return TwoLabels(self.likelihood, power_of(self.prior))
+
+    def at(self, values: Exact) -> "Setup":
+        """With these values written in, and checked as those of a new model would be."""
+        prior, likelihood, learning = _set(self.prior, values), _set(self.likelihood, values), self.learning
+        match learning:
+            case Thermal(beta):
+                learning = Thermal(read_beta(_from_above(beta, values), likelihood.deterministic))
+            case Minimum(loss, ridge):
+                learning = Minimum(_set(loss, values), read_ridge(ridge.subs(values)))
+        return Setup(prior, likelihood, learning)
+
+    def derive(self) -> Calculation:
+        prior, channel = self.prior, self.channel
+        match self.learning:
+            case Posterior(vote):
+                return posterior.derive(prior, channel, vote=vote)
+            case Annealed():
+                return annealed.derive(prior, channel)
+            case Thermal(beta):
+                if beta is sympy.oo:
+                    return posterior.derive(prior, channel, vote=False, cold=True)
+                return thermal.derive(prior, channel, beta)
+            case Minimum(loss, ridge):
+                return minimum.derive(prior, channel, loss, ridge)
+
+
+def _set(part: SomePart, values: Exact) -> SomePart:
+    """A part that keeps a symbol is copied, since its pieces are remembered, and depend on the stand-ins."""
+    found = with_values(part, values)
+    return copy.copy(found) if unset_symbols(found) else found
+
+
+def read_ridge(ridge: object) -> sympy.Expr:
+    return parameter("ridge", ridge, 0, ends="[)")
+
+
+def read_beta(beta: object, noise_free: bool) -> sympy.Expr:
+    endless = noise_free and str(beta) in ("oo", "inf")
+    return sympy.oo if endless else parameter("beta", beta, 0, MAX_BETA, "[]")
+
+
+def _from_above(beta: sympy.Expr, values: Exact) -> sympy.Expr:
+    """Beta at these values. Where it divides by one of them, as 1/T does at T = 0, it is the limit from above."""
+    for symbol, value in values.items():
+        direct = beta.subs(symbol, value)
+        beta = sympy.limit(beta, symbol, value, "+") if direct.has(sympy.zoo, sympy.nan) else direct
+    return beta
