@@ -7,10 +7,13 @@ from collections.abc import Callable, Sequence
 
 import sympy
 
-from ..arithmetic import Arb, Arithmetic, Digits, Mpf, Numbers, Scalar, flattened, rearranged, value_of
+from ..arithmetic import FLOATS, Arb, Arithmetic, Digits, Mpf, Numbers, Scalar, flattened, rearranged, value_of
 from ..solvers.averages import averages_on, gaussian_averages
+from ..solvers.averages.stairs import leading_steps
 from ..symbolic import Average, Searched
+from ..symbolic.functions import Staircase
 from . import search
+from .alike import add_alike
 from .integrands import Integrands, OnBatch, outermost_averages
 from .landmarks import landmarks, landmarks_suffice
 from .program import Program, construct
@@ -22,6 +25,8 @@ _BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
 @construct.register
 def _average(expr: Average, program: Program) -> int:
     """Averages with the same landmarks are taken together, on the same nodes."""
+    if not program.inner and add_alike(expr, outermost_averages(program.expressions), program):
+        return program.slots[expr]
     t, marks = expr.args[1], landmarks(*expr.args)
 
     def joins(other: Average) -> bool:
@@ -34,9 +39,11 @@ def _average(expr: Average, program: Program) -> int:
         group += [other for other in outermost_averages(program.expressions) if other != expr and joins(other)]
     code, inner = _compiled(tuple(member.args[0] for member in group), t), program.inner
     program.runs_on_arb &= code.body.runs_on_arb
+    stairs = len(marks) > 1 and all(formula.has(Staircase) for formula in code.formulas)
 
     def some(arithmetic: Arithmetic, values: list[Numbers], batch: int) -> list[Numbers]:
         integrand, places = OnBatch(code, Batch(values)), code.landmarks(arithmetic.plain, values, batch)
+        places = leading_steps(places) if stairs and arithmetic is FLOATS else places  # an error bound needs them all
         return gaussian_averages(integrand, places, arithmetic, inner=inner, key=integrand.key)
 
     def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:

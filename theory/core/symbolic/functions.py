@@ -61,6 +61,10 @@ class Special(Numeric):
     _mpmathcode = _numpycode = _lambdacode = _pythoncode
 
 
+class Staircase(Special):
+    """One whose features are many steps of like height."""
+
+
 class H(Special):
     """The Gaussian upper tail, H(x) = erfc(x / sqrt 2) / 2.
 

@@ -15,6 +15,7 @@ from ...core.symbolic import LogSumExp
 from ...saddle.system import Stage
 from ..notation import A, B, R_hat, V, V_hat, W, block, written_out
 from ..parts.priors import Prior
+from .tilted import Cumulant, TiltedLog
 
 K, K1, K2 = (block("K", 0, order) for order in range(3))
 _TILTED = r"A weight from the prior times $e^{Bw - Aw^2/2}$"
@@ -48,11 +49,15 @@ def cumulant_function(prior: Prior) -> sympy.Expr:
     if fixed_norm(prior) and prior.discrete and is_symmetric(prior):
         size = prior.components[1][1]
         return log(sympy.cosh(size * B)) - A * size**2 / 2
+    if prior.discrete and len(prior.components) > 2:
+        return TiltedLog(B, A, *(x for weight, value, _ in prior.components for x in (weight, value)))
     return LogSumExp(*exponents(prior))
 
 
 def derivatives(cumulants: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     """The first two derivatives in B. The second is a sum of positive terms, which keeps its digits when tiny."""
+    if isinstance(cumulants, Cumulant):
+        return cumulants.fdiff(), cumulants.fdiff().fdiff()
     if not cumulants.has(LogSumExp):
         mean = cumulants.diff(B).replace(sympy.sinh, lambda x: sympy.tanh(x) * sympy.cosh(x))
         squares = {x**2: 1 - sympy.sech(*x.args) ** 2 for x in mean.atoms(sympy.tanh)}
