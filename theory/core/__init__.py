@@ -3,6 +3,7 @@
 A subject imports from here alone: by name what its formulas need, and the rest as in `core.publish`.
 """
 
+from . import progress
 from .arithmetic import FLOATS, Arithmetic, Array, Context, Digits, Mpf, Numbers, Scalar, Tracked, digits_arithmetic
 from .compiler.program import Program, compiled
 from .compiler.values import numbers, value_at

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 
-from ..core import Argument, Columns, Exact, NoSolution, PrecisionError, exact
+from ..core import Argument, Columns, Exact, NoSolution, PrecisionError, exact, progress
 from .batches import Found, Refusal, Work, alone, in_step, read
 from .phases import Phases
 from .signs import OtherForm
@@ -48,7 +48,8 @@ class Problem:
 
         def made(make: Callable[[Exact], Starts | None], key: Key) -> Phases | NoSolution | None:
             try:
-                found = make(dict(zip(symbols, key, strict=True)))
+                with progress.stage("deriving the equations"):
+                    found = make(dict(zip(symbols, key, strict=True)))
             except NoSolution as error:
                 return error.with_traceback(None)
             return None if found is None else Phases(found, self._lock)
@@ -93,7 +94,7 @@ class Problem:
         found, families = [], defaultdict[Family, dict[Starts, np.ndarray]](dict)
         with self._lock:
             self._several |= len(settings) > 1
-            for setting in settings:
+            for setting in progress.counted(settings, "setting"):
                 with contextlib.suppress(NoSolution):
                     found.append((setting, phases := self._sharing(setting.values) or self.at(setting.values)))
                     if phases.starts.family:

@@ -21,6 +21,7 @@ from ..core import (
     count,
     internals,
     latex,
+    progress,
     rename,
     show_after,
 )
@@ -90,7 +91,8 @@ class OnBranches(Result):
             start = max(control.low, -10)
         ax = super().plot(start, stop, ax, **options)
         if branches and isinstance(own.method, AtControl):
-            diagrams.add_branches(ax, own.method, values)
+            with progress.working(f"{self.name}.plot"):
+                diagrams.add_branches(ax, own.method, values)
         return ax
 
 
@@ -210,7 +212,8 @@ class SaddlePoint(Lazy):
                 for state in phases.every_state(values[self._problem.control.symbol], wanted or 15)
             ]
 
-        found = self._problem.solved(values, work)
+        with progress.working(f"{self.name}.branches"):
+            found = self._problem.solved(values, work)
         for index, (_, doubts) in enumerate(found):
             for doubt in doubts:
                 where = f"on branch {index}, " if index else ""
@@ -230,7 +233,8 @@ class SaddlePoint(Lazy):
 
     def phase_diagram(self, ax: "Axes | None" = None, **parameters: object) -> "Axes":
         """Draw the control at every event against the one parameter that is given as a pair; returns the Axes."""
-        return diagrams.phase_diagram(self.name, self._problem, self._kinds, parameters, ax)
+        with progress.working(f"{self.name}.phase_diagram"):
+            return diagrams.phase_diagram(self.name, self._problem, self._kinds, parameters, ax)
 
     def _others(self) -> dict[str, Callable[[], Result | Group]]:
         found: dict[str, Callable[[], Result | Group]] = {

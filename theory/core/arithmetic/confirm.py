@@ -6,6 +6,7 @@ import numpy as np
 import sympy
 from mpmath import libmp
 
+from .. import progress
 from ..errors import PrecisionError
 from .backends import Digits, digits_arithmetic
 from .ball import Ball
@@ -33,7 +34,7 @@ def confirmed(
     previous, size, extra = None, 0, _GUARD
     while extra <= max_extra:
         arithmetic = digits_arithmetic(digits + extra)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), progress.stage(f"a pass at {arithmetic.digits} digits"):
             found = compute(arithmetic)
         ctx = arithmetic.ctx
         tolerance = ctx.mpf(10) ** -(digits + 1)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from .. import progress
 from ..arithmetic import FLOAT_DIGITS, to_float
 from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError, TooLarge, ValidityWarning
@@ -55,12 +56,12 @@ def evaluate(
         inside = np.ones(size, dtype=bool)
         for argument, array, x in zip(arguments, arrays, doubles, strict=True):
             inside &= np.broadcast_to(argument.interior(x) & _fit(array, x), shape).reshape(-1)
-        for rows in np.array_split(np.nonzero(inside)[0], size // _CHUNK + 1):
+        for rows in progress.counted(np.array_split(np.nonzero(inside)[0], size // _CHUNK + 1), "block"):
             if rows.size:
                 values[rows] = method.floats({symbol: column[rows] for symbol, column in columns.items()}, rows.size)
     missing = np.zeros(size, dtype=bool)
     originals = [np.broadcast_to(array, shape) for array in arrays]
-    for row in np.nonzero(np.isnan(values))[0] if digits is None else range(size):
+    for row in progress.counted(np.nonzero(np.isnan(values))[0].tolist() if digits is None else range(size), "point"):
         point = {a.symbol: a.read(array.flat[row]) for a, array in zip(arguments, originals, strict=True)}
         try:
             values[row] = _one(method, point, digits)

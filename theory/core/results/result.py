@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import sympy
 
+from .. import progress
 from ..arithmetic import MAX_DIGITS
 from ..printing import latex, markdown, terminal
 from ..symbolic import MAX_TERMS, Argument, ByName, NoExpansion, count, exact, formula_series, just_beyond
@@ -111,7 +112,7 @@ class Result:
         """A float good to 1e-12, or with `digits` a SymPy number right to its last digit. Arrays broadcast."""
         wanted = None if digits is None else count("digits", digits, 1, self._internals.max_digits)
         given = bind(self.name, self._internals.arguments, args, kwargs)
-        with spoiling.reading(self.name, "value") as factor:
+        with progress.working(self.name), spoiling.reading(self.name, "value") as factor:
             found = evaluate(self.name, self._internals.method, self._internals.arguments, given, wanted)
         return found * factor.numerator / factor.denominator if factor else found
 
@@ -142,7 +143,7 @@ class Result:
 
     def series(self, at: object = 0, terms: int = 3, **fixed: object) -> sympy.Expr:
         """At most `terms` non-zero terms of the expansion in the first argument that is not fixed by keyword."""
-        with spoiling.reading(self.name, "series") as factor:
+        with progress.working(f"{self.name}.series"), spoiling.reading(self.name, "series") as factor:
             found = self._series(at, terms, fixed)
         return found * factor if factor else found
 
@@ -186,19 +187,23 @@ class Result:
         labelled line each. Other keywords go to Matplotlib's `plot`.
         """
         known = self._internals
-        return plotting.draw(self, self.name, known.symbol, known.arguments, start, stop, ax, options)
+        with progress.working(f"{self.name}.plot"):
+            return plotting.draw(self, self.name, known.symbol, known.arguments, start, stop, ax, options)
 
     def minimum(self, /, *args: object, digits: int | None = None, **kwargs: object) -> Extreme:
         """The least value, as `.value`, on the range of the one argument that is a pair; `.at` is its first place."""
-        return extreme(self._section(args, kwargs, digits), 1)
+        with progress.working(f"{self.name}.minimum"):
+            return extreme(self._section(args, kwargs, digits), 1)
 
     def maximum(self, /, *args: object, digits: int | None = None, **kwargs: object) -> Extreme:
         """As `minimum`, for the greatest value."""
-        return extreme(self._section(args, kwargs, digits), -1)
+        with progress.working(f"{self.name}.maximum"):
+            return extreme(self._section(args, kwargs, digits), -1)
 
     def solve(self, value: object, /, *args: object, digits: int | None = None, **kwargs: object) -> float | sympy.Expr:
         """Where it has this value, on the range of the one argument that is a pair. There must be just one place."""
-        return solve(self._section(args, kwargs, digits), value)
+        with progress.working(f"{self.name}.solve"):
+            return solve(self._section(args, kwargs, digits), value)
 
     def _section(self, args: Sequence[object], kwargs: dict[str, object], digits: int | None) -> Section:
         known = self._internals
@@ -220,7 +225,8 @@ def internals(of: Result) -> Internals:
 
 def shown_rows(of: Result, definitions: bool) -> list[latex.Row]:
     """The result and its equations as they are shown, each as (left, right, relation)."""
-    return showing.statement(of.derivation, internals(of).symbol, definitions)
+    with progress.working(of.name), progress.stage("shortening the formulas"):
+        return showing.statement(of.derivation, internals(of).symbol, definitions)
 
 
 def result(

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from ...core import FLOATS, PrecisionError
+from ...core import FLOATS, PrecisionError, progress
 from ...saddle.branches import Branch, cut
 from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold
@@ -33,8 +33,9 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
                 curves.append(trace(saddle, other_sign, fork.point))
                 found += _beyond_the_fork(saddle, curves[-1], fork)
             systems = [saddle.system(direction) for direction in ((1,) if symmetric and saddle.mirrored else (1, -1))]
-            for curve in detached_curves(saddle, systems, curves):
-                found += _detached_branches(saddle, curve)
+            with progress.stage("looking for detached branches"):
+                for curve in detached_curves(saddle, systems, curves):
+                    found += _detached_branches(saddle, curve)
     if saddle.perfect and (saddle.cusp or at_teacher):
         found.append(Branch(saddle.perfect(), stable=True))
     return found

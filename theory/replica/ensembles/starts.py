@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ...core import NoSolution, Numbers, PrecisionError, alpha
+from ...core import NoSolution, Numbers, PrecisionError, alpha, progress
 from ...saddle.branches import Branch
 from ...saddle.ends import Bifurcation
 from ...saddle.ranges import Range
@@ -51,7 +51,8 @@ class FromThePrior(Starts):
     @functools.cached_property
     def branches(self) -> list[Branch]:
         """From the least informed to the teacher itself."""
-        return survey(self.saddle, self._start)
+        with progress.stage("following the solutions"):
+            return survey(self.saddle, self._start)
 
     def stops(self, ends: Sequence[float]) -> list[float]:
         ends = [end for end in ends if abs(end) < LARGEST_LOG_ALPHA] or [0.0]

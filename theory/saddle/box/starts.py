@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 from scipy import special
 
+from ...core import progress
 from ...core.arithmetic import FLOATS, Mpf, Numbers, digits_arithmetic
 from ...core.errors import NoSolution, PrecisionError
 from ...core.results.methods import Exact
@@ -39,7 +40,8 @@ class Scanned(Starts):
 
     @property
     def branches(self) -> list[Branch]:
-        return self._survey.branches
+        with progress.stage("following the solutions"):
+            return self._survey.branches
 
     def stops(self, ends: Sequence[float]) -> list[float]:
         own = self._survey.stops

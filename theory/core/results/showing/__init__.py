@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ... import progress
 from ...printing import latex
 from ...printing.passage import Passage, Row
 from ...simplifying import size, unknowns_left
@@ -25,7 +26,8 @@ _WRITTEN_OUT_BELOW = 60  # operations in a subject's formula and equations
 
 def passages(record: Record) -> list[Passage]:
     """The steps as they are shown. Neighbours that share their sentence make one passage."""
-    steps, _ = named(_in_order(record), record, _summary(record)[1] if record.summary else {})
+    with progress.working("the derivation"), progress.stage("shortening the formulas"):
+        steps, _ = named(_in_order(record), record, _summary(record)[1] if record.summary else {})
     found = []
     for text, group in itertools.groupby(kept_apart(steps, record.parameters, record.letters), lambda step: step.text):
         same = list(group)
