@@ -3,15 +3,18 @@
 A point of the curve is (coordinate of the control, unknowns...).
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core import Arithmetic, PrecisionError, newton
+from ..core import FLOATS, Arithmetic, PrecisionError, newton
 from .system import Columns, System
 
 MAX_POINTS = 600
+_NOISE = 1e-8  # in the residuals; their slopes, by differences, are then off by a hundredth
+_STUMBLES = 4  # steps that may fail in such noise
 LOST = "the solutions of the saddle-point equations cannot be followed"
 Until = Callable[[list[np.ndarray], np.ndarray], bool]  # whether to stop, from the points so far and the tangent
 
@@ -37,16 +40,19 @@ def jacobians(system: System, points: np.ndarray) -> np.ndarray:
 
 
 def corrected(
-    system: System, guess: np.ndarray, normal: np.ndarray, rounds: int
+    system: System, guess: np.ndarray, normal: np.ndarray, rounds: int, reach: float = np.inf, tolerance: float = 1e-8
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """The point of the curve in the plane through `guess`, and the tangent there."""
+    """The point of the curve in the plane through `guess`, and the tangent there. It is sought within `reach`."""
 
     def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> Columns:
-        return [*system.on_curve(arithmetic, point), (np.column_stack(point) - guess) @ normal]
+        offsets = np.column_stack(point) - guess
+        if np.linalg.norm(offsets[0]) > reach:
+            return list(offsets.T * np.nan)
+        return [*system.on_curve(arithmetic, point), offsets @ normal]
 
     if not np.isfinite(guess).all():
         return None
-    x, inverse, distance = newton.in_doubles(equations, guess[None, :], 1e-8, rounds)
+    x, inverse, distance = newton.in_doubles(equations, guess[None, :], tolerance, rounds)
     tangent = inverse[0][:, -1]
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
@@ -63,17 +69,22 @@ def follow(
     if start is None:
         raise PrecisionError(LOST)
     points, tangent, bend, step = [start[0]], start[1], 0 * seed, 1.0
-    while len(points) < MAX_POINTS and step > 1e-3:
-        guess = points[-1] + step * tangent + step**2 * bend / 2
-        found = corrected(system, guess, tangent, 6)
+    noise, stumbles = functools.cache(lambda k: _noise(system, points[k])), 0
+    while len(points) < MAX_POINTS and step > 1e-3 and stumbles < _STUMBLES:
+        guess, allowed = points[-1] + step * tangent + step**2 * bend / 2, 0.1 * min(step, 1)
+        # Newton's method squares its error, so two steps that it rates at this tolerance are good to 1e-8.
+        found = corrected(system, guess, tangent, 6, 3 * allowed, 9e-7)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
         if (
             found is None
             or avoid(found[0])
-            or miss > 0.1 * min(step, 1)
+            or miss > allowed
             or not _is_smooth(found[0] - points[-1], tangent, found[1])
         ):
             step /= 2
+            # A curve may start in rounding noise and leave it. Once it runs into noise, ever shorter steps gain little.
+            if step < 0.5 and (here := noise(len(points) - 1)) > _NOISE:
+                stumbles += here > 30 * min(noise(0), noise(len(points) // 3))
             continue
         points.append(found[0])
         tangent, bend = found[1], (found[1] - tangent) / step
@@ -81,7 +92,24 @@ def follow(
         step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
         if until(points, tangent):
             break
-    return np.array(points)
+    return _without_false_turns(np.array(points), noise)
+
+
+def _without_false_turns(points: np.ndarray, noise: Callable[[int], float]) -> np.ndarray:
+    """Where the control has all but stopped at the end of a curve, rounding makes it go to and fro."""
+    rises = np.diff(points[:, 0]) > 0
+    for turn in np.nonzero(rises[1:] != rises[:-1])[0][::-1] + 1:
+        extent = np.ptp(points[turn:, 0])
+        if turn < 4 or not (extent < 1e-3 and extent < 30 * noise(len(points) - 1)):
+            break
+        points = points[: turn + 1]
+    return points
+
+
+def _noise(system: System, point: np.ndarray) -> float:
+    """The rounding error of the residuals, from their second differences over steps too short for any curvature."""
+    residuals = np.column_stack(system.on_curve(FLOATS, point[:, None] + 1e-7 * np.arange(4)))
+    return float(np.abs(np.diff(residuals, 2, axis=0)).max() / 2)
 
 
 def _is_smooth(chord: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool:

@@ -23,17 +23,18 @@ def detached_curves(saddle: HatForm, systems: Sequence[System], known: Sequence[
     """The curves on these systems beside those known, each in the sense in which alpha rises where it is stable."""
     found: list[Curve] = []
     for system in systems:
+
+        def traced(point: np.ndarray, system: System = system) -> bool:
+            return any(curve.system is system and curve.passes(point) for curve in (*known, *found))
+
         for seed in _seeds(saddle, system):
-            if any(curve.system is system and curve.passes(seed) for curve in (*known, *found)):
-                continue
             try:
-                curve = through(saddle, system, seed)
+                curve = None if traced(seed) else through(saddle, system, seed, traced)
             except PrecisionError:
                 if attracts(system, seed):
                     raise
                 continue
-            # The rest of a curve that was lost on the way is no new one.
-            if not any(other.system is system and any(map(other.passes, curve.points)) for other in (*known, *found)):
+            if curve:
                 found.append(curve)
     return found
 

@@ -1,6 +1,6 @@
 """Where the curves of a hat form start, and how far doubles can follow them. A point is (ln alpha, unknowns...)."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
@@ -45,11 +45,18 @@ def trace(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
     return Curve(system, points)
 
 
-def through(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
-    """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive."""
+def through(saddle: HatForm, system: System, seed: np.ndarray, known: Callable[[np.ndarray], bool]) -> Curve | None:
+    """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive.
+
+    It is None if it meets a `known` point: the rest of a curve that was lost on the way is no new one.
+    """
     normal = np.eye(len(seed))[1]
-    largest = np.log(_STRAIGHT / saddle.finest)
-    back, forward = (follow(system, seed, s * normal, _until(saddle, system, True, largest)) for s in (-1, 1))
+    ends, halves = _until(saddle, system, True, np.log(_STRAIGHT / saddle.finest)), []
+    for side in (-1, 1):
+        halves.append(follow(system, seed, side * normal, lambda path, tangent: known(path[-1]) or ends(path, tangent)))
+        if known(halves[-1][-1]):
+            return None
+    back, forward = halves
     points = np.vstack([back[:0:-1], forward])
     if len(points) < 4 or max(len(back), len(forward)) == MAX_POINTS:
         raise PrecisionError(LOST)

@@ -135,7 +135,7 @@ def _integrated(
         values, sizes = (values, sizes) if nodes is plain else (plain.array(values), plain.array(sizes))
         errors = sizes * (plain.eps * 16)
     else:
-        design = designed(plain)
+        design = designed(plain, noisy=not arithmetic.tracked)
         if not open_ended:  # the ends of a narrow panel are rounded
             low, high = design.panels.low, design.panels.high
             design.errors += design.sizes * plain.eps * np.maximum(-low, high) / (high - low)
@@ -190,8 +190,15 @@ def _weighted(integrand: _Chosen, panels: _Panels, nodes: np.ndarray, arithmetic
 
 
 def _design(
-    integrand: _Chosen, panels: _Panels, batch: int, plain: Arithmetic, digits: int, open_ended: bool
+    integrand: _Chosen,
+    panels: _Panels,
+    batch: int,
+    plain: Arithmetic,
+    digits: int,
+    open_ended: bool,
+    noisy: bool = False,
 ) -> _Design:
+    """With `noisy`, where nothing is vouched for, faint roughness on many panels at once is taken for rounding."""
     nodes, projections = plain.array(_NODES), plain.array(_PROJECTIONS)
     negligible = plain.number(10) ** -digits
     limit = 1e9 if isinstance(plain, Digits) else _FLOAT_REACH
@@ -212,6 +219,9 @@ def _design(
         # Rounding the nodes of a narrow panel, and the integrand itself, leaves noise that no halving cures.
         rough &= tails > sizes * (2e-15 * np.abs(high) / (high - low + 1e-300) if plain is FLOATS else 0)
         rough &= ~((decay > 0.2) & (tails < scale * 1e-9) & (turn > 2))
+        if noisy and turn > 1:
+            faint = rough & (decay > 0.03) & (tails < scale * 1e-5)
+            rough &= ~(faint & (_totals(faint, panels.owner, batch) >= 8)[:, panels.owner])
         counts += np.bincount(panels.owner, minlength=batch)
         split = rough.any(axis=0) & (counts[panels.owner] < _MAX_PANELS) & (turn < _MAX_ROUNDS - 1)
         errors = errors + sizes * (plain.eps * 4)
