@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from ._timing import Growth
+from ._timing import Growth, Tally
 
 
 def main(wanted: list[str]) -> int:
@@ -20,6 +20,10 @@ def main(wanted: list[str]) -> int:
         module = importlib.import_module(f"benchmarks.{name}")
         with threadpool_limits(1):
             for row in module.ratios():
+                if isinstance(row, Tally):
+                    print(row, flush=True)
+                    missed |= row.missed
+                    continue
                 if isinstance(row, Growth):
                     costs = ", ".join(f"{size:,}: {time:.2g} s" for size, time in row.seconds.items())
                     print(f"{row.work}\n    {costs}", flush=True)

@@ -30,6 +30,18 @@ class Growth:
     seconds: dict[int, float]
 
 
+@dataclass(frozen=True)
+class Tally:
+    """What became of many calls, and whether any `missed` its target."""
+
+    work: str
+    lines: list[str]
+    missed: bool
+
+    def __str__(self) -> str:
+        return "\n    ".join([self.work, *self.lines])
+
+
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The least CPU time of several runs, none of which pays for the garbage of earlier work."""
     times = []
