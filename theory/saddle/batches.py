@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ..core import NoSolution, PrecisionError
+from ..core import NoSolution, PrecisionError, progress
 from .branches import Branch
 from .signs import OtherForm
 from .states import BranchInDoubles
@@ -82,7 +82,7 @@ def in_step(
     replies: dict[int, Reply | Refusal | None] = dict.fromkeys(range(len(works)))
     while replies:
         wishes = {}
-        for k, reply in replies.items():
+        for k, reply in progress.counted(list(replies.items()), "setting"):
             try:
                 wishes[k] = works[k].throw(reply) if isinstance(reply, Exception) else works[k].send(reply)  # type: ignore[arg-type]
             except StopIteration as end:
