@@ -14,6 +14,7 @@ Columns = Sequence[Numbers]
 # (arithmetic, which problems of the batch, a column for each unknown) -> a column for each equation
 Equations = Callable[[Arithmetic, np.ndarray, Columns], Columns]
 _MAX_STEP = 1.0
+_FEW = 50  # points, which cost less than a batch of their own
 _FEW_DIGITS = 60  # which the secant method reaches from doubles as cheaply as anything
 _AHEAD = 25  # digits that the Jacobian in hand can add
 
@@ -109,11 +110,14 @@ def in_doubles(
     inverse = np.full((count, size, size), np.nan)
 
     def correction(rows: np.ndarray, x: np.ndarray, last: Progress) -> tuple[np.ndarray, np.ndarray]:
-        if (last.length > 1e-4).any():
-            residuals, jacobians = linearised(f, rows, x, step, central=step > 1e-6)
-            inverse[rows] = FLOATS.inverse(jacobians)
-        else:
-            residuals = np.column_stack(f(FLOATS, rows, list(x.T)))
+        far, residuals = last.length > 1e-4, np.empty_like(x)
+        if far.any() and size * (~far).sum() < _FEW:
+            far[:] = True
+        if far.any():
+            residuals[far], jacobians = linearised(f, rows[far], x[far], step, central=step > 1e-6)
+            inverse[rows[far]] = FLOATS.inverse(jacobians)
+        if not far.all():
+            residuals[~far] = np.column_stack(f(FLOATS, rows[~far], list(x[~far].T)))
         return _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))
 
     if not size:

@@ -133,12 +133,14 @@ def _interpolation(place: Callable[[np.ndarray], np.ndarray], points: np.ndarray
     """The polyharmonic spline through solved points. Least squares lets them lie on a line."""
     centres = place(points)
 
-    def linear(places: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(places)), places])
+    def quadratic(places: np.ndarray) -> np.ndarray:
+        factors = np.column_stack([np.ones(len(places)), places - 0.5])
+        left, right = np.triu_indices(factors.shape[1])
+        return factors[:, left] * factors[:, right]
 
     def terms(places: np.ndarray) -> np.ndarray:
-        return np.hstack([_distances(places, centres) ** 3, linear(places)])
+        return np.hstack([_distances(places, centres) ** 5, quadratic(places)])
 
-    balance = np.pad(linear(centres).T, ((0, 0), (0, centres.shape[1] + 1)))
+    balance = np.pad(quadratic(centres).T, ((0, 0), (0, quadratic(centres).shape[1])))
     weights = np.linalg.lstsq(np.vstack([terms(centres), balance]), np.pad(x, ((0, len(balance)), (0, 0))))[0]
     return lambda rows: terms(place(rows)) @ weights
