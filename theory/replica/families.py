@@ -13,7 +13,7 @@ from ..core import Exact, PrecisionError
 from ..saddle.signs import OtherForm, sure_signs
 from ..saddle.system import System
 from .ensembles.family import HatFamily, Member
-from .forms import form, margins, needs_numbers
+from .forms import form, margins, needs_numbers, told_by_margins
 from .parts.channels import needs_quadrature
 from .parts.stand_ins import near
 from .setup import Setup
@@ -67,9 +67,12 @@ class Families:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._unfit = setup, set[Hashable]()
         self._derived = defaultdict[Hashable, list[Derived]](list)
+        self._plain: list[Derived] = []  # which keep every symbol, and need no look at a model with numbers
 
     def starts(self, values: Exact) -> Member | None:
         """With as few of the values written in as their form allows; None if that is all of them."""
+        if plain := next((x for x in self._plain if x.signs.hold(values)), None):
+            return plain.member(values)
         numeric = self._setup.at(values)
         own = form(numeric)
         for kept in _subsets(values):
@@ -99,6 +102,7 @@ class Families:
             self._unfit.add(key)
             return None
         self._derived[key].append(derived)
+        self._plain += [derived] if not written and told_by_margins(setup) else []
         return derived if derived.signs.hold(kept) else None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator
 
 import sympy
 
-from ..core import Root, margin
+from ..core import H, Root, Sigmoid, margin, z
 from ..core.compiler.landmarks import landmarks
 from .about import Minimum, Thermal
 from .parts.losses import pieces_and_slope
@@ -17,9 +17,10 @@ from .parts.narrow import MAX_POWER
 from .parts.part import unset_symbols
 from .parts.pieces import Pieces
 from .parts.priors import Prior
-from .setup import Setup
+from .setup import MAX_BETA, Setup
+from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
-from .terms.two_labels import TwoLabels
+from .terms.two_labels import RARE, TwoLabels
 
 
 def form(setup: Setup) -> Hashable:
@@ -71,6 +72,18 @@ def needs_numbers(setup: Setup) -> bool:
     return any(piece.high.has(Root) for pieces in cut for piece in pieces.parts)
 
 
+def told_by_margins(setup: Setup) -> bool:
+    """Whether the model is valid, and has this form, wherever its margins keep their signs."""
+
+    def is_plain(expr: sympy.Expr) -> bool:
+        argument = expr.args[0] if isinstance(expr, H | Sigmoid) else None
+        return not expr.has(z) or (argument is not None and not argument.diff(z).has(z))
+
+    loss = unset_symbols(setup.learning.loss) if isinstance(setup.learning, Minimum) else ()
+    plain = not unset_symbols(setup.likelihood) or all(is_plain(p.expr) for p in setup.channel.chance[1].parts)
+    return plain and not (loss or unset_symbols(setup.prior))
+
+
 def margins(setup: Setup) -> Iterator[sympy.Expr]:
     """What vanishes where the form changes. Close to there, the formulas with symbols cancel."""
     prior, channel = setup.prior, setup.channel
@@ -81,13 +94,16 @@ def margins(setup: Setup) -> Iterator[sympy.Expr]:
     functions = [*channel.chance.values(), channel.decision]
     if not channel.even:
         yield channel.correlation
+    if len(channel.labels) > 1:
+        yield from (at_the_teacher(x, channel.power) - sympy.Rational(RARE) for x in channel.chance.values())
     match setup.learning:
         case Thermal(beta):
-            yield beta
+            yield from (beta, MAX_BETA - beta)
         case Minimum(loss, ridge):
             yield ridge
             functions.append(pieces_and_slope(loss)[1])
     for pieces in functions:
         yield from (size for _, size in pieces.jumps)
+        yield from (p.high for p in pieces.parts[:-1])
         yield from (p.high - p.low for p in pieces.parts[1:-1])
         yield from (p.expr for p in pieces.parts if not p.expr.has(pieces.x))

@@ -10,7 +10,19 @@ from typing import TypeAlias
 import numpy as np
 import sympy
 
-from ..core import Arithmetic, Average, Exact, NoSolution, Numbers, PrecisionError, Program, Tracked, alpha, compiled
+from ..core import (
+    FLOATS,
+    Arithmetic,
+    Average,
+    Exact,
+    NoSolution,
+    Numbers,
+    PrecisionError,
+    Program,
+    Tracked,
+    alpha,
+    compiled,
+)
 from ..core.arithmetic import confirmed, rearranged, value_of
 from ..core.compiler.values import evaluate, numbers
 from .ranges import Range
@@ -91,6 +103,12 @@ class System:
         """Its formula with the given values written in."""
         return self.formula(quantity).xreplace(self.given)
 
+    def vanishes(self, quantity: Quantity) -> bool:
+        """Whether a constant of a system with no unknowns is zero. Doubles see most that are not, with shared code."""
+        tracked = Tracked(FLOATS)
+        seen = self.given and self.read(quantity, tracked, tracked.array([1]), []).sign().all()
+        return not seen and vanishes(self.exact(quantity))
+
     def evaluate(
         self, outputs: tuple[sympy.Expr, ...], arithmetic: Arithmetic, control: Numbers, unknowns: Columns
     ) -> list[Numbers]:
@@ -110,7 +128,9 @@ class System:
             if arithmetic.tracked:
                 known[ABOUT_ZERO].error += 1
         for needs, names, program in steps:
-            known.update(zip(names, program(arithmetic, *(known[x] for x in needs)), strict=True))
+            shared = self.columns and len(needs) == 1 and needs[0] not in self.columns and not arithmetic.tracked
+            run = functools.partial(_once_for_each, program) if shared else program
+            known.update(zip(names, run(arithmetic, *(known[x] for x in needs)), strict=True))
         shape = np.shape(value_of(control))
         found = last(arithmetic, *(known[x] for x in inputs))
         return [rearranged(x, lambda x: np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape)) for x in found]
@@ -142,6 +162,12 @@ class System:
             if names := [name for name in stage if any(name in inputs for inputs, _, _ in plan)]:
                 plan.insert(0, step(names, [stage[name] for name in names]))
         return plan
+
+
+def _once_for_each(program: Program, arithmetic: Arithmetic, column: np.ndarray) -> list[np.ndarray]:
+    """Stacked settings often repeat a value, and a stage may hold none of their parameters."""
+    values, places = np.unique(column, return_inverse=True)
+    return [np.broadcast_to(x, values.shape)[places] for x in program(arithmetic, values)]
 
 
 def with_truncation(expr: sympy.Expr) -> sympy.Expr:

@@ -8,7 +8,7 @@ from ...core import FLOATS, PrecisionError, progress
 from ...saddle.branches import Branch, cut
 from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold
-from ...saddle.system import System, vanishes
+from ...saddle.system import System
 from . import zero_overlap
 from .detached_curves import attracts, detached_curves
 from .hat_curves import NO_START, explicit, seed_near_prior, settled, trace
@@ -23,7 +23,7 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
     if all(drive == 0 for drive in saddle.drives.values()):
         return [Branch(start, stable=True)]
     with np.errstate(all="ignore"):
-        symmetric = not saddle.convex and vanishes(start.exact(f"drive {next(iter(saddle.drives))}"))
+        symmetric = not saddle.convex and start.vanishes(f"drive {next(iter(saddle.drives))}")
         curves, found = _from_the_prior(saddle, _of_zero_overlap(saddle, start) if symmetric else [])
         at_teacher = bool(curves) and not found[-1].stable
         if len(saddle.drives) > 1 and not saddle.convex:

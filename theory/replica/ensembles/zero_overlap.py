@@ -9,7 +9,7 @@ import sympy
 
 from ...core import FLOATS, PrecisionError, Tracked, digits_arithmetic, newton
 from ...saddle.branches import Branch
-from ...saddle.system import System, vanishes
+from ...saddle.system import System
 from .hat_curves import NO_START
 from .hats import HatForm, lines
 
@@ -21,7 +21,7 @@ _LOADS = np.exp(np.arange(-4, 16, 0.02))
 def free_hats(saddle: HatForm, start: System) -> list[sympy.Symbol]:
     """The hats that no symmetry holds at zero."""
     others, length = list(saddle.drives)[1:], saddle.length
-    pulled = [hat for hat in others if not vanishes(start.exact(f"drive {hat}"))]
+    pulled = [hat for hat in others if not start.vanishes(f"drive {hat}")]
     if length is None:
         return pulled
     if not pulled:

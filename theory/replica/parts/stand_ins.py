@@ -39,7 +39,8 @@ def stood_in(expr: sympy.Expr) -> sympy.Expr:
 
 def typical(expr: sympy.Expr, values: Values | None = None) -> float:
     """The value of a constant, or of an expression at these values."""
-    expr = stood_in(sympy.sympify(expr).subs(values or {}))
+    expr = sympy.sympify(expr)
+    expr = stood_in(expr.subs(values or {})) if expr.free_symbols else expr
     if expr.has(sympy.I, sympy.zoo):
         return float("nan")
     return float(expr) if expr.is_Number else float(compiled((), expr)(FLOATS)[0])

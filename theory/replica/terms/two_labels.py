@@ -27,7 +27,7 @@ _ENVELOPE = (
     r"its loss plus $(x - \omega)^2/(2\chi)$; minus that least value, with its derivatives in $\omega$, is"
 )
 _POSITIVE = Label("P(+1|z)", r"P(+1 \mid z)")
-_RARE = 1 / 64
+RARE = 1 / 64
 
 
 class TwoLabels:
@@ -75,7 +75,7 @@ class TwoLabels:
         for y in self.labels if len(self.labels) > 1 else ():
             chance = at_the_teacher(self.chance[y], self.power)
             with np.errstate(all="ignore"):
-                if not chance.free_symbols and (size := typical(chance)) < _RARE:
+                if not chance.free_symbols and (size := typical(chance)) < RARE:
                     found[y] = sympy.Integer(2) ** math.floor(math.log2(max(size, 1e-280)))
         return found
 
