@@ -5,7 +5,7 @@ The work on one setting is a generator, which yields what it wants computed. `in
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from .signs import OtherForm
 from .states import BranchInDoubles
 from .system import Quantity, System
 
-ROWS = 200  # of one batch; a larger one leaves the processor's cache
+_ROWS = 400  # of one batch; a larger one leaves the processor's cache
+# Once glibc has freed a block of so many bytes, it stops giving smaller ones back to the system. Else a fifth of a
+# sweep's time goes into mapping the same pages again for each batch.
+_HEAP = 30 * 2**20
 Wish = TypeVar("Wish")
 Reply = TypeVar("Reply")
 Found = TypeVar("Found")
@@ -23,11 +26,11 @@ Refusal: TypeAlias = NoSolution | PrecisionError | OtherForm
 
 
 class Reading(NamedTuple):
-    """A quantity on a branch: good to 1e-12 or NaN if `vouched`, and else with no bound on its error."""
+    """A quantity on a branch, as that method of `BranchInDoubles` gives it."""
 
     solved: BranchInDoubles
     quantity: Quantity
-    vouched: bool = False
+    method: Literal["estimated", "rough", "vouched"]
 
 
 Work: TypeAlias = Generator[list[Reading], list[np.ndarray], Found]
@@ -62,13 +65,13 @@ def split(rows: np.ndarray, like: Sequence[np.ndarray]) -> list[np.ndarray]:
     return np.split(rows, np.cumsum([len(part) for part in like])[:-1])
 
 
-def batches(keys: Sequence[Hashable], sizes: Sequence[int]) -> Iterator[list[int]]:
-    """The indices of equal keys, in runs whose sizes add up to about `ROWS`."""
+def batches(keys: Sequence[Hashable], sizes: Sequence[int], rows: int = _ROWS) -> Iterator[list[int]]:
+    """The indices of equal keys, in runs whose sizes add up to about so many rows."""
     waiting, filled = defaultdict[Hashable, list[int]](list), defaultdict[Hashable, int](int)
     for index, (key, size) in enumerate(zip(keys, sizes, strict=True)):
         waiting[key].append(index)
         filled[key] += size
-        if filled[key] >= ROWS:
+        if filled[key] >= rows:
             del filled[key]
             yield waiting.pop(key)
     yield from waiting.values()
@@ -78,6 +81,8 @@ def in_step(
     works: Sequence[Generator[Wish, Reply, Found]], grant: Callable[[list[Wish]], Sequence[Reply | Refusal]]
 ) -> list[Found | Refusal]:
     """What each work returns, or else why it failed. `grant` answers the wishes of all that still run."""
+    if works[1:]:
+        np.empty(_HEAP, dtype=np.uint8)
     found: dict[int, Found | Refusal] = {}
     replies: dict[int, Reply | Refusal | None] = dict.fromkeys(range(len(works)))
     while replies:
@@ -103,13 +108,13 @@ def alone(work: Generator[Wish, Reply, Found], grant: Callable[[list[Wish]], Seq
 def read(wishes: list[list[Reading]]) -> list[list[np.ndarray] | Refusal]:
     """Grant the wishes of `Work`, with one batch for the readings that share their code."""
     readings = [(k, reading) for k, wish in enumerate(wishes) for reading in wish]
-    keys = [(x.solved.system.stacked or i, x.quantity, x.vouched) for i, (_, x) in enumerate(readings)]
+    keys = [(x.solved.system.stacked or i, x.quantity, x.method) for i, (_, x) in enumerate(readings)]
     found, failed = dict[int, np.ndarray](), dict[int, Refusal]()
     for batch in batches(keys, [len(x.solved.values) for _, x in readings]):
-        parts, (_, quantity, vouched) = [readings[i][1].solved for i in batch], readings[batch[0]][1]
+        parts, (_, quantity, method) = [readings[i][1].solved for i in batch], readings[batch[0]][1]
         solved = Stacked(parts) if parts[1:] else parts[0]
         try:
-            values = solved.vouched(quantity) if vouched else solved.rough(quantity)
+            values = getattr(solved, method)(quantity)
             found.update(zip(batch, split(values, [part.values for part in parts]), strict=True))
         except (NoSolution, PrecisionError, OtherForm) as error:
             failed.update((readings[i][0], error) for i in batch)

@@ -35,10 +35,15 @@ class Branch:
         return residuals
 
 
+def turns_of(points: np.ndarray) -> list[int]:
+    """The rows at which the control turns back."""
+    rises = np.diff(points[:, 0]) > 0
+    return [int(i) + 1 for i in np.nonzero(rises[1:] != rises[:-1])[0]]
+
+
 def cut(system: System, points: np.ndarray, locate: Callable[[System, np.ndarray], Fold] = fold) -> list[Branch]:
     """The branches along a traced curve, in order. Those on which the control rises are marked stable."""
-    rises = np.diff(points[:, 0]) > 0
-    turns = [int(i) + 1 for i in np.nonzero(rises[1:] != rises[:-1])[0]]
+    turns = turns_of(points)
     folds = [locate(system, points[i - 1 : i + 2]) for i in turns]
     branches = []
     for k in range(len(folds) + 1):

@@ -1,6 +1,7 @@
 """The points at which a branch ends: a fold, or a bifurcation at which one unknown runs off."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -44,13 +45,16 @@ class Fold(End):
 
 def singular(system: System) -> newton.Equations:
     """The equations of a fold: those of the curve, and a singular Jacobian at a fixed control."""
+    return _singular(lambda plain, _, point: system.on_curve(plain, point))
 
+
+def _singular(curve: newton.Equations) -> newton.Equations:
     def equations(arithmetic: Arithmetic, rows: np.ndarray, point: Columns) -> Columns:
         # A central difference keeps two thirds of the digits.
         fine = digits_arithmetic(arithmetic.digits * 3 // 2 + 2) if isinstance(arithmetic, Digits) else arithmetic
         control, x = fine.array(point[0]), fine.array(np.column_stack(point[1:]))
         residuals, jacobians = newton.linearised(
-            lambda plain, rows, u: system.on_curve(plain, [control[rows], *u]),
+            lambda plain, own, u: curve(plain, rows[own], [control[own], *u]),
             np.arange(len(x)),
             x,
             fine.eps ** (1 / 3) * 4,
@@ -78,13 +82,27 @@ def apex(system: System, around: np.ndarray) -> Fold:
     return Fold(system, np.polyval(fits, -fits[1, 0] / (2 * fits[0, 0])), direction, float(fits[0, 0]), np.inf)
 
 
+def from_apexes(curve: newton.Equations, rough: Sequence[Fold], arounds: Sequence[np.ndarray]) -> list[Fold | None]:
+    """The folds that Newton's method finds from these apexes. `curve` has the equations of each in its own row."""
+    points, _, distances = newton.in_doubles(_singular(curve), np.array([x.point for x in rough]), 1e-9, step=1e-3)
+    return [
+        Fold(start.system, x, start.direction, start.bend, float(distance))
+        if distance < 1e-5 and np.linalg.norm(x - start.point) < _reach(around)
+        else None
+        for start, around, x, distance in zip(rough, arounds, points, distances, strict=True)
+    ]
+
+
+def _reach(around: np.ndarray) -> float:
+    return float(2 * np.linalg.norm(around[2, 1:] - around[0, 1:]))
+
+
 def fold(system: System, around: np.ndarray) -> Fold:
     """The fold between the outer two of three points. A lopsided one needs them closer together."""
     for _ in range(4):
-        rough, reach = apex(system, around), 2 * np.linalg.norm(around[2, 1:] - around[0, 1:])
-        x, _inverse, distance = newton.in_doubles(singular(system), rough.point[None, :], 1e-9, step=1e-3)
-        if distance[0] < 1e-5 and np.linalg.norm(x[0] - rough.point) < reach:
-            return Fold(system, x[0], rough.direction, rough.bend, float(distance[0]))
+        rough, reach = apex(system, around), _reach(around)
+        if found := from_apexes(lambda plain, _, point: system.on_curve(plain, point), [rough], [around])[0]:
+            return found
         halves = [corrected(system, (around[k] + around[k + 1]) / 2, np.append(0, rough.direction), 12) for k in (0, 1)]
         if not (halves[0] and halves[1]):
             break

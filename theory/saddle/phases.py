@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import threading
+from typing import Literal
 
 import numpy as np
 import sympy
@@ -18,6 +19,7 @@ from .states import NOT_FOLLOWED, BranchInDoubles, State
 from .system import Quantity
 
 DISCONNECTED = "the equilibrium lies on a branch that could not be traced"
+_CLEAR = 1e-3  # a lead that the traced curve decides, since the potential is stationary there
 _SAME = 0.02  # the most by which the order parameters of one solution may differ from their rough values
 
 
@@ -38,16 +40,16 @@ class Phases:
         """The work of `floats`, which may share its batches with other settings."""
         found = np.full(len(values), np.nan)
         if sole := self.starts.sole(values):
-            found = yield from _read_on([(sole, np.arange(len(values)))], quantity, values, vouched=True)
+            found = yield from _read_on([(sole, np.arange(len(values)))], quantity, values, method="vouched")
         if (rest := np.isnan(found)).any():
             leaders = yield from self._leaders(values[rest], followed)
-            found[rest] = yield from _read_on(leaders, quantity, values[rest], vouched=True)
+            found[rest] = yield from _read_on(leaders, quantity, values[rest], method="vouched")
         return found
 
     def rough(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> Work[np.ndarray]:
         """A quantity with no bound on its error."""
         leaders = yield from self._leaders(values, followed)
-        found = yield from _read_on(leaders, quantity, values, vouched=False)
+        found = yield from _read_on(leaders, quantity, values, method="rough")
         for row in np.nonzero(np.isnan(found))[0]:
             found[row] = self.state(sympy.Rational(repr(float(values[row]))), 3, followed).rough(quantity)
         return found
@@ -69,9 +71,11 @@ class Phases:
         potentials = np.where(exists, 0.0, -np.inf)
         contested = plain & ((exists.sum(axis=0) > 1) | self.starts.contested(values))
         if contested.any():
-            compared = [(branch, rows) for branch, rows in zip(stable, exists & contested, strict=True) if rows.any()]
-            found = yield [Reading(BranchInDoubles(branch, values[rows]), "potential") for branch, rows in compared]
-            potentials[exists & contested] = np.concatenate(found)
+            yield from _compare(stable, values, potentials, exists & contested, estimate=True)
+            best = potentials.max(axis=0)
+            clear = (potentials < best - _CLEAR * (1 + np.abs(best))).sum(axis=0) == len(stable) - 1
+            again = np.array([[b.system.explicit] for b in stable]) & (~clear | self.starts.contested(values))
+            yield from _compare(stable, values, potentials, exists & contested & again, estimate=False)
             best = potentials[:, contested].max(axis=0)
             rivals = (potentials[:, contested] > best - 1e-9 * (1 + np.abs(best))).sum(axis=0)
             plain[contested] = (rivals == 1) & self.starts.unbeaten(values[contested], best)
@@ -194,13 +198,29 @@ class Phases:
         return State(branch, value) if branch.low < at < branch.high else None
 
 
-def _read_on(leaders: Leaders, quantity: Quantity, values: np.ndarray, vouched: bool) -> Work[np.ndarray]:
+def _compare(
+    branches: list[Branch], values: np.ndarray, potentials: np.ndarray, wanted: np.ndarray, estimate: bool
+) -> Work[None]:
+    """Fill in the `wanted` potentials, which have a row for each branch."""
+    readings = [
+        Reading(
+            BranchInDoubles(b, values[rows]), "potential", "estimated" if estimate and b.system.explicit else "rough"
+        )
+        for b, rows in zip(branches, wanted, strict=True)
+        if rows.any()
+    ]
+    potentials[wanted] = np.concatenate([np.empty(0), *(yield readings)])
+
+
+def _read_on(
+    leaders: Leaders, quantity: Quantity, values: np.ndarray, method: Literal["rough", "vouched"]
+) -> Work[np.ndarray]:
     """A quantity from the leader of each row, or NaN."""
     found, readings = np.full(len(values), np.nan), []
     for branch, rows in leaders:
         with contextlib.suppress(NoSolution):  # raised again, with its arguments, when digits are asked for
             branch.system.formula(quantity)
-            readings.append((rows, Reading(BranchInDoubles(branch, values[rows]), quantity, vouched)))
+            readings.append((rows, Reading(BranchInDoubles(branch, values[rows]), quantity, method)))
     for (rows, _), each in zip(readings, (yield [reading for _, reading in readings]), strict=True):
         found[rows] = each
     return found

@@ -47,6 +47,12 @@ class BranchInDoubles:
     def x(self) -> np.ndarray:
         return self._solution[0]
 
+    @np.errstate(all="ignore")
+    def estimated(self, quantity: Quantity) -> np.ndarray:
+        """A quantity on an explicit curve as it was traced, with no Newton step; NaN beside its ends."""
+        x, slope = self.on_the_curve()
+        return self._read(self.system.formula(quantity), FLOATS, list(x.T)) + 0 * slope[:, 0]
+
     def rough(self, quantity: Quantity) -> np.ndarray:
         """A quantity with no bound on its error."""
         return self._read(self.system.formula(quantity), FLOATS, list(self.x.T))

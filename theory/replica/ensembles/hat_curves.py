@@ -4,15 +4,18 @@ from collections.abc import Callable, Generator, Sequence
 
 import numpy as np
 
-from ...core import FLOATS, PrecisionError
+from ...core import FLOATS, Arithmetic, PrecisionError
 from ...saddle.batches import alone, batches, in_step, split, table
+from ...saddle.branches import turns_of
 from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
-from ...saddle.system import System
+from ...saddle.ends import apex, from_apexes
+from ...saddle.system import Columns, System
 from .hats import HatForm
 
 _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
 LARGEST_LOG_ALPHA = np.log(1e13)
 _STRAIGHT = 1e9  # a first hat beyond which a detached curve is a power law, and rounding makes each step slow
+_TABLE_ROWS = 1200  # in one batch, in which settings share what the prior alone gives
 NO_START = "the saddle-point equations have no solution near the prior"
 
 
@@ -71,17 +74,35 @@ def explicit(saddle: HatForm, smallest: float) -> Curve:
 
 
 def tabulate(saddles: Sequence[HatForm]) -> None:
-    """Make the first `explicit` curve of several settings of one form, in the same batches."""
+    """Make the first `explicit` curve of several settings of one form, and its folds, in the same batches."""
+    turning = []
     curves = in_step([_tabulated(saddle, saddle.smallest_hat) for saddle in saddles], _on_hats)
     for saddle, curve in zip(saddles, curves, strict=True):
         if isinstance(curve, Curve):
             saddle.curves[saddle.smallest_hat] = curve
+            turning += [(saddle, curve.points[i - 1 : i + 2]) for i in turns_of(curve.points)]
+    if turning:
+        _locate(*zip(*turning, strict=True))
+
+
+def _locate(saddles: Sequence[HatForm], arounds: Sequence[np.ndarray]) -> None:
+    systems = [saddle.system(1) for saddle in saddles]
+    stacked, settings = systems[0].stacked, np.vstack([table(system, np.ones(1)) for system in systems])[:, 1:]
+    assert stacked is not None
+
+    def curve(plain: Arithmetic, rows: np.ndarray, point: Columns) -> Columns:
+        loads = np.column_stack([stacked.control.value(plain, point[0]), settings[rows]])
+        return stacked.evaluate(stacked.residuals, plain, loads, point[1:])
+
+    folds = from_apexes(curve, list(map(apex, systems, arounds)), arounds)
+    for saddle, around, fold in zip(saddles, arounds, folds, strict=True):
+        saddle.folds.update({around.tobytes(): fold} if fold else {})
 
 
 def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
     """Rows of ln alpha, the hat's coordinate, and the spread in units of the finest."""
     found = []
-    for batch in batches([0] * len(wishes), [len(u) for _, u in wishes]):
+    for batch in batches([0] * len(wishes), [len(u) for _, u in wishes], _TABLE_ROWS):
         saddles, hats = zip(*(wishes[k] for k in batch), strict=True)
         system, u = saddles[0].system(1), np.concatenate(hats)
         loads = np.ones(len(u))
@@ -90,9 +111,12 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
                 system.stacked,
                 np.vstack([table(x.system(1), np.ones(len(u))) for x, u in zip(saddles, hats, strict=True)]),
             )
-        log_alpha, spread = system.evaluate((system.residuals[0], saddles[0].spread), FLOATS, loads, [u])
         finest = np.repeat([x.finest for x in saddles], list(map(len, hats)))
-        found += split(np.column_stack([log_alpha, u, spread / finest]), hats)
+        spread = system.evaluate((saddles[0].spread,), FLOATS, loads, [u])[0] / finest
+        log_alpha, inside = np.full(len(u), np.nan), spread > _SATURATED[saddles[0].discrete]
+        if inside.any():  # beyond, the averages are the dearest of all, and of no use
+            (log_alpha[inside],) = system.evaluate(system.residuals, FLOATS, loads[inside], [u[inside]])
+        found += split(np.column_stack([log_alpha, u, spread]), hats)
     return found
 
 

@@ -12,6 +12,7 @@ from sympy import S
 
 from ...core import FLOATS, Exact, alpha
 from ...saddle.continuation import Curve
+from ...saddle.ends import Fold
 from ...saddle.system import Columns, Equation, Stage, System
 from ..notation import V_hat
 
@@ -47,6 +48,7 @@ class HatForm:
     given: Exact = field(default_factory=dict)
     source: "HatForm | None" = None
     curves: dict[float, Curve] = field(default_factory=dict, init=False)  # made ahead by a sweep, by their smallest hat
+    folds: dict[bytes, Fold] = field(default_factory=dict, init=False)  # likewise, by the points around them
 
     def at(self, given: Exact) -> "HatForm":
         """The solutions in closed form are left to the caller."""

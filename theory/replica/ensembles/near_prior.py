@@ -1,6 +1,7 @@
 """Every branch of a saddle point: the curve from the prior, zero overlap, detached curves, and the teacher itself."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def _of_zero_overlap(saddle: HatForm, start: System) -> list[Branch]:
     else:
         held = saddle.with_only(*free)
         curve = trace(held, held.system(1), zero_overlap.seed(held, start))
-        found = _cut(curve.system, curve.points)
+        found = _cut(saddle, curve.system, curve.points)
         _extend(held, found[-1], curve.points)
         found[0].low = -np.inf
     return [dataclasses.replace(branch, symmetric=True) for branch in found]
@@ -64,7 +65,7 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     if curve is None:
         return [], flat
     points = _resolved(curve.points) if power == 0 else curve.points
-    found = _cut(curve.system, points, saddle.convex)
+    found = _cut(saddle, curve.system, points)
     _extend(saddle, found[-1], points)
     if power == 0:
         found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
@@ -76,14 +77,14 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     return [curve], found
 
 
-def _cut(system: System, points: np.ndarray, convex: bool = False) -> list[Branch]:
+def _cut(saddle: HatForm, system: System, points: np.ndarray) -> list[Branch]:
     """Each branch on which alpha rises is stable. With one solution at each alpha, a turn is only rounding."""
     rising = np.diff(np.maximum.accumulate(points[:, 0]), prepend=-np.inf) > 0
-    return cut(system, points[rising] if convex else points, _located)
+    return cut(system, points[rising] if saddle.convex else points, functools.partial(_located, saddle))
 
 
-def _located(system: System, around: np.ndarray) -> Fold:
-    if (found := fold(system, around)).error == np.inf:
+def _located(saddle: HatForm, system: System, around: np.ndarray) -> Fold:
+    if (found := saddle.folds.get(around.tobytes()) or fold(system, around)).error == np.inf:
         at = system.control.shown(found.point[0])
         raise PrecisionError(f"a turning point of the solutions, near {at}, cannot be located")
     return found
@@ -137,7 +138,7 @@ def _from_infinity(saddle: HatForm, hat: float) -> tuple[System, np.ndarray] | N
 
 def _beyond_the_fork(saddle: HatForm, curve: Curve, fork: Bifurcation) -> list[Branch]:
     points = _resolved(curve.points)
-    found = _cut(curve.system, points)
+    found = _cut(saddle, curve.system, points)
     _extend(saddle, found[-1], points)
     _attach(found[0], points, fork.at)
     return [dataclasses.replace(branch, detached=True) for branch in found]
@@ -153,7 +154,7 @@ def _extend(saddle: HatForm, last: Branch, points: np.ndarray) -> None:
 
 
 def _detached_branches(saddle: HatForm, curve: Curve) -> list[Branch]:
-    found = _cut(curve.system, curve.points)
+    found = _cut(saddle, curve.system, curve.points)
     for branch in found:
         middle = np.array([(branch.low + branch.high) / 2])
         branch.stable &= attracts(branch.system, np.append(middle, branch.guess(middle)))
