@@ -57,14 +57,11 @@ def constants(expr: sympy.Basic, symbols: frozenset[sympy.Symbol]) -> tuple[symp
 
 
 def is_ordinary(expr: sympy.Expr, given: Exact) -> bool:
-    """Whether SymPy would have made no more of a formula with the numbers: no constant in it is zero, or not real."""
-    parts = _parts(expr, frozenset(given))
-    return parts is not None and (not parts or all(sure_signs(parts, given)))
+    """Whether SymPy would have made no more of a formula with the numbers: no constant in it is 0, infinite or complex."""
+    return all(sure_signs(_parts(expr, frozenset(given)), given))
 
 
 @functools.lru_cache(maxsize=4096)
-def _parts(expr: sympy.Expr, symbols: frozenset[sympy.Symbol]) -> tuple[sympy.Expr, ...] | None:
-    if expr.has(*INFINITE) and expr.has(*symbols):
-        return None
+def _parts(expr: sympy.Expr, symbols: frozenset[sympy.Symbol]) -> tuple[sympy.Expr, ...]:
     nodes = (x for x in sympy.preorder_traversal(expr) if isinstance(x, sympy.Expr) and x.args)
     return tuple(dict.fromkeys(x for x in nodes if x.free_symbols and x.free_symbols <= symbols))
