@@ -22,6 +22,7 @@ class Integrands:
         self.formulas, self.t, self.parameters = formulas, t, parameters
         self.body = Program([*parameters, t], formulas, inner=True)
         self.smooth = all(_is_smooth(formula, t) for formula in formulas)
+        self.nests = any(t in inner.free_symbols for inner in sympy.Tuple(*formulas).atoms(Average))
         self.convolutions = _convolutions(formulas, t, parameters) if self.smooth else []
         given = [member for inner in self.convolutions for member in inner.members]
         self.outer = Program([*parameters, t, *given], formulas, inner=True) if given else self.body
@@ -65,6 +66,10 @@ class OnBatch:
     @property
     def smooth(self) -> bool:
         return self.code.smooth
+
+    @property
+    def nests(self) -> bool:
+        return self.code.nests
 
     @property
     def convolves(self) -> bool:

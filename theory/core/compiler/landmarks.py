@@ -24,7 +24,7 @@ _STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
 # How many widths from the real line a singularity lies. A wrong figure costs only time.
 _STRIP, _STRIP_OF_SUMS = 2.8, 1.3  # the zeros of H, and those of a constant plus H
 _STRIPS = {sympy.exp: math.inf, Mass: _STRIP_OF_SUMS, sympy.atan: 1.0, sympy.Pow: 1.0, sympy.log: 1.0}
-_STRIPS |= dict.fromkeys([sympy.tanh, sympy.sech, sympy.cosh], math.pi / 2)
+_STRIPS |= dict.fromkeys([sympy.tanh, sympy.sech, sympy.cosh], 1.4)
 _MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
 _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there

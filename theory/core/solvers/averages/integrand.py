@@ -52,8 +52,12 @@ class Integrand(Protocol):
         """Whether its formula has no jump or kink."""
 
     @property
+    def nests(self) -> bool:
+        """Whether it holds averages, which make each node dear."""
+
+    @property
     def convolves(self) -> bool:
-        """Whether it holds averages that cost far less on a grid than elsewhere."""
+        """Whether some of those cost far less on a grid than elsewhere."""
 
     def __call__(self, using: Arithmetic, rows: Rows, x: Numbers) -> list[Numbers]: ...
 

@@ -14,7 +14,7 @@ from flint import acb, arb
 
 from ...arithmetic import Arb, Digits, Imprecise, Mpf, Progression, digits_arithmetic, log_sizes, on_arb, written_out
 from .integrand import Grid, Integrand, Landmarks
-from .spacing import first_step, probes, support
+from .spacing import first_step, probes, sharp, support
 
 FAR = 1e9  # beyond which a landmark is ignored
 _CLASSES = 7
@@ -82,7 +82,7 @@ def _range(
         return -reach, reach  # probes off the grid would cost more than they save
 
     def probed(balls: Arb) -> tuple[np.ndarray, np.ndarray]:
-        x = probes(marks, math.sqrt(2 * depth_of(balls)), FAR)
+        x = probes(*sharp(marks, FAR), math.sqrt(2 * depth_of(balls)))
         values = (np.broadcast_to(value, x.shape)[0] for value in integrand(balls, row, balls.array(x)))
         return x, np.array([log_sizes(value) for value in values])[:, None, :] - x * x / 2
 

@@ -10,17 +10,20 @@ import numpy as np
 
 from ...arithmetic import FLOATS, Arithmetic
 from .integrand import Grid, Integrand, Landmarks
-from .spacing import first_step, probes, sharp_centres, support
+from .spacing import first_step, probes, sharp, support
 
 REACH, FAR = 9.3, 38.5  # of the Gaussian: to where it is negligible, and to where it underflows
 TOLERANCE = 1e-13
 POLE, GAUSSIAN = 73.0, 18.5  # frequencies of the nodes, at 0.45 of which a spectrum has fallen to about 1e-14
 _BLOCK = 20  # nodes, over which each wave is periodic
 _PHASES = 2 * math.pi * np.arange(_BLOCK) / _BLOCK
-_WAVES = np.column_stack([wave(k * _PHASES) for k in (0, 6, 9, 10) for wave in (np.cos, np.sin)])[:, [0, 2, 3, 4, 5, 6]]
+_WAVES = np.array([wave(k * _PHASES) for k in (0, 6, 9, 10) for wave in (np.cos, np.sin)])[[0, 2, 3, 4, 5, 6]].T.copy()
+_WAVES[:, -1] /= 2  # both signs of the frequency meet there
+# All the nodes, and those at each end. The last but one speaks in case the last is a zero of the integrand.
+_PARTS = np.column_stack([np.ones(_BLOCK), _END := np.append([1, 0.05], np.zeros(_BLOCK - 2)), _END[::-1]])
 _FREE_NODES = 1500  # which cost no more than the calls into NumPy do
 _PANEL_NODES = 300  # for one average, beyond which panels are cheaper
-_STRIDE = 5  # rounding errors vary smoothly, so a few nodes measure them
+_STRIDE = 10  # rounding errors vary smoothly, so a few nodes measure them
 _DENSITY = 1 / math.sqrt(2 * math.pi)
 
 
@@ -29,56 +32,60 @@ def averages(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Values and errors, with a row for each integrand, and the entries that are done; or None if none is."""
     batch, step = marks.centres.shape[1], first_step(marks, POLE, GAUSSIAN, FAR)
-    limit = (_PANEL_NODES * (8 if integrand.convolves else 1)) + 4 * _FREE_NODES / batch
     low, high = _range(integrand, marks, step)
+    limit = _PANEL_NODES * (8 if integrand.convolves else 1) + (0 if integrand.nests else 4 * _FREE_NODES / batch)
     rows, found, finished = np.arange(batch), np.empty(0), np.zeros(batch, dtype=bool)
     for _ in range(3):
-        rows = rows[(high - low)[rows] < step[rows] * limit]
-        if not rows.size:
+        if not (rows := rows[(high - low < step * limit)[rows]]).size:
             break
-        grid, owner, starts = _blocks(low[rows], high[rows], step[rows], integrand.convolves)
+        grid, owner, starts = _blocks(low[rows], high[rows], step[rows], integrand)
         x = grid.nodes(FLOATS)
-        weight = np.exp(x * x * -0.5) * (grid.step[:, None] * _DENSITY)
-        terms = np.stack([value * weight for value in integrand.on_grid(FLOATS, rows[owner], grid)])
-        total, size, lower, upper, ends = _sums(terms, starts)
-        ends /= grid.step[starts]
-        fine, closed = (upper <= TOLERANCE * size).all(axis=0), (ends <= 2e-15 * size).all(axis=1)
-        done = fine & closed.all(axis=0) & np.isfinite(size).all(axis=0)
+        weight = np.exp(x * x * -0.5)
+        values = integrand.on_grid(FLOATS, rows[owner], grid)
+        total, size, lower, upper, ends = _sums(values, weight, starts)
+        used = grid.step[starts]
+        # Written so that a row with no value is not done.
+        fine, closed = (upper <= TOLERANCE * size).all(axis=0), (ends <= (2e-15 * used) * size).all(axis=1)
+        done = fine & closed[0] & closed[1] & (finite := (size < np.inf).all(axis=0))
         if done.any():
-            found = found if found.size else np.zeros((2, len(terms), batch))
-            error = upper * np.fmax(np.fmin(upper / lower, 1), 0.01) + ends.sum(axis=0) / 4 + size * (4 * FLOATS.eps)
+            found = found if found.size else np.zeros((2, len(values), batch))
+            found[0][:, rows], finished[rows] = total * (used * _DENSITY), done
             if arithmetic.tracked:
+                error = upper * np.fmax(np.fmin(upper / lower, 1), 0.01) + (ends[0] + ends[1]) / (4 * used)
                 error += np.add.reduceat(_rounding(integrand, arithmetic, rows[owner], grid, weight), starts, axis=1)
-            found[0][:, rows], found[1][:, rows], finished[rows] = total, error, done
+                found[1][:, rows] = (error + size * (4 * FLOATS.eps)) * (used * _DENSITY)
             if done.all():
                 break
         width = (high - low)[rows] / 3
         low[rows] = np.maximum(low[rows] - width * ~closed[0], -FAR)
         high[rows] = np.minimum(high[rows] + width * ~closed[1], FAR)
-        step[rows] = grid.step[starts] / np.where(fine | ~closed.all(axis=0), 1, _refinement(size, lower, upper))
-        rows = rows[~done & np.isfinite(size).all(axis=0)]
+        step[rows] = used / np.where(fine | ~closed.all(axis=0), 1, _refinement(size, lower, upper))
+        rows = rows[~done & finite]
     return (found[0], found[1], finished) if found.size else None
 
 
-def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray) -> np.ndarray:
     """The Gaussian's own range; or a probed one, where that saves work or a landmark lies outside."""
-    low, high = np.full(len(step), -REACH), np.full(len(step), REACH)
-    outside = (np.abs(sharp_centres(marks, FAR)) > REACH - 3).any(axis=0)
+    ends, (centres, widths) = np.array([[-REACH], [REACH]]).repeat(len(step), axis=1), sharp(marks, FAR)
     nodes, few = 2 * REACH / step, 1200 if integrand.convolves else 100
-    rows = np.nonzero(outside | ((nodes > few) & (nodes.sum() > _FREE_NODES)))[0]
-    rows = rows[step[rows] > 1e-7]
-    if rows.size:
-        x = np.clip(probes(marks.of(rows), REACH, FAR), -FAR, FAR)
-        logs = np.stack([np.log(np.abs(value) * np.exp(x * x * -0.5)) for value in integrand(FLOATS, rows, x)])
-        low[rows], high[rows] = support(x, logs, 37.0)
-    return low, high
+    wanted = (np.abs(centres) > REACH - 3).any(axis=0)
+    if integrand.nests or nodes.sum() > _FREE_NODES:
+        wanted |= nodes > few
+    if (rows := (wanted & (step > 1e-7)).nonzero()[0]).size:
+        x = probes(centres[:, rows], widths[:, rows], REACH).clip(-FAR, FAR)
+        logs = np.array([np.log(np.abs(value)) - x * x / 2 for value in integrand(FLOATS, rows, x)])
+        ends[:, rows] = support(x, logs, 39.0)
+    return ends
 
 
-def _blocks(low: np.ndarray, high: np.ndarray, step: np.ndarray, whole: bool) -> tuple[Grid, np.ndarray, np.ndarray]:
+def _blocks(
+    low: np.ndarray, high: np.ndarray, step: np.ndarray, integrand: Integrand
+) -> tuple[Grid, np.ndarray, np.ndarray]:
     """Rows of nodes, the entry that each belongs to, and each entry's first row. Spare nodes make the step finer."""
-    counts = (((high - low) / step + 2) // _BLOCK).astype(int) + 1
-    if whole or len(counts) * counts.max() * _BLOCK < _FREE_NODES:
-        size, owner = int(counts.max()) * _BLOCK, np.arange(len(counts))
+    counts = ((high - low) / step + 2).astype(int) // _BLOCK + 1
+    most, free = int(counts.max()), 0 if integrand.nests else _FREE_NODES // (len(counts) * _BLOCK)
+    if integrand.convolves or most <= free:
+        size, owner = max(most, min(2 * most, free)) * _BLOCK, np.arange(len(counts))
         step = (high - low) / (size - 2)
         return Grid(step, np.floor(low / step), size), owner, owner
     step, owner = (high - low) / (counts * _BLOCK - 2), np.repeat(np.arange(len(counts)), counts)
@@ -87,14 +94,16 @@ def _blocks(low: np.ndarray, high: np.ndarray, step: np.ndarray, whole: bool) ->
     return Grid(step[owner], first, _BLOCK), owner, starts
 
 
-def _sums(terms: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the two last terms."""
-    blocks, at = terms.reshape(len(terms), -1, _BLOCK), starts * (terms.shape[2] // _BLOCK)
-    sizes = np.abs(blocks)
+def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the terms at the ends."""
+    terms, at = np.empty((len(values), *weight.shape)), starts * (weight.shape[1] // _BLOCK)
+    for row, value in zip(terms, values, strict=True):
+        np.multiply(value, weight, out=row)
+    blocks = terms.reshape(len(values), -1, _BLOCK)
     total, a, b, c, d, e = np.add.reduceat(blocks @ _WAVES, at, axis=1).transpose(2, 0, 1)
-    ends = np.stack([sizes[:, at, :2].max(axis=2), sizes[:, np.roll(at, -1) - 1, -2:].max(axis=2)])
-    size = np.add.reduceat(sizes @ _WAVES[:, 0], at, axis=1)
-    return total, size, np.hypot(a, b), np.maximum(np.hypot(c, d), np.abs(e) / 2), ends
+    size, left, right = (np.abs(blocks) @ _PARTS).transpose(2, 0, 1)
+    ends = np.array([left[:, at], right[:, np.append(at[1:], 0) - 1]])
+    return total, np.add.reduceat(size, at, axis=1), np.hypot(a, b), np.maximum(np.hypot(c, d), np.abs(e)), ends
 
 
 def _refinement(size: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
@@ -109,4 +118,4 @@ def _rounding(
     """The effect of rounding on each row of nodes."""
     few = Grid(grid.step * _STRIDE, (np.asarray(grid.first) + _STRIDE // 2) / _STRIDE, grid.size // _STRIDE)
     weight = weight[:, _STRIDE // 2 :: _STRIDE] * _STRIDE
-    return np.stack([(value.error * weight).sum(axis=1) for value in integrand.on_grid(tracked, rows, few)])
+    return np.array([(value.error * weight).sum(axis=1) for value in integrand.on_grid(tracked, rows, few)])
