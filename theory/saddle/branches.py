@@ -66,31 +66,36 @@ def _branch(system: System, points: np.ndarray, first: Fold | None, last: Fold |
         return np.arctan2(left, right) if first and last else left if first else -right if last else at
 
     nodes, index = np.unique(straightened(points[:, 0]), return_index=True)
-    table = points[index, 1:]
+    interpolated = _interpolant(nodes, points[index, 1:])
 
     def guess(at: np.ndarray) -> np.ndarray:
         inside = np.clip(at, low, high)
-        found = _interpolated(nodes, table, straightened(inside))
-        for end, beyond in (
-            (points[:2], np.minimum(at - low, 0)),
-            (points[-2:], np.maximum(at - high, 0)),
-        ):
-            found += np.outer(beyond, (end[1, 1:] - end[0, 1:]) / (end[1, 0] - end[0, 0]))
+        found = interpolated(straightened(inside))
+        if (inside != at).any():
+            for end, beyond in ((points[:2], np.minimum(at - low, 0)), (points[-2:], np.maximum(at - high, 0))):
+                found += np.outer(beyond, (end[1, 1:] - end[0, 1:]) / (end[1, 0] - end[0, 0]))
         return found
 
     return Branch(system, stable, low, high, guess, (first, last), (low, high))
 
 
-def _interpolated(nodes: np.ndarray, table: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """Lagrange's polynomial through the nearest nodes, or a chord where that leaves its interval."""
-    order = min(10, len(nodes))
-    interval = np.clip(np.searchsorted(nodes, x) - 1, 0, len(nodes) - 2)
-    window = np.clip(interval - order // 2 + 1, 0, len(nodes) - order)[:, None] + np.arange(order)
-    near, own = nodes[window], np.eye(order, dtype=bool)
-    ratios = (x[:, None, None] - near[:, None, :]) / np.where(own, 1, near[:, :, None] - near[:, None, :])
-    found = np.einsum("bi,bik->bk", np.where(own, 1, ratios).prod(axis=2), table[window])
-    share = ((x - nodes[interval]) / (nodes[interval + 1] - nodes[interval]))[:, None]
-    rise = table[interval + 1] - table[interval]
-    chord = table[interval] + share * rise
-    wild = np.abs(found - chord).max(axis=1) > np.abs(rise).max(axis=1) * (share * (1 - share))[:, 0]
-    return np.where(wild[:, None], chord, found)
+@np.errstate(all="ignore")
+def _interpolant(nodes: np.ndarray, table: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """The polynomial through the nearest nodes, or a chord where that leaves its interval."""
+    order, intervals = min(10, len(nodes)), np.arange(len(nodes) - 1)
+    window = np.clip(intervals - order // 2 + 1, 0, len(nodes) - order) + np.arange(order)[:, None]
+    # Newton's form, from an interval's own ends outwards, so that its first two terms are the chord.
+    window = np.take_along_axis(window, np.argsort(np.abs(window - intervals - 0.4), axis=0), axis=0)
+    near, differences = nodes[window][:, :, None], table[window]
+    for k in range(1, order):
+        differences[k:] = (differences[k:] - differences[k - 1]) / (near[k:] - near[k - 1])
+    steepest = np.abs(differences[1:2]).max(axis=(0, 2), initial=0) / np.diff(nodes)
+
+    def at(x: np.ndarray) -> np.ndarray:
+        interval = np.searchsorted(nodes[1:-1], x)
+        gaps, terms = x[:, None] - near.take(interval, axis=1), differences.take(interval, axis=1)
+        bend = (terms[2:] * np.cumprod(np.concatenate([np.ones((1, len(x), 1)), gaps[2:-1]]), axis=0)).sum(axis=0)
+        bend[np.abs(bend).max(axis=1, initial=0) > steepest[interval]] = 0
+        return terms[0] + gaps[0] * (terms[1] + gaps[1] * bend)
+
+    return at

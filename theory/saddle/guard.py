@@ -13,7 +13,7 @@ from ..core import FLOATS, Arithmetic, Digits, PrecisionError, Tracked, digits_a
 from ..core.arithmetic import Ball
 from .system import Columns, Equation, System
 
-_TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains
+TOLERANCE = 1e-9  # of an equation's terms, beyond what rounding explains
 _DIGITS = 25
 Solution = tuple[Any, Columns]  # a column of the control, and a column for each unknown
 
@@ -72,4 +72,4 @@ def _terms(
 
 
 def _excess(terms: Sequence[Any]) -> Any:
-    return abs(sum(terms)) - sum(map(abs, terms)) * _TOLERANCE
+    return abs(sum(terms)) - sum(map(abs, terms)) * TOLERANCE

@@ -67,7 +67,7 @@ class BranchInDoubles:
     def vouched(self, quantity: Quantity) -> np.ndarray:
         """A quantity good to 1e-12, or NaN."""
         expr = self.system.formula(quantity)
-        found = self._from(expr, self._one_step()) if self.system.explicit else np.full(len(self.values), np.nan)
+        found = self._by_one_step(expr) if self.system.explicit else np.full(len(self.values), np.nan)
         if (rest := np.isnan(found)).any():
             found[rest] = self.only(rest).by_newton(expr)
         return np.clip(found, *self.system.bounds(quantity))
@@ -75,10 +75,13 @@ class BranchInDoubles:
     def by_newton(self, expr: sympy.Expr) -> np.ndarray:
         return self._from(expr, newton.enclosed(self.equations, *self._solution))
 
-    def _one_step(self) -> list[Ball]:
+    def _by_one_step(self, expr: sympy.Expr) -> np.ndarray:
         """Where the control is explicit the traced curve gives its slope too, and one checked step often suffices."""
         x, slope = self.on_the_curve()
-        return newton.enclosed(self.equations, x, slope[:, :, None], from_curve=True)
+        (unknown,) = newton.enclosed(self.equations, x, slope[:, :, None], from_curve=True)
+        # The printed equations cannot tell so short a step, and before it their averages are at hand.
+        short = (np.abs(unknown.value - x[:, 0]) < guard.TOLERANCE / 4).all()
+        return self._from(expr, [unknown], [x[:, 0]] if short else None)
 
     def on_the_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknown on the traced curve, and its slope where that can be relied on."""
@@ -88,14 +91,15 @@ class BranchInDoubles:
         smooth &= ((at > self._branch.traced[0]) & (at < self._branch.traced[1]))[:, None]
         return x, np.where(smooth, (after - before) / (2 * shift), np.nan)
 
-    def _from(self, expr: sympy.Expr, unknowns: list[Ball]) -> np.ndarray:
+    def _from(self, expr: sympy.Expr, unknowns: list[Ball], judged: Columns = None) -> np.ndarray:
         found = np.full(len(self.values), float(expr) if expr.is_Number else np.nan)
         if not (expr.is_Number or expr.has(sympy.zoo)):
             found[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(found))
         for u in unknowns:
             found[~np.isfinite(u.error)] = np.nan
         rows = np.nonzero(~np.isnan(found))[0]
-        found[rows[guard.refuted(self.system, self.values[rows], [u.value[rows] for u in unknowns])]] = np.nan
+        judged = [u[rows] for u in judged or (u.value for u in unknowns)]
+        found[rows[guard.refuted(self.system, self.values[rows], judged)]] = np.nan
         return found
 
     def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Numbers:

@@ -42,9 +42,16 @@ def _average(expr: Average, program: Program) -> int:
     stairs = len(marks) > 1 and all(formula.has(Staircase) for formula in code.formulas)
 
     def some(arithmetic: Arithmetic, values: list[Numbers], batch: int) -> list[Numbers]:
+        # Averages that were just taken with error bounds are often wanted again without, to test an equation.
+        given = [value_of(x).tobytes() for x in values] if arithmetic.plain is FLOATS and not inner else None
+        if arithmetic is FLOATS and given and (latest := code.latest)[0] == given:
+            return [x.copy() for x in latest[1]]
         integrand, places = OnBatch(code, Batch(values)), code.landmarks(arithmetic.plain, values, batch)
         places = leading_steps(places) if stairs and arithmetic is FLOATS else places  # an error bound needs them all
-        return gaussian_averages(integrand, places, arithmetic, inner=inner, key=integrand.key)
+        found = gaussian_averages(integrand, places, arithmetic, inner=inner, key=integrand.key)
+        if arithmetic.tracked and given:
+            code.latest = given, [x.value.copy() for x in found]
+        return found
 
     def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
         shape, values = flattened(arithmetic, args)

@@ -26,6 +26,7 @@ class Integrands:
         self.convolutions = _convolutions(formulas, t, parameters) if self.smooth else []
         given = [member for inner in self.convolutions for member in inner.members]
         self.outer = Program([*parameters, t, *given], formulas, inner=True) if given else self.body
+        self.latest: tuple[list[bytes], list[np.ndarray]] = [], []  # parameters in doubles, and their averages
         self._places = functools.cache(self._compile_places)
 
     def _compile_places(self) -> tuple[Program, np.ndarray]:
