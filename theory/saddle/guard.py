@@ -51,7 +51,7 @@ def _judged(
     if not (equations and rows.size):
         return fails, undecided
     for k, terms in enumerate(_terms(system, equations, plain, controls[rows], [u[rows] for u in unknowns])):
-        fails[k, rows] = ~(np.asarray(_excess(terms) <= 0, dtype=bool) & plain.finite(sum(terms)))
+        fails[k, rows] = ~(np.asarray((excess := _excess(terms)) <= 0, dtype=bool) & plain.finite(excess))
     doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
     if rows.size:
         tracked = Tracked(plain)
@@ -72,4 +72,5 @@ def _terms(
 
 
 def _excess(terms: Sequence[Any]) -> Any:
-    return abs(sum(terms)) - sum(map(abs, terms)) * TOLERANCE
+    stacked = np.array(terms)
+    return abs(stacked.sum(axis=0)) - abs(stacked).sum(axis=0) * TOLERANCE

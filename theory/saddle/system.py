@@ -23,7 +23,7 @@ from ..core import (
     alpha,
     compiled,
 )
-from ..core.arithmetic import confirmed, rearranged, value_of
+from ..core.arithmetic import confirmed, rearranged, spread_over, value_of
 from ..core.compiler.values import evaluate, numbers
 from .ranges import Range
 
@@ -122,7 +122,7 @@ class System:
         known = dict(zip((self.control.symbol, *self.unknowns), (control, *unknowns), strict=True))
         known.update(zip(self.columns or self.given, values, strict=True))
         *steps, (inputs, _, last) = plan = (self.stacked or self)._plan(outputs)  # noqa: SLF001
-        if any(LOG_EPS in needs for needs, _, _ in plan):
+        if LOG_EPS in {x for needs, _, _ in plan for x in needs}:
             known[LOG_EPS] = arithmetic.number(-sympy.Rational(23 * arithmetic.digits, 10))
             known[ABOUT_ZERO] = arithmetic.number(sympy.S.Zero)
             if arithmetic.tracked:
@@ -133,7 +133,7 @@ class System:
             known.update(zip(names, run(arithmetic, *(known[x] for x in needs)), strict=True))
         shape = np.shape(value_of(control))
         found = last(arithmetic, *(known[x] for x in inputs))
-        return [rearranged(x, lambda x: np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape)) for x in found]
+        return [rearranged(x, lambda x: spread_over(shape, x, arithmetic)) for x in found]
 
     @functools.cached_property
     def written(self) -> int:

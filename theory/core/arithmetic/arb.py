@@ -47,14 +47,19 @@ class Arb(Plain):
     def __init__(self, served: Digits, spare: int) -> None:
         self.served, self.digits, self.bits = served, served.digits, served.ctx.prec + spare
         self.eps, self.tiny = arb((1, -served.ctx.prec)), arb(0)
-        self._finer = digits_arithmetic(libmp.prec_to_dps(self.bits))
         self.number = functools.lru_cache(maxsize=1024, typed=True)(self._number)
         self._convert = np.frompyfunc(lambda x: x if isinstance(x, arb) else arb(x), 1, 1)
         self._finite = np.frompyfunc(arb.is_finite, 1, 1)
 
+    @property
+    def _finer(self) -> Digits:
+        return digits_arithmetic(libmp.prec_to_dps(self.bits))
+
     def _number(self, value: sympy.Expr | Scalar) -> arb:
         if isinstance(value, sympy.Rational):
             return arb(fmpq(int(value.p), int(value.q)))
+        if value is sympy.pi:
+            return arb.pi()
         return arb(self._finer.number(value)) * arb(1, fmpq(16, 2**self.bits))
 
     def array(self, values: object) -> Array:
@@ -99,8 +104,9 @@ class Arb(Plain):
         def midpoint(x: arb) -> Mpf:
             if not x.rad() <= self.eps * (abs(x.mid()) + 1):
                 raise Imprecise
-            return to_mpmath(x, self._finer)
+            return to_mpmath(x, finer)
 
+        finer = self._finer
         given = [np.frompyfunc(midpoint, 1, 1)(written_out(x)) for x in args]
         return [self.array(x)[()] for x in work(*given)]
 

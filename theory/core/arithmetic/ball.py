@@ -40,7 +40,9 @@ class Ball:
 
     def map(self, rearrange: Callable[[Array], Array]) -> "Ball":
         """Index or reshape values and errors alike."""
-        value, error = np.broadcast_arrays(self.value, self.error)
+        value, error = self.value, self.error
+        if not (type(value) is type(error) is np.ndarray and value.shape == error.shape):
+            value, error = np.broadcast_arrays(value, error)
         return Ball(rearrange(value), rearrange(error), self.plain)
 
     def sign(self) -> np.ndarray:
@@ -85,10 +87,10 @@ class Tracked:
 
     def reciprocal(self, x: Ball) -> Ball:
         value = self.plain.reciprocal(x.value)
-        relative = x.error * abs(value)
+        relative = x.error * (size := abs(value))
         # The bound fails if the divisor may vanish, unless it is a floor that stands for underflow.
         certain = (relative < 0.5) | (x.error <= self.tiny * 8)
-        error = np.where(certain, (relative + self.eps) * abs(value), self.plain.number(sympy.oo))
+        error = np.where(certain, (relative + self.eps) * size, self.plain.number(sympy.oo))
         return Ball(value, error + self.tiny, self.plain)
 
     def integer_power(self, x: Ball, exponent: int) -> Ball:
@@ -124,9 +126,10 @@ class Tracked:
         for arg, slope in zip(args, gradient(plain, value, *values) if gradient else [value], strict=True):
             size = abs(arg.value)
             error = error + abs(slope) * (arg.error + size * self.eps)
-            lost = (arg.error > 0.1) & (arg.error * 2 > size)  # no derivative speaks for such a range
-            if np.any(lost):
-                error = np.where(lost, plain.number(sympy.oo), error)
+            if np.count_nonzero(
+                wide := arg.error > 0.1
+            ):  # no derivative speaks for a range that is as wide as its size
+                error = np.where(wide & (arg.error * 2 > size), plain.number(sympy.oo), error)
         return Ball(value, error, plain)
 
 
@@ -142,10 +145,12 @@ def rearranged(x: Numbers, rearrange: Callable[[Array], Array]) -> Numbers:
 
 def flattened(arithmetic: Arithmetic, args: Sequence[Numbers]) -> tuple[tuple[int, ...], list[Numbers]]:
     """Broadcast balls or arrays together and lay each out in one row; also gives their common shape."""
-    shape = np.broadcast_shapes(*(np.shape(value_of(arg)) for arg in args))
+    shapes = {getattr(value_of(arg), "shape", ()) for arg in args}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    return shape, [rearranged(arg, lambda x: spread_over(shape, x, arithmetic).reshape(-1)) for arg in args]
 
-    def flat(x: Numbers) -> np.ndarray:
-        x = np.asarray(x, dtype=arithmetic.dtype)
-        return (x if x.shape == shape else np.broadcast_to(x, shape)).reshape(-1)
 
-    return shape, [rearranged(arg, flat) for arg in args]
+def spread_over(shape: tuple[int, ...], x: Numbers, arithmetic: Arithmetic) -> Array:
+    """Plain numbers, repeated to fill a shape."""
+    x = np.asarray(x, dtype=arithmetic.dtype)
+    return x if x.shape == shape else np.full(shape, x)

@@ -56,6 +56,8 @@ def _average(expr: Average, program: Program) -> int:
     def run(arithmetic: Arithmetic, *args: Numbers) -> list[Numbers]:
         shape, values = flattened(arithmetic, args)
         size = math.prod(shape)
+        if size <= _BATCH:
+            return [joined([x], shape) for x in some(arithmetic, values, size)]
         runs = (slice(i, min(i + _BATCH, size)) for i in range(0, size, _BATCH))
         parts = [
             some(arithmetic, [rearranged(x, operator.itemgetter(rows)) for x in values], rows.stop - rows.start)

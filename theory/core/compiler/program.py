@@ -12,11 +12,12 @@ import numpy as np
 import sympy
 from sympy.core.function import AppliedUndef
 
-from ..arithmetic import Arithmetic, Array, Ball, Numbers, is_native
+from ..arithmetic import FLOATS, Arithmetic, Array, Numbers, is_native
 from ..symbolic import Binder, Constant, H, LogH, LogSumExp, Numeric, Special, by_floor
 from ..symbolic.functions import gradient_of
 
 Operation = Callable[..., Numbers]  # (arithmetic, *operands) -> value
+_Step = tuple[int, Operation, list[int]]  # its slot, and those of its operands
 BINDERS = (Binder, sympy.Integral, sympy.Sum)
 
 
@@ -29,16 +30,22 @@ class Program:
     def __init__(self, inputs: Sequence[sympy.Expr], outputs: Sequence[sympy.Expr], *, inner: bool = False) -> None:
         self.inner, self.runs_on_arb = inner, True
         self.slots: dict[sympy.Basic, int] = {expr: slot for slot, expr in enumerate(inputs)}
-        self._size = len(inputs)
-        self._steps: list[tuple[Operation, list[int]]] = []
+        self._inputs = len(inputs)
+        self._last_input = list(range(len(inputs)))  # that each slot depends on, or -1 for a constant
+        self._constant_steps: list[_Step] = []
+        self._steps: list[_Step] = []
+        self._in_doubles: dict[bool, list[Numbers]] = {}  # the constants, with and without error bounds
         self.expressions = [sympy.sympify(output) for output in outputs]
         self._outputs = [self.slot(output) for output in self.expressions]
 
+    @np.errstate(all="ignore")
     def __call__(self, arithmetic: Arithmetic, *inputs: Numbers) -> list[Numbers]:
-        values = list(inputs)
-        with np.errstate(all="ignore"):
-            for operation, operands in self._steps:
-                values.append(operation(arithmetic, *[values[slot] for slot in operands]))
+        doubles = arithmetic.plain is FLOATS
+        if not doubles or (constants := self._in_doubles.get(arithmetic.tracked)) is None:
+            constants = _run(self._constant_steps, arithmetic, [None] * len(self._last_input))[self._inputs :]
+            if doubles:
+                self._in_doubles[arithmetic.tracked] = constants
+        values = _run(self._steps, arithmetic, [*inputs, *constants])
         return [values[slot] for slot in self._outputs]
 
     def slot(self, expr: sympy.Basic) -> int:
@@ -49,9 +56,10 @@ class Program:
 
     def step(self, operation: Operation, operands: Iterable[int]) -> int:
         slots = list(operands)  # first, since computing them adds steps
-        self._steps.append((operation, slots))
-        self._size += 1
-        return self._size - 1
+        last = max((self._last_input[slot] for slot in slots), default=-1)
+        (self._steps if last >= 0 else self._constant_steps).append((len(self._last_input), operation, slots))
+        self._last_input.append(last)
+        return len(self._last_input) - 1
 
     def _compile(self, expr: sympy.Basic) -> int:
         if isinstance(expr, Constant):
@@ -59,8 +67,9 @@ class Program:
         if expr.is_Number or expr.is_NumberSymbol:
             return self.step(lambda arithmetic: arithmetic.number(expr), ())
         if expr.is_Add or expr.is_Mul:
-            combine = operator.add if expr.is_Add else operator.mul
-            return self.step(lambda _, *terms: _smallest_first(combine, terms), map(self.slot, expr.args))
+            # Constants and parameters meet each other before they meet the quadrature nodes, which come last.
+            slots = sorted(map(self.slot, expr.args), key=self._last_input.__getitem__)
+            return functools.reduce(lambda *pair: self.step(operator.add if expr.is_Add else operator.mul, pair), slots)
         return self._power(*expr.args) if expr.is_Pow else construct(expr, self)
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> int:
@@ -98,6 +107,8 @@ def construct(expr: sympy.Basic, program: Program) -> int:
 
 
 def _derived_slopes(func: sympy.FunctionClass, plain: Arithmetic, value: Array, *args: Array) -> list[Array]:
+    if func is sympy.log:
+        return [plain.reciprocal(*args)]
     return [value] if func is sympy.exp else _derivatives(func, len(args))(plain, *args)
 
 
@@ -117,11 +128,13 @@ def _derivatives(func: sympy.FunctionClass, arity: int) -> Program:
     return Program(args, slopes)
 
 
-def _smallest_first(combine: Callable[[Numbers, Numbers], Numbers], terms: Sequence[Numbers]) -> Numbers:
-    """Fold so that constants and parameters meet each other before they meet the quadrature nodes."""
-    if len(terms) > 2:
-        terms = sorted(terms, key=lambda x: getattr(x.value if isinstance(x, Ball) else x, "size", 0))
-    return functools.reduce(combine, terms)
+def _run(steps: Sequence[_Step], arithmetic: Arithmetic, values: list[Numbers]) -> list[Numbers]:
+    for slot, operation, operands in steps:
+        if operation is operator.mul or operation is operator.add:
+            values[slot] = operation(values[operands[0]], values[operands[1]])
+        else:
+            values[slot] = operation(arithmetic, *[values[operand] for operand in operands])
+    return values
 
 
 @functools.lru_cache(maxsize=512)

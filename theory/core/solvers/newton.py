@@ -44,7 +44,7 @@ def iterate(
     tolerance: Scalar,
     rounds: int,
     *,
-    first_shrink: Scalar = 1,
+    first_shrink: Scalar | Array = 1,
     noise: Scalar = 0,
     stall: float = 0.5,
 ) -> Outcome:
@@ -107,7 +107,7 @@ def in_doubles(
     """Solve a batch. Gives the points, their inverse Jacobians, and an estimate of how far off each is."""
     x = np.array(start, dtype=float)
     count, size = x.shape
-    inverse = np.full((count, size, size), np.nan)
+    inverse, first_shrink = np.full((count, size, size), np.nan), np.ones(count)
 
     def correction(rows: np.ndarray, x: np.ndarray, last: Progress) -> tuple[np.ndarray, np.ndarray]:
         far, residuals = last.length > 1e-4, np.empty_like(x)
@@ -116,13 +116,15 @@ def in_doubles(
         if far.any():
             residuals[far], jacobians = linearised(f, rows[far], x[far], step, central=step > 1e-6)
             inverse[rows[far]] = FLOATS.inverse(jacobians)
+            # A step leaves what the Jacobian is wrong by, so a very short one needs no second.
+            first_shrink[rows] = np.fmin(10 * step * (1 + np.abs(inverse[rows]).max(axis=(1, 2))), 1)
         if not far.all():
             residuals[~far] = np.column_stack(f(FLOATS, rows[~far], list(x[~far].T)))
         return _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))
 
     if not size:
         return x, inverse, np.zeros(count)
-    found = iterate(correction, x, tolerance, rounds, noise=1e-5)
+    found = iterate(correction, x, tolerance, rounds, first_shrink=first_shrink, noise=1e-5)
     return found.x, inverse, np.nan_to_num(found.distance, nan=np.inf)
 
 
@@ -147,7 +149,7 @@ def read(f: Callable[[Arithmetic, Columns], Numbers], unknowns: Sequence[Ball]) 
     found: Ball = f(Tracked(FLOATS), [Ball(u, u * 0, FLOATS) for u in values])
     for i, u in enumerate(unknowns):
         moved = f(FLOATS, [*values[:i], u.value + 1e-6, *values[i + 1 :]])
-        found.error = found.error + np.abs(moved - found.value) / 1e-6 * u.error
+        found = Ball(found.value, found.error + np.abs(moved - found.value) / 1e-6 * u.error, FLOATS)
     return found
 
 

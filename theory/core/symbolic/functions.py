@@ -124,6 +124,10 @@ class H(Special):
     def _on_arb(balls: Arb, x: Numbers) -> Numbers:
         return balls.upper_tail(x)
 
+    @staticmethod
+    def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:
+        return [arithmetic.function("exp")(x * x / -2) * 0.4]  # bounds phi
+
 
 class LogH(Special):
     """ln H(x), accurate in both tails. Generated code uses it in place of log(H(x))."""
@@ -288,6 +292,10 @@ class Floored(Special):
     @staticmethod
     def _on_arb(balls: Arb, x: Numbers, size: Numbers = 1) -> Numbers:
         return balls.function("Max")(x, balls.eps * size)
+
+    @staticmethod
+    def _slopes(arithmetic: Arithmetic, value: Array, *args: Array) -> list[int]:
+        return [1, 0][: len(args)]
 
 
 class Mark(Special):
