@@ -51,7 +51,7 @@ def averages(
             found = found if found.size else np.zeros((2, len(values), batch))
             found[0][:, rows], finished[rows] = total * (used * _DENSITY), done
             if arithmetic.tracked:
-                error = upper * np.fmax(np.fmin(upper / lower, 1), 0.01) + (ends[0] + ends[1]) / (4 * used)
+                error = upper / 2 + (ends[0] + ends[1]) / (4 * used)
                 error += np.add.reduceat(_rounding(integrand, arithmetic, rows[owner], grid, weight), starts, axis=1)
                 found[1][:, rows] = (error + size * (4 * FLOATS.eps)) * (used * _DENSITY)
             if done.all():
@@ -95,7 +95,7 @@ def _blocks(
 
 
 def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the terms at the ends."""
+    """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the end terms."""
     terms, at = np.empty((len(values), *weight.shape)), starts * (weight.shape[1] // _BLOCK)
     for row, value in zip(terms, values, strict=True):
         np.multiply(value, weight, out=row)
