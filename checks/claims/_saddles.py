@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from theory.core import FLOATS, Result, compiled
+from theory.core import FLOATS, Digits, Mpf, Result, compiled
+from theory.core.arithmetic import confirmed
+from theory.core.compiler.values import evaluate
 
 from ..judging import Agreement, Inconclusive
 
@@ -38,6 +40,18 @@ def as_printed(results: Sequence[Result], *arguments: float) -> Agreement:
     """Each result beside its printed formula, at the solution of its printed equations."""
     printed = [at(x.expr, iterated(x.equations, dict(zip(x.arguments, arguments, strict=True)))) for x in results]
     return Agreement([x(*arguments) for x in results], printed, 11)
+
+
+def equations_by_mpmath(ensemble: Any, load: int, digits: int) -> Agreement:
+    """The unknowns and the overlap, found on Arb, beside their printed formulas with every average taken by mpmath."""
+    point = {x.name: getattr(ensemble, x.name)(load, digits=digits + 8) for x in ensemble.equations}
+
+    def without_arb(expr: sympy.Expr) -> Mpf:
+        values = {x: point.get(x.name, sympy.Integer(load)) for x in sorted(expr.free_symbols, key=str)}
+        return confirmed(lambda plain: evaluate(expr, values, Digits(plain.digits, uses_arb=False)), digits)
+
+    printed = [*ensemble.equations.values(), ensemble.overlap.expr]
+    return Agreement([*point.values(), ensemble.overlap(load, digits=digits)], list(map(without_arb, printed)), digits)
 
 
 def curve(equations: Equations, load: str) -> Callable[[float], Point]:

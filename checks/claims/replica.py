@@ -15,7 +15,7 @@ from theory.replica.terms.entropic import power_of
 
 from ..judging import Agreement, Bound, Identity, Lab, Published, digits, symbolic
 from . import _replicas as direct
-from ._saddles import at
+from ._saddles import at, equations_by_mpmath
 
 GIBBS, BAYES, ANNEALED = spherical.quenched, spherical.bayes, spherical.annealed
 THREE_STATES = Perceptron(priors.Discrete([-1, 0, 2], [1, 2, 1]), channels.Sign())
@@ -227,6 +227,18 @@ def gibbs_by_mpmath(lab: Lab) -> Agreement:
     results = GIBBS.epsilon, GIBBS.entropy, BAYES.overlap, BAYES.epsilon, BAYES.test_error
     expected = [ctx.acos(R) / ctx.pi, (ctx.log(1 - R) + R) / 2 + 2 * energy, ctx.sqrt(R), vote, vote]
     return Agreement([2, *(x(2, digits=lab.digits) for x in results)], [load, *expected], lab.digits)
+
+
+@digits(GIBBS.overlap)
+def sphere_without_arb(lab: Lab) -> Agreement:
+    """The Gibbs unknowns at alpha = 5 satisfy their printed equations on mpmath's panels, with no help from Arb."""
+    return equations_by_mpmath(GIBBS, 5, lab.digits)
+
+
+@digits(ising.quenched.overlap)
+def ising_without_arb(lab: Lab) -> Agreement:
+    """The Ising unknowns at alpha = 1 satisfy their printed equations on mpmath's panels, with no help from Arb."""
+    return equations_by_mpmath(ising.quenched, 1, lab.digits)
 
 
 @digits(ANNEALED.epsilon, ANNEALED.overlap, ANNEALED.entropy, ANNEALED.test_error)

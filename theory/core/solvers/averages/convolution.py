@@ -31,7 +31,7 @@ def in_doubles(
     furthest = rho * np.abs(grid.step) * np.maximum(np.abs(grid.first), np.abs(grid.first + grid.size))
     step = first_step(marks, trapezoid_doubles.POLE * 1.1, trapezoid_doubles.GAUSSIAN, np.inf)
     reach = trapezoid_doubles.REACH + _drift(marks, furthest)
-    slack = np.nan_to_num(ratio.error / rho) + FLOATS.eps if arithmetic.tracked else rho * 0
+    slack = ratio.error / np.maximum(rho, FLOATS.eps) + FLOATS.eps if arithmetic.tracked else rho * 0
     waiting = np.nonzero(np.isfinite(shift))[0]
     for _ in range(3):
         reach = np.minimum(reach, trapezoid_doubles.FAR - 1)
