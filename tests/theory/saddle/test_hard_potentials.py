@@ -81,6 +81,12 @@ def test_solutions_that_share_a_cell_of_the_grid():
     assert small.m("1.1") == same(1e-4 * np.sqrt((1 + np.sqrt(0.6)) / 2))
 
 
+@pytest.mark.parametrize("scale", [3000, 30000, 10**5])
+def test_of_mirror_images_in_one_cell_the_larger_is_taken(scale):
+    small, controls = Potential(LANDAU.subs(m, scale * m), maximise={m: (-1, 1)}, control=T), np.array([0.9, 1.05, 1.1])
+    assert small.m(controls) * scale == same(np.sqrt((1 + np.sqrt(5 - 4 * controls)) / 2))
+
+
 def test_potentials_that_cross_twice():
     reentrant = Potential(LANDAU.subs(T, (T - 2) ** 2 - c + Rational(19, 16)), maximise={m: (0, oo)}, control=T)
     assert reentrant.transition.T(c="1e-6") == same(1.999)

@@ -120,6 +120,9 @@ class Scan:
         for _ in range(40):
             best = [(row, x) for row in range(len(self.controls)) for x in self.contenders(row) if x not in seen]
             seen.update(x for _, x in best)
+            self.add(
+                (x.face, np.array([row]), image) for row, x in best if self.sense for image in _preferred_images(x)
+            )
             for face in dict.fromkeys(x.face for _, x in best):
                 rows, x = (np.array(part) for part in zip(*((r, x.x) for r, x in best if x.face is face), strict=True))
                 control = tracked.rounded(self.controls[rows].repeat(len(offsets)))
@@ -273,6 +276,18 @@ class Scan:
             return False
         higher = (x for x in self.found[row] if self.below(leader, x) and np.isfinite(x.potential) and not x.outside)
         return not any(self.sense < 0 or self.is_lowest(row, x) for x in higher)
+
+
+def _preferred_images(solution: Solution) -> Iterator[np.ndarray]:
+    """Seeds for the mirror images on its own face that would win a tie. A cell that holds both may yield either."""
+    face, full = solution.face, np.zeros(len(solution.shares))
+    full[face.free], shares = solution.x, np.round(np.nan_to_num(solution.shares, nan=0.5), 9)
+    if not face.free or ((shares[face.free] >= 0.5).all() and (np.diff(shares[face.free]) <= 0).all()):
+        return
+    for order, signs in face.box.mirrors[1:]:
+        image = np.round(0.5 + (shares[order] - 0.5) * signs, 9)
+        if tuple(image) > tuple(shares) and (image[face.held] == shares[face.held]).all():
+            yield (full[order] * signs)[None, face.free]
 
 
 def described(face: Face, controls: np.ndarray, x: np.ndarray) -> list[Solution]:
