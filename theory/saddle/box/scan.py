@@ -108,6 +108,8 @@ class Scan:
                 solution.lowest = (solution.certain and not solution.stable) or self.is_lowest(rows[i], solution)
                 solution.stable &= solution.lowest
             further = [(row, *seed) for row, solution in zip(rows, new, strict=True) for seed in solution.seeds()]
+            stable = ((row, x) for row, x in zip(rows, new, strict=True) if x.stable and self.sense)
+            further += [(row, face, image) for row, x in stable for image in _preferred_images(x)]
             for inner in dict.fromkeys(inner for _, inner, _ in further):
                 own = [(row, seed) for row, other, seed in further if other is inner]
                 waiting.append((inner, np.array([row for row, _ in own]), np.array([seed for _, seed in own])))
@@ -120,9 +122,6 @@ class Scan:
         for _ in range(40):
             best = [(row, x) for row in range(len(self.controls)) for x in self.contenders(row) if x not in seen]
             seen.update(x for _, x in best)
-            self.add(
-                (x.face, np.array([row]), image) for row, x in best if self.sense for image in _preferred_images(x)
-            )
             for face in dict.fromkeys(x.face for _, x in best):
                 rows, x = (np.array(part) for part in zip(*((r, x.x) for r, x in best if x.face is face), strict=True))
                 control = tracked.rounded(self.controls[rows].repeat(len(offsets)))
@@ -148,7 +147,14 @@ class Scan:
                 )
             return found
 
-        x, inverse, distance = newton.in_doubles(near_seed, seeds, 1e-10, 30)
+        x, inverse, distance = newton.in_doubles(near_seed, seeds, 1e-13, 30)
+        for _ in range(4):  # in a narrow well the method stops short, and potentials would be compared unfairly
+            if not (short := np.nonzero((distance > 1e-13) & (distance < 1e-6))[0]).size:
+                break
+            again = newton.in_doubles(lambda using, some, u, k=short: near_seed(using, k[some], u), x[short], 1e-13)
+            if not (nearer := again[2] < distance[short] / 4).any():
+                break
+            x[short[nearer]], inverse[short[nearer]], distance[short[nearer]] = (part[nearer] for part in again)
         _, first = np.unique(np.column_stack([rows, np.round(x, 8)]), axis=0, return_index=True)
         self.rough += [(face, rows[i], x[i]) for i in first if 1e-6 <= distance[i] < 1e-3]
         first = first[distance[first] < 1e-6]
@@ -287,7 +293,7 @@ def _preferred_images(solution: Solution) -> Iterator[np.ndarray]:
     for order, signs in face.box.mirrors[1:]:
         image = np.round(0.5 + (shares[order] - 0.5) * signs, 9)
         if tuple(image) > tuple(shares) and (image[face.held] == shares[face.held]).all():
-            yield (full[order] * signs)[None, face.free]
+            yield (full[order] * signs)[face.free]
 
 
 def described(face: Face, controls: np.ndarray, x: np.ndarray) -> list[Solution]:
