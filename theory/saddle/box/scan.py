@@ -4,6 +4,7 @@ Newton's method starts in each cell of a grid in which the slopes change sign. A
 of the grid beats it.
 """
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -138,7 +139,8 @@ class Scan:
     def _solved(self, face: Face, rows: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, list[Solution]]:
         system, tracked = face.system, Tracked(FLOATS)
 
-        def near_seed(arithmetic: object, which: np.ndarray, u: Columns) -> Columns:
+        def near_seed(batch: np.ndarray, arithmetic: object, some: np.ndarray, u: Columns) -> Columns:
+            which = batch[some]
             near = (np.abs(np.column_stack(u) - seeds[which]) < _WANDER).all(axis=1)
             found = np.full((len(u), len(which)), np.nan)
             if near.any():
@@ -147,11 +149,11 @@ class Scan:
                 )
             return found
 
-        x, inverse, distance = newton.in_doubles(near_seed, seeds, 1e-13, 30)
+        x, inverse, distance = newton.in_doubles(functools.partial(near_seed, np.arange(len(seeds))), seeds, 1e-13, 30)
         for _ in range(4):  # in a narrow well the method stops short, and potentials would be compared unfairly
             if not (short := np.nonzero((distance > 1e-13) & (distance < 1e-6))[0]).size:
                 break
-            again = newton.in_doubles(lambda using, some, u, k=short: near_seed(using, k[some], u), x[short], 1e-13)
+            again = newton.in_doubles(functools.partial(near_seed, short), x[short], 1e-13)
             if not (nearer := again[2] < distance[short] / 4).any():
                 break
             x[short[nearer]], inverse[short[nearer]], distance[short[nearer]] = (part[nearer] for part in again)
