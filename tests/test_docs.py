@@ -13,8 +13,10 @@ import pytest
 
 from checks.figures._drawing import all_drawings
 from checks.judging.claim import all_claims
+from checks.judging.evidence import proves
 from checks.publishing import manual
 from theory import spherical
+from theory.core import find
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -86,6 +88,16 @@ def test_links_lead_somewhere(path):
 
 def test_the_readme_shows_the_gibbs_equations_as_they_are_generated():
     assert f"```math\n{spherical.quenched.overlap.latex()}\n```" in text_of(ROOT / "README.md")
+
+
+def test_every_headline_number_of_the_readme_is_proved_to_its_last_digit():
+    table = text_of(ROOT / "README.md").partition("## Headline numbers")[2].partition("\n## ")[0]
+    rows = [line.strip("| ").split(" | ") for line in table.splitlines() if line.startswith("| ")][1:]
+    assert len(rows) >= 5
+    for _, _, computed, proved in rows:
+        result, figure = find(re.fullmatch(r"yes: `(.+)`", proved)[1]), re.search(r"[0-9.]+", computed)[0]
+        assert proves(result, figure)
+    assert not proves(result, figure[:-1] + str((int(figure[-1]) + 1) % 10))
 
 
 def test_the_generated_pages_are_fresh():

@@ -5,6 +5,7 @@ committee in turn, down to `levels` levels.
 """
 
 import functools
+from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Function, Integral, S, Sum, binomial, erfc, log, oo, pi, sqrt
@@ -14,6 +15,9 @@ from .core import ALPHA, Argument, Average, Derivation, H, Label, Result, alpha,
 from .special.hebb_student import signal_to_noise
 from .special.iterated_curve import Iterated, as_expression, lead_ratio
 from .special.majority import Central, GaussianMajority, Lead, Majority, Shortfall, odd_solution
+
+if TYPE_CHECKING:
+    from .core.results.enclosing import Finding
 
 MAX_N = 10**6
 MAX_EXACT_N = 1000
@@ -196,6 +200,16 @@ core.stable_form(fixed_point)(lambda: Shortfall(fixed_point.derivation.unfolded(
 core.special_values(fixed_point)(
     lambda alpha, N: _ERFC.subs(ALPHA.symbol, alpha) if N is oo or alpha in (0, oo) else None
 )
+
+
+@core.proof(fixed_point)
+def _by_voting(values: core.Exact, digits: int) -> "Finding":
+    from .core.results.enclosing import of_the_formula
+    from .special.vote_proof import of_the_fixed_point
+
+    if values[N] is oo or values[alpha] in (0, oo):
+        return of_the_formula(fixed_point.derivation, core.internals(fixed_point).formula, values, digits)
+    return of_the_fixed_point(vote.expr, gain.expr, fixed_point.derivation.unfolded(u), N, values, digits)
 
 
 @core.expansion(fixed_point)

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 from sympy import Sum, binomial, cosh, log, oo, sqrt, tanh
@@ -19,6 +19,9 @@ from .replica.gardner import ENTROPY, in_units_of_noise, kappa, m, x
 from .saddle.box.forms import with_safe_ratios
 from .saddle.events import Event
 from .saddle.methods import AtEvent, Problem
+
+if TYPE_CHECKING:
+    from .core.results.enclosing import Finding
 
 CAPACITY = sympy.Symbol("alpha_c", positive=True)
 p, dimension, j = sympy.symbols("p d j", integer=True, nonnegative=True)
@@ -100,6 +103,20 @@ def ising(d: Derivation) -> sympy.Expr:
     stated = (step for step in d if step.lhs in (ENTROPY, q, q_hat))
     d.summary = [*(replace(step, rhs=step.rhs.xreplace(unknowns)) for step in stated), vanishing]
     return d.step("The entropy is linear in the load, so at that saddle point", CAPACITY, -free / each)
+
+
+@core.proof(ising)
+def _from_the_solver(values: Exact, digits: int) -> "Finding":
+    """The solver knows where the printed root lies, which a search of its range would take long to find."""
+    from .core.proofs import Theorem, prove
+    from .core.results.enclosing import Finding
+    from .saddle.proofs import reader
+
+    phases = _METHOD.problem.at(values)
+    with phases.lock:
+        start = functools.partial(reader(phases, _METHOD.point(phases, values).solution), q_hat.name)
+    equations = [right - left for left, right in ising.equations.items()]
+    return Finding(prove(Theorem(ising.expr, values, {q_hat: start}, equations), digits), "the printed formula")
 
 
 def _in_tangents(f: sympy.Expr, t: sympy.Symbol) -> sympy.Expr:

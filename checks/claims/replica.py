@@ -257,13 +257,21 @@ def _constant(ensemble: Any) -> sympy.Expr:
 @digits(GIBBS.epsilon)
 def gibbs_constant(lab: Lab) -> Published:
     """The Gibbs error falls as .62/alpha (Eq. 8)."""
-    return Published(_constant(GIBBS), ".62", "Gibbs error at large alpha, times alpha")
+    return Published(_constant(GIBBS), ".62", "Gibbs error at large alpha, times alpha", spherical.gibbs_constant)
 
 
 @digits(BAYES.epsilon)
 def bayes_constant(lab: Lab) -> Published:
     """The Bayes error falls as .44/alpha (Eq. 9)."""
-    return Published(_constant(BAYES), ".44", "Bayes error at large alpha, times alpha")
+    return Published(_constant(BAYES), ".44", "Bayes error at large alpha, times alpha", spherical.bayes_constant)
+
+
+@digits(spherical.gibbs_constant, spherical.bayes_constant)
+def constants_are_limits(lab: Lab) -> Agreement:
+    """The two constants are alpha times the errors that the solver finds at alpha = 1e6, to the next term."""
+    constants, far = (spherical.gibbs_constant, spherical.bayes_constant), 10**6
+    found = [*(c(digits=15) for c in constants), *(sympy.N(c.expr, 15) for c in constants)]
+    return Agreement(found, [far * x.epsilon(far) for x in (GIBBS, BAYES)] * 2, 10)
 
 
 @symbolic(GIBBS.epsilon, BAYES.epsilon, ANNEALED.epsilon)

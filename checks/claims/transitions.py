@@ -33,7 +33,8 @@ def exponent_is_the_limit(lab: Lab) -> Agreement:
 @digits(ANNEALED.transition.alpha)
 def annealed_transition(lab: Lab) -> Published:
     """The annealed transition is at the printed alpha = 1.448."""
-    return Published(ANNEALED.transition.alpha(digits=lab.digits), "1.448", "annealed Ising transition, alpha")
+    load = ANNEALED.transition.alpha
+    return Published(load(digits=lab.digits), "1.448", "annealed Ising transition, alpha", load)
 
 
 def _entropy(ctx: mpmath.MPContext, e: Any) -> Any:
@@ -60,7 +61,8 @@ def error_before_the_jump(lab: Lab) -> Misprint:
     printed = ctx.mpf(".257")
     load = sympy.Float((1 - printed) * _slope(ctx, printed), ctx.dps)
     found = [ANNEALED.transition.epsilon(digits=lab.digits), ANNEALED.epsilon(load, digits=lab.digits)]
-    return Misprint(Agreement(found, [jump, printed], lab.digits), ".257", "the error just before that jump")
+    agreement = Agreement(found, [jump, printed], lab.digits)
+    return Misprint(agreement, ".257", "the error just before that jump", ANNEALED.transition.epsilon)
 
 
 @digits(*ANNEALED_EVENTS)
@@ -122,7 +124,8 @@ def quenched_transition(lab: Lab) -> Misprint:
     """The replica-symmetric entropy, from the textbook equations, vanishes at alpha = 1.24468 and not at 1.23."""
     load, q, _ = _replica_symmetric(optimize.brentq(lambda x: _replica_symmetric(x)[2], 0.5, 3, xtol=1e-15))
     found = [QUENCHED.transition.alpha(digits=15), QUENCHED.transition.epsilon()]
-    return Misprint(Agreement(found, [load, np.arccos(q) / np.pi], 12), "1.23", "quenched Ising transition, alpha")
+    agreement = Agreement(found, [load, np.arccos(q) / np.pi], 12)
+    return Misprint(agreement, "1.23", "quenched Ising transition, alpha", QUENCHED.transition.alpha)
 
 
 @digits(QUENCHED.spinodal.alpha, QUENCHED.spinodal.epsilon)

@@ -1,4 +1,4 @@
-"""Print one value."""
+"""Print one value, or proved bounds on it."""
 
 import argparse
 
@@ -10,6 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", help="a result, such as hebb.epsilon")
     add_arguments(parser, "name=value", "such as alpha=2, alpha=1/3 or N=oo")
     parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default 15)", default="15")
+    parser.add_argument("--prove", action="store_true", help="print proved bounds, and what they prove")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -18,4 +19,5 @@ def run(options: argparse.Namespace) -> None:
     given = assignments(options.arguments)
     if "digits" in given:
         raise ValueError("give the digits as --digits D")
-    emit(str(find(options.name)(**given, digits=options.digits)))
+    result = find(options.name)
+    emit(str((result.enclose if options.prove else result)(**given, digits=options.digits)))

@@ -12,7 +12,7 @@ import sympy
 from scipy import special
 
 from numerics.core import Estimate, freedom_of, misfit_of
-from theory.core import exact
+from theory.core import Result, exact
 
 # The chances that one true simulation claim fails, and that it is left inconclusive. Up to MAX_SIMULATION_CLAIMS
 # keep their sum over a whole run below 1%.
@@ -47,6 +47,7 @@ class Printed:
     figure: str
     computed: str
     matches: bool
+    proved: bool = False  # whether an enclosure shows every digit that is `computed`
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,13 @@ class Agreement:
         return number
 
 
+def proves(result: Result, figure: str) -> bool:
+    """Whether the enclosure of a result with no arguments rounds to this figure from both of its ends."""
+    _, digits, exponent = Decimal(figure).as_tuple()
+    proof, half_unit = result.enclose(digits=len(digits) + 3), sympy.Integer(10) ** int(exponent) / 2
+    return all(abs(end - exact(figure)) <= half_unit for end in (proof.low, proof.high))
+
+
 @dataclass(frozen=True)
 class Published:
     """A value that rounds to a figure in print, given as text such as "1.448"."""
@@ -124,13 +132,15 @@ class Published:
     theory: Any
     printed: str
     title: str = ""  # for the summary
+    of: Result | None = None  # the result with no arguments that has this value, and that `enclose` proves
 
     def judge(self, factor: sympy.Rational) -> Finding:
         places = -int(Decimal(self.printed).as_tuple().exponent)
         value, half_unit = sympy.N(self.theory * factor, places + 20), sympy.Rational(10) ** -places / 2
         passed = bool(abs(value - exact(self.printed)) <= half_unit)
         shown = str(sympy.N(value, len(Decimal(self.printed).as_tuple().digits) + 3))
-        printed = Printed(self.title, self.printed, str(sympy.N(self.theory * factor, _SHOWN_DIGITS)), passed)
+        computed = str(sympy.N(self.theory * factor, _SHOWN_DIGITS))
+        printed = Printed(self.title, self.printed, computed, passed, bool(self.of and proves(self.of, computed)))
         resolution = float(2 * half_unit / abs(value))
         return Finding(_either(passed), shown, self.printed, resolution=resolution, printed=printed)
 
@@ -145,11 +155,12 @@ class Misprint:
     agreement: Agreement
     printed: str
     title: str = ""
+    of: Result | None = None
 
     def judge(self, factor: sympy.Rational) -> Finding:
         ours, other = (_listed(x)[0] for x in (self.agreement.theory, self.agreement.other))
         first = replace(self.agreement, theory=ours, other=other).judge(factor)
-        whole, in_print = self.agreement.judge(factor), Published(ours, self.printed, self.title).judge(factor)
+        whole, in_print = self.agreement.judge(factor), Published(ours, self.printed, self.title, self.of).judge(factor)
         note = "the printed figure is right" if in_print.passed else ""
         return replace(first, verdict=_either(whole.passed and not note), note=note, printed=in_print.printed)
 

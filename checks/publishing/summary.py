@@ -10,7 +10,7 @@ from ..judging import WIDTH, Verdict, tally
 from .subjects import reading_order, subject_of
 
 MAX_LINES = 60
-_HEADLINE = "{:<43} {:>8}  {:<15} {}"
+_HEADLINE = "{:<39} {:>7}  {:<14} {:<6} {}"
 _SUBJECT = "{:<19} {:>6} {:>6} {:>4} {:>9} {:>9}  {}"
 
 
@@ -27,8 +27,11 @@ def _headlines(verdicts: Sequence[Verdict]) -> list[str]:
     for verdict in verdicts:
         if printed := verdict.finding.printed:
             outcome = "NOT PASSED" if not verdict.passed else "agrees" if printed.matches else "erratum"
-            rows.append(_HEADLINE.format(printed.title or verdict.name, printed.figure, printed.computed, outcome))
-    return [_HEADLINE.format("headline number", "printed", "computed", "").rstrip(), *rows, ""] if rows else []
+            title, proved = printed.title or verdict.name, "yes" if printed.proved else "no"
+            rows.append(_HEADLINE.format(title, printed.figure, printed.computed, proved, outcome))
+    return (
+        [_HEADLINE.format("headline number", "printed", "computed", "proved", "").rstrip(), *rows, ""] if rows else []
+    )
 
 
 def _subjects(verdicts: Sequence[Verdict]) -> list[str]:

@@ -14,7 +14,8 @@ from .results.catalogue import catalogue, find, matches, publish, select, sugges
 from .results.derivation import Derivation, restate, show_after
 from .results.methods import Columns, Exact, Formula, Method, as_ball, vouched
 from .results.record import Form, Step
-from .results.result import Group, Result, algorithm, expansion, internals, rename, result, special_values, stable_form
+from .results.result import Group, Result, algorithm, expansion, internals, proof, rename, result, special_values
+from .results.result import stable_form as stable_form
 from .results.sources import Erratum, chapter, lecture, our_reading
 from .solvers import newton, ode
 from .symbolic import Average, Constant, Floored, H, LogH, Mark, Numeric, Root, Sigmoid, Special, phi, plain, symbols

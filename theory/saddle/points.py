@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Callable
 
 import numpy as np
 import sympy
@@ -39,6 +40,13 @@ class Point:
         """A quantity at one working precision, unconfirmed."""
         x = self.refined(plain)
         return plain.ctx.nan if x is None else self._read(quantity, plain, x[:, None])[0]
+
+    def solution(self, plain: Digits, side: int = 0) -> Callable[[Quantity], Mpf]:
+        """As `at`, for many quantities from one pass. After a jump, `side` is one."""
+        if (x := self.refined(plain)) is None:
+            return lambda quantity: plain.ctx.nan
+        system, unknowns = self._sides(x)[side]
+        return lambda quantity: system.read(quantity, plain, system.control.value(plain, x[:1]), unknowns)[0]
 
     def _sides(self, x: np.ndarray) -> list[tuple[System, Columns]]:
         """The branches that meet at a point, each with its unknowns."""

@@ -20,6 +20,7 @@ from .box.axes import Axis
 from .box.definition import PHI, Definition, Model
 from .box.starts import Scanned
 from .events import Event
+from .printed import Printed
 from .reading import Ranges, Reading, as_parameters, read_axes
 from .saddle_point import Details, Observable, SaddlePoint
 from .starts import PHI_BETTER, PHI_POOR, Doubt, Starts
@@ -120,6 +121,12 @@ class OnRanges(SaddlePoint):
         ]
         found = match_names(found, *known, *(a.symbol for x in named.values() for a in x.parameters))
         return found, as_parameters(found.free_symbols - set(known))
+
+    def _printed(self) -> Printed:
+        definition = self._definition
+        slopes = {axis.symbol: slope for axis, slope in zip(definition.axes, definition.slopes, strict=True)}
+        formulas = {} if definition.potential is None else {"potential": definition.potential}
+        return Printed(slopes, formulas, {axis.symbol: (axis, axis.sense) for axis in definition.axes})
 
     def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Solution:
         def value(quantity: Quantity) -> Any:

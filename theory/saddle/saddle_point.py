@@ -22,6 +22,7 @@ from ..core import (
     internals,
     latex,
     progress,
+    proof,
     rename,
     show_after,
 )
@@ -34,6 +35,7 @@ from .events import MEANINGS, Event
 from .formulas import read_formula
 from .methods import AtControl, AtEvent, OfState, doubts_about
 from .phases import Phases
+from .printed import Printed
 from .problem import Problem
 from .starts import Starts
 from .states import State
@@ -41,6 +43,8 @@ from .system import Quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ..core.results.enclosing import Finding
 
 _UNINFORMED = "on the branch that is followed from the lowest {}, as iteration or message passing follows it"
 
@@ -184,6 +188,23 @@ class SaddlePoint(Lazy):
         """A user's expression as a quantity, with the parameters that it adds."""
         raise NotImplementedError
 
+    def _printed(self) -> Printed:
+        """The equations and the formulas, for a proof."""
+        raise NotImplementedError
+
+    def _provable(self, result: Result) -> Result:
+        def prover(values: Exact, digits: int) -> "Finding":
+            from . import proofs
+
+            own = internals(result)
+            if isinstance(own.method, AtControl):
+                return proofs.at_control(own.method, self._printed(), own.expr, values, digits)
+            assert isinstance(own.method, AtEvent)
+            return proofs.at_event(own.method, self._printed(), own.expr, values, digits)
+
+        proof(result)(prover)
+        return result
+
     def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Any:
         """The record that `branches` gives of one solution."""
         raise NotImplementedError
@@ -281,7 +302,7 @@ class SaddlePoint(Lazy):
             recipe=(operator.attrgetter(path), (self,)),
             **self._described(path, f"{own.text}, {_UNINFORMED.format(problem.control.name)}" if group else own.text),
         )
-        return found
+        return self._provable(found)
 
     def _at_the_limit(self, name: str, series: Callable[[int], sympy.Expr]) -> list[Step]:
         """What a derivation says of an observable at a large control, given its series there to so many terms."""
@@ -306,7 +327,7 @@ class SaddlePoint(Lazy):
                 self._begin(d)
                 return self._conclude(d, name, event)
 
-            return Result(
+            found = Result(
                 derive,
                 own.symbol,
                 list(dict.fromkeys((*self._problem.parameters, *parameters, *own.parameters))),
@@ -320,6 +341,7 @@ class SaddlePoint(Lazy):
                     else f"{own.text} {side} the {event.kind.replace('where', 'change of sign')}",
                 ),
             )
+            return self._provable(found)
 
         def more() -> dict[str, Callable[[], Result | Group]]:
             return {name: functools.partial(result, name) for name in self._observables}

@@ -1,6 +1,7 @@
 """A branch solved at given values of the control: many at once in doubles, or one to any number of digits."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 import sympy
@@ -196,6 +197,13 @@ class State:
         if saturated and system.read("saturation", plain, control, unknowns)[0] < plain.number(10) ** -(digits + 4):
             quantity = f"{quantity} when saturated"
         return with_rounding(system, quantity, plain, control, unknowns)
+
+    def solution(self, plain: Digits) -> Callable[[Quantity], Mpf]:
+        """As `at`, for many quantities from one pass."""
+        plain = digits_arithmetic(plain.digits + self._lost)
+        if (x := self._solver(plain)) is None:
+            return lambda quantity: plain.ctx.nan
+        return lambda quantity: self.system.read(quantity, plain, _column(self.control, plain), list(x[:, None]))[0]
 
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
         """A quantity to confirmed digits, or exactly."""

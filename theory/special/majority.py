@@ -4,6 +4,7 @@ An error e <= 1/2 travels with its lead 1/2 - e, since either may be too small t
 """
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,10 +13,12 @@ from scipy import special
 from sympy.polys.ring_series import rs_mul, rs_trunc
 
 from ..core import Arithmetic, Array, Context, Digits, H, Mpf, Numbers, Numeric, Printer, digits_arithmetic, printed
+from ..core.errors import PrecisionError
 
 Vote = tuple[Numbers, ...]  # the lead, the error, and their slope with respect to the members' own
 FIXED_ERRORS = (sympy.S.Zero, sympy.S.Half, sympy.S.One)  # which no vote changes
 _GUARD_BITS = 40
+_MAX_WRITTEN = 400  # copies of a member's error in a formula
 
 
 class Central(Numeric):
@@ -48,6 +51,15 @@ class Majority(Numeric):
         text = rf"M_{{{N}}}{'' if self.args[2] == 1 else f'^{{({levels})}}'}\!\left({e}\right)"
         return rf"\left[{text}\right]^{{{exp}}}" if exp else text
 
+    def written_out(self) -> sympy.Expr:
+        """By its printed definition, for a proof."""
+        e, N, levels = self.args
+        if float(levels) * math.log(2 * N + 2) > math.log(_MAX_WRITTEN):
+            raise PrecisionError(f"{levels} levels of {2 * N + 1} voters are too many to write out")
+        for _ in range(levels):
+            e = _majority(e, N)
+        return e
+
     def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         e, N, levels = self.args
         return [(e.args[0], (N + 1) ** (-levels / 2))] if isinstance(e, H) else []
@@ -69,9 +81,13 @@ class Majority(Numeric):
         return [slope * (1 + abs(e - 0.5) * (2 * levels + 8)), 0, 0]
 
 
+def _majority(x: sympy.Expr, N: sympy.Expr) -> sympy.Expr:
+    k = sympy.Symbol("k", integer=True, positive=True)
+    return sympy.Sum(sympy.binomial(2 * N + 1, k) * x**k * (1 - x) ** (2 * N + 1 - k), (k, N + 1, 2 * N + 1))
+
+
 def _define_majority(printer: Printer, nested: bool) -> None:
-    x, (N, k) = sympy.Symbol("x"), sympy.symbols("N k", integer=True, positive=True)
-    total = sympy.Sum(sympy.binomial(2 * N + 1, k) * x**k * (1 - x) ** (2 * N + 1 - k), (k, N + 1, 2 * N + 1))
+    total = _majority(sympy.Symbol("x"), sympy.Symbol("N", integer=True, positive=True))
     printer.own_notation["M_{N}(x)", f"= {printer.marked(total)}"] = None
     if nested:
         printer.own_notation["M_{N}^{(L)}(x)", r"= M_{N}(M_{N}^{(L - 1)}(x)), \quad M_{N}^{(0)}(x) = x"] = None

@@ -51,6 +51,12 @@ def test_value_prints_the_number_alone(quenched, words, printed):
     assert quenched(f"value {words}") == f"{printed}\n"
 
 
+def test_value_proves_its_bounds_on_request(quenched):
+    low, high, _, statement, *_ = quenched("value hebb.epsilon alpha=1 --digits 5 --prove").splitlines()
+    assert (low, high) == ("low  = 0.2856342", "high = 0.2856343")
+    assert statement.startswith("Proved for hebb.epsilon(alpha=1)")
+
+
 def test_list_and_show(quenched):
     assert quenched("list hebb.eps").split() == ["hebb.epsilon(alpha)", "exact"]
     records = json.loads(quenched("list 'hebb.nu_max.*' --json"))

@@ -9,11 +9,11 @@ from checks.publishing.summary import MAX_LINES, summary
 
 CLAIMS = all_claims()
 HEADLINES = {
-    "replica.gibbs_constant": (".62", "0.624658192139", "agrees"),
-    "replica.bayes_constant": (".44", "0.441700043585", "agrees"),
-    "transitions.annealed_transition": ("1.448", "1.44796643997", "agrees"),
-    "transitions.error_before_the_jump": (".257", "0.254256069554", "erratum"),
-    "transitions.quenched_transition": ("1.23", "1.24468398985", "erratum"),
+    "replica.gibbs_constant": (".62", "0.624658192139", "yes", "agrees"),
+    "replica.bayes_constant": (".44", "0.441700043585", "yes", "agrees"),
+    "transitions.annealed_transition": ("1.448", "1.44796643997", "yes", "agrees"),
+    "transitions.error_before_the_jump": (".257", "0.254256069554", "yes", "erratum"),
+    "transitions.quenched_transition": ("1.23", "1.24468398985", "yes", "erratum"),
 }
 
 
@@ -28,7 +28,7 @@ def made_up(claim, verdict):
 
 
 def test_the_computed_numbers_stand_beside_the_printed_ones(headlines):
-    rows = {tuple(line.split()[-3:]) for line in summary(list(headlines.values()), 0).splitlines()}
+    rows = {tuple(line.split()[-4:]) for line in summary(list(headlines.values()), 0).splitlines()}
     assert set(HEADLINES.values()) <= rows
 
 

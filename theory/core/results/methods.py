@@ -73,17 +73,8 @@ class Formula(Method):
         for condition, message in self._derivation().requirements:
             if not _decided(self._derivation().solved(condition), values):
                 raise NoSolution(message)
-        expr = _chosen_cases(self.expr, values)
+        expr = with_limits(_chosen_cases(self.expr, values), values)
         finite = {symbol: value for symbol, value in values.items() if value.is_finite}
-        infinite = {symbol: value for symbol, value in values.items() if value.is_infinite}
-        if not expr.atoms(Root, sympy.Sum):
-            # At 0 and 1, the ends of ranges, a formula may be 0/0. And a limit at infinity may hang on the
-            # other arguments, as that of exp(-alpha eta) does on eta = 0, so they go in first.
-            for symbol, value in finite.items():
-                if value in (0, 1) or (infinite and not _would_swell(expr, symbol, value)):
-                    expr = _limit(expr, symbol, value)
-        for symbol, value in infinite.items():
-            expr = _limit(expr, symbol, value)
         if expr.is_Number or expr is S.ComplexInfinity:
             return expr
         try:
@@ -155,6 +146,20 @@ def _would_swell(expr: sympy.Expr, symbol: sympy.Symbol, value: sympy.Expr) -> b
     exponents = [power.exp for power in expr.atoms(sympy.Pow)]
     factorials = expr.atoms(sympy.gamma, sympy.loggamma, sympy.factorial, sympy.binomial, sympy.beta)
     return bool(abs(value) > 1000) and any(part.has(symbol) for part in (*exponents, *factorials))
+
+
+def with_limits(expr: sympy.Expr, values: Exact) -> sympy.Expr:
+    """`expr` with those of the values put in at which it may need a limit."""
+    infinite = {symbol: value for symbol, value in values.items() if value.is_infinite}
+    if not expr.atoms(Root, sympy.Sum):
+        # At 0 and 1, the ends of ranges, a formula may be 0/0. And a limit at infinity may hang on the
+        # other arguments, as that of exp(-alpha eta) does on eta = 0, so they go in first.
+        for symbol, value in values.items():
+            if value.is_finite and (value in (0, 1) or (infinite and not _would_swell(expr, symbol, value))):
+                expr = _limit(expr, symbol, value)
+    for symbol, value in infinite.items():
+        expr = _limit(expr, symbol, value)
+    return expr
 
 
 def _limit(expr: sympy.Expr, symbol: sympy.Symbol, value: sympy.Expr) -> sympy.Expr:

@@ -26,6 +26,8 @@ from .sources import Erratum
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from .enclosing import Prover
+
 STATUSES = ("exact", "annealed", "replica-symmetric", "bound", "estimate")
 Hook = TypeVar("Hook", bound=Callable[..., object])
 Series = Callable[..., sympy.Expr | None]  # see `expansion`
@@ -43,6 +45,7 @@ class Internals:
     summary: str
     method: Method
     series: Series | None
+    prover: "Prover | None" = None  # see `proof`
 
     @functools.cached_property
     def derivation(self) -> Derivation:
@@ -66,8 +69,8 @@ class Result:
     """A quantity that is derived on first use, and evaluates to floats or to confirmed digits.
 
     Call it for numbers: `result(2)`, `result([1, 2])`, `result("0.1", digits=50)`. See also `expr`,
-    `equations`, `derivation`, `series`, `minimum`, `maximum`, `solve`, `latex`, `plot`, `source`, `status`
-    and `errata`.
+    `equations`, `derivation`, `series`, `enclose`, `minimum`, `maximum`, `solve`, `latex`, `plot`, `source`,
+    `status` and `errata`.
     """
 
     def __init__(
@@ -115,6 +118,22 @@ class Result:
         with progress.working(self.name), spoiling.reading(self.name, "value") as factor:
             found = evaluate(self.name, self._internals.method, self._internals.arguments, given, wanted)
         return found * factor.numerator / factor.denominator if factor else found
+
+    def enclose(self, /, *args: object, digits: int = 15, **kwargs: object) -> Any:
+        """Proved bounds `.low` and `.high`, exact rationals within 10^-digits of each other, relative to their size.
+
+        `.statement` says what is proved and what is not. Where no proof is known it raises PrecisionError, and says
+        why. Arrays broadcast, to an array of such records.
+        """
+        from .enclosing import COMPARED_DIGITS, PROVED_DIGITS, enclosures, of_the_formula
+
+        known = self._internals
+        wanted = count("digits", digits, 1, max(known.max_digits, PROVED_DIGITS))
+        given, compared = bind(self.name, known.arguments, args, kwargs), min(wanted, known.max_digits, COMPARED_DIGITS)
+        with spoiling.reading(self.name, "value"):
+            confirmed = evaluate(self.name, known.method, known.arguments, given, compared)
+            prover = known.prover or functools.partial(of_the_formula, known.derivation, known.formula)
+            return enclosures(self.name, self.status, prover, known.arguments, given, confirmed, compared, wanted)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return _by_name(self) or self._recipe or super().__reduce_ex__(protocol)
@@ -264,6 +283,11 @@ def algorithm(of: Result) -> Callable[[Hook], Hook]:
 def expansion(of: Result) -> Callable[[Hook], Hook]:
     """`f(at, terms, **arguments)` gives the series, or None to expand the formula. Free arguments are symbols."""
     return _hook(internals(of), "series")
+
+
+def proof(of: Result) -> Callable[[Hook], Hook]:
+    """`f(exact_arguments, digits)` gives the `Finding` of `enclose`, where the printed formula alone does not."""
+    return _hook(internals(of), "prover")
 
 
 def _hook(target: Method | Internals, attribute: str) -> Callable[[Hook], Hook]:

@@ -30,6 +30,7 @@ from ...core.results.result import Recipe
 from ...saddle import conditions
 from ...saddle.events import Event, located
 from ...saddle.points import Transition
+from ...saddle.printed import Printed
 from ...saddle.problem import Problem
 from ...saddle.saddle_point import Details, Observable, SaddlePoint
 from ...saddle.starts import Starts
@@ -192,6 +193,12 @@ class Ensemble(SaddlePoint):
         found = match_names(expr, *own, problem.control.symbol)
         others = sorted((x for x in found.free_symbols if x.name not in known and x not in own), key=str)
         return found.subs(problem.control.symbol, alpha), tuple(Argument(x, -oo, oo, "()") for x in others)
+
+    def _printed(self) -> Printed:
+        calculation, d = self._calculation(), self._derived()
+        formulas = {"potential": calculation.statement.potential, **calculation.formulas}
+        residuals = {x: right - x for x, right in d.equations.items()}
+        return Printed(residuals, {name: d.unfolded(formula) for name, formula in formulas.items()})
 
     def _solution(self, read: Callable[[Quantity], Any], stable: bool) -> Solution:
         def optional(name: str) -> Any:

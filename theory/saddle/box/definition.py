@@ -55,6 +55,11 @@ class Definition:
     def potential(self) -> sympy.Expr | None:
         return self._derived[1]
 
+    @property
+    def slopes(self) -> list[sympy.Expr]:
+        """Of the potential in each unknown, or each right side less its unknown."""
+        return self._derived[2]
+
     @functools.cached_property
     def _derived(self) -> tuple[Derivation, sympy.Expr | None, list[sympy.Expr]]:
         """The steps, the potential, and the slopes, each as it was recorded."""

@@ -201,7 +201,7 @@ class Face(System):
         """This face with its equations, which only one that may hold a solution needs."""
         if self is not self.box.face(self.pins):
             return self
-        held = {axis.symbol: self._held(k) for k, axis in enumerate(self.box.axes) if k not in self.free}
+        held = {axis.symbol: self.held_at(k) for k, axis in enumerate(self.box.axes) if k not in self.free}
         terms = {k: [x.xreplace(held) for x in sympy.Add.make_args(self.box.printed[k])] for k in self.free}
         printed = [
             Equation(self.box.axes[k].symbol.name, tuple(found))
@@ -296,7 +296,7 @@ class Face(System):
             return axis.share if pin is Pin.FREE else axis.share.xreplace(axis.at_value(self.box.centres[k]))
         return S.NaN if pin is Pin.IDLE else S(int(pin is Pin.HIGH))
 
-    def _held(self, k: int) -> sympy.Expr:
+    def held_at(self, k: int) -> sympy.Expr:
         axis, pin = self.box.axes[k], self.pins[k]
         return {Pin.CENTRE: self.box.centres[k], Pin.IDLE: axis.centre}.get(
             pin, axis.low if pin is Pin.LOW else axis.high
@@ -308,7 +308,7 @@ class Face(System):
         near: list[int] = []
         held = [k for k, pin in enumerate(self.pins) if pin is not Pin.FREE]
         for k in sorted(held, key=lambda k: -self.box.axes[k].sense):
-            axis, at = self.box.axes[k], self._held(k)
+            axis, at = self.box.axes[k], self.held_at(k)
             jumps = is_slope and any(part.has(axis.symbol) for part in _outer(expr).atoms(*JUMPS))
             found = substituted(expr, axis, at) if not (jumps and self.pins[k] in (Pin.LOW, Pin.HIGH)) else None
             # An infinite value is no limit unless every other unknown has reached its own.
@@ -330,7 +330,7 @@ class Face(System):
                 if pin in (Pin.LOW, Pin.HIGH):
                     places |= axis.at_coordinate(pin.value * (finite if axis.end(pin.value).is_finite else infinite))
                 else:
-                    places |= axis.at_value(self._held(k) + sympy.exp(LOG_EPS / 2))
+                    places |= axis.at_value(self.held_at(k) + sympy.exp(LOG_EPS / 2))
             return expr.xreplace(places)
 
         tracked, deep, shallow = Tracked(FLOATS), -5 * LOG_EPS / 2, -LOG_EPS / 2
