@@ -38,10 +38,12 @@ class Phases:
 
     def vouched(self, quantity: Quantity, values: np.ndarray, followed: bool = False) -> Work[np.ndarray]:
         """The work of `floats`, which may share its batches with other settings."""
-        found = np.full(len(values), np.nan)
+        found, rest = np.full(len(values), np.nan), np.ones(len(values), dtype=bool)
         if sole := self.starts.sole(values):
             found = yield from _read_on([(sole, np.arange(len(values)))], quantity, values, method="vouched")
-        if (rest := np.isnan(found)).any():
+            if (rest := np.isnan(found)).any():  # a survey helps only where the guess led to no solution
+                rest[rest] = np.isnan(BranchInDoubles(sole, values[rest]).x).any(axis=1)
+        if rest.any():
             leaders = yield from self._leaders(values[rest], followed)
             found[rest] = yield from _read_on(leaders, quantity, values[rest], method="vouched")
         return found
