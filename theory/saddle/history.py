@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ from .ends import End
 from .sampling import dips
 from .starts import Starts
 from .states import BranchInDoubles
+
+Contest = tuple[float, Branch, dict[Branch, float]]
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def _rivals(poor: Branch, before: Mapping[Branch, float], after: Mapping[Branch,
     return [b for b in before if b in after and after[b] - after[poor] > (best - after[poor]) * 1e-3]
 
 
-def _potentials(starts: Starts, branches: list[Branch], at: np.ndarray) -> np.ndarray:
+def _potentials(starts: Starts, branches: Sequence[Branch], at: np.ndarray) -> np.ndarray:
     """A row for each branch, in which larger is better."""
     return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
 
@@ -122,34 +124,40 @@ def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, hi
     return Stretch(poor, low, float(at[0]), rivals[_winners(potentials(rivals, at), _errors(rivals, at))[0]])
 
 
-def _contests(starts: Starts) -> Iterator[tuple[float, Branch, dict[Branch, float]]]:
+def _contests(starts: Starts) -> Iterator[Contest]:
     """The leader and the potential of each stable branch, at a few coordinates between the ends of branches."""
     stable = [branch for branch in starts.branches if branch.stable]
     for low, high in itertools.pairwise(starts.stops(sorted({end for b in stable for end in (b.low, b.high)}))):
         contenders = [b for b in stable if b.low <= low and high <= b.high]
         if not contenders or high - low < starts.resolution:
             continue
-        count = 4 + int((high - low) / starts.spacing / max(1, abs(low + high) / 4)) if contenders[1:] else 2
-        for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3, 1e-2], (high - low) / 10):
-            grid = np.linspace(low + inset, high - inset, count)
-            potentials = _potentials(starts, contenders, grid) if contenders[1:] else np.zeros((1, 2))
-            if not np.isnan(potentials).any():  # doubles may fail beside an end
-                break
-        else:
-            raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
-        for _ in range(5):  # two potentials may cross twice between samples
-            gaps = potentials.max(axis=0) - potentials
-            if not (new := dips(grid, np.where(gaps > 1e-10 * np.abs(potentials), gaps, np.nan).T)).size:
-                break
-            order = np.argsort(grid := np.append(grid, new))
-            grid, potentials = grid[order], np.hstack([potentials, _potentials(starts, contenders, new)])[:, order]
-        close = np.diff(np.sort(potentials, axis=0)[-2:], axis=0) < 1e-11 * (1 + np.abs(potentials).max())
-        winners = _winners(potentials, _errors(contenders, grid) if close.any() else 0)
-        for at, winner, column in zip(grid, winners, potentials.T, strict=True):
-            yield float(at), contenders[winner], dict(zip(contenders, column, strict=True))
+        yield from _contest(starts, tuple(contenders), low, high)
 
 
-def _errors(branches: list[Branch], at: np.ndarray) -> np.ndarray:
+@functools.lru_cache(maxsize=1024)
+def _contest(starts: Starts, contenders: tuple[Branch, ...], low: float, high: float) -> list[Contest]:
+    """Between two stops. It is remembered, since the search for each event passes the same way."""
+    count = 4 + int((high - low) / starts.spacing / max(1, abs(low + high) / 4)) if contenders[1:] else 2
+    for inset in np.minimum([10 * starts.resolution, 1e-5, 1e-3, 1e-2], (high - low) / 10):
+        grid = np.linspace(low + inset, high - inset, count)
+        potentials = _potentials(starts, contenders, grid) if contenders[1:] else np.zeros((1, 2))
+        if not np.isnan(potentials).any():  # doubles may fail beside an end
+            break
+    else:
+        raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
+    for _ in range(5):  # two potentials may cross twice between samples
+        gaps = potentials.max(axis=0) - potentials
+        if not (new := dips(grid, np.where(gaps > 1e-10 * np.abs(potentials), gaps, np.nan).T)).size:
+            break
+        order = np.argsort(grid := np.append(grid, new))
+        grid, potentials = grid[order], np.hstack([potentials, _potentials(starts, contenders, new)])[:, order]
+    close = np.diff(np.sort(potentials, axis=0)[-2:], axis=0) < 1e-11 * (1 + np.abs(potentials).max())
+    winners = _winners(potentials, _errors(contenders, grid) if close.any() else 0)
+    each = zip(grid, winners, potentials.T, strict=True)
+    return [(float(at), contenders[winner], dict(zip(contenders, column, strict=True))) for at, winner, column in each]
+
+
+def _errors(branches: Sequence[Branch], at: np.ndarray) -> np.ndarray:
     """A bound on the error of any of their potentials, at each coordinate."""
     errors = np.array([BranchInDoubles.at(b, at).bounded("potential").error + 0 * at for b in branches])
     return np.where(np.isfinite(errors), errors, 0).max(axis=0)

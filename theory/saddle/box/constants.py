@@ -57,7 +57,7 @@ def constants(expr: sympy.Basic, symbols: frozenset[sympy.Symbol]) -> tuple[symp
 
 
 def is_ordinary(expr: sympy.Expr, given: Exact) -> bool:
-    """Whether SymPy would have made no more of a formula with the numbers: no constant in it is 0, infinite or complex."""
+    """Whether SymPy would have made no more of a formula with the numbers: each constant is real and not zero."""
     return all(sure_signs(_parts(expr, frozenset(given)), given))
 
 
