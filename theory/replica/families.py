@@ -88,7 +88,7 @@ class Families:
     def _derive(self, key: Hashable, numeric: Setup, written: Exact, kept: Exact) -> Derived | None:
         try:
             with near(kept) as signs:
-                setup = self._setup.at(written)
+                setup = self._setup.at(written).in_order()
                 fits = not needs_numbers(setup)
                 if fits and not Signs(decided := [*margins(setup), *signs], kept).hold(kept):
                     return None

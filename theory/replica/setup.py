@@ -13,6 +13,7 @@ from .ensembles.calculation import Calculation
 from .parts.channels import Likelihood
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
+from .parts.stand_ins import typical
 from .terms.entropic import power_of
 from .terms.two_labels import TwoLabels
 
@@ -38,6 +39,12 @@ class Setup:
             case Minimum(loss, ridge):
                 learning = Minimum(_set(loss, values), read_ridge(ridge.subs(values)))
         return Setup(prior, likelihood, learning)
+
+    def in_order(self) -> "Setup":
+        """With the prior's values rising at the stand-ins, since quadrature looks for steps between neighbours."""
+        prior = copy.copy(self.prior)
+        prior.components = tuple(sorted(prior.components, key=lambda component: typical(component[1])))
+        return Setup(prior, self.likelihood, self.learning)
 
     def derive(self) -> Calculation:
         prior, channel = self.prior, self.channel

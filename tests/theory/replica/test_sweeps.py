@@ -38,6 +38,7 @@ SWEEPS = {
     ),
     "noise": (lambda a: Perceptron(SPHERE, channels.FieldNoise(a)).bayes.epsilon, [1e3, 0, 1e-6]),
     "bias": (lambda a: Perceptron(priors.Discrete([-1, 1], [1 - a, a]), SIGN).quenched.overlap, [0.3, 0.5, 0.2]),
+    "order": (lambda a: Perceptron(priors.Discrete([-1, 0, a]), channels.Flip("0.1")).bayes.epsilon, [-3, -2]),
     "levels": (
         lambda a, b: Perceptron(SPHERE, steps((a, z > 0), (b, True))).annealed.test_error,
         [(0.9, 0.2), (0.3, 0.8), (0.7, 0.3), (1, 0.2)],
