@@ -64,7 +64,7 @@ def gibbs_overlap(load: int, digits: int) -> str:
 def ising_transition(digits: int) -> str:
     """With alpha and q explicit in q_hat, one unknown is left, and it is given a good guess."""
     with flint.ctx.workdps(digits + 5):
-        nodes, weights = _rule(digits + 3, 1.45)
+        nodes, weights = _rule(digits + 2, 1.3)
 
         def mean(f: object) -> arb:
             return sum(w * f(t) for t, w in zip(nodes, weights, strict=True))

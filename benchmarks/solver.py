@@ -1,19 +1,24 @@
-"""The replica solver against the usual way: adaptive quadrature inside an iteration or a root finder."""
+"""The replica solver against the textbook way, adaptive quadrature inside an iteration, and against an expert's."""
 
+import itertools
 import math
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import mpmath
 import numpy as np
 from scipy import integrate, special
 
-from theory import spherical
+from theory import ising, spherical
+from theory.core import Result
+from theory.core.solvers import averages
 from theory.replica.ensembles.starts import FromThePrior
+from theory.saddle.events import Event, located
 from theory.saddle.phases import Phases
 from theory.saddle.saddle_point import phases_of
 
+from . import _expert
 from ._timing import Ratio, seconds
 
 LOADS = np.linspace(0.1, 10, 100)
@@ -73,48 +78,68 @@ def first_call() -> tuple[float, str]:
     return float(time), value
 
 
-def ratios() -> Iterator[Ratio]:
-    gibbs = spherical.quenched
-    gibbs.overlap(1, digits=30)
-    saddle = phases_of(gibbs.overlap).starts.saddle
+def in_turn(*works: Callable[[], object], rounds: int) -> list[float]:
+    """The least seconds of each, when they take turns."""
+    return np.min([[seconds(work, 1) for work in works] for _ in range(rounds)], axis=0).tolist()
 
-    def retraced() -> None:
-        fresh = Phases(FromThePrior(saddle))
-        fresh.floats("overlap", LOADS)
 
+def afresh(result: Result) -> Phases:
+    """A solver for the derived and compiled equations of a result, which has found nothing yet."""
+    averages._experience.cache_clear()
+    return Phases(FromThePrior(phases_of(result).starts.saddle))
+
+
+def curves() -> Iterator[Ratio]:
+    overlap, work, expected = spherical.quenched.overlap, "100-point Gibbs curve in floats", []
+    textbook = seconds(lambda: expected.extend(map(gibbs_by_iteration, LOADS)), 1)
+    assert np.allclose([expected, _expert.gibbs_curve(LOADS)], overlap(LOADS), rtol=1e-11)
+    traced = seconds(lambda: afresh(overlap).floats("overlap", LOADS))
+    # Ten calls at a time, as in a figure: a single one would mostly measure the processor's cold cache.
+    ours, expert = (
+        x / 10
+        for x in in_turn(
+            *(lambda f=f: [f(LOADS) for _ in range(10)] for f in (overlap, _expert.gibbs_curve)), rounds=30
+        )
+    )
+    note = f"With the tracing of the model's branches, which is done once: {traced:.3g} s."
+    yield Ratio(work, "scipy quad with damped iteration", ours, textbook, 300, note)
+    yield Ratio(work, "an expert's trapezoid rule and secant in NumPy", ours, expert, 0.5)
+
+
+def overlaps() -> Iterator[Ratio]:
+    overlap, loads = spherical.quenched.overlap, (f"3.{k:03}" for k in itertools.count(1))
+    expected, ours = [], {d: seconds(lambda d=d: overlap(next(loads), digits=d), 5) for d in (30, 300)}
+    textbook = seconds(lambda: expected.append(gibbs_by_findroot(3)), 1)
+    assert mpmath.nstr(expected[-1], 28) == str(overlap(3, digits=28))
+    yield Ratio("Gibbs overlap, 30 digits, at a new alpha", "mpmath.quad inside findroot", ours[30], textbook, 250)
+    for digits, time in ours.items():
+        expert = seconds(lambda d=digits: expected.append(_expert.gibbs_overlap(3, d)), 5 if digits < 100 else 1)
+        assert expected[-1] == str(overlap(3, digits=digits))
+        work = f"Gibbs overlap, {digits} digits, at a new alpha"
+        yield Ratio(work, "an expert's trapezoid rule and secant on Arb", time, expert)
+
+
+def transitions() -> Iterator[Ratio]:
+    first = textbook = 0.0
     expected = []
-    theirs = seconds(lambda: expected.extend(map(gibbs_by_iteration, LOADS)), 1)
-    assert np.allclose(gibbs.overlap(LOADS), expected, rtol=1e-11)
-    note = (
-        f"Tracing the model's branches, once for each model, and compiling: {seconds(retraced):.3g} s with the curve."
-    )
-    yield Ratio(
-        "100-point Gibbs curve in floats",
-        "scipy quad with damped iteration",
-        seconds(lambda: gibbs.overlap(LOADS), 9),
-        theirs,
-        300,
-        note,
-    )
-
-    loads = iter(["3.01", "3.02", "3.03", "3.04", "3.05"])
-    ours, theirs = (
-        seconds(lambda: gibbs.overlap(next(loads), digits=30), 5),
-        seconds(lambda: expected.append(gibbs_by_findroot(3)), 1),
-    )
-    assert mpmath.nstr(expected[-1], 28) == str(gibbs.overlap(3, digits=28))
-    yield Ratio("Gibbs overlap, 30 digits, at a new alpha", "mpmath.quad inside findroot", ours, theirs, 30)
-
-    first = theirs = 0.0
     for _ in range(ROUNDS):
         time, value = first_call()
         first += time / ROUNDS
-        theirs += seconds(lambda: expected.append(transition_by_findroot()), 1) / ROUNDS
+        textbook += seconds(lambda: expected.append(transition_by_findroot()), 1) / ROUNDS
         assert mpmath.nstr(expected[-1], 30) == value
-    yield Ratio(
-        "Quenched Ising transition, 30 digits, first call with derivation",
-        "mpmath.quad inside findroot",
-        first,
-        theirs,
-        10,
-    )
+
+    def once_derived() -> None:
+        point = located(afresh(ising.quenched.overlap).starts, Event("transition"))
+        assert mpmath.nstr(point.value("alpha", 30), 30) == value
+
+    once_derived()
+    assert _expert.ising_transition(30) == value
+    ours, expert = in_turn(once_derived, lambda: _expert.ising_transition(30), rounds=9)
+    work, name = "Quenched Ising transition, 30 digits", "an expert's trapezoid rule and secant on Arb"
+    yield Ratio(f"{work}, first call with derivation", "mpmath.quad inside findroot", first, textbook, 10)
+    yield Ratio(f"{work}, first call with derivation", name, first, expert)
+    yield Ratio(f"{work}, once derived and compiled", name, ours, expert, 0.5, "Ours surveys the branches anew.")
+
+
+def ratios() -> Iterator[Ratio]:
+    yield from itertools.chain(curves(), overlaps(), transitions())

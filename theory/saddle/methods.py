@@ -59,6 +59,8 @@ class AtControl(Method):
                     found.append(doubt.message)
             return found
 
+        if not self.problem.parameters and not self.problem.at({}).starts.doubts:
+            return []
         each = self.problem.swept(columns, len(columns[self.problem.control.symbol]), work, strict=True)
         return list(dict.fromkeys(doubt for _, doubts in each for doubt in doubts))
 

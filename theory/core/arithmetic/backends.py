@@ -56,7 +56,7 @@ class Plain:
         return value
 
     def integer_power(self, x: Array, exponent: int) -> Array:
-        return x * x if exponent == 2 else x**exponent
+        return x if exponent == 1 else x * x if exponent == 2 else x**exponent
 
     def apply(self, func: sympy.FunctionClass, *args: Numbers, gradient: Gradient | None = None) -> Numbers:
         if hasattr(func, "_numeric"):

@@ -95,7 +95,7 @@ class Tracked:
 
     def integer_power(self, x: Ball, exponent: int) -> Ball:
         value = self.plain.integer_power(x.value, exponent)
-        slope = exponent * (abs(x.value) + x.error) ** (exponent - 1)
+        slope = exponent * self.plain.integer_power(abs(x.value) + x.error, exponent - 1)
         return Ball(value, slope * x.error + abs(value) * self.eps + self.tiny, self.plain)
 
     def function(self, name: str) -> Callable[..., Ball]:

@@ -4,6 +4,7 @@ Its error is the integrand's spectrum at the frequency of the nodes. They show t
 where it must already be negligible: doubles have no second pass to catch a weak pole.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -16,11 +17,6 @@ REACH, FAR = 9.3, 38.5  # of the Gaussian: to where it is negligible, and to whe
 TOLERANCE = 1e-13
 POLE, GAUSSIAN = 73.0, 18.5  # frequencies of the nodes, at 0.45 of which a spectrum has fallen to about 1e-14
 _BLOCK = 20  # nodes, over which each wave is periodic
-_PHASES = 2 * math.pi * np.arange(_BLOCK) / _BLOCK
-_WAVES = np.array([wave(k * _PHASES) for k in (0, 6, 9, 10) for wave in (np.cos, np.sin)])[[0, 2, 3, 4, 5, 6]].T.copy()
-_WAVES[:, -1] /= 2  # both signs of the frequency meet there
-# All the nodes, and those at each end. The last but one speaks in case the last is a zero of the integrand.
-_PARTS = np.column_stack([np.ones(_BLOCK), _END := np.append([1, 0.05], np.zeros(_BLOCK - 2)), _END[::-1]])
 _FREE_NODES = 1500  # which cost no more than the calls into NumPy do
 _PANEL_NODES = 300  # for one average, beyond which panels are cheaper
 _STRIDE = 10  # rounding errors vary smoothly, so a few nodes measure them
@@ -67,7 +63,7 @@ def averages(
 def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray) -> np.ndarray:
     """The Gaussian's own range; or a probed one, where that saves work or a landmark lies outside."""
     ends, (centres, widths) = np.array([[-REACH], [REACH]]).repeat(len(step), axis=1), sharp(marks, FAR)
-    nodes, few = 2 * REACH / step, 1200 if integrand.convolves else 100
+    nodes, few = 2 * REACH / step, 1200 if integrand.convolves else 70
     wanted = (np.abs(centres) > REACH - 3).any(axis=0)
     if integrand.nests or nodes.sum() > _FREE_NODES:
         wanted |= nodes > few
@@ -82,12 +78,13 @@ def _blocks(
     low: np.ndarray, high: np.ndarray, step: np.ndarray, integrand: Integrand
 ) -> tuple[Grid, np.ndarray, np.ndarray]:
     """Rows of nodes, the entry that each belongs to, and each entry's first row. Spare nodes make the step finer."""
-    counts = ((high - low) / step + 2).astype(int) // _BLOCK + 1
-    most, free = int(counts.max()), 0 if integrand.nests else _FREE_NODES // (len(counts) * _BLOCK)
-    if integrand.convolves or most <= free:
-        size, owner = max(most, min(2 * most, free)) * _BLOCK, np.arange(len(counts))
+    needed = ((high - low) / step).astype(int) + 3
+    most, free = int(needed.max()), 0 if integrand.nests else _FREE_NODES // len(needed)
+    if integrand.convolves or most <= free or most * len(needed) < 1.3 * needed.sum():
+        size, owner = -_STRIDE * (max(most, min(2 * most, free)) // -_STRIDE), np.arange(len(needed))
         step = (high - low) / (size - 2)
         return Grid(step, np.floor(low / step), size), owner, owner
+    counts = -(needed // -_BLOCK)
     step, owner = (high - low) / (counts * _BLOCK - 2), np.repeat(np.arange(len(counts)), counts)
     starts = np.cumsum(counts) - counts
     first = (np.floor(low / step) - starts * _BLOCK)[owner] + np.arange(len(owner)) * _BLOCK
@@ -96,14 +93,25 @@ def _blocks(
 
 def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
     """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the end terms."""
-    terms, at = np.empty((len(values), *weight.shape)), starts * (weight.shape[1] // _BLOCK)
+    terms, (waves, parts) = np.empty((len(values), *weight.shape)), _projections(weight.shape[1])
     for row, value in zip(terms, values, strict=True):
         np.multiply(value, weight, out=row)
-    blocks = terms.reshape(len(values), -1, _BLOCK)
-    total, a, b, c, d, e = np.add.reduceat(blocks @ _WAVES, at, axis=1).transpose(2, 0, 1)
-    size, left, right = (np.abs(blocks) @ _PARTS).transpose(2, 0, 1)
-    ends = np.array([left[:, at], right[:, np.append(at[1:], 0) - 1]])
-    return total, np.add.reduceat(size, at, axis=1), np.hypot(a, b), np.maximum(np.hypot(c, d), np.abs(e)), ends
+    sums, (size, left, right) = terms @ waves, (np.abs(terms) @ parts).transpose(2, 0, 1)
+    if len(starts) < len(weight):
+        sums, size = (np.add.reduceat(x, starts, axis=1) for x in (sums, size))
+        left, right = left[:, starts], right[:, np.append(starts[1:], 0) - 1]
+    total, a, b, c, d, e = sums.transpose(2, 0, 1)
+    return total, size, np.hypot(a, b), np.maximum(np.hypot(c, d), np.abs(e)), np.array([left, right])
+
+
+@functools.lru_cache(maxsize=256)
+def _projections(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The waves on a row of nodes; and all of it, and its two ends."""
+    turns = np.arange(size)[:, None] * [6, 9] % _BLOCK * (2 * math.pi / _BLOCK)
+    (a, c), (b, d) = np.cos(turns).T, np.sin(turns).T
+    end = np.append([1, 0.05], np.zeros(size - 2))  # the last node but one speaks, in case the last is a zero
+    ones, alternating = np.ones(size), (-1) ** np.arange(size) / 2  # both signs of that frequency meet there
+    return np.column_stack([ones, a, b, c, d, alternating]), np.column_stack([ones, end, end[::-1]])
 
 
 def _refinement(size: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
