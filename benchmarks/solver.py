@@ -95,12 +95,8 @@ def curves() -> Iterator[Ratio]:
     assert np.allclose([expected, _expert.gibbs_curve(LOADS)], overlap(LOADS), rtol=1e-11)
     traced = seconds(lambda: afresh(overlap).floats("overlap", LOADS))
     # Ten calls at a time, as in a figure: a single one would mostly measure the processor's cold cache.
-    ours, expert = (
-        x / 10
-        for x in in_turn(
-            *(lambda f=f: [f(LOADS) for _ in range(10)] for f in (overlap, _expert.gibbs_curve)), rounds=30
-        )
-    )
+    tens = (lambda f=f: [f(LOADS) for _ in range(10)] for f in (overlap, _expert.gibbs_curve))
+    ours, expert = (x / 10 for x in in_turn(*tens, rounds=30))
     note = f"With the tracing of the model's branches, which is done once: {traced:.3g} s."
     yield Ratio(work, "scipy quad with damped iteration", ours, textbook, 300, note)
     yield Ratio(work, "an expert's trapezoid rule and secant in NumPy", ours, expert, 0.5)

@@ -3,6 +3,7 @@
 The work on one setting is a generator, which yields what it wants computed. `in_step` gathers the wishes of many.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
@@ -62,7 +63,8 @@ def table(system: System, controls: np.ndarray) -> np.ndarray:
 
 
 def split(rows: np.ndarray, like: Sequence[np.ndarray]) -> list[np.ndarray]:
-    return np.split(rows, np.cumsum([len(part) for part in like])[:-1])
+    ends = itertools.accumulate(map(len, like), initial=0)
+    return [rows[start:end] for start, end in itertools.pairwise(ends)]
 
 
 def batches(keys: Sequence[Hashable], sizes: Sequence[int], rows: int = _ROWS) -> Iterator[list[int]]:

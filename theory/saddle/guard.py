@@ -4,6 +4,7 @@ The solver works in its own coordinates, holds some hats at zero by symmetry, an
 cancel. None of that is trusted here.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -50,27 +51,35 @@ def _judged(
     rows = np.nonzero(solved)[0]
     if not (equations and rows.size):
         return fails, undecided
-    for k, terms in enumerate(_terms(system, equations, plain, controls[rows], [u[rows] for u in unknowns])):
-        fails[k, rows] = ~(np.asarray((excess := _excess(terms)) <= 0, dtype=bool) & plain.finite(excess))
+    excess = _excesses(equations, _terms(system, equations, plain, controls[rows], [u[rows] for u in unknowns]))
+    fails[:, rows] = ~(np.asarray(excess <= 0, dtype=bool) & plain.finite(excess))
     doubted, rows = np.nonzero(fails.any(axis=1))[0].tolist(), np.nonzero(fails.any(axis=0))[0]
     if rows.size:
         tracked = Tracked(plain)
         balls = [Ball(u[rows], (abs(u[rows]) + 1) * (plain.eps * 1000), plain) for u in unknowns]
-        found = _terms(system, [equations[k] for k in doubted], tracked, tracked.rounded(controls[rows]), balls)
-        for k, terms in zip(doubted, found, strict=True):
-            excess = _excess([term.value for term in terms]) - 10 * sum(term.error for term in terms)
-            undecided[k, rows] = fails[k, rows] & ~plain.finite(excess)
-            fails[k, rows] &= np.asarray(excess > 0, dtype=bool)
+        chosen = [equations[k] for k in doubted]
+        terms, cells = (
+            _terms(system, chosen, tracked, tracked.rounded(controls[rows]), balls),
+            (np.array(doubted)[:, None], rows),
+        )
+        rounding = _by_equation(chosen, np.array([term.error for term in terms]))
+        excess = _excesses(chosen, [term.value for term in terms]) - 10 * rounding
+        undecided[cells] = fails[cells] & ~plain.finite(excess)
+        fails[cells] &= np.asarray(excess > 0, dtype=bool)
     return fails, undecided
 
 
 def _terms(
     system: System, equations: Sequence[Equation], arithmetic: Arithmetic, controls: Any, unknowns: Columns
-) -> list[list[Any]]:
-    values = iter(system.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, controls, unknowns))
-    return [[next(values) for _ in equation.terms] for equation in equations]
+) -> list[Any]:
+    return system.evaluate(tuple(x for e in equations for x in e.terms), arithmetic, controls, unknowns)
 
 
-def _excess(terms: Sequence[Any]) -> Any:
+def _excesses(equations: Sequence[Equation], terms: Sequence[np.ndarray]) -> np.ndarray:
+    """By how much more than the tolerance the terms of each equation fail to cancel."""
     stacked = np.array(terms)
-    return abs(stacked.sum(axis=0)) - abs(stacked).sum(axis=0) * TOLERANCE
+    return abs(_by_equation(equations, stacked)) - _by_equation(equations, abs(stacked)) * TOLERANCE
+
+
+def _by_equation(equations: Sequence[Equation], terms: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(terms, list(itertools.accumulate((len(e.terms) for e in equations[:-1]), initial=0)))

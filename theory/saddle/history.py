@@ -87,7 +87,7 @@ def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
             yield Stretch(poor, low, high)
             continue
         if poor in last and leader in before:
-            change = _crossing(starts, poor, _rivals(poor, before, last), low, high)
+            change = _crossing(starts, poor, (low, before), (high, last))
         else:
             at, end = (leader.low, leader.ends[0]) if poor in last else (poor.high, poor.ends[1])
             if end is None or not low <= at <= high or leader.low > poor.high + 2 * starts.resolution:
@@ -111,17 +111,20 @@ def _potentials(starts: Starts, branches: Sequence[Branch], at: np.ndarray) -> n
     return starts.sense * np.array([BranchInDoubles.at(b, at).rough("potential") for b in branches])
 
 
-def _crossing(starts: Starts, poor: Branch, rivals: list[Branch], low: float, high: float) -> Stretch:
-    potentials = functools.partial(_potentials, starts)
+def _crossing(starts: Starts, poor: Branch, *ends: tuple[float, Mapping[Branch, float]]) -> Stretch:
+    """Where `poor` is overtaken between two coordinates, each of which comes with the potentials there."""
+    (low, before), (high, after) = ends
+    potentials, rivals = functools.partial(_potentials, starts), _rivals(poor, before, after)
     if not rivals:
         raise PrecisionError(f"the branches could not be compared beyond {starts.control.shown(low)}")
 
     def lead(at: np.ndarray, _: object = None) -> np.ndarray:
         return potentials([poor], at)[0] - potentials(rivals, at).max(axis=0)
 
-    bracket = np.array([low]), np.array([high])
-    at = bracketed(lead, bracket, (lead(bracket[0]), lead(bracket[1])), 1e-6)
-    return Stretch(poor, low, float(at[0]), rivals[_winners(potentials(rivals, at), _errors(rivals, at))[0]])
+    first, last = (np.array([known[poor] - max(known[b] for b in rivals)]) for known in (before, after))
+    at = bracketed(lead, (np.array([low]), np.array([high])), (first, last), 1e-6)
+    winner = _winners(potentials(rivals, at), _errors(rivals, at))[0] if rivals[1:] else 0
+    return Stretch(poor, low, float(at[0]), rivals[winner])
 
 
 def _contests(starts: Starts) -> Iterator[Contest]:

@@ -87,7 +87,7 @@ class BranchInDoubles:
     def on_the_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknown on the traced curve, and its slope where that can be relied on."""
         at, shift = self.system.control.coordinate(FLOATS, self.values), 1e-4
-        before, x, after = np.split(self._branch.guess(np.concatenate([at - shift, at, at + shift])), 3)
+        before, x, after = self._branch.guess(np.concatenate([at - shift, at, at + shift])).reshape(3, -1, 1)
         smooth = np.abs(after - 2 * x + before) < 1e-3 * np.abs(after - before)  # not so beside a fold
         smooth &= ((at > self._branch.traced[0]) & (at < self._branch.traced[1]))[:, None]
         return x, np.where(smooth, (after - before) / (2 * shift), np.nan)

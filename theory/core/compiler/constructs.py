@@ -35,7 +35,7 @@ def _integral(expr: sympy.Integral, program: Program) -> int:
         batch, rows = Batch(values), np.arange(int(np.prod(shape)))
 
         def evaluate(using: Arithmetic, x: Numbers) -> Numbers:
-            return body(using, *batch.beside_nodes(using, rows), x)[0]
+            return batch.at_nodes(body, using, rows, x)[0]
 
         start, end = (rearranged(edge, lambda edge: edge[:, None]) for edge in (start, end))
         return joined([integral(evaluate, start, end, arithmetic, fast=body.runs_on_arb, decays=decays)], shape)

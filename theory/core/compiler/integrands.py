@@ -77,7 +77,7 @@ class OnBatch:
         return bool(self.code.convolutions)
 
     def __call__(self, using: Arithmetic, rows: Rows, x: Numbers) -> list[Numbers]:
-        return self.code.body(using, *self.batch.beside_nodes(using, rows), x)
+        return self.batch.at_nodes(self.code.body, using, rows, x)
 
     def on_grid(self, using: Arithmetic, rows: Rows, grid: Grid) -> list[Numbers]:
         inner: list[Numbers] = []
@@ -85,7 +85,7 @@ class OnBatch:
             if (found := self._convolved(part, using, rows, grid)) is None:
                 return self(using, rows, grid.nodes(using))
             inner += found
-        return self.code.outer(using, *self.batch.beside_nodes(using, rows), grid.nodes(using), *inner)
+        return self.batch.at_nodes(self.code.outer, using, rows, grid.nodes(using), *inner)
 
     def _convolved(self, part: _Convolution, using: Arithmetic, rows: Rows, grid: Grid) -> list[Numbers] | None:
         f, (ratio,) = OnBatch(part.functions, self.batch), part.ratio(using, *self.batch(using, rows))

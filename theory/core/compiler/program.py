@@ -6,6 +6,7 @@ it tracks no errors, and its common-subexpression pass lifts bound variables out
 
 import functools
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -30,13 +31,16 @@ class Program:
     def __init__(self, inputs: Sequence[sympy.Expr], outputs: Sequence[sympy.Expr], *, inner: bool = False) -> None:
         self.inner, self.runs_on_arb = inner, True
         self.slots: dict[sympy.Basic, int] = {expr: slot for slot, expr in enumerate(inputs)}
-        self._inputs = len(inputs)
+        self._inputs, self._groups = len(inputs), dict[tuple[type, sympy.Basic], list[sympy.Expr]]()
+        for group in (x for x in inputs if x.is_Add or x.is_Mul):
+            self._groups.setdefault((group.func, group.args[-1]), []).append(group)
         self._last_input = list(range(len(inputs)))  # that each slot depends on, or -1 for a constant
         self._constant_steps: list[_Step] = []
         self._steps: list[_Step] = []
         self._in_doubles: dict[bool, list[Numbers]] = {}  # the constants, with and without error bounds
         self.expressions = [sympy.sympify(output) for output in outputs]
         self._outputs = [self.slot(output) for output in self.expressions]
+        self.read = {*self._outputs, *(slot for _, _, operands in self._steps for slot in operands)}
 
     @np.errstate(all="ignore")
     def __call__(self, arithmetic: Arithmetic, *inputs: Numbers) -> list[Numbers]:
@@ -68,9 +72,16 @@ class Program:
             return self.step(lambda arithmetic: arithmetic.number(expr), ())
         if expr.is_Add or expr.is_Mul:
             # Constants and parameters meet each other before they meet the quadrature nodes, which come last.
-            slots = sorted(map(self.slot, expr.args), key=self._last_input.__getitem__)
+            slots = sorted(map(self.slot, self._grouped(expr)), key=self._last_input.__getitem__)
             return functools.reduce(lambda *pair: self.step(operator.add if expr.is_Add else operator.mul, pair), slots)
         return self._power(*expr.args) if expr.is_Pow else construct(expr, self)
+
+    def _grouped(self, expr: sympy.Expr) -> Sequence[sympy.Expr]:
+        """The terms of a sum or the factors of a product, with an input in place of those that it holds."""
+        candidates = (x for arg in expr.args for x in self._groups.get((expr.func, arg), ()))
+        parts = (x for x in candidates if not Counter(x.args) - Counter(expr.args))
+        group = max(parts, key=lambda x: len(x.args), default=None)
+        return expr.args if group is None else [group, *(Counter(expr.args) - Counter(group.args)).elements()]
 
     def _power(self, base: sympy.Expr, exponent: sympy.Expr) -> int:
         if exponent.is_Rational and exponent < 0:

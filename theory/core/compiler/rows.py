@@ -1,12 +1,13 @@
 """A formula in one variable, for a batch of values of its parameters."""
 
+import operator
 from collections.abc import Sequence
 
 import numpy as np
 import sympy
 
 from ..arithmetic import FLOATS, Arb, Arithmetic, Ball, Digits, Numbers, Tracked, rearranged, value_of
-from .program import BINDERS
+from .program import BINDERS, Program
 
 
 class Batch:
@@ -16,15 +17,17 @@ class Batch:
         self.columns = columns
         self._converted: dict[tuple[Arithmetic, bool], list[Numbers]] = {}
 
-    def __call__(self, using: Arithmetic, index: np.ndarray | int) -> list[Numbers]:
+    def __call__(self, using: Arithmetic, index: np.ndarray | int, reader: Program | None = None) -> list[Numbers]:
+        """With None for the columns that a `reader` has no use for."""
         key = using.plain, using.tracked
         if key not in self._converted:
             self._converted[key] = [_converted(column, using) for column in self.columns]
-        return [rearranged(column, lambda x: x[index]) for column in self._converted[key]]
+        pick, columns = operator.itemgetter(index), enumerate(self._converted[key])
+        return [rearranged(x, pick) if reader is None or slot in reader.read else None for slot, x in columns]
 
-    def beside_nodes(self, using: Arithmetic, rows: np.ndarray | int) -> list[Numbers]:
-        """Shaped to meet a row of nodes for each of `rows`."""
-        return self(using, rows[:, None] if isinstance(rows, np.ndarray) else rows)
+    def at_nodes(self, body: Program, using: Arithmetic, rows: np.ndarray | int, *nodes: Numbers) -> list[Numbers]:
+        """The outputs of `body`, with a row of nodes for each of `rows`."""
+        return body(using, *self(using, rows[:, None] if isinstance(rows, np.ndarray) else rows, body), *nodes)
 
 
 def parameters_of(bodies: Sequence[sympy.Expr], variable: sympy.Symbol) -> list[sympy.Expr]:
@@ -41,8 +44,12 @@ def parameters_of(bodies: Sequence[sympy.Expr], variable: sympy.Symbol) -> list[
         elif isinstance(expr, BINDERS):
             visit(expr.args[0], bound | set(expr.bound_symbols))
         else:
+            fixed = [x for x in expr.args if not x.free_symbols & bound] if expr.is_Add or expr.is_Mul else []
+            if together := len(fixed) > 1:
+                found[expr.func(*fixed, evaluate=False)] = None
             for arg in expr.args:
-                visit(arg, bound)
+                if not (together and arg in fixed):
+                    visit(arg, bound)
 
     for body in bodies:
         found.update(dict.fromkeys(sorted(body.free_symbols - {variable}, key=sympy.default_sort_key)))

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 
 from .. import progress
-from ..arithmetic import FLOAT_DIGITS, to_float
+from ..arithmetic import FLOAT_DIGITS, FLOATS, spread_over, to_float
 from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError, TooLarge, ValidityWarning
 from ..symbolic import Argument, exact, shortest_decimal, shown
@@ -50,15 +50,16 @@ def evaluate(
     shape = common_shape(arguments, arrays)
     size = math.prod(shape)
     doubles = [_checked_doubles(argument, array) for argument, array in zip(arguments, arrays, strict=True)]
-    columns = {a.symbol: np.broadcast_to(x, shape).reshape(-1) for a, x in zip(arguments, doubles, strict=True)}
+    columns = {a.symbol: spread_over(shape, x, FLOATS).reshape(-1) for a, x in zip(arguments, doubles, strict=True)}
     values = np.full(size, np.nan, dtype=float if digits is None else object)
     if digits is None:
         inside = np.ones(size, dtype=bool)
         for argument, array, x in zip(arguments, arrays, doubles, strict=True):
             inside &= np.broadcast_to(argument.interior(x) & _fit(array, x), shape).reshape(-1)
-        for rows in progress.counted(np.array_split(np.nonzero(inside)[0], size // _CHUNK + 1), "block"):
-            if rows.size:
-                values[rows] = method.floats({symbol: column[rows] for symbol, column in columns.items()}, rows.size)
+        chosen = inside.nonzero()[0]
+        blocks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
+        for rows in progress.counted(blocks, "block"):
+            values[rows] = method.floats({symbol: column[rows] for symbol, column in columns.items()}, rows.size)
     missing = np.zeros(size, dtype=bool)
     originals = [np.broadcast_to(array, shape) for array in arrays]
     for row in progress.counted(np.nonzero(np.isnan(values))[0].tolist() if digits is None else range(size), "point"):
@@ -132,7 +133,7 @@ def _checked_doubles(argument: Argument, array: np.ndarray) -> np.ndarray:
     if array.dtype == object:
         return np.array([float(argument.read(x)) for x in array.flat]).reshape(array.shape)
     doubles = array.astype(float)
-    for value in np.unique(array[~argument.interior(doubles)]):
+    for value in np.unique(outside) if (outside := array[~argument.interior(doubles)]).size else ():
         argument.read(value)
     return doubles
 

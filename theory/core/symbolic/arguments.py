@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 from mpmath import libmp
 
+from ..arithmetic import FLOATS
 from . import symbols
 
 MAX_EXPONENT = 300
@@ -158,7 +159,7 @@ class Argument:
     def interior(self, values: np.ndarray) -> np.ndarray:
         """Which floats are plainly allowed: inside the range, and at neither end."""
         size = np.abs(values)
-        inside = (values > float(self.low)) & (values < float(self.high))
+        inside = (values > FLOATS.number(self.low)) & (values < FLOATS.number(self.high))
         if self.integer and self.ends[0] == "[" and self.low > 0:  # a count of 1 is an everyday value, not a limit
             inside |= values == float(self.low)
         inside &= (values == 0) | ((size > 10.0**-MAX_EXPONENT) & (size < 10.0**MAX_EXPONENT))

@@ -92,6 +92,8 @@ class TwoLabels:
         return sympy.Add(*means)
 
     def noise_floor(self) -> sympy.Expr:
+        if self.deterministic:
+            return S.Zero
         lesser = Piecewise((1 - self._likelihood, self.chance[1].at(z) > S.Half), (self._likelihood, True))
         return at_the_teacher(Pieces.of(lesser, z), self.power)
 
