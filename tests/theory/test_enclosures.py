@@ -172,6 +172,8 @@ def test_bad_input_is_named(given, words):
     ("result", "args", "words"),
     [
         (online.hebb.epsilon, [1], "theta"),
+        (spherical.thermal(beta).epsilon, [1, oo], "infinite beta"),
+        (hebb.nu, ["1e-9"], "too small"),
         (committee.gain, [oo], "infinite"),
         (committee.iterate(hebb.epsilon, 1, 20), [1], "too many"),
     ],

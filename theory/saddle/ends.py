@@ -19,6 +19,7 @@ class End:
     system: System
     point: np.ndarray
     joins: ClassVar[bool] = False  # whether another branch may carry on from it with no jump
+    runs_off: ClassVar[bool] = False  # whether an unknown of its system is infinite there
     rough: ClassVar[bool] = False  # whether `point` has only a few digits
 
     def refined(self, plain: Digits) -> np.ndarray | None:
@@ -124,7 +125,7 @@ class Bifurcation(End):
 
     slope: np.ndarray  # of the curve there, against the first unknown
     power: float  # the control approaches its limit as the exponential of the first unknown to this power
-    joins = True
+    joins = runs_off = True
 
     @property
     def at(self) -> float:

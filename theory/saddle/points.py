@@ -181,6 +181,11 @@ class AtEnd(Point):
         self.system = end.system if self._on_curve else branch.system
         self.point = end.point if self._on_curve else np.append(at, BranchInDoubles.at(branch, [at]).x[0])
 
+    @property
+    def is_a_limit(self) -> bool:
+        """Whether it is reached only as an unknown of some branch runs off."""
+        return self._end.runs_off
+
     def refined(self, plain: Digits) -> np.ndarray | None:
         x = self._end.refined(plain)
         if self._on_curve or x is None:

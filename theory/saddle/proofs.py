@@ -14,7 +14,7 @@ from .box.faces import Face
 from .corners import at_corner
 from .methods import AtControl, AtEvent
 from .phases import Phases
-from .points import Transition, Zero
+from .points import AtEnd, Transition, Zero
 from .printed import Printed
 from .starts import PHI_BETTER, PHI_POOR
 from .system import Quantity, System
@@ -38,6 +38,8 @@ class _Solution:
 
     def add(self, printed: Printed, system: System, read: Reader, values: Exact, names: Exact | None = None) -> None:
         """The unknowns of one branch, under other `names` if they are given."""
+        if endless := [x for x, at in values.items() if at.is_infinite]:
+            raise PrecisionError(f"no bounds are known on the limit at an infinite {endless[0]}")
         own, held = {x: (names or {}).get(x, x) for x in printed.residuals}, _held(printed, system)
         if far := [x for x, at in held.items() if at.is_infinite]:
             raise PrecisionError(f"no bounds are known where {far[0]} is infinite")
@@ -82,8 +84,6 @@ def at_control(method: AtControl, printed: Printed, formula: sympy.Expr, values:
     with phases.lock:
         state, solution = phases.state(control, digits, method.followed), _Solution()
     try:
-        if control.is_infinite:
-            raise PrecisionError("no bounds are known on the limit at an infinite control")
         solution.add(printed, state.system, reader(phases, state.solution), values)
         return solution.finding(formula, values, digits, [which])
     except PrecisionError:
@@ -102,6 +102,8 @@ def at_event(method: AtEvent, printed: Printed, formula: sympy.Expr, values: Exa
     phases, control, kind = method.problem.at(values), method.problem.control.symbol, method.event.kind
     with phases.lock:
         point = method.point(phases, values)
+        if isinstance(point, AtEnd) and point.is_a_limit:
+            raise PrecisionError("it is the limit of a branch, and no simple root of the printed equations")
         read, own = reader(phases, point.solution), point.system.control.symbol
         at_zero = abs(point.rough(own.name)) < 1e-9 and point.value(own.name, 3) == 0  # its digits would be noise
     start = functools.partial(read, own.name)

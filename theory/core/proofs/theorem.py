@@ -23,7 +23,7 @@ Exact = Mapping[sympy.Symbol, sympy.Expr]
 Start = Callable[[int], Mpf]  # an unknown to so many digits, which need not be right
 _SPARE = (0, 64, 192)  # bits, at each attempt
 _SPARE_IF_CHEAP = (*_SPARE, 600, 2000, 6000)
-_MAX_BITS = 10**7  # of the numerator or the denominator of a bound
+_MAX_BITS = 10**6  # of the numerator or the denominator of a bound
 
 
 @dataclass(frozen=True)
@@ -78,13 +78,10 @@ def narrowed(attempt: Callable[[Effort], arb | sympy.Rational], digits: int, che
         if not isinstance(found, arb):
             return Proof(found, found)
         if found.is_exact():
-            return Proof(_rational(found), _rational(found))
+            mantissa, exponent = _binary(found)
+            return Proof(value := mantissa * sympy.Integer(2) ** exponent, value)
         if found.rel_accuracy_bits() > (digits + 1) * math.log2(10) + 2:
-            middle, radius = _rational(found.mid()), _rational(found.rad())
-            size = math.floor((math.log(abs(middle.p)) - math.log(middle.q)) / math.log(10))
-            unit = sympy.Integer(10) ** (size - digits - 1)
-            # Not by //, with which SymPy cuts a fraction toward zero if the unit is an integer.
-            return Proof(unit * sympy.floor((middle - radius) / unit), unit * sympy.ceiling((middle + radius) / unit))
+            return _rounded_outward(found, digits + 2)
         reason = "the value could not be told from zero" if found.contains(0) else "the bounds stay too far apart"
     raise PrecisionError(reason)
 
@@ -193,12 +190,22 @@ def _ball(x: Mpf) -> arb:
         return arb((int(-mantissa if sign else mantissa), int(exponent))).mid()
 
 
-def _rational(x: arb) -> sympy.Rational:
-    """Of an exact ball."""
-    mantissa, exponent = map(int, x.man_exp())
+def _binary(x: arb) -> tuple[int, int]:
+    """The mantissa and the exponent of the midpoint."""
+    mantissa, exponent = map(int, x.mid().man_exp())
     if abs(exponent) > _MAX_BITS:
         raise PrecisionError(f"the value is too {'small' if exponent < 0 else 'large'} to be bounded by fractions")
-    return sympy.Integer(mantissa << exponent) if exponent >= 0 else sympy.Rational(mantissa, 1 << -exponent)
+    return mantissa, exponent
+
+
+def _rounded_outward(ball: arb, digits: int) -> Proof:
+    mantissa, exponent = _binary(ball)
+    place = math.floor(math.log10(abs(mantissa)) + exponent * math.log10(2)) - digits + 1
+    with working_precision(4 * digits + 64):
+        scaled = ball * arb(10) ** -place
+        low, high = int(scaled.lower().floor().unique_fmpz()), int(scaled.upper().ceil().unique_fmpz())
+    unit = sympy.Integer(10) ** place
+    return Proof(low * unit, high * unit)
 
 
 def _simple(ball: arb) -> sympy.Rational | None:

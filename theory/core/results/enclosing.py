@@ -1,5 +1,6 @@
 """From a result to its enclosures: the proof of its printed formula, its agreement with the value, and the words."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from .. import progress
 from ..errors import PrecisionError
 from ..proofs import Proof, Theorem, prove
 from ..symbolic import Argument, shown
@@ -53,13 +55,14 @@ def enclosures(
     values, shape = np.asarray(confirmed, dtype=object), np.shape(confirmed)
     columns = [np.broadcast_to(as_array(a, x), shape) for a, x in zip(arguments, given, strict=True)]
     found, missing = np.full(shape, None, dtype=object), np.ma.getmaskarray(confirmed)
-    for row in np.nonzero(~missing.ravel())[0]:
+    for row in progress.counted(np.nonzero(~missing.ravel())[0].tolist(), "point"):
         point = {a.symbol: a.read(column.flat[row]) for a, column in zip(arguments, columns, strict=True)}
         call = f"{name}({', '.join(f'{x.name}={shown(value)}' for x, value in point.items())})"
         try:
             if values.flat[row].is_infinite:
                 raise PrecisionError("the value is infinite")
-            finding = prover(point, digits)
+            with progress.stage("proving"):
+                finding = prover(point, digits)
             _require_agreement(finding.proof, values.flat[row], compared)
         except PrecisionError as error:
             raise PrecisionError(f"{call} has no proof: {error}") from None
@@ -68,9 +71,9 @@ def enclosures(
 
 
 def _require_agreement(proof: Proof, confirmed: sympy.Expr, digits: int) -> None:
-    value = sympy.Rational(confirmed)
+    low, high, value = (sympy.Float(x, digits + 10) for x in (proof.low, proof.high, confirmed))
     slack = abs(value) / 10 ** (digits - 1)
-    if not proof.low - slack <= value <= proof.high + slack:
+    if not low - slack <= value <= high + slack:
         raise PrecisionError(f"its printed formulas give {sympy.N(proof.low, digits)}, but its value is {confirmed}")
 
 
@@ -98,16 +101,20 @@ def of_the_formula(derivation: Derivation, method: Formula | None, values: Exact
     if unknowns := formula.free_symbols - set(values):
         names = ", ".join(sorted(x.name for x in unknowns))
         raise PrecisionError(f"no bounds are known on {names}, which no printed algebraic equation fixes")
-    finite = {x: at for x, at in values.items() if at.is_finite}
-    if len(finite) == len(values):
+    if all(at.is_finite for at in values.values()):
         try:
             return Finding(prove(Theorem(formula, values), digits), "the printed formula")
         except PrecisionError:
-            if not any(at in (0, 1) for at in values.values()) or (limit := with_limits(formula, values)) == formula:
-                raise
-    else:
-        limit = with_limits(formula, values)
-    return Finding(prove(Theorem(limit, finite), digits), "the limit that SymPy finds for the printed formula")
+            if any(at in (0, 1) for at in values.values()):  # where it may be 0/0
+                with contextlib.suppress(PrecisionError):
+                    return _of_the_limit(formula, values, digits)
+            raise
+    return _of_the_limit(formula, values, digits)
+
+
+def _of_the_limit(formula: sympy.Expr, values: Exact, digits: int) -> Finding:
+    theorem = Theorem(with_limits(formula, values), values)
+    return Finding(prove(theorem, digits), "the limit that SymPy finds for the printed formula")
 
 
 def in_closed_form(value: sympy.Expr, digits: int, left_open: str) -> Finding:

@@ -2,6 +2,7 @@
 
 import decimal
 import html
+import math
 import textwrap
 from dataclasses import dataclass
 
@@ -23,7 +24,7 @@ class Enclosure:
     statement: str
 
     def __contains__(self, value: object) -> bool:
-        return bool(self.low <= exact(value) <= self.high)
+        return bool(self.low <= (value if isinstance(value, sympy.Rational) else exact(value)) <= self.high)
 
     def _bounds(self) -> str:
         return f"low  = {written(self.low)}\nhigh = {written(self.high)}"
@@ -40,11 +41,12 @@ class Enclosure:
 def written(x: sympy.Rational) -> str:
     """Exactly: as a decimal if it is one, and else as a fraction."""
     top, bottom = int(x.p), int(x.q)
-    twos, fives = sympy.multiplicity(2, bottom), sympy.multiplicity(5, bottom)
+    twos = (bottom & -bottom).bit_length() - 1
+    fives = round(math.log(bottom >> twos, 5))
     if bottom != 2**twos * 5**fives:
         return f"{decimal.Decimal(top)}/{decimal.Decimal(bottom)}"  # Python will not print a very long integer
     places = max(twos, fives)
-    top *= 10**places // bottom
+    top *= 2 ** (places - twos) * 5 ** (places - fives)
     zeros = sympy.multiplicity(10, top) if abs(top) > 10**20 else 0
     sign, digits, _ = decimal.Decimal(top // 10**zeros).as_tuple()
     return str(decimal.Decimal((sign, digits, zeros - places))).lower()

@@ -130,7 +130,7 @@ class Result:
         known = self._internals
         wanted = count("digits", digits, 1, max(known.max_digits, PROVED_DIGITS))
         given, compared = bind(self.name, known.arguments, args, kwargs), min(wanted, known.max_digits, COMPARED_DIGITS)
-        with spoiling.reading(self.name, "value"):
+        with progress.working(f"{self.name}.enclose"), spoiling.reading(self.name, "value"):
             confirmed = evaluate(self.name, known.method, known.arguments, given, compared)
             prover = known.prover or functools.partial(of_the_formula, known.derivation, known.formula)
             return enclosures(self.name, self.status, prover, known.arguments, given, confirmed, compared, wanted)

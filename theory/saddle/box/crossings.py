@@ -90,7 +90,7 @@ class Edge(End):
     """Where a curve reaches a face on which no branch takes over. The unknown at `index` runs off there."""
 
     index: int
-    rough = True
+    rough = runs_off = True
 
     def refined(self, plain: Digits) -> Array | None:
         start = self.point.copy()
