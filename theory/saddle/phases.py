@@ -95,7 +95,9 @@ class Phases:
             if not others:  # a convex problem has one branch, and may have no potential
                 return True
             own, *rivals = (BranchInDoubles.at(b, [at]).rough("potential")[0] for b in (branch, *others))
-            return not any(rival > own for rival in rivals)
+            # A detached curve that has run into one from the first branch ties with it, and is not lost.
+            ties = (1e-9 * (1 + abs(own)) * (branch.detached and not b.detached) for b in others)
+            return not any(rival > own - tie for rival, tie in zip(rivals, ties, strict=True))
 
         for branch in stable:
             if branch.ends[1] is None and branch.high < np.inf and leads(branch, branch.high - self.starts.resolution):
