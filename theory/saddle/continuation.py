@@ -14,6 +14,7 @@ from .system import Columns, System
 
 MAX_POINTS = 600
 _NOISE = 1e-8  # in the residuals; their slopes, by differences, are then off by a hundredth
+_FLAT = 0.15  # the control's share of the tangent, below which it may be about to turn
 _STUMBLES = 4  # steps that may fail in such noise
 LOST = "the solutions of the saddle-point equations cannot be followed"
 Until = Callable[[list[np.ndarray], np.ndarray], bool]  # whether to stop, from the points so far and the tangent
@@ -57,6 +58,36 @@ def corrected(
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
 
+def _next_point(
+    system: System, guess: np.ndarray, tangent: np.ndarray, step: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """`corrected` after a step along a curve. Newton's method squares its error, so it need not see its last move.
+
+    Where the control plainly moves, a point good to 1e-6 will do. Elsewhere it takes 1e-8 to tell a fold.
+    """
+    reach, x = 3 * _allowed(step), guess
+    if not (system.separable and abs(tangent[0]) > _FLAT):
+        return corrected(system, guess, tangent, 6, reach, 9e-7)
+    for _ in range(4):
+        (residuals,), (slopes,) = newton.linearised(
+            lambda plain, rows, u, x=x: system.on_curve(plain, [x[rows], *u]),  # type: ignore[misc]
+            np.zeros(1, dtype=int),
+            x[None, 1:],
+        )
+        (inverse,) = FLOATS.inverse(np.vstack([np.column_stack([-np.eye(len(slopes))[0], slopes]), tangent])[None])
+        x = x - (move := inverse[:, :-1] @ residuals)
+        if not np.linalg.norm(x - guess) < reach:
+            break
+        if np.linalg.norm(move) < min(7e-4, 2e-3 * step):
+            return x, inverse[:, -1] / np.linalg.norm(inverse[:, -1])
+    return None
+
+
+def _allowed(step: float) -> float:
+    """How far the curve may be from where a step predicts it."""
+    return 0.1 * min(step, 1)
+
+
 def follow(
     system: System,
     seed: np.ndarray,
@@ -71,14 +102,13 @@ def follow(
     points, tangent, bend, step = [start[0]], start[1], 0 * seed, 1.0
     noise, stumbles = functools.cache(lambda k: _noise(system, points[k])), 0
     while len(points) < MAX_POINTS and step > 1e-3 and stumbles < _STUMBLES:
-        guess, allowed = points[-1] + step * tangent + step**2 * bend / 2, 0.1 * min(step, 1)
-        # Newton's method squares its error, so two steps that it rates at this tolerance are good to 1e-8.
-        found = corrected(system, guess, tangent, 6, 3 * allowed, 9e-7)
+        guess = points[-1] + step * tangent + step**2 * bend / 2
+        found = _next_point(system, guess, tangent, step)
         miss = np.inf if found is None else np.linalg.norm(found[0] - guess)
         if (
             found is None
             or avoid(found[0])
-            or miss > allowed
+            or miss > _allowed(step)
             or not _is_smooth(found[0] - points[-1], tangent, found[1])
         ):
             step /= 2
@@ -88,7 +118,7 @@ def follow(
             continue
         points.append(found[0])
         tangent, bend = found[1], (found[1] - tangent) / step
-        flat = abs(tangent[0]) < 0.15 and abs(bend[0]) > 0.01  # a fold may be near
+        flat = abs(tangent[0]) < _FLAT and abs(bend[0]) > 0.01  # a fold may be near
         step = min(step * np.clip((0.01 / (miss + 1e-9)) ** (1 / 3), 0.7, 1.6), 0.3 if flat else 3)
         if until(points, tangent):
             break

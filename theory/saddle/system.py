@@ -67,6 +67,7 @@ class System:
     equations: tuple[Equation, ...] = ()  # the printed ones, which every solution is put back into
     control: Range = field(default=Range(alpha))
     explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
+    separable: bool = False  # whether the control enters only the first residual, as minus its coordinate
     stable_forms: bool = True  # whether its formulas were written so as not to cancel
     given: Exact = field(default_factory=dict)
     stacked: "System | None" = None  # the same, for many values of what is given

@@ -57,12 +57,24 @@ def _form(mean: Average) -> _Form | None:
     return _Form(template, (*fields.pop(), *terms)) if len(fields) == 1 else None
 
 
+def _forms(means: Sequence[Average]) -> dict[Average, _Form]:
+    """Those that have one. A lone average whose terms happen to be zero takes the template of its fellows."""
+    found = {mean: form for mean in means if (form := _form(mean))}
+    for template, size in dict.fromkeys((form.template, len(form.blanks)) for form in found.values()):
+        bare = template.xreplace({_blank(i): sympy.S.Zero for i in range(2, size)})
+        lone = [mean for mean, form in found.items() if form.template == bare]
+        if size > 2 and len(lone) == 1:
+            found[lone[0]] = _Form(template, (*found[lone[0]].blanks, *[sympy.S.Zero] * (size - 2)))
+    return found
+
+
 def add_alike(mean: Average, others: Sequence[Average], program: Program) -> bool:
     """If enough of the `others` are like `mean`, add the steps for them and for other averages in their fields."""
-    if len(others) < _FEWEST or (own := _form(mean)) is None:
+    if len(others) < _FEWEST or _form(mean) is None:
         return False
     t = mean.args[1]
-    forms = {x: form for x in (mean, *others) if x.args[1] == t and x not in program.slots and (form := _form(x))}
+    forms = _forms([x for x in (mean, *others) if x.args[1] == t and x not in program.slots])
+    own = forms[mean]
     known = {form.blanks[:2] for form in forms.values() if form.template == own.template}
     if len(known) < _FEWEST:
         return False

@@ -32,7 +32,10 @@ def _average(expr: Average, program: Program) -> int:
     def joins(other: Average) -> bool:
         within = other.args[0].atoms(Average)
         nested = isinstance(other, Searched) or any(t not in inner.free_symbols for inner in within)
-        return other.args[1] == t and other not in program.slots and not nested and landmarks(*other.args) == marks
+        if other.args[1] != t or other in program.slots or nested:
+            return False
+        own = landmarks(*other.args)  # with averages inside, a spare landmark costs less than a second quadrature
+        return own == marks or bool(within and expr.args[0].has(Average) and (own < marks or own > marks))
 
     group = [expr]
     if joins(expr):

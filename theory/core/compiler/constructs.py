@@ -8,7 +8,7 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanTrue
 
-from ..arithmetic import Arb, Arithmetic, Ball, Numbers, flattened, midpoints, rearranged, value_of, written_out
+from ..arithmetic import FLOATS, Arb, Arithmetic, Ball, Numbers, flattened, midpoints, rearranged, value_of, written_out
 from ..solvers.roots import only_root
 from ..solvers.tanh_sinh import integral
 from ..symbolic import Root
@@ -92,7 +92,18 @@ def _root(expr: Root, program: Program) -> int:
         found = only_root(lambda using, rows, x: body(using, *batch(using, rows), x)[0], start, end, arithmetic)
         return joined([found], shape)
 
-    return program.step(run, map(program.slot, [low, high, *parameters]))
+    if expr.free_symbols:
+        return program.step(run, map(program.slot, [low, high, *parameters]))
+    known: dict[bool, Numbers] = {}  # in doubles, where a solver comes back for it at every step
+
+    def remembered(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
+        if arithmetic.plain is not FLOATS:
+            return run(arithmetic, *args)
+        if arithmetic.tracked not in known:
+            known[arithmetic.tracked] = run(arithmetic, *args)
+        return rearranged(known[arithmetic.tracked], np.copy)
+
+    return program.step(remembered, map(program.slot, [low, high, *parameters]))
 
 
 @construct.register

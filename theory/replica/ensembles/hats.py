@@ -68,7 +68,11 @@ class HatForm:
             hats[hat] = size * forward(u)
             residuals.append(u - back(drive / pull))
         stages, explicit = (hats, *self.stages), len(unknowns) == 1
-        return System(unknowns, stages, tuple(residuals), self.observables, self.unsettled, explicit=explicit)
+        formulas = (x for stage in (self.drives, *stages) for x in stage.values())
+        separable = not any(x.has(alpha) for x in formulas)
+        return System(
+            unknowns, stages, tuple(residuals), self.observables, self.unsettled, explicit=explicit, separable=separable
+        )
 
     @property
     def length(self) -> sympy.Symbol | None:
@@ -125,5 +129,8 @@ class HatForm:
 @np.errstate(all="ignore")
 def lines(system: System, unknowns: Columns) -> tuple[np.ndarray, np.ndarray]:
     """The offset and slope of the potential, which at fixed unknowns is linear in alpha."""
-    one, two = (system.read("potential", FLOATS, unknowns[0] * 0 + k, unknowns) for k in (1, 2))
+    potential = system.formula("potential")
+    one, two = system.evaluate(
+        (potential, potential.xreplace({alpha: 2 * alpha})), FLOATS, unknowns[0] * 0 + 1, unknowns
+    )
     return 2 * one - two, two - one

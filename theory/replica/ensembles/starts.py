@@ -123,10 +123,10 @@ class FromThePrior(Starts):
         grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
         found = []
         for system in map(self.saddle.system, (1,) if self.saddle.mirrored else (1, -1)):
-            each = np.column_stack(lines(system, grid))
             with np.errstate(all="ignore"):
                 # Where all weights but zero have underflowed, the angle is 0/0.
-                sound = unsaturated(self.saddle, system, np.column_stack([each[:, 0], *grid]))
-            found.append(each[sound & np.isfinite(each).all(axis=1)])
+                sound = unsaturated(self.saddle, system, np.column_stack([grid[0] * 0, *grid]))
+            each = np.column_stack(lines(system, [axis[sound] for axis in grid]))
+            found.append(each[np.isfinite(each).all(axis=1)])
         offsets, slopes = np.vstack(found).T
         return offsets, slopes

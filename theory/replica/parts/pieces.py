@@ -162,7 +162,7 @@ class Pieces:
         flat = [_polynomial_average(p, self.x, mean, width) for p in closed]
         curved = self.map(lambda e: S.Zero if e.is_polynomial(self.x) else e).at(mean + width * s)
         rest = Average(curved, s)
-        if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := rest.doit()).has(Average):
+        if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := _closed_form(rest)).has(Average):
             return whole.replace(H, lambda u: H(_standardised(u, mean))).diff(mean, order)
         marks = sympy.Mul(*(Mark(mean + width * s - centre, size) for centre, size in self.features))
         if order == 0:
@@ -174,6 +174,11 @@ class Pieces:
             return Average(hermite * self.at(mean + width * s) * marks, s) / width**order
         kernels = (size * phi((at - mean) / width) / width for at, size in self.jumps)
         return sympy.Add(*kernels).diff(mean, order - 1) + slope.smoothed(order - 1, mean, variance)
+
+
+@functools.lru_cache(maxsize=256)
+def _closed_form(mean: sympy.Expr) -> sympy.Expr:
+    return mean.doit()
 
 
 def _polynomial_average(piece: Piece, x: sympy.Symbol, mean: sympy.Expr, width: sympy.Expr) -> sympy.Expr:
