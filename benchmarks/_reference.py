@@ -213,7 +213,8 @@ class Solver:
 
         hats = at(optimize.root(lambda x: step(at(x))[0] - x, hats, tol=1e-13).x)
         following, found = step(hats)
-        if abs(following - hats).max() < 1e-9 * abs(hats).max() + 1e-11:
+        bounded = self.model.ensemble != "minimise" or self.model.ridge + hats[2] > 1e-6
+        if bounded and abs(following - hats).max() < 1e-9 * abs(hats).max() + 1e-11:
             yield found()
 
     def _teacher_itself(self) -> Iterator[Found]:

@@ -45,7 +45,8 @@ class _Work:
         text = f"{time.monotonic() - self.start:.0f} s, {doing}: {name}"[:width]
         if self.line is None:
             self.line = tqdm(desc=text, file=self.stream, bar_format="{desc}", leave=False, ncols=width, nrows=20)
-        self.line.set_description_str(text)
+        elif text != self.line.desc:
+            self.line.set_description_str(text)
 
 
 class _Display:

@@ -130,7 +130,7 @@ def _without_false_turns(points: np.ndarray, noise: Callable[[int], float]) -> n
     rises = np.diff(points[:, 0]) > 0
     for turn in np.nonzero(rises[1:] != rises[:-1])[0][::-1] + 1:
         extent = np.ptp(points[turn:, 0])
-        if turn < 4 or not (extent < 1e-3 and extent < 30 * noise(len(points) - 1)):
+        if turn < 4 or extent > 1e-3 or extent > 30 * noise(len(points) - 1) + 1e-7:
             break
         points = points[: turn + 1]
     return points
