@@ -5,7 +5,7 @@ import pytest
 import sympy
 from sympy import Rational
 
-from theory import Average, Perceptron, alpha, channels, priors, t
+from theory import Average, Perceptron, alpha, channels, priors, t, z
 from theory.core import FLOATS, Tracked, compiled, digits_arithmetic, plain
 from theory.replica.notation import A, B
 from theory.replica.terms.tilted import CUMULANTS
@@ -58,3 +58,9 @@ def test_a_curve_ends_where_it_runs_into_rounding_noise():
 )
 def test_models_whose_detached_curves_end_in_noise(prior, channel, beta, load, epsilon):
     assert Perceptron(prior, channel).thermal(beta).epsilon(load) == pytest.approx(epsilon, rel=1e-11)
+
+
+def test_a_detached_curve_that_joins_the_first_hides_nothing():
+    prior, half = priors.Discrete(range(-4, 5), [3, 1, 9, 7, 4, 2, 4, 4, 6]), Rational(13, 5)
+    ramp = channels.Likelihood(sympy.Piecewise((0, z < -half), ((1 + z / half) / 2, z < half), (1, True)))
+    assert Perceptron(prior, ramp).annealed.epsilon(7.4) == pytest.approx(0.1611225100454723, rel=1e-10)
