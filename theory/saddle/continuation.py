@@ -41,7 +41,7 @@ def jacobians(system: System, points: np.ndarray) -> np.ndarray:
 
 
 def corrected(
-    system: System, guess: np.ndarray, normal: np.ndarray, rounds: int, reach: float = np.inf, tolerance: float = 1e-8
+    system: System, guess: np.ndarray, normal: np.ndarray, rounds: int, reach: float = np.inf
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The point of the curve in the plane through `guess`, and the tangent there. It is sought within `reach`."""
 
@@ -53,7 +53,7 @@ def corrected(
 
     if not np.isfinite(guess).all():
         return None
-    x, inverse, distance = newton.in_doubles(equations, guess[None, :], tolerance, rounds)
+    x, inverse, distance = newton.in_doubles(equations, guess[None, :], 1e-8, rounds)
     tangent = inverse[0][:, -1]
     return (x[0], tangent / np.linalg.norm(tangent)) if distance[0] < 1e-6 else None
 
@@ -61,13 +61,13 @@ def corrected(
 def _next_point(
     system: System, guess: np.ndarray, tangent: np.ndarray, step: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """`corrected` after a step along a curve. Newton's method squares its error, so it need not see its last move.
+    """`corrected` after a step along a curve. Where the control plainly moves, no fold must be told from rounding.
 
-    Where the control plainly moves, a point good to 1e-6 will do. Elsewhere it takes 1e-8 to tell a fold.
+    A point good to 1e-6 will then do, and Newton's method squares its error, so it need not see its last move.
     """
     reach, x = 3 * _allowed(step), guess
     if not (system.separable and abs(tangent[0]) > _FLAT):
-        return corrected(system, guess, tangent, 6, reach, 9e-7)
+        return corrected(system, guess, tangent, 6, reach)
     for _ in range(4):
         (residuals,), (slopes,) = newton.linearised(
             lambda plain, rows, u, x=x: system.on_curve(plain, [x[rows], *u]),  # type: ignore[misc]

@@ -117,6 +117,16 @@ def fold(system: System, around: np.ndarray) -> Fold:
 
 
 @dataclass(eq=False)
+class Passage(End):
+    """Where one solution goes on in other coordinates. Nothing happens there, so it is only roughly known."""
+
+    joins = rough = True
+
+    def refined(self, plain: Digits) -> None:
+        return None
+
+
+@dataclass(eq=False)
 class Bifurcation(End):
     """Where a curve leaves another solution: its first unknown, a logarithm, runs off at a finite control.
 

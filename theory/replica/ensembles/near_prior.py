@@ -14,6 +14,7 @@ from . import zero_overlap
 from .detached_curves import attracts, detached_curves
 from .hat_curves import NO_START, explicit, seed_near_prior, settled, trace
 from .hats import HatForm
+from .passages import join_at_passages
 
 _RESOLVED = 1e-8  # the least step in ln alpha that doubles follow beside a bifurcation
 _WEAK = 10  # a ln alpha so large that the pull on a small overlap may be of second order
@@ -37,6 +38,7 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
             with progress.stage("looking for detached branches"):
                 for curve in detached_curves(saddle, systems, curves):
                     found += _detached_branches(saddle, curve)
+            join_at_passages(saddle, found)
     if saddle.perfect and (saddle.cusp or at_teacher):
         found.append(Branch(saddle.perfect(), stable=True))
     return found
@@ -92,7 +94,10 @@ def _located(saddle: HatForm, system: System, around: np.ndarray) -> Fold:
 
 def _resolved(points: np.ndarray) -> np.ndarray:
     """Alpha leaves a bifurcation so slowly that rounding would make folds among the first points."""
-    return points[np.argmax(np.abs(np.diff(points[:, 0])) > _RESOLVED) :]
+    rises = np.diff(points[:, 0])
+    near = np.logical_and.accumulate(np.abs(points[1:-1, 0] - points[0, 0]) < 10 * _RESOLVED)
+    first = np.max(np.nonzero(near & (rises[1:] * rises[:-1] < 0))[0] + 1, initial=0)
+    return points[first + np.argmax(np.abs(rises[first:]) > _RESOLVED) :]
 
 
 def _traced(saddle: HatForm, flat: list[Branch]) -> tuple[Curve | None, int]:

@@ -9,7 +9,7 @@ from sympy import S
 
 from ...core import NoSolution, Numbers, PrecisionError, alpha, progress
 from ...saddle.branches import Branch
-from ...saddle.ends import Bifurcation
+from ...saddle.ends import Bifurcation, Passage
 from ...saddle.ranges import Range
 from ...saddle.starts import Doubt, Starts
 from ...saddle.states import BranchInDoubles, State
@@ -74,7 +74,8 @@ class FromThePrior(Starts):
             return None
         stable = [branch for branch in self.branches if branch.stable]
         continued = {branch.ends[0] for branch in stable}
-        ends = [(b, isinstance(b.ends[1], Bifurcation)) for b in stable if not b.detached and b.ends[1]]
+        ending = (b for b in stable if not b.detached and b.ends[1] and not isinstance(b.ends[1], Passage))
+        ends = [(b, isinstance(b.ends[1], Bifurcation)) for b in ending]
         found = [b for b, forks in ends if (forks if kind == "onset" else not (forks and b.ends[1] in continued))]
         self.require_surveyed(found[0].high if found else np.inf)
         if not found:
