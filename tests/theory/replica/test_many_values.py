@@ -1,4 +1,4 @@
-"""Priors of many values: the softmax, the batch of fields, and curves that run into rounding noise."""
+"""Priors of many values: the softmax, the batch of fields, and their curves. Values are from independent solvers."""
 
 import numpy as np
 import pytest
@@ -64,3 +64,10 @@ def test_a_detached_curve_that_joins_the_first_hides_nothing():
     prior, half = priors.Discrete(range(-4, 5), [3, 1, 9, 7, 4, 2, 4, 4, 6]), Rational(13, 5)
     ramp = channels.Likelihood(sympy.Piecewise((0, z < -half), ((1 + z / half) / 2, z < half), (1, True)))
     assert Perceptron(prior, ramp).annealed.epsilon(7.4) == pytest.approx(0.1611225100454723, rel=1e-10)
+
+
+def test_the_overlap_of_a_biased_prior_passes_through_zero():
+    annealed = Perceptron(priors.Discrete([-2, -1, 0, 1, 4], [7, 9, 9, 6, 8]), channels.Door(3.5)).annealed
+    expected = {0.33: 0.1585460212843186, 1.585: 0.12688510555265525, 1.587: 0.1268534584261283, 9: 0.09991660119558532}
+    assert annealed.epsilon(list(expected)) == pytest.approx(list(expected.values()), rel=1e-11)
+    assert annealed.overlap(1.5) > 0 > annealed.overlap(3)
