@@ -7,7 +7,8 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S
 
-from ...core import FLOATS, Arithmetic, Array, Digits, Printer, Special, compiled, margin, printed
+from ...core import FLOATS, Arithmetic, Array, Numbers, Printer, Special, compiled, margin, printed
+from ...core.arithmetic import Arb, midpoints, written_out
 from ...core.solvers.roots import bracketed
 from ..notation import chi, omega
 from ..parts.breakpoints import Piece
@@ -70,10 +71,15 @@ class Proximal(Special):
         target, width = (np.broadcast_to(np.asarray(x, dtype=arithmetic.dtype), shape).ravel() for x in (target, width))
         program = compiled((margin,), cls.slope.expr, cls.slope.expr.diff(margin))
         x = arithmetic.array(cls._in_doubles(FLOATS.array(target), FLOATS.array(width)))
-        for _ in range(int(np.log2(arithmetic.digits / 10)) + 1 if isinstance(arithmetic, Digits) else 1):
+        for _ in range(1 if arithmetic is FLOATS else int(np.log2(arithmetic.digits / 10)) + 1):
+            x = midpoints(x) if isinstance(arithmetic, Arb) else x  # only the last step's rounding counts
             slope, bend = program(arithmetic, x)
             x = x - (x + width * slope - target) / (1 + width * bend)
         return x.reshape(shape)
+
+    @classmethod
+    def _on_arb(cls, balls: Arb, target: Numbers, width: Numbers) -> Numbers:
+        return cls._numeric(balls, written_out(target), written_out(width))[()]
 
     @classmethod
     def _in_doubles(cls, target: np.ndarray, width: np.ndarray) -> np.ndarray:

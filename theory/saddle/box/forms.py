@@ -9,8 +9,7 @@ import sympy
 from scipy import special
 from sympy import S, cosh, exp, log, sinh, sqrt, tanh
 
-from ...core.arithmetic.backends import Digits
-from ...core.arithmetic.protocol import Arithmetic, Array, Mpf
+from ...core.arithmetic import Arb, Arithmetic, Array, Digits, Mpf, Numbers
 from ...core.symbolic.average import Average
 from ...core.symbolic.functions import H, LogSumExp, Special, phi
 from .axes import Axis
@@ -41,6 +40,11 @@ class Hazard(Special):
             return ctx.npdf(x) / arithmetic.apply(H, x)
 
         return arithmetic.elementwise(scalar)(x)
+
+    @staticmethod
+    def _on_arb(balls: Arb, x: Numbers) -> Numbers:
+        density = balls.exp(x * x * balls.number(-S.Half)) * balls.number(1 / sympy.sqrt(2 * sympy.pi))
+        return density * balls.reciprocal(balls.upper_tail(x))
 
     @staticmethod
     def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:

@@ -11,6 +11,7 @@ from theory.core.arithmetic import Imprecise, Progression, on_arb
 from theory.core.arithmetic.precision import working_precision
 from theory.core.arithmetic.progression import upper_tail
 from theory.core.symbolic import Floored, LogH, LogSumExp, Mass, Sigmoid
+from theory.saddle.box.forms import Hazard
 
 LINES = [(0, 0.11, -150), (0, -0.11, -20), (0.37, 0.2, -60), (-40, 0.05, 0), (25, 0.01, -3), (3, 1e-9, 5), (1, 2.5, -9)]
 
@@ -31,7 +32,7 @@ def test_recurrences_keep_the_relative_accuracy_of_each_node(offset, step, first
 @pytest.mark.parametrize(
     "formula",
     [
-        *(f(t) for f in (H, LogH, Sigmoid, sympy.sech, sympy.Abs, sympy.sign, sympy.floor, sympy.acot)),
+        *(f(t) for f in (H, LogH, Hazard, Sigmoid, sympy.sech, sympy.Abs, sympy.sign, sympy.floor, sympy.acot)),
         Mass(t, t + 1),
         LogSumExp(0, t),
         LogSumExp(t, -t, 2),
