@@ -84,6 +84,15 @@ class Arb(Plain):
     def upper_tail(self, x: Numbers) -> Numbers:
         return upper_tail(x)
 
+    def log_upper_tail(self, x: Numbers) -> Numbers:
+        """Far out, the ball of H holds zero. There two terms of its asymptotic series are exact."""
+        found, edge = _UNARY["log"](upper_tail(x)), arb((1, self.bits // 4 + 1))
+
+        def mended(value: arb, x: arb) -> arb:
+            return -x * x / 2 - (x * (2 * arb.pi()).sqrt()).log() - 1 / (x * x) if x > edge else value
+
+        return found if self.finite(found).all() else np.frompyfunc(mended, 2, 1)(found, written_out(x))
+
     def function(self, name: str) -> Callable[..., Numbers]:
         if name == "exp":
             return self.exp

@@ -11,7 +11,7 @@ from flint import arb, arb_poly
 
 Operand: TypeAlias = "Progression | np.ndarray | arb | int"
 _MAX_SPAN = 4  # of x times half the step; beyond it the series for a mass is longer than that of erfc
-_erfc = np.frompyfunc(arb.erfc, 1, 1)
+_FAR = arb(1000)  # beyond which Arb overstates what the radius of an argument does to erfc
 
 
 class Progression:
@@ -103,6 +103,11 @@ def upper_tail(x: Progression | np.ndarray | arb) -> np.ndarray | arb:
 def _by_erfc(x: Progression | np.ndarray | arb) -> np.ndarray | arb:
     scaled = x * arb(2).rsqrt()
     return _erfc(scaled.values if isinstance(scaled, Progression) else scaled) * arb(0.5)
+
+
+@functools.partial(np.frompyfunc, nin=1, nout=1)
+def _erfc(x: arb) -> arb:
+    return x.mid().erfc() * arb(0, 3 * x * x.rad()).exp() if x > _FAR else x.erfc()
 
 
 def _masses(centre: arb, half: arb, first: int, size: int) -> np.ndarray:

@@ -148,7 +148,7 @@ class LogH(Special):
 
     @staticmethod
     def _on_arb(balls: Arb, x: Numbers) -> Numbers:
-        return balls.function("log")(balls.upper_tail(x))
+        return balls.log_upper_tail(x)
 
     @staticmethod
     def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:

@@ -56,6 +56,17 @@ def test_a_program_gives_on_arb_what_it_gives_on_mpmath(formula, even):
     assert all(abs(a - b) <= abs(b) * 1e-37 + floor for a, b in zip(on_arb(plain, work), expected, strict=True))
 
 
+@pytest.mark.parametrize("power", [3, 6, 12, 30, 60])
+def test_the_logarithm_of_a_far_tail(power):
+    plain = digits_arithmetic(30)
+
+    def work(balls):
+        found = balls.apply(LogH, arb(2).sqrt() * 10**power)
+        return balls.rounded_off(found, found)
+
+    assert abs(on_arb(plain, work) / plain.apply(LogH, plain.ctx.sqrt(2) * 10**power) - 1) < 1e-29
+
+
 def test_a_ball_that_has_cancelled_gets_more_bits_and_is_never_passed_off():
     plain, bits = digits_arithmetic(20), []
 

@@ -20,7 +20,7 @@ def by_mpmath(f, slope, offset):
         g = sympy.lambdify(t, f.subs({a: slope, b: offset}), "mpmath")
         centre, width = mpmath.mpf(-offset) / slope, 1 / abs(mpmath.mpf(slope))
         edges = sorted({-40, -4, 0, 4, 40, *(centre + k * width for k in (-30, -9, -6, -3, 0, 3, 6, 9, 30))})
-        peak = max(abs(g(x) * mpmath.npdf(x)) for x in map(mpmath.mpf, edges))
+        peak = width * max(abs(g(x) * mpmath.npdf(x)) for x in map(mpmath.mpf, edges))
         return peak * mpmath.quad(lambda x: g(x) * mpmath.npdf(x) / peak, edges, method="gauss-legendre")
 
 
@@ -52,6 +52,7 @@ def in_doubles(expr, slopes, offsets):
         (sech(u) ** 2, 14, 196),  # all of it lies far out in the Gaussian's tail
         (exp(-(u**2)) + RARE * exp(-((a * (t - 3)) ** 2)), 8, 0),  # a second bump, which is faint
         (H(u) * log(H(u)), 7, -1),
+        (H(u) * log(H(u)), 10**20, 0),
     ],
     ids=str,
 )

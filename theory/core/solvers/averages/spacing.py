@@ -6,7 +6,8 @@ import numpy as np
 
 from .integrand import Landmarks
 
-_AROUND = np.linspace(0, 1, 14)[:, None]
+_AROUND = 14  # probes about the narrowest landmark, or more if they would lie over _APART apart in the logarithm
+_APART = 1.5
 _BULK = np.array([-0.7, -0.35, 0, 0.35, 0.7])[:, None]
 _OUTWARDS = np.array([[-1], [1]])
 _DEEPEST = 16  # times the depth that matters: a double that has underflowed tells no more
@@ -33,9 +34,10 @@ def probes(centres: np.ndarray, widths: np.ndarray, reach: float) -> np.ndarray:
     centre, scale = (centres[narrowest], widths[narrowest] * (reach / 2)) if count else (np.zeros(batch), reach / 2)
     left = np.arcsinh((np.minimum.reduce(centres, initial=0) - _BEYOND * reach - centre) / scale)
     right = np.arcsinh((np.maximum.reduce(centres, initial=0) + _BEYOND * reach - centre) / scale)
-    points = np.empty((len(_AROUND) + len(_BULK) + count, batch))
-    points[: len(_AROUND)] = centre + scale * np.sinh(left + (right - left) * _AROUND)
-    points[len(_AROUND) : len(points) - count], points[len(points) - count :] = _BULK * reach, centres
+    shares = np.arange(around := max(_AROUND, int((right - left).max() / _APART)))[:, None] / (around - 1)
+    points = np.empty((around + len(_BULK) + count, batch))
+    points[:around] = centre + scale * np.sinh(left + (right - left) * shares)
+    points[around : around + len(_BULK)], points[around + len(_BULK) :] = _BULK * reach, centres
     return np.sort(points.T)
 
 

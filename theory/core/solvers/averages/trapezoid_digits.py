@@ -76,7 +76,7 @@ def _range(
 ) -> tuple[float, float]:
     """Where the integrands matter, or NaN."""
     reach = math.sqrt(2 * depth_of(balls)) + 1
-    if step < 1e-9:
+    if not step > 1e-9 * np.abs(sharp(marks, FAR)[0]).max(initial=1e-100):  # doubles could not place the nodes
         return math.nan, math.nan
     if integrand.convolves and (np.abs(marks.centres) < reach / 2).all() and 2 * reach < step * _most_nodes(balls):
         return -reach, reach  # probes off the grid would cost more than they save
