@@ -31,8 +31,8 @@ def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.
     def until(points: list[np.ndarray], tangent: np.ndarray) -> bool:
         chord = points[-1] - points[-2]
         runaway = (flat and abs(tangent[0]) < 1e-6) or points[-1][1] > hat
-        # A tangent is hardly good to 1e-6, so a chord tells where the overlap dies out at a fixed alpha.
-        runaway |= chord[1] < -0.5 and abs(chord[0]) < 1e-6 * np.linalg.norm(chord)
+        # A tangent is hardly good to 1e-6, so a long chord tells too. Any curve ends where its overlap so dies out.
+        runaway |= (flat or chord[1] < -0.5) and np.linalg.norm(chord) > max(1, 2e5 * abs(chord[0]))
         far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
         far |= hat < np.inf and settled(chord)
         return bool(runaway or far or not unsaturated(saddle, system, points[-1][None, :])[0])
