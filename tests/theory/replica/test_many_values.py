@@ -71,3 +71,8 @@ def test_the_overlap_of_a_biased_prior_passes_through_zero():
     expected = {0.33: 0.1585460212843186, 1.585: 0.12688510555265525, 1.587: 0.1268534584261283, 9: 0.09991660119558532}
     assert annealed.epsilon(list(expected)) == pytest.approx(list(expected.values()), rel=1e-11)
     assert annealed.overlap(1.5) > 0 > annealed.overlap(3)
+
+
+def test_rounding_makes_no_fold_beside_a_bifurcation():
+    annealed = Perceptron(priors.Discrete([-3, -1, 1, 3]), channels.Door(4)).annealed
+    assert annealed.epsilon(2.7) == pytest.approx(0.11062390761810179, rel=1e-9)

@@ -95,9 +95,12 @@ def _located(saddle: HatForm, system: System, around: np.ndarray) -> Fold:
 def _resolved(points: np.ndarray) -> np.ndarray:
     """Alpha leaves a bifurcation so slowly that rounding would make folds among the first points."""
     rises = np.diff(points[:, 0])
-    near = np.logical_and.accumulate(np.abs(points[1:-1, 0] - points[0, 0]) < 10 * _RESOLVED)
-    first = np.max(np.nonzero(near & (rises[1:] * rises[:-1] < 0))[0] + 1, initial=0)
-    return points[first + np.argmax(np.abs(rises[first:]) > _RESOLVED) :]
+    depth = np.maximum.accumulate(np.abs(points[1:-1, 0] - points[0, 0]))
+    turns = np.nonzero((rises[1:] * rises[:-1] < 0) & (depth < 100 * _RESOLVED))[0]
+    first, least = 0, _RESOLVED
+    if turns.size > 1 or (turns.size and depth[turns[0]] < 10 * _RESOLVED):  # a true fold comes alone
+        first, least = turns[-1] + 1, max(3 * depth[turns[-1]], _RESOLVED)
+    return points[first + np.argmax(np.abs(rises[first:]) > least) :]
 
 
 def _traced(saddle: HatForm, flat: list[Branch]) -> tuple[Curve | None, int]:
