@@ -76,3 +76,8 @@ def test_the_overlap_of_a_biased_prior_passes_through_zero():
 def test_rounding_makes_no_fold_beside_a_bifurcation():
     annealed = Perceptron(priors.Discrete([-3, -1, 1, 3]), channels.Door(4)).annealed
     assert annealed.epsilon(2.7) == pytest.approx(0.11062390761810179, rel=1e-9)
+
+
+def test_a_seed_among_saturated_students_is_no_lost_curve():
+    annealed = Perceptron(priors.Discrete(range(-4, 5)), channels.FieldNoise(9.6)).annealed
+    assert annealed.epsilon(3.1) == pytest.approx(0.3121793683415599, rel=1e-9)

@@ -54,11 +54,19 @@ def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
     def others(arithmetic: Arithmetic, rows: np.ndarray, u: Columns) -> list[np.ndarray]:
         return system.on_curve(arithmetic, [np.zeros(len(rows)), first[rows], *u])[1:]
 
+    def differ(x: np.ndarray) -> np.ndarray:
+        return unsaturated(saddle, system, np.column_stack([first * 0, first, x]))
+
     x = grid[:, 1:]
     for _ in range(4):  # iteration reaches a stable solution from further away than Newton's method
-        x = x - 0.7 * np.clip(np.nan_to_num(np.column_stack(others(FLOATS, np.arange(len(x)), list(x.T)))), -1, 1)
+        move = np.nan_to_num(np.column_stack(others(FLOATS, np.arange(len(x)), list(x.T))))
+        # A start that has come to rest among saturated students would be thrown away in the end.
+        kept = (np.abs(move).max(axis=1) > 0.05) | differ(x) | differ(x - move)
+        x, first = (x - 0.7 * np.clip(move, -1, 1))[kept], first[kept]
+        if not kept.any():
+            return
     x, _, distance = newton.in_doubles(others, x, 1e-7, 10)
-    points = np.column_stack([first * 0, first, x])[distance < 1e-5]
+    points = np.column_stack([first * 0, first, x])[(distance < 1e-5) & differ(x)]
     if points.size:
         points[:, 0] = system.on_curve(FLOATS, points.T)[0]
-        yield from points[(np.abs(points[:, 0]) < LARGEST_LOG_ALPHA) & unsaturated(saddle, system, points)]
+        yield from points[np.abs(points[:, 0]) < LARGEST_LOG_ALPHA]

@@ -54,7 +54,8 @@ def trace(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
 def through(saddle: HatForm, system: System, seed: np.ndarray, known: Callable[[np.ndarray], bool]) -> Curve | None:
     """The curve through a solution, in the sense in which alpha rises where the Jacobian's determinant is positive.
 
-    It is None if it meets a `known` point: the rest of a curve that was lost on the way is no new one.
+    It is None if it meets a `known` point: the rest of a curve that was lost on the way is no new one. It is None too
+    if the students no longer differ on either side of the seed.
     """
     normal = np.eye(len(seed))[1]
     ends, halves = _until(saddle, system, True, np.log(_STRAIGHT / saddle.finest)), []
@@ -64,6 +65,8 @@ def through(saddle: HatForm, system: System, seed: np.ndarray, known: Callable[[
             return None
     back, forward = halves
     points = np.vstack([back[:0:-1], forward])
+    if len(points) < 4 and not unsaturated(saddle, system, points[[0, -1]]).any():
+        return None
     if len(points) < 4 or max(len(back), len(forward)) == MAX_POINTS:
         raise PrecisionError(LOST)
     (jacobian,) = jacobians(system, seed[None, :])

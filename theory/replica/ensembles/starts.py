@@ -14,8 +14,9 @@ from ...saddle.ranges import Range
 from ...saddle.starts import Doubt, Starts
 from ...saddle.states import BranchInDoubles, State
 from ...saddle.system import System
-from .hat_curves import LARGEST_LOG_ALPHA, unsaturated
-from .hats import HatForm, lines
+from .grid import Grid
+from .hat_curves import LARGEST_LOG_ALPHA
+from .hats import HatForm
 from .near_prior import survey
 from .zero_overlap import Norms
 
@@ -91,9 +92,8 @@ class FromThePrior(Starts):
         found = values <= self._other_norm
         if self._norms and not found.all():
             found |= self._norms.highest(values) < potentials
-        if self.saddle.maximum:
-            offsets, slopes = self._lower_bounds
-            found &= np.array([np.max(offsets + slopes * load) for load in values]) < potentials + 1e-7 * (1 + values)
+        for grid in self._grids if self.saddle.maximum else ():
+            found &= grid.stays_below(values, potentials + 1e-7 * (1 + values))
         return found
 
     def require_surveyed(self, at: float, potentials: Mapping[Branch, float] | None = None) -> None:
@@ -119,15 +119,5 @@ class FromThePrior(Starts):
         return Norms(self.saddle.uninformed(length)) if length and self.branches[0].symmetric else None
 
     @functools.cached_property
-    def _lower_bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        sizes = np.log(self.saddle.smallest_hat) + np.linspace(12, 22, 21)
-        grid = [axis.ravel() for axis in np.meshgrid(sizes, np.sinh(np.linspace(-2, 2, 33)))]
-        found = []
-        for system in map(self.saddle.system, (1,) if self.saddle.mirrored else (1, -1)):
-            with np.errstate(all="ignore"):
-                # Where all weights but zero have underflowed, the angle is 0/0.
-                sound = unsaturated(self.saddle, system, np.column_stack([grid[0] * 0, *grid]))
-            each = np.column_stack(lines(system, [axis[sound] for axis in grid]))
-            found.append(each[np.isfinite(each).all(axis=1)])
-        offsets, slopes = np.vstack(found).T
-        return offsets, slopes
+    def _grids(self) -> list[Grid]:
+        return [Grid(self.saddle, self.saddle.system(sign)) for sign in ((1,) if self.saddle.mirrored else (1, -1))]
