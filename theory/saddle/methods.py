@@ -73,7 +73,8 @@ class AtEvent(Method):
 
     def floats(self, columns: Columns, size: int) -> np.ndarray:
         def double(phases: Phases, values: Exact) -> float:
-            return self.point(phases, values).double(phases.starts.quantity(self.quantity, values))
+            point, quantity = self.point(phases, values), phases.starts.quantity(self.quantity, values)
+            return np.nan if point.needs_search(quantity) else point.double(quantity)
 
         with np.errstate(all="ignore"):
             return _gathered(self._each(columns, size, double), size)

@@ -11,7 +11,7 @@ from ..core import NoSolution, PrecisionError, compiled, newton, vouched
 from ..core.arithmetic import FLOATS, Arithmetic, Digits, Mpf, Numbers, Tracked, digits_arithmetic
 from ..core.arithmetic.ball import Ball
 from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
-from . import guard
+from . import guard, search_guard
 from .branches import Branch
 from .continuation import jacobians
 from .ends import Bifurcation, End, Fold
@@ -60,19 +60,28 @@ class Point:
     def require_equations(self, condition: Condition | None) -> None:
         """Put the point back into the printed equations, and into the printed condition that defines it."""
         axis = self.system.control
-
-        def refined(plain: Digits, side: int) -> guard.Solution | None:
-            x = self.refined(plain)
-            return None if x is None else (axis.value(plain, x[:1]), self._sides(x)[side][1])
-
         for side, (system, unknowns) in enumerate(self._sides(self.point)):
             # A fold has no formula in the unknowns, unless the model gives one.
             known = {axis.symbol}.union(*system.stages, system.given)
             stated = condition and not side and sympy.Tuple(*condition).free_symbols <= known
             rough, also = axis.value(FLOATS, self.point[:1]), [Equation.of(*condition)] if condition and stated else []
-            guard.require(system, (rough, unknowns), functools.partial(refined, side=side), also)
+            guard.require(system, (rough, unknowns), functools.partial(self._on_side, side), also)
+
+    def _on_side(self, side: int, plain: Digits) -> guard.Solution | None:
+        x = self.refined(plain)
+        return None if x is None else (self.system.control.value(plain, x[:1]), self._sides(x)[side][1])
+
+    def needs_search(self, quantity: Quantity) -> bool:
+        """Whether an average must be checked by a search, which only `value` does."""
+        return any(search_guard.doubted(system, asked) for system, asked in self._asked(quantity))
+
+    def _asked(self, quantity: Quantity) -> list[tuple[System, Quantity]]:
+        """Of the branch after a jump, only the potential is asked."""
+        return [(system, "potential" if k else quantity) for k, (system, _) in enumerate(self._sides(self.point))]
 
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        for side, (system, asked) in enumerate(self._asked(quantity)):
+            search_guard.require(system, asked, functools.partial(self._on_side, side), digits)
         expr, axis = self.system.exact(quantity), self.system.control
         if expr.free_symbols == {axis.symbol} and self._at_zero:
             expr = expr.subs(axis.symbol, 0)

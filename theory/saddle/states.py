@@ -9,7 +9,7 @@ import sympy
 from ..core import Average, PrecisionError, as_ball, newton, numbers, value_at, vouched
 from ..core.arithmetic import FLOATS, Arithmetic, Ball, Digits, Mpf, Numbers, Tracked, confirmed, digits_arithmetic
 from ..core.symbolic import functions
-from . import guard
+from . import guard, search_guard
 from .branches import Branch
 from .ends import Bifurcation, Fold
 from .system import Columns, Quantity, System, digits_written
@@ -71,6 +71,10 @@ class BranchInDoubles:
         found = self._by_one_step(expr) if self.system.explicit else np.full(len(self.values), np.nan)
         if (rest := np.isnan(found)).any():
             found[rest] = self.only(rest).by_newton(expr)
+        if search_guard.doubted(self.system, quantity):
+            rows = np.nonzero(~np.isnan(found))[0]
+            solution = self.values[rows], list(self.x[rows].T)
+            found[rows[search_guard.unconfirmed(self.system, quantity, solution)]] = np.nan
         return np.clip(found, *self.system.bounds(quantity))
 
     def by_newton(self, expr: sympy.Expr) -> np.ndarray:
@@ -212,19 +216,16 @@ class State:
             found = _constant(sympy.expand(expr.subs(symbol, self.control), deep=False), digits)
         else:
             found = confirmed(lambda plain: self.at(plain, quantity, digits), digits, max_extra=self.extra)
-        self._require_equations()
+        search_guard.require(self.system, quantity, self._refined, digits)
+        if self.system.equations and not self._checked:
+            rough = np.array([float(self.control)]), list(self._solver.latest[:, None])
+            guard.require(self.system, rough, self._refined)
+            self._checked = True
         return found
 
-    def _require_equations(self) -> None:
-        if self._checked or not self.system.equations:
-            return
-
-        def refined(plain: Digits) -> guard.Solution | None:
-            x = self._solver(digits_arithmetic(plain.digits + self._lost))
-            return None if x is None else (numbers([self.control], plain), list(x[:, None]))
-
-        guard.require(self.system, (np.array([float(self.control)]), list(self._solver.latest[:, None])), refined)
-        self._checked = True
+    def _refined(self, plain: Digits) -> guard.Solution | None:
+        x = self._solver(digits_arithmetic(plain.digits + self._lost))
+        return None if x is None else (numbers([self.control], plain), list(x[:, None]))
 
 
 def with_rounding(system: System, quantity: Quantity, plain: Digits, control: Numbers, unknowns: Columns) -> Ball:

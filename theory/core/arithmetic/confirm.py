@@ -47,12 +47,21 @@ def confirmed(
             return value
         # After a sound pass a little more precision confirms it; after a failure, much more is needed.
         if sound and previous is None:
-            extra += min(_GUARD + extra // 4, _MAX_STEP)
+            extra = _confirming(extra)
         else:
             lacking = _lacking(found, tolerance, ctx) if earlier and size else 0
             extra += lacking if 0 < lacking < max_extra - _MAX_STEP - extra else max(extra, 10, digits // 8)
         previous = value if sound else None
     raise PrecisionError(f"{digits} digits could not be confirmed with {max_extra} more in hand")
+
+
+def _confirming(extra: int) -> int:
+    return extra + min(_GUARD + extra // 4, _MAX_STEP)
+
+
+def second_pass(digits: int) -> int:
+    """The least precision at which so many digits are ever confirmed."""
+    return digits + _confirming(_GUARD)
 
 
 def _lacking(found: Numbers, tolerance: Mpf, ctx: Context) -> int:

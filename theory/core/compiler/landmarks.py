@@ -25,7 +25,7 @@ _STEPS = (H, Sigmoid, sympy.erf, sympy.erfc, sympy.tanh)
 _STRIP, _STRIP_OF_SUMS = 2.8, 1.3  # the zeros of H, and those of a constant plus H
 _STRIPS = {sympy.exp: math.inf, Mass: _STRIP_OF_SUMS, sympy.atan: 1.0, sympy.Pow: 1.0, sympy.log: 1.0}
 _STRIPS |= dict.fromkeys([sympy.tanh, sympy.sech, sympy.cosh], 1.4)
-_MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
+MODERATE = 10**6  # a factor that cannot lift the Gaussian's far tail into sight
 _MAX_CROSSINGS = 64
 _REACH = 100  # of a search for zeros; the Gaussian has fallen by over 2000 digits there
 
@@ -57,7 +57,7 @@ def landmarks_suffice(expr: sympy.Expr, t: sympy.Symbol, given: Mapping[sympy.Sy
     if not _has_only_landmarks(expr, t):
         return False
     sizes = compiled(tuple(given), *_coefficients(expr, t))(FLOATS, *map(FLOATS.array, given.values()))
-    return all(np.all(abs(size) < _MODERATE) for size in sizes)
+    return all(np.all(abs(size) < MODERATE) for size in sizes)
 
 
 @functools.lru_cache(maxsize=1024)

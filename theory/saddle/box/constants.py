@@ -4,9 +4,12 @@ import functools
 
 import sympy
 
+from ...core.compiler.hidden import may_hide
 from ...core.results.methods import Exact
+from ...core.symbolic.average import Average
 from ...core.symbolic.switches import STAIRS, SWITCHES
 from ..signs import sure_signs
+from .forms import with_safe_logarithms, with_safe_ratios
 from .substitution import INFINITE
 
 
@@ -40,9 +43,12 @@ def _size(part: sympy.Expr) -> sympy.Symbol:
 
 @functools.lru_cache(maxsize=256)
 def _shaping(exprs: sympy.Tuple) -> set[sympy.Symbol]:
-    """The symbols that place a kink, or that are the order of a power or of a function, or limits."""
+    """The symbols that place a kink or a hidden bump, or are the order of a power or of a function, or limits."""
     parts = [*exprs.atoms(*SWITCHES, *STAIRS), *(power.exp for power in exprs.atoms(sympy.Pow))]
     parts += [limit for whole in exprs.atoms(sympy.Sum, sympy.Integral) for limit in whole.limits]
+    # Their landmarks are found only once the numbers are there.
+    safe = {x: with_safe_ratios(with_safe_logarithms(x)) for x in exprs.atoms(Average)}
+    parts += [x for x, form in safe.items() if any(map(may_hide, form.atoms(Average)))]
     return sympy.Tuple(*parts).free_symbols | {x for x in exprs.free_symbols if x.is_integer}
 
 

@@ -61,7 +61,7 @@ def test_the_rule_alone_has_the_digits(f, slope, offset, by_panels):
     assert abs(value_at(Average(f, t), values, 24) / expected - 1) < 1e-24
     assert not by_panels
     for batch in (1, 60):
-        found = in_doubles(Average(f.replace(H, lambda x: Floored(H(x))), t), [slope] * batch, [offset] * batch)
+        found = in_doubles(Average(f.xreplace({1 / H(u): 1 / Floored(H(u))}), t), [slope] * batch, [offset] * batch)
         assert abs(found.value[0] - expected) <= found.error[0] < 1e-12 * abs(expected)
 
 
