@@ -116,11 +116,12 @@ def in_doubles(
         if far.any():
             residuals[far], jacobians = linearised(f, rows[far], x[far], step, central=step > 1e-6)
             inverse[rows[far]] = FLOATS.inverse(jacobians)
-            # A step leaves what the Jacobian is wrong by, so a very short one needs no second.
-            first_shrink[rows] = np.fmin(10 * step * (1 + np.abs(inverse[rows]).max(axis=(1, 2))), 1)
         if not far.all():
             residuals[~far] = np.column_stack(f(FLOATS, rows[~far], list(x[~far].T)))
-        return _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))
+        move, length = _limited(np.einsum("bij,bj->bi", inverse[rows], residuals))
+        if not last.steps:  # a step leaves what the Jacobian is wrong by, here and on the way, so a tiny one may do
+            first_shrink[:] = np.fmin(10 * (step + 10 * length) * (1 + np.abs(inverse).max(axis=(1, 2))), 1)
+        return move, length
 
     if not size:
         return x, inverse, np.zeros(count)

@@ -25,3 +25,9 @@ def test_many_digits_from_a_rough_start():
 def test_many_digits_give_nothing_where_the_jacobian_is_singular():
     solver = newton.ManyDigits(lambda arithmetic, rows, x: [x[0] - 1, x[0] - 2], [0.0, 0.0])
     assert solver(digits_arithmetic(30)) is None
+
+
+@pytest.mark.parametrize("offset", [1e-3, 1e-4, 1e-6, 1e-9])
+def test_a_single_step_is_not_taken_for_more_than_it_is(offset):
+    x, _, _ = newton.in_doubles(lambda _, rows, u: [u[0] ** 3 - 1], np.array([[1 + offset]]), 1e-9)
+    assert abs(x[0, 0] - 1) < 1e-9
