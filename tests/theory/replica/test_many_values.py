@@ -81,3 +81,8 @@ def test_rounding_makes_no_fold_beside_a_bifurcation():
 def test_a_seed_among_saturated_students_is_no_lost_curve():
     annealed = Perceptron(priors.Discrete(range(-4, 5)), channels.FieldNoise(9.6)).annealed
     assert annealed.epsilon(3.1) == pytest.approx(0.3121793683415599, rel=1e-9)
+
+
+def test_rounding_makes_no_fold_where_the_overlap_dies_out():
+    prior = priors.Discrete(range(-7, 8, 2), [4, 4, 8, 8, 1, 3, 2, 8])
+    assert Perceptron(prior, channels.Door(2.9)).annealed.epsilon(0.71) == pytest.approx(0.4967237636105869, rel=1e-9)

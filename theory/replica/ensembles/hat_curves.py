@@ -40,10 +40,18 @@ def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.
     return until
 
 
+def _before_it_dies(saddle: HatForm, points: np.ndarray) -> np.ndarray:
+    """Where the first hat has all but vanished at the end of a curve, its pull cancels, and a turn is only rounding."""
+    tiny = np.logical_and.accumulate(points[::-1, 1] < np.log(saddle.smallest_hat) + 3)[::-1]
+    rises = np.diff(points[:, 0])
+    turns = np.nonzero((rises[1:] * rises[:-1] < 0) & tiny[1:-1] & ~tiny.all())[0] + 1
+    return points[: turns[0] + 1] if turns.size else points
+
+
 def trace(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
     """The curve that starts at the prior, from a first point."""
     normal = np.eye(len(seed))[0 if saddle.unbounded else 1]
-    points = follow(system, seed, normal, _until(saddle, system))
+    points = _before_it_dies(saddle, follow(system, seed, normal, _until(saddle, system)))
     if saddle.unbounded:
         points = np.vstack([follow(system, seed, -normal, _until(saddle, system, flat=True))[:0:-1], points])
     if len(points) < 4:
@@ -63,7 +71,7 @@ def through(saddle: HatForm, system: System, seed: np.ndarray, known: Callable[[
         halves.append(follow(system, seed, side * normal, lambda path, tangent: known(path[-1]) or ends(path, tangent)))
         if known(halves[-1][-1]):
             return None
-    back, forward = halves
+    back, forward = (_before_it_dies(saddle, half) for half in halves)
     points = np.vstack([back[:0:-1], forward])
     if len(points) < 4 and not unsaturated(saddle, system, points[[0, -1]]).any():
         return None
