@@ -16,6 +16,7 @@ from .integrand import Grid, Integrand, Landmarks
 from .spacing import first_step
 
 _MAX_STRIDE = 5  # as a power of two; beyond it windows hardly overlap, and each has its own points
+_ALIKE = 0.1  # the distance between two windows, in standard deviations
 _MAX_TAPS = 1500
 _MAX_POINTS = 2**21  # in doubles at once
 _MAX_BITS = 2**26  # of the points on Arb
@@ -92,21 +93,26 @@ def _windows(
             return values.reshape(len(rows), outer.size, -1)
         return sliding_window_view(values, 2 * half * along + 1, axis=1)[:, ::across, ::along]
 
-    def smoothed(values: np.ndarray, kernel: np.ndarray) -> np.ndarray:
-        return np.einsum("bij,bj->bi", windows(values), kernel)
+    def smoothed(values: np.ndarray, kernel: np.ndarray, every: int = 1) -> np.ndarray:
+        return np.einsum("bij,bj->bi", windows(values)[:, ::every], kernel)
 
+    # Windows that are much closer than their width err alike, so without an error bound a few of them are tested.
+    every = 1 if arithmetic.tracked else int(np.clip(_ALIKE / np.abs(outer.step).max(), 1, outer.size // 4))
     kernel = np.exp(s * s * -0.5) * (np.abs(step)[:, None] / math.sqrt(2 * math.pi))
     waves = [kernel * wave(0.9 * math.pi * taps) for wave in (np.cos, np.sin)]
     found, coarse, short = [], *np.zeros((2, len(rows)), dtype=bool)
     for y in f(arithmetic, rows, Ball(x, (abs(x) + 3) * slack[:, None], FLOATS) if arithmetic.tracked else x):
         sizes = np.abs(value_of(y))
-        size = smoothed(sizes, kernel) + FLOATS.tiny
-        spectrum = np.hypot(*(smoothed(value_of(y), wave) for wave in waves))
-        ends = windows(sizes)[:, :, [0, -1]].sum(axis=2) * (kernel[:, :1] / np.abs(step)[:, None])
+        size = smoothed(sizes, kernel, every) + FLOATS.tiny
+        spectrum = np.hypot(*(smoothed(value_of(y), wave, every) for wave in waves))
+        ends = (windows(sizes)[:, ::every, 0] + windows(sizes)[:, ::every, -1]) * (
+            kernel[:, :1] / np.abs(step)[:, None]
+        )
         coarse |= ~(spectrum <= trapezoid_doubles.TOLERANCE * size).all(axis=1)
         short |= (ends > 1e-15 * size).any(axis=1)
-        rounding = smoothed(y.error, kernel) if arithmetic.tracked else 0
-        found.append((smoothed(value_of(y), kernel), spectrum / 4 + ends + size * (4 * FLOATS.eps) + rounding))
+        value = smoothed(value_of(y), kernel)
+        error = spectrum / 4 + ends + size * (4 * FLOATS.eps) + smoothed(y.error, kernel) if arithmetic.tracked else 0
+        found.append(np.broadcast_arrays(value, error))
     return *np.array(found).swapaxes(0, 1), coarse, short
 
 

@@ -30,10 +30,11 @@ def averages(
     batch, step = marks.centres.shape[1], first_step(marks, POLE, GAUSSIAN, FAR)
     low, high = _range(integrand, marks, step)
     limit = _PANEL_NODES * (8 if integrand.convolves else 1) + (0 if integrand.nests else 4 * _FREE_NODES / batch)
-    rows, found, finished = np.arange(batch), np.empty(0), np.zeros(batch, dtype=bool)
-    for _ in range(3):
-        if not (rows := rows[(high - low < step * limit)[rows]]).size:
-            break
+    found, finished, attempts = np.empty(0), np.zeros(batch, dtype=bool), np.full(batch, 3)
+    while (rows := ((attempts > 0) & (high - low < step * limit)).nonzero()[0]).size:
+        if integrand.convolves:  # its rows are equally long, so those that need far fewer nodes wait
+            nodes = ((high - low) / step)[rows]
+            rows = rows[nodes > nodes.max() / 2 - 50]
         grid, owner, starts = _blocks(low[rows], high[rows], step[rows], integrand)
         x = grid.nodes(FLOATS)
         weight = np.exp(x * x * -0.5)
@@ -50,13 +51,13 @@ def averages(
                 error = upper / 2 + (ends[0] + ends[1]) / (4 * used)
                 error += np.add.reduceat(_rounding(integrand, arithmetic, rows[owner], grid, weight), starts, axis=1)
                 found[1][:, rows] = (error + size * (4 * FLOATS.eps)) * (used * _DENSITY)
-            if done.all():
+            if len(rows) == batch and done.all():
                 break
         width = (high - low)[rows] / 3
         low[rows] = np.maximum(low[rows] - width * ~closed[0], -FAR)
         high[rows] = np.minimum(high[rows] + width * ~closed[1], FAR)
         step[rows] = used / np.where(fine | ~closed.all(axis=0), 1, _refinement(size, lower, upper))
-        rows = rows[~done & finite]
+        attempts[rows] = (attempts[rows] - 1) * (~done & finite)
     return (found[0], found[1], finished) if found.size else None
 
 
