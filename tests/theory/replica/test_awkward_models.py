@@ -6,12 +6,14 @@ The values are from closed forms, or from float64 solvers that share no code wit
 import itertools
 import math
 
+import mpmath
 import numpy as np
 import pytest
 import sympy
 from sympy import Piecewise
 
-from theory import NoSolution, Perceptron, ValidityWarning, channels, ising, losses, margin, priors, z
+from theory import H, NoSolution, Perceptron, ValidityWarning, channels, ising, losses, margin, priors, z
+from theory.core import Root
 
 SKEWED, SIGN = priors.Discrete([-1, 2], [2, 1]), channels.Sign()
 
@@ -129,3 +131,18 @@ def test_a_part_at_its_limit_is_accepted():
 def test_a_loss_that_learns_nothing_from_even_labels_has_its_one_branch():
     (only,) = Perceptron(priors.Ising(), channels.Door(1)).minimise(losses.Square(), 1).branches("0.7")
     assert (only.R, only.R_hat, only.epsilon) == (0, 0, pytest.approx(0.5)) and only.q > 0
+
+
+@pytest.mark.parametrize("floor", ["1e-12", "1e-6"])
+def test_a_threshold_that_doubles_place_badly(floor):
+    """So early the vote is constant, and errs wherever the teacher's field passes the threshold."""
+    model = Perceptron(priors.Gaussian(), channels.Likelihood(sympy.Rational(floor) + H(3 - 5 * z) / 2))
+    with mpmath.workdps(40):
+        expected = mpmath.ncdf(-(3 + mpmath.sqrt(2) * mpmath.erfinv(1 - 4 * mpmath.mpf(floor))) / 5)
+    assert model.bayes.epsilon(0.001) == pytest.approx(float(expected), rel=5e-13)
+
+
+def test_a_crossing_that_is_no_simple_fraction_is_not_simplified():
+    chance = 1 / (2 + 2 * sympy.exp(-z)) + sympy.exp(-((z - 1) ** 4)) / 4
+    crossings = [float(x) for x in channels.Likelihood(chance).decision.atoms(Root)]
+    assert [float(chance.subs(z, x)) for x in crossings] == pytest.approx([0.5, 0.5], rel=1e-12)

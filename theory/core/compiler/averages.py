@@ -52,6 +52,8 @@ def _average(expr: Average, program: Program) -> int:
         integrand, places = OnBatch(code, Batch(values)), code.landmarks(arithmetic.plain, values, batch)
         places = leading_steps(places) if stairs and arithmetic is FLOATS else places  # an error bound needs them all
         found = gaussian_averages(integrand, places, arithmetic, inner=inner, key=integrand.key)
+        if arithmetic.tracked and arithmetic.plain is FLOATS and not code.smooth:  # many digits have a second pass
+            found = integrand.with_moved_jumps(found, arithmetic)
         if arithmetic.tracked and given:
             code.latest = given, [x.value.copy() for x in found]
         return found

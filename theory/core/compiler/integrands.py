@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import sympy
 
-from ..arithmetic import FLOATS, Arb, Arithmetic, Numbers, rearranged, value_of
+from ..arithmetic import FLOATS, Arb, Arithmetic, Ball, Numbers, rearranged, value_of
 from ..solvers.averages import Grid, Landmarks, Rows, convolution
 from ..symbolic import STAIRS, SWITCHES, Average
 from .landmarks import strips
@@ -42,6 +42,16 @@ class Integrands:
         for row, x in zip(found, program(plain, *map(value_of, columns)), strict=True):
             row[:] = x
         return Landmarks(found[::2], found[1::2], distances)
+
+    def jumps(self, tracked: Arithmetic, columns: Sequence[Ball], batch: int) -> tuple[np.ndarray, np.ndarray]:
+        """In doubles, a row for each entry: where the formulas may jump, and the error of each place."""
+        program, _ = self._places()
+        found = program(tracked, *columns)
+        places, errors = np.zeros((2, batch, len(found) // 2))
+        for k, (centre, width) in enumerate(zip(found[::2], found[1::2], strict=True)):
+            counts = (width.value == 0) & (np.abs(centre.value) < 38)
+            places[:, k], errors[:, k] = np.where(counts, centre.value, 0), np.where(counts, centre.error, 0)
+        return places, errors
 
 
 @dataclass
@@ -95,6 +105,18 @@ class OnBatch:
             return convolution.in_digits(f, int(rows), ratio, marks, grid, using)
         ratio = rearranged(ratio, lambda x: np.broadcast_to(x, index.shape))
         return convolution.in_doubles(f, index, ratio, marks, grid, using, len(part.members))
+
+    def with_moved_jumps(self, averages: list[Ball], tracked: Arithmetic) -> list[Ball]:
+        """Add what the errors in the places of its jumps can do, which no node of a rule would show."""
+        batch = len(averages[0].value)
+        places, errors = self.code.jumps(tracked, self.batch.columns, batch)
+        if not (errors > 1e-100).any():
+            return averages
+        beside = 2 * np.fmin(errors, 1) + 8 * FLOATS.eps * np.abs(places) + 1e-100
+        before, after = (self(FLOATS, np.arange(batch), places + side * beside) for side in (-1, 1))
+        weights = errors * np.exp(-places * places / 2) * 0.4
+        moved = (np.where(errors > 1e-100, np.abs(b - a) * weights, 0) for a, b in zip(before, after, strict=True))
+        return [Ball(x.value, x.error + more.sum(axis=1), FLOATS) for x, more in zip(averages, moved, strict=True)]
 
     def key(self, row: int) -> Hashable:
         """The same for entries whose parameters, which are mpmath numbers, agree to some twelve digits."""

@@ -84,7 +84,9 @@ def _searched_zeros(u: Piece, x: sympy.Symbol, assumed: Assumptions) -> tuple[li
         form = narrow.by_tails(u.expr, x).xreplace({x < 0: high < 0}) if low * high > 0 else u.expr
         root = Root(form.subs(x, unknown), unknown, low, high)
         simple = sympy.Rational(0 if low < 0 < high else typical(root, assumed.values)).limit_denominator(1000)
-        exact = low <= simple <= high and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
+        # SymPy can take gigabytes to simplify a number that is plainly not zero.
+        maybe = low <= simple <= high and not sign_changes(known.expr, x, np.array([float(simple)]))[1].any()
+        exact = maybe and sympy.simplify(u.expr.subs(x, simple).rewrite(sympy.erfc)) == 0
         found.append(simple if exact else root)
     return found, int(signs[sure[0]]) if sure.size else 0
 

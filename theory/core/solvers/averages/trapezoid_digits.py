@@ -56,7 +56,7 @@ def _attempts(
     start, end = _range(integrand, row, marks, known, balls, coarsest)
     for _ in range(4):
         low, high = start - known.widening[0] * (end - start), end + known.widening[1] * (end - start)
-        if not high - low < (step := coarsest / known.refinement) * _most_nodes(balls):
+        if not high - low < (step := coarsest / known.refinement) * most_nodes(balls):
             break
         first, last = math.floor(low / step), math.ceil(high / step)
         sums = _summed(integrand, row, Grid(arb(step), first, last - first + 1), balls)
@@ -78,7 +78,7 @@ def _range(
     reach = math.sqrt(2 * depth_of(balls)) + 1
     if not step > 1e-9 * np.abs(sharp(marks, FAR)[0]).max(initial=1e-100):  # doubles could not place the nodes
         return math.nan, math.nan
-    if integrand.convolves and (np.abs(marks.centres) < reach / 2).all() and 2 * reach < step * _most_nodes(balls):
+    if integrand.convolves and (np.abs(marks.centres) < reach / 2).all() and 2 * reach < step * most_nodes(balls):
         return -reach, reach  # probes off the grid would cost more than they save
 
     def probed(balls: Arb) -> tuple[np.ndarray, np.ndarray]:
@@ -95,7 +95,7 @@ def _range(
     return low, high
 
 
-def _most_nodes(balls: Arb) -> float:
+def most_nodes(balls: Arb) -> float:
     """Beyond this many, panels are cheaper."""
     return 12 * balls.digits**1.5
 
