@@ -104,7 +104,7 @@ def curves() -> Iterator[Ratio]:
 
 def overlaps() -> Iterator[Ratio]:
     overlap, loads = spherical.quenched.overlap, (f"3.{k:03}" for k in itertools.count(1))
-    expected, ours = [], {d: seconds(lambda d=d: overlap(next(loads), digits=d), 5) for d in (30, 300)}
+    expected, ours = [], {d: seconds(lambda d=d: overlap(next(loads), digits=d), 15) for d in (30, 300)}
     textbook = seconds(lambda: expected.append(gibbs_by_findroot(3)), 1)
     assert mpmath.nstr(expected[-1], 28) == str(overlap(3, digits=28))
     yield Ratio("Gibbs overlap, 30 digits, at a new alpha", "mpmath.quad inside findroot", ours[30], textbook, 250)

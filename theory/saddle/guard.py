@@ -46,7 +46,7 @@ def _judged(
     """Where each equation fails, and where it has no value. Error bounds are computed only to explain a gap."""
     controls, unknowns = solution
     fails, undecided = (np.zeros((len(equations), len(controls)), dtype=bool) for _ in range(2))
-    solved = np.all([plain.finite(u) for u in (*np.atleast_2d(controls.T), *unknowns)], axis=0)
+    solved = plain.finite(np.array([*np.atleast_2d(controls.T), *unknowns])).all(axis=0)
     undecided[:, ~solved] = True
     rows = np.nonzero(solved)[0]
     if not (equations and rows.size):

@@ -135,8 +135,11 @@ class Problem:
 
     def _settings(self, columns: Columns, size: int) -> Iterator[Setting]:
         symbols = [symbol for symbol in columns if symbol != self.control.symbol]
+        if not symbols:
+            yield Setting({}, np.arange(size), columns.get(self.control.symbol, np.empty(0)))
+            return
         table = np.column_stack([np.zeros(size), *(columns[symbol] for symbol in symbols)])
-        settings, which = np.unique(table, axis=0, return_inverse=True) if symbols else (table[:1], np.zeros(size))
+        settings, which = np.unique(table, axis=0, return_inverse=True)
         for k, setting in enumerate(settings):
             rows = np.nonzero(which.ravel() == k)[0]
             controls = columns[self.control.symbol][rows] if self.control.symbol in columns else np.empty(0)

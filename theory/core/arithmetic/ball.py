@@ -89,8 +89,9 @@ class Tracked:
         value = self.plain.reciprocal(x.value)
         relative = x.error * (size := abs(value))
         # The bound fails if the divisor may vanish, unless it is a floor that stands for underflow.
-        certain = (relative < 0.5) | (x.error <= self.tiny * 8)
-        error = np.where(certain, (relative + self.eps) * size, self.plain.number(sympy.oo))
+        error, certain = (relative + self.eps) * size, np.asarray(relative < 0.5)
+        if not certain.all():
+            error = np.where(certain | (x.error <= self.tiny * 8), error, self.plain.number(sympy.oo))
         return Ball(value, error + self.tiny, self.plain)
 
     def integer_power(self, x: Ball, exponent: int) -> Ball:

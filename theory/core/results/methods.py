@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ..arithmetic import FLOAT_DIGITS, FLOAT_TOLERANCE, FLOATS, STEPS, Ball, Mpf, Tracked, confirmed
+from ..arithmetic import FLOAT_DIGITS, FLOAT_TOLERANCE, FLOATS, STEPS, Ball, Mpf, Tracked, confirmed, spread_over
 from ..compiler.program import compiled
 from ..compiler.values import value_at
 from ..errors import NoSolution, PrecisionError
@@ -95,7 +95,7 @@ class Formula(Method):
 
 def as_ball(column: np.ndarray) -> Ball:
     """Floats as arguments: each stands for its shortest decimal, half a unit in the last place away."""
-    whole = (column == np.round(column)) & (np.abs(column) < 2**53)
+    whole = (column == np.rint(column)) & (np.abs(column) < 2**53)
     return Ball(column, np.where(whole, 0, np.abs(column) * FLOATS.eps), FLOATS)
 
 
@@ -103,7 +103,7 @@ def vouched(ball: Ball, size: int) -> np.ndarray:
     """The values of a ball of doubles, with NaN where they may be off by more than 1e-12."""
     with np.errstate(all="ignore"):
         sure = ball.within(FLOAT_TOLERANCE) & (np.abs(ball.value) > 1e-280)
-    return np.broadcast_to(np.where(sure, ball.value, np.nan), (size,))
+    return spread_over((size,), np.where(sure, ball.value, np.nan), FLOATS)
 
 
 def _decided(condition: sympy.Basic, values: Exact) -> sympy.Basic:

@@ -34,7 +34,9 @@ class Grid:
     def nodes(self, arithmetic: Arithmetic) -> Numbers:
         if isinstance(arithmetic, Arb):
             return Progression([arb(0), self.step], int(self.first), self.size)
-        x = self.step[:, None] * (np.asarray(self.first)[:, None] + np.arange(self.size))
+        # NumPy broadcasts fastest when the longer axis is the contiguous one.
+        x = np.add(np.asarray(self.first)[:, None], np.arange(self.size), order="F" if self.size < 30 else "C")
+        x = x * self.step[:, None]
         return Ball(x, abs(x) * arithmetic.eps, arithmetic.plain) if arithmetic.tracked else x
 
 

@@ -38,22 +38,23 @@ def probes(centres: np.ndarray, widths: np.ndarray, reach: float) -> np.ndarray:
     points = np.empty((around + len(_BULK) + count, batch))
     points[:around] = centre + scale * np.sinh(left + (right - left) * shares)
     points[around : around + len(_BULK)], points[around + len(_BULK) :] = _BULK * reach, centres
-    return np.sort(points.T)
+    points.sort(axis=0)
+    return points.T
 
 
 def support(points: np.ndarray, logs: np.ndarray, depth: float) -> tuple[np.ndarray, np.ndarray]:
     """The range beyond which every integrand stays `depth` below its peak, or NaN if the points do not show one.
 
-    `logs` has the logarithm of each integrand, times the Gaussian, at the points.
+    `points` has a column for each entry, and `logs` the logarithm of each integrand, times the Gaussian, at them.
     """
-    peaks = logs.max(axis=2, keepdims=True)
+    (count, batch), peaks = points.shape, logs.max(axis=1, keepdims=True)
     below = np.fmin.reduce(peaks - logs)  # passing over an integrand that is zero throughout
-    excess = np.sqrt(np.fmin(below / depth, _DEEPEST)) - 1  # linear in a Gaussian tail
-    matters, count = excess < 0, points.shape[1]
-    first, last = matters.argmax(axis=1), count - 1 - matters[:, ::-1].argmax(axis=1)
-    inner = np.array([first, last]) + np.arange(0, points.size, count)
-    outer = inner + _OUTWARDS
-    (a, b), (above, within) = ((x.take(outer, mode="clip"), x.take(inner)) for x in (points, excess))
-    shown = (first > 0) & (last < count - 1) & (peaks < np.inf).all(axis=(0, 2))
+    matters = below < depth
+    first, last = matters.argmax(axis=0), count - 1 - matters[::-1].argmax(axis=0)
+    inner = np.array([first, last]) * batch + np.arange(batch)
+    pairs = np.array([inner + _OUTWARDS * batch, inner])
+    a, b = points.take(pairs, mode="clip")
+    above, within = np.sqrt(np.fmin(below.take(pairs, mode="clip") / depth, _DEEPEST)) - 1  # linear in a Gaussian tail
+    shown = (first > 0) & (last < count - 1) & (peaks < np.inf).all(axis=(0, 1))
     low, high = np.where(shown, b + (a - b) * within / (within - above), np.nan)
     return low, high

@@ -84,7 +84,7 @@ def _range(
     def probed(balls: Arb) -> tuple[np.ndarray, np.ndarray]:
         x = probes(*sharp(marks, FAR), math.sqrt(2 * depth_of(balls)))
         values = (np.broadcast_to(value, x.shape)[0] for value in integrand(balls, row, balls.array(x)))
-        return x, np.array([log_sizes(value) for value in values])[:, None, :] - x * x / 2
+        return x.T, (np.array([log_sizes(value) for value in values]) - x * x / 2)[:, :, None]
 
     if not known.digits / 2 <= balls.digits <= known.digits:
         digits = balls.digits + 21  # enough for the confirming pass too

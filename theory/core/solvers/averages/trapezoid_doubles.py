@@ -70,8 +70,8 @@ def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray) -> np.ndarr
         wanted |= nodes > few
     if (rows := (wanted & (step > 1e-7)).nonzero()[0]).size:
         x = probes(centres[:, rows], widths[:, rows], REACH).clip(-FAR, FAR)
-        logs = np.array([np.log(np.abs(value)) - x * x / 2 for value in integrand(FLOATS, rows, x)])
-        ends[:, rows] = support(x, logs, 42.0)
+        logs = np.array([(np.log(np.abs(value)) - x * x / 2).T for value in integrand(FLOATS, rows, x)])
+        ends[:, rows] = support(x.T, logs, 42.0)
     return ends
 
 
