@@ -200,7 +200,8 @@ class Digits(Plain):
                 return ctx.nan
             return value if isinstance(value, ctx.mpf) else ctx.nan
 
-        return lambda *args: np.frompyfunc(real, len(args), 1)(*args)
+        spread = functools.cache(lambda count: np.frompyfunc(real, count, 1))
+        return lambda *args: spread(len(args))(*args)
 
     def finite(self, x: Array | Scalar) -> np.ndarray:
         return np.asarray(self._finite(x), dtype=bool)

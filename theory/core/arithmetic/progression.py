@@ -83,20 +83,23 @@ def upper_tail(x: Progression | np.ndarray | arb) -> np.ndarray | arb:
     (offset, step), last = x.coefficients, x.first + x.size - 1
     if step < 0:
         return upper_tail(Progression([offset, -step], -last, x.size))[::-1]
-    # Below -edge, H is one. Above it, the asymptotic series of erfc is short.
+    # Below -edge, H is one. Well above it, the asymptotic series of erfc is short.
     edge, start, spacing = math.sqrt(2 * math.log(2) * flint.ctx.prec), float(offset), float(step)
     if not (1e-30 < spacing < 2 * _MAX_SPAN / edge and abs(start) < 1e9):
         return _by_erfc(x)
     low = min(max(math.floor((-edge - start) / spacing), x.first), last + 1)
-    high = max(min(math.ceil((edge - start) / spacing), last), low - 1)
-    found = np.full(x.size, arb(1, flint.fmpq(1, 2**flint.ctx.prec)), dtype=object)
+    high = max(min(math.ceil((1.3 * edge - start) / spacing), last), low - 1)
+    found = np.empty(x.size, dtype=object)
+    if low > x.first:
+        found.fill(arb(1, flint.fmpq(1, 2**flint.ctx.prec)))
     if high < last:
         found[high + 1 - x.first :] = _by_erfc(Progression(x.coefficients, high + 1, last - high))
     if low <= high:
         centre = min(max(round(-start / spacing), low), high)
         masses = _masses(offset + step * centre, step / 2, low - centre, high - low)
-        sums = np.add.accumulate(np.append(masses, _by_erfc(offset + step * high))[::-1])
-        found[low - x.first : high + 1 - x.first] = sums[::-1]
+        sums = found[low - x.first : high + 1 - x.first]
+        sums[:-1], sums[-1] = masses, _by_erfc(offset + step * high)
+        sums[::-1] = np.add.accumulate(sums[::-1])
     return found
 
 
@@ -115,11 +118,11 @@ def _masses(centre: arb, half: arb, first: int, size: int) -> np.ndarray:
     if not size:
         return np.empty(0, dtype=object)
     s = np.arange(2 * first + 1, 2 * (first + size), 2)
-    reach = (abs(float(centre)) + float(half) * int(np.abs(s).max())) * float(half)
+    sizes = np.abs(s)  # s and -s share the work
+    least, most = int(sizes.min()), int(sizes.max())
+    reach = (abs(float(centre)) + float(half) * most) * float(half)
     series = _mass_series(centre * half, half * half, _degree(math.ceil(8 * reach) / 8, float(half), flint.ctx.prec))
-    # s and -s share the work.
-    least, most = int(np.abs(s).min()), int(np.abs(s).max())
-    which, squares = (np.abs(s) - least) // 2, [x * x for x in range(least, most + 1, 2)]
+    which, squares = (sizes - least) // 2, [x * x for x in range(least, most + 1, 2)]
 
     def part(coefficients: list[arb]) -> np.ndarray:
         return np.fromiter(map(arb_poly(coefficients), squares), object, len(squares))

@@ -1,6 +1,7 @@
 """Code for the parts of a formula that hold a formula of their own: integrals, sums, roots and cases."""
 
 import functools
+import math
 import operator
 
 import numpy as np
@@ -47,8 +48,18 @@ def _decays(integrand: sympy.Expr, x: sympy.Symbol) -> bool:
     """Whether it is a rational function times an exponential or a Gaussian, so that no second bump lies far out."""
     factors = sympy.Mul.make_args(integrand)
     exponent = sympy.Add(*(factor.exp for factor in factors if isinstance(factor, sympy.exp)))
-    rational = all(isinstance(factor, sympy.exp) or factor.is_rational_function(x) for factor in factors)
-    return bool(rational and exponent.has(x) and exponent.is_polynomial(x) and not exponent.diff(x).diff(x).has(x))
+    others = (factor.as_base_exp() for factor in factors if factor.has(x) and not isinstance(factor, sympy.exp))
+    return 0 < _degree(exponent, x) <= 2 and all(p.is_Integer and _degree(base, x) < math.inf for base, p in others)
+
+
+def _degree(expr: sympy.Expr, x: sympy.Symbol) -> float:
+    """As it is written, and infinite for what is no polynomial. SymPy's own would multiply it out."""
+    if expr == x or not expr.has(x):
+        return int(expr == x)
+    if expr.is_Add or expr.is_Mul:
+        degrees = [_degree(arg, x) for arg in expr.args]
+        return max(degrees) if expr.is_Add else sum(degrees)
+    return int(expr.exp) * _degree(expr.base, x) if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0 else math.inf
 
 
 @construct.register

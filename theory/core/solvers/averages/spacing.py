@@ -42,19 +42,27 @@ def probes(centres: np.ndarray, widths: np.ndarray, reach: float) -> np.ndarray:
     return points.T
 
 
-def support(points: np.ndarray, logs: np.ndarray, depth: float) -> tuple[np.ndarray, np.ndarray]:
+def support(
+    points: np.ndarray, logs: np.ndarray, depth: float, from_within: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The range beyond which every integrand stays `depth` below its peak, or NaN if the points do not show one.
 
     `points` has a column for each entry, and `logs` the logarithm of each integrand, times the Gaussian, at them.
+    A floor under a divisor makes a tail fall faster once it is negligible. `from_within` is not misled by that.
     """
     (count, batch), peaks = points.shape, logs.max(axis=1, keepdims=True)
     below = np.fmin.reduce(peaks - logs)  # passing over an integrand that is zero throughout
     matters = below < depth
     first, last = matters.argmax(axis=0), count - 1 - matters[::-1].argmax(axis=0)
     inner = np.array([first, last]) * batch + np.arange(batch)
-    pairs = np.array([inner + _OUTWARDS * batch, inner])
-    a, b = points.take(pairs, mode="clip")
-    above, within = np.sqrt(np.fmin(below.take(pairs, mode="clip") / depth, _DEEPEST)) - 1  # linear in a Gaussian tail
+    near = np.array([inner + k * _OUTWARDS * batch for k in (1, 0, -1)])
+    a, b, c = points.take(near, mode="clip")
+    # The root of the depth is linear in a Gaussian tail.
+    above, within, deeper = np.sqrt(np.fmin(below.take(near, mode="clip") / depth, _DEEPEST)) - 1
+    share = within / (within - above)
+    if from_within:
+        ahead = (b - c) / (a - b) * within / (deeper - within)
+        share = np.where(ahead < 1, np.fmax(share, ahead), share)
     shown = (first > 0) & (last < count - 1) & (peaks < np.inf).all(axis=(0, 1))
-    low, high = np.where(shown, b + (a - b) * within / (within - above), np.nan)
+    low, high = np.where(shown, b + (a - b) * share, np.nan)
     return low, high

@@ -7,7 +7,7 @@ show there is caught by the pass that confirms the result.
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from flint import acb, arb
@@ -28,6 +28,7 @@ class Experience:
 
     digits: int = 0  # up to which the probes speak
     probed: tuple[np.ndarray, np.ndarray] | None = None  # the points, and the logarithms of the integrands there
+    guesses: dict[int, tuple[float, float, float]] = field(default_factory=dict)  # the step and range, by digits
     widening: tuple[float, float] = (0, 0)  # of the range, at each end
     refinement: float = 1  # of the step
 
@@ -52,9 +53,11 @@ def averages(
 def _attempts(
     integrand: Integrand, row: int, marks: Landmarks, known: Experience, balls: Arb
 ) -> tuple[list[Mpf], list[Mpf]] | None:
-    coarsest = step_for(marks, balls)
-    start, end = _range(integrand, row, marks, known, balls, coarsest)
-    for _ in range(4):
+    if balls.digits not in known.guesses:
+        step = step_for(marks, balls)
+        known.guesses[balls.digits] = step, *_range(integrand, row, marks, known, balls, step)
+    coarsest, start, end = known.guesses[balls.digits]
+    for attempt in range(5):
         low, high = start - known.widening[0] * (end - start), end + known.widening[1] * (end - start)
         if not high - low < (step := coarsest / known.refinement) * most_nodes(balls):
             break
@@ -63,7 +66,8 @@ def _attempts(
         found = [balls.rounded_off(x.total, x.size) for x in sums], [balls.rounded_off(x.size, x.size) for x in sums]
         left, right = map(any, zip(*(x.open_ends(balls, step) for x in sums), strict=True))
         if left or right:
-            known.widening = known.widening[0] + left / 6, known.widening[1] + right / 6
+            more = 0.04 * 3**attempt
+            known.widening = known.widening[0] + left * more, known.widening[1] + right * more
         elif (factor := max(x.refinement(balls) for x in sums)) > 1:
             known.refinement *= factor
         else:
@@ -87,11 +91,11 @@ def _range(
         return x.T, (np.array([log_sizes(value) for value in values]) - x * x / 2)[:, :, None]
 
     if not known.digits / 2 <= balls.digits <= known.digits:
-        digits = balls.digits + 21  # enough for the confirming pass too
-        known.probed, known.digits = on_arb(digits_arithmetic(digits), probed), digits
+        digits = balls.digits + 7  # enough for the confirming pass too
+        known.probed, known.digits, known.widening = on_arb(digits_arithmetic(digits), probed), digits, (0, 0)
     if (profile := known.probed) is None:
         return math.nan, math.nan
-    (low,), (high,) = support(*profile, depth_of(balls) + 3 - math.log(step))
+    (low,), (high,) = support(*profile, depth_of(balls) + 3 - math.log(step), from_within=True)
     return low, high
 
 

@@ -82,7 +82,7 @@ def _blocks(
     needed = ((high - low) / step).astype(int) + 3
     most, free = int(needed.max()), 0 if integrand.nests else _FREE_NODES // len(needed)
     if integrand.convolves or most <= free or most * len(needed) < 1.3 * needed.sum():
-        size, owner = -_STRIDE * (max(most, min(2 * most, free)) // -_STRIDE), np.arange(len(needed))
+        size, owner = -_STRIDE * (max(most, min(3 * most // 2, free)) // -_STRIDE), np.arange(len(needed))
         step = (high - low) / (size - 2)
         return Grid(step, np.floor(low / step), size), owner, owner
     counts = -(needed // -_BLOCK)
