@@ -41,9 +41,9 @@ def _in_known_terms(mean: Average) -> sympy.Expr:
 
 
 def unconfirmed(system: System, quantity: Quantity, solution: Solution) -> np.ndarray:
-    """The solutions in doubles at which a search gives something else, or nothing."""
-    if not (doubted(system, quantity) and len(solution[0])):
-        return np.zeros(len(solution[0]), dtype=bool)
+    """For a `doubted` quantity, the solutions in doubles at which a search gives something else, or nothing."""
+    if not len(solution[0]):
+        return np.zeros(0, dtype=bool)
     return _differ(system, quantity, FLOATS, solution, 13)
 
 

@@ -9,10 +9,11 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanTrue
 
-from ..arithmetic import FLOATS, Arb, Arithmetic, Ball, Numbers, flattened, midpoints, rearranged, value_of, written_out
+from ..arithmetic import Arb, Arithmetic, Ball, Numbers, flattened, midpoints, rearranged, value_of, written_out
 from ..solvers.roots import only_root
 from ..solvers.tanh_sinh import integral
 from ..symbolic import Root
+from ..symbolic.degree import written_degree
 from .program import Program, construct
 from .rows import Batch, joined, parameters_of
 
@@ -49,17 +50,8 @@ def _decays(integrand: sympy.Expr, x: sympy.Symbol) -> bool:
     factors = sympy.Mul.make_args(integrand)
     exponent = sympy.Add(*(factor.exp for factor in factors if isinstance(factor, sympy.exp)))
     others = (factor.as_base_exp() for factor in factors if factor.has(x) and not isinstance(factor, sympy.exp))
-    return 0 < _degree(exponent, x) <= 2 and all(p.is_Integer and _degree(base, x) < math.inf for base, p in others)
-
-
-def _degree(expr: sympy.Expr, x: sympy.Symbol) -> float:
-    """As it is written, and infinite for what is no polynomial. SymPy's own would multiply it out."""
-    if expr == x or not expr.has(x):
-        return int(expr == x)
-    if expr.is_Add or expr.is_Mul:
-        degrees = [_degree(arg, x) for arg in expr.args]
-        return max(degrees) if expr.is_Add else sum(degrees)
-    return int(expr.exp) * _degree(expr.base, x) if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0 else math.inf
+    rational = all(p.is_Integer and written_degree(base, {x}) < math.inf for base, p in others)
+    return rational and 0 < written_degree(exponent, {x}) <= 2
 
 
 @construct.register
@@ -103,18 +95,7 @@ def _root(expr: Root, program: Program) -> int:
         found = only_root(lambda using, rows, x: body(using, *batch(using, rows), x)[0], start, end, arithmetic)
         return joined([found], shape)
 
-    if expr.free_symbols:
-        return program.step(run, map(program.slot, [low, high, *parameters]))
-    known: dict[bool, Numbers] = {}  # in doubles, where a solver comes back for it at every step
-
-    def remembered(arithmetic: Arithmetic, *args: Numbers) -> Numbers:
-        if arithmetic.plain is not FLOATS:
-            return run(arithmetic, *args)
-        if arithmetic.tracked not in known:
-            known[arithmetic.tracked] = run(arithmetic, *args)
-        return rearranged(known[arithmetic.tracked], np.copy)
-
-    return program.step(remembered, map(program.slot, [low, high, *parameters]))
+    return program.step(run, map(program.slot, [low, high, *parameters]))
 
 
 @construct.register

@@ -5,6 +5,7 @@ import functools
 import sympy
 
 from ..symbolic import SWITCHES, Average, H, LogSumExp, Sigmoid, Special
+from ..symbolic.degree import written_degree
 from .landmarks import MODERATE
 
 _LOW = 8  # a power that keeps the width of a feature
@@ -53,10 +54,7 @@ def _levelled(expr: sympy.Expr, *below: sympy.Expr) -> sympy.Expr:
 
 
 def _is_linear(expr: sympy.Basic, variables: frozenset[sympy.Symbol]) -> bool:
-    moving = [x for x in expr.args if x.free_symbols & variables]
-    if expr.is_Add or (expr.is_Mul and len(moving) == 1):
-        return all(_is_linear(x, variables) for x in moving)
-    return expr.is_Symbol or not expr.free_symbols & variables
+    return written_degree(expr, variables) <= 1
 
 
 def _is_bounded_exponent(exponent: sympy.Expr, variables: frozenset[sympy.Symbol]) -> bool:
