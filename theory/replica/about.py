@@ -1,11 +1,13 @@
 """What a result of a model is about. `checks` chooses its experiment by this."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import sympy
 
+from .parts.channels import AnyChannel
 from .parts.losses import Convex
+from .parts.priors import Prior
 
 Model = TypeVar("Model")  # a Perceptron, which is built on this module
 
@@ -31,10 +33,20 @@ class Thermal:
 
 @dataclass(frozen=True)
 class Minimum:
-    """The student that minimises the summed loss plus the ridge's penalty."""
+    """The student that minimises the summed loss plus the penalties. A `vanishing` one is the limit 0+."""
 
     loss: Convex
     ridge: sympy.Expr
+    lasso: sympy.Expr = sympy.S.Zero
+    vanishing: Literal["", "ridge", "lasso"] = ""
+
+
+@dataclass(frozen=True)
+class Student:
+    """One student from the posterior of a prior and a channel that need not be the teacher's."""
+
+    prior: Prior
+    channel: AnyChannel
 
 
 Learning = Posterior | Annealed | Thermal | Minimum

@@ -1,7 +1,8 @@
-"""Channels: how the teacher's field z = w.x / sqrt(n) becomes a label y = +-1."""
+"""Channels: how the teacher's field z = w.x / sqrt(n) becomes a label y."""
 
 import dataclasses
 import functools
+from collections.abc import Mapping
 
 import numpy as np
 import sympy
@@ -12,11 +13,11 @@ from ..notation import V, omega
 from .part import Part, formula, parameter
 from .pieces import Pieces
 
-__all__ = ["Door", "FieldNoise", "Flip", "Likelihood", "Sign"]
+__all__ = ["Door", "FieldNoise", "Flip", "Labels", "Likelihood", "Real", "Sign"]
 
 
 class Likelihood(Part):
-    """Any channel, from `expr` = P(y = +1) as an expression in `z`; `Piecewise` is allowed."""
+    """The labels +1 and -1, from `expr` = P(y = +1) as any expression in `z`; `Piecewise` is allowed."""
 
     def __init__(self, expr: object) -> None:
         self.likelihood = formula("the likelihood", expr, z)
@@ -80,6 +81,35 @@ class Door(Likelihood):
         edge = parameter("K", K, 0)
         super().__init__(Piecewise((0, z < -edge), (1, z < edge), (0, True)))
         self._parameters = (edge,)
+
+
+class Labels(Part):
+    """Finitely many labels, from `chances` = {y: P(y | z)}, each an expression in `z`. They must sum to one."""
+
+    def __init__(self, chances: Mapping[object, object]) -> None:
+        self.chances = {
+            parameter("a label", y): formula(f"the chance of the label {y}", chance, z) for y, chance in chances.items()
+        }
+        self._parameters = (sympy.Dict(self.chances),)
+
+
+class Real(Part):
+    """The real label f(z) plus Gaussian noise of this `variance`. `Piecewise`, `Max` and `Abs` are allowed in `f`."""
+
+    def __init__(self, f: object, variance: object = 0) -> None:
+        self.f, self.variance = formula("f", f, z), parameter("variance", variance, 0, ends="[)")
+        self._parameters = self.f, self.variance
+
+    @property
+    def deterministic(self) -> bool:
+        """Whether the field fixes the label."""
+        return bool(self.variance == 0)
+
+    def __repr__(self) -> str:
+        return f"Real({self.f})" if self.deterministic else f"Real({self.f}, variance={self.variance})"
+
+
+AnyChannel = Likelihood | Labels | Real
 
 
 @functools.lru_cache(maxsize=256)
