@@ -10,13 +10,13 @@ Each subject is a module, such as `theory.hebb`, and loads on first use.
 import importlib
 from typing import Any
 
-from .core import Average, H, NoSolution, PrecisionError, R, ValidityWarning, alpha, margin, q, q_hat, t, z
+from .core import Average, H, NoSolution, PrecisionError, R, ValidityWarning, alpha, margin, q, q_hat, residual, t, z
 from .core.printing.latex import latex
 from .core.results import catalogue as _catalogue
 
 _ENGINE = ("Potential", "Equations", "Perceptron", "priors", "channels", "losses")
 __all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]
-__all__ += ["alpha", "latex", "margin", "q", "q_hat", "t", "z"]
+__all__ += ["alpha", "latex", "margin", "q", "q_hat", "residual", "t", "z"]
 __all__ += [*_ENGINE, *_catalogue.subjects()]
 
 

@@ -25,4 +25,4 @@ from .symbolic.power_series import NoExpansion, PowerSeries, expand
 from .symbolic.printers import Printer, printed
 from .symbolic.series import MAX_TERMS, formula_series, leading_terms, parametric_series
 from .symbolic.statements import Extremum, Remarked
-from .symbolic.symbols import ByName, Label, R, alpha, epsilon, margin, match_names, q, q_hat, t, theta, z
+from .symbolic.symbols import ByName, Label, R, alpha, epsilon, margin, match_names, q, q_hat, residual, t, theta, z

@@ -7,6 +7,7 @@ from .printers import Printer
 alpha = sympy.Symbol("alpha", positive=True)
 z = sympy.Symbol("z", real=True)
 margin = sympy.Symbol("margin", real=True)
+residual = sympy.Symbol("residual", real=True)
 t = sympy.Symbol("t", real=True)
 q = sympy.Symbol("q", positive=True)
 q_hat = sympy.Symbol("q_hat", positive=True)

@@ -1,17 +1,18 @@
-"""Convex losses of one example, as functions of its margin y z."""
+"""Convex losses of one example, as functions of its margin y z or of its residual y - z."""
 
+import dataclasses
 import functools
 
 import numpy as np
 import sympy
 from sympy import S
 
-from ...core.symbolic.symbols import margin
-from .part import Part, formula
+from ...core.symbolic.symbols import margin, residual
+from .part import Part, formula, parameter
 from .pieces import Pieces
 from .stand_ins import typical
 
-__all__ = ["Convex", "Hinge", "Logistic", "Square"]
+__all__ = ["Absolute", "Convex", "Hinge", "Huber", "Logistic", "Square"]
 
 
 def _slope(expr: sympy.Expr) -> sympy.Expr:
@@ -21,12 +22,16 @@ def _slope(expr: sympy.Expr) -> sympy.Expr:
 
 
 class Convex(Part):
-    """Any convex loss, from an expression in `margin`; `Piecewise`, `Max` and `Abs` are allowed."""
+    """Any convex loss, from an expression in `margin` or in `residual`; `Piecewise`, `Max` and `Abs` are allowed."""
 
     def __init__(self, expr: object) -> None:
-        self.expr = formula("the loss", expr, margin)
+        names = {symbol.name for symbol in expr.free_symbols} if isinstance(expr, sympy.Expr) else set()
+        if {margin.name, residual.name} <= names:
+            raise ValueError(f"the loss {expr} must depend on the margin or on the residual, and not on both")
+        self._variable = residual if residual.name in names else margin
+        self.expr = formula("the loss", expr, self._variable)
         self._parameters = (self.expr,)
-        if self.expr.free_symbols <= {margin}:
+        if self.expr.free_symbols <= {self._variable}:
             self._check()
 
     def _check(self) -> None:
@@ -36,18 +41,47 @@ class Convex(Part):
         bad = [*margins[(curvatures < -1e-12) | undefined], *(typical(at) for at, _ in values.jumps)]
         bad += [typical(at) for at, size in slope.jumps if typical(size) < 0]
         if bad:
-            raise ValueError(f"the loss {self.expr} is not convex near margin = {min(bad, key=abs):.3g}")
+            raise ValueError(f"the loss {self.expr} is not convex near {self._variable} = {min(bad, key=abs):.3g}")
+        if self._variable == residual:
+            return
         beside = [slope.side(p, S.Zero, "+") for p in slope.parts if typical(p.low) <= 0 <= typical(p.high)]
         if min(map(typical, beside)) <= 0 <= max(map(typical, beside)):
             raise ValueError(f"the loss {self.expr} is least at margin 0, so the weights stay zero")
 
 
 class Square(Convex):
-    """(1 - margin)**2 / 2."""
+    """residual**2 / 2, which for the labels +1 and -1 is (1 - margin)**2 / 2."""
 
     def __init__(self) -> None:
         super().__init__((1 - margin) ** 2 / 2)
         self._parameters = ()
+
+
+class _SquareOfResidual(Convex):
+    def __init__(self) -> None:
+        super().__init__(residual**2 / 2)
+        self._parameters = ()
+
+    def __repr__(self) -> str:
+        return "Square()"
+
+
+class Absolute(Convex):
+    """abs(residual)."""
+
+    def __init__(self) -> None:
+        super().__init__(abs(residual))
+        self._parameters = ()
+
+
+class Huber(Convex):
+    """residual**2 / 2 up to the size `delta`, and linear beyond."""
+
+    def __init__(self, delta: object) -> None:
+        edge = parameter("delta", delta, 0)
+        left, right = (side * edge * residual - edge**2 / 2 for side in (-1, 1))
+        super().__init__(sympy.Piecewise((left, residual < -edge), (residual**2 / 2, residual < edge), (right, True)))
+        self._parameters = (edge,)
 
 
 class Hinge(Convex):
@@ -68,6 +102,21 @@ class Logistic(Convex):
 
 @functools.lru_cache(maxsize=256)
 def pieces_and_slope(loss: Convex) -> tuple[Pieces, Pieces]:
-    """A loss and its derivative, in smooth pieces."""
-    values = Pieces.of(loss.expr, margin)
+    """A loss and its derivative, in smooth pieces. Their variable is called the margin, even if it is the residual."""
+    values = Pieces.of(loss.expr.xreplace({residual: margin}), margin)
+    if isinstance(loss, Huber):  # its delta is positive
+        values = dataclasses.replace(values, conditions=())
     return values, values.map(_slope)
+
+
+@functools.lru_cache(maxsize=256)
+def of_the_residual(loss: Convex) -> Convex:
+    """The form of a loss that serves labels other than +1 and -1."""
+    if isinstance(loss, Square):
+        return _SquareOfResidual()
+    if not loss.expr.has(residual):
+        raise ValueError(
+            f"{loss!r} is a loss of the margin, which needs the labels +1 and -1; "
+            "take one of the residual, such as losses.Square()"
+        )
+    return loss

@@ -40,6 +40,7 @@ class Part:
     """A part of a model. `_parameters` are what its constructor was given."""
 
     _parameters: tuple[object, ...] = ()
+    _variable: sympy.Symbol | None = None  # of its formula, if other parts may use that name for a parameter
 
     def __repr__(self) -> str:
         texts = (str(list(x) if isinstance(x, tuple) else x) for x in self._parameters)
@@ -54,7 +55,7 @@ def _given(part: Part) -> sympy.Tuple:
 
 
 def unset_symbols(part: Part) -> set[sympy.Symbol]:
-    return {symbol for symbol in _given(part).free_symbols if symbol.name not in RESERVED}
+    return {symbol for symbol in _given(part).free_symbols if symbol.name not in RESERVED} - {part._variable}  # noqa: SLF001
 
 
 def with_values(part: SomePart, values: Mapping[sympy.Symbol, sympy.Expr]) -> SomePart:
