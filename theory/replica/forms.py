@@ -17,6 +17,7 @@ from .parts.narrow import MAX_POWER
 from .parts.part import unset_symbols
 from .parts.pieces import Pieces
 from .parts.priors import Prior
+from .parts.spectrum import Spectrum
 from .setup import MAX_BETA, Setup
 from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
@@ -31,13 +32,17 @@ def form(setup: Setup) -> Hashable:
             learning = beta == 0, beta is sympy.oo
         case Minimum(loss, ridge):
             learning = ridge == 0, *(_of_pieces(x) for x in pieces_and_slope(loss))
-    return _of_prior(setup.prior), _of_channel(setup.channel), learning
+    return _of_prior(setup.prior), _of_channel(setup.channel), learning, _of_spectrum(setup.spectrum)
 
 
 def _of_prior(prior: Prior) -> Hashable:
     weights, _, variances = zip(*prior.components, strict=True)
     shape = len(weights), variances.count(0), prior.discrete and len(set(weights)) == 1
     return shape, is_symmetric(prior), fixed_norm(prior), is_gaussian(prior), mean_of(prior) == 0
+
+
+def _of_spectrum(spectrum: Spectrum) -> Hashable:
+    return len(spectrum), spectrum.isotropic, spectrum.silent == 0
 
 
 def _of_channel(channel: TwoLabels) -> Hashable:
@@ -81,13 +86,14 @@ def told_by_margins(setup: Setup) -> bool:
 
     loss = unset_symbols(setup.learning.loss) if isinstance(setup.learning, Minimum) else ()
     plain = not unset_symbols(setup.likelihood) or all(is_plain(p.expr) for p in setup.channel.chance[1].parts)
-    return plain and not (loss or unset_symbols(setup.prior))
+    return plain and not (loss or unset_symbols(setup.prior) or setup.spectrum.free_symbols)
 
 
 def margins(setup: Setup) -> Iterator[sympy.Expr]:
     """What vanishes where the form changes. Close to there, the formulas with symbols cancel."""
     prior, channel = setup.prior, setup.channel
     yield mean_of(prior)
+    yield from itertools.chain(*setup.spectrum)
     for weight, _, variance in prior.components:
         yield from (weight, variance)
     yield from (a[1] - b[1] for a, b in itertools.combinations(prior.components, 2))

@@ -16,6 +16,7 @@ from .parts.channels import Likelihood, needs_quadrature
 from .parts.losses import Convex
 from .parts.part import Part, unset_symbols
 from .parts.priors import Prior
+from .parts.spectrum import read_spectrum
 from .setup import Setup, read_beta, read_ridge
 from .terms.entropic import power_of
 from .terms.two_labels import TwoLabels
@@ -38,7 +39,8 @@ class Perceptron:
     """A teacher with weights from `prior`, whose field becomes a label through `channel`.
 
     Its ensembles are `quenched`, `annealed`, `bayes`, `thermal(beta)` and `minimise(loss, ridge)`.
-    A free symbol in any part becomes a keyword argument of their results.
+    A free symbol in any part becomes a keyword argument of their results. The inputs are standard normal, unless a
+    `spectrum` gives their variances: as {variance: share}, as a list, or as a covariance matrix.
 
     >>> from theory import Perceptron, channels, priors
     >>> Perceptron(priors.Gaussian(), channels.Flip("0.1")).quenched.overlap(1, digits=10)
@@ -48,12 +50,13 @@ class Perceptron:
     __module__ = "theory"
     _notes: Mapping[str, Notes] = {}
 
-    def __init__(self, prior: Prior, channel: Likelihood) -> None:
+    def __init__(self, prior: Prior, channel: Likelihood, spectrum: object = None) -> None:
         if not isinstance(prior, Prior):
             raise ValueError(f"the prior must be one of theory.priors, such as priors.Ising(), not {prior!r}")
         if not isinstance(channel, Likelihood):
             raise ValueError(f"the channel must be one of theory.channels, such as channels.Sign(), not {channel!r}")
-        self.prior, self.channel = prior, channel
+        self.prior, self.channel, self.spectrum = prior, channel, read_spectrum(spectrum)
+        self.spectrum.require_fit(prior)
 
     @functools.cached_property
     def quenched(self) -> Ensemble:
@@ -92,11 +95,11 @@ class Perceptron:
         return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, loss, ridge)
 
     def _symbols(self, *given: Convex | sympy.Expr) -> set[sympy.Symbol]:
-        parts = (self.prior, self.channel, *given)
+        parts = (self.prior, self.channel, self.spectrum, *given)
         return set().union(*(unset_symbols(x) if isinstance(x, Part) else x.free_symbols for x in parts))
 
     def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
-        setup = Setup(self.prior, self.channel, learning)
+        setup = Setup(self.prior, self.channel, learning, self.spectrum)
         found = Ensemble(
             getattr(Perceptron, name).__doc__,
             lambda values: setup.at(values).derive(),
@@ -114,10 +117,11 @@ class Perceptron:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Generated code cannot be pickled, so a copy derives its own."""
-        return Perceptron, (self.prior, self.channel)
+        return Perceptron, (self.prior, self.channel, self.spectrum)
 
     def __repr__(self) -> str:
-        return f"Perceptron({self.prior!r}, {self.channel!r})"
+        spectrum = "" if self.spectrum.isotropic else f", spectrum={self.spectrum!r}"
+        return f"Perceptron({self.prior!r}, {self.channel!r}{spectrum})"
 
 
 class BuiltIn(Perceptron):

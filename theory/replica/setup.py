@@ -13,6 +13,7 @@ from .ensembles.calculation import Calculation
 from .parts.channels import Likelihood
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
+from .parts.spectrum import ISOTROPIC, Spectrum
 from .parts.stand_ins import typical
 from .terms.entropic import power_of
 from .terms.two_labels import TwoLabels
@@ -25,10 +26,11 @@ class Setup:
     prior: Prior
     likelihood: Likelihood
     learning: Learning
+    spectrum: Spectrum = ISOTROPIC
 
     @functools.cached_property
     def channel(self) -> TwoLabels:
-        return TwoLabels(self.likelihood, power_of(self.prior))
+        return TwoLabels(self.likelihood, power_of(self.prior) * self.spectrum.mean)
 
     def at(self, values: Exact) -> "Setup":
         """With these values written in, and checked as those of a new model would be."""
@@ -38,16 +40,18 @@ class Setup:
                 learning = Thermal(read_beta(_from_above(beta, values), likelihood.deterministic))
             case Minimum(loss, ridge):
                 learning = Minimum(_set(loss, values), read_ridge(ridge.subs(values)))
-        return Setup(prior, likelihood, learning)
+        return Setup(prior, likelihood, learning, self.spectrum.at(values))
 
     def in_order(self) -> "Setup":
         """With the prior's values rising at the stand-ins, since quadrature looks for steps between neighbours."""
         prior = copy.copy(self.prior)
         prior.components = tuple(sorted(prior.components, key=lambda component: typical(component[1])))
-        return Setup(prior, self.likelihood, self.learning)
+        return Setup(prior, self.likelihood, self.learning, self.spectrum)
 
     def derive(self) -> Calculation:
         prior, channel = self.prior, self.channel
+        if not self.spectrum.isotropic:
+            raise ValueError("this ensemble has no theory for a spectrum of input variances")
         match self.learning:
             case Posterior(vote):
                 return posterior.derive(prior, channel, vote=vote)
