@@ -21,6 +21,7 @@ from .parts.spectrum import Spectrum
 from .setup import MAX_BETA, Setup
 from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
+from .terms.real_labels import RealLabels
 from .terms.two_labels import RARE, TwoLabels
 
 
@@ -45,7 +46,9 @@ def _of_spectrum(spectrum: Spectrum) -> Hashable:
     return len(spectrum), spectrum.isotropic, spectrum.silent == 0
 
 
-def _of_channel(channel: TwoLabels) -> Hashable:
+def _of_channel(channel: TwoLabels | RealLabels) -> Hashable:
+    if isinstance(channel, RealLabels):
+        return _of_pieces(channel.f), channel.deterministic, channel.even
     chances = [channel.chance[y].for_variance(channel.power) for y in channel.labels]
     edges = [at for at, _ in channel.decision.jumps]
     return (
@@ -67,7 +70,12 @@ def _of_pieces(pieces: Pieces) -> Hashable:
 
 def needs_numbers(setup: Setup) -> bool:
     """Whether a part that has symbols is solved numerically, for a breakpoint or for the margin of an example."""
-    cut = [setup.channel.chance[1], setup.channel.decision] if unset_symbols(setup.likelihood) else []
+    cut = []
+    if isinstance(channel := setup.channel, RealLabels):
+        if not channel.linear and channel.f.at(z).free_symbols - {z}:
+            return True
+    elif unset_symbols(setup.likelihood):
+        cut = [channel.chance[1], channel.decision]
     match setup.learning:
         case Minimum(loss, ridge) if unset_symbols(loss):
             cut.append(slope := pieces_and_slope(loss)[1])
@@ -85,7 +93,9 @@ def told_by_margins(setup: Setup) -> bool:
         return not expr.has(z) or (argument is not None and not argument.diff(z).has(z))
 
     loss = unset_symbols(setup.learning.loss) if isinstance(setup.learning, Minimum) else ()
-    plain = not unset_symbols(setup.likelihood) or all(is_plain(p.expr) for p in setup.channel.chance[1].parts)
+    channel = setup.channel
+    plain = isinstance(channel, RealLabels) or not unset_symbols(setup.likelihood)
+    plain = plain or all(is_plain(p.expr) for p in channel.chance[1].parts)
     return plain and not (loss or unset_symbols(setup.prior) or setup.spectrum.free_symbols)
 
 
@@ -97,11 +107,15 @@ def margins(setup: Setup) -> Iterator[sympy.Expr]:
     for weight, _, variance in prior.components:
         yield from (weight, variance)
     yield from (a[1] - b[1] for a, b in itertools.combinations(prior.components, 2))
-    functions = [*channel.chance.values(), channel.decision]
-    if not channel.even:
-        yield channel.correlation
-    if len(channel.labels) > 1:
-        yield from (at_the_teacher(x, channel.power) - sympy.Rational(RARE) for x in channel.chance.values())
+    if isinstance(channel, RealLabels):
+        functions = [channel.f.map(lambda e: e.diff(z))] if channel.linear else []
+        yield channel.noise
+    else:
+        functions = [*channel.chance.values(), channel.decision]
+        if not channel.even:
+            yield channel.correlation
+        if len(channel.labels) > 1:
+            yield from (at_the_teacher(x, channel.power) - sympy.Rational(RARE) for x in channel.chance.values())
     match setup.learning:
         case Thermal(beta):
             yield from (beta, MAX_BETA - beta)

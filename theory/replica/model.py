@@ -8,11 +8,12 @@ from typing import TypedDict
 import sympy
 
 from ..core import Erratum, rename
+from ..saddle.saddle_point import Undefined
 from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import minimum
 from .ensembles.ensemble import Ensemble
 from .families import Families
-from .parts.channels import Likelihood, needs_quadrature
+from .parts.channels import AnyChannel, Real, needs_quadrature
 from .parts.losses import Convex
 from .parts.part import Part, unset_symbols
 from .parts.priors import Prior
@@ -50,10 +51,10 @@ class Perceptron:
     __module__ = "theory"
     _notes: Mapping[str, Notes] = {}
 
-    def __init__(self, prior: Prior, channel: Likelihood, spectrum: object = None) -> None:
+    def __init__(self, prior: Prior, channel: AnyChannel, spectrum: object = None) -> None:
         if not isinstance(prior, Prior):
             raise ValueError(f"the prior must be one of theory.priors, such as priors.Ising(), not {prior!r}")
-        if not isinstance(channel, Likelihood):
+        if not isinstance(channel, AnyChannel):
             raise ValueError(f"the channel must be one of theory.channels, such as channels.Sign(), not {channel!r}")
         self.prior, self.channel, self.spectrum = prior, channel, read_spectrum(spectrum)
         self.spectrum.require_fit(prior)
@@ -61,20 +62,22 @@ class Perceptron:
     @functools.cached_property
     def quenched(self) -> Ensemble:
         """One student from the posterior; without noise, from the version space (the Gibbs rule)."""
-        return self._ensemble("quenched", Posterior(vote=False), STATE)
+        return self._ensemble("quenched", Posterior(vote=False), (*STATE, "mse"))
 
     @functools.cached_property
     def bayes(self) -> Ensemble:
-        """The majority vote of the posterior's students."""
-        return self._ensemble("bayes", Posterior(vote=True), ERRORS)
+        """The best guess that the posterior allows: its mean weights, and its vote or mean for a fresh label."""
+        return self._ensemble("bayes", Posterior(vote=True), (*ERRORS, "mse"))
 
     @functools.cached_property
     def annealed(self) -> Ensemble:
         """The posterior's weight, averaged over the examples before its logarithm is taken."""
+        self._refuse_real_labels("the annealed approximation")
         return self._ensemble("annealed", Annealed(), STATE)
 
     def thermal(self, beta: object) -> Ensemble:
         """One student from the prior times exp(-beta mistakes). `beta` is a number up to 300, or a symbol."""
+        self._refuse_real_labels("counting mistakes")
         beta = read_beta(beta, self.channel.deterministic)
         return self.quenched if beta is sympy.oo else self._thermal(beta)
 
@@ -94,12 +97,22 @@ class Perceptron:
             minimum.refuse_if_never_bounded(TwoLabels(self.channel, power_of(self.prior)), loss, ridge)
         return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, loss, ridge)
 
+    def _refuse_real_labels(self, what: str) -> None:
+        if isinstance(self.channel, Real):
+            raise Undefined(f"{what} needs discrete labels; for real ones use quenched, bayes, student or minimise")
+
     def _symbols(self, *given: Convex | sympy.Expr) -> set[sympy.Symbol]:
         parts = (self.prior, self.channel, self.spectrum, *given)
         return set().union(*(unset_symbols(x) if isinstance(x, Part) else x.free_symbols for x in parts))
 
     def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
         setup = Setup(self.prior, self.channel, learning, self.spectrum)
+        if isinstance(self.channel, Real):  # with no noise the students fill no volume
+            undefined = ["epsilon", *["entropy"] * (self.channel.deterministic and isinstance(learning, Posterior))]
+            quantities = [x for x in quantities if x not in undefined]
+        notes = Notes(source="derived from the model's definition") | self._notes.get(name, {})
+        if self._notes and "epsilon" in quantities:  # a subject with discrete labels is about their errors
+            notes["unlisted"] = (*notes.get("unlisted", ()), "mse")
         found = Ensemble(
             getattr(Perceptron, name).__doc__,
             lambda values: setup.at(values).derive(),
@@ -110,7 +123,7 @@ class Perceptron:
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
             max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) else MAX_DIGITS,
-            **Notes(source="derived from the model's definition") | self._notes.get(name, {}),
+            **notes,
         )
         rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
         return found
@@ -127,7 +140,7 @@ class Perceptron:
 class BuiltIn(Perceptron):
     """The model of a subject, with notes on its ensembles by name. `address` finds it, as "module:name"."""
 
-    def __init__(self, prior: Prior, channel: Likelihood, address: str, **notes: Notes) -> None:
+    def __init__(self, prior: Prior, channel: AnyChannel, address: str, **notes: Notes) -> None:
         super().__init__(prior, channel)
         self._address, self._notes = address, notes
         self.__doc__ = Perceptron.__doc__

@@ -20,6 +20,7 @@ G_S_M, G_E_M = (Label(f"G_{x}(m)", f"G_{{{x}}}^{{(m)}}", real=True) for x in "SE
 REPLICATED = "ln<Omega^m>/n"  # the name of the exponent of the replicas, whose LaTeX depends on their number
 # Given t, the teacher's field has the mean r t and the variance Delta.
 r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
+LABEL = sympy.Dummy("y", real=True)  # a real one; a dummy, since users may have a symbol y
 AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
 SIGN = Label("sgn(R)", r"\operatorname{sgn}(R)", real=True)
 
@@ -41,7 +42,7 @@ class Block(AppliedUndef):
         if argindex == 1:
             return block(self.letter, self.label, self.order + 1)(*self.args)
         x = sympy.Dummy()
-        first, second = (block(self.letter, self.label, k)(x, self.args[1]) for k in (1, 2))
+        first, second = (block(self.letter, self.label, k)(x, *self.args[1:]) for k in (1, 2))
         return FLOWS[self.letter](first, second).diff(x, self.order).xreplace({x: self.args[0]})
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
@@ -49,7 +50,8 @@ class Block(AppliedUndef):
 
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
         index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
-        arguments = ", ".join(printed(printer, x) for x in self.args)
+        index = f"_{{{printed(printer, self.args[2])}}}" if self.args[2:] else index  # a real label
+        arguments = ", ".join(printed(printer, x) for x in self.args[:2])
         tall = any(x.has(sympy.Pow, sympy.Rational) and not x.is_Integer for x in self.args)
         brackets = rf"\!\left({arguments}\right)" if tall else f"({arguments})"
         text = f"{self.letter}{index}{chr(39) * self.order}{brackets}"

@@ -10,12 +10,13 @@ from ..core import Exact
 from .about import Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
 from .ensembles.calculation import Calculation
-from .parts.channels import Likelihood
+from .parts.channels import AnyChannel, Real
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
 from .parts.spectrum import ISOTROPIC, Spectrum
 from .parts.stand_ins import typical
 from .terms.entropic import power_of
+from .terms.real_labels import RealLabels
 from .terms.two_labels import TwoLabels
 
 MAX_BETA = 300
@@ -24,13 +25,16 @@ MAX_BETA = 300
 @dataclass(frozen=True)
 class Setup:
     prior: Prior
-    likelihood: Likelihood
+    likelihood: AnyChannel
     learning: Learning
     spectrum: Spectrum = ISOTROPIC
 
     @functools.cached_property
-    def channel(self) -> TwoLabels:
-        return TwoLabels(self.likelihood, power_of(self.prior) * self.spectrum.mean)
+    def channel(self) -> TwoLabels | RealLabels:
+        power = power_of(self.prior) * self.spectrum.mean
+        if isinstance(self.likelihood, Real):
+            return RealLabels(self.likelihood, power)
+        return TwoLabels(self.likelihood, power)
 
     def at(self, values: Exact) -> "Setup":
         """With these values written in, and checked as those of a new model would be."""

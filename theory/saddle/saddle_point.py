@@ -68,6 +68,11 @@ class Details:
     max_digits: int
     errata: Mapping[str, Sequence[Erratum]] = dataclasses.field(default_factory=dict)
     about: Callable[[str], object] = lambda path: None
+    undefined: Mapping[str, str] = dataclasses.field(default_factory=dict)  # why these quantities have no meaning
+
+
+class Undefined(ValueError, AttributeError):
+    """A result that similar problems have, but this one does not."""
 
 
 class OnBranches(Result):
@@ -110,14 +115,18 @@ class Lazy(Group):
         listed: Mapping[str, Result | Group],
         recipe: Recipe | None,
         unlisted: Sequence[str] = (),
+        undefined: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(doc, recipe=recipe, unlisted=unlisted)
         vars(self).update(listed)
+        self._undefined = undefined or {}
         self._more, self._made = more, dict[str, Result | Group]()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name in self._undefined:
+            raise Undefined(f"{self.name} has no {name}: {self._undefined[name]}")
         if name not in self._made:
             if name not in self._more():
                 raise AttributeError(f"{self.name} has no {name!r}; it has {', '.join(self._names)}")
@@ -160,9 +169,8 @@ class SaddlePoint(Lazy):
     ) -> None:
         self._problem, self._control, self._listed, self._details, self._doc = problem, control, listed, details, doc
         found: dict[str, Result | Group] = {name: self._along(name) for name in listed}
-        super().__init__(
-            doc, self._others, found | {kind: self._event(Event(kind)) for kind in events}, recipe, unlisted
-        )
+        found |= {kind: self._event(Event(kind)) for kind in events}
+        super().__init__(doc, self._others, found, recipe, unlisted, details.undefined)
 
     @property
     def _observables(self) -> Mapping[str, Observable]:
@@ -267,7 +275,7 @@ class SaddlePoint(Lazy):
     def _uninformed(self) -> Group:
         found = {name: self._along(name, "uninformed") for name in self._observables}
         text = _UNINFORMED.format(self._control.symbol)
-        return Lazy(f"The solution {text}.", dict, found, (getattr, (self, "uninformed")))
+        return Lazy(f"The solution {text}.", dict, found, (getattr, (self, "uninformed")), (), self._details.undefined)
 
     def _along(self, name: str, group: str = "") -> Result:
         """An observable against the control."""
@@ -346,9 +354,8 @@ class SaddlePoint(Lazy):
         def more() -> dict[str, Callable[[], Result | Group]]:
             return {name: functools.partial(result, name) for name in self._observables}
 
-        group = Lazy(
-            f"The {event.kind}, {where}." if event.kind in MEANINGS else f"The point {where}.", more, {}, recipe
-        )
+        doc = f"The {event.kind}, {where}." if event.kind in MEANINGS else f"The point {where}."
+        group = Lazy(doc, more, {}, recipe, undefined=self._details.undefined)
         vars(group).update({name: result(name) for name in (control, *self._listed_at_events)})
         return group
 

@@ -16,6 +16,7 @@ from .statement import ENTROPY, Statement
 Formulas = Mapping[str, sympy.Expr]
 SYMBOLS = {
     "overlap": Label("cos(theta)", r"\cos\theta"),
+    "mse": Label("mse", r"\mathrm{mse}"),
     "epsilon": symbols.epsilon,
     "test_error": sympy.Symbol("epsilon_test"),
     "nu": sympy.Symbol("nu"),
@@ -24,12 +25,14 @@ SYMBOLS = {
 }
 _REASONS = {
     "overlap": "There the cosine of the angle to the teacher is",
+    "mse": "There the squared distance to the teacher, per weight, is",
     "epsilon": "The two fields of a fresh pattern are Gaussian, so its likelier label is missed with the chance",
     "test_error": "The two fields of a fresh pattern are Gaussian, so its label is missed with the chance",
     "nu": "The mean over the examples of the chance of a mistake is the training error",
     "potential": "There the potential is",
     "entropy": "The entropy is the potential less the mean logarithm of a student's weight:",
 }
+_OF_REAL_LABELS = "The fields of a fresh pattern are jointly Gaussian, so its label has the mean squared error"
 _LEMMAS = {"epsilon": "replica.disagreement", "test_error": "replica.disagreement"}
 _EVENTS = {
     "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
@@ -62,7 +65,10 @@ class Calculation:
         self.endings = {name: Derivation(topic, simplify=True) for name in (*formulas, *conditions)}
         for name, value in formulas.items():
             last, step = self.endings[name], (_REASONS[name], SYMBOLS[name], value)
-            last.conclusion = last.lemma(_LEMMAS[name], *step) if topic and name in _LEMMAS else last.step(*step)
+            lemma = _LEMMAS.get(name) if topic else None
+            if name == "test_error" and "epsilon" not in formulas:
+                lemma, step = "real_labels.test_error", (_OF_REAL_LABELS, *step[1:])
+            last.conclusion = last.lemma(lemma, *step) if lemma else last.step(*step)
             restate(last, functools.partial(self._restated, last[-1]))
         self.formulas = {name: self.endings[name].conclusion for name in formulas}
         self._conditions = dict(conditions)

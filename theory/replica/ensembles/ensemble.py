@@ -45,18 +45,21 @@ from .starts import FromThePrior
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
 _MEANINGS = {
     "overlap": "Cosine of the angle between student and teacher",
+    "mse": "Squared distance to the teacher, per weight",
     "epsilon": "Chance of disagreeing with the teacher's likelier label",
     "test_error": "Chance of missing a fresh, noisy label",
     "nu": "Training error",
     "potential": "Log of the students' total weight, per input",
     "entropy": "Entropy in nats per weight",
 }
+_OF_REAL_LABELS = _MEANINGS | {"test_error": "Mean squared error on a fresh label"}
+_NO_EPSILON = "the labels are real, so no answer is simply right or wrong; use test_error, mse or overlap"
 _TO_THE_TEACHER = "At the transition the poor branch falls to the level of the teacher itself, which then takes over:"
 
 
 @dataclass(frozen=True)
 class Solution:
-    """One solution of the saddle-point equations. It also has each of their unknowns, by name."""
+    """One solution of the saddle-point equations. It also has `mse` and each of their unknowns, by name."""
 
     epsilon: Any
     overlap: Any
@@ -71,8 +74,6 @@ class Ensemble(SaddlePoint):
     `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
     members, which need no solver. `shared` is as for a `Problem`.
     """
-
-    _listed_at_events = ("epsilon",)
 
     def __init__(
         self,
@@ -94,6 +95,9 @@ class Ensemble(SaddlePoint):
         others: Mapping[str, Result] | None = None,
     ) -> None:
         self._calculation = functools.cache(lambda: calculate({}))
+        real = "test_error" in quantities and "epsilon" not in quantities
+        meanings, undefined = (_OF_REAL_LABELS, {"epsilon": _NO_EPSILON}) if real else (_MEANINGS, {})
+        self._listed_at_events = ("epsilon" if "epsilon" in quantities else "mse",)
         problem = Problem(
             Argument(load, *LOAD_RANGE, also=(0, oo)),
             [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters],
@@ -104,8 +108,8 @@ class Ensemble(SaddlePoint):
             doc,
             problem,
             Observable(load, "Examples per weight" if load == alpha else "Examples per weight, times beta,", "alpha"),
-            {name: Observable(SYMBOLS[name], _MEANINGS[name], name) for name in quantities},
-            Details(source, status, max_digits, errata or {}, about),
+            {name: Observable(SYMBOLS[name], meanings[name], name) for name in quantities},
+            Details(source, status, max_digits, errata or {}, about, undefined),
             events=("transition", "spinodal") if "potential" in quantities else (),
             recipe=recipe,
             unlisted=unlisted,
@@ -170,7 +174,7 @@ class Ensemble(SaddlePoint):
             phases = self._problem.at({})
             with phases.lock, contextlib.suppress(NoSolution, PrecisionError):
                 point = located(phases.starts, Event("transition"))
-                if isinstance(point, Transition) and not point.better.unknowns and point.better.formula("epsilon") == 0:
+                if isinstance(point, Transition) and not point.better.unknowns and point.better.formula("overlap") == 1:
                     return point.better.formula("potential")
         return None
 
@@ -205,8 +209,9 @@ class Ensemble(SaddlePoint):
             with contextlib.suppress(NoSolution):  # a vote has no entropy
                 return read(name)
 
-        found = Solution(read("epsilon"), read("overlap"), optional("entropy"), optional("potential"), stable)
-        for name in self._observables.keys() - self._listed.keys():
+        epsilon = read("epsilon") if "epsilon" in self._listed else None
+        found = Solution(epsilon, read("overlap"), optional("entropy"), optional("potential"), stable)
+        for name in self._observables.keys() - (self._listed.keys() - {"mse"}):
             with contextlib.suppress(PrecisionError):  # as for a multiplier that happens to be zero
                 vars(found)[name] = optional(name)
         return found

@@ -33,9 +33,9 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
     log_likelihood, cosine = channel.mean_of(times_log), sqrt(q / power) if vote else q / power
     entropy = entropy_of(prior) + potential - alpha * log_likelihood
     if vote:
-        formulas = {"overlap": steps.overlap("The mean of the posterior", cosine), **channel.vote_errors()}
+        formulas = {"overlap": steps.overlap("The mean of the posterior", cosine), "mse": V, **channel.vote_errors()}
     else:
-        formulas = {"overlap": steps.overlap("The student", cosine), **channel.errors(power)}
+        formulas = {"overlap": steps.overlap("The student", cosine), "mse": 2 * V, **channel.errors(power)}
         formulas |= {"potential": potential, "entropy": entropy}
     if cold:
         formulas["nu"] = S.Zero
@@ -44,7 +44,7 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
         observables = {"potential": potential, **formulas}
         if prior.discrete and not channel.cusp:
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2
-            observables["saturation"] = alpha * V
+            observables["saturation"] = (alpha + q_hat**2 / alpha) * V
         if cold:
             observables |= {"R": q, "R_hat": q_hat, "replicon": S.Zero}  # the posterior is replica symmetric
         angle = atan2(*((sqrt(V), sqrt(q)) if vote else (sqrt(V * (power + q)), q)), evaluate=False)

@@ -57,7 +57,7 @@ class Recipe:
         replicated = d.extremum(text, name, coupling + G_S_M + alpha * G_E_M, over, relation="~")
         text = r"As $m \to 0$ the two terms vanish in proportion to $m$, with the slopes"
         d.define(text, G_S, closed(_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
-        d.define(text, G_E, _slope_at_zero(d.definitions[G_E_M]), "replica.zero_replicas")
+        d.define(text, G_E, self._channel.closed(d, _slope_at_zero(d.definitions[G_E_M])), "replica.zero_replicas")
         slope = replicated.xreplace({G_S_M: m * G_S, G_E_M: m * G_E}).diff(m).xreplace({m: S.Zero})
         self.potential = d.extremum("So the limit of zero replicas is", PHI, sympy.expand(slope), over)
         return self.potential
@@ -197,5 +197,5 @@ def unaligned(power: sympy.Expr) -> Stage:
 
 def teacher_system(floor: sympy.Expr, potential: sympy.Expr, entropy: sympy.Expr = S.Zero, **order: object) -> System:
     """The solution in which the student is the teacher, whose test error is `floor`."""
-    errors = {"overlap": 1, "epsilon": 0, "test_error": floor, "nu": floor}
+    errors = {"overlap": 1, "mse": 0, "epsilon": 0, "test_error": floor, "nu": floor}
     return closed_system({**errors, **order, "entropy": entropy, "potential": potential, "replicon": 0})

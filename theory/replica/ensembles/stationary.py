@@ -8,7 +8,8 @@ import sympy
 from sympy import S
 
 from ...core import Average, average, by_parts, t, theta
-from ..notation import AGREEMENT, SIGN, Block
+from ...core.symbolic import Total
+from ..notation import AGREEMENT, LABEL, SIGN, Block, V
 
 Named = Mapping[sympy.Symbol, sympy.Expr]
 
@@ -76,6 +77,8 @@ class _Means:
         return expr.xreplace({call: self._symbols[call] for call in expr.atoms(Block)})
 
     def _of(self, integrand: sympy.Expr) -> sympy.Expr:
+        if integrand.has(Total):  # the label's own integral is put back when the mean is shown
+            integrand = integrand.replace(Total, lambda inner, _: inner)
         parts = (term.as_independent(t, as_Add=False) for term in sympy.Add.make_args(_by_parts(integrand, t)))
         return sympy.Add(*(factor * (self._symbols[rest] if rest.has(t) else rest) for factor, rest in parts))
 
@@ -83,7 +86,7 @@ class _Means:
         """With one average for each field on a weight, and one for the examples."""
         products = {symbol: product for product, symbol in self._symbols.items()}
         if not expr.has(*products):
-            return _simplified(expr, named)
+            return _simplified(expr, {name: x for name, x in named.items() if name != V})  # rho - q would cancel
         factors: dict[sympy.Expr, sympy.Expr] = defaultdict(lambda: S.Zero)
         for term in sympy.Add.make_args(sympy.expand(expr)):
             factor, mean = term.as_independent(*products, as_Add=False)
@@ -92,7 +95,12 @@ class _Means:
         for mean, factor in factors.items():
             fields = frozenset(call.args for call in mean.xreplace(products).atoms(Block) if call.letter == "K")
             groups[fields] += _simplified(factor, named) * mean
-        return sympy.Add(*(average(sympy.factor_terms(x).xreplace(products), t) for x in groups.values()))
+        return sympy.Add(*(_averaged(sympy.factor_terms(x).xreplace(products)) for x in groups.values()))
+
+
+def _averaged(integrand: sympy.Expr) -> sympy.Expr:
+    factor, rest = integrand.as_independent(LABEL, as_Add=False)
+    return average(factor * Total(rest, LABEL) if rest.has(LABEL) else integrand, t)
 
 
 def _simplified(coefficient: sympy.Expr, named: Named) -> sympy.Expr:

@@ -99,6 +99,16 @@ class Real(Part):
     def __init__(self, f: object, variance: object = 0) -> None:
         self.f, self.variance = formula("f", f, z), parameter("variance", variance, 0, ends="[)")
         self._parameters = self.f, self.variance
+        if self.f.free_symbols <= {z}:
+            self._check()
+
+    def _check(self) -> None:
+        curve = curve_of(self)
+        fields, values = curve.samples()
+        if (bad := ~np.isfinite(values) & (np.abs(fields) < 30)).any():
+            raise ValueError(f"f must be real and finite, but is not at z = {min(fields[bad], key=abs):.4g}")
+        if len(curve) == 1 and curve.steps:
+            raise NoSolution("f does not depend on z, so the labels say nothing about the teacher")
 
     @property
     def deterministic(self) -> bool:
@@ -125,5 +135,13 @@ def decision_of(channel: Likelihood) -> Pieces:
     return chance_of(channel).above(S.Half)
 
 
-def needs_quadrature(channel: Likelihood) -> bool:
+@functools.lru_cache(maxsize=256)
+def curve_of(channel: Real) -> Pieces:
+    """The function f, in smooth pieces."""
+    return Pieces.of(channel.f, z, tails=False)
+
+
+def needs_quadrature(channel: Likelihood | Real) -> bool:
+    if isinstance(channel, Real):
+        return len(curve := curve_of(channel)) > 1 or curve.parts[0].expr.diff(z).has(z)
     return bool(chance_of(channel).smoothed(0, omega, V).has(Average))

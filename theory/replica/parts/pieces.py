@@ -38,8 +38,11 @@ class Pieces:
     unit: float = 1.0  # the spread of the variable, beside which a feature is narrow
 
     @staticmethod
-    def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals) -> "Pieces":
-        """Unset symbols are given an order in which no piece is lost and no constant one is outside `levels`."""
+    def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals, tails: bool = True) -> "Pieces":
+        """Unset symbols are given an order in which no piece is lost and no constant one is outside `levels`.
+
+        With `tails`, a sigmoidal function is written so that it keeps its digits near zero, as a chance must.
+        """
         switches = set(switches_in(expr, x))
         if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
             raise ValueError(TOO_MANY)
@@ -55,7 +58,7 @@ class Pieces:
             return len(found) * all(p.expr in levels for p in found.parts if p.expr.is_Rational)
 
         found = richest(cut, size, zeros + 1, first_values(expr, x), free, marks)
-        return dataclasses.replace(found.map(lambda e: _tamed(e, x)), source=None)
+        return dataclasses.replace(found.map(lambda e: _tamed(e, x) if tails else overflow_safe(e)), source=None)
 
     def __len__(self) -> int:
         return len(self.parts)

@@ -36,6 +36,9 @@ class Channel(Protocol):
     def introduce(self, d: Derivation, orders: int) -> None:
         """Define so many of Z and its derivatives."""
 
+    def closed(self, d: Derivation, term: sympy.Expr) -> sympy.Expr:
+        """The energetic term with its averages taken, where they have a closed form."""
+
     def mean_of(self, function: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
         """The mean over the teacher's field of the sum over labels of `function(chance of the label)`."""
 

@@ -84,6 +84,9 @@ class TwoLabels:
         chance = self.chance[y].for_variance(self.power)
         return chance.map(lambda p: function(p).replace(Floored, lambda x: Floored(x, self.rarity[y])))
 
+    def closed(self, d: Derivation, term: sympy.Expr) -> sympy.Expr:
+        return term
+
     def mean_of(self, function: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
         if self.chance[1].steps:  # summed first, so that masses which add up to one do so exactly
             total = self.chance[1].map(lambda p: function(p) + function(1 - p)).merged()

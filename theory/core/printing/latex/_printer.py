@@ -9,7 +9,7 @@ from sympy import S
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 
-from ...symbolic import Average, H, phi, t, without_numerical_forms
+from ...symbolic import Average, Blurred, H, Total, phi, t, without_numerical_forms
 from . import _order, _text
 from ._breaking import broken
 from ._measure import PAUSE, ROOMY, SIGNS, TIMES, nesting, outside, width
@@ -216,6 +216,9 @@ class Printer(LatexPrinter):
         head = rf"\int{limits} {measure}{self._variable(x)}"
         return head if body == 1 else self._operator(head + _THIN, body)
 
+    def _print_Total(self, expr: Total) -> str:
+        return self._operator(rf"\int d{self._variable(expr.args[1])}{_THIN}", expr.args[0])
+
     def _print_Sum(self, expr: sympy.Basic) -> str:
         *inner, (k, low, high) = expr.limits
         sign = r"\sum" if isinstance(expr, sympy.Sum) else r"\prod"
@@ -253,7 +256,7 @@ class Printer(LatexPrinter):
 
 def textbook(expr: sympy.Basic) -> sympy.Basic:
     """Without the forms that only serve the numerics, and with numbers in front of averages."""
-    expr = without_numerical_forms(expr)
+    expr = without_numerical_forms(expr.replace(lambda e: isinstance(e, Blurred), Blurred.plain))
     return expr.replace(lambda e: isinstance(e, Average) and e.args[0].is_Mul, _with_numbers_in_front)
 
 

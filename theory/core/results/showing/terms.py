@@ -7,7 +7,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ...simplifying import agree, simplified, size
-from ...symbolic import Average, H, Remarked, Special, without_numerical_forms
+from ...symbolic import Average, Blurred, H, Remarked, Special, without_numerical_forms
 from ..record import Form, Record, Step, defines, unfolded, uses
 
 _SHORT_FUNCTION, _SHORT_SYMBOL = 85, 260  # in `size`
@@ -91,11 +91,11 @@ class Terms:
         if lower is None or value.has(sympy.Piecewise):
             return None
         recorded, parent = size(without_numerical_forms(value)), self.body(lower)
-        if not (parent.has(Average, sympy.Derivative) or _has_solver(parent)):
+        if not (parent.has(Average, Blurred, sympy.Derivative) or _has_solver(parent)):
             found = simplified(parent.diff(x), self._record.unfolded)
             if found is not None and size(found) < min(recorded, _SHORT_FUNCTION) and agree(value, found):
                 return found
-        long = recorded > _SHORT_FUNCTION or _has_solver(value)
+        long = recorded > _SHORT_FUNCTION or _has_solver(value) or value.has(Blurred)
         return sympy.Derivative(lower, x, evaluate=False) if long else None
 
     def _opened(self, expr: sympy.Expr, form: Form, bound: tuple[sympy.Expr, ...] = ()) -> sympy.Expr:
@@ -113,7 +113,7 @@ class Terms:
         if name.is_Symbol:
             return size(body) <= _SHORT_SYMBOL
         few = body.count(name.args[0]) <= _COPIES or all(call.args[0].is_Atom for call in formula.atoms(name.func))
-        return size(body) <= _SHORT_FUNCTION and few and not body.has(Average)
+        return size(body) <= _SHORT_FUNCTION and few and not body.has(Average, Blurred)
 
 
 @functools.lru_cache(maxsize=256)
