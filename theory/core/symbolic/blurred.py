@@ -10,6 +10,10 @@ from .printers import Printer, printed
 _S = sympy.Symbol("s", real=True)
 
 
+def _argument(index: int) -> property:
+    return property(lambda self: self.args[index])
+
+
 class Total(Binder):
     """`Total(F, y)` is the integral of F over all y. F holds a `Blurred` density of y, which quadrature follows."""
 
@@ -38,7 +42,7 @@ class Blurred(Binder):
         found = sympy.Expr.__new__(cls, *map(sympy.sympify, args))
         return S.Zero if found.mean == 0 and found.order % 2 and found.is_even_in_x else found
 
-    f, x, y, mean, variance, noise = (property(lambda self, k=k: self.args[k]) for k in range(6))
+    f, x, y, mean, variance, noise = map(_argument, range(6))
 
     @property
     def order(self) -> int:

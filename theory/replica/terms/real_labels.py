@@ -105,7 +105,7 @@ class RealLabels:
     def _scatter(self) -> sympy.Expr:
         """The mean variance of f, given what the students share."""
         if (whole := self.f.parts[0].expr).is_polynomial(z) and len(self.f) == 1:  # by Hermite's series
-            slopes = (self.f.map(lambda e, k=k: e.diff(z, k)) for k in range(1, sympy.degree(whole, z) + 1))
+            slopes = (Pieces.of(whole.diff(z, k), z) for k in range(1, sympy.degree(whole, z) + 1))
             squares = (Average(x.smoothed(0, omega, V).subs(omega, sqrt(q) * t) ** 2, t).doit() for x in slopes)
             return sympy.expand(sympy.Add(*(x * V**k / sympy.factorial(k) for k, x in enumerate(squares, 1))))
         shared = self.f.for_variance(self.power).smoothed(0, omega, V).xreplace({omega: sqrt(q) * t})
