@@ -11,6 +11,7 @@ from ..core import Erratum, rename
 from ..saddle.saddle_point import Undefined
 from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import minimum
+from .ensembles.calculation import symbols_for
 from .ensembles.ensemble import Ensemble
 from .families import Families
 from .parts.channels import AnyChannel, Real, needs_quadrature
@@ -120,6 +121,7 @@ class Perceptron:
             parameters=sorted(self._symbols(*given), key=str),
             shared=Families(setup).starts,
             about=functools.partial(About, self, learning),
+            symbols=symbols_for(self.spectrum),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
             max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) else MAX_DIGITS,

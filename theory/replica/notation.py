@@ -22,6 +22,7 @@ REPLICATED = "ln<Omega^m>/n"  # the name of the exponent of the replicas, whose 
 r, DELTA = sympy.Symbol("r", real=True), sympy.Symbol("Delta", positive=True)
 LABEL = sympy.Dummy("y", real=True)  # a real one; a dummy, since users may have a symbol y
 AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
+ON_SPHERE = sympy.Symbol("lambda_hat", real=True)  # holds students to the sphere, if a spectrum leaves Q free
 SIGN = Label("sgn(R)", r"\operatorname{sgn}(R)", real=True)
 
 # The derivative in the second argument, from the first and second derivatives in the first.

@@ -54,17 +54,17 @@ class Setup:
 
     def derive(self) -> Calculation:
         prior, channel = self.prior, self.channel
-        if not self.spectrum.isotropic:
+        if not self.spectrum.isotropic and isinstance(self.learning, Minimum):
             raise ValueError("this ensemble has no theory for a spectrum of input variances")
         match self.learning:
             case Posterior(vote):
-                return posterior.derive(prior, channel, vote=vote)
+                return posterior.derive(prior, channel, self.spectrum, vote=vote)
             case Annealed():
-                return annealed.derive(prior, channel)
+                return annealed.derive(prior, channel, self.spectrum)
             case Thermal(beta):
                 if beta is sympy.oo:
-                    return posterior.derive(prior, channel, vote=False, cold=True)
-                return thermal.derive(prior, channel, beta)
+                    return posterior.derive(prior, channel, self.spectrum, vote=False, cold=True)
+                return thermal.derive(prior, channel, beta, self.spectrum)
             case Minimum(loss, ridge):
                 return minimum.derive(prior, channel, loss, ridge)
 

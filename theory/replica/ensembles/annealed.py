@@ -5,12 +5,13 @@ from sympy import S, acos, atan2, log, oo, pi, sqrt
 
 from ...core import Derivation, R, alpha, average, q, q_hat, t, theta
 from ...saddle.system import System
-from ..notation import AGREEMENT, G_E, G_S, PHI, SIGN, Q, R_hat, V, V_hat, W, omega
+from ..notation import AGREEMENT, G_E, G_S, ON_SPHERE, PHI, SIGN, Q, R_hat, V, V_hat, W, omega
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import over_examples, times_log
 from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels, for_label
-from . import replicas
+from . import replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
@@ -19,14 +20,17 @@ from .stationary import stationary
 c, GAP = sympy.symbols("c delta", positive=True)  # the size of the cosine of the angle, and one minus that
 
 
-def derive(prior: Prior, channel: TwoLabels) -> Calculation:
+def derive(prior: Prior, channel: TwoLabels, spectrum: Spectrum = ISOTROPIC) -> Calculation:
     scale_free = channel.chance[1].steps and [at for at, _ in channel.chance[1].jumps] == [0]
     spherical = prior.spherical or (is_gaussian(prior) and scale_free)  # then the prior alone sets the length
-    fixed = spherical or fixed_norm(prior)
-    steps, power = Recipe("annealed", prior, channel), channel.power
+    held = prior.spherical and not (spectrum.isotropic or scale_free)
+    spherical &= spectrum.isotropic
+    fixed = spherical or (prior.discrete and fixed_norm(prior))
+    steps, power = Recipe("annealed", prior, channel, spectrum), channel.power
     d, length = steps.d, power if fixed else Q
-    weights = Entropic(d, prior, {q_hat: S.Zero} | ({V_hat: S.Zero} if fixed and not spherical else {}))
-    replicas.annealed(d, "sphere" if spherical else "fixed" if fixed else "free")
+    zero = {q_hat: S.Zero} | ({V_hat: S.Zero} if fixed and not spherical else {})
+    weights = Entropic(d, prior, zero, spectrum=spectrum, shift=ON_SPHERE * int(held))
+    replicas.annealed(d, "sphere" if spherical else "fixed" if fixed else "free", spectrum)
     weights.introduce()
     d.define("With the multipliers the weights are independent, and each gives the entropic term", G_S, weights.term)
     cosine = R / sqrt(power * length)
@@ -35,15 +39,20 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
     mirrored = fixed or len(channel.decision.jumps) < 2 or (is_symmetric(prior) and channel.even)
     log_weight = _wedge(d, channel) if scale_free else _general(d, channel, length, signed=not mirrored)
     d.define("The examples are independent, so the energetic term is", G_E, log(AGREEMENT))
-    coupling = (-R * R_hat + length * V_hat / 2).xreplace(weights.hats)
+    coupling = (-R * R_hat + (length * V_hat + weights.shift) / 2).xreplace(weights.hats)
     order, hats = ([R], [R_hat]) if fixed else ([R, Q], [R_hat, V_hat])
-    text, over = "For large $n$ one overlap dominates the mean:", (*order, *hats, *[V_hat] * spherical)
+    text, over = (
+        "For large $n$ one overlap dominates the mean:",
+        (*order, *hats, *[V_hat] * spherical, *[ON_SPHERE] * held),
+    )
     steps.potential = potential = d.extremum(text, PHI, coupling + G_S + alpha * G_E, over, "replica.decoupling")
 
     steps.state_equations(stationary(potential, steps.named, order, hats))
     multiplier = steps.keep_on_the_sphere(R_hat**2) if spherical else {}
+    multiplier = steps.hold_to_the_sphere(weights, length) if held else multiplier
     entropy = potential + weights.surprise - alpha * log_weight / AGREEMENT
     formulas = {"overlap": overlap, **channel.errors(length), "potential": potential, "entropy": entropy}
+    formulas |= steps.compare_weights(unweighted.of_a_student(weights))
 
     def teacher() -> System:
         weight = channel.mean_of(lambda p: p**2)
@@ -65,7 +74,7 @@ def derive(prior: Prior, channel: TwoLabels) -> Calculation:
             perfect=teacher if prior.discrete and channel.cusp else None,
             cusp=channel.cusp,
             limit=steps.limit if channel.deterministic else (lambda: steps.teacher(-oo, -oo)) if flips else None,
-            **of_the_prior(prior),
+            **of_the_prior(prior, spectrum),
         )
 
     return steps.calculation(formulas, saddle, entropy)

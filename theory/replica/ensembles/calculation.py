@@ -10,6 +10,7 @@ from sympy import S
 from ...core import Derivation, Form, Label, Step, restate, show_after, symbols
 from ...saddle.starts import PHI_BETTER, PHI_POOR
 from ..notation import PHI
+from ..parts.spectrum import Spectrum
 from .hats import HatForm
 from .statement import ENTROPY, Statement
 
@@ -44,6 +45,11 @@ _CONDITIONS = {
 }
 
 
+def symbols_for(spectrum: Spectrum) -> Mapping[str, sympy.Symbol]:
+    """With a spectrum, theta is the angle of the fields, and the weights have another."""
+    return SYMBOLS if spectrum.isotropic else SYMBOLS | {"overlap": Label("cos(theta_0)", r"\cos\theta_{0}")}
+
+
 class Calculation:
     """A derivation with its last steps: one for each of the `formulas`, and one for each event.
 
@@ -59,12 +65,13 @@ class Calculation:
         statement: Statement,
         conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
         topic: str = "",
+        symbols: Mapping[str, sympy.Symbol] = SYMBOLS,
     ) -> None:
         self.derivation, self._saddle, self.statement = derivation, saddle, statement
         show_after(derivation, statement.closing)
         self.endings = {name: Derivation(topic, simplify=True) for name in (*formulas, *conditions)}
         for name, value in formulas.items():
-            last, step = self.endings[name], (_REASONS[name], SYMBOLS[name], value)
+            last, step = self.endings[name], (_REASONS[name], symbols[name], value)
             lemma = _LEMMAS.get(name) if topic else None
             if name == "test_error" and "epsilon" not in formulas:
                 lemma, step = "real_labels.test_error", (_OF_REAL_LABELS, *step[1:])

@@ -93,6 +93,7 @@ class Ensemble(SaddlePoint):
         recipe: Recipe | None = None,
         unlisted: Sequence[str] = (),
         others: Mapping[str, Result] | None = None,
+        symbols: Mapping[str, sympy.Symbol] = SYMBOLS,
     ) -> None:
         self._calculation = functools.cache(lambda: calculate({}))
         real = "test_error" in quantities and "epsilon" not in quantities
@@ -108,7 +109,7 @@ class Ensemble(SaddlePoint):
             doc,
             problem,
             Observable(load, "Examples per weight" if load == alpha else "Examples per weight, times beta,", "alpha"),
-            {name: Observable(SYMBOLS[name], meanings[name], name) for name in quantities},
+            {name: Observable(symbols[name], meanings[name], name) for name in quantities},
             Details(source, status, max_digits, errata or {}, about, undefined),
             events=("transition", "spinodal") if "potential" in quantities else (),
             recipe=recipe,

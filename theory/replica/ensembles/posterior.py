@@ -7,20 +7,23 @@ from sympy import S, acos, atan2, log, sqrt
 from ...core.symbolic.symbols import alpha, q, q_hat, t, theta
 from ..notation import R_hat, V, V_hat, m
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
-from . import replicas
+from . import replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
 from .stationary import stationary
 
 
-def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) -> Calculation:
+def derive(
+    prior: Prior, channel: Channel, spectrum: Spectrum = ISOTROPIC, *, vote: bool, cold: bool = False
+) -> Calculation:
     """`cold` adds what the thermal ensemble has, whose limit this is for a noise-free channel."""
-    steps, power = Recipe("bayes" if vote else "quenched", prior, channel), channel.power
-    weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat})
-    coupling = replicas.of_the_posterior(steps.d, power)
+    steps, power = Recipe("bayes" if vote else "quenched", prior, channel, spectrum), channel.power
+    weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat}, spectrum=spectrum)
+    coupling = replicas.of_the_posterior(steps.d, power, spectrum)
     weights.introduce()
     channel.introduce(steps.d, 2)
     steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
@@ -37,6 +40,7 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
     else:
         formulas = {"overlap": steps.overlap("The student", cosine), "mse": 2 * V, **channel.errors(power)}
         formulas |= {"potential": potential, "entropy": entropy}
+    formulas |= steps.compare_weights(unweighted.of_the_posterior(weights, vote))
     if cold:
         formulas["nu"] = S.Zero
 
@@ -52,11 +56,11 @@ def derive(prior: Prior, channel: Channel, *, vote: bool, cold: bool = False) ->
             observables,
             steps.drives(q_hat),
             [steps.solved_for(q) | {V: weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
-            (log(V) + q) / 2 if is_gaussian(prior) else None,
+            (log(V) + q) / 2 if is_gaussian(prior) and spectrum.isotropic else None,
             perfect=(lambda: steps.teacher(alpha * log_likelihood)) if prior.discrete else None,
             cusp=channel.cusp,
             limit=steps.limit,
-            **of_the_prior(prior),
+            **of_the_prior(prior, spectrum),
         )
         # With q = 0 the posterior's mean has no direction, and the vote gives one answer to every question.
         if not (vote and mean_of(prior) == 0 and (undecided := channel.undecided_errors())):

@@ -10,17 +10,37 @@ from typing import Any, TypeVar
 import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core import Average, Derivation, Exact, Floored, R, alpha, q, theta
+from ...core import Average, Derivation, Exact, Floored, R, Root, alpha, q, q_hat, theta
 from ...saddle.system import Equation, Stage, System, closed_system
-from ..notation import DELTA, G_E, G_E_M, G_S, G_S_M, PHI, REPLICATED, Block, Q, V, V_hat, W, m, r, written_out
+from ..notation import (
+    DELTA,
+    G_E,
+    G_E_M,
+    G_S,
+    G_S_M,
+    ON_SPHERE,
+    PHI,
+    REPLICATED,
+    Block,
+    Q,
+    R_hat,
+    V,
+    V_hat,
+    W,
+    m,
+    r,
+    written_out,
+)
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
-from ..terms.entropic import entropy_of, mean_of, power_of
+from ..terms.entropic import Entropic, entropy_of, mean_of, power_of
 from . import replicas
-from .calculation import Calculation, Formulas
+from .calculation import Calculation, Formulas, symbols_for
 from .hats import HatForm
 from .statement import Statement
+from .unweighted import PLAIN, Unweighted
 
 Name = TypeVar("Name", str, sympy.Symbol)
 _ENTROPIC = "A Gaussian variable $t$ decouples the replicas of one weight, whose prior then gives the entropic term"
@@ -30,9 +50,10 @@ _ENERGETIC = "Given the part $t$ that they share, the fields of an example are i
 class Recipe:
     """One replica calculation, with the potential and the equations that `d` has recorded so far."""
 
-    def __init__(self, topic: str, prior: Prior, channel: Channel) -> None:
+    def __init__(self, topic: str, prior: Prior, channel: Channel, spectrum: Spectrum = ISOTROPIC) -> None:
         self.d, self._topic, self._prior, self._channel = Derivation(topic, simplify=True), topic, prior, channel
-        replicas.describe(self.d, prior, channel)
+        replicas.describe(self.d, prior, channel, spectrum)
+        self._spectrum, self._unweighted = spectrum, Unweighted()
         self.potential: sympy.Expr = S.NaN
         self.equations: dict[sympy.Symbol, sympy.Expr] = {}
 
@@ -85,10 +106,28 @@ class Recipe:
         self._record("The students have unit length where", V_hat, 2 * pull / (1 + sqrt(1 + 4 * pull)), lemma=True)
         return self.solved_for(V_hat)
 
+    def hold_to_the_sphere(self, weights: Entropic, length: sympy.Expr) -> Stage:
+        """The same where a spectrum leaves the `length` free, so that the sphere needs a multiplier of its own."""
+        pull = (R_hat * R + q_hat * V - V_hat * length).xreplace(weights.hats)
+        self._record("The students have unit length where", ON_SPHERE, pull, lemma=True)
+        # The mean square of a weight falls from above 2 to below 1 between these ends.
+        least = -1 - sympy.Min(*(variance * V_hat for variance, _ in self._spectrum))
+        field = sum(share * (v**2 * R_hat**2 * power_of(self._prior) + v * q_hat) for v, share in self._spectrum)
+        ends = least + sympy.Min(*(share for _, share in self._spectrum)) / 2, least + 2 + 2 * sqrt(field)
+        unknown = sympy.Dummy("shift", real=True)
+        excess = weights.unweighted.length.xreplace({ON_SPHERE: unknown}) - 1
+        return {ON_SPHERE: Root(excess, unknown, *(end.xreplace(weights.hats) for end in ends))}
+
     def overlap(self, who: str, cosine: sympy.Expr) -> sympy.Expr:
         """Define theta, and return its cosine."""
-        self.d.define(f"{who} meets the teacher at the angle", theta, acos(cosine))
+        lead = who if self._spectrum.isotropic else f"Measured by $C$, as the fields are, {who[0].lower()}{who[1:]}"
+        self.d.define(f"{lead} meets the teacher at the angle", theta, acos(cosine))
         return sympy.cos(self.d.definitions[theta])
+
+    def compare_weights(self, unweighted: Unweighted) -> Formulas:
+        """The `overlap` and `mse` that a spectrum puts in place of those from the order parameters."""
+        self._unweighted = unweighted
+        return unweighted.formulas
 
     def calculation(
         self,
@@ -99,7 +138,7 @@ class Recipe:
     ) -> Calculation:
         """`constraints` give the unknowns that the others fix, as a fixed length fixes V."""
         found = Statement(self.d, self.potential, self.equations, constraints or {}, entropy)
-        return Calculation(self.d, formulas, saddle, found, topic=self._topic)
+        return Calculation(self.d, formulas, saddle, found, topic=self._topic, symbols=symbols_for(self._spectrum))
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
         return {x: self.equations[x] for x in unknowns}
@@ -132,22 +171,37 @@ class Recipe:
             weights = self.potential.xreplace({G_E: S.Zero})
             formulas = {name: x - weights + sphere if x.has(G_S) else x for name, x in formulas.items()}
             printed.append(Equation.of(sphere, numerical(d, {PHI: weights})[PHI], str(PHI)))
+        if plain := self._unweighted.stage:
+            stages, forms = [*stages, plain], self._unweighted.uncancelled
+            formulas = {name: x.xreplace(forms) for name, x in formulas.items()}
+            printed += [Equation.of(short, numerical(d, {PHI: long})[PHI], "mse") for short, long in forms.items()]
+            rest["at_prior"] |= {
+                PLAIN[x]: value / self._spectrum.mean for x, value in rest["at_prior"].items() if x in PLAIN
+            }
+            rest["at_prior"] |= {ON_SPHERE: S.Zero}
+            rest["unaligned"] |= {PLAIN[R]: S.Zero} if rest["unaligned"].get(R) == 0 else {}
         ready = tuple(numerical(d, stage) for stage in stages)
         return HatForm(numerical(d, drives), ready, numerical(d, formulas), printed=tuple(printed), **rest)
 
     def teacher(self, gain: sympy.Expr, entropy: sympy.Expr = S.Zero) -> System:
         """The teacher itself, which a discrete prior can reach. The examples add `gain` to its potential."""
-        return self._as_the_teacher(gain - entropy_of(self._prior), entropy)
+        return self._as_the_teacher(gain - self._learned, entropy)
 
     def limit(self) -> System:
         """With endless examples the student becomes the teacher."""
         discrete = self._prior.discrete
-        potential = -entropy_of(self._prior) if discrete and self._channel.deterministic else -S.Infinity
+        potential = -self._learned if discrete and self._channel.deterministic else -S.Infinity
         return self._as_the_teacher(potential, S.Zero if discrete else -S.Infinity)
+
+    @property
+    def _learned(self) -> sympy.Expr:
+        """The entropy of the weights that the examples can tell."""
+        return entropy_of(self._prior) * (1 - self._spectrum.silent)
 
     def _as_the_teacher(self, potential: sympy.Expr, entropy: sympy.Expr) -> System:
         order = dict.fromkeys("qRQ", self._channel.power) | {"V": 0, "q_hat": S.Infinity, "R_hat": S.Infinity}
-        return teacher_system(self._channel.noise_floor(), potential, entropy, **order)
+        entropy += entropy_of(self._prior) - self._learned
+        return teacher_system(self._channel.noise_floor(), potential, entropy, **order, **self._unweighted.at_teacher)
 
 
 def _slope_at_zero(term: sympy.Expr) -> sympy.Expr:
@@ -170,12 +224,12 @@ def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name
     return {name: ready(value) for name, value in quantities.items()}
 
 
-def of_the_prior(prior: Prior) -> dict[str, Any]:
+def of_the_prior(prior: Prior, spectrum: Spectrum = ISOTROPIC) -> dict[str, Any]:
     """What the prior alone tells the solver: the state at zero hats, and the scales on which it shapes the curve."""
-    power, shared = power_of(prior), mean_of(prior) ** 2
+    power, shared = power_of(prior) * spectrum.mean, mean_of(prior) ** 2 * spectrum.mean
     return {
-        **_scales(prior, {}),
-        "scales": functools.partial(_scales, prior),
+        **_scales(prior, spectrum, {}),
+        "scales": functools.partial(_scales, prior, spectrum),
         "discrete": prior.discrete,
         "spread": V,
         "at_prior": {R: shared, q: shared, V: power - shared, Q: power},
@@ -183,11 +237,13 @@ def of_the_prior(prior: Prior) -> dict[str, Any]:
     }
 
 
-def _scales(prior: Prior, values: Exact) -> dict[str, float]:
+def _scales(prior: Prior, spectrum: Spectrum, values: Exact) -> dict[str, float]:
     parts = [[typical(x, values) for x in component] for component in prior.components]
     gaps = [(a[1] - b[1]) ** 2 for a in parts for b in parts] + [variance for _, _, variance in parts]
     largest = max(mean**2 + variance for _, mean, variance in parts)
-    return {"finest": min(filter(None, gaps)) * min(part[0] for part in parts), "smallest_hat": 1e-6 / largest}
+    inputs = [(typical(variance, values), typical(share, values)) for variance, share in spectrum if variance != 0]
+    finest = min(filter(None, gaps)) * min(part[0] for part in parts) * min(v * share for v, share in inputs)
+    return {"finest": finest, "smallest_hat": 1e-6 / largest / max(v for v, _ in inputs)}
 
 
 def unaligned(power: sympy.Expr) -> Stage:

@@ -14,6 +14,7 @@ from ...core import Derivation, Extremum, Label, Printer, R, Remarked, alpha, la
 from ..notation import G_E_M, G_S_M, PHI, REPLICATED, Q, R_hat, V, chi, chi_hat, m
 from ..parts.losses import Convex
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel
 
 
@@ -30,18 +31,18 @@ _SYMMETRY = r"Replica symmetry makes all students $a \neq b$ alike:"
 
 
 class _Peak(sympy.Function):
-    """A delta function in the weight, at this value."""
+    """A delta function at this value, in the weight unless a second argument names another variable."""
 
     def _latex(self, printer: Printer) -> str:
-        (value,) = self.args
+        value, variable = (*self.args, _W)[:2]
         below = value.could_extract_minus_sign()
         size = printed(printer, -value if below else value)
         shift = f" {'+' if below else '-'} " + (f"({size})" if value.is_Add else size)
-        inner = "w" + shift * (value != 0)
+        inner = printed(printer, variable) + shift * (value != 0)
         return rf"\delta\!\left({inner}\right)" if r"\frac" in inner else rf"\delta({inner})"
 
 
-def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
+def describe(d: Derivation, prior: Prior, channel: Channel, spectrum: Spectrum = ISOTROPIC) -> None:
     """State the model."""
     d.letters |= {*"npwyP", r"\xi", r"\mu", r"\Omega"}
     text = (
@@ -54,25 +55,45 @@ def describe(d: Derivation, prior: Prior, channel: Channel) -> None:
         parts = (share * _density(mean, variance) for share, mean, variance in prior.components)
         d.state(text, _written("P(w)"), sympy.Add(*parts))
     channel.describe(d, text)
+    if not spectrum.isotropic:
+        _describe_inputs(d, spectrum)
     if prior.spherical:
         d.say("For large $n$, weights on the sphere act as standard normal ones whose mean square is held at one.")
+
+
+def _describe_inputs(d: Derivation, spectrum: Spectrum) -> None:
+    d.letters |= {"C", "v"}
+    text = (
+        r"The patterns have the covariance $C$, which is diagonal"
+        + " in a basis where the prior is the same" * spectrum.rotated
+        + ". Its entries $v$ are distributed as"
+    )
+    peaks = (share * _Peak(variance, _written("v")) for variance, share in spectrum)
+    d.state(text, _written("P(v)"), sympy.Add(*peaks))
+
+
+def _product(first: str, second: str, spectrum: Spectrum) -> Label:
+    """The covariance of two fields."""
+    return _written(rf"\mathbf{{w}}{first} \cdot {'' if spectrum.isotropic else 'C '}\mathbf{{w}}{second}/n")
 
 
 def _density(mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
     return phi((_W - mean) / sqrt(variance)) / sqrt(variance) if variance != 0 else _Peak(mean)
 
 
-def of_the_posterior(d: Derivation, power: sympy.Expr) -> sympy.Expr:
+def of_the_posterior(d: Derivation, power: sympy.Expr, spectrum: Spectrum = ISOTROPIC) -> sympy.Expr:
     """Returns the coupling, as do the next two."""
     d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
-    _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One)
+    _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One, spectrum=spectrum)
     text = r"The teacher is as typical as any student, so replica symmetry makes all $m + 1$ alike: for $a \neq b$,"
     overlap, multiplier = d.step(text, _OVERLAPS["ab"], q), d.step(text, _MULTIPLIERS["ab"], q_hat)
     d.state(text, _OVERLAPS["aa"], power)
     return -m * (m + 1) / 2 * overlap * multiplier  # the number of pairs
 
 
-def at_a_temperature(d: Derivation, beta: sympy.Expr, length_multiplier: sympy.Expr) -> sympy.Expr:
+def at_a_temperature(
+    d: Derivation, beta: sympy.Expr, length_multiplier: sympy.Expr, spectrum: Spectrum = ISOTROPIC
+) -> sympy.Expr:
     text = (
         r"A student answers with the likelier label at its own field, and $\ell(y, z)$ is one for a mistake and else "
         r"zero, so $p = \alpha n$ examples leave the volume"
@@ -80,7 +101,7 @@ def at_a_temperature(d: Derivation, beta: sympy.Expr, length_multiplier: sympy.E
     d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu}, z^{\mu})}"))
     _give_letter(d, text, r"\beta", beta)
     d.letters.add(r"\ell")
-    _replicate(d, r"P(y \mid z^{0}) \prod_{a=1}^{m} e^{-\beta \ell(y, z^{a})}", "a,b", S.Half)
+    _replicate(d, r"P(y \mid z^{0}) \prod_{a=1}^{m} e^{-\beta \ell(y, z^{a})}", "a,b", S.Half, spectrum=spectrum)
     ansatz = {"0a": (R, R_hat), "ab": (q, q_hat), "aa": (q + V, q_hat - length_multiplier)}
     return _coupling(d, _SYMMETRY, ansatz, m)
 
@@ -106,7 +127,7 @@ def at_zero_temperature(d: Derivation, loss: Convex, ridge: sympy.Expr) -> sympy
     return coupling.coeff(beta, 0)
 
 
-def annealed(d: Derivation, length: Literal["fixed", "sphere", "free"]) -> None:
+def annealed(d: Derivation, length: Literal["fixed", "sphere", "free"], spectrum: Spectrum = ISOTROPIC) -> None:
     d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
     text = "The annealed approximation averages over the examples before it takes the logarithm:"
     d.state(text, PHI, _written(r"\tfrac{1}{n} \ln\langle \Omega \rangle"))
@@ -118,9 +139,9 @@ def annealed(d: Derivation, length: Literal["fixed", "sphere", "free"]) -> None:
             "free": r" and on its length, which the multipliers $\hat R$ and $\hat V$ enforce:",
         }[length]
     )
-    d.state(text, R, _written(r"\mathbf{w} \cdot \mathbf{w}^{0}/n"))
+    d.state(text, R, _product("", "^{0}", spectrum))
     if length == "free":
-        d.state(text, Q, _written(r"|\mathbf{w}|^{2}/n"))
+        d.state(text, Q, _written(r"|\mathbf{w}|^{2}/n") if spectrum.isotropic else _product("", "", spectrum))
 
 
 def _give_letter(d: Derivation, text: str, letter: str, value: sympy.Expr) -> None:
@@ -128,7 +149,9 @@ def _give_letter(d: Derivation, text: str, letter: str, value: sympy.Expr) -> No
         d.state(text, _written(letter), value)
 
 
-def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: bool = False) -> None:
+def _replicate(
+    d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: bool = False, spectrum: Spectrum = ISOTROPIC
+) -> None:
     """`weight` is that of all replicas on one label. Each of the `pairs` is counted with this `share`."""
     count, scale = (r"m/\beta", r"\beta n") if cold else ("m", "n")
     text = (
@@ -147,10 +170,11 @@ def _replicate(d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: 
     factor = "" if share == 1 else r"\tfrac{1}{2} "
     coupling = _written(rf"{factor}\sum_{{{pairs}}} q_{{ab}} \hat{{q}}_{{ab}}")
     exponent = Extremum(G_S_M + alpha * G_E_M - coupling, _OVERLAPS["ab"], _MULTIPLIERS["ab"])
-    couplings = rf"\exp\left({factor}\sum_{{{pairs}}} \hat{{q}}_{{ab}} w^{{a}} w^{{b}}\right)"
-    d.state(text, _OVERLAPS["ab"], _written(r"\mathbf{w}^{a} \cdot \mathbf{w}^{b}/n"))
+    mean, size = ("", "") if spectrum.isotropic else (r"\int dP(v) ", "v ")
+    couplings = rf"\exp\left({factor}{size}\sum_{{{pairs}}} \hat{{q}}_{{ab}} w^{{a}} w^{{b}}\right)"
+    d.state(text, _OVERLAPS["ab"], _product("^{a}", "^{b}", spectrum))
     d.state(text, Label(REPLICATED, rf"\tfrac{{1}}{{n}} \ln{power}"), exponent, "~")
-    d.state(text, G_S_M, _written(rf"\ln \int \prod_{{a}} dP(w^{{a}}) {couplings}"))
+    d.state(text, G_S_M, _written(rf"{mean}\ln \int \prod_{{a}} dP(w^{{a}}) {couplings}"))
     d.state(text, G_E_M, _written(rf"\ln {example}"))
 
 

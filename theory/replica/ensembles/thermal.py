@@ -1,16 +1,19 @@
 """Gibbs learning at a finite temperature: the replica calculation for a student who need not match the teacher."""
 
+import dataclasses
+
 import sympy
 from sympy import S, exp, log, sqrt
 
 from ...core import Derivation, R, alpha, q, q_hat, t
 from ...saddle.system import Stage
-from ..notation import G_S, R_hat, V, V_hat, W, block, m, omega
+from ..notation import G_S, ON_SPHERE, R_hat, V, V_hat, W, block, m, omega
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import introduce_teacher, over_examples
-from ..terms.entropic import Entropic, K, fixed_norm, is_gaussian, is_symmetric
+from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
 from ..terms.two_labels import TwoLabels
-from . import replicas
+from . import replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
@@ -20,20 +23,24 @@ _LOG_WEIGHT = r"the logarithm of a student's mean weight on the label ${:+d}$"
 _FIELD = r"If its field has the mean $\omega$ and the variance $V$, "
 
 
-def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
-    steps, edges = Recipe("thermal", prior, channel), {at for at, _ in channel.decision.jumps}
+def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr, spectrum: Spectrum = ISOTROPIC) -> Calculation:
+    steps, edges = Recipe("thermal", prior, channel, spectrum), {at for at, _ in channel.decision.jumps}
     spherical = prior.spherical or (is_gaussian(prior) and edges <= {0})  # then the prior alone sets the length
-    fixed = spherical or fixed_norm(prior)
-    weights = Entropic(steps.d, prior, {V_hat: S.Zero} if fixed and not spherical else {})
-    coupling = replicas.at_a_temperature(steps.d, beta, weights.hats.get(V_hat, V_hat))
+    held = prior.spherical and not (spectrum.isotropic or edges <= {0})
+    spherical &= spectrum.isotropic
+    fixed = spherical or (prior.discrete and fixed_norm(prior))
+    zero = {V_hat: S.Zero} if fixed and not spherical else {}
+    weights = Entropic(steps.d, prior, zero, spectrum=spectrum, shift=ON_SPHERE * int(held))
+    coupling = replicas.at_a_temperature(steps.d, beta, weights.hats.get(V_hat, V_hat), spectrum)
     weights.introduce()
     channel.introduce(steps.d, 2)
     teacher = introduce_teacher(steps.d, channel)
     _introduce_student(steps.d, channel, beta, 1 if fixed else 2)
     student, length = (sqrt(q) * t, V), channel.power if fixed else q + V
     coupling += m * (length - q - V) * weights.hats.get(V_hat, V_hat) / 2  # the multiplier holds the length
+    coupling += m * weights.shift / 2
     hats, example = (R_hat, q_hat) if fixed else (R_hat, q_hat, V_hat), teacher * exp(m * block("L", 1)(*student))
-    over = (R, q, *[V] * (not fixed), *hats, *[V_hat] * spherical)
+    over = (R, q, *[V] * (not fixed), *hats, *[V_hat] * spherical, *[ON_SPHERE] * held)
     if fixed:
         steps.d.state("All students have one length, which fixes", V, channel.power - q)
     potential = steps.from_replicas(sympy.expand(coupling), weights.replicated(m), example, weights.closed, over)
@@ -41,10 +48,12 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
     found = _stationary(steps, length, weights)
     steps.state_equations({x: found[x] for x in (R, q, V, *hats)})
     multiplier = steps.keep_on_the_sphere(R_hat**2 + q_hat) if spherical else {}
+    multiplier = steps.hold_to_the_sphere(weights, length) if held else multiplier
     sphere = log(V) / 2 + W / (2 * V) if spherical else None
     nu = over_examples(channel, teacher * block("N", 1)(*student))
     formulas = {"overlap": steps.overlap("A student", R / sqrt(channel.power * length)), **channel.errors(length)}
     formulas |= {"nu": nu, "potential": potential, "entropy": potential + alpha * beta * nu + weights.surprise}
+    formulas |= steps.compare_weights(unweighted.of_a_student(weights))
 
     def saddle(formulas: Formulas) -> HatForm:
         replicon = alpha * weights.replicon * over_examples(channel, teacher * block("L", 1, 2)(*student) ** 2)
@@ -58,7 +67,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr) -> Calculation:
             perfect=(lambda: steps.teacher(-alpha * beta * channel.noise_floor())) if prior.discrete and cusp else None,
             cusp=cusp,
             limit=steps.limit if channel.deterministic and beta != 0 else None,
-            **of_the_prior(prior),
+            **of_the_prior(prior, spectrum),
         )
 
     return steps.calculation(formulas, saddle, constraints={V: channel.power - q} if fixed else {})
@@ -68,7 +77,7 @@ def _stationary(steps: Recipe, length: sympy.Expr, weights: Entropic) -> Stage:
     """Every equation. Where the length is fixed, V_hat serves as the multiplier that holds q + V to it."""
     named = steps.named
     if V_hat in weights.hats:  # weights of one size: K(B, 0) = K(B, V_hat) + length V_hat/2
-        named[G_S] = named[G_S].replace(K, lambda field, _: K(field, V_hat)) + length * V_hat / 2
+        named[G_S] = dataclasses.replace(weights, hats={}).term + length * V_hat / 2
     found = stationary(steps.potential + (q + V - length) * V_hat / 2, named, (R, q, V), (R_hat, q_hat, V_hat))
     return {unknown: value.xreplace(weights.hats) for unknown, value in found.items()}
 

@@ -1,8 +1,10 @@
 """The entropic side of every ensemble: one weight, drawn from the prior and tilted by a field.
 
-The field is B = R_hat w* + sqrt(q_hat) t, and the weight of w is exp(B w - V_hat w^2 / 2).
+The field is B = R_hat w* + sqrt(q_hat) t, and the weight of w is exp(B w - V_hat w^2 / 2). An input of the variance s
+multiplies each hat by s, and its weight counts s times in the order parameters.
 """
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +15,18 @@ from sympy import S, log, sqrt
 from ...core import Derivation, R, average, q_hat, t
 from ...core.symbolic import LogSumExp
 from ...saddle.system import Stage
-from ..notation import A, B, R_hat, V, V_hat, W, block, written_out
+from ..notation import A, B, Block, R_hat, V, V_hat, W, block, written_out
 from ..parts.priors import Prior
+from ..parts.spectrum import ISOTROPIC, Spectrum
 from .tilted import Cumulant, TiltedLog
 
 K, K1, K2 = (block("K", 0, order) for order in range(3))
 _TILTED = r"A weight from the prior times $e^{Bw - Aw^2/2}$"
 _mean, _variance = sympy.Dummy("mean", real=True), sympy.Dummy("variance", positive=True)
+_input = sympy.Dummy("input", positive=True)  # the variance of the weight's input
+_SPREAD = _input * q_hat + _input**2 * R_hat**2 * _variance  # of the field, for a teacher's weight from one component
+# Given that field, the teacher's weight is off the component's mean by this times t, and has this variance left.
+_told, _left = sympy.symbols("told left", real=True, cls=sympy.Dummy)
 
 
 def mean_of(prior: Prior) -> sympy.Expr:
@@ -111,91 +118,156 @@ def in_closed_form(d: Derivation, total: sympy.Expr) -> sympy.Expr:
 
 @dataclass(frozen=True)
 class Entropic:
-    """The entropic term and the order parameters of a prior, as functions of the hats."""
+    """The entropic term and the order parameters, as functions of the hats.
+
+    The teacher's weights have the `prior`, and so have the students' unless they have one of their own.
+    """
 
     d: Derivation
     prior: Prior
     hats: dict[sympy.Symbol, sympy.Expr]  # what an ensemble puts for R_hat, q_hat or V_hat
+    student: Prior | None = None
+    spectrum: Spectrum = ISOTROPIC
+    shift: sympy.Expr = S.Zero  # a curvature that no variance scales, as that which holds students to the sphere
+    factor: sympy.Expr = _input  # with which a weight counts in the order parameters
+
+    @property
+    def _own(self) -> Prior:
+        return self.student or self.prior
+
+    @property
+    def unweighted(self) -> "Entropic":
+        """With order parameters in which all weights count alike, whatever the variance of their input."""
+        return dataclasses.replace(self, factor=S.One)
 
     def introduce(self) -> None:
         text = (
             r"One weight in a field has the free energy $K = \ln\int dP(w)\, e^{Bw - Aw^2/2}$, which for this prior is"
         )
-        self.d.abbreviate(text, K(B, A), cumulant_function(self.prior))
-        if len(self.prior.components) > 1:  # otherwise every average has a closed form
+        self.d.abbreviate(text, K(B, A), cumulant_function(self._own))
+        if len(self._own.components) > 1:  # otherwise every average has a closed form
             mean, variance = derivatives(self.d.definitions[K(B, A)])
             self.d.abbreviate(rf"{_TILTED} has the mean", K1(B, A), mean)
             self.d.abbreviate(rf"{_TILTED} has the variance", K2(B, A), variance)
 
     @property
     def field(self) -> sympy.Expr:
-        """For a teacher's weight from one component."""
+        """For a teacher's weight from one component, and an input of one variance."""
         if self.hats.get(q_hat) == 0:
-            return R_hat * _mean + R_hat * sqrt(_variance) * t
-        return R_hat * _mean + sqrt(q_hat + R_hat**2 * _variance) * t
+            return _input * R_hat * _mean + _input * R_hat * sqrt(_variance) * t
+        return _input * R_hat * _mean + sqrt(_SPREAD) * t
+
+    @property
+    def curvature(self) -> sympy.Expr:
+        return _input * V_hat + self.shift
+
+    def _tilted(self, order: int) -> sympy.Expr:
+        return block("K", 0, order)(self.field, self.curvature)
 
     def average(self, integrand: sympy.Expr) -> sympy.Expr:
-        """The average over the teacher's weight and over t, of an integrand in the field."""
+        """The average over the spectrum, the teacher's weight and t, of an integrand in the field."""
         components = list(self.prior.components)
-        if is_symmetric(self.prior) and not any(mean.free_symbols for _, mean, _ in components):
+        symmetric = is_symmetric(self.prior) and is_symmetric(self._own)
+        if symmetric and not any(mean.free_symbols for _, mean, _ in components):
             components = [(weight * (2 if mean else 1), mean, v) for weight, mean, v in components if mean >= 0]
-        terms = (w * integrand.xreplace({_mean: mean, _variance: v}).xreplace(self.hats) for w, mean, v in components)
-        return sympy.Add(*(average(term, t) for term in terms))
+        return sympy.Add(*(self._over_inputs(w * integrand, mean, v) for w, mean, v in components))
+
+    def _over_inputs(self, integrand: sympy.Expr, mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+        def term(size: sympy.Expr) -> sympy.Expr:
+            # A field that is always zero tells nothing of the teacher's weight.
+            told = _variance * _input * R_hat / sqrt(_SPREAD) if size != 0 else S.Zero
+            left = _variance * _input * q_hat / _SPREAD if size != 0 else _variance
+            inner = integrand.xreplace({_told: told, _left: left})
+            return average(inner.xreplace({_mean: mean, _variance: variance, _input: size}).xreplace(self.hats), t)
+
+        return sympy.Add(*(share * term(size) for size, share in self.spectrum))
 
     def closed(self, total: sympy.Expr) -> sympy.Expr:
-        return total if len(self.prior.components) > 1 else in_closed_form(self.d, total)
+        if len(self._own.components) > 1:
+            return total
+        if len(self.spectrum) == 1:
+            return in_closed_form(self.d, total)
+        # A common denominator would be of the degree of the whole spectrum.
+        terms = sympy.sift(sympy.Add.make_args(total), lambda x: frozenset(k.args[1] for k in x.atoms(Block)))
+        return sympy.Add(*(in_closed_form(self.d, sympy.Add(*alike)) for alike in terms.values()))
+
+    def _order_parameter(self, integrand: sympy.Expr) -> sympy.Expr:
+        return self.closed(self.average(self.factor * integrand))
 
     def replicated(self, replicas: sympy.Expr) -> sympy.Expr:
-        """The logarithm of the mean weight of the replicas of one weight."""
-        return log(self.average(sympy.exp(replicas * K(self.field, V_hat))))
+        """The logarithm of the mean weight of the replicas of one weight. The variances are given, not drawn."""
+        each = ((share, dataclasses.replace(self, spectrum=Spectrum([(size, S.One)]))) for size, share in self.spectrum)
+        return sympy.Add(*(share * log(x.average(sympy.exp(replicas * self._tilted(0)))) for share, x in each))
 
     @property
     def term(self) -> sympy.Expr:
-        return self.closed(self.average(K(self.field, V_hat)))
+        return self.closed(self.average(self._tilted(0)))
 
     @property
     def variance(self) -> sympy.Expr:
         """V, the mean variance of a student's weight."""
-        return self.closed(self.average(K2(self.field, V_hat)))
+        return self._order_parameter(self._tilted(2))
 
     @property
     def shared(self) -> sympy.Expr:
         """q, the mean square of its mean."""
-        return self.closed(self.average(K1(self.field, V_hat) ** 2))
+        return self._order_parameter(self._tilted(1) ** 2)
+
+    @property
+    def length(self) -> sympy.Expr:
+        """Q, its mean square."""
+        return self._order_parameter(self._tilted(1) ** 2 + self._tilted(2))
+
+    @property
+    def aligned(self) -> sympy.Expr:
+        """R, its mean product with the teacher's weight."""
+        return self._order_parameter(self._with_the_teacher)
+
+    @property
+    def _with_the_teacher(self) -> sympy.Expr:
+        """By parts."""
+        return _mean * self._tilted(1) + _variance * _input * R_hat * self._tilted(2)
 
     @property
     def nishimori(self) -> sympy.Expr:
         """The overlap of two students less that with the teacher, which vanishes in the true posterior."""
-        mean, variance = K1(self.field, V_hat), K2(self.field, V_hat)
-        return self.closed(self.average(mean**2 - _mean * mean - _variance * R_hat * variance))
+        return self._order_parameter(self._tilted(1) ** 2 - self._with_the_teacher)
 
     @property
     def teacher_is_typical(self) -> sympy.Expr:
         """The same difference with the teacher's weight at its mean given the field, which is shorter to write."""
-        mean, known = K1(self.field, V_hat), _mean + _variance * R_hat * t / sqrt(q_hat + R_hat**2 * _variance)
-        return self.average(mean**2) - self.average(known * mean)
+        mean, known = self._tilted(1), _mean + _told * t
+        return self.average(self.factor * mean**2) - self.average(self.factor * known * mean)
+
+    def _off(self, slope: sympy.Expr) -> sympy.Expr:
+        """The square of the student's mean less a multiple of the teacher's weight, given the field."""
+        if self.prior.discrete or self.hats.get(q_hat) == 0:  # the field tells the teacher's weight
+            known, unknown = _mean + sqrt(_variance) * t, S.Zero
+        else:
+            known, unknown = _mean + _told * t, _left
+        return (self._tilted(1) - slope * known) ** 2 + slope**2 * unknown
 
     @property
     def across(self) -> Stage:
         """W = q - R^2/rho as a sum of squares, since at large alpha the difference cancels."""
-        if is_gaussian(self.prior):
+        if is_gaussian(self._own) and self.spectrum.isotropic:
             return {W: (q_hat * V**2).xreplace(self.hats)}
-        spread, slope = q_hat + R_hat**2 * _variance, R / power_of(self.prior)
-        if self.prior.discrete or self.hats.get(q_hat) == 0:  # the field tells the teacher's weight
-            known, unknown = _mean + sqrt(_variance) * t, S.Zero
-        else:
-            known, unknown = _mean + _variance * R_hat * t / sqrt(spread), _variance * q_hat / spread
-        return {W: self.average((K1(self.field, V_hat) - slope * known) ** 2 + slope**2 * unknown)}
+        return {W: self.average(self.factor * self._off(R / (power_of(self.prior) * self.spectrum.mean)))}
+
+    @property
+    def distance(self) -> sympy.Expr:
+        """Likewise rho - 2R + Q, the mean square of a student's weight less the teacher's."""
+        return self.average(self.factor * (self._off(S.One) + self._tilted(2)))
 
     @property
     def surprise(self) -> sympy.Expr:
         """The mean of -ln P(w) over the students, which turns a potential into a count."""
-        weights = [weight for weight, _, _ in self.prior.components]
-        if not self.prior.discrete or len(set(weights)) == 1:
-            return entropy_of(self.prior)
-        total = LogSumExp(*exponents(self.prior))  # whose slopes are the chances of the components
+        weights = [weight for weight, _, _ in self._own.components]
+        if not self._own.discrete or len(set(weights)) == 1:
+            return entropy_of(self._own)
+        total = LogSumExp(*exponents(self._own))  # whose slopes are the chances of the components
         mean = sum(-log(weight) * total.fdiff(i) for i, weight in enumerate(weights, 1))
-        return self._by_component([mean] * len(weights))
+        return self._by_component([mean] * len(self.prior.components))
 
     @property
     def equivocation(self) -> sympy.Expr:
@@ -204,13 +276,11 @@ class Entropic:
         return self._by_component([LogSumExp(*(sympy.expand(e - own) for e in logs)) for own in logs])
 
     def _by_component(self, integrands: list[sympy.Expr]) -> sympy.Expr:
-        total = S.Zero
-        for (weight, mean, v), integrand in zip(self.prior.components, integrands, strict=True):
-            field = self.field.xreplace({_mean: mean, _variance: v})
-            total += weight * average(integrand.xreplace({B: field, A: V_hat}).xreplace(self.hats), t)
-        return total
+        pairs = zip(self.prior.components, integrands, strict=True)
+        tilted = {B: self.field, A: self.curvature}
+        return sympy.Add(*(weight * self._over_inputs(x.xreplace(tilted), mean, v) for (weight, mean, v), x in pairs))
 
     @property
     def replicon(self) -> sympy.Expr:
         """The prior's factor in the de Almeida-Thouless condition."""
-        return self.closed(self.average(K2(self.field, V_hat) ** 2))
+        return self._order_parameter(self.factor * self._tilted(2) ** 2)
