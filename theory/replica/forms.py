@@ -12,6 +12,7 @@ import sympy
 from ..core import H, Root, Sigmoid, margin, z
 from ..core.compiler.landmarks import landmarks
 from .about import Minimum, Thermal
+from .parts.channels import Likelihood, chances_of
 from .parts.losses import pieces_and_slope
 from .parts.narrow import MAX_POWER
 from .parts.part import unset_symbols
@@ -21,8 +22,8 @@ from .parts.spectrum import Spectrum
 from .setup import MAX_BETA, Setup
 from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
+from .terms.finite_labels import RARE, FiniteLabels
 from .terms.real_labels import RealLabels
-from .terms.two_labels import RARE, TwoLabels
 
 
 def form(setup: Setup) -> Hashable:
@@ -46,14 +47,15 @@ def _of_spectrum(spectrum: Spectrum) -> Hashable:
     return len(spectrum), spectrum.isotropic, spectrum.silent == 0
 
 
-def _of_channel(channel: TwoLabels | RealLabels) -> Hashable:
+def _of_channel(channel: FiniteLabels | RealLabels) -> Hashable:
     if isinstance(channel, RealLabels):
         return _of_pieces(channel.f), channel.deterministic, channel.even
     chances = [channel.chance[y].for_variance(channel.power) for y in channel.labels]
     edges = [at for at, _ in channel.decision.jumps]
     return (
         tuple((_of_pieces(x), tuple(x.features)) for x in (*chances, channel.decision)),
-        tuple(at in edges for at, _ in chances[0].jumps),
+        tuple(at in edges for chance in chances for at, _ in chance.jumps),
+        (tuple(channel.labels.items()), tuple(p.expr for p in channel.decision.parts)),
         tuple(channel.rarity.values()),
         (channel.even, channel.flip_rate is None, channel.power.is_number and channel.power > MAX_POWER),
     )
@@ -75,7 +77,7 @@ def needs_numbers(setup: Setup) -> bool:
         if not channel.linear and channel.f.at(z).free_symbols - {z}:
             return True
     elif unset_symbols(setup.likelihood):
-        cut = [channel.chance[1], channel.decision]
+        cut = [channel.table, channel.decision]
     match setup.learning:
         case Minimum(loss, ridge) if unset_symbols(loss):
             cut.append(slope := pieces_and_slope(loss)[1])
@@ -95,7 +97,8 @@ def told_by_margins(setup: Setup) -> bool:
     loss = unset_symbols(setup.learning.loss) if isinstance(setup.learning, Minimum) else ()
     channel = setup.channel
     plain = isinstance(channel, RealLabels) or not unset_symbols(setup.likelihood)
-    plain = plain or all(is_plain(p.expr) for p in channel.chance[1].parts)
+    if not plain and isinstance(setup.likelihood, Likelihood):  # other chances must still be found to sum to one
+        plain = all(is_plain(p.expr) for p in chances_of(setup.likelihood)[1].parts)
     return plain and not (loss or unset_symbols(setup.prior) or setup.spectrum.free_symbols)
 
 
@@ -112,8 +115,7 @@ def margins(setup: Setup) -> Iterator[sympy.Expr]:
         yield channel.noise
     else:
         functions = [*channel.chance.values(), channel.decision]
-        if not channel.even:
-            yield channel.correlation
+        yield from channel.correlations
         if len(channel.labels) > 1:
             yield from (at_the_teacher(x, channel.power) - sympy.Rational(RARE) for x in channel.chance.values())
     match setup.learning:

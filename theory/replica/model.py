@@ -21,7 +21,7 @@ from .parts.priors import Prior
 from .parts.spectrum import read_spectrum
 from .setup import Setup, read_beta, read_ridge
 from .terms.entropic import power_of
-from .terms.two_labels import TwoLabels
+from .terms.finite_labels import FiniteLabels
 
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
 ERRORS = ("overlap", "epsilon", "test_error")
@@ -95,7 +95,7 @@ class Perceptron:
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _minimise(self, loss: Convex, ridge: sympy.Expr) -> Ensemble:
         if ridge == 0 and not self._symbols(loss):
-            minimum.refuse_if_never_bounded(TwoLabels(self.channel, power_of(self.prior)), loss, ridge)
+            minimum.refuse_if_never_bounded(FiniteLabels(self.channel, power_of(self.prior)), loss, ridge)
         return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, loss, ridge)
 
     def _refuse_real_labels(self, what: str) -> None:

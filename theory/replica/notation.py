@@ -25,6 +25,8 @@ AGREEMENT = sympy.Symbol("P_0", positive=True)  # the mean weight of one example
 ON_SPHERE = sympy.Symbol("lambda_hat", real=True)  # holds students to the sphere, if a spectrum leaves Q free
 SIGN = Label("sgn(R)", r"\operatorname{sgn}(R)", real=True)
 
+Tag = int | str  # of a label: 1 and -1 for those signs, the text of any other label, and 0 for none
+
 # The derivative in the second argument, from the first and second derivatives in the first.
 FLOWS: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
     "Z": lambda first, second: second / 2,  # a likelihood under a Gaussian kernel
@@ -36,7 +38,7 @@ FLOWS: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
 
 class Block(AppliedUndef):
     letter: str
-    label: int
+    label: Tag
     order: int
 
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
@@ -50,7 +52,7 @@ class Block(AppliedUndef):
         return _applied, (self.letter, self.label, self.order, *self.args)
 
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
-        index = {0: "", 1: "_{+}", -1: "_{-}"}[self.label]
+        index = f"_{{{_subscript(self.label)}}}" if self.label else ""
         index = f"_{{{printed(printer, self.args[2])}}}" if self.args[2:] else index  # a real label
         arguments = ", ".join(printed(printer, x) for x in self.args[:2])
         tall = any(x.has(sympy.Pow, sympy.Rational) and not x.is_Integer for x in self.args)
@@ -59,18 +61,22 @@ class Block(AppliedUndef):
         return f"{text}^{{{exp}}}" if exp else text
 
 
-def block(letter: str, label: int = 0, order: int = 0) -> sympy.FunctionClass:
-    """The function `letter`, for the label +1 or -1 (0 if it has none), differentiated `order` times."""
+def block(letter: str, label: Tag = 0, order: int = 0) -> sympy.FunctionClass:
+    """The function `letter`, for the label of this tag, differentiated `order` times."""
     return _block(letter, label, order)
 
 
 @functools.cache
-def _block(letter: str, label: int, order: int) -> sympy.FunctionClass:
-    name = letter + {0: "", 1: "+", -1: "-"}[label] + "'" * order
+def _block(letter: str, label: Tag, order: int) -> sympy.FunctionClass:
+    name = letter + (f"_{{{label}}}" if isinstance(label, str) else _subscript(label)) + "'" * order
     return type(name, (Block,), {"name": name, "letter": letter, "label": label, "order": order, "is_real": True})
 
 
-def _applied(letter: str, label: int, order: int, *args: sympy.Expr) -> sympy.Expr:
+def _subscript(label: Tag) -> str:
+    return label if isinstance(label, str) else {0: "", 1: "+", -1: "-"}[label]
+
+
+def _applied(letter: str, label: Tag, order: int, *args: sympy.Expr) -> sympy.Expr:
     return block(letter, label, order)(*args)
 
 

@@ -16,8 +16,8 @@ from .parts.priors import Prior
 from .parts.spectrum import ISOTROPIC, Spectrum
 from .parts.stand_ins import typical
 from .terms.entropic import power_of
+from .terms.finite_labels import FiniteLabels
 from .terms.real_labels import RealLabels
-from .terms.two_labels import TwoLabels
 
 MAX_BETA = 300
 
@@ -30,11 +30,11 @@ class Setup:
     spectrum: Spectrum = ISOTROPIC
 
     @functools.cached_property
-    def channel(self) -> TwoLabels | RealLabels:
+    def channel(self) -> FiniteLabels | RealLabels:
         power = power_of(self.prior) * self.spectrum.mean
         if isinstance(self.likelihood, Real):
             return RealLabels(self.likelihood, power)
-        return TwoLabels(self.likelihood, power)
+        return FiniteLabels(self.likelihood, power)
 
     def at(self, values: Exact) -> "Setup":
         """With these values written in, and checked as those of a new model would be."""

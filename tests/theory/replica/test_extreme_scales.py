@@ -58,7 +58,7 @@ def test_a_breakpoint_is_not_rounded_to_its_neighbour():
 @pytest.mark.parametrize("unit", [Rational(1, 10**10), 10**4])
 def test_a_bump_counts_in_any_unit_of_the_field(unit):
     bump = 1 / (1 + (200 * (z / unit - Rational(2, 3))) ** 40)
-    chance = channels.chance_of(channels.Likelihood(Piecewise((0, z < 0), (Rational(1, 4), True)) + bump / 2))
+    chance = channels.chances_of(channels.Likelihood(Piecewise((0, z < 0), (Rational(1, 4), True)) + bump / 2))[1]
     found = compiled((omega, V), chance.for_variance(Rational(unit) ** 2).smoothed(0, omega, V))(
         FLOATS, 0.0, float(unit) ** 2
     )[0]

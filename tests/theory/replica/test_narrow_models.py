@@ -45,7 +45,7 @@ def test_a_narrow_window_is_a_piece(window):
 
 
 def test_a_narrow_bump_counts_in_the_chance_of_a_label():
-    chance = channels.chance_of(channels.Likelihood(H(-z) + bump(z) / 10)).smoothed(0, omega, V)
+    chance = channels.chances_of(channels.Likelihood(H(-z) + bump(z) / 10))[1].smoothed(0, omega, V)
     area = 1e-6 * np.pi / 4 / np.sin(np.pi / 8)
     found = compiled((omega, V), chance)(FLOATS, 0.0, 1.0)[0]
     assert found - 0.5 == pytest.approx(area * np.exp(-1 / 18) / np.sqrt(2 * np.pi), rel=1e-8)

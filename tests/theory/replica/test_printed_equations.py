@@ -12,14 +12,14 @@ from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero
 from theory.replica.ensembles.starts import FromThePrior
 from theory.replica.notation import G_E, G_E_M, REPLICATED
 from theory.replica.terms.entropic import power_of
-from theory.replica.terms.two_labels import TwoLabels
+from theory.replica.terms.finite_labels import FiniteLabels
 from theory.saddle.events import Event, located
 from theory.saddle.phases import Phases
 from theory.saddle.states import BranchInDoubles
 
 
 def derived(ensemble, prior, likelihood, *args, **kwargs):
-    return ensemble.derive(prior, TwoLabels(likelihood, power_of(prior)), *args, **kwargs)
+    return ensemble.derive(prior, FiniteLabels(likelihood, power_of(prior)), *args, **kwargs)
 
 
 SIGN, FLIP = channels.Sign(), channels.Flip("0.1")

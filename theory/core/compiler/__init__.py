@@ -1,8 +1,9 @@
 """Numerical code generated from a formula."""
 
 from ..symbolic import hook
-from . import averages as averages  # these two teach a Program the parts that hold a formula of their own
+from . import averages as averages  # these three teach a Program the parts that hold a formula of their own
 from . import constructs as constructs
+from . import crossings as crossings
 from . import search, values
 
 hook.install(hook.Compiler(values.evalf, values.constant_value, search.can_bound, search.converges))

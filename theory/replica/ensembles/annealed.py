@@ -10,7 +10,7 @@ from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import over_examples, times_log
 from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
-from ..terms.two_labels import TwoLabels, for_label
+from ..terms.finite_labels import FiniteLabels
 from . import replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
@@ -20,8 +20,8 @@ from .stationary import stationary
 c, GAP = sympy.symbols("c delta", positive=True)  # the size of the cosine of the angle, and one minus that
 
 
-def derive(prior: Prior, channel: TwoLabels, spectrum: Spectrum = ISOTROPIC) -> Calculation:
-    scale_free = channel.chance[1].steps and [at for at, _ in channel.chance[1].jumps] == [0]
+def derive(prior: Prior, channel: FiniteLabels, spectrum: Spectrum = ISOTROPIC) -> Calculation:
+    scale_free = channel.scale_free
     spherical = prior.spherical or (is_gaussian(prior) and scale_free)  # then the prior alone sets the length
     held = prior.spherical and not (spectrum.isotropic or scale_free)
     spherical &= spectrum.isotropic
@@ -36,7 +36,8 @@ def derive(prior: Prior, channel: TwoLabels, spectrum: Spectrum = ISOTROPIC) -> 
     cosine = R / sqrt(power * length)
     overlap = steps.overlap("The student", cosine)
     # A student of another length than the teacher's may do best by pointing away from it.
-    mirrored = fixed or len(channel.decision.jumps) < 2 or (is_symmetric(prior) and channel.even)
+    one_edge = len(channel.chance) == 2 and len(channel.decision.jumps) < 2
+    mirrored = fixed or one_edge or (is_symmetric(prior) and channel.even)
     log_weight = _wedge(d, channel) if scale_free else _general(d, channel, length, signed=not mirrored)
     d.define("The examples are independent, so the energetic term is", G_E, log(AGREEMENT))
     coupling = (-R * R_hat + (length * V_hat + weights.shift) / 2).xreplace(weights.hats)
@@ -80,23 +81,23 @@ def derive(prior: Prior, channel: TwoLabels, spectrum: Spectrum = ISOTROPIC) -> 
     return steps.calculation(formulas, saddle, entropy)
 
 
-def _wedge(d: Derivation, channel: TwoLabels) -> sympy.Expr:
+def _wedge(d: Derivation, channel: FiniteLabels) -> sympy.Expr:
     """Define P_0 for a channel that sees only the sign, and return P_0 <ln P>."""
 
     def paired(function: sympy.FunctionClass) -> sympy.Expr:
         total = S.Zero
-        for left, right in ((piece.expr for piece in side.parts) for side in channel.chance.values()):
+        for left, right in ((side.parts[0].expr, side.parts[-1].expr) for side in channel.chance.values()):
             same = left * function(left) + right * function(right)
             other = left * function(right) + right * function(left)
             total += (same * (1 - theta / pi) + other * theta / pi) / 2
         return sympy.expand(total)
 
     text = r"The two fields differ in sign with the chance $\theta/\pi$, so one example has the mean weight"
-    d.define(text, AGREEMENT, channel.chance[1].where(paired(lambda p: p)), "replica.decoupling")
+    d.define(text, AGREEMENT, channel.table.where(paired(lambda p: p)), "replica.decoupling")
     return paired(times_log)
 
 
-def _general(d: Derivation, channel: TwoLabels, length: sympy.Expr, signed: bool) -> sympy.Expr:
+def _general(d: Derivation, channel: FiniteLabels, length: sympy.Expr, signed: bool) -> sympy.Expr:
     """Define P_0 for any channel, and return P_0 <ln P>. Unless `signed`, the overlap is not negative."""
     channel.introduce(d, 3 if length == Q else 2)
     sign = d.define("The overlap may have either sign,", SIGN, sympy.sign(R)) if signed else S.One
@@ -113,4 +114,4 @@ def _general(d: Derivation, channel: TwoLabels, length: sympy.Expr, signed: bool
         "replica.decoupling",
     )
     logs = {y: channel.of_the_chance(y, times_log).smoothed(0, omega, V).xreplace(student) for y in channel.labels}
-    return average(sympy.Add(*(n * for_label(teacher, y) * logs[y] for y, n in channel.labels.items())), t)
+    return average(sympy.Add(*(n * channel.for_label(teacher, y) * logs[y] for y, n in channel.labels.items())), t)

@@ -12,18 +12,19 @@ from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import introduce_teacher, over_examples
 from ..terms.entropic import Entropic, fixed_norm, is_gaussian, is_symmetric
-from ..terms.two_labels import TwoLabels
+from ..terms.finite_labels import FiniteLabels
 from . import replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
 from .stationary import stationary
 
-_LOG_WEIGHT = r"the logarithm of a student's mean weight on the label ${:+d}$"
+_LOG_WEIGHT = r"the logarithm of a student's mean weight on {}"
 _FIELD = r"If its field has the mean $\omega$ and the variance $V$, "
 
 
-def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr, spectrum: Spectrum = ISOTROPIC) -> Calculation:
+def derive(prior: Prior, channel: FiniteLabels, beta: sympy.Expr, spectrum: Spectrum = ISOTROPIC) -> Calculation:
+    channel = channel.beside(channel.answers)
     steps, edges = Recipe("thermal", prior, channel, spectrum), {at for at, _ in channel.decision.jumps}
     spherical = prior.spherical or (is_gaussian(prior) and edges <= {0})  # then the prior alone sets the length
     held = prior.spherical and not (spectrum.isotropic or edges <= {0})
@@ -57,7 +58,7 @@ def derive(prior: Prior, channel: TwoLabels, beta: sympy.Expr, spectrum: Spectru
 
     def saddle(formulas: Formulas) -> HatForm:
         replicon = alpha * weights.replicon * over_examples(channel, teacher * block("L", 1, 2)(*student) ** 2)
-        cusp = any(at in edges for at, _ in channel.chance[1].jumps) and beta != 0
+        cusp = any(at in edges for chance in channel.chance.values() for at, _ in chance.jumps) and beta != 0
         return steps.saddle(
             {**formulas, "replicon": replicon},
             steps.drives(*hats),
@@ -82,16 +83,16 @@ def _stationary(steps: Recipe, length: sympy.Expr, weights: Entropic) -> Stage:
     return {unknown: value.xreplace(weights.hats) for unknown, value in found.items()}
 
 
-def _introduce_student(d: Derivation, channel: TwoLabels, beta: sympy.Expr, orders: int) -> None:
+def _introduce_student(d: Derivation, channel: FiniteLabels, beta: sympy.Expr, orders: int) -> None:
     decision = channel.decision
     for y in channel.labels:
-        right = decision if y > 0 else decision.complement()
+        right = channel.answers[y]
         wrong = right.complement().smoothed(0, omega, V)
         weight = exp(-beta) + (1 - exp(-beta)) * right.smoothed(0, omega, V)
-        name, text = block("L", y)(omega, V), f"{_FIELD}{_LOG_WEIGHT.format(y)} is"
+        name, text = block("L", channel.tags[y])(omega, V), f"{_FIELD}{_LOG_WEIGHT.format(channel.named(y))} is"
         value = d.definitions[d.abbreviate(text, name, decision.where(log(weight)))]
         for order, word in enumerate(("first", "second")[:orders], 1):
-            text = rf"{_FIELD}{_LOG_WEIGHT.format(y)} has, in $\omega$, the {word} derivative"
-            value = d.definitions[d.abbreviate(text, block("L", y, order)(omega, V), value.diff(omega))]
-        text = rf"{_FIELD}a student errs on an example of the label ${y:+d}$ with the chance"
-        d.abbreviate(text, block("N", y)(omega, V), decision.where(exp(-beta) * wrong / weight))
+            text = rf"{_FIELD}{_LOG_WEIGHT.format(channel.named(y))} has, in $\omega$, the {word} derivative"
+            value = d.definitions[d.abbreviate(text, block("L", channel.tags[y], order)(omega, V), value.diff(omega))]
+        text = rf"{_FIELD}a student errs on an example of {channel.named(y)} with the chance"
+        d.abbreviate(text, block("N", channel.tags[y])(omega, V), decision.where(exp(-beta) * wrong / weight))

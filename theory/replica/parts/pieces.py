@@ -42,6 +42,7 @@ class Pieces:
         """Unset symbols are given an order in which no piece is lost and no constant one is outside `levels`.
 
         With `tails`, a sigmoidal function is written so that it keeps its digits near zero, as a chance must.
+        A `Tuple` of chances is cut at the breakpoints of them all, and their sum too must be within `levels`.
         """
         switches = set(switches_in(expr, x))
         if sum(max(len(switch.args) - 1, 1) for switch in switches) > _MAX_SWITCHES:
@@ -52,10 +53,11 @@ class Pieces:
 
         def cut(values: Values) -> Pieces:
             assumed = Assumptions(values)
-            return _found(x, smooth_parts(Piece(-oo, oo, expr), x, assumed), assumed)
+            return gathered(x, smooth_parts(Piece(-oo, oo, expr), x, assumed), assumed)
 
         def size(found: Pieces) -> int:
-            return len(found) * all(p.expr in levels for p in found.parts if p.expr.is_Rational)
+            each = ((*p.expr, sum(p.expr)) if isinstance(expr, sympy.Tuple) else (p.expr,) for p in found.parts)
+            return len(found) * all(level in levels for level in itertools.chain(*each) if level.is_Rational)
 
         found = richest(cut, size, zeros + 1, first_values(expr, x), free, marks)
         return dataclasses.replace(found.map(lambda e: _tamed(e, x) if tails else overflow_safe(e)), source=None)
@@ -90,6 +92,10 @@ class Pieces:
 
         return self.map(mirrored)
 
+    def indicator(self, value: sympy.Expr | int) -> "Pieces":
+        """One on the pieces that have this constant value, and else zero."""
+        return self.map(lambda e: S(int(e == value))).merged()
+
     def above(self, level: sympy.Expr) -> "Pieces":
         """One where the function exceeds `level`, and else zero."""
 
@@ -98,7 +104,7 @@ class Pieces:
             assumed.conditions = dict.fromkeys(self.conditions)
             steps = self.map(lambda e: _step(e, level) if e.has(self.x) else S(int(assumed.sign(e - level) > 0)))
             parts = (part for piece in steps.parts for part in smooth_parts(piece, self.x, assumed))
-            return _found(self.x, parts, assumed)
+            return gathered(self.x, parts, assumed)
 
         held = sympy.Tuple(*self.conditions).free_symbols
         return richest(flags, len, 2, self.stand_ins, [x for x in self.stand_ins if x not in held], [float(level)])
@@ -220,6 +226,8 @@ def _step(expr: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
 
 def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """Write sigmoidal functions by their tails, so that a probability near zero keeps its digits."""
+    if isinstance(expr, sympy.Tuple):
+        return sympy.Tuple(*(_tamed(share, x) for share in expr))
     if not expr.has(x):
         return expr
     tails = expr.replace(sympy.erf, lambda u: 2 * H(-sqrt(2) * u) - 1).replace(sympy.erfc, lambda u: 2 * H(sqrt(2) * u))
@@ -227,7 +235,8 @@ def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     return sympy.expand_mul(tails, deep=False) if tails != expr else expr
 
 
-def _found(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:
+def gathered(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:
+    """Consecutive parts, with the conditions under which they were cut."""
     found = Pieces(x, (), assumed.values)
     for part in parts:
         found = dataclasses.replace(found, parts=(*found.parts, part)).merged()

@@ -1,48 +1,51 @@
 """How often a student, or the vote of many, answers otherwise than the teacher."""
 
 import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import sympy
-from sympy import Integral, Piecewise, S, cos, exp, pi, sin, sqrt
+from sympy import Integral, S, cos, exp, pi, sin, sqrt
 
-from ...core import Average, Mark, Root, t, theta, z
+from ...core import Average, Mark, t, theta, z
+from ...core.symbolic.crossing import Crossing
 from ..notation import V, omega
 from ..parts.pieces import Pieces
 from .energetic import at_the_teacher
 
 
-def disagreement(teacher: Pieces, power: sympy.Expr, student: Pieces, length: sympy.Expr) -> sympy.Expr:
-    """The chance that two 0/1 functions differ, on Gaussian fields of these variances at the angle theta.
+def disagreement(pairs: Sequence[tuple[Pieces, Pieces]], power: sympy.Expr, length: sympy.Expr) -> sympy.Expr:
+    """The chance that the 0/1 functions of a teacher and of a student differ, summed over `pairs` of them.
 
-    It is that chance at the angle 0, plus the integral of its derivative, to which only the jumps contribute.
+    Their fields are Gaussian, of these variances and at the angle theta. It is that chance at the angle 0, plus the
+    integral of its derivative, to which only the jumps contribute.
     """
-    if all(at == 0 for at, _ in teacher.jumps + student.jumps):
+    if all(at == 0 for pair in pairs for side in pair for at, _ in side.jumps):
         length = power
-    aligned = sympy.Abs(teacher.at(sqrt(power) * t) - student.at(sqrt(length) * t))
-    if length == power:
-        aligned = at_the_teacher(Pieces.of(aligned.subs(t, z), z), S.One)
+    aligned, weights = S.Zero, defaultdict[tuple[sympy.Expr, sympy.Expr], sympy.Expr](int)
+    for teacher, student in pairs:
+        differ = sympy.Abs(teacher.at(sqrt(power) * t) - student.at(sqrt(length) * t))
+        aligned += at_the_teacher(Pieces.of(differ.subs(t, z), z), S.One) if length == power else differ
+        for (a, first), (b, second) in itertools.product(teacher.jumps, student.jumps):
+            weights[a / sqrt(power), b / sqrt(length)] += first * second
     u, rate = sympy.Symbol("u", positive=True), S.Zero
-    for a, first in teacher.jumps:
-        for b, second in student.jumps:
-            x, y = a / sqrt(power), b / sqrt(length)
-            rate += first * second * exp(-((x - y) ** 2) / (2 * sin(u) ** 2) - x * y / (1 + cos(u)))
+    for (x, y), weight in weights.items():
+        rate += weight * exp(-((x - y) ** 2) / (2 * sin(u) ** 2) - x * y / (1 + cos(u)))
     return Average(aligned, t) + (Integral(rate, (u, 0, theta)) if rate.has(u) else rate * theta) / pi
 
 
-def vote(decision: Pieces, field: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr, sympy.Expr]:
-    """The shares of the students who say yes and no, and a factor that marks where the majority changes sides.
+def misses(chances: Iterable[Pieces]) -> list[sympy.Expr]:
+    """How often each answer is wrong, for a Gaussian field of mean omega and variance V."""
+    return [chance.complement().smoothed(0, omega, V) for chance in chances]
 
-    Their fields scatter with the variance V about `field`.
+
+def kinks(functions: Sequence[sympy.Expr], field: sympy.Expr, power: sympy.Expr, count: int) -> sympy.Expr:
+    """A factor that marks the values of `field` at which the least of these functions of omega changes.
+
+    That happens at most `count` times, and at places that move with V.
     """
-    yes, no = (side.smoothed(0, omega, V) for side in (decision, decision.complement()))
-    edges = [at for at, _ in decision.jumps]
-    reach = 20 * sqrt(V)
-    middles = [edges[0] - reach, *((a + b) / 2 for a, b in itertools.pairwise(edges)), edges[-1] + reach]
-    kinks = S.One
-    for low, high in itertools.pairwise(middles):  # the vote changes sides at most once near each jump
-        changes = (yes - no).subs(omega, low) * (yes - no).subs(omega, high) < 0
-        kinks *= Kink(field - Piecewise((Root(yes - no, omega, low, high), changes), (10**20, True)), 0)
-    return yes.subs(omega, field), no.subs(omega, field), kinks
+    crossings = (Crossing(sympy.Tuple(*functions), omega, sqrt(power), count, k) for k in range(count))
+    return sympy.Mul(*(Kink(field - at, 0) for at in crossings))
 
 
 class Kink(Mark):
