@@ -22,6 +22,7 @@ from .parts.spectrum import Spectrum
 from .setup import MAX_BETA, Setup
 from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
+from .terms.exact_labels import ExactLabels
 from .terms.finite_labels import RARE, FiniteLabels
 from .terms.real_labels import RealLabels
 
@@ -75,6 +76,8 @@ def needs_numbers(setup: Setup) -> bool:
     cut = []
     if isinstance(channel := setup.channel, RealLabels):
         if not channel.linear and channel.f.at(z).free_symbols - {z}:
+            return True
+        if isinstance(channel, ExactLabels) and channel.needs_numbers and channel.power.free_symbols:
             return True
     elif unset_symbols(setup.likelihood):
         cut = [channel.table, channel.decision]

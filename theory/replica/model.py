@@ -14,7 +14,7 @@ from .ensembles import minimum
 from .ensembles.calculation import symbols_for
 from .ensembles.ensemble import Ensemble
 from .families import Families
-from .parts.channels import AnyChannel, Real, needs_quadrature
+from .parts.channels import AnyChannel, Real, curve_of, needs_quadrature
 from .parts.losses import Convex
 from .parts.part import Part, unset_symbols
 from .parts.priors import Prior
@@ -109,7 +109,8 @@ class Perceptron:
     def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
         setup = Setup(self.prior, self.channel, learning, self.spectrum)
         if isinstance(self.channel, Real):  # with no noise the students fill no volume
-            undefined = ["epsilon", *["entropy"] * (self.channel.deterministic and isinstance(learning, Posterior))]
+            exact = self.channel.deterministic and not curve_of(self.channel).steps
+            undefined = ["epsilon", *["entropy"] * (exact and isinstance(learning, Posterior))]
             quantities = [x for x in quantities if x not in undefined]
         notes = Notes(source="derived from the model's definition") | self._notes.get(name, {})
         if self._notes and "epsilon" in quantities:  # a subject with discrete labels is about their errors

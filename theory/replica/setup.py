@@ -16,6 +16,7 @@ from .parts.priors import Prior
 from .parts.spectrum import ISOTROPIC, Spectrum
 from .parts.stand_ins import typical
 from .terms.entropic import power_of
+from .terms.exact_labels import ExactLabels
 from .terms.finite_labels import FiniteLabels
 from .terms.real_labels import RealLabels
 
@@ -33,7 +34,7 @@ class Setup:
     def channel(self) -> FiniteLabels | RealLabels:
         power = power_of(self.prior) * self.spectrum.mean
         if isinstance(self.likelihood, Real):
-            return RealLabels(self.likelihood, power)
+            return (ExactLabels if self.likelihood.deterministic else RealLabels)(self.likelihood, power)
         return FiniteLabels(self.likelihood, power)
 
     def at(self, values: Exact) -> "Setup":

@@ -1,4 +1,4 @@
-"""The points at which a branch ends: a fold, or a bifurcation at which one unknown runs off."""
+"""The points at which a branch ends: a fold, or a bifurcation or threshold at which one unknown runs off."""
 
 import functools
 from collections.abc import Sequence
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import sympy
 
-from ..core import Arithmetic, Digits, Scalar, digits_arithmetic, newton
+from ..core import FLOATS, Arithmetic, Digits, Scalar, digits_arithmetic, newton, numbers
 from .continuation import corrected
-from .system import Columns, System
+from .system import Columns, System, vanishes
 
 
 @dataclass(eq=False)
@@ -157,6 +158,29 @@ class Bifurcation(End):
         start = np.append(self.at, self.near(10.0 ** -(depth + 2)))
         found = held(self.system, start, 1, digits_arithmetic(plain.digits + depth), 1)
         return None if found is None else plain.array(found)
+
+
+@dataclass(eq=False)
+class Threshold(Bifurcation):
+    """Where a branch meets a boundary solution, at a `control` that is known exactly.
+
+    On a curve the first unknown runs off there. The boundary solution has no unknown, and its `slope` is empty. If the
+    branch includes its end, `limit` is the solution there.
+    """
+
+    control: sympy.Expr
+    limit: System | None = None
+
+    @property
+    def at(self) -> float:
+        return float(self.system.control.coordinate(FLOATS, numbers([self.control], FLOATS)[0]))
+
+    def is_at(self, control: sympy.Expr) -> bool:
+        return vanishes(control - self.control)
+
+    def refined(self, plain: Digits) -> np.ndarray:
+        """Its coordinate alone."""
+        return plain.array([self.system.control.coordinate(plain, numbers([self.control], plain)[0])])
 
 
 def held(system: System, start: np.ndarray, index: int, plain: Digits, times: int = 2) -> np.ndarray | None:

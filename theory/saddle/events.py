@@ -10,13 +10,13 @@ from ..core import FLOATS, NoSolution, PrecisionError, digits_arithmetic
 from ..core.solvers.roots import bracketed
 from . import history
 from .branches import Branch
-from .ends import End, Fold
+from .ends import End, Fold, Threshold
 from .history import Stretch
 from .phases import DISCONNECTED
-from .points import AtEnd, Point, Transition, Zero
+from .points import AtEnd, AtValue, Point, Transition, Zero
 from .sampling import dips
 from .starts import Starts
-from .states import BranchInDoubles
+from .states import BranchInDoubles, State
 
 MEANINGS = {
     "transition": "at the first jump of the equilibrium",
@@ -43,6 +43,8 @@ def located(starts: Starts, event: Event) -> Point:
     """The point of an event, once it has passed the printed equations."""
     if event.kind == "where":
         found = _where(starts, event.expr)
+    elif state := starts.known(event.kind):
+        found = AtValue(state)
     elif own := starts.ending(event.kind):
         found = _at_end(starts, own, 1, event.kind)
     else:
@@ -59,6 +61,9 @@ def _first_change(starts: Starts, joined: bool) -> Stretch:
         if joined and part.after:
             _point(starts, part)  # a jump that cannot be located may be an onset
     what = "continuous change of branch" if joined else "jump"
+    if starts.boundary:
+        at = starts.control.shown(starts.boundary.low)
+        raise NoSolution(f"the equilibrium of this model has no {what}: it becomes exact continuously, at {at}")
     raise NoSolution(f"the {'equilibrium' if starts.sense else 'solution'} of this model has no {what}{_span(starts)}")
 
 
@@ -70,6 +75,8 @@ def _span(starts: Starts) -> str:
 def _point(starts: Starts, change: Stretch) -> Point:
     """The last point before a change of branch."""
     before, after, end, at = change.branch, change.after or change.branch, change.end, change.high
+    if isinstance(end, Threshold):
+        return _at_threshold(before, end)
     if end and (change.joined or not starts.sense or _level(before, after, end, at)):
         found: Point = AtEnd(before, end, at)
     else:  # the potentials cross, perhaps so near to an end that no comparison fell in between
@@ -82,6 +89,12 @@ def _point(starts: Starts, change: Stretch) -> Point:
     if starts.sense and not starts.unbeaten(value, found.rough("potential"))[0]:
         raise PrecisionError(DISCONNECTED)
     return found
+
+
+def _at_threshold(branch: Branch, end: Threshold) -> Point:
+    own = branch.ends[1]
+    limit = State.beside(branch, end.control, own, -1) if isinstance(own, Threshold) else None
+    return AtValue(limit or State(branch, end.control))
 
 
 def _level(before: Branch, after: Branch, end: End, at: float) -> bool:
@@ -106,7 +119,7 @@ def _within(point: Point, before: Branch, after: Branch) -> bool:
 def _at_end(starts: Starts, branch: Branch, side: int, kind: str) -> Point:
     at, end = (branch.low, branch.high)[side], branch.ends[side]
     if end is not None:
-        return AtEnd(branch, end, at)
+        return _at_threshold(branch, end) if isinstance(end, Threshold) else AtEnd(branch, end, at)
     low, *_, high = starts.stops([])
     if low < at < high:
         raise PrecisionError(f"the branch could not be followed past {starts.control.shown(at)}")

@@ -89,7 +89,8 @@ def of_equilibrium(starts: Starts) -> Iterator[Stretch]:
         if poor in last and leader in before:
             change = _crossing(starts, poor, (low, before), (high, last))
         else:
-            at, end = (leader.low, leader.ends[0]) if poor in last else (poor.high, poor.ends[1])
+            born = poor in last or leader is starts.boundary
+            at, end = (leader.low, leader.ends[0]) if born else (poor.high, poor.ends[1])
             if end is None or not low <= at <= high or leader.low > poor.high + 2 * starts.resolution:
                 raise PrecisionError(f"the equilibrium could not be followed past {starts.control.shown(low)}")
             change = Stretch(poor, low, at, leader, end)
@@ -132,6 +133,7 @@ def _contests(starts: Starts) -> Iterator[Contest]:
     stable = [branch for branch in starts.branches if branch.stable]
     for low, high in itertools.pairwise(starts.stops(sorted({end for b in stable for end in (b.low, b.high)}))):
         contenders = [b for b in stable if b.low <= low and high <= b.high]
+        contenders = [b for b in contenders if b is starts.boundary] or contenders
         if not contenders or high - low < starts.resolution:
             continue
         yield from _contest(starts, tuple(contenders), low, high)

@@ -57,10 +57,14 @@ class Phases:
         return found
 
     def _leaders(self, values: np.ndarray, followed: bool) -> Work[Leaders]:
+        at, near = self.control.coordinate(FLOATS, values), self.starts.resolution
+        if not followed and (boundary := self.starts.boundary) and (past := at > boundary.low + near).any():
+            rest = np.nonzero(~past)[0]
+            others = (yield from self._equilibria(values[rest])) if rest.size else []
+            return [(boundary, np.nonzero(past)[0]), *((branch, rest[rows]) for branch, rows in others)]
         if not followed:
             known = self.starts.leaders(values)
             return (yield from self._equilibria(values)) if known is None else known
-        at, near = self.control.coordinate(FLOATS, values), self.starts.resolution
         found = [(x.branch, np.nonzero((at > x.low + near) & (at < x.high - near))[0]) for x in self._path]
         return [(branch, rows) for branch, rows in found if rows.size]
 
@@ -152,9 +156,12 @@ class Phases:
         return states[int(np.argmin(np.round(gaps, 9)))] if states and min(gaps) < _SAME else None
 
     def states(self, value: sympy.Expr, digits: int = 15, stable_only: bool = False) -> list[State]:
-        """The solutions at an exact control, equilibrium first."""
+        """The solutions at an exact control, equilibrium first. With `stable_only`, others may be left out."""
         if known := self.starts.states(value, digits):
             return [state for state in known if state.branch.stable or not stable_only]
+        if (boundary := self.starts.boundary) and (best := self._on(boundary, value)):
+            others = () if stable_only else (b for b in self.starts.branches if b is not boundary)
+            return [best, *(state for branch in others if (state := self._on(branch, value)))]
         branches = (b for b in self.starts.branches if b.stable or not stable_only)
         found = [state for branch in branches if (state := self._on(branch, value))]
         stable, values = [state for state in found if state.branch.stable], np.array([float(value)])

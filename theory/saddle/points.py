@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 import sympy
 
-from ..core import NoSolution, PrecisionError, compiled, newton, vouched
+from ..core import NoSolution, PrecisionError, compiled, newton, numbers, vouched
 from ..core.arithmetic import FLOATS, Arithmetic, Digits, Mpf, Numbers, Tracked, digits_arithmetic
 from ..core.arithmetic.ball import Ball
 from ..core.arithmetic.confirm import FLOAT_TOLERANCE, confirmed
@@ -16,7 +16,7 @@ from .branches import Branch
 from .continuation import jacobians
 from .ends import Bifurcation, End, Fold
 from .starts import PHI_BETTER, PHI_POOR, Condition
-from .states import MAX_EXTRA, BranchInDoubles, with_rounding
+from .states import MAX_EXTRA, BranchInDoubles, State, with_rounding
 from .system import Columns, Equation, Quantity, System
 
 
@@ -108,6 +108,34 @@ class Point:
     def _read(self, quantity: Quantity, arithmetic: Arithmetic, x: Columns) -> Numbers:
         control = self.system.control.value(arithmetic, x[0])
         return self.system.read(quantity, arithmetic, control, list(x[1 : 1 + len(self.system.unknowns)]))
+
+
+class AtValue(Point):
+    """A state at a control that is known exactly."""
+
+    def __init__(self, state: State) -> None:
+        self.system, self.control, self._state = state.system, state.control, state
+
+    @functools.cached_property
+    def point(self) -> np.ndarray:  # type: ignore[override]
+        value = FLOATS.array(numbers([self.control], FLOATS))
+        unknowns = BranchInDoubles(self._state.branch, value).x[0]
+        return np.append(self.system.control.coordinate(FLOATS, value), unknowns)
+
+    def double(self, quantity: Quantity) -> float:
+        return np.nan if quantity == self.system.control.symbol.name else self._state.double(quantity)
+
+    def rough(self, quantity: Quantity) -> float:
+        return self._state.rough(quantity)
+
+    def at(self, plain: Digits, quantity: Quantity) -> Mpf:
+        return self._state.at(plain, quantity).value
+
+    def require_equations(self, condition: Condition | None) -> None:
+        """The state does that with each value."""
+
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        return self.control if quantity == self.system.control.symbol.name else self._state.value(quantity, digits)
 
 
 class _Root(Point):

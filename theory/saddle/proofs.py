@@ -14,7 +14,7 @@ from .box.faces import Face
 from .corners import at_corner
 from .methods import AtControl, AtEvent
 from .phases import Phases
-from .points import AtEnd, Transition, Zero
+from .points import AtEnd, AtValue, Transition, Zero
 from .printed import Printed
 from .starts import PHI_BETTER, PHI_POOR
 from .system import Quantity, System
@@ -102,6 +102,10 @@ def at_event(method: AtEvent, printed: Printed, formula: sympy.Expr, values: Exa
     phases, control, kind = method.problem.at(values), method.problem.control.symbol, method.event.kind
     with phases.lock:
         point = method.point(phases, values)
+        if isinstance(point, AtValue) and method.quantity == control.name:
+            return in_closed_form(point.control, digits, f"that the {kind} lies there")
+        if isinstance(point, AtValue):
+            raise PrecisionError(f"the {kind} is at {control} = {point.control}, so ask for the result at that value")
         if isinstance(point, AtEnd) and point.is_a_limit:
             raise PrecisionError("it is the limit of a branch, and no simple root of the printed equations")
         read, own = reader(phases, point.solution), point.system.control.symbol

@@ -46,6 +46,7 @@ class Starts(abc.ABC):
     conditions: Mapping[str, Condition] = {}  # as printed, for the events that have one
     doubts: Sequence[Doubt] = ()
     family: Family | None = None
+    boundary: Branch | None = None  # a solution of infinite potential, which is the equilibrium from its `low` on
 
     @property
     @abc.abstractmethod
@@ -78,6 +79,10 @@ class Starts(abc.ABC):
 
     def ending(self, kind: str) -> Branch | None:
         """The branch at whose upper end an event lies, if the model defines that event for itself."""
+        return None
+
+    def known(self, kind: str) -> State | None:
+        """The state at an event that the model places at the lowest control."""
         return None
 
     def contested(self, values: np.ndarray) -> np.ndarray:

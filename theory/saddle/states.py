@@ -11,7 +11,7 @@ from ..core.arithmetic import FLOATS, Arithmetic, Ball, Digits, Mpf, Numbers, Tr
 from ..core.symbolic import functions
 from . import guard, search_guard
 from .branches import Branch
-from .ends import Bifurcation, Fold
+from .ends import Bifurcation, Fold, Threshold
 from .system import Columns, Quantity, System, digits_written
 
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
@@ -123,6 +123,8 @@ class State:
     @staticmethod
     def beside(branch: Branch, control: sympy.Expr, end: Fold | Bifurcation, side: int) -> "State | None":
         """The state if `control` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
+        if isinstance(end, Threshold) and end.is_at(control):
+            return _AtThreshold(branch, end) if end.limit else None
         points: list[Numbers] = []
 
         def offset(plain: Digits) -> Mpf:
@@ -226,6 +228,31 @@ class State:
     def _refined(self, plain: Digits) -> guard.Solution | None:
         x = self._solver(digits_arithmetic(plain.digits + self._lost))
         return None if x is None else (numbers([self.control], plain), list(x[:, None]))
+
+
+class _AtThreshold(State):
+    """The boundary solution as the limit of a branch. Its potential is infinite on either side, but not there."""
+
+    def __init__(self, branch: Branch, end: Threshold) -> None:
+        assert end.limit is not None
+        super().__init__(Branch(end.limit, branch.stable), end.control)
+        self._approach, self._end = branch, end
+
+    def _beside(self, digits: int) -> State:
+        side = 1 if self._end is self._approach.ends[0] else -1
+        control = self.control * (1 + side * sympy.Rational(1, 10**digits))
+        return State.beside(self._approach, control, self._end, side) or self
+
+    def rough(self, quantity: Quantity) -> float:
+        return self._beside(7).rough(quantity) if quantity == "potential" else super().rough(quantity)
+
+    def double(self, quantity: Quantity) -> float:
+        return np.nan if quantity == "potential" else super().double(quantity)
+
+    def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
+        if quantity == "potential":
+            return self._beside(digits + 6).value(quantity, digits)
+        return super().value(quantity, digits)
 
 
 def with_rounding(system: System, quantity: Quantity, plain: Digits, control: Numbers, unknowns: Columns) -> Ball:

@@ -20,7 +20,7 @@ def series(saddle: HatForm, name: str, at: sympy.Expr, terms: int) -> sympy.Expr
         return _named(_near_the_prior(saddle, name, terms))
     if at is not S.Infinity:
         raise NoExpansion("series are derived at 0 and at oo")
-    if saddle.perfect and saddle.cusp:  # past the transition the teacher is exact
+    if saddle.perfect and (saddle.cusp or saddle.recovery is not None):  # past the transition the teacher is exact
         return saddle.perfect().observables[name]
     if len(saddle.drives) != 1 or saddle.spread != V or any(x.has(Average) for x in saddle.stages[0].values()):
         raise NoExpansion("at large alpha it needs a Gaussian or spherical prior, and one hat")

@@ -55,6 +55,7 @@ class Calculation:
 
     `saddle(formulas)` needs every parameter set. `conditions` fix the transition and the spinodal in the unknowns.
     A replica calculation gives its `topic`, and its errors then rest on a lemma.
+    `recovery` derives the alpha above which the teacher is exact.
     """
 
     def __init__(
@@ -66,7 +67,9 @@ class Calculation:
         conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
         topic: str = "",
         symbols: Mapping[str, sympy.Symbol] = SYMBOLS,
+        recovery: Derivation | None = None,
     ) -> None:
+        self.recovery = recovery
         self.derivation, self._saddle, self.statement = derivation, saddle, statement
         show_after(derivation, statement.closing)
         self.endings = {name: Derivation(topic, simplify=True) for name in (*formulas, *conditions)}

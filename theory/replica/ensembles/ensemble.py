@@ -29,7 +29,7 @@ from ...core import (
 from ...core.results.result import Recipe
 from ...saddle import conditions
 from ...saddle.events import Event, located
-from ...saddle.points import Transition
+from ...saddle.points import AtValue, Transition
 from ...saddle.printed import Printed
 from ...saddle.problem import Problem
 from ...saddle.saddle_point import Details, Observable, SaddlePoint
@@ -139,6 +139,13 @@ class Ensemble(SaddlePoint):
             d.step(conditions.SIGN_CHANGE, event.expr.xreplace(named), 0)
             restate(d, lambda: [conditions.first_zero(statement.reduced(event.expr.xreplace(named)))])
             stated.append(d[-1])
+        elif event and (threshold := self._threshold(event.kind)):
+            d.use(threshold)
+            at = Remarked(threshold.conclusion, "unless the equilibrium has jumped before")
+            stated.append(Step("", d[-1].lhs, at if self._problem.parameters else threshold.conclusion))
+            if name == self._control.quantity:
+                d.summary = stated[::-1]
+                return threshold.conclusion
         elif event:
             if event.kind in calculation.endings:
                 calculation.conclude(d, event.kind)
@@ -150,6 +157,15 @@ class Ensemble(SaddlePoint):
         formula = d.use(calculation.endings[name]) if name in self._listed else own.symbol
         d.summary = [*self._stated(name, formula), *stated]
         return formula
+
+    def _threshold(self, kind: str) -> Derivation | None:
+        """The derivation of perfect recovery, unless this event is found to lie elsewhere."""
+        found = self._calculation().recovery if kind in ("transition", "birth") else None
+        if found and not self._problem.parameters:
+            phases = self._problem.at({})
+            with phases.lock, contextlib.suppress(NoSolution, PrecisionError):
+                return found if isinstance(located(phases.starts, Event(kind)), AtValue) else None
+        return found
 
     def _stated(self, name: str, formula: sympy.Expr) -> list[Step]:
         symbol, statement = self._observables.get(name, self._control).symbol, self._calculation().statement

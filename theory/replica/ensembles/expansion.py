@@ -17,7 +17,7 @@ _AT_THE_TEACHER = "Past the last jump the student is the teacher itself, so that
 
 def at_large_alpha(saddle: HatForm, name: str, symbol: sympy.Symbol, series: Callable[[int], sympy.Expr]) -> list[Step]:
     """Up to the first term that varies, if that is known and does not take long."""
-    exact = saddle.perfect and saddle.cusp
+    exact = saddle.perfect and (saddle.cusp or saddle.recovery is not None)
     if not (exact or _is_quick(saddle, name)):
         return []
     try:

@@ -22,7 +22,13 @@ NO_START = "the saddle-point equations have no solution near the prior"
 def unsaturated(saddle: HatForm, system: System, points: np.ndarray) -> np.ndarray:
     """Where the students still differ by enough for doubles to follow them."""
     (spread,) = system.evaluate((saddle.spread,), FLOATS, np.ones(len(points)), points[:, 1:].T)
-    return ~(spread < _SATURATED[saddle.discrete] * saddle.finest)
+    return ~(spread < _floor(saddle) * saddle.finest)
+
+
+def _floor(saddle: HatForm) -> float:
+    """The variance at which tracing stops, in units of the finest. The last fold lies where it meets a small noise."""
+    noise = float(saddle.noise.xreplace(saddle.given)) if saddle.noise else np.inf
+    return min(_SATURATED[saddle.discrete], 1e-3 * noise / saddle.finest)
 
 
 def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.inf) -> Until:
@@ -127,7 +133,7 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
             )
         finest = np.repeat([x.finest for x in saddles], list(map(len, hats)))
         spread = system.evaluate((saddles[0].spread,), FLOATS, loads, [u])[0] / finest
-        log_alpha, inside = np.full(len(u), np.nan), spread > _SATURATED[saddles[0].discrete]
+        log_alpha, inside = np.full(len(u), np.nan), spread > min(map(_floor, saddles))
         if inside.any():  # beyond, the averages are the dearest of all, and of no use
             (log_alpha[inside],) = system.evaluate(system.residuals, FLOATS, loads[inside], [u[inside]])
         found += split(np.column_stack([log_alpha, u, spread]), hats)
@@ -135,7 +141,7 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
 
 
 def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
-    floor = _SATURATED[saddle.discrete]
+    floor = _floor(saddle)
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())

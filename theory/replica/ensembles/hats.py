@@ -39,6 +39,9 @@ class HatForm:
     start: Callable[[], System] | None = None  # alpha = 0, if not simply zero hats
     perfect: Callable[[], System] | None = None  # the teacher itself, which a discrete prior can reach
     cusp: bool = False  # whether the teacher is locally stable at every alpha
+    recovery: sympy.Expr | None = None  # the alpha above which the teacher has an infinite potential
+    atoms: bool = False  # whether some weights take single values, which keeps the curve above that alpha at its end
+    noise: sympy.Expr | None = None  # of real labels, in units of the field; the curve has structure down to there
     limit: Callable[[], System] | None = None  # alpha = oo
     discrete: bool = False
     maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's

@@ -10,7 +10,7 @@ from ...saddle.branches import Branch, cut
 from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold
 from ...saddle.system import System
-from . import zero_overlap
+from . import recovery, zero_overlap
 from .detached_curves import attracts, detached_curves
 from .hat_curves import NO_START, explicit, seed_near_prior, settled, trace
 from .hats import HatForm
@@ -39,7 +39,7 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
                 for curve in detached_curves(saddle, systems, curves):
                     found += _detached_branches(saddle, curve)
             join_at_passages(saddle, found)
-    if saddle.perfect and (saddle.cusp or at_teacher):
+    if saddle.recovery is None and saddle.perfect and (saddle.cusp or at_teacher):
         found.append(Branch(saddle.perfect(), stable=True))
     return found
 
@@ -67,8 +67,10 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     if curve is None:
         return [], flat
     points = _resolved(curve.points) if power == 0 else curve.points
+    points = recovery.resolved(saddle, points)
     found = _cut(saddle, curve.system, points)
-    _extend(saddle, found[-1], points)
+    if not recovery.attach(saddle, found[-1], points):
+        _extend(saddle, found[-1], points)
     if power == 0:
         found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
     elif power < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability

@@ -5,12 +5,15 @@ import dataclasses
 from sympy import S, acos, atan2, log, sqrt
 
 from ...core.symbolic.symbols import alpha, q, q_hat, t, theta
-from ..notation import R_hat, V, V_hat, m
+from ..notation import G_E, G_S, R_hat, V, V_hat, m
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
-from . import replicas, unweighted
+from ..terms.exact_labels import ExactLabels
+from ..terms.information import weights_potential
+from ..terms.real_labels import RealLabels
+from . import recovery, replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
@@ -33,19 +36,27 @@ def derive(
     steps.d.identities += [weights.teacher_is_typical] if len(prior.components) > 1 else []
     since = "Since the teacher is a typical student, the"
     steps.state_equations(stationary(potential, steps.named, [q], [q_hat], weights.nishimori), since)
+    threshold = None
+    if isinstance(channel, ExactLabels):
+        steps.take(channel.take_means())
+        threshold = None if channel.f.steps else recovery.threshold(prior, spectrum, channel.telling)
     log_likelihood, cosine = channel.mean_of(times_log), sqrt(q / power) if vote else q / power
     entropy = entropy_of(prior) + potential - alpha * log_likelihood
     if vote:
         formulas = {"overlap": steps.overlap("The mean of the posterior", cosine), "mse": V, **channel.vote_errors()}
     else:
         formulas = {"overlap": steps.overlap("The student", cosine), "mse": 2 * V, **channel.errors(power)}
-        formulas |= {"potential": potential, "entropy": entropy}
+        formulas |= {"potential": potential} | ({} if threshold else {"entropy": entropy})
     formulas |= steps.compare_weights(unweighted.of_the_posterior(weights, vote))
     if cold:
         formulas["nu"] = S.Zero
 
     def saddle(formulas: Formulas) -> HatForm:
         observables = {"potential": potential, **formulas}
+        on_sphere = is_gaussian(prior) and spectrum.isotropic
+        if isinstance(channel, RealLabels) and not on_sphere:
+            change = weights_potential(prior, spectrum) - potential.xreplace({G_E: S.Zero})
+            observables = {name: x + change if x.has(G_S) else x for name, x in observables.items()}
         if prior.discrete and not channel.cusp:
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2
             observables["saturation"] = (alpha + q_hat**2 / alpha) * V
@@ -56,12 +67,19 @@ def derive(
             observables,
             steps.drives(q_hat),
             [steps.solved_for(q) | {V: weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
-            (log(V) + q) / 2 if is_gaussian(prior) and spectrum.isotropic else None,
+            (log(V) + q) / 2 if on_sphere else None,
             perfect=(lambda: steps.teacher(alpha * log_likelihood)) if prior.discrete else None,
             cusp=channel.cusp,
             limit=steps.limit,
             **of_the_prior(prior, spectrum),
         )
+        if isinstance(channel, RealLabels):
+            found = dataclasses.replace(found, noise=channel.noise / channel.steepness)
+        if threshold:
+            teacher, atoms = lambda: steps.teacher(S.Infinity), any(v == 0 for _, _, v in prior.components)
+            found = dataclasses.replace(
+                found, recovery=threshold.conclusion, atoms=atoms, perfect=teacher, limit=teacher
+            )
         # With q = 0 the posterior's mean has no direction, and the vote gives one answer to every question.
         if not (vote and mean_of(prior) == 0 and (undecided := channel.undecided_errors())):
             return found
@@ -69,4 +87,4 @@ def derive(
         start = dataclasses.replace(start, observables={**start.observables, **undecided})
         return dataclasses.replace(found, start=lambda: start)
 
-    return steps.calculation(formulas, saddle, entropy)
+    return steps.calculation(formulas, saddle, None if threshold else entropy, recovery=threshold)

@@ -36,6 +36,7 @@ from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
 from ..terms.entropic import Entropic, entropy_of, mean_of, power_of
+from ..terms.exact_labels import Taken
 from . import replicas
 from .calculation import Calculation, Formulas, symbols_for
 from .hats import HatForm
@@ -56,6 +57,7 @@ class Recipe:
         self._spectrum, self._unweighted = spectrum, Unweighted()
         self.potential: sympy.Expr = S.NaN
         self.equations: dict[sympy.Symbol, sympy.Expr] = {}
+        self._computed: Mapping[sympy.Expr, sympy.Expr] = {}
 
     def from_replicas(
         self,
@@ -101,6 +103,18 @@ class Recipe:
         found = d.lemma("replica.stationarity", text, unknown, value) if lemma else d.step(text, unknown, value)
         self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
 
+    def take(self, means: Taken) -> None:
+        """Record the energetic term and the hats with their means over noise-free labels taken."""
+        self._computed, d = means.computed, self.d
+        text = "Taken over the teacher's field in place of the label, the means over the examples are"
+        if means.shown:
+            d.define(text, G_E, d.definitions[G_E].xreplace(means.shown), "exact_labels.preimages")
+        for hat in [x for x, value in self.equations.items() if value.has(*means.shown)]:
+            self.equations[hat] = d.lemma(
+                "exact_labels.preimages", text, hat, self.equations[hat].xreplace(means.shown)
+            )
+            d.equations[hat] = d.unfolded(self.equations[hat])
+
     def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:
         """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""
         self._record("The students have unit length where", V_hat, 2 * pull / (1 + sqrt(1 + 4 * pull)), lemma=True)
@@ -135,10 +149,13 @@ class Recipe:
         saddle: Callable[[Formulas], HatForm],
         entropy: sympy.Expr | None = None,
         constraints: Stage | None = None,
+        recovery: Derivation | None = None,
     ) -> Calculation:
         """`constraints` give the unknowns that the others fix, as a fixed length fixes V."""
         found = Statement(self.d, self.potential, self.equations, constraints or {}, entropy)
-        return Calculation(self.d, formulas, saddle, found, topic=self._topic, symbols=symbols_for(self._spectrum))
+        return Calculation(
+            self.d, formulas, saddle, found, topic=self._topic, symbols=symbols_for(self._spectrum), recovery=recovery
+        )
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
         return {x: self.equations[x] for x in unknowns}
@@ -166,6 +183,7 @@ class Recipe:
         `sphere` stands in for all of the potential but its energetic term, and the two must then agree.
         """
         d, named = self.d, {name: value for name, value in self.named.items() if name not in (G_S, G_E)}
+        numerical = functools.partial(_numerical, computed=self._computed)
         printed = [Equation.of(*pair) for pair in numerical(d, self.equations | named).items()]
         if sphere is not None:
             weights = self.potential.xreplace({G_E: S.Zero})
@@ -210,7 +228,9 @@ def _slope_at_zero(term: sympy.Expr) -> sympy.Expr:
     return term.xreplace(logs).diff(m).xreplace({m: S.Zero})
 
 
-def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name, sympy.Expr]:
+def _numerical(
+    d: Derivation, quantities: Mapping[Name, sympy.Expr], computed: Mapping[sympy.Expr, sympy.Expr]
+) -> dict[Name, sympy.Expr]:
     """Quantities with their named functions and the terms of the potential written out, ready to compile."""
 
     def divides_by_chance(e: sympy.Basic) -> bool:
@@ -218,6 +238,7 @@ def numerical(d: Derivation, quantities: Mapping[Name, sympy.Expr]) -> dict[Name
 
     def ready(value: sympy.Expr) -> sympy.Expr:
         value = sympy.sympify(value).xreplace({x: d.definitions[x] for x in (G_S, G_E) if x in d.definitions})
+        value = value.xreplace(computed)
         # Where a chance is below rounding, so is the square that it divides: the floor avoids 0/0 at no cost.
         return written_out(d, value.replace(divides_by_chance, lambda e: Floored(e.base) ** e.exp))
 

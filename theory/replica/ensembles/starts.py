@@ -9,11 +9,12 @@ from sympy import S
 
 from ...core import NoSolution, Numbers, PrecisionError, alpha, progress
 from ...saddle.branches import Branch
-from ...saddle.ends import Bifurcation, Passage
+from ...saddle.ends import Bifurcation, Passage, Threshold
 from ...saddle.ranges import Range
 from ...saddle.starts import Doubt, Starts
 from ...saddle.states import BranchInDoubles, State
 from ...saddle.system import System
+from . import recovery
 from .grid import Grid
 from .hat_curves import LARGEST_LOG_ALPHA
 from .hats import HatForm
@@ -53,7 +54,12 @@ class FromThePrior(Starts):
     def branches(self) -> list[Branch]:
         """From the least informed to the teacher itself."""
         with progress.stage("following the solutions"):
-            return survey(self.saddle, self._start)
+            found = survey(self.saddle, self._start)
+        return [*found, *recovery.repelling(self.saddle, found), self.boundary] if self.boundary else found
+
+    @functools.cached_property
+    def boundary(self) -> Branch | None:  # type: ignore[override]
+        return recovery.attracting(self.saddle)
 
     def stops(self, ends: Sequence[float]) -> list[float]:
         ends = [end for end in ends if abs(end) < LARGEST_LOG_ALPHA] or [0.0]
@@ -69,16 +75,31 @@ class FromThePrior(Starts):
             raise NoSolution(saddle.unbounded)
         return [State(Branch(self._start, stable=True), value)] if value == 0 else None
 
+    def known(self, kind: str) -> State | None:
+        """With no noise, one real label tells a discrete teacher; and with real labels an onset may be at once."""
+        if kind in ("transition", "birth") and self.boundary and self.boundary.low == -np.inf:
+            return State(self.boundary if kind == "birth" else Branch(self._start, stable=True), S.Zero)
+        if kind == "onset" and self.saddle.noise is not None and not self.branches[0].symmetric:
+            return State(Branch(self._start, stable=True), S.Zero)
+        return None
+
     def ending(self, kind: str) -> Branch | None:
         """An onset counts on a metastable branch too, and a spinodal needs no jump of the equilibrium."""
         if kind not in ("spinodal", "onset"):
             return None
         stable = [branch for branch in self.branches if branch.stable]
         continued = {branch.ends[0] for branch in stable}
-        ending = (b for b in stable if not b.detached and b.ends[1] and not isinstance(b.ends[1], Passage))
+        ending = (b for b in stable if not b.detached and b.ends[1] and not isinstance(b.ends[1], Passage | Threshold))
         ends = [(b, isinstance(b.ends[1], Bifurcation)) for b in ending]
         found = [b for b, forks in ends if (forks if kind == "onset" else not (forks and b.ends[1] in continued))]
         self.require_surveyed(found[0].high if found else np.inf)
+        if (
+            not found
+            and kind == "spinodal"
+            and self.boundary
+            and any(not b.ends[1] and b.high < np.inf for b in stable)
+        ):
+            raise PrecisionError(f"the {kind} is too near to perfect recovery to be located")
         if not found:
             never = "zero overlap never turns unstable in" if kind == "onset" else "the poor branch never ends in"
             raise NoSolution(f"{never} this model, so it has no {kind}")

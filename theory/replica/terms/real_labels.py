@@ -36,6 +36,11 @@ class RealLabels:
         """Whether the sign of the field says nothing about the label."""
         return self.f.mirrors(self.f)
 
+    @property
+    def steepness(self) -> sympy.Expr:
+        """The squared slope of a linear f, by which its noise counts for less. Any other has one."""
+        return self.f.parts[0].expr.diff(z) ** 2 if self.linear else S.One
+
     def density(self, order: int) -> sympy.Expr:
         """Z(y, omega, V), differentiated `order` times in omega."""
         return Blurred(self.f.at(_X), _X, LABEL, omega, V, self.noise, order)
