@@ -52,7 +52,7 @@ class Arb(Plain):
         self._finite = np.frompyfunc(arb.is_finite, 1, 1)
 
     @property
-    def _finer(self) -> Digits:
+    def finer(self) -> Digits:
         return digits_arithmetic(libmp.prec_to_dps(self.bits))
 
     def _number(self, value: sympy.Expr | Scalar) -> arb:
@@ -60,7 +60,7 @@ class Arb(Plain):
             return arb(fmpq(int(value.p), int(value.q)))
         if value is sympy.pi:
             return arb.pi()
-        return arb(self._finer.number(value)) * arb(1, fmpq(16, 2**self.bits))
+        return arb(self.finer.number(value)) * arb(1, fmpq(16, 2**self.bits))
 
     def array(self, values: object) -> Array:
         return np.asarray(self._convert(np.asarray(values, dtype=object)), dtype=object)
@@ -98,13 +98,13 @@ class Arb(Plain):
             return self.exp
         if name in _FUNCTIONS:
             return lambda *args: _FUNCTIONS[name](*map(written_out, args))
-        return lambda *args: self.by_mpmath(lambda *given: [self._finer.function(name)(*given)], args)[0]
+        return lambda *args: self.by_mpmath(lambda *given: [self.finer.function(name)(*given)], args)[0]
 
     def apply(self, func: sympy.FunctionClass, *args: Numbers, gradient: Gradient | None = None) -> Numbers:
         if hasattr(func, "_on_arb"):
             return func._on_arb(self, *args)  # noqa: SLF001 - a hook of our functions, hidden as SymPy's are
         if hasattr(func, "_numeric"):
-            return self.by_mpmath(lambda *given: [self._finer.apply(func, *given)], args)[0]
+            return self.by_mpmath(lambda *given: [self.finer.apply(func, *given)], args)[0]
         return self.function(func.__name__)(*args)
 
     def by_mpmath(self, work: Callable[..., Sequence[Numbers]], args: Sequence[Numbers]) -> list[Numbers]:
@@ -115,12 +115,12 @@ class Arb(Plain):
                 raise Imprecise
             return to_mpmath(x, finer)
 
-        finer = self._finer
+        finer = self.finer
         given = [np.frompyfunc(midpoint, 1, 1)(written_out(x)) for x in args]
         return [self.array(x)[()] for x in work(*given)]
 
     def inverse(self, matrices: Array) -> Array:
-        return self.by_mpmath(lambda given: [self._finer.inverse(given)], [matrices])[0]
+        return self.by_mpmath(lambda given: [self.finer.inverse(given)], [matrices])[0]
 
     def rounded_off(self, total: arb, size: arb) -> Mpf:
         """A sum of terms of this total size, as a number of the `Digits` served."""

@@ -10,7 +10,7 @@ import sympy
 from ..arithmetic import FLOATS, Arb, Arithmetic, Digits, Mpf, Numbers, Scalar, flattened, rearranged, value_of
 from ..solvers.averages import averages_on, gaussian_averages
 from ..solvers.averages.stairs import leading_steps
-from ..symbolic import Average, Searched
+from ..symbolic import Average, Searched, Total
 from ..symbolic.functions import Staircase
 from . import search
 from .alike import add_alike
@@ -18,6 +18,7 @@ from .integrands import Integrands, OnBatch, outermost_averages
 from .landmarks import landmarks, landmarks_suffice
 from .program import Program, construct
 from .rows import Batch, joined, parameters_of
+from .totals import add_totals
 
 _BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
 
@@ -25,13 +26,15 @@ _BATCH = 2048  # averages taken at once, which bounds the memory of nested ones
 @construct.register
 def _average(expr: Average, program: Program) -> int:
     """Averages with the same landmarks are taken together, on the same nodes."""
+    if add_totals(expr, program):
+        return program.slots[expr]
     if not program.inner and add_alike(expr, outermost_averages(program.expressions), program):
         return program.slots[expr]
     t, marks = expr.args[1], landmarks(*expr.args)
 
     def joins(other: Average) -> bool:
         within = other.args[0].atoms(Average)
-        nested = isinstance(other, Searched) or any(t not in inner.free_symbols for inner in within)
+        nested = isinstance(other, Searched) or other.has(Total) or any(t not in inner.free_symbols for inner in within)
         if other.args[1] != t or other in program.slots or nested:
             return False
         own = landmarks(*other.args)  # with averages inside, a spare landmark costs less than a second quadrature

@@ -40,7 +40,7 @@ class Blurred(Binder):
 
     def __new__(cls, *args: sympy.Expr) -> sympy.Expr:
         found = sympy.Expr.__new__(cls, *map(sympy.sympify, args))
-        return S.Zero if found.mean == 0 and found.order % 2 and found.is_even_in_x else found
+        return S.Zero if found.mean == 0 and found.order % 2 and found.has_parity(1) else found
 
     f, x, y, mean, variance, noise = map(_argument, range(6))
 
@@ -54,12 +54,12 @@ class Blurred(Binder):
         cases = self.f.args if isinstance(self.f, sympy.Piecewise) else [(self.f, sympy.true)]
         return [(expr, sympy.oo if test is sympy.true else test.gts) for expr, test in cases]
 
-    @property
-    def is_even_in_x(self) -> bool:
+    def has_parity(self, sign: int) -> bool:
+        """Whether f(-x) is `sign` times f(x)."""
         formulas, ends = zip(*self.pieces, strict=True)
         pairs = zip(formulas, reversed(formulas), strict=True)
         mirrored = all(a + b == 0 for a, b in zip(ends[:-1], reversed(ends[:-1]), strict=True))
-        return mirrored and all(sympy.expand(a.subs(self.x, -self.x) - b) == 0 for a, b in pairs)
+        return mirrored and all(sympy.expand(a.subs(self.x, -self.x) - sign * b) == 0 for a, b in pairs)
 
     def of_order(self, order: int) -> sympy.Expr:
         return Blurred(*self.args[:6], order)

@@ -21,11 +21,13 @@ _X, _U = sympy.symbols("x u", real=True, cls=sympy.Dummy)
 class RealLabels:
     """A `Channel`, whose named functions have the label as their third argument."""
 
-    cusp = False
-
     def __init__(self, channel: Real, power: sympy.Expr) -> None:
         self._channel, self.power, self.deterministic = channel, power, channel.deterministic
         self.f, self.noise = curve_of(channel), channel.variance
+
+    @property
+    def cusp(self) -> bool:
+        return bool(self.f.jumps)
 
     @property
     def linear(self) -> bool:
