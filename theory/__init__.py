@@ -14,7 +14,7 @@ from .core import Average, H, NoSolution, PrecisionError, R, ValidityWarning, al
 from .core.printing.latex import latex
 from .core.results import catalogue as _catalogue
 
-_ENGINE = ("Potential", "Equations", "Perceptron", "priors", "channels", "losses")
+_ENGINE = ("Potential", "Equations", "Perceptron", "Unsupervised", "priors", "channels", "losses")
 __all__ = ["Average", "H", "NoSolution", "PrecisionError", "R", "ValidityWarning"]
 __all__ += ["alpha", "latex", "margin", "q", "q_hat", "residual", "t", "z"]
 __all__ += [*_ENGINE, *_catalogue.subjects()]
@@ -25,6 +25,8 @@ def __getattr__(name: str) -> Any:
         return getattr(importlib.import_module(".saddle.potential", __name__), name)
     if name == "Perceptron":
         return importlib.import_module(".replica.model", __name__).Perceptron
+    if name == "Unsupervised":
+        return importlib.import_module(".replica.unlabelled", __name__).Unsupervised
     if name in _ENGINE:
         return importlib.import_module(f".replica.parts.{name}", __name__)
     if name in _catalogue.subjects():

@@ -24,6 +24,7 @@ from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
 from .terms.exact_labels import ExactLabels
 from .terms.finite_labels import RARE, FiniteLabels
+from .terms.patterns import Patterns
 from .terms.real_labels import RealLabels
 
 
@@ -48,7 +49,9 @@ def _of_spectrum(spectrum: Spectrum) -> Hashable:
     return len(spectrum), spectrum.isotropic, spectrum.silent == 0
 
 
-def _of_channel(channel: FiniteLabels | RealLabels) -> Hashable:
+def _of_channel(channel: FiniteLabels | RealLabels | Patterns) -> Hashable:
+    if isinstance(channel, Patterns):
+        return channel.form
     if isinstance(channel, RealLabels):
         return _of_pieces(channel.f), channel.deterministic, channel.even
     chances = [channel.chance[y].for_variance(channel.power) for y in channel.labels]
@@ -79,6 +82,8 @@ def needs_numbers(setup: Setup) -> bool:
             return True
         if isinstance(channel, ExactLabels) and channel.needs_numbers and channel.power.free_symbols:
             return True
+    elif isinstance(channel, Patterns):
+        return not (channel.density.known or channel.density.mixture)
     elif unset_symbols(setup.likelihood):
         cut = [channel.table, channel.decision]
     match setup.learning:
@@ -116,6 +121,9 @@ def margins(setup: Setup) -> Iterator[sympy.Expr]:
     if isinstance(channel, RealLabels):
         functions = [channel.f.map(lambda e: e.diff(z))] if channel.linear else []
         yield channel.noise
+    elif isinstance(channel, Patterns):
+        functions = []
+        yield from channel.margins
     else:
         functions = [*channel.chance.values(), channel.decision]
         yield from channel.correlations

@@ -11,6 +11,7 @@ from .about import Annealed, Learning, Minimum, Posterior, Thermal
 from .ensembles import annealed, minimum, posterior, thermal
 from .ensembles.calculation import Calculation
 from .parts.channels import AnyChannel, Real
+from .parts.density import Density
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
 from .parts.spectrum import ISOTROPIC, Spectrum
@@ -18,6 +19,7 @@ from .parts.stand_ins import typical
 from .terms.entropic import power_of
 from .terms.exact_labels import ExactLabels
 from .terms.finite_labels import FiniteLabels
+from .terms.patterns import Patterns
 from .terms.real_labels import RealLabels
 
 MAX_BETA = 300
@@ -26,13 +28,15 @@ MAX_BETA = 300
 @dataclass(frozen=True)
 class Setup:
     prior: Prior
-    likelihood: AnyChannel
+    likelihood: AnyChannel | Density
     learning: Learning
     spectrum: Spectrum = ISOTROPIC
 
     @functools.cached_property
-    def channel(self) -> FiniteLabels | RealLabels:
+    def channel(self) -> FiniteLabels | RealLabels | Patterns:
         power = power_of(self.prior) * self.spectrum.mean
+        if isinstance(self.likelihood, Density):
+            return Patterns(self.likelihood, power)
         if isinstance(self.likelihood, Real):
             return (ExactLabels if self.likelihood.deterministic else RealLabels)(self.likelihood, power)
         return FiniteLabels(self.likelihood, power)

@@ -12,8 +12,9 @@ from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
 from ..terms.exact_labels import ExactLabels
 from ..terms.information import weights_potential
+from ..terms.patterns import Patterns
 from ..terms.real_labels import RealLabels
-from . import recovery, replicas, unweighted
+from . import no_labels, recovery, replicas, unweighted
 from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
@@ -26,7 +27,7 @@ def derive(
     """`cold` adds what the thermal ensemble has, whose limit this is for a noise-free channel."""
     steps, power = Recipe("bayes" if vote else "quenched", prior, channel, spectrum), channel.power
     weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat}, spectrum=spectrum)
-    coupling = replicas.of_the_posterior(steps.d, power, spectrum)
+    coupling = replicas.of_the_posterior(steps.d, power, spectrum, labelled=not isinstance(channel, Patterns))
     weights.introduce()
     channel.introduce(steps.d, 2)
     steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
@@ -40,6 +41,8 @@ def derive(
     if isinstance(channel, ExactLabels):
         steps.take(channel.take_means())
         threshold = None if channel.f.steps else recovery.threshold(prior, spectrum, channel.telling)
+    if isinstance(channel, Patterns):
+        no_labels.take_means(steps, channel)
     log_likelihood, cosine = channel.mean_of(times_log), sqrt(q / power) if vote else q / power
     entropy = entropy_of(prior) + potential - alpha * log_likelihood
     if vote:
@@ -54,7 +57,7 @@ def derive(
     def saddle(formulas: Formulas) -> HatForm:
         observables = {"potential": potential, **formulas}
         on_sphere = is_gaussian(prior) and spectrum.isotropic
-        if isinstance(channel, RealLabels) and not on_sphere:
+        if isinstance(channel, RealLabels | Patterns) and not on_sphere:
             change = weights_potential(prior, spectrum) - potential.xreplace({G_E: S.Zero})
             observables = {name: x + change if x.has(G_S) else x for name, x in observables.items()}
         if prior.discrete and not channel.cusp:
@@ -75,6 +78,8 @@ def derive(
         )
         if isinstance(channel, RealLabels):
             found = dataclasses.replace(found, noise=channel.noise / channel.steepness)
+        if isinstance(channel, Patterns):
+            found = no_labels.completed(found, channel)
         if threshold:
             teacher, atoms = lambda: steps.teacher(S.Infinity), any(v == 0 for _, _, v in prior.components)
             found = dataclasses.replace(

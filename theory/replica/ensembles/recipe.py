@@ -46,6 +46,7 @@ from .unweighted import PLAIN, Unweighted
 Name = TypeVar("Name", str, sympy.Symbol)
 _ENTROPIC = "A Gaussian variable $t$ decouples the replicas of one weight, whose prior then gives the entropic term"
 _ENERGETIC = "Given the part $t$ that they share, the fields of an example are independent, so the energetic term is"
+_PREIMAGES = "Taken over the teacher's field in place of the label, the means over the examples are"
 
 
 class Recipe:
@@ -103,16 +104,13 @@ class Recipe:
         found = d.lemma("replica.stationarity", text, unknown, value) if lemma else d.step(text, unknown, value)
         self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
 
-    def take(self, means: Taken) -> None:
-        """Record the energetic term and the hats with their means over noise-free labels taken."""
+    def take(self, means: Taken, text: str = _PREIMAGES, lemma: str = "exact_labels.preimages") -> None:
+        """Record the energetic term and the hats with their means over the examples taken, by this `lemma`."""
         self._computed, d = means.computed, self.d
-        text = "Taken over the teacher's field in place of the label, the means over the examples are"
         if means.shown:
-            d.define(text, G_E, d.definitions[G_E].xreplace(means.shown), "exact_labels.preimages")
+            d.define(text, G_E, d.definitions[G_E].xreplace(means.shown), lemma)
         for hat in [x for x, value in self.equations.items() if value.has(*means.shown)]:
-            self.equations[hat] = d.lemma(
-                "exact_labels.preimages", text, hat, self.equations[hat].xreplace(means.shown)
-            )
+            self.equations[hat] = d.lemma(lemma, text, hat, self.equations[hat].xreplace(means.shown))
             d.equations[hat] = d.unfolded(self.equations[hat])
 
     def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:

@@ -16,6 +16,7 @@ from ..parts.losses import Convex
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel
+from ..terms.patterns import Patterns
 
 
 def _written(text: str) -> Label:
@@ -27,6 +28,10 @@ _OVERLAPS = {pair: _written(f"q_{{{pair}}}") for pair in ("0a", "aa", "ab")}
 _MULTIPLIERS = {pair: _written(rf"\hat{{q}}_{{{pair}}}") for pair in _OVERLAPS}
 _LIKELIHOODS = r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} P(y^{\mu} \mid z^{\mu})"
 _POSTERIOR = r"Weighted by the likelihood of the $p = \alpha n$ examples, the students fill the volume"
+_NO_LABELS = (
+    r"The teacher draws its $n$ weights from a prior. A pattern $\boldsymbol{\xi}$ is standard normal across them, and "
+    r"its field $z = \mathbf{w} \cdot \boldsymbol{\xi}/\sqrt{n}$ has the density $P(z)$:"
+)
 _SYMMETRY = r"Replica symmetry makes all students $a \neq b$ alike:"
 
 
@@ -49,6 +54,7 @@ def describe(d: Derivation, prior: Prior, channel: Channel, spectrum: Spectrum =
         r"The teacher draws its $n$ weights from a prior, and gives a Gaussian pattern $\boldsymbol{\xi}$ "
         r"the label $y$ with a chance that depends on its field $z = \mathbf{w} \cdot \boldsymbol{\xi}/\sqrt{n}$:"
     )
+    text = _NO_LABELS if isinstance(channel, Patterns) else text
     if prior.spherical:
         d.state(text, _written(r"P(\mathbf{w})"), _written(r"\delta(|\mathbf{w}|^{2} - n)"), r"\propto")
     else:
@@ -81,10 +87,17 @@ def _density(mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
     return phi((_W - mean) / sqrt(variance)) / sqrt(variance) if variance != 0 else _Peak(mean)
 
 
-def of_the_posterior(d: Derivation, power: sympy.Expr, spectrum: Spectrum = ISOTROPIC) -> sympy.Expr:
+def of_the_posterior(
+    d: Derivation, power: sympy.Expr, spectrum: Spectrum = ISOTROPIC, labelled: bool = True
+) -> sympy.Expr:
     """Returns the coupling, as do the next two."""
-    d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
-    _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One, spectrum=spectrum)
+    if labelled:
+        d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
+        _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One, spectrum=spectrum)
+    else:
+        volume = _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} L(z^{\mu})")
+        d.state(_POSTERIOR.replace("examples", "patterns"), _OMEGA, volume)
+        _replicate(d, r"\prod_{a=0}^{m} L(z^{a})", "a<b", S.One, labels="")
     text = r"The teacher is as typical as any student, so replica symmetry makes all $m + 1$ alike: for $a \neq b$,"
     overlap, multiplier = d.step(text, _OVERLAPS["ab"], q), d.step(text, _MULTIPLIERS["ab"], q_hat)
     d.state(text, _OVERLAPS["aa"], power)
@@ -150,7 +163,13 @@ def _give_letter(d: Derivation, text: str, letter: str, value: sympy.Expr) -> No
 
 
 def _replicate(
-    d: Derivation, weight: str, pairs: str, share: sympy.Expr, cold: bool = False, spectrum: Spectrum = ISOTROPIC
+    d: Derivation,
+    weight: str,
+    pairs: str,
+    share: sympy.Expr,
+    cold: bool = False,
+    spectrum: Spectrum = ISOTROPIC,
+    labels: str = r"\sum_{y} ",
 ) -> None:
     """`weight` is that of all replicas on one label. Each of the `pairs` is counted with this `share`."""
     count, scale = (r"m/\beta", r"\beta n") if cold else ("m", "n")
@@ -160,7 +179,7 @@ def _replicate(
     )
     power = rf"\langle \Omega^{{{count}}} \rangle"
     limit = rf"\frac{{\langle \ln\Omega \rangle}}{{{scale}}} = \lim_{{m \to 0}} \frac{{\ln{power}}}{{m n}}"
-    example = rf"\sum_{{y}} \left\langle {weight} \right\rangle"
+    example = rf"{labels}\left\langle {weight} \right\rangle"
     d.state(text, PHI, _written(limit))
     d.state(text, _written(power), _written(rf"\int \prod_{{a}} dP(\mathbf{{w}}^{{a}}) \left[{example}\right]^{{p}}"))
     text = (

@@ -15,6 +15,7 @@ from ...core.compiler.landmarks import values_on
 from ...saddle.system import vanishes
 from ..notation import V, omega
 from .breakpoints import grid_of
+from .density import Density
 from .likeliest import likeliest
 from .part import Part, formula, parameter, unset_symbols
 from .pieces import Pieces
@@ -182,7 +183,9 @@ def answers_of(channel: Labels) -> dict[sympy.Expr, Pieces]:
     return {y: decision_of(channel).indicator(len(labels) - 1 - k) for k, y in enumerate(labels)}
 
 
-def needs_quadrature(channel: AnyChannel) -> bool:
+def needs_quadrature(channel: AnyChannel | Density) -> bool:
+    if isinstance(channel, Density):
+        return not channel.mixture
     if isinstance(channel, Real):
         return len(curve := curve_of(channel)) > 1 or curve.parts[0].expr.diff(z).has(z)
     return any(chance.smoothed(0, omega, V).has(Average) for chance in list(chances_of(channel).values())[:-1])

@@ -1,0 +1,125 @@
+"""The two averages over unlabelled patterns, in forms that neither overflow nor leave the reach of quadrature.
+
+Z(sqrt(q) t, V) Dt is the distribution of t among the patterns, whose tails are those of their density. So the means
+of Z ln Z and of Z'^2/Z are taken over that distribution, and not over a normal t.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import sympy
+from sympy import S, log, sqrt
+
+from ...core import Average, Floored, Mark, phi, q, t, z
+from ...core.symbolic import LogSumExp
+from ..notation import V, omega
+from ..parts.density import Density
+from ..parts.exponentials import terms_of
+from ..parts.pieces import Pieces, s
+from ..parts.stand_ins import typical
+from .patterns import Patterns
+
+_TINY = sympy.Integer(10) ** -250  # a heavy tail counts long after it has fallen below rounding
+_NARROW = 16  # the variance of the blur, in units of the density's, up to which its slope is taken by parts
+_Y = sympy.Dummy("y", real=True)
+
+
+def of_a_mixture(patterns: Patterns) -> tuple[sympy.Expr, sympy.Expr]:
+    """The means of Z ln Z and of Z'^2/Z."""
+    total = LogSumExp(*(log(weight) + x for weight, x in patterns.exponents))
+    slope = sympy.Add(*(total.fdiff(k) * x.diff(omega) for k, x in enumerate(total.args, 1)))
+    if len(total.args) == 2 and total.args[0].xreplace({omega: -omega}) == total.args[1]:  # two mirrored clusters
+        first, second = (x for _, x in patterns.exponents)
+        common, half = sympy.expand((second + first) / 2, log=False), sympy.factor(sympy.expand(second - first) / 2)
+        total, slope = common + log(sympy.cosh(half)), common.diff(omega) + half.diff(omega) * sympy.tanh(half)
+    return patterns.over_components(total), patterns.over_components(slope**2)
+
+
+@dataclass(frozen=True)
+class Blur:
+    """The same for any density, through that of y = rho t / sqrt(q): the teacher's field plus normal noise."""
+
+    patterns: Patterns
+
+    @property
+    def divergence(self) -> sympy.Expr:
+        """The mean of Z ln Z."""
+        scale = sqrt(q) / self.patterns.power
+
+        def mean(height: sympy.Expr) -> sympy.Expr:
+            return self._over_y(
+                height * (log(Floored(height, _TINY) * sqrt(2 * sympy.pi) / scale) + (scale * _Y) ** 2 / 2)
+            )
+
+        wide = mean(self._averaged(self._density.within_reach))
+        return self._by_width(mean(self._closed(self._density.pieces)), wide) if self._smooths else wide
+
+    @property
+    def information(self) -> sympy.Expr:
+        """The mean of Z'^2/Z. A narrow kernel's slope cancels, and under a wide one the density's does."""
+        power, whole, cut = self.patterns.power, self._density.pieces, self._density.within_reach
+
+        def mean(height: sympy.Expr, pull: sympy.Expr) -> sympy.Expr:
+            return self._over_y(pull**2 / Floored(height, _TINY))
+
+        wide = mean(self._averaged(cut), self._averaged(cut, _Y / power + self._width * s / V))
+        if self._smooths:
+            steps = (size * phi((at - _Y) / self._width) / self._width / self._density.norm for at, size in whole.jumps)
+            height, slope = self._closed(whole), self._closed(whole.map(lambda e: e.diff(z))) + sympy.Add(*steps)
+        elif self.patterns.cusp:  # then the edges outweigh what cancels
+            return wide
+        else:
+            height, slope = self._averaged(cut), self._averaged(cut.map(lambda e: e.diff(z)))
+        return self._by_width(mean(height, _Y * height / power + power * slope / q), wide)
+
+    @property
+    def _density(self) -> Density:
+        return self.patterns.density
+
+    @property
+    def _width(self) -> sympy.Expr:
+        """Of the noise."""
+        return sqrt(self.patterns.power * V / q)
+
+    @functools.cached_property
+    def _bulk(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """Roughly the mean and the variance of the density."""
+        mean = typical(self._density.mean)
+        centre = sympy.Rational(f"{mean:.12g}")
+        squares = self._density.integral(self._density.pieces.map(lambda e: e * (z - centre) ** 2))
+        return centre, sympy.Rational(f"{typical(squares / self._density.norm) * 1.0137:.6g}")
+
+    @functools.cached_property
+    def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
+        """The centre and the width of each; the kinks are left to the formula."""
+        centre, variance = self._bulk
+        return [(centre, sqrt(variance)), *self._density.features(typical(variance) ** 0.5)]
+
+    @property
+    def _smooths(self) -> bool:
+        terms = terms_of(self._density.pieces)
+        return terms is not None and all(term.smooths for term in terms)
+
+    def _by_width(self, narrow: sympy.Expr, wide: sympy.Expr) -> sympy.Expr:
+        return sympy.Piecewise((narrow, self.patterns.power * V < _NARROW * self._bulk[1] * q), (wide, True))
+
+    def _closed(self, function: Pieces) -> sympy.Expr:
+        terms = (term.smoothed(_Y, self._width**2) for term in terms_of(function) or ())
+        return sympy.Add(*terms) / self._density.norm
+
+    def _averaged(self, function: Pieces, factor: sympy.Expr = S.One) -> sympy.Expr:
+        field = _Y + self._width * s
+        marks = sympy.Mul(*(Mark(field - centre, width) for centre, width in self._features))
+        return Average(function.at(field) * factor * marks, s) / self._density.norm
+
+    def _over_y(self, integrand: sympy.Expr) -> sympy.Expr:
+        """The integral over y, as an average over a normal t in which y grows exponentially."""
+        centre, variance = self._bulk
+        rate = S.Half if self._density.tail < -30 else S(2)
+        unit = sqrt(variance + self._width**2) / rate
+        marks = S.One
+        for at, width in [*self._features[1:], *((piece.high, S.Zero) for piece in self._density.pieces.parts[:-1])]:
+            stretch = rate * sqrt(unit**2 + (at - centre) ** 2)
+            marks *= Mark(t - sympy.asinh((at - centre) / unit) / rate, sqrt(width**2 + self._width**2) / stretch)
+        stretched = integrand.xreplace({_Y: centre + unit * sympy.sinh(rate * t)})
+        return Average(stretched * sympy.cosh(rate * t) * marks / phi(t), t) * unit * rate
