@@ -10,10 +10,11 @@ from scipy import optimize, special
 from numerics import Estimate
 from numerics.perceptron import _learners
 from numerics.perceptron._enumeration import shells
+from numerics.perceptron._labels import TwoLabels
 from theory import ising
 
 from ..judging import MESSAGE_PASSING, Equality, Lab, Trend, simulation
-from ..verifying import Budget, Comparison, around_spinodal, experiment_for, measured_by, numerical_model
+from ..verifying import Comparison, bracketed_by, measured_by
 
 annealed, quenched, bayes, hot = ising.annealed, ising.quenched, ising.bayes, ising.high_temperature
 
@@ -125,13 +126,11 @@ def error_before_the_jump(lab: Lab) -> Comparison:
 @simulation(quenched.spinodal.alpha, by=MESSAGE_PASSING)
 def spinodal(lab: Lab) -> Trend:
     """Message passing finds the teacher in under half its runs 10% below the spinodal, and in over half 10% above."""
-    result, budget = quenched.spinodal.alpha, Budget([600], lab.samples(60), lab.seed, lab.jobs)
-    shares, _ = around_spinodal(result, experiment_for(result, {}), budget)
-    return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
+    return bracketed_by(lab, quenched.spinodal.alpha, 600, 60)
 
 
 def _hot(lab: Lab, alpha_beta: float, names: list[str], sizes: list[int], samples: int) -> Estimate:
-    thermal = functools.partial(_learners.thermal, numerical_model(ising.model, {}), potential="potential" in names)
+    thermal = functools.partial(_learners.thermal, TwoLabels([(1, -1, 0), (1, 1, 0)]), potential="potential" in names)
     counted = operator.itemgetter(*names)
     return lab.limit(lambda n, rng: counted(thermal(n, n * n // 8, rng, beta=8 * alpha_beta / n)), sizes, samples)
 

@@ -1,5 +1,6 @@
 """A result against a simulation that is chosen for it."""
 
-from .comparison import around_spinodal, measured_by
-from .experiments import Budget, experiment_for, numerical_model
+from .comparison import bracketed_by, measured_by
+from .definitions import numerical_model
+from .experiments import Budget, experiment_for
 from .fit import Comparison

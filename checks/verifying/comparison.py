@@ -1,4 +1,4 @@
-"""Setting a result of a model beside its simulation: along a curve, at a transition, or around a spinodal."""
+"""Setting a result of a model beside its simulation: along a curve, or at an event."""
 
 import contextlib
 from collections.abc import Sequence
@@ -8,41 +8,64 @@ import numpy as np
 
 from numerics.core import Estimate, freedom_of, stacked
 from numerics.perceptron._study import Study
-from theory.core import NoSolution, Result, exact
+from numerics.teaching import DISTANCES
+from theory.core import NoSolution, Result
 from theory.replica.about import Posterior
 from theory.replica.ensembles.ensemble import Ensemble
-from theory.saddle.saddle_point import phases_of
 
-from ..judging import Lab, beyond_validity
+from ..judging import Lab, Trend, beyond_validity
 from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
-from .experiments import INTEGRATED, Budget, Experiment, Values, about, experiment_for, quantity_of, siblings
+from .brackets import around
+from .definitions import Values
+from .designs import INTEGRATED, about, group_of, on_stable_branches, quantity_of, siblings
+from .experiments import Budget, Experiment, Reading, experiment_for
 from .fit import Comparison, Point, fitted
 from .sampling_faults import Doubt, TooSmall, about_the_errors
 
-BRACKET = 0.1  # a spinodal is tried this share below and above its alpha
 _ROUNDING = 1e-9
 _FEW_EARLY, _MANY_EARLY = 0.01, 0.05  # shares of the runs that explain a gap, and that spoil the fit
 _MOST_UNCONVERGED = 0.2
 
 
 def measured_by(
-    lab: Lab, results: Result | Sequence[Result], alpha: float | Sequence[float] | None, n: Sequence[int], samples: int
+    lab: Lab,
+    results: Result | Sequence[Result],
+    alpha: float | Sequence[float] | None,
+    n: Sequence[int],
+    samples: int,
+    direct: bool = False,
 ) -> Comparison:
     """For a claim: the evidence on a result with no free parameter, from the experiment that `verify` would choose.
 
-    A list of results of one ensemble shares the runs that suit the first.
+    A list of results of one ensemble shares the runs that suit the first. `direct` takes the second experiment,
+    which samples the posterior itself, in place of message passing.
     """
     results = results if isinstance(results, Sequence) else [results]
     experiment, budget = experiment_for(results[0], {}), Budget(n, lab.samples(samples), lab.seed, lab.jobs)
-    if alpha is None:
-        return at_transition(results, experiment, budget)
-    loads = np.atleast_1d(alpha).astype(float)
+    if direct:
+        assert experiment.direct
+        experiment = experiment.direct
+    loads = np.atleast_1d([] if alpha is None else alpha).astype(float)
     require_reachable(results[0], experiment, loads)
-    return along_curve(results, experiment, loads, budget)
+    return compared(results, experiment, loads, budget)
+
+
+def bracketed_by(lab: Lab, result: Result, n: int, samples: int) -> Trend:
+    """For a claim on a spinodal or on exact recovery: under half the runs just below it, and over half just above."""
+    shares = around(result, experiment_for(result, {}), Budget([n], lab.samples(samples), lab.seed, lab.jobs)).shares
+    return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
+
+
+def compared(results: Sequence[Result], experiment: Experiment, loads: np.ndarray, budget: Budget) -> Comparison:
+    if experiment.reading is Reading.FIT:
+        return along_curve(results, experiment, loads, budget)
+    return (at_onset if experiment.reading is Reading.GAIN else at_transition)(results, experiment, budget)
 
 
 def along_curve(results: Sequence[Result], experiment: Experiment, loads: np.ndarray, budget: Budget) -> Comparison:
     expected = [_theory(result, loads, experiment.values) for result in results]
+    if not np.isfinite(expected).all():
+        raise Inconclusive("an infinite value cannot be simulated")
     found = experiment.perform(loads, budget)
     recovered, notes = _recovery(found)
     points = [
@@ -62,19 +85,31 @@ def _on_curve(found: Study, result: Result, j: int, expected: float, experiment:
         with beyond_validity():
             shift[off] = expected - _theory(result, own[off], experiment.values)
     raw = found[quantity][:, j]
+    if not np.isfinite(raw.mean + shift).all():
+        raise TooSmall(f"at alpha={load:g} the {quantity} is not finite at every size; try larger n")
     doubt, flaw = about_the_errors(raw.samples), None
     overlaps = found["overlap"].samples[:, j]
     early = _too_early(siblings(result), load, experiment.values, overlaps) if experiment.local else 0
     if early > _FEW_EARLY:
         doubt = Doubt("at the smaller sizes some runs find the teacher too early; try larger n")
         flaw = doubt if early > _MANY_EARLY else None
-    if quantity == "overlap" and not expected and abs(raw.mean[np.argmax(n)]) < 3 / np.sqrt(max(n)):
+    by_chance = quantity == "overlap" and not expected and abs(raw.mean[np.argmax(n)]) < 3 / np.sqrt(max(n))
+    faced = "Metropolis" in experiment.method and experiment.model.mirrored and quantity in ("mse", "test_error")
+    if by_chance or (faced and _unrelated(overlaps, n)):
         doubt = Doubt("unrelated weights overlap by about 1/sqrt(n); try larger n")
+    squared = quantity in DISTANCES or (quantity == "test_error" and experiment.model.real)
+    if squared and not expected and np.median(raw.samples[np.argmax(n)]) > _ROUNDING:  # no error bar can hide that
+        flaw = Doubt(f"the theory's {quantity} is exactly zero, and that of most runs is not; try larger n")
     return replace(fitted(n, load, expected, _moved(raw, shift)), doubt=doubt, flaw=flaw)
 
 
+def _unrelated(overlaps: np.ndarray, n: np.ndarray) -> bool:
+    """Whether the overlap is no more than what choosing between mirror images leaves of chance."""
+    return bool(0.3 < overlaps[np.argmax(n)].mean() * np.sqrt(max(n)) < 1.5)
+
+
 def _recovery(found: Study) -> tuple[list[int], list[str]]:
-    """The alphas at which message passing finds the teacher, and remarks on its runs at the largest n.
+    """The alphas at which the runs find the teacher, and remarks on them.
 
     The share of runs that find it tends to 0 or 1, and not as 1/n.
     """
@@ -87,11 +122,16 @@ def _recovery(found: Study) -> tuple[list[int], list[str]]:
     if (split := (certain > _MANY_EARLY) & (certain < 1 - MOST_DROPPED)).any():
         raise TooSmall(
             f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "
-            "do not: this is too near the spinodal; try larger n"
+            f"do not: this is too near the {'spinodal' if 'message' in found.run.rule else 'threshold'}; try larger n"
         )
+    replaced = found["replaced"].samples
+    note, flaw = dropped(int(replaced.sum()), replaced.size, "had no student that fits, and were replaced")
+    if flaw:
+        raise TooSmall(flaw)
     recovered = np.nonzero(certain >= 1 - MOST_DROPPED)[0].tolist()
     missed, unconverged = found["certain"].samples[largest, recovered] == 0, found["unconverged"].samples
     notes = [
+        note,
         dropped(int(missed.sum()), missed.size, "at the largest n did not find the teacher, and were dropped")[0],
         dropped(int(unconverged.sum()), unconverged.size, "did not converge, and were kept")[0],
     ]
@@ -112,8 +152,9 @@ def _moved(estimate: Estimate, shift: np.ndarray | float) -> Estimate:
 
 def at_transition(results: Sequence[Result], experiment: Experiment, budget: Budget) -> Comparison:
     """Both branches are followed at the predicted alpha. Their potentials and slopes say where they really cross."""
-    ensemble, values = siblings(results[0]), experiment.values
-    load = float(ensemble.transition.alpha(**values))
+    ensemble, values = about(results[0]).model.quenched, experiment.values
+    if not (load := float(siblings(results[0]).transition.alpha(**values))):
+        raise Inconclusive("an event at alpha=0 cannot be simulated")
     found, n = experiment.perform([load], budget), budget.n
     apart = found["merged"].samples[:, 0] == 0
     note, flaw = dropped(int((~apart).sum()), apart.size, "did not keep the two branches apart, and were dropped")
@@ -131,23 +172,24 @@ def at_transition(results: Sequence[Result], experiment: Experiment, budget: Bud
             sizes = _moved(Estimate(-lead.mean / slope, lead.error / np.abs(slope), None, freedom_of(lead)), own)
         else:
             # Each p / n is a little off the transition. The shift must not come from the result that is being tested.
-            there, *poor = (max(_on_stable_branches(ensemble, "epsilon", a, values)) for a in (load, *own))
-            sizes = _moved(kept("epsilon"), there - np.array(poor))
+            there, *poor = (max(on_stable_branches(ensemble, quantity_of(result), a, values)) for a in (load, *own))
+            sizes = _moved(kept(quantity_of(result)), there - np.array(poor))
         return fitted(found.run.n, load, result(**values), sizes)
 
     return Comparison(list(map(point, results)), found, [note] if note else [], experiment.by)
 
 
-def around_spinodal(result: Result, experiment: Experiment, budget: Budget) -> tuple[Estimate, Study]:
-    """The share of runs of message passing that leave the poor branch, just below the spinodal and just above."""
-    ensemble, values = siblings(result), experiment.values
-    load, edge = ensemble.spinodal.alpha(**values), ensemble.spinodal.epsilon(**values)
-    loads = [load * (1 - BRACKET), load * (1 + BRACKET)]
-    found = experiment.perform(loads, budget)
-    beyond = float(ensemble.epsilon(loads[1], **values))
-    left = found["epsilon"].samples[0] < (edge + beyond) / 2
-    # The error of a share of one half, which is the case to be rejected and the largest there is.
-    return Estimate(left.mean(axis=1), np.full(2, 0.5 / np.sqrt(budget.samples))), found
+def at_onset(results: Sequence[Result], experiment: Experiment, budget: Budget) -> Comparison:
+    """The gain of a faint overlap is in proportion to alpha, and so says at which alpha it is one."""
+    (result,) = results
+    load = float(result(**experiment.values))
+    found = experiment.perform([load], budget)
+    own, gain = found.run.p[:, 0] / found.run.n, found["gain"][:, 0]
+    if not (gain.mean > 3 * gain.error).all():
+        raise TooSmall("the gain of a faint overlap is lost in its scatter; try larger n")
+    sizes = _moved(Estimate(own / gain.mean, own * gain.error / gain.mean**2, None, freedom_of(gain)), 0)
+    point = replace(fitted(found.run.n, load, load, sizes), doubt=about_the_errors(gain.samples))
+    return Comparison([point], found, [], experiment.by)
 
 
 def _theory(result: Result, loads: np.ndarray, values: Values) -> np.ndarray:
@@ -157,26 +199,19 @@ def _theory(result: Result, loads: np.ndarray, values: Values) -> np.ndarray:
     return np.asarray(found)
 
 
-def _on_stable_branches(ensemble: Ensemble, name: str, load: float, values: Values) -> list[float]:
-    """Rough values, equilibrium first. `branches` would spend seconds confirming those of the unstable ones."""
-    phases = phases_of(ensemble.overlap, **values)
-    with phases.lock:
-        return [state.rough(name) for state in phases.states(exact(load), stable_only=True)]
-
-
 def _too_early(ensemble: Ensemble, load: float, values: Values, overlaps: np.ndarray) -> float:
-    """The largest share of runs, at any size, that lie nearer to a better branch which is only metastable."""
-    equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, values) if load else [0.0]
-    return max(((overlaps > (x + equilibrium) / 2).mean(axis=1).max() for x in others), default=0)
+    """The largest share of runs, at any size, that lie nearer to a better branch than the poorest."""
+    poorest, *others = sorted(on_stable_branches(ensemble, "overlap", load, values)) if load else [0.0]
+    return max(((overlaps > (x + poorest) / 2).mean(axis=1).max() for x in others), default=0)
 
 
 def require_reachable(result: Result, experiment: Experiment, loads: np.ndarray) -> None:
     """Refuse where a sampler that starts from the prior is bound to settle on another branch than equilibrium."""
-    for load in loads[loads > 0] if experiment.local else ():
+    for load in loads[loads > 0] if experiment.local and not group_of(result) else ():
         posterior = isinstance(about(result).ensemble, Posterior)
-        integrated = quantity_of(result) in INTEGRATED and not posterior
+        integrated = quantity_of(result) in INTEGRATED and not experiment.by
         ensemble = about(result).model.quenched if posterior else siblings(result)
-        equilibrium, *others = _on_stable_branches(ensemble, "overlap", load, experiment.values)
+        equilibrium, *others = on_stable_branches(ensemble, "overlap", load, experiment.values)
         if any(other < equilibrium - 1e-9 for other in others):
             raise Inconclusive(
                 f"at alpha={load:g}, past the transition and short of any spinodal, every known efficient sampler "

@@ -1,56 +1,48 @@
-"""The simulation that suits a result: which sampler, on which model, at which sizes.
-
-Only the model's definition crosses over to `numerics`.
-"""
+"""The simulation that suits a result: which sampler, on which model, at which sizes."""
 
 import enum
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-import sympy
 
 from numerics import Teacher, rules, simulate
-from numerics.perceptron._learners import Counts, averaged, coexistence, minimiser, posterior, thermal
-from numerics.perceptron._model import Definition
+from numerics.perceptron import _learners as learners
+from numerics.perceptron._convex import Objective
+from numerics.perceptron._definition import Definition
+from numerics.perceptron._gaussian_posterior import is_gaussian
+from numerics.perceptron._labels import TwoLabels
+from numerics.perceptron._message_passing import starts_blind
+from numerics.perceptron._posterior import MAX_LISTED, Sampler, sampler_for
+from numerics.perceptron._scores import Counts
 from numerics.perceptron._study import Study, study
-from numerics.teaching import OBSERVABLES, Rule, sees_teacher
-from theory import margin, z
-from theory.core import FLOATS, Result, compiled, match_names
-from theory.replica.about import About, Annealed, Minimum, Posterior, Thermal
-from theory.replica.ensembles.ensemble import Ensemble
-from theory.replica.model import Perceptron, ensemble_of
+from numerics.teaching import DISTANCES, Rule
+from theory.core import Result
+from theory.replica.about import About, Annealed, Minimum, Posterior, Student, Thermal
+from theory.saddle.events import Event, located
+from theory.saddle.saddle_point import phases_of
 
-from ..comparing.points import marks
 from ..judging import MESSAGE_PASSING, Inconclusive, Indirect
+from .definitions import Values, number, numerical_model, numerical_objective
+from .designs import ERRORS, INTEGRATED, about, group_of, on_stable_branches, quantity_of
 
-Values = Mapping[str, sympy.Expr]
 MAX_ALPHA = 1000
 _MAX_GROWTH = 5
-_MIN_CELLS = 4  # of the table of a likelihood, between two of its breakpoints
 _ISING_RULES = ("clipped_hebb",)  # their teacher and their students have weights +-1
-_ERRORS = ("overlap", "epsilon", "test_error")
-INTEGRATED = ("potential", "entropy")  # Metropolis gets these only by integrating along a path
+_BRIEF = 5  # doublings of its stride, after which a second opinion from Metropolis is given up
 
 
-class Design(enum.Enum):
-    """Where the runs that test a result are made."""
+class Reading(enum.Enum):
+    """How the runs of an experiment become evidence."""
 
-    CURVE = enum.auto()  # at the loads given
-    TRANSITION = enum.auto()  # on both branches, at the predicted load
-    SPINODAL = enum.auto()  # on either side of the predicted load
-    CLAIMS = enum.auto()  # nowhere: the event has no sampler, though claims may bear on it
-
-
-_EVENTS = {
-    "transition.alpha": Design.TRANSITION,
-    "transition.epsilon": Design.TRANSITION,
-    "spinodal.alpha": Design.SPINODAL,
-    "spinodal.epsilon": Design.CLAIMS,
-}
+    FIT = enum.auto()  # their means at the loads given are fitted to a + b/n
+    CROSSING = enum.auto()  # both branches are followed at the predicted load
+    GAIN = enum.auto()  # a faint overlap is followed for one step at the predicted load
+    LEAVING = enum.auto()  # on either side of the predicted load, runs are counted that leave the poor branch
+    STAYING = enum.auto()  # or that stay with the teacher
 
 
 class Budget(NamedTuple):
@@ -70,10 +62,15 @@ class Experiment:
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
     span: float = 6  # the largest size over the smallest
-    model: Definition = field(default_factory=Definition)
+    model: Definition = field(default_factory=TwoLabels)
     discrete: bool = False  # whether the students' weights take the values of a discrete prior
     values: Values = field(default_factory=dict)  # of the model's parameters
     by: Indirect | None = None  # what its evidence takes for granted
+    reading: Reading = Reading.FIT
+    more: int = 1  # times its samples, the most that is taken unasked to sharpen a verdict
+    ceiling: float = math.inf  # of the sizes that it is given unasked
+    interpolates: bool = False  # whether, with no penalty, its students may fit every label
+    direct: "Experiment | None" = None  # a second one, which takes nothing for granted
 
     def perform(self, loads: Iterable[float], budget: Budget) -> Study:
         return self.sampler(budget.n, list(loads), budget.samples, budget.seed, budget.jobs)
@@ -86,42 +83,9 @@ class Experiment:
         fewest, most = min((load for load in loads if load), default=1), max(*loads, 0.1)
         scale = math.sqrt(3 / max(most, 3)) * max(1, 40 / (fewest * self.largest))
         largest = max(self.largest * min(scale, 8 / math.sqrt(most)), 36)
-        largest = max(largest, min(wanted + 2, _MAX_GROWTH * largest))
-        return [4 * round(size / 4) for size in np.geomspace(max(largest / self.span, 12), largest, 4)]
-
-
-def about(result: Result) -> About[Perceptron]:
-    """For a result of a `Perceptron`."""
-    return cast(About[Perceptron], result.about)
-
-
-def siblings(result: Result) -> Ensemble:
-    return ensemble_of(about(result).model, about(result).ensemble)
-
-
-def quantity_of(result: Result) -> str:
-    """What a simulation has to measure for this result, such as "epsilon", or "alpha" at an event."""
-    return (result.about.quantity if isinstance(result.about, About) else result.name).rpartition(".")[2]
-
-
-def design_of(result: Result) -> Design | None:
-    """None unless a sampler is known to measure just this quantity: a study counts zero for any other."""
-    known: Sequence[str]
-    match result.about:
-        case About(_, ensemble, quantity) if quantity in _EVENTS:
-            return _EVENTS[quantity] if ensemble == Posterior(vote=False) else Design.CLAIMS
-        case About(_, Posterior(vote=True) | Minimum(), quantity):
-            known = _ERRORS
-        case About(_, Posterior() | Annealed(), quantity):
-            known = (*_ERRORS, *INTEGRATED)
-        case About(_, Thermal(), quantity):
-            known = (*_ERRORS, *INTEGRATED, "nu")
-        case _:
-            subject, _, quantity = result.name.partition(".")
-            rule = getattr(rules, subject, None)
-            # An adversary's search gives only a bound on the error.
-            known = OBSERVABLES if rule and not sees_teacher(rule) and result.arguments == ("alpha",) else ()
-    return Design.CURVE if quantity in known else None
+        largest = min(max(largest, min(wanted + 2, _MAX_GROWTH * largest)), self.ceiling)
+        smallest = min(max(largest / self.span, 12), largest / 2.5)
+        return [4 * round(size / 4) for size in np.geomspace(smallest, largest, 4)]
 
 
 def experiment_for(result: Result, values: Values) -> Experiment:
@@ -130,61 +94,139 @@ def experiment_for(result: Result, values: Values) -> Experiment:
         subject = result.name.partition(".")[0]
         teacher = Teacher("ising") if subject in _ISING_RULES else None
         found = _by_rule(f"rules.{subject}", getattr(rules, subject), teacher, 120, 200)
-        return replace(found, model=Definition([(1, -1, 0), (1, 1, 0)]), discrete=True) if teacher else found
-    model, quantity = numerical_model(result.about.model, values), quantity_of(result)
-    integrated, on_errors = quantity in INTEGRATED, quantity in _ERRORS
-
-    def by(method: str, learner: Callable[..., Counts], largest: int, samples: int, **options: object) -> Experiment:
-        sampler = functools.partial(study, method, functools.partial(learner, model, **options))
-        return Experiment(method, sampler, largest, samples, True, model=model, discrete=model.discrete, values=values)
-
+        return replace(found, model=TwoLabels([(1, -1, 0), (1, 1, 0)]), discrete=True) if teacher else found
+    plan = _Plan(numerical_model(result.about.model, values), quantity_of(result), values)
     match result.about.ensemble:
-        case Minimum(loss, penalty):
-            expr, ridge = match_names(_set(loss.expr, values), margin), float(_set(penalty, values))
-            value, slope = (_function(x, margin) for x in (expr, expr.rewrite(sympy.Piecewise).diff(margin)))
-            found = by("L-BFGS", minimiser, 96, 100, loss=value, slope=slope, ridge=ridge)
-            found = replace(found, local=False, discrete=False)
-            # A small training set is often separable, and then only a ridge gives the loss a minimum.
-            return found if ridge else replace(found, largest=192, span=3)
+        case Minimum() as learning:
+            return plan.of_minimum(numerical_objective(learning, values))
+        case Student() as learning:
+            return plan.of_student(numerical_model(result.about.model, values, learning))
         case Thermal(beta):
-            return by("Metropolis", thermal, 96, 100, beta=float(_set(beta, values)), potential=integrated)
+            return plan.of_thermal(number(beta, values))
         case Annealed():
-            found = by("annealed Metropolis", averaged, 72, 30, potential=integrated)
-            # Small discrete students fall onto the teacher too early.
-            return replace(found, largest=168, span=3.5) if model.discrete else found
-        case Posterior() if design_of(result) is Design.TRANSITION:
-            found = by("message passing from both sides", coexistence, 720, 50)
-        case Posterior(vote) if model.isotropic and model.noiseless and model.answers_sign and on_errors:
+            return plan.of_annealed()
+        case Posterior(vote) if group_of(result) in ("", "uninformed"):
+            return plan.of_posterior(vote, equilibrium=not group_of(result))
+        case Posterior():
+            exact = plan.model.pins and group_of(result) != "spinodal" and _ends_in_teacher(result, values)
+            return replace(plan.of_event(group_of(result), exact), by=MESSAGE_PASSING)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The experiments that measure one quantity of one model."""
+
+    model: Definition
+    quantity: str
+    values: Values
+
+    @property
+    def _scatters(self) -> bool:
+        """Whether the scatter of the quantity varies too much, from model to model, for one number of samples."""
+        return not (isinstance(self.model, TwoLabels) and self.model.white) or self.quantity in DISTANCES
+
+    def _by(
+        self, method: str, learner: Callable[..., Counts], largest: int, samples: int, **options: object
+    ) -> Experiment:
+        sampler = functools.partial(study, method, functools.partial(learner, self.model, **options))
+        found = Experiment(method, sampler, largest, samples, True, model=self.model, values=self.values)
+        return replace(found, discrete=self.model.discrete, more=8 if self._scatters else 1)
+
+    def of_minimum(self, objective: Objective) -> Experiment:
+        found = self._by(objective.method, learners.minimiser, 96, 100, objective=objective)
+        found = replace(found, local=False, discrete=False)
+        if objective.method == "linear programming":
+            found = replace(found, largest=72, span=4, samples=60, more=4)
+        if any(objective.strengths):
+            return found
+        if objective.residual:
+            return replace(found, span=3, interpolates=True)
+        # A small training set is often separable, and then only a penalty gives the loss a minimum.
+        return replace(found, largest=192, span=3)
+
+    def of_student(self, student: Definition) -> Experiment:
+        if student.real != self.model.real and self.quantity in ("epsilon", "test_error"):
+            raise Inconclusive("no error is counted between real labels and discrete ones")
+        integrated, sampler = self.quantity in INTEGRATED, sampler_for(student)
+        method = f"{sampler}, and Metropolis" if integrated and sampler is Sampler.BILLIARD else str(sampler)
+        found = self._by(method, learners.sampled, 96, 100, student=student, potential=integrated)
+        found = replace(found, more=8, discrete=found.discrete and np.array_equal(student.means, self.model.means))
+        if sampler is Sampler.ENUMERATION:
+            return replace(found, local=False, ceiling=MAX_LISTED, samples=1000, more=4)
+        if "Metropolis" in method:
+            return replace(found, largest=64, span=4, samples=30 if integrated else 60, more=4)
+        return replace(found, local=False, interpolates=student.pins)
+
+    def of_thermal(self, beta: float) -> Experiment:
+        if not isinstance(self.model, TwoLabels):
+            raise Inconclusive("there is no experiment: mistakes are sampled only on the labels +1 and -1")
+        found = self._by("Metropolis", learners.thermal, 96, 100, beta=beta, potential=self.quantity in INTEGRATED)
+        return replace(found, more=min(found.more, 2))
+
+    def of_annealed(self) -> Experiment:
+        if not (isinstance(self.model, TwoLabels) and self.model.white):
+            raise Inconclusive("there is no experiment: the annealed chain takes labels +-1 and no spectrum")
+        found = self._by("annealed Metropolis", learners.averaged, 72, 30, potential=self.quantity in INTEGRATED)
+        # Small discrete students fall onto the teacher too early.
+        return replace(found, largest=168, span=3.5) if self.model.discrete else found
+
+    def of_posterior(self, vote: bool, equilibrium: bool) -> Experiment:
+        model = self.model
+        if is_gaussian(model):
+            found = self._by(str(Sampler.GAUSSIAN), learners.gaussian, 96, 100, vote=vote)
+            return replace(found, local=False, interpolates=model.noiseless)
+        plain = model.isotropic and model.noiseless and model.answers_sign and model.white
+        if plain and self.quantity in ERRORS:
             rule = functools.partial(rules.bayes, draws=64) if vote else rules.gibbs
-            return replace(_by_rule("a billiard in the version space", rule, None, 96, 200), values=values)
-        case Posterior(vote):
-            found = by("message passing", posterior, 480 if model.discrete else 240, 100, vote=vote)
-    return replace(found, by=MESSAGE_PASSING)
+            return replace(_by_rule(str(Sampler.BILLIARD), rule, None, 96, 200), values=self.values)
+        found = self._by("message passing", learners.posterior, 480 if model.discrete else 240, 100, vote=vote)
+        found = replace(found, by=MESSAGE_PASSING, direct=self._direct(vote) if equilibrium else None)
+        if isinstance(model, TwoLabels):
+            return found
+        if model.mirrored:  # a small run loses a weak overlap altogether
+            return replace(found, largest=720, span=3, samples=30, more=4)
+        return replace(found, largest=400, span=4, samples=60)
+
+    def _direct(self, vote: bool) -> Experiment | None:
+        """Students from the posterior itself, at sizes that keep them cheap."""
+        measured = ("overlap", "mse", *["test_error"] * self.model.real) if vote else (*ERRORS, "mse", *INTEGRATED)
+        if self.model.pins or not self._scatters or self.quantity not in measured:
+            return None
+        method = str(sampler_for(self.model, MAX_LISTED + 1))
+        if vote:
+            found = self._by(method, learners.sampled_vote, 64, 24, doublings=_BRIEF)
+        else:
+            options = {"student": self.model, "potential": self.quantity in INTEGRATED, "doublings": _BRIEF}
+            found = self._by(method, learners.sampled, 64, 12 if self.quantity in INTEGRATED else 24, **options)
+        return replace(found, ceiling=64, span=2.6, more=1)
+
+    def of_event(self, event: str, exact: bool) -> Experiment:
+        """`exact` says that the event leads to the teacher of noise-free real labels."""
+        if event == "spinodal":
+            found = self._by("message passing", learners.posterior, 800, 64, vote=False)
+            return replace(found, reading=Reading.LEAVING)
+        if event == "onset" and starts_blind(self.model):
+            found = self._by("the first step of message passing", learners.growth, 96, 400)
+            return replace(found, reading=Reading.GAIN, span=3, more=8)
+        if exact and self.quantity == "alpha":
+            found = self._by("message passing from beside the teacher", learners.informed, 400, 40)
+            return replace(found, reading=Reading.STAYING)
+        if event == "onset":
+            raise Inconclusive("there is no experiment: this onset is neither that of learning nor of exact recovery")
+        if exact:
+            found = self._by("message passing", learners.posterior, 720, 50, vote=False)
+        else:
+            found = self._by("message passing from both sides", learners.coexistence, 720, 50)
+        return replace(found, reading=Reading.CROSSING, more=min(found.more, 2))
 
 
-def numerical_model(model: Perceptron, values: Values) -> Definition:
-    """A `theory.Perceptron` with its parameters set, as `numerics` takes it."""
-    components = [[float(_set(x, values)) for x in part] for part in model.prior.components]
-    likelihood = match_names(_set(model.channel.likelihood, values), z)
-    found = Definition(components, _function(likelihood, z), model.prior.spherical)
-    breaks = np.unique(np.round([place for place, width in marks(likelihood, "z", {}) if not width], 12))
-    if (np.diff(breaks) < _MIN_CELLS * found.chance.cell).any():
-        raise Inconclusive(
-            "two breakpoints of the likelihood are too close, beside the field's spread, to be simulated"
-        )
-    return found
-
-
-def _set(expr: sympy.Expr, values: Values) -> sympy.Expr:
-    return expr.subs({symbol: values[symbol.name] for symbol in expr.free_symbols if symbol.name in values})
-
-
-def _function(expr: sympy.Expr, variable: sympy.Symbol) -> Callable[[np.ndarray], np.ndarray]:
-    return functools.partial(_evaluate, match_names(expr, variable), variable)
-
-
-def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> np.ndarray:
-    return compiled((variable,), expr)(FLOATS, x)[0]  # an expression, unlike its code, can be sent to a worker
+def _ends_in_teacher(result: Result, values: Values) -> bool:
+    """Asked of the solver, since the result itself is on trial."""
+    ensemble = about(result).model.quenched
+    phases = phases_of(ensemble.overlap, **values)
+    with phases.lock:
+        load = located(phases.starts, Event(group_of(result))).rough("alpha")
+    return not load or on_stable_branches(ensemble, "mse", 1.001 * float(load), values)[0] == 0
 
 
 def _by_rule(method: str, rule: Rule, teacher: Teacher | None, largest: int, samples: int) -> Experiment:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.perceptron._model import Definition
+from numerics.perceptron._definition import Definition
+from numerics.perceptron._labels import FiniteLabels
 
 from .sampling_faults import Doubt
 
@@ -28,15 +29,28 @@ class LeastSize(NamedTuple):
 
 def of_examples(model: Definition, load: float) -> LeastSize:
     """At alpha = 0 none are needed."""
-    positive = float(model.chance.blurred(np.zeros(1), model.power)[0, 0])
-    rarer = max(min(positive, 1 - positive), 1e-30)
-    return LeastSize(_SEVERAL / rarer / load if load else 0, "examples" + " with the rarer label" * (rarer < 0.25))
+    if isinstance(model, FiniteLabels):
+        rare, which = 1 - model.shares().max(), " with the rarer label"
+    else:  # a heavy tail puts the labels' variance into a few of them
+        u = np.linspace(-8, 8, 1601)
+        y, weights = model.answer(u * np.sqrt(model.field_power)), np.exp(-u * u / 2)
+        squares = (y - np.average(y, weights=weights)) ** 2
+        rare = 3 * np.average(squares, weights=weights) ** 2 / (np.average(squares**2, weights=weights) or 1)
+        which = " with large labels"
+    rare = max(float(np.nan_to_num(rare)), 1e-30)
+    return LeastSize(_SEVERAL / rare / load if load else 0, "examples" + which * (rare < 0.25))
+
+
+def of_interpolation(load: float) -> LeastSize:
+    """With no penalty, all turns on the difference between the numbers of examples and of weights."""
+    return LeastSize(4 * _SEVERAL / max(abs(load - 1), 1e-30), "examples more, or fewer, than weights")
 
 
 def of_teacher(model: Definition) -> LeastSize:
-    """A prior with heavier tails than the Gaussian puts the teacher's length into a few weights."""
+    """A prior with heavier tails than the Gaussian, or a wide spectrum, puts the teacher's field into a few weights."""
     means, variances = model.means, model.variances
     kurtosis = model.weights @ (means**4 + 6 * means**2 * variances + 3 * variances**2) / model.power**2
+    kurtosis *= model.input_shares @ (model.input_variances * model.power / model.field_power) ** 2
     return LeastSize(max(5 * (kurtosis - 3), 0), "of the teacher's large weights")
 
 

@@ -3,7 +3,7 @@
 import html
 import itertools
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from theory.core import PrecisionError, Result
 
 from ..judging import Indirect, Verdict, beyond_validity, cells
 from ..judging.evidence import Judged
-from .experiments import Design, design_of, quantity_of, siblings
+from .designs import error_of, group_of, quantity_of, siblings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,13 +60,13 @@ class Verification(Judged):
             ax.set_axis_off()
             return ax
         on_curve = "alpha" in self.result.arguments
-        curve = self.result if on_curve else siblings(self.result).epsilon
+        curve = self.result if on_curve else getattr(siblings(self.result), error_of(self.result))
         self._draw_theory(curve, self.run.alpha, ax)
-        if design_of(self.result) is Design.SPINODAL:
-            ax.axvline(self.result(**self.parameters), linestyle="--", label="spinodal")
+        if not on_curve and (self.measured is None or group_of(self.result) == "onset"):
+            ax.axvline(self.result(**self.parameters), linestyle="--", label=group_of(self.result))
         name = quantity_of(curve)
-        if hasattr(self.run, name):
-            largest = getattr(self.run, name)[int(np.argmax(self.run.n))]
+        if measured := getattr(self.run, name, None):
+            largest = measured[int(np.argmax(self.run.n))]
             label = f"$n = {self.run.n.max()}$"
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
         if self.measured is not None:
@@ -135,3 +135,20 @@ class Verification(Judged):
         table = (([*map(html.escape, row)], "td" if i else "th") for i, row in enumerate(self._table()))
         rows = ("<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in row) + "</tr>" for row, tag in table)
         return f"<p><b>{heading}</b></p><table>{''.join(rows)}</table><p>{' '.join(notes)}</p>"
+
+
+def seconded(first: Verification, second: Verification, method: str) -> Verification:
+    """The verdict of message passing, which did not fail, with that of a `method` which takes nothing for granted."""
+    if second.verdict == "fail" or (second.passed and not first.passed):
+        own = "agrees with the theory" if first.passed else f"is inconclusive: {first.reason}"
+        return _remarked(second, f"{first.method or 'message passing'} {own}")
+    if not second.passed:
+        return _remarked(first, f"a second test, by {method}, is inconclusive: {second.reason}")
+    assert second.measured and second.run
+    pairs = zip(second.measured.mean, second.measured.error, strict=True)
+    found = ", ".join(f"{mean:.4g} +- {error:.2g}" for mean, error in pairs)
+    return _remarked(first, f"a second test, by {method} up to n = {second.run.n.max()}, agrees: {found}")
+
+
+def _remarked(verdict: Verification, remark: str) -> Verification:
+    return replace(verdict, _remarks=(*verdict._remarks, remark))  # noqa: SLF001 - its own module

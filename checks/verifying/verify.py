@@ -4,32 +4,46 @@ import contextlib
 import time
 import warnings
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from numerics import Run
 from numerics.core import MAX_SAMPLES, MAX_SEED, listed, whole, worker_count
+from numerics.perceptron._definition import MAX_ENTRIES
 from numerics.perceptron._mixing import CannotMix, SeparableByChance
-from numerics.perceptron._study import MAX_ENTRIES
+from numerics.perceptron._nonnegative import Unsolved
+from numerics.perceptron._study import Study
 from theory import PrecisionError, ValidityWarning
 from theory.core.results.calling import bind
 from theory.core.results.result import Group, Result, internals, members
 from theory.replica.about import About
 
 from ..judging import Lab
-from ..judging.evidence import Inconclusive, threshold
+from ..judging.evidence import Inconclusive
+from .brackets import around, loads_around, size_for
 from .by_claims import by_claims
-from .comparison import BRACKET, along_curve, around_spinodal, at_transition, require_reachable
-from .experiments import Budget, Design, Experiment, Values, design_of, experiment_for, quantity_of, siblings
-from .finite_size import AMPLE, LeastSize, of_examples, of_student, of_teacher
-from .fit import Comparison
+from .comparison import compared, require_reachable
+from .definitions import Values
+from .designs import Design, design_of, group_of, quantity_of, siblings
+from .experiments import Budget, Experiment, Reading, experiment_for
+from .finite_size import AMPLE, LeastSize, of_examples, of_interpolation, of_student, of_teacher
+from .fit import Comparison, Grade
 from .sampling_faults import Doubt, TooSmall
-from .verification import Verification
+from .verification import Verification, seconded
 
 MIN_N, MAX_N = 4, 10**5
 MAX_SECONDS = 120  # of work that nobody asked for by giving `samples`
+SHARP = 0.1  # the resolution for which more samples are taken
 _RETRY = 2.5  # times the chosen sizes, where they prove too small
-_SHARP_SPINODAL = 400  # the n from which runs leave a branch within BRACKET of its end
+_NO_EVIDENCE = Inconclusive, CannotMix, Unsolved
+
+
+class Attempt(NamedTuple):
+    """A verdict, whether larger sizes may settle it, and how many times the samples would make it sharp."""
+
+    verdict: Verification
+    too_small: bool = False
+    more: float = 1
 
 
 def verify(
@@ -72,8 +86,8 @@ def verify(
                 return by_claims(result, lab, [])
             if np.isinf(loads).any():
                 raise Inconclusive("alpha=oo cannot be simulated")
-            return _by_experiment(result, experiment_for(result, values), loads, sizes, samples, lab)
-    except (Inconclusive, CannotMix, PrecisionError, ValidityWarning) as reason:
+            return _by_both(result, experiment_for(result, values), loads, sizes, samples, lab)
+    except (*_NO_EVIDENCE, PrecisionError, ValidityWarning) as reason:
         return Verification(result, "inconclusive", str(reason))
 
 
@@ -102,58 +116,78 @@ def _sizes(n: object) -> list[int]:
     return sizes
 
 
+def _by_both(
+    result: Result, experiment: Experiment, loads: np.ndarray, sizes: list[int] | None, samples: int | None, lab: Lab
+) -> Verification:
+    """The experiment, and then its direct one if it has any. That can overrule a pass, and settle an open verdict."""
+    first = _by_experiment(result, experiment, loads, sizes, samples, lab)
+    if not experiment.direct or first.verdict == "fail":
+        return first
+    count = min(samples or MAX_SAMPLES, experiment.direct.samples)
+    try:
+        second = _by_experiment(result, experiment.direct, loads, None, count, lab)
+    except _NO_EVIDENCE as reason:
+        second = Verification(result, "inconclusive", str(reason))
+    return seconded(first, second, experiment.direct.method)
+
+
 def _by_experiment(
     result: Result, experiment: Experiment, loads: np.ndarray, sizes: list[int] | None, samples: int | None, lab: Lab
 ) -> Verification:
-    design, values = design_of(result), experiment.values
     require_reachable(result, experiment, loads)
-    limits = _least_sizes(result, experiment, loads)
-    least = max(limits)
-    if design is Design.SPINODAL:
-        end = siblings(result).spinodal.alpha(**values)
-        n, tried, count = [max(sizes or [800])], [end * (1 - BRACKET), end * (1 + BRACKET)], samples or 64
+    limits, count = _least_sizes(result, experiment, loads), samples or experiment.samples
+    least, bracketed = max(limits), experiment.reading in (Reading.LEAVING, Reading.STAYING)
+    if bracketed:
+        tried = loads_around(result, experiment)
+        n = [max(sizes or [size_for(experiment, tried[1])])]
     else:
-        n = sizes or experiment.sizes(list(loads) or [1], AMPLE * least.size)
-        tried, count = list(loads) or [siblings(result).transition.alpha(**values)], samples or experiment.samples
+        tried = list(loads) or [getattr(siblings(result), group_of(result)).alpha(**experiment.values)]
+        n = sizes or experiment.sizes(tried if experiment.reading is not Reading.CROSSING else [1], AMPLE * least.size)
     if max(n) < least.size:
-        needed = float(f"{least.size:.2g}")
-        raise Inconclusive(f"up to n={max(n)} a run has too few {least.what}; that takes n of about {needed:g}")
+        needed = f"; that takes n of about {float(f'{least.size:.2g}'):g}" if least.size < 1e20 else ""
+        raise Inconclusive(f"up to n={max(n)} a run has too few {least.what}{needed}")
     if not sizes and max(n) ** 2 * max(tried) > MAX_ENTRIES:
         raise Inconclusive(f"it would take n={max(n)} at alpha={max(tried):g}, which is too large a training set")
 
-    def attempt(budget: Budget) -> tuple[Verification, bool]:
-        """The verdict, and whether larger sizes may settle it."""
+    def attempt(budget: Budget) -> Attempt:
         doubts = [each.doubt(max(budget.n)) for each in limits]
         try:
-            if design is Design.SPINODAL:
-                return _spinodal(result, experiment, doubts[0], budget), False
-            if design is Design.TRANSITION:
-                found = at_transition([result], experiment, budget)
-            else:
-                found = along_curve([result], experiment, loads, budget)
-        except (Inconclusive, CannotMix) as reason:
-            verdict = Verification(result, "inconclusive", str(reason), parameters=dict(values))
-            return verdict, isinstance(reason, TooSmall | SeparableByChance)
-        return _judged(result, experiment, found, doubts)
+            if bracketed:
+                return _bracketed(result, experiment, doubts[0], budget)
+            return _judged(result, experiment, compared([result], experiment, loads, budget), doubts)
+        except _NO_EVIDENCE as reason:
+            verdict = Verification(result, "inconclusive", str(reason), parameters=dict(experiment.values))
+            return Attempt(verdict, isinstance(reason, TooSmall | SeparableByChance))
 
-    first, second = (Budget([round(scale * size) for size in n], count, lab.seed, lab.jobs) for scale in (1, _RETRY))
-    if samples is None and (seconds := _seconds(experiment, tried, first)) > MAX_SECONDS:
+    budget, larger = (Budget([round(scale * size) for size in n], count, lab.seed, lab.jobs) for scale in (1, _RETRY))
+    if samples is None and (seconds := _seconds(experiment, tried, budget)) > MAX_SECONDS:
         raise Inconclusive(
             f"the simulation would take about {seconds / 60:.0f} minutes; give samples={count} to run it anyway, "
             "or fewer samples, smaller n or more jobs"
         )
-    verdict, too_small = attempt(first)
-    again = too_small and not sizes and max(second.n) ** 2 * max(tried) <= MAX_ENTRIES
-    return attempt(second)[0] if again and _seconds(experiment, tried, second) < MAX_SECONDS else verdict
+    found, most = attempt(budget), experiment.more
+    room = max(larger.n) <= experiment.ceiling and max(larger.n) ** 2 * max(tried) <= MAX_ENTRIES
+    if found.too_small and not sizes and room and _seconds(experiment, tried, larger) < MAX_SECONDS:
+        found, budget, most = attempt(larger), larger, most // 4
+    longer = budget._replace(samples=round(count * min(found.more, most)))
+    if samples is None and longer.samples > count and _seconds(experiment, tried, longer) < MAX_SECONDS:
+        found = attempt(longer)
+    return found.verdict
 
 
 def _least_sizes(result: Result, experiment: Experiment, loads: np.ndarray) -> list[LeastSize]:
-    """One for each load; a transition or a spinodal has one."""
+    """One for each load; an event has one."""
     model, values = experiment.model, experiment.values
     limits = [max(of_teacher(model), of_examples(model, load)) for load in list(loads) or [0]]
-    if not (experiment.discrete and len(loads) and quantity_of(result) in ("epsilon", "test_error")):
+    if experiment.interpolates:
+        return [max(least, of_interpolation(load)) for least, load in zip(limits, loads, strict=True)]
+    if not (experiment.discrete and len(loads) and quantity_of(result) in ("epsilon", "test_error", "mse")):
         return limits
-    overlaps = siblings(result).overlap(alpha=loads, **values) if result.about else np.cos(np.pi * result(loads))
+    if result.about:
+        ensemble = siblings(result)
+        overlaps = (ensemble.uninformed if group_of(result) else ensemble).overlap(alpha=loads, **values)
+    else:
+        overlaps = np.cos(np.pi * result(loads))
     return [max(least, of_student(model, overlap)) for least, overlap in zip(limits, overlaps, strict=True)]
 
 
@@ -161,7 +195,7 @@ def _seconds(experiment: Experiment, loads: list[float], budget: Budget) -> floa
     """How long a run would take, from its first sample at a few of its loads."""
     some, once = sorted(loads)[:: -(len(loads) // 4 + 1)], budget._replace(samples=1, jobs=1)
     scale = len(loads) / len(some) * budget.samples / worker_count(budget.jobs, budget.samples * len(budget.n))
-    with contextlib.suppress(CannotMix):  # the run itself will stop there, and say so
+    with contextlib.suppress(*_NO_EVIDENCE):  # the run itself will stop there, and say so
         experiment.perform(some[-1:], once._replace(n=budget.n[:1]))  # compiles
         start = time.process_time()
         experiment.perform(some, once)
@@ -169,33 +203,25 @@ def _seconds(experiment: Experiment, loads: list[float], budget: Budget) -> floa
     return 0.0
 
 
-def _judged(
-    result: Result, experiment: Experiment, found: Comparison, doubts: list[Doubt | None]
-) -> tuple[Verification, bool]:
+def _judged(result: Result, experiment: Experiment, found: Comparison, doubts: list[Doubt | None]) -> Attempt:
     points = [replace(point, doubt=point.doubt or doubt) for point, doubt in zip(found.points, doubts, strict=True)]
     worst, zero = replace(found, points=points).worst(), found.expected == 0
     relative = found.caught[~zero] / np.abs(found.expected[~zero])
     resolution = max(float(relative.max()), 1e-9) if not zero.all() else None
     at_zero = float(found.caught[zero].max()) if zero.any() else None
-    judged = _of_run(result, experiment, found.study.run, worst.verdict, worst.reason)
+    judged = _of_run(result, experiment, found.study, worst.verdict, worst.reason)
     judged = replace(judged, alpha=found.alpha, expected=found.expected, measured=found.measured)
-    return replace(judged, resolution=resolution, _at_zero=at_zero, _remarks=tuple(found.notes)), worst.too_small
+    judged = replace(judged, resolution=resolution, _at_zero=at_zero, _remarks=tuple(found.notes))
+    blunt = worst.grade >= Grade.BLUNT and (resolution or 0) > SHARP
+    return Attempt(judged, worst.too_small, 1.3 * ((resolution or 0) / SHARP) ** 2 if blunt else 1)
 
 
-def _spinodal(result: Result, experiment: Experiment, doubt: Doubt | None, budget: Budget) -> Verification:
-    shares, found = around_spinodal(result, experiment, budget)
-    needed = threshold(shares, 2) * shares.error
-    scores = (shares.mean - 0.5) * [-1, 1] / needed
-    sharp = budget.n[0] >= _SHARP_SPINODAL and not doubt
-    verdict = "pass" if scores.min() > 1 else "fail" if scores.min() < -1 and sharp else "inconclusive"
-    reason = (
-        f"{shares.mean[0]:.0%} of the runs leave the poor branch {BRACKET:.0%} below the spinodal, "
-        f"and {shares.mean[1]:.0%} as far above it"
-    )
-    if verdict == "inconclusive":
-        reason += f"; {'more samples' if needed.max() > 0.35 else 'a larger n'} would sharpen that"
-    return replace(_of_run(result, experiment, found.run, verdict, reason), resolution=2 * BRACKET)
+def _bracketed(result: Result, experiment: Experiment, doubt: Doubt | None, budget: Budget) -> Attempt:
+    found = around(result, experiment, budget)
+    judged = _of_run(result, experiment, found.study, *found.verdict(bool(doubt)))
+    return Attempt(replace(judged, resolution=2 * found.width), more=3 if judged.verdict == "inconclusive" else 1)
 
 
-def _of_run(result: Result, experiment: Experiment, run: Run, verdict: str, reason: str) -> Verification:
+def _of_run(result: Result, experiment: Experiment, found: Study, verdict: str, reason: str) -> Verification:
+    run = found.run_for(quantity_of(result))
     return Verification(result, verdict, reason, experiment.method, run, dict(experiment.values), _by=experiment.by)

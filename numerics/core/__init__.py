@@ -1,6 +1,19 @@
 """Seeded trials, their statistics and their files. Nothing here knows a student."""
 
-from .arguments import MAX_SAMPLES, MAX_SEED, examples, finite, generator, listed, one_of, real, seeded, switch, whole
+from .arguments import (
+    MAX_SAMPLES,
+    MAX_SEED,
+    examples,
+    finite,
+    generator,
+    listed,
+    one_of,
+    real,
+    real_examples,
+    seeded,
+    switch,
+    whole,
+)
 from .directions import directions
 from .errors import NotFound
 from .estimate import Estimate, extrapolated, freedom_of, misfit, misfit_of, stacked

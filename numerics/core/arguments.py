@@ -54,13 +54,21 @@ def finite(name: str, values: Any, largest: float = math.inf) -> np.ndarray:
     return array
 
 
-def examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def real_examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Patterns and labels as float arrays, or a ValueError that says what is wrong with them."""
     X, y = np.asarray(X, dtype=float), np.asarray(y, dtype=float)
     if X.ndim != 2 or X.shape[1] == 0 or y.shape != X.shape[:1]:
         raise ValueError(f"X must have shape (p, n) with n >= 1, and y shape (p,), not {X.shape} and {y.shape}")
     if not np.isfinite(X).all():
         raise ValueError("the patterns X must be finite")
+    if not np.isfinite(y).all():
+        raise ValueError("every label in y must be finite")
+    return X, y
+
+
+def examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """As `real_examples`, for labels +-1."""
+    X, y = real_examples(X, np.nan_to_num(np.asarray(y, dtype=float)))
     if (np.abs(y) != 1).any():
         raise ValueError("every label in y must be +1 or -1")
     return X, y

@@ -11,6 +11,8 @@ from ._message_passing import Beliefs, message_passing
 from ._metropolis import metropolis
 from ._mixing import CannotMix
 from ._model import Model
+from ._posterior import posterior_students
+from ._thresholds import recovery_load, separability_load
 from ._version_space import version_space
 
 __all__ = [
@@ -21,6 +23,9 @@ __all__ = [
     "message_passing",
     "metropolis",
     "minimise",
+    "posterior_students",
+    "recovery_load",
+    "separability_load",
     "survivors",
     "version_space",
 ]

@@ -1,18 +1,24 @@
-"""The student that minimises a convex loss, by SciPy's L-BFGS."""
+"""The student that minimises a convex loss: by SciPy's L-BFGS, or exactly where the problem is linear."""
 
 import functools
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import examples, real
+from ..core import examples, one_of, real, real_examples
 from ._margins import NotSeparable, max_margin
 from ._mixing import CannotMix
 from ._nonnegative import minimum
-from ._profile import Function, jumps, values
+from ._preimages import bisected
+from ._profile import Function, grid, jumps, values
+from ._programmes import least_absolute_norm, least_squares_norm, piecewise_linear
 
+Penalty = float | Literal["0+"]
+VANISHING: Literal["0+"] = "0+"
 _WIDTHS = 0.05 * 0.06 ** np.arange(6)  # over which a kink is rounded, one after the other
-_REACH = 50.0  # of the margins at which kinks are looked for
+_REACH = 50.0  # of the arguments at which kinks are looked for
 _kinks = functools.lru_cache(maxsize=16)(jumps)
 
 
@@ -20,40 +26,150 @@ class NoMinimum(ValueError):
     """The loss never rises along some direction."""
 
 
-def minimise(X: ArrayLike, y: ArrayLike, loss: Function, slope: Function, ridge: float) -> np.ndarray:
-    """The weights that minimise the sum of loss(y w.x / sqrt(n)) plus ridge |w|^2 / 2. `slope` is its derivative."""
-    from scipy import optimize
+@dataclass(frozen=True)
+class Objective:
+    """A loss of the margin, or of the `residual`, with its slope and its penalties."""
 
-    X, y = examples(X, y)
-    ridge, n = real("ridge", ridge), X.shape[1]
-    A = X * (y / np.sqrt(n))[:, None]
-    if ridge == 0 and _unbounded(A, slope):
-        raise NoMinimum("ridge=0: the examples are separable, so the loss has no single minimum; give a ridge above 0")
-    kinks, bends = _kinks(slope, _REACH)
+    loss: Function
+    slope: Function
+    ridge: Penalty
+    lasso: Penalty = 0
+    residual: bool = False
 
-    def objective(w: np.ndarray, width: float) -> tuple[float, np.ndarray]:
-        margins = A @ w
-        past = margins[:, None] - kinks
-        near = np.maximum(width - np.abs(past), 0)
-        # The side of a kink is read off the slope itself, so that a margin right on it is treated consistently.
-        margins = margins + 1e-9 * (np.abs(past) < 1e-10).any(axis=1)
-        slopes = values(slope, margins) - (near * np.sign(margins[:, None] - kinks)) @ bends / (2 * width)
-        total = values(loss, margins).sum() + np.sum(near**2 @ bends) / (4 * width)
-        return total + ridge * (w @ w) / 2, slopes @ A + ridge * w
+    def arguments(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The matrix and the offset that turn weights into the arguments of the loss."""
+        root = np.sqrt(X.shape[1])
+        return (-X / root, y) if self.residual else (X * (y / root)[:, None], np.zeros(len(y)))
 
-    w = np.zeros(n)
-    scale = np.linalg.norm(objective(w, _WIDTHS[0])[1])
-    tolerance = min(1e-5 * scale / np.sqrt(n), 1e-3 * ridge or np.inf)  # a weak ridge leaves the minimum flat
-    for stage, width in enumerate(_WIDTHS):
+    @property
+    def strengths(self) -> tuple[float, float]:
+        """Of the ridge and the lasso. Beside a finite one, one that vanishes has no effect."""
+        return 0 if self.ridge == VANISHING else self.ridge, 0 if self.lasso == VANISHING else self.lasso
+
+    @property
+    def method(self) -> str:
+        ridge, lasso = self.strengths
+        if self._is_programme or (self.lasso == VANISHING and not ridge):
+            return "linear programming"
+        return "least squares" if self._is_least_squares or (self.ridge == VANISHING and not lasso) else "L-BFGS"
+
+    @functools.cached_property
+    def _slopes(self) -> np.ndarray:
+        return values(self.slope, grid(_REACH))
+
+    @property
+    def _is_plain(self) -> bool:
+        """Such a problem always goes to L-BFGS, so that a seed keeps its samples."""
+        return not (self.residual or self.lasso or self.ridge == VANISHING)
+
+    @functools.cached_property
+    def _is_programme(self) -> bool:
+        if self._is_plain or self.strengths[0]:
+            return False
+        return bool(np.count_nonzero(self._slopes[1:] != self._slopes[:-1]) == len(_kinks(self.slope, _REACH)[0]))
+
+    @functools.cached_property
+    def _is_least_squares(self) -> bool:
+        if self._is_plain or self.strengths[1] or not np.isfinite(self._slopes).all():
+            return False
+        return bool(np.ptp(np.diff(self._slopes)) < 1e-9 * np.diff(self._slopes).min())
+
+    @functools.cached_property
+    def floor(self) -> tuple[float, float]:
+        """The ends of the arguments at which the loss is least. One that falls for ever has both at infinity."""
+        far = values(self.slope, np.array([-_REACH, _REACH]))
+        ends = np.array([-_REACH, _REACH])
+        low, high = np.round(bisected(lambda u: values(self.slope, u) * [1, -1] < 0, ends, -ends), 12)
+        if far[1] < 0 or far[0] > 0:
+            return (-np.inf * np.sign(far[1]),) * 2
+        return low if far[0] else -np.inf, high if far[1] else np.inf
+
+    def solve(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        (A, offset), (ridge, lasso) = self.arguments(X, y), self.strengths
+        if not (ridge or lasso):
+            if VANISHING in (self.ridge, self.lasso) and np.isfinite(self.floor).any():
+                shortest = least_squares_norm if self.ridge == VANISHING else least_absolute_norm
+                if (w := shortest(A, offset, *self.floor) if len(y) else np.zeros(X.shape[1])) is not None:
+                    return w
+            elif _unbounded(A, self.slope):
+                what = "too few" if self.residual else "separable"
+                raise NoMinimum(
+                    f"ridge=0: the examples are {what}, so the loss has no single minimum; give a ridge above 0"
+                )
+        if not len(y):
+            return np.zeros(X.shape[1])
+        if self._is_least_squares:
+            at_zero, at_one = values(self.slope, np.array([0.0, 1.0]))
+            matrix = (at_one - at_zero) * A.T @ A + ridge * np.eye(X.shape[1])
+            return np.linalg.solve(matrix, -values(self.slope, offset) @ A)
+        if not self._is_programme:
+            return self._descend(A, offset, ridge, lasso)
+        if (w := piecewise_linear(A, offset, *_kinks(self.slope, _REACH), self._slopes[0], lasso)) is None:
+            raise NoMinimum("the loss falls without end along some direction; give a ridge above 0")
+        return w
+
+    def _descend(self, A: np.ndarray, offset: np.ndarray, ridge: float, lasso: float) -> np.ndarray:
+        from scipy import optimize
+
+        n, (kinks, bends) = A.shape[1], _kinks(self.slope, _REACH)
+
+        def smooth(w: np.ndarray, width: float) -> tuple[float, np.ndarray]:
+            u = offset + A @ w
+            past = u[:, None] - kinks
+            near = np.maximum(width - np.abs(past), 0)
+            # The side of a kink is read off the slope itself, so that an argument right on it is treated consistently.
+            u = u + 1e-9 * (np.abs(past) < 1e-10).any(axis=1)
+            slopes = values(self.slope, u) - (near * np.sign(u[:, None] - kinks)) @ bends / (2 * width)
+            total = values(self.loss, u).sum() + np.sum(near**2 @ bends) / (4 * width)
+            return total + ridge * (w @ w) / 2, slopes @ A + ridge * w
+
+        def split(parts: np.ndarray, width: float) -> tuple[float, np.ndarray]:
+            """A lasso is smooth in the positive and the negative part of w."""
+            total, gradient = smooth(parts[:n] - parts[n:], width)
+            return total + lasso * parts.sum(), np.concatenate([gradient, -gradient]) + lasso
+
+        x = w = np.zeros(n)
+        scale = np.linalg.norm(smooth(w, _WIDTHS[0])[1])
+        objective, x, bounds = (split, np.zeros(2 * n), optimize.Bounds(0)) if lasso else (smooth, w, None)
+        # A weak penalty leaves the minimum flat.
+        tolerance = min(1e-5 * scale / np.sqrt(n), 1e-3 * max(ridge, lasso) or np.inf)
         options = {"maxiter": 20000, "maxfun": 40000, "ftol": 1e-14, "gtol": tolerance}
-        found = optimize.minimize(objective, w, (width,), "L-BFGS-B", jac=True, options=options)
-        w = found.x
-        # A loss may have its own scale, beside which the rounding must be small.
-        if not len(kinks) or (stage and width < 0.02 * np.sqrt(np.mean((A @ w) ** 2) if len(A) else 1)):
-            break
-    if not np.linalg.norm(found.jac) <= 1e-3 * scale:
-        raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
-    return w
+        for stage, width in enumerate(_WIDTHS):
+            found = optimize.minimize(objective, x, (width,), "L-BFGS-B", jac=True, bounds=bounds, options=options)
+            x, w = found.x, found.x[:n] - found.x[n:] if lasso else found.x
+            # A loss may have its own scale, beside which the rounding must be small.
+            if not len(kinks) or (stage and width < 0.02 * np.sqrt(np.mean((offset + A @ w) ** 2))):
+                break
+        if not np.linalg.norm(np.minimum(found.jac, x) if lasso else found.jac) <= 1e-3 * scale:
+            raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
+        return w
+
+
+def minimise(
+    X: ArrayLike,
+    y: ArrayLike,
+    loss: Function,
+    slope: Function,
+    ridge: Penalty,
+    lasso: Penalty = 0,
+    *,
+    of: Literal["margin", "residual"] = "margin",
+) -> np.ndarray:
+    """The weights that minimise the summed loss, plus ridge |w|^2 / 2, plus lasso times the sum of |w|.
+
+    The loss is `of` the margin y z or of the residual y - z, at z = w.x / sqrt(n), and `slope` is its derivative.
+    A penalty of "0+" picks, of all the minima of the rest, the one for which it is least.
+    """
+    residual = one_of("of", of, ("margin", "residual")) == "residual"
+    X, y = (real_examples if residual else examples)(X, y)
+    ridge, lasso = (_penalty(name, x) for name, x in (("ridge", ridge), ("lasso", lasso)))
+    if ridge == lasso == VANISHING:
+        raise ValueError('only one of ridge and lasso can be "0+", since the limit depends on their ratio')
+    return Objective(loss, slope, ridge, lasso, residual).solve(X, y)
+
+
+def _penalty(name: str, value: object) -> Penalty:
+    return VANISHING if isinstance(value, str) and value == VANISHING else real(name, value)
 
 
 def _unbounded(A: np.ndarray, slope: Function) -> bool:

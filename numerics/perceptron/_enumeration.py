@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..core import Estimate, examples, repeat, whole
 from ..teaching import sgn
+from ._mixing import NoStudent
 
 MAX_WEIGHTS = 40
 MAX_EXAMPLES = 10**5
@@ -18,7 +19,18 @@ _FULL_SCALE = 2**14 - 1  # a cost is at most twice this, and so never borrows fr
 def ising_students(X: ArrayLike, y: ArrayLike) -> np.ndarray:
     """The whole version space of the examples, one student of weights +-1 to a row."""
     X, y = examples(X, y)
+    return _signs(*_leaves(X, y))
+
+
+def some_ising_students(X: np.ndarray, y: np.ndarray, rng: np.random.Generator, draws: int) -> tuple[np.ndarray, int]:
+    """Independent draws from the version space, and its size."""
     leaves, order = _leaves(X, y)
+    if not len(leaves):
+        raise NoStudent(f"no student with {X.shape[1]} weights +-1 gets all {len(y)} examples right")
+    return _signs(rng.choice(leaves, draws), order), len(leaves)
+
+
+def _signs(leaves: np.ndarray, order: np.ndarray) -> np.ndarray:
     bits = np.unpackbits(leaves.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little")
     return 2 * bits[:, np.argsort(order)].astype(np.int8) - 1
 

@@ -1,19 +1,36 @@
-"""Students at a finite temperature, and students that are annealed together with their examples."""
+"""Students at a finite temperature, from a posterior, or annealed together with their examples."""
 
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core import examples, real, whole
-from ._mixing import stride_that_mixes
-from ._model import Definition, Model, definition_of
+from ..core import real, whole
+from ._definition import Definition
+from ._labels import FiniteLabels, TwoLabels
+from ._mixing import CannotMix, stride_that_mixes
+from ._model import Model, with_examples
+from ._real_labels import RealLabels
 from ._version_space import MAX_DRAWN
 
 Chain = Callable[[int, int], np.ndarray]  # (stride, count) -> states
+DOUBLINGS = 11  # of the first stride, at most
 _PILOT = 4  # states of each chain in the mixing check
 _DISCARDED = 6  # after it: the states that passed are no fair sample, and the overlap is the last to settle
+_FORBIDDEN = 25.0  # the cost of a label that its field cannot give
+_COOLING = np.geomspace(0.02, 1, 12)  # shares of beta, by which a chain finds the students that are allowed
+_WIDER, _CELLS = 4, 2**17  # a table of costs reaches further than the teacher's fields, as a wrong student's may
+
+
+class Energy(NamedTuple):
+    """What the examples cost, as the kernel takes it: steps at the `cuts`, or else a `table` over the field."""
+
+    cuts: np.ndarray = np.empty(0)
+    costs: np.ndarray = np.empty((0, 0))
+    table: np.ndarray = np.empty((0, 0))
+    targets: np.ndarray = np.empty(0)
 
 
 def metropolis(
@@ -23,31 +40,92 @@ def metropolis(
 
     A student answers with the likelier label at its own field.
     """
-    return at_temperature(definition_of(model), *examples(X, y), rng, beta, draws)
+    definition, X, y = with_examples(model, X, y)
+    if not isinstance(definition, TwoLabels):
+        raise ValueError("metropolis counts mistakes on labels +-1; for other labels, use posterior_students")
+    return at_temperature(definition, X, y, rng, beta, draws)
 
 
 def at_temperature(
-    model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int
+    model: TwoLabels, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int
+) -> np.ndarray:
+    beta, draws = real("beta", beta), whole("draws", draws, 1, MAX_DRAWN // X.shape[1])
+    return _sampled(model, X, Energy(model.decision.cuts, -np.outer(model.decision.sizes, y)), rng, beta, draws)
+
+
+def tempered(
+    model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int, doublings: int
+) -> np.ndarray:
+    """Students from the prior times the likelihood to the power beta."""
+    students = _sampled(model, X, _energy(model, y), rng, beta, draws, doublings, cooled=True)
+    fields, name = students @ X.T / np.sqrt(X.shape[1]), f"Metropolis at n={X.shape[1]}, p={len(y)}"
+    # In single precision a field may end on the wrong side of a cut, but hardly ever does.
+    if beta == 1 and np.isinf(model.log_likelihood(y, fields)).any(axis=1).mean() > 0.1:
+        raise CannotMix(f"{name} found no student that gives all the labels")
+    if model.real and np.abs(fields).max(initial=0) > _WIDER * model.reach:
+        raise CannotMix(f"{name} has run to fields far beyond those of its prior")
+    return students
+
+
+def costs_of(model: Definition, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Minus the log likelihood, as a chain has it: what is forbidden costs much, but not infinitely much."""
+    costs = -model.log_likelihood(y, z)
+    return np.where(np.isinf(costs), _FORBIDDEN, costs) if model.real else np.minimum(costs, _FORBIDDEN)
+
+
+def _energy(model: Definition, y: np.ndarray) -> Energy:
+    if model.stepped:
+        ends = np.concatenate([[-model.reach], model.cuts, [model.reach]])
+        return Energy(model.cuts, np.diff(costs_of(model, y, (ends[1:, None] + ends[:-1, None]) / 2), axis=0))
+    if isinstance(model, RealLabels):
+        return Energy(table=_table(model), targets=y / np.sqrt(2 * model.variance))
+    assert isinstance(model, FiniteLabels)
+    known = y[:, None] == model.labels  # the last row is for a label that the model does not have
+    return Energy(table=_table(model), targets=np.where(known.any(axis=1), known.argmax(axis=1), len(model.labels)))
+
+
+@functools.lru_cache(maxsize=4)
+def _table(model: Definition) -> np.ndarray:
+    z = (np.arange(_CELLS) + 0.5 - _CELLS / 2) * (2 * _WIDER * model.reach / _CELLS)
+    if isinstance(model, RealLabels):
+        scaled = model.answer(z) / np.sqrt(2 * model.variance)
+        return np.clip(np.nan_to_num(scaled[None], nan=np.inf), -1e15, 1e15).astype(np.float32)
+    assert isinstance(model, FiniteLabels)
+    return np.array([*costs_of(model, model.labels[:, None], z), 0 * z], np.float32)
+
+
+def _sampled(
+    model: Definition,
+    X: np.ndarray,
+    energy: Energy,
+    rng: np.random.Generator,
+    beta: float,
+    draws: int,
+    doublings: int = DOUBLINGS,
+    cooled: bool = False,
 ) -> np.ndarray:
     from ._sweeps import thermal
 
-    n, beta = X.shape[1], real("beta", beta)
-    draws = whole("draws", draws, 1, MAX_DRAWN // n)
-    if len(y) == 0 or beta == 0:
+    p, n = X.shape
+    if p == 0 or beta == 0:
         return np.array([model.draw(rng, n)[0] for _ in range(draws)])
     if model.spherical and n == 1:
         raise ValueError("n=1: Metropolis on the sphere needs n >= 2")
-    columns = np.ascontiguousarray(X.T / np.sqrt(n), np.float32)
-    cuts, costs = model.decision.cuts.astype(np.float32), -np.outer(model.decision.sizes, y).astype(np.float32)
+    arrays = [np.ascontiguousarray(x, np.float32) for x in (X.T / np.sqrt(n), *energy)]
 
     def chain() -> Chain:
-        state = (*model.draw(rng, n), _prior(model), model.spherical, columns, cuts, costs, beta)
-        return functools.partial(thermal, *state, rng=rng)
+        run = functools.partial(
+            thermal, *model.draw(rng, n), _prior(model), model.spherical, *arrays, _WIDER * model.reach
+        )
+        for share in _COOLING if cooled else ():
+            run(float(share * beta), 4, 1, rng)
+        return functools.partial(run, float(beta), rng=rng)
 
-    return _settled(model, chain, 8, 11, draws, f"Metropolis at beta={beta:g}, n={n}, p={len(y)}")
+    name = f"Metropolis at {f'beta={beta:g}, ' * bool(not cooled or beta != 1)}n={n}, p={p}"
+    return _settled(model, chain, 8, doublings, draws, name)
 
 
-def annealed(model: Definition, teacher: np.ndarray, p: int, rng: np.random.Generator, draws: int) -> np.ndarray:
+def annealed(model: TwoLabels, teacher: np.ndarray, p: int, rng: np.random.Generator, draws: int) -> np.ndarray:
     """Students weighted by their likelihood averaged over training sets, which the chain samples as well."""
     from ._sweeps import annealed as sweeps
 
@@ -82,6 +160,6 @@ def _prior(model: Definition) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=4)
-def _log_chance(model: Definition, cells: int = 2**16) -> np.ndarray:
+def _log_chance(model: TwoLabels, cells: int = 2**16) -> np.ndarray:
     chance = model.chance((np.arange(cells) + 0.5 - cells / 2) * (2 * model.chance.reach / cells))
     return np.log(np.maximum([1 - chance, chance], 1e-100))

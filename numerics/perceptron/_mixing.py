@@ -17,6 +17,10 @@ class SeparableByChance(CannotMix):
     """A loss with no ridge has no minimum on this training set, as it would on a larger one."""
 
 
+class NoStudent(CannotMix):
+    """No student that the model allows gives the labels of this training set."""
+
+
 def stride_that_mixes(
     pair: Callable[[float], tuple[np.ndarray, np.ndarray]], stride: float, doublings: int, sampler: str
 ) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 Function = Callable[[np.ndarray], Any]
-_CELLS = 2**14
+CELLS = 2**14
 _STEEPEST = 0.4  # the largest rise between two nodes that they integrate well
 _NODES = np.linspace(-6, 6, 41)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
@@ -20,13 +20,13 @@ def values(f: Function, z: np.ndarray) -> np.ndarray:
         return np.broadcast_to(np.asarray(f(z), dtype=float), z.shape)
 
 
-def _grid(reach: float) -> np.ndarray:
-    return (np.arange(_CELLS) - _CELLS / 2 + 0.382) * (2 * reach / _CELLS)  # off the round numbers where jumps sit
+def grid(reach: float) -> np.ndarray:
+    return (np.arange(CELLS) - CELLS / 2 + 0.382) * (2 * reach / CELLS)  # off the round numbers where jumps sit
 
 
 def jumps(f: Function, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """The places and sizes of the jumps of f in [-reach, reach]."""
-    z = _grid(reach)
+    z = grid(reach)
     with np.errstate(invalid="ignore"):
         steps = np.diff(values(f, z))
         cells = 1 + np.nonzero(np.abs(steps[1:-1]) > 1.5 * np.maximum(np.abs(steps[2:]), np.abs(steps[:-2])) + 1e-9)[0]
@@ -44,7 +44,7 @@ class Profile:
     """A probability as a function of the field, constant beyond `reach`. It is plain data, so workers can have it."""
 
     def __init__(self, f: Function, reach: float) -> None:
-        z = _grid(reach)
+        z = grid(reach)
         table = values(f, z)
         known = ~(np.isnan(table) & (np.abs(z) > reach / 3))  # a formula may overflow far out
         if not ((table[known] >= -1e-12) & (table[known] <= 1 + 1e-12)).all():
@@ -55,18 +55,13 @@ class Profile:
         self.stepped = bool(np.ptp(self._rest) < 1e-12)
         self._steepness = float(np.abs(np.diff(self._rest)).max() / self._step)
 
-    @property
-    def cell(self) -> float:
-        """The spacing of its table."""
-        return float(self._step)
-
     def __call__(self, z: np.ndarray) -> np.ndarray:
         return np.clip(self._continuous(z) + (z[..., None] > self.cuts) @ self.sizes, 0, 1)
 
     def _continuous(self, z: np.ndarray) -> Any:
         if self.stepped:
             return self._rest[0]
-        place = np.clip((z - self._start) / self._step, 0, _CELLS - 1.001)
+        place = np.clip((z - self._start) / self._step, 0, CELLS - 1.001)
         cell = place.astype(np.intp)
         below = self._rest[cell]
         return below + (place - cell) * (self._rest[cell + 1] - below)
@@ -89,15 +84,15 @@ class Profile:
 
     def _convolved(self, centre: np.ndarray, width: float) -> np.ndarray:
         """As the nodes would give, for a rise so steep that it falls between them: each cell is a small jump."""
-        size, spread = 2 * _CELLS, width / self._step
+        size, spread = 2 * CELLS, width / self._step
         k = 2 * np.pi * np.fft.rfftfreq(size)
         damped = self._rises * np.exp(-((k * spread) ** 2) / 2)
         rises, bends = np.fft.irfft([damped, 1j * k * damped], size)
-        cells, place = np.arange(size), (centre - self._start) / self._step + _CELLS // 2 - 0.5
+        cells, place = np.arange(size), (centre - self._start) / self._step + CELLS // 2 - 0.5
         value = np.interp(place - 0.5, cells, self._rest[0] + np.cumsum(rises))
         return np.array([value, spread * np.interp(place, cells, rises), spread**2 * np.interp(place, cells, bends)])
 
     @functools.cached_property
     def _rises(self) -> np.ndarray:
         """The spectrum of the rise across each cell, with room on either side to spread into."""
-        return np.fft.rfft(np.pad(np.diff(self._rest), (_CELLS // 2, _CELLS // 2 + 1)))
+        return np.fft.rfft(np.pad(np.diff(self._rest), (CELLS // 2, CELLS // 2 + 1)))

@@ -2,28 +2,36 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core import Estimate, Grid, new_header, sweep
-from ..teaching import OBSERVABLES, Run, assembled
-from ._learners import Counts
+from ..teaching import DISTANCES, OBSERVABLES, Run, assembled
+from ._definition import MAX_ENTRIES
+from ._scores import Counts
 
 Learner = Callable[[int, int, np.random.Generator], Counts]
-MAX_ENTRIES = 5 * 10**7  # of one training set
-_EXTRAS = ("potential", "entropy", "certain", "unconverged", "lead", "lead_slope", "merged")
+_MEASURED = ("potential", "entropy", *DISTANCES)
+_EXTRAS = (*_MEASURED, "certain", "unconverged", "replaced", "lead", "lead_slope", "merged", "stays", "gain")
 
 
 @dataclass(frozen=True)
 class Study:
-    """A run, and what its learner counts besides. A count that it does not make is zero."""
+    """A run, and what its learner counts besides. What it does not measure is NaN, and any other count zero."""
 
     run: Run
     extras: dict[str, Estimate]
 
     def __getitem__(self, name: str) -> Estimate:
         return getattr(self.run, name) if name in OBSERVABLES else self.extras[name]
+
+    def run_for(self, quantity: str) -> Run:
+        """The run, with its distances if one of them was asked for or its labels are real."""
+        if quantity not in DISTANCES and np.isfinite(self.run.epsilon.mean).all():
+            return self.run
+        found = {name: self[name] for name in DISTANCES if name in self.extras and np.isfinite(self[name].mean).all()}
+        return replace(self.run, **found)  # type: ignore[arg-type]
 
 
 def study(
@@ -33,10 +41,11 @@ def study(
         raise ValueError(f"n={max(n)}, alpha={max(alpha):g}: a training set holds at most {MAX_ENTRIES:.0e} numbers")
     grid = Grid.of(n, alpha)
     table = sweep(functools.partial(_trial, learner), grid.points, samples, seed, jobs)
-    extras = {extra: Estimate.of(table[:, :, k]) for k, extra in enumerate(_EXTRAS, len(OBSERVABLES))}
+    with np.errstate(invalid="ignore"):  # the potential of a teacher that has been found exactly is infinite
+        extras = {extra: Estimate.of(table[:, :, k]) for k, extra in enumerate(_EXTRAS, len(OBSERVABLES))}
     return Study(assembled(new_header(name, seed, grid._asdict()), table), extras)
 
 
 def _trial(learner: Learner, n: int, p: int, rng: np.random.Generator) -> list[float]:
     counts = learner(n, p, rng)
-    return [counts[name] for name in OBSERVABLES] + [counts.get(name, 0.0) for name in _EXTRAS]
+    return [counts.get(name, np.nan if name in OBSERVABLES + _MEASURED else 0.0) for name in OBSERVABLES + _EXTRAS]

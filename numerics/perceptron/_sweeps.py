@@ -24,6 +24,22 @@ def _mistakes(fields: np.ndarray, cuts: np.ndarray, costs: np.ndarray) -> float:
 
 
 @kernel(fastmath=True)
+def _tabulated(fields: np.ndarray, table: np.ndarray, targets: np.ndarray, reach: float) -> float:
+    """A table of one row has f, whose squared distance from each target counts. Else a target is a row of costs."""
+    total, cells = np.float32(0), table.shape[1]
+    middle, per_field, last = np.float32(cells / 2), np.float32(cells / (2 * reach)), np.float32(cells - 1)
+    if len(table) == 1:
+        for mu in range(len(fields)):
+            gap = targets[mu] - table[0, np.uint32(min(max(middle + per_field * fields[mu], np.float32(0)), last))]
+            total += gap * gap
+    else:
+        for mu in range(len(fields)):
+            cell = np.uint32(min(max(middle + per_field * fields[mu], np.float32(0)), last))
+            total += table[np.uint32(targets[mu]), cell]
+    return total  # type: ignore[return-value]
+
+
+@kernel(fastmath=True)
 def thermal(
     w: np.ndarray,
     which: np.ndarray,
@@ -32,18 +48,21 @@ def thermal(
     columns: np.ndarray,
     cuts: np.ndarray,
     costs: np.ndarray,
+    table: np.ndarray,
+    targets: np.ndarray,
+    reach: float,
     beta: float,
     sweeps: int,
     count: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """The student after every so many sweeps. Each proposal keeps the prior, so only mistakes decide on it."""
+    """The student after every so many sweeps. Each proposal keeps the prior, so only the examples decide on it."""
     (n, p), states = columns.shape, np.empty((count, len(w)))
     cumulative, means, widths = prior[0], prior[1], prior[2]
     fields, moved = np.empty(p, np.float32), np.empty(p, np.float32)
     for state in range(count):
         fields[:] = w.astype(np.float32) @ columns  # afresh, so that rounding cannot build up
-        energy = _mistakes(fields, cuts, costs)
+        energy = _tabulated(fields, table, targets, reach) if len(table) else _mistakes(fields, cuts, costs)
         for step in range(sweeps * n):
             i = j = step % n
             k, other = which[i], w[i]
@@ -66,7 +85,7 @@ def thermal(
             first, second = np.float32(new - w[i]), np.float32(other - w[j])
             for mu in range(p):
                 moved[mu] = fields[mu] + first * columns[i, mu] + second * columns[j, mu]
-            proposed = _mistakes(moved, cuts, costs)
+            proposed = _tabulated(moved, table, targets, reach) if len(table) else _mistakes(moved, cuts, costs)
             if proposed <= energy or beta * (proposed - energy) < rng.standard_exponential():
                 w[j] = other
                 w[i], which[i], energy = new, k, proposed

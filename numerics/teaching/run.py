@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,12 +14,16 @@ from ..core.saving.files import replacing
 from ..core.saving.outcomes import Folder, Outcomes
 
 OBSERVABLES = ("epsilon", "nu", "overlap", "test_error")
+DISTANCES = ("mse", "train_loss")  # which only some runs of `verify` have
 _LARGEST = 10**9  # n or alpha in a saved run, so that p fits in an integer
 
 
 @dataclass(frozen=True)
 class Run:
-    """The outcome of `simulate`. Each estimate has shape (len(n), len(alpha)), and p = round(alpha n)."""
+    """The outcome of `simulate`. Each estimate has shape (len(n), len(alpha)), and p = round(alpha n).
+
+    A run of `checks.verify` may also have `mse` and `train_loss`. With real labels, `epsilon` and `nu` are NaN.
+    """
 
     rule: str
     n: np.ndarray
@@ -32,12 +37,19 @@ class Run:
     test_error: Estimate
     parameters: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+    mse: Estimate | None = None
+    train_loss: Estimate | None = None
+
+    @property
+    def _measured(self) -> list[str]:
+        estimates = {name: getattr(self, name) for name in OBSERVABLES + DISTANCES}
+        return [name for name, x in estimates.items() if x is not None and not np.isnan(x.mean).all()]
 
     def _rows(self) -> list[dict[str, float]]:
         rows = []
         for i, j in np.ndindex(self.p.shape):
             row = {"n": int(self.n[i]), "alpha": float(self.alpha[j]), "p": int(self.p[i, j]), "samples": self.samples}
-            for name in OBSERVABLES:
+            for name in self._measured:
                 estimate = getattr(self, name)
                 row |= {name: float(estimate.mean[i, j]), f"{name}_error": float(estimate.error[i, j])}
             rows.append(row)
@@ -53,12 +65,12 @@ class Run:
         """Write the run, with every sample, as JSON that `numerics.load` reads."""
         record = new_header(self.rule, self.seed, self.parameters) | {"versions": self.versions}
         record["points"] = [{k: x if math.isfinite(x) else None for k, x in row.items()} for row in self._rows()]
-        record["outcomes"] = {name: getattr(self, name).samples.tolist() for name in OBSERVABLES}
+        record["outcomes"] = {name: getattr(self, name).samples.tolist() for name in self._measured}
         with replacing(location("path", path)) as temporary:
             temporary.write_text(json.dumps(record) + "\n", encoding="utf-8")
 
     def __repr__(self) -> str:
-        shown = OBSERVABLES[:3]
+        shown = self._measured[:3]
         lines = [f"{self.rule}: {self.samples} samples, seed {self.seed}", f"{'n':>6} {'alpha':>8}"]
         lines[1] += "".join(f"{name:>21}" for name in shown)
         for row in self._rows():
@@ -67,12 +79,13 @@ class Run:
         return "\n".join(lines)
 
 
-def assembled(header: Header, table: np.ndarray) -> Run:
+def assembled(header: Header, table: np.ndarray, names: Sequence[str] = OBSERVABLES) -> Run:
     """The run with these outcomes, indexed by n, alpha, observable and sample."""
     parameters = header["parameters"]
     n, alpha = np.array(parameters["n"]), np.array(parameters["alpha"], dtype=float)
     p, table = Grid(parameters["n"], parameters["alpha"]).points[..., 1], np.ascontiguousarray(table, dtype=float)
-    estimates = {name: Estimate.of(table[:, :, k]) for k, name in enumerate(OBSERVABLES)}
+    estimates = {name: Estimate.of(np.full_like(table[:, :, 0], np.nan)) for name in OBSERVABLES if name not in names}
+    estimates |= {name: Estimate.of(table[:, :, k]) for k, name in enumerate(names)}
     about = {"samples": table.shape[-1], "seed": header["seed"], "parameters": parameters}
     return Run(header["rule"], n, alpha, p, **about, **estimates, versions=header["versions"])  # type: ignore[arg-type]
 
@@ -90,7 +103,7 @@ def load(path: str | os.PathLike[str]) -> Run:
         grid = Grid(sizes, loads)
         header["parameters"] |= grid._asdict()
         if not path.is_dir():
-            return assembled(header, _table(header.get("outcomes"), grid))
+            return assembled(header, *_table(header.get("outcomes"), grid))
     except ValueError as error:
         hint = "; load the folder that holds it" if path.name == HEADER and "outcomes" not in header else ""
         raise ValueError(f"{path} is not a whole saved run: {error}{hint}") from None
@@ -102,16 +115,18 @@ def load(path: str | os.PathLike[str]) -> Run:
     return assembled(header, np.reshape([table.first(samples) for table in tables], shape))
 
 
-def _table(outcomes: object, grid: Grid) -> np.ndarray:
-    """The outcomes in a saved file, by n, alpha, observable and sample."""
+def _table(outcomes: object, grid: Grid) -> tuple[np.ndarray, list[str]]:
+    """The outcomes in a saved file, by n, alpha, observable and sample, and the names of those observables."""
     if not isinstance(outcomes, dict):
         raise ValueError('it has no "outcomes"')
     shape, tables = (len(grid.n), len(grid.alpha)), list[np.ndarray]()
-    for name in OBSERVABLES:
+    optional = (*DISTANCES, "epsilon", "nu") if "mse" in outcomes else DISTANCES  # real labels have no mistakes
+    names = [name for name in OBSERVABLES + DISTANCES if name in outcomes or name not in optional]
+    for name in names:
         table = np.array(outcomes.get(name), dtype=object)
         if table.ndim != 3 or table.shape[:2] != shape or (tables and table.shape != tables[0].shape):
             raise ValueError(f"the outcomes of {name} must list equally many samples for each n and alpha")
         if not set(map(type, table.flat)) <= {int, float}:
             raise ValueError(f"the outcomes of {name} must be numbers")
         tables.append(finite(f"the outcomes of {name}", table))
-    return np.stack(tables, axis=2)
+    return np.stack(tables, axis=2), names

@@ -83,7 +83,7 @@ def test_the_type_of_a_failure_decides_whether_larger_sizes_are_tried(monkeypatc
         largest.append(max(budget.n))
         raise error("try larger n")
 
-    monkeypatch.setattr("checks.verifying.verify.along_curve", fail)
+    monkeypatch.setattr("checks.verifying.verify.compared", fail)
     assert checks.verify(hebb.epsilon, samples=4).verdict == "inconclusive"
     assert largest == [120, 300][:tries]
 
@@ -148,7 +148,7 @@ def test_without_valid_evidence_the_verdict_is_inconclusive(result, options, rea
     [
         (ising.quenched.epsilon, "q_hat"),
         (ising.quenched.epsilon, "nu"),
-        (ising.quenched.epsilon, "uninformed.epsilon"),
+        (ising.quenched.epsilon, "uninformed.q"),
         (ising.bayes.epsilon, "potential"),
         (ising.thermal(1).epsilon, "uninformed.nu"),
         (FLIPS.minimise(losses.Hinge(), 1).epsilon, "potential"),
