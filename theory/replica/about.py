@@ -49,7 +49,7 @@ class Student:
     channel: AnyChannel
 
 
-Learning = Posterior | Annealed | Thermal | Minimum
+Learning = Posterior | Annealed | Thermal | Minimum | Student
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import sympy
 
 from ..core import H, Root, Sigmoid, margin, z
 from ..core.compiler.landmarks import landmarks
-from .about import Minimum, Thermal
+from .about import Minimum, Student, Thermal
+from .ensembles.frozen import multiples
 from .parts.channels import Likelihood, chances_of
 from .parts.losses import pieces_and_slope
 from .parts.narrow import MAX_POWER
@@ -20,6 +21,7 @@ from .parts.pieces import Pieces
 from .parts.priors import Prior
 from .parts.spectrum import Spectrum
 from .setup import MAX_BETA, Setup
+from .terms.assumed import assumed
 from .terms.energetic import at_the_teacher
 from .terms.entropic import fixed_norm, is_gaussian, is_symmetric, mean_of
 from .terms.exact_labels import ExactLabels
@@ -36,6 +38,8 @@ def form(setup: Setup) -> Hashable:
             learning = beta == 0, beta is sympy.oo
         case Minimum(loss, ridge):
             learning = ridge == 0, *(_of_pieces(x) for x in pieces_and_slope(loss))
+    if own := setup.assumed:
+        learning = form(own), assumed(setup.channel, own.channel).form
     return _of_prior(setup.prior), _of_channel(setup.channel), learning, _of_spectrum(setup.spectrum)
 
 
@@ -76,6 +80,8 @@ def _of_pieces(pieces: Pieces) -> Hashable:
 
 def needs_numbers(setup: Setup) -> bool:
     """Whether a part that has symbols is solved numerically, for a breakpoint or for the margin of an example."""
+    if (own := setup.assumed) and (needs_numbers(own) or _may_copy(setup.prior, own.prior)):
+        return True
     cut = []
     if isinstance(channel := setup.channel, RealLabels):
         if not channel.linear and channel.f.at(z).free_symbols - {z}:
@@ -95,6 +101,11 @@ def needs_numbers(setup: Setup) -> bool:
     return any(piece.high.has(Root) for pieces in cut for piece in pieces.parts)
 
 
+def _may_copy(prior: Prior, own: Prior) -> bool:
+    """Whether a student can be a multiple of the teacher, whose potential is compared by its numbers."""
+    return prior.discrete and own.discrete and bool(unset_symbols(prior) or unset_symbols(own) or multiples(prior, own))
+
+
 def told_by_margins(setup: Setup) -> bool:
     """Whether the model is valid, and has this form, wherever its margins keep their signs."""
 
@@ -102,6 +113,8 @@ def told_by_margins(setup: Setup) -> bool:
         argument = expr.args[0] if isinstance(expr, H | Sigmoid) else None
         return not expr.has(z) or (argument is not None and not argument.diff(z).has(z))
 
+    if isinstance(setup.learning, Student):  # its model is compared with the teacher's
+        return False
     loss = unset_symbols(setup.learning.loss) if isinstance(setup.learning, Minimum) else ()
     channel = setup.channel
     plain = isinstance(channel, RealLabels) or not unset_symbols(setup.likelihood)
@@ -113,6 +126,7 @@ def told_by_margins(setup: Setup) -> bool:
 def margins(setup: Setup) -> Iterator[sympy.Expr]:
     """What vanishes where the form changes. Close to there, the formulas with symbols cancel."""
     prior, channel = setup.prior, setup.channel
+    yield from margins(setup.assumed) if setup.assumed else ()
     yield mean_of(prior)
     yield from itertools.chain(*setup.spectrum)
     for weight, _, variance in prior.components:

@@ -9,7 +9,7 @@ import sympy
 
 from ..core import Erratum, rename
 from ..saddle.saddle_point import Undefined
-from .about import About, Annealed, Learning, Minimum, Posterior, Thermal
+from .about import About, Annealed, Learning, Minimum, Posterior, Student, Thermal
 from .ensembles import minimum
 from .ensembles.calculation import symbols_for
 from .ensembles.ensemble import Ensemble
@@ -40,7 +40,8 @@ class Notes(TypedDict, total=False):
 class Perceptron:
     """A teacher with weights from `prior`, whose field becomes a label through `channel`.
 
-    Its ensembles are `quenched`, `annealed`, `bayes`, `thermal(beta)` and `minimise(loss, ridge)`.
+    Its ensembles are `quenched`, `annealed`, `bayes`, `thermal(beta)`, `minimise(loss, ridge)` and
+    `student(prior, channel)`.
     A free symbol in any part becomes a keyword argument of their results. The inputs are standard normal, unless a
     `spectrum` gives their variances: as {variance: share}, as a list, or as a covariance matrix.
 
@@ -82,11 +83,21 @@ class Perceptron:
         beta = read_beta(beta, self.channel.deterministic)
         return self.quenched if beta is sympy.oo else self._thermal(beta)
 
+    def student(self, prior: Prior | None = None, channel: AnyChannel | None = None) -> Ensemble:
+        """One student from the posterior of the prior and the channel that it assumes; by default the teacher's."""
+        parts = self.prior if prior is None else prior, self.channel if channel is None else channel
+        assumed = Perceptron(*parts, self.spectrum)
+        return self._student(Student(assumed.prior, assumed.channel))
+
     def minimise(self, loss: Convex, ridge: object) -> Ensemble:
         """The real weights that minimise the summed loss plus ridge times half their squared length."""
         if not isinstance(loss, Convex):
             raise ValueError(f"the loss must be one of theory.losses, such as losses.Hinge(), not {loss!r}")
         return self._minimise(loss, read_ridge(ridge))
+
+    @functools.lru_cache(maxsize=64)  # noqa: B019
+    def _student(self, student: Student) -> Ensemble:
+        return self._ensemble("student", student, (*STATE, "mse"), student.prior, student.channel)
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _thermal(self, beta: sympy.Expr) -> Ensemble:
@@ -102,15 +113,16 @@ class Perceptron:
         if isinstance(self.channel, Real):
             raise Undefined(f"{what} needs discrete labels; for real ones use quenched, bayes, student or minimise")
 
-    def _symbols(self, *given: Convex | sympy.Expr) -> set[sympy.Symbol]:
+    def _symbols(self, *given: Part | sympy.Expr) -> set[sympy.Symbol]:
         parts = (self.prior, self.channel, self.spectrum, *given)
         return set().union(*(unset_symbols(x) if isinstance(x, Part) else x.free_symbols for x in parts))
 
     def _ensemble(self, name: str, learning: Learning, quantities: Sequence[str], *given: sympy.Expr) -> Ensemble:
         setup = Setup(self.prior, self.channel, learning, self.spectrum)
+        own = learning.channel if isinstance(learning, Student) else self.channel
         if isinstance(self.channel, Real):  # with no noise the students fill no volume
-            exact = self.channel.deterministic and not curve_of(self.channel).steps
-            undefined = ["epsilon", *["entropy"] * (exact and isinstance(learning, Posterior))]
+            exact = isinstance(own, Real) and own.deterministic and not curve_of(own).steps
+            undefined = ["epsilon", *["entropy"] * (exact and isinstance(learning, Posterior | Student))]
             quantities = [x for x in quantities if x not in undefined]
         notes = Notes(source="derived from the model's definition") | self._notes.get(name, {})
         if self._notes and "epsilon" in quantities:  # a subject with discrete labels is about their errors
@@ -125,7 +137,7 @@ class Perceptron:
             symbols=symbols_for(self.spectrum),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
-            max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) else MAX_DIGITS,
+            max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) or needs_quadrature(own) else MAX_DIGITS,
             **notes,
         )
         rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
@@ -159,6 +171,8 @@ def ensemble_of(model: Perceptron, learning: Learning) -> Ensemble:
             return model.bayes if vote else model.quenched
         case Annealed():
             return model.annealed
+        case Student(prior, channel):
+            return model.student(prior, channel)
         case Thermal(beta):
             return model.thermal(beta)
         case Minimum(loss, ridge):

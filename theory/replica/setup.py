@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import sympy
 
 from ..core import Exact
-from .about import Annealed, Learning, Minimum, Posterior, Thermal
-from .ensembles import annealed, minimum, posterior, thermal
+from .about import Annealed, Learning, Minimum, Posterior, Student, Thermal
+from .ensembles import annealed, minimum, posterior, student, thermal
 from .ensembles.calculation import Calculation
-from .parts.channels import AnyChannel, Real
+from .parts.channels import AnyChannel, Real, alike
 from .parts.density import Density
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
@@ -41,6 +41,15 @@ class Setup:
             return (ExactLabels if self.likelihood.deterministic else RealLabels)(self.likelihood, power)
         return FiniteLabels(self.likelihood, power)
 
+    @functools.cached_property
+    def assumed(self) -> "Setup | None":
+        """The model that a student takes to be the teacher's, unless it is."""
+        match self.learning:
+            case Student(prior, channel):
+                if set(prior.components) != set(self.prior.components) or not alike(channel, self.likelihood):
+                    return Setup(prior, channel, Posterior(vote=False), self.spectrum)
+        return None
+
     def at(self, values: Exact) -> "Setup":
         """With these values written in, and checked as those of a new model would be."""
         prior, likelihood, learning = _set(self.prior, values), _set(self.likelihood, values), self.learning
@@ -49,13 +58,16 @@ class Setup:
                 learning = Thermal(read_beta(_from_above(beta, values), likelihood.deterministic))
             case Minimum(loss, ridge):
                 learning = Minimum(_set(loss, values), read_ridge(ridge.subs(values)))
+            case Student(own, channel):
+                learning = Student(_set(own, values), _set(channel, values))
         return Setup(prior, likelihood, learning, self.spectrum.at(values))
 
     def in_order(self) -> "Setup":
         """With the prior's values rising at the stand-ins, since quadrature looks for steps between neighbours."""
         prior = copy.copy(self.prior)
         prior.components = tuple(sorted(prior.components, key=lambda component: typical(component[1])))
-        return Setup(prior, self.likelihood, self.learning, self.spectrum)
+        learning = Student(own.in_order().prior, own.likelihood) if (own := self.assumed) else self.learning
+        return Setup(prior, self.likelihood, learning, self.spectrum)
 
     def derive(self) -> Calculation:
         prior, channel = self.prior, self.channel
@@ -64,6 +76,10 @@ class Setup:
         match self.learning:
             case Posterior(vote):
                 return posterior.derive(prior, channel, self.spectrum, vote=vote)
+            case Student():
+                if own := self.assumed:
+                    return student.derive(prior, channel, own.prior, own.channel, self.spectrum)
+                return student.matched(prior, channel, self.spectrum)
             case Annealed():
                 return annealed.derive(prior, channel, self.spectrum)
             case Thermal(beta):

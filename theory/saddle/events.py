@@ -49,6 +49,8 @@ def located(starts: Starts, event: Event) -> Point:
         found = _at_end(starts, own, 1, event.kind)
     else:
         found = {"transition": _transition, "spinodal": _spinodal, "birth": _birth, "onset": _onset}[event.kind](starts)
+    if starts.ceiling < np.inf and found.point[0] > starts.ceiling + 3 * starts.resolution:
+        starts.require_solution(sympy.Rational(float(starts.control.value(FLOATS, found.point[0]))))
     found.require_equations(starts.conditions.get(event.kind))
     return found
 

@@ -43,7 +43,7 @@ class Phases:
             found = yield from _read_on([(sole, np.arange(len(values)))], quantity, values, method="vouched")
             if (rest := np.isnan(found)).any():  # a survey helps only where the guess led to no solution
                 rest[rest] = np.isnan(BranchInDoubles(sole, values[rest]).x).any(axis=1)
-        if rest.any():
+        if rest.any() and (rest := rest & (self.control.coordinate(FLOATS, values) < self.starts.ceiling)).any():
             leaders = yield from self._leaders(values[rest], followed)
             found[rest] = yield from _read_on(leaders, quantity, values[rest], method="vouched")
         return found
@@ -123,6 +123,7 @@ class Phases:
 
     def state(self, value: sympy.Expr, digits: int, followed: bool = False) -> State:
         """The solution that gives the answer at an exact control."""
+        self.starts.require_solution(value)
         at, near = self._coordinate(value), self.starts.resolution
         sole = self.starts.sole(values := np.array([float(value)])) if np.isfinite(at) else None
         if sole and np.isfinite(BranchInDoubles(sole, values).x).all():
@@ -174,6 +175,7 @@ class Phases:
 
     def every_state(self, value: sympy.Expr, digits: int) -> list[State]:
         """As `states`, with any that a scan missed beside a fold. With no potential, the first is the followed one."""
+        self.starts.require_solution(value)
         found = self.states(value, digits) if self.starts.sense else [self.state(value, digits, followed=True)]
         if self.starts.states(value, digits) is None:
             return found

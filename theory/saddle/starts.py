@@ -73,6 +73,14 @@ class Starts(abc.ABC):
         """A guess at these controls that needs no survey, if the problem is known to have only one solution at each."""
         return None
 
+    @property
+    def ceiling(self) -> float:
+        """The coordinate from which on the model may have no solution, although its equations have."""
+        return np.inf
+
+    def require_solution(self, value: sympy.Expr) -> None:  # noqa: B027
+        """Raise if it has none at this exact control."""
+
     def first(self) -> Branch:
         """The branch on which iteration starts at the lowest control."""
         return next(branch for branch in self.branches if branch.stable)

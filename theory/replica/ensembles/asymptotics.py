@@ -20,6 +20,8 @@ def series(saddle: HatForm, name: str, at: sympy.Expr, terms: int) -> sympy.Expr
         return _named(_near_the_prior(saddle, name, terms))
     if at is not S.Infinity:
         raise NoExpansion("series are derived at 0 and at oo")
+    if not saddle.learns:
+        raise NoExpansion("at large alpha it is not derived for a student who assumes another model")
     if saddle.perfect and (saddle.cusp or saddle.recovery is not None):  # past the transition the teacher is exact
         return saddle.perfect().observables[name]
     if len(saddle.drives) != 1 or saddle.spread != V or any(x.has(Average) for x in saddle.stages[0].values()):

@@ -64,7 +64,12 @@ def derive(
             observables["entropy when saturated"] = weights.equivocation  # the rest is of order alpha V^2
             observables["saturation"] = (alpha + q_hat**2 / alpha) * V
         if cold:
-            observables |= {"R": q, "R_hat": q_hat, "replicon": S.Zero}  # the posterior is replica symmetric
+            observables |= {
+                "R": q,
+                "R_hat": q_hat,
+                "V_hat": q_hat,
+                "replicon": S.Zero,
+            }  # the posterior is replica symmetric
         angle = atan2(*((sqrt(V), sqrt(q)) if vote else (sqrt(V * (power + q)), q)), evaluate=False)
         found = steps.saddle(
             observables,

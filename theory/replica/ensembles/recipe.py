@@ -35,7 +35,7 @@ from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..parts.stand_ins import typical
 from ..terms.energetic import Channel, over_examples
-from ..terms.entropic import Entropic, entropy_of, mean_of, power_of
+from ..terms.entropic import Entropic, entropy_of, is_symmetric, mean_of, power_of
 from ..terms.exact_labels import Taken
 from . import replicas
 from .calculation import Calculation, Formulas, symbols_for
@@ -243,16 +243,19 @@ def _numerical(
     return {name: ready(value) for name, value in quantities.items()}
 
 
-def of_the_prior(prior: Prior, spectrum: Spectrum = ISOTROPIC) -> dict[str, Any]:
-    """What the prior alone tells the solver: the state at zero hats, and the scales on which it shapes the curve."""
-    power, shared = power_of(prior) * spectrum.mean, mean_of(prior) ** 2 * spectrum.mean
+def of_the_prior(prior: Prior, spectrum: Spectrum = ISOTROPIC, student: Prior | None = None) -> dict[str, Any]:
+    """What the priors alone tell the solver: the state at zero hats, and the scales on which they shape the curve."""
+    own = student or prior
+    power, length = (power_of(x) * spectrum.mean for x in (prior, own))
+    shared, aligned = (mean_of(x) * mean_of(own) * spectrum.mean for x in (own, prior))
+    centred = mean_of(prior) == 0 or is_symmetric(own)  # then only the first hat can align a student
     return {
-        **_scales(prior, spectrum, {}),
-        "scales": functools.partial(_scales, prior, spectrum),
-        "discrete": prior.discrete,
+        **_scales(own, spectrum, {}),
+        "scales": functools.partial(_scales, own, spectrum),
+        "discrete": own.discrete,
         "spread": V,
-        "at_prior": {R: shared, q: shared, V: power - shared, Q: power},
-        "unaligned": unaligned(power) if shared == 0 else {W: q - R**2 / power},
+        "at_prior": (unaligned(power) if aligned == 0 else {}) | {R: aligned, q: shared, V: length - shared, Q: length},
+        "unaligned": unaligned(power) if centred else {W: q - R**2 / power},
     }
 
 

@@ -55,16 +55,27 @@ def describe(d: Derivation, prior: Prior, channel: Channel, spectrum: Spectrum =
         r"the label $y$ with a chance that depends on its field $z = \mathbf{w} \cdot \boldsymbol{\xi}/\sqrt{n}$:"
     )
     text = _NO_LABELS if isinstance(channel, Patterns) else text
-    if prior.spherical:
-        d.state(text, _written(r"P(\mathbf{w})"), _written(r"\delta(|\mathbf{w}|^{2} - n)"), r"\propto")
-    else:
-        parts = (share * _density(mean, variance) for share, mean, variance in prior.components)
-        d.state(text, _written("P(w)"), sympy.Add(*parts))
+    _describe_prior(d, text, prior, "P")
     channel.describe(d, text)
     if not spectrum.isotropic:
         _describe_inputs(d, spectrum)
     if prior.spherical:
         d.say("For large $n$, weights on the sphere act as standard normal ones whose mean square is held at one.")
+
+
+def _describe_prior(d: Derivation, text: str, prior: Prior, letter: str) -> None:
+    if prior.spherical:
+        d.state(text, _written(rf"{letter}(\mathbf{{w}})"), _written(r"\delta(|\mathbf{w}|^{2} - n)"), r"\propto")
+    else:
+        parts = (share * _density(mean, variance) for share, mean, variance in prior.components)
+        d.state(text, _written(f"{letter}(w)"), sympy.Add(*parts))
+
+
+def assuming(d: Derivation, prior: Prior) -> str:
+    """State a student's own prior, and return the sentence for its channel."""
+    text = "The student assumes a prior and a channel of its own:"
+    _describe_prior(d, text, prior, "P_{s}")
+    return text
 
 
 def _describe_inputs(d: Derivation, spectrum: Spectrum) -> None:
@@ -90,7 +101,7 @@ def _density(mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
 def of_the_posterior(
     d: Derivation, power: sympy.Expr, spectrum: Spectrum = ISOTROPIC, labelled: bool = True
 ) -> sympy.Expr:
-    """Returns the coupling, as do the next two."""
+    """Returns the coupling, as do the next three."""
     if labelled:
         d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS))
         _replicate(d, r"\prod_{a=0}^{m} P(y \mid z^{a})", "a<b", S.One, spectrum=spectrum)
@@ -115,6 +126,18 @@ def at_a_temperature(
     _give_letter(d, text, r"\beta", beta)
     d.letters.add(r"\ell")
     _replicate(d, r"P(y \mid z^{0}) \prod_{a=1}^{m} e^{-\beta \ell(y, z^{a})}", "a,b", S.Half, spectrum=spectrum)
+    return _all_alike(d, length_multiplier)
+
+
+def of_a_student(d: Derivation, length_multiplier: sympy.Expr, spectrum: Spectrum) -> sympy.Expr:
+    d.state(_POSTERIOR, _OMEGA, _written(_LIKELIHOODS.replace("P(", "P_{s}(")))
+    weight = r"P(y \mid z^{0}) \prod_{a=1}^{m} P_{s}(y \mid z^{a})"
+    _replicate(d, weight, "a,b", S.Half, spectrum=spectrum)
+    d.say(r"The prior of each replica $a \geq 1$ is the student's.")
+    return _all_alike(d, length_multiplier)
+
+
+def _all_alike(d: Derivation, length_multiplier: sympy.Expr) -> sympy.Expr:
     ansatz = {"0a": (R, R_hat), "ab": (q, q_hat), "aa": (q + V, q_hat - length_multiplier)}
     return _coupling(d, _SYMMETRY, ansatz, m)
 

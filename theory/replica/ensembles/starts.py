@@ -15,6 +15,7 @@ from ...saddle.starts import Doubt, Starts
 from ...saddle.states import BranchInDoubles, State
 from ...saddle.system import System
 from . import recovery
+from .capacity import UNLIMITED, Capacity, capacity
 from .grid import Grid
 from .hat_curves import LARGEST_LOG_ALPHA
 from .hats import HatForm
@@ -60,6 +61,17 @@ class FromThePrior(Starts):
     @functools.cached_property
     def boundary(self) -> Branch | None:  # type: ignore[override]
         return recovery.attracting(self.saddle)
+
+    @functools.cached_property
+    def _capacity(self) -> Capacity:
+        return capacity(self.saddle, self.branches) if self.saddle.hard else UNLIMITED
+
+    @property
+    def ceiling(self) -> float:
+        return self._capacity.at - self._capacity.doubt
+
+    def require_solution(self, value: sympy.Expr) -> None:
+        self._capacity.require_below(value)
 
     def stops(self, ends: Sequence[float]) -> list[float]:
         ends = [end for end in ends if abs(end) < LARGEST_LOG_ALPHA] or [0.0]

@@ -183,6 +183,13 @@ def answers_of(channel: Labels) -> dict[sympy.Expr, Pieces]:
     return {y: decision_of(channel).indicator(len(labels) - 1 - k) for k, y in enumerate(labels)}
 
 
+def alike(one: AnyChannel, other: AnyChannel | Density) -> bool:
+    """Whether two channels are the same, however their breakpoints were written."""
+    if isinstance(one, Real) and isinstance(other, Real):
+        return curve_of(one) == curve_of(other) and bool(one.variance == other.variance)
+    return isinstance(one, Labels) and isinstance(other, Labels) and chances_of(one) == chances_of(other)
+
+
 def needs_quadrature(channel: AnyChannel | Density) -> bool:
     if isinstance(channel, Density):
         return not channel.mixture

@@ -119,6 +119,21 @@ class Pieces:
         return not any(piece.expr.has(self.x) for piece in self.parts)
 
     @functools.cached_property
+    def as_steps(self) -> "tuple[Pieces, sympy.Expr] | None":
+        """A sum of Gaussian tails of one width, as steps in x plus a noise, with the variance of that noise."""
+        level, rest = self.parts[0].expr.as_independent(self.x, as_Add=True)
+        terms = [
+            term.as_independent(self.x, as_Add=False) for term in sympy.Add.make_args(sympy.expand_mul(rest, False))
+        ]
+        if len(self) > 1 or not all(isinstance(tail, H) and not tail.args[0].diff(self.x, 2) for _, tail in terms):
+            return None
+        slopes = [tail.args[0].diff(self.x) for _, tail in terms]
+        if len({slope**2 for slope in slopes}) > 1:
+            return None
+        steps = Pieces.of(level + sympy.Add(*(size * sympy.Heaviside(-tail.args[0]) for size, tail in terms)), self.x)
+        return None if steps.conditions else (steps, slopes[0] ** -2)
+
+    @functools.cached_property
     def jumps(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """Where the function jumps, and by how much."""
         pairs = itertools.pairwise(self.parts)

@@ -53,11 +53,12 @@ class RealLabels:
     def over_labels(self, integrand: sympy.Expr) -> sympy.Expr:
         return Total(integrand, LABEL)
 
-    def describe(self, d: Derivation, text: str) -> None:
+    def describe(self, d: Derivation, text: str, letter: str = "P") -> None:
         d.letters.add("f")
-        f, width = Label("f(z)", "f(z)", real=True), sqrt(self.noise)
+        function = letter.replace("P", "f") + "(z)"
+        f, width = Label(function, function, real=True), sqrt(self.noise)
         chance = sympy.DiracDelta(LABEL - f) if self.deterministic else phi((LABEL - f) / width) / width
-        d.state(text, Label("P(y|z)", r"P(y \mid z)"), chance)
+        d.state(text, Label(f"{letter}(y|z)", rf"{letter}(y \mid z)"), chance)
         d.state(text, f, self._channel.f)
 
     def introduce(self, d: Derivation, orders: int) -> None:

@@ -1,0 +1,78 @@
+"""Where the examples can rule students out, the alpha beyond which they have ruled out every one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from ...core import FLOATS, NoSolution, PrecisionError
+from ...core.solvers.roots import bracketed
+from ...saddle.branches import Branch
+from ...saddle.states import BranchInDoubles, State
+from .hats import HatForm
+
+_REACH = 28  # in ln alpha
+_MERGED = 1e-5  # a variance, in units of the finest, at which the students have all but merged
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """Within `doubt` of the ln alpha `at`, the entropy vanishes on `branch`, or else the students merge."""
+
+    at: float
+    doubt: float = 0.0
+    branch: Branch | None = None
+
+    def require_below(self, value: sympy.Expr) -> None:
+        beyond = np.log(float(value)) - self.at if value != 0 else -np.inf
+        if abs(beyond) < self.doubt:
+            if self.branch is None:
+                raise PrecisionError(f"alpha is too near to the capacity, about {np.exp(self.at):.6g}")
+            beyond = -State(self.branch, value).value("entropy", 3)
+        if beyond > 0:
+            cause = "the entropy vanishes" if self.branch else "the students merge into one"
+            raise NoSolution(f"no student fits the data beyond alpha = {np.exp(self.at):.6g}, where {cause}")
+
+
+UNLIMITED = Capacity(np.inf)
+
+
+@np.errstate(all="ignore")
+def capacity(saddle: HatForm, branches: Sequence[Branch]) -> Capacity:
+    """The last at which a stable branch still has students."""
+    if not saddle.hard or saddle.perfect:
+        return UNLIMITED
+    ends = ((saddle.counted and _emptied(branch)) or _merged(saddle, branch) for branch in branches if branch.stable)
+    found = max(ends, key=lambda end: end.at)
+    return found if found.doubt else UNLIMITED
+
+
+def _emptied(branch: Branch) -> Capacity | None:
+    """Each example lowers the number of students, so their entropy changes its sign once."""
+
+    def entropy(at: np.ndarray, _: object = None) -> np.ndarray:
+        return BranchInDoubles.at(branch, at).rough("entropy")
+
+    low, high = max(branch.low, -_REACH), min(branch.high, _REACH)
+    at = low + (high - low) * np.linspace(1e-6, 1 - 1e-6, 12)
+    values = entropy(at)
+    if not (below := np.nonzero(values < -1e-9)[0]).size:
+        return None
+    if (k := below[0]) == 0:
+        return Capacity(-np.inf)
+    (zero,) = bracketed(entropy, (at[k - 1 : k], at[k : k + 1]), (values[k - 1 : k], values[k : k + 1]), 1e-11)
+    return Capacity(float(zero), 1e-8, branch) if np.isfinite(zero) else None
+
+
+def _merged(saddle: HatForm, branch: Branch) -> Capacity:
+    """The hats run off while alpha comes to rest. A branch that ends in any other way leaves no bound."""
+    if branch.ends[1] is not None or branch.high == np.inf or not branch.system.unknowns:
+        return Capacity(branch.high)
+    gaps = np.geomspace(1e-13, 1e-2, 23)
+    at = np.append(branch.high, branch.high - gaps)
+    (spread,) = branch.system.evaluate((saddle.spread,), FLOATS, np.exp(at), branch.guess(at).T)
+    # Alpha has as far to go as it came while the variance fell to a part of itself.
+    wider = np.nonzero(spread[1:] > 30 * spread[0])[0]
+    settled = spread[0] < _MERGED * saddle.finest and wider.size
+    return Capacity(branch.high, 1e-8 + float(gaps[wider[0]])) if settled else Capacity(branch.high)
