@@ -39,7 +39,7 @@ def form(setup: Setup) -> Hashable:
         case Minimum(loss, ridge):
             learning = ridge == 0, *(_of_pieces(x) for x in pieces_and_slope(loss))
     if own := setup.assumed:
-        learning = form(own), assumed(setup.channel, own.channel).form
+        learning = form(own), assumed(setup.labels, own.labels).form
     return _of_prior(setup.prior), _of_channel(setup.channel), learning, _of_spectrum(setup.spectrum)
 
 

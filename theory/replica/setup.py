@@ -50,6 +50,12 @@ class Setup:
                     return Setup(prior, channel, Posterior(vote=False), self.spectrum)
         return None
 
+    @property
+    def labels(self) -> FiniteLabels | RealLabels:
+        """The channel, for the ensembles that need a teacher who gives labels."""
+        assert not isinstance(self.channel, Patterns)
+        return self.channel
+
     def at(self, values: Exact) -> "Setup":
         """With these values written in, and checked as those of a new model would be."""
         prior, likelihood, learning = _set(self.prior, values), _set(self.likelihood, values), self.learning
@@ -66,7 +72,9 @@ class Setup:
         """With the prior's values rising at the stand-ins, since quadrature looks for steps between neighbours."""
         prior = copy.copy(self.prior)
         prior.components = tuple(sorted(prior.components, key=lambda component: typical(component[1])))
-        learning = Student(own.in_order().prior, own.likelihood) if (own := self.assumed) else self.learning
+        learning = self.learning
+        if isinstance(learning, Student) and (own := self.assumed):
+            learning = Student(own.in_order().prior, learning.channel)
         return Setup(prior, self.likelihood, learning, self.spectrum)
 
     def derive(self) -> Calculation:
@@ -78,8 +86,8 @@ class Setup:
                 return posterior.derive(prior, channel, self.spectrum, vote=vote)
             case Student():
                 if own := self.assumed:
-                    return student.derive(prior, channel, own.prior, own.channel, self.spectrum)
-                return student.matched(prior, channel, self.spectrum)
+                    return student.derive(prior, self.labels, own.prior, own.labels, self.spectrum)
+                return student.matched(prior, self.labels, self.spectrum)
             case Annealed():
                 return annealed.derive(prior, channel, self.spectrum)
             case Thermal(beta):

@@ -11,6 +11,7 @@ from sympy import S, sqrt
 from ..arithmetic import FLOATS, Arithmetic, Array, Ball, Digits, Numbers, flattened, value_of
 from ..solvers.averages import blurred
 from ..symbolic import Average, Blurred, Floored, Total
+from ..symbolic.blurred import MISFIT
 from .integrands import outermost_averages
 from .landmarks import landmarks_in_doubles
 from .program import Program, compiled, construct
@@ -74,8 +75,10 @@ class _Code:
         self.symbols = sorted(whole.free_symbols - {y, t}, key=sympy.default_sort_key)
         parts = ((x.mean.subs(t, 0), x.mean.diff(t), sqrt(x.variance), sqrt(x.noise)) for x in fields)
         self._parameters = Program(self.symbols, [value for part in parts for value in part])
-        names = {x.of_order(k): sympy.Dummy() for x, n in zip(fields, self._orders, strict=True) for k in range(n)}
-        self._wanted = [x.of_order(k) != 0 for x, n in zip(fields, self._orders, strict=True) for k in range(n)]
+        self._misfits = [whole.has(x.of_order(MISFIT)) for x in fields]
+        each = zip(fields, self._orders, self._misfits, strict=True)
+        densities = [x.of_order(k) for x, n, misfit in each for k in (*range(n), *[MISFIT] * misfit)]
+        names, self._wanted = {x: sympy.Dummy() for x in densities}, [x != 0 for x in densities]
         names.pop(S.Zero, None)
         self._body = Program([*self.symbols, t, y, *names.values()], whole.xreplace(names), inner=True)
         self._mirrored = _is_mirrored(whole, fields, names, y, t)
@@ -89,7 +92,7 @@ class _Code:
             offset, slope, width, noise = (np.asarray(x).item() for x in values[4 * k : 4 * k + 4])
             if (curve := _curve(field.f, field.x)).regular and width >= 0:  # a narrower one differs by less than that
                 width = max(width, noise * plain.eps * 1e-6)
-            kernels.append(blurred.Kernel(curve, orders, offset, slope, width, noise))
+            kernels.append(blurred.Kernel(curve, orders, self._misfits[k], offset, slope, width, noise))
 
         def integrands(using: Arithmetic, t: Array, y: Array, densities: Sequence[Array]) -> Sequence[Numbers]:
             each = (x for x, wanted in zip((x for own in densities for x in own), self._wanted, strict=True) if wanted)

@@ -7,6 +7,7 @@ from .average import Average, Binder
 from .functions import phi
 from .printers import Printer, printed
 
+MISFIT = -2  # even, as that density is where f is
 _S = sympy.Symbol("s", real=True)
 
 
@@ -33,7 +34,8 @@ class Blurred(Binder):
     """The density at y of f(x) plus Gaussian noise, for a Gaussian x, differentiated `order` times in the mean of x.
 
     Its arguments are f, x, y, the mean, the variances of x and of the noise, and the order. An f that has several
-    smooth pieces is a `Piecewise` whose conditions are x < end, from left to right.
+    smooth pieces is a `Piecewise` whose conditions are x < end, from left to right. With the order `MISFIT` it is
+    the density weighted by the square of the noise over its variance.
     """
 
     is_number = False
@@ -65,13 +67,16 @@ class Blurred(Binder):
         return Blurred(*self.args[:6], order)
 
     def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
-        if symbol in sympy.Tuple(self.f, self.y, self.noise).free_symbols:
+        if self.order == MISFIT or symbol in sympy.Tuple(self.f, self.y, self.noise).free_symbols:
             return self.plain().diff(symbol)
         by_mean, by_variance = self.mean.diff(symbol), self.variance.diff(symbol) / 2  # by the heat equation
         return by_mean * self.of_order(self.order + 1) + by_variance * self.of_order(self.order + 2)
 
     def plain(self) -> sympy.Expr:
         """As an average over x, or for a linear f in closed form."""
+        if self.order == MISFIT:
+            f = self.f.subs(self.x, self.mean + sqrt(self.variance) * _S)
+            return Average((self.y - f) ** 2 * self._kernel(f, S.Zero), _S) / self.noise
         if self.f.is_polynomial(self.x) and not (slope := self.f.diff(self.x)).has(self.x):
             return self._kernel(self.f, slope**2 * self.variance).diff(self.x, self.order).subs(self.x, self.mean)
         width = sqrt(self.variance)

@@ -80,7 +80,7 @@ class Mismatched(Recipe):
         power = self._channel.power
         found = {"overlap": self.overlap("A student", R / sqrt(power * self.length))}
         found["mse"] = power - 2 * R + self.length
-        return found | self.compare_weights(unweighted.of_a_student(self.weights))
+        return {**found, **self.compare_weights(unweighted.of_a_student(self.weights))}
 
     def hat_form(self, formulas: Formulas, bend: sympy.Expr, **rest: Any) -> HatForm:
         """`bend` is the second derivative of the logarithm of a student's weight. `rest` goes to `HatForm`."""

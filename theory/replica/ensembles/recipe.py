@@ -254,7 +254,13 @@ def of_the_prior(prior: Prior, spectrum: Spectrum = ISOTROPIC, student: Prior | 
         "scales": functools.partial(_scales, own, spectrum),
         "discrete": own.discrete,
         "spread": V,
-        "at_prior": (unaligned(power) if aligned == 0 else {}) | {R: aligned, q: shared, V: length - shared, Q: length},
+        "at_prior": {
+            **(unaligned(power) if aligned == 0 else {}),
+            R: aligned,
+            q: shared,
+            V: length - shared,
+            Q: length,
+        },
         "unaligned": unaligned(power) if centred else {W: q - R**2 / power},
     }
 

@@ -8,6 +8,7 @@ import sympy
 from sympy import S, log, oo, pi, sin, sqrt
 
 from ...core import Derivation, NoSolution, R, phi, theta, z
+from ...core.symbolic.blurred import MISFIT
 from ..notation import LABEL, Tag, V, block, omega
 from ..parts.pieces import Pieces
 from .energetic import Errors
@@ -132,7 +133,7 @@ class OnRealLabels:
         else:
             value, first, second = map(own.density, range(3))
             values = [log(value), first / value, second / value - (first / value) ** 2]
-            mean_log = _by_the_noise(own.noise, value.diff(own.noise) if 0 else S.Zero)
+            mean_log = -(log(2 * pi * own.noise) + own.density(MISFIT) / value) / 2
         introduce_weight(d, "the label $y$", (self.named("L", order, omega, V) for order in range(3)), values)
         d.abbreviate(_MEAN_LOG.format("the label $y$"), self.named("N", 0, omega, V), mean_log)
 
@@ -148,13 +149,9 @@ def _of_a_line(own: RealLabels) -> list[sympy.Expr]:
     line, noise = own.f.parts[0].expr, sympy.Dummy(positive=True)
     spread = line.diff(z) ** 2 * V + noise
     value = -((LABEL - line.subs(z, omega)) ** 2) / (2 * spread) - log(2 * pi * spread) / 2
-    found = [value, value.diff(omega), value.diff(omega, 2), _by_the_noise(noise, value.diff(noise))]
+    misfit = 1 + 2 * noise * value.diff(noise)  # the mean square of y - f(z), over the noise
+    found = [value, value.diff(omega), value.diff(omega, 2), -(log(2 * pi * noise) + misfit) / 2]
     return [x.xreplace({noise: own.noise}) for x in found]
-
-
-def _by_the_noise(noise: sympy.Expr, slope: sympy.Expr) -> sympy.Expr:
-    """N, from the slope of L in the variance of the noise, which gives the mean square of y - f(z)."""
-    return -(log(2 * pi * noise) + 1) / 2 - noise * slope
 
 
 def _density(own: RealLabels, y: sympy.Expr) -> Pieces:

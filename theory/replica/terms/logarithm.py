@@ -141,7 +141,7 @@ def _by_formula(kind: type[OfSteps], count: int) -> Program:
 def _scaled(table: tuple[Array, ...]) -> tuple[Array, list[Array]]:
     """ln Z, and each jump times the density there over Z. Tails are taken relative to the nearest that counts."""
     levels, edges = table[::2], table[1::2]
-    bands = list(zip(levels, itertools.pairwise([-np.inf, *edges, np.inf]), strict=True))
+    bands = list(zip(levels, itertools.pairwise([np.array(-np.inf), *edges, np.array(np.inf)]), strict=True))
     distances = (np.where(p > 0, np.maximum(np.maximum(a, -b), 0), np.inf) for p, (a, b) in bands)
     nearest = functools.reduce(np.minimum, distances)
     densities = [np.exp(np.minimum((nearest - abs(x)) * (nearest + abs(x)) / 2, 0)) for x in edges]

@@ -23,13 +23,14 @@ class Kernel(NamedTuple):
 
     curve: Curve
     orders: int
+    misfit: bool  # whether the density times the square of the standardised noise is wanted after those
     offset: Numbers
     slope: Numbers
     width: Numbers
     noise: Numbers  # its standard deviation
 
     def converted(self, using: Arithmetic) -> "Kernel":
-        return Kernel(self.curve, self.orders, *using.array(self[2:]))
+        return Kernel(self.curve, self.orders, self.misfit, *using.array(self[3:]))
 
     @property
     def by_parts(self) -> bool:
@@ -122,7 +123,7 @@ class Window:
         wide = np.ptp(rough, axis=1) > _SPARSE * self.panel * self.noise
         if not wide.any():
             return self._summed(group, y, rough)
-        found = np.empty((self.kernel.orders, *y.shape, self.t.shape[1]), dtype=y.dtype)
+        found = np.empty((self.kernel.orders + self.kernel.misfit, *y.shape, self.t.shape[1]), dtype=y.dtype)
         apart = self._summed(np.repeat(group[wide], y.shape[1]), y[wide].reshape(-1, 1), rough[wide].reshape(-1, 1))
         found[:, wide] = apart.reshape(len(found), -1, *found.shape[2:])
         found[:, ~wide] = self._summed(group[~wide], y[~wide], rough[~wide])
@@ -147,7 +148,7 @@ class Window:
 
     def _summed(self, group: np.ndarray, y: Array, rough: np.ndarray) -> Array:
         kernel, using, columns = self.kernel, self.using, self.t.shape[1]
-        found = np.full((*y.shape, kernel.orders * columns), using.number(0), dtype=y.dtype)
+        found = np.full((*y.shape, (kernel.orders + kernel.misfit) * columns), using.number(0), dtype=y.dtype)
         row, cell, cells = self._pairs(group, rough.min(axis=1), rough.max(axis=1))
         if row.size:
             x, weights, distances = self.nodes(cells)
@@ -165,9 +166,11 @@ class Window:
                 terms = _products(noise, direct, own)
                 if moved is not None:
                     terms = np.concatenate([terms, _products(noise * u, moved, own)], axis=2)
+                if kernel.misfit:
+                    terms = np.concatenate([terms, _products(noise * (u * u * 2), right[0], own)], axis=2)
                 firsts = np.flatnonzero(np.diff(rows, prepend=-1))
                 found[rows[firsts]] += np.add.reduceat(terms, firsts)
-        return np.moveaxis(found.reshape(*y.shape, kernel.orders, columns), 2, 0)
+        return np.moveaxis(found.reshape(*y.shape, kernel.orders + kernel.misfit, columns), 2, 0)
 
 
 def _products(left: Array, right: Array, which: np.ndarray) -> Array:

@@ -221,7 +221,7 @@ def _designed(problem: Problem, digits: int) -> _Design | None:
     for kernel in (x.converted(FLOATS) for x in problem.kernels):
         counts = digits > 17 or kernel.orders > 2 or not kernel.curve.regular
         finest = 1e-12 * np.abs(kernel.curve.kinks).max(initial=0) if counts else 0
-        if not (np.isfinite(kernel[2:]).all() and kernel.width > finest):
+        if not (np.isfinite(kernel[3:]).all() and kernel.width > finest):
             return None
     try:
         return _Design(problem, Rule(digits))
