@@ -87,7 +87,7 @@ class Mismatched(Recipe):
         weights, power = self.weights, self._channel.power
         formulas = {**formulas, "replicon": alpha * weights.replicon * self.over_examples(bend**2)}
         if self._spectrum.isotropic:  # near the teacher the plain sum cancels
-            formulas["mse"] = (power - R) ** 2 / power + W + V
+            formulas["mse"] = formulas["mse"].xreplace({power - 2 * R + self.length: (power - R) ** 2 / power + W + V})
         return self.saddle(
             formulas,
             self.drives(*self._hats),

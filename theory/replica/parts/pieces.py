@@ -56,7 +56,7 @@ class Pieces:
             return gathered(x, smooth_parts(Piece(-oo, oo, expr), x, assumed), assumed)
 
         def size(found: Pieces) -> int:
-            each = ((*p.expr, sum(p.expr)) if isinstance(expr, sympy.Tuple) else (p.expr,) for p in found.parts)
+            each = ((*p.expr, sympy.Add(*p.expr)) if isinstance(expr, sympy.Tuple) else (p.expr,) for p in found.parts)
             return len(found) * all(level in levels for level in itertools.chain(*each) if level.is_Rational)
 
         found = richest(cut, size, zeros + 1, first_values(expr, x), free, marks)

@@ -58,7 +58,7 @@ def _has_gap(steps: Pieces) -> bool:
 
 def _of_steps(steps: Pieces, order: int, width: sympy.Expr) -> sympy.Expr:
     table = [x for piece in steps.parts for x in (piece.expr, (piece.high - omega) / width)]
-    return (StepLog, StepSlope, StepBend)[order](*table[:-1])
+    return _KINDS[order](*table[:-1])
 
 
 class OfSteps(Special):
@@ -98,14 +98,14 @@ class OfSteps(Special):
     @classmethod
     def _numeric(cls, arithmetic: Arithmetic, *table: Array) -> Array:
         if arithmetic is not FLOATS:  # nothing underflows
-            return _by_formula(cls, len(table))(arithmetic, *table)[0]
+            return _by_formula(cls.order, len(table))(arithmetic, *table)[0]
         logarithm, pulls = _scaled(table)
-        first = sum(pulls)
-        return (logarithm, first, sum(h * x for h, x in zip(pulls, table[1::2], strict=True)) - first**2)[cls.order]
+        first, second = sum(pulls), sum(h * x for h, x in zip(pulls, table[1::2], strict=True))
+        return np.asarray((logarithm, first, second - first**2)[cls.order])
 
     @classmethod
     def _on_arb(cls, balls: Arb, *table: Numbers) -> Numbers:
-        return _by_formula(cls, len(table))(balls, *table)[0]
+        return _by_formula(cls.order, len(table))(balls, *table)[0]
 
     @classmethod
     def _slopes(cls, arithmetic: Arithmetic, value: Array, *table: Array) -> list[Array]:
@@ -131,10 +131,13 @@ class StepBend(OfSteps):
     order = 2
 
 
+_KINDS = StepLog, StepSlope, StepBend
+
+
 @functools.cache
-def _by_formula(kind: type[OfSteps], count: int) -> Program:
+def _by_formula(order: int, count: int) -> Program:
     table = sympy.symbols(f"x:{count}", real=True)
-    return compiled(table, kind.formula(*table))
+    return compiled(table, _KINDS[order].formula(*table))
 
 
 @np.errstate(all="ignore")
