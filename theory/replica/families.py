@@ -13,6 +13,8 @@ from ..core import Exact, PrecisionError
 from ..saddle.signs import OtherForm, sure_signs
 from ..saddle.system import System
 from .ensembles.family import HatFamily, Member
+from .ensembles.starts import FromThePrior
+from .ensembles.threshold import AcrossAThreshold
 from .forms import form, margins, needs_numbers, told_by_margins
 from .parts.channels import needs_quadrature
 from .parts.stand_ins import near
@@ -43,7 +45,7 @@ class Derived:
         self._values, self.signs = values, Signs([*decided, *signs], values)
         self._family, self._made = HatFamily(), functools.cache(self._make)
 
-    def member(self, values: Exact) -> Member:
+    def member(self, values: Exact) -> FromThePrior:
         def bound(make: Callable[[], System]) -> System:
             system, signs = self._made(make)
             if not signs.hold(values):
@@ -52,7 +54,8 @@ class Derived:
 
         makers = {name: getattr(self._saddle, name) for name in ("start", "perfect", "limit")}
         closed: dict[str, Any] = {name: make and functools.partial(bound, make) for name, make in makers.items()}
-        return Member(dataclasses.replace(self._saddle.at(values), **closed), self._family)
+        saddle = dataclasses.replace(self._saddle.at(values), **closed)
+        return AcrossAThreshold(saddle) if saddle.takeover else Member(saddle, self._family)
 
     def _make(self, make: Callable[[], System]) -> tuple[System, Signs]:
         """The solutions in closed form are derived only once they are needed."""
@@ -69,7 +72,7 @@ class Families:
         self._derived = defaultdict[Hashable, list[Derived]](list)
         self._plain: list[Derived] = []  # which keep every symbol, and need no look at a model with numbers
 
-    def starts(self, values: Exact) -> Member | None:
+    def starts(self, values: Exact) -> FromThePrior | None:
         """With as few of the values written in as their form allows; None if that is all of them."""
         if plain := next((x for x in self._plain if x.signs.hold(values)), None):
             return plain.member(values)

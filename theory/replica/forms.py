@@ -14,7 +14,7 @@ from ..core.compiler.landmarks import landmarks
 from .about import Minimum, Student, Thermal
 from .ensembles.frozen import multiples
 from .parts.channels import Likelihood, chances_of
-from .parts.losses import pieces_and_slope
+from .parts.losses import Convex, is_even, pieces_and_slope
 from .parts.narrow import MAX_POWER
 from .parts.part import unset_symbols
 from .parts.pieces import Pieces
@@ -36,8 +36,8 @@ def form(setup: Setup) -> Hashable:
     match setup.learning:
         case Thermal(beta):
             learning = beta == 0, beta is sympy.oo
-        case Minimum(loss, ridge):
-            learning = ridge == 0, *(_of_pieces(x) for x in pieces_and_slope(loss))
+        case Minimum(loss, ridge, lasso):
+            learning = ridge == 0, lasso == 0, is_even(loss), *(_of_pieces(x) for x in pieces_and_slope(loss))
     if own := setup.assumed:
         learning = form(own), assumed(setup.labels, own.labels).form
     return _of_prior(setup.prior), _of_channel(setup.channel), learning, _of_spectrum(setup.spectrum)
@@ -93,10 +93,12 @@ def needs_numbers(setup: Setup) -> bool:
     elif unset_symbols(setup.likelihood):
         cut = [channel.table, channel.decision]
     match setup.learning:
-        case Minimum(loss, ridge) if unset_symbols(loss):
+        case Minimum(loss) if isinstance(channel, RealLabels) and channel.deterministic and _may_recover(loss, setup):
+            return True
+        case Minimum(loss, ridge, lasso) if unset_symbols(loss):
             cut.append(slope := pieces_and_slope(loss)[1])
             curved = (sympy.Tuple(p.low, p.high, p.expr) for p in slope.parts if p.expr.diff(margin).has(margin))
-            if ridge == 0 or any(x.free_symbols - {margin} for x in curved):
+            if ridge == lasso == 0 or any(x.free_symbols - {margin} for x in curved):
                 return True
     return any(piece.high.has(Root) for pieces in cut for piece in pieces.parts)
 
@@ -104,6 +106,11 @@ def needs_numbers(setup: Setup) -> bool:
 def _may_copy(prior: Prior, own: Prior) -> bool:
     """Whether a student can be a multiple of the teacher, whose potential is compared by its numbers."""
     return prior.discrete and own.discrete and bool(unset_symbols(prior) or unset_symbols(own) or multiples(prior, own))
+
+
+def _may_recover(loss: Convex, setup: Setup) -> bool:
+    """Whether symbols decide if the loss is least at the teacher."""
+    return bool(unset_symbols(setup.likelihood) or (unset_symbols(loss) and not is_even(loss)))
 
 
 def told_by_margins(setup: Setup) -> bool:
@@ -146,8 +153,8 @@ def margins(setup: Setup) -> Iterator[sympy.Expr]:
     match setup.learning:
         case Thermal(beta):
             yield from (beta, MAX_BETA - beta)
-        case Minimum(loss, ridge):
-            yield ridge
+        case Minimum(loss, ridge, lasso):
+            yield from (ridge, lasso)
             functions.append(pieces_and_slope(loss)[1])
     for pieces in functions:
         yield from (size for _, size in pieces.jumps)

@@ -15,13 +15,11 @@ from .ensembles.calculation import symbols_for
 from .ensembles.ensemble import Ensemble
 from .families import Families
 from .parts.channels import AnyChannel, Real, curve_of, needs_quadrature
-from .parts.losses import Convex
+from .parts.losses import Convex, of_the_residual
 from .parts.part import Part, unset_symbols
 from .parts.priors import Prior
 from .parts.spectrum import read_spectrum
-from .setup import Setup, read_beta, read_ridge
-from .terms.entropic import power_of
-from .terms.finite_labels import FiniteLabels
+from .setup import Setup, read_beta, read_minimum, written_penalties
 
 MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
 ERRORS = ("overlap", "epsilon", "test_error")
@@ -40,7 +38,7 @@ class Notes(TypedDict, total=False):
 class Perceptron:
     """A teacher with weights from `prior`, whose field becomes a label through `channel`.
 
-    Its ensembles are `quenched`, `annealed`, `bayes`, `thermal(beta)`, `minimise(loss, ridge)` and
+    Its ensembles are `quenched`, `annealed`, `bayes`, `thermal(beta)`, `minimise(loss, ridge, lasso)` and
     `student(prior, channel)`.
     A free symbol in any part becomes a keyword argument of their results. The inputs are standard normal, unless a
     `spectrum` gives their variances: as {variance: share}, as a list, or as a covariance matrix.
@@ -89,11 +87,15 @@ class Perceptron:
         assumed = Perceptron(*parts, self.spectrum)
         return self._student(Student(assumed.prior, assumed.channel))
 
-    def minimise(self, loss: Convex, ridge: object) -> Ensemble:
-        """The real weights that minimise the summed loss plus ridge times half their squared length."""
+    def minimise(self, loss: Convex, ridge: object = 0, lasso: object = 0) -> Ensemble:
+        """The real weights that minimise the summed loss plus ridge w**2 / 2 and lasso |w| for each weight.
+
+        A penalty of "0+" is the limit in which it vanishes.
+        """
         if not isinstance(loss, Convex):
             raise ValueError(f"the loss must be one of theory.losses, such as losses.Hinge(), not {loss!r}")
-        return self._minimise(loss, read_ridge(ridge))
+        signs = not isinstance(self.channel, Real) and set(self.channel.chances) == {1, -1}
+        return self._minimise(read_minimum(loss if signs else of_the_residual(loss), ridge, lasso))
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
     def _student(self, student: Student) -> Ensemble:
@@ -104,10 +106,17 @@ class Perceptron:
         return self._ensemble("thermal", Thermal(beta), (*STATE, "nu"), beta)
 
     @functools.lru_cache(maxsize=64)  # noqa: B019
-    def _minimise(self, loss: Convex, ridge: sympy.Expr) -> Ensemble:
-        if ridge == 0 and not self._symbols(loss):
-            minimum.refuse_if_never_bounded(FiniteLabels(self.channel, power_of(self.prior)), loss, ridge)
-        return self._ensemble("minimise", Minimum(loss, ridge), ERRORS, loss, ridge)
+    def _minimise(self, learning: Minimum) -> Ensemble:
+        loss, (ridge, lasso) = learning.loss, written_penalties(learning)
+        if lasso != 0:
+            self.spectrum.require_diagonal("a lasso")
+        if not self._symbols(loss):
+            channel = Setup(self.prior, self.channel, learning, self.spectrum).labels
+            minimum.Problem(self.prior, channel, learning, self.spectrum).refuse_if_never_bounded()
+        quantities, given = (*ERRORS, "mse", "train_loss"), (loss, learning.ridge, learning.lasso)
+        found = self._ensemble("minimise", learning, quantities, *given)
+        rename(found, f"{self!r}.minimise({loss}, {ridge!r}{f', lasso={lasso!r}' * (lasso != 0)})")
+        return found
 
     def _refuse_real_labels(self, what: str) -> None:
         if isinstance(self.channel, Real):
@@ -175,5 +184,5 @@ def ensemble_of(model: Perceptron, learning: Learning) -> Ensemble:
             return model.student(prior, channel)
         case Thermal(beta):
             return model.thermal(beta)
-        case Minimum(loss, ridge):
-            return model.minimise(loss, ridge)
+        case Minimum(loss):
+            return model.minimise(loss, *written_penalties(learning))

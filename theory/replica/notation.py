@@ -32,6 +32,8 @@ FLOWS: dict[str, Callable[[sympy.Expr, sympy.Expr], sympy.Expr]] = {
     "Z": lambda first, second: second / 2,  # a likelihood under a Gaussian kernel
     "L": lambda first, second: (second + first**2) / 2,  # the logarithm of such an average
     "M": lambda first, second: first**2 / 2,  # its limit at zero temperature
+    "U": lambda first, second: second / 2,  # M under a Gaussian kernel
+    "T": lambda first, second: second / 2,  # likewise for the gain of a weight at zero temperature
     "K": lambda first, second: -(second + first**2) / 2,  # the cumulant function of one weight
 }
 
@@ -44,6 +46,8 @@ class Block(AppliedUndef):
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         if argindex == 1:
             return block(self.letter, self.label, self.order + 1)(*self.args)
+        if argindex == 3 and (self.letter, self.order) == ("U", 0):  # in chi; F is the mean square of M'
+            return block("F")(*self.args) / 2
         x = sympy.Dummy()
         first, second = (block(self.letter, self.label, k)(x, *self.args[1:]) for k in (1, 2))
         return FLOWS[self.letter](first, second).diff(x, self.order).xreplace({x: self.args[0]})

@@ -12,6 +12,7 @@ from .ensembles import annealed, minimum, posterior, student, thermal
 from .ensembles.calculation import Calculation
 from .parts.channels import AnyChannel, Real, alike
 from .parts.density import Density
+from .parts.losses import Convex
 from .parts.part import SomePart, parameter, unset_symbols, with_values
 from .parts.priors import Prior
 from .parts.spectrum import ISOTROPIC, Spectrum
@@ -22,7 +23,7 @@ from .terms.finite_labels import FiniteLabels
 from .terms.patterns import Patterns
 from .terms.real_labels import RealLabels
 
-MAX_BETA = 300
+MAX_BETA, VANISHING = 300, "0+"
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Setup:
         match learning:
             case Thermal(beta):
                 learning = Thermal(read_beta(_from_above(beta, values), likelihood.deterministic))
-            case Minimum(loss, ridge):
-                learning = Minimum(_set(loss, values), read_ridge(ridge.subs(values)))
+            case Minimum(loss, ridge, lasso, vanishing):
+                learning = Minimum(_set(loss, values), *_penalties(ridge.subs(values), lasso.subs(values)), vanishing)
             case Student(own, channel):
                 learning = Student(_set(own, values), _set(channel, values))
         return Setup(prior, likelihood, learning, self.spectrum.at(values))
@@ -79,8 +80,6 @@ class Setup:
 
     def derive(self) -> Calculation:
         prior, channel = self.prior, self.channel
-        if not self.spectrum.isotropic and isinstance(self.learning, Minimum):
-            raise ValueError("this ensemble has no theory for a spectrum of input variances")
         match self.learning:
             case Posterior(vote):
                 return posterior.derive(prior, channel, self.spectrum, vote=vote)
@@ -94,8 +93,8 @@ class Setup:
                 if beta is sympy.oo:
                     return posterior.derive(prior, channel, self.spectrum, vote=False, cold=True)
                 return thermal.derive(prior, channel, beta, self.spectrum)
-            case Minimum(loss, ridge):
-                return minimum.derive(prior, channel, loss, ridge)
+            case Minimum():
+                return minimum.derive(prior, self.labels, self.learning, self.spectrum)
 
 
 def _set(part: SomePart, values: Exact) -> SomePart:
@@ -104,8 +103,22 @@ def _set(part: SomePart, values: Exact) -> SomePart:
     return copy.copy(found) if unset_symbols(found) else found
 
 
-def read_ridge(ridge: object) -> sympy.Expr:
-    return parameter("ridge", ridge, 0, ends="[)")
+def read_minimum(loss: Convex, ridge: object, lasso: object) -> Minimum:
+    limits = [isinstance(x, str) and x.strip() == VANISHING for x in (ridge, lasso)]
+    if all(limits):
+        raise ValueError(f'only one penalty can be "{VANISHING}", since the limit depends on which vanishes faster')
+    sizes = _penalties(*(0 if limit else x for x, limit in zip((ridge, lasso), limits, strict=True)))
+    return Minimum(loss, *sizes, "ridge" if limits[0] else "lasso" if limits[1] else "")
+
+
+def written_penalties(learning: Minimum) -> tuple[sympy.Expr | str, sympy.Expr | str]:
+    """The ridge and the lasso, as they are given."""
+    ridge, lasso = (VANISHING if learning.vanishing == name else getattr(learning, name) for name in ("ridge", "lasso"))
+    return ridge, lasso
+
+
+def _penalties(ridge: object, lasso: object) -> tuple[sympy.Expr, sympy.Expr]:
+    return parameter("ridge", ridge, 0, ends="[)"), parameter("lasso", lasso, 0, ends="[)")
 
 
 def read_beta(beta: object, noise_free: bool) -> sympy.Expr:

@@ -8,6 +8,7 @@ import sympy
 
 from theory import Perceptron, PrecisionError, channels, ising, losses, priors
 from theory.core.results.derivation import Derivation
+from theory.replica.about import Minimum
 from theory.replica.ensembles import annealed, minimum, posterior, thermal, zero_overlap
 from theory.replica.ensembles.starts import FromThePrior
 from theory.replica.notation import G_E, G_E_M, REPLICATED
@@ -31,7 +32,7 @@ DERIVE = {
     "annealed on the sphere": lambda: derived(annealed, priors.Spherical(), SIGN),
     "thermal": lambda: derived(thermal, priors.Ising(), SIGN, sympy.S.One),
     "thermal on the sphere": lambda: derived(thermal, priors.Spherical(), SIGN, sympy.S.One),
-    "minimise": lambda: derived(minimum, priors.Gaussian(), SIGN, losses.Square(), sympy.S.One),
+    "minimise": lambda: derived(minimum, priors.Gaussian(), SIGN, Minimum(losses.Square(), sympy.S.One)),
     "counting": lambda: ising._counting("counting", lambda e: sympy.log(1 - e), ising.alpha, "Then"),
 }
 FACTOR = sympy.Rational(101, 100)

@@ -149,7 +149,7 @@ def _zeros(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] 
             one, other = (_zeros(u.xreplace({absolute: side * absolute.args[0]}), width, t) for side in (1, -1))
             return None if one is None or other is None else one + other
     if not u.is_polynomial(t):
-        return _searched(u, width, t)
+        return _searched(u, width, t) if u.free_symbols | width.free_symbols == {t} else _of_each_case(u, width, t)
     slope = u.diff(t)
     value, first, second = u.subs(t, 0), slope.subs(t, 0), slope.diff(t)
     if second == 0:
@@ -158,6 +158,18 @@ def _zeros(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] 
         return _searched(u, width, t)
     root = sqrt(first**2 - 2 * value * second)  # not real where u never vanishes; quadrature skips those
     return [((side * root - first) / second, width / sqrt(root**2 + abs(second))) for side in (1, -1)]
+
+
+def _of_each_case(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] | None:
+    """The zeros of each formula that u switches between, whether or not it is the one in force there."""
+    kinds = sympy.Piecewise, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside
+    switch = next((x for x in sympy.preorder_traversal(u) if isinstance(x, kinds) and t in x.free_symbols), None)
+    if switch is None:
+        return None
+    steps = {sympy.sign: (-S.One, S.One), sympy.Heaviside: (S.Zero, S.One)}
+    cases = [case.expr for case in switch.args] if switch.is_Piecewise else steps.get(switch.func, switch.args)
+    found = [_zeros(u.xreplace({switch: case}), width, t) for case in cases]
+    return [mark for marks in found for mark in marks or ()] or None
 
 
 def _searched(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] | None:

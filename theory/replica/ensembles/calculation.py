@@ -21,6 +21,7 @@ SYMBOLS = {
     "epsilon": symbols.epsilon,
     "test_error": sympy.Symbol("epsilon_test"),
     "nu": sympy.Symbol("nu"),
+    "train_loss": Label("train_loss", r"\ell_{\mathrm{train}}"),
     "potential": PHI,
     "entropy": ENTROPY,
 }
@@ -30,6 +31,7 @@ _REASONS = {
     "epsilon": "The two fields of a fresh pattern are Gaussian, so its likelier label is missed with the chance",
     "test_error": "The two fields of a fresh pattern are Gaussian, so its label is missed with the chance",
     "nu": "The mean over the examples of the chance of a mistake is the training error",
+    "train_loss": "The mean over the examples of the loss where each settles is the training loss",
     "potential": "There the potential is",
     "entropy": "The entropy is the potential less the mean logarithm of a student's weight:",
 }

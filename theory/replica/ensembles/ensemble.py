@@ -41,6 +41,7 @@ from .calculation import SYMBOLS, Calculation
 from .expansion import at_large_alpha
 from .hats import HatForm
 from .starts import FromThePrior
+from .threshold import starts_of
 
 LOAD_RANGE = sympy.Rational(1, 10**12), sympy.Integer(10**12)
 _MEANINGS = {
@@ -49,6 +50,7 @@ _MEANINGS = {
     "epsilon": "Chance of disagreeing with the teacher's likelier label",
     "test_error": "Chance of missing a fresh, noisy label",
     "nu": "Training error",
+    "train_loss": "Mean loss of the training examples, without the penalty",
     "potential": "Log of the students' total weight, per input",
     "entropy": "Entropy in nats per weight",
 }
@@ -102,7 +104,7 @@ class Ensemble(SaddlePoint):
         problem = Problem(
             Argument(load, *LOAD_RANGE, also=(0, oo)),
             [Argument(symbol, *(ranges or {}).get(symbol.name, (-oo, oo))) for symbol in parameters],
-            lambda values: FromThePrior((calculate(values) if values else self._calculation()).saddle()),
+            lambda values: starts_of((calculate(values) if values else self._calculation()).saddle()),
             shared,
         )
         super().__init__(

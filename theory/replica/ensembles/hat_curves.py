@@ -57,8 +57,11 @@ def _before_it_dies(saddle: HatForm, points: np.ndarray) -> np.ndarray:
 def trace(saddle: HatForm, system: System, seed: np.ndarray) -> Curve:
     """The curve that starts at the prior, from a first point."""
     normal = np.eye(len(seed))[0 if saddle.unbounded else 1]
-    points = _before_it_dies(saddle, follow(system, seed, normal, _until(saddle, system)))
-    if saddle.unbounded:
+    if saddle.sparse and (start := corrected(system, seed, normal, 30)):
+        normal = start[1] * np.sign(start[1][0])
+    points = follow(system, seed, normal, _until(saddle, system, flat=bool(saddle.takeover and not saddle.unbounded)))
+    points = points if saddle.sparse else _before_it_dies(saddle, points)
+    if saddle.unbounded or saddle.sparse:
         points = np.vstack([follow(system, seed, -normal, _until(saddle, system, flat=True))[:0:-1], points])
     if len(points) < 4:
         raise PrecisionError(LOST)
@@ -178,6 +181,22 @@ def seed_near_prior(saddle: HatForm, smallest: float) -> tuple[System, np.ndarra
             found = corrected(system, point, held, 30)
             if found is not None:
                 return system, found[0]
+    return None
+
+
+def seed_among_zeros(saddle: HatForm) -> tuple[System, np.ndarray] | None:
+    """A first point at which a lasso frees a fair share of the weights. Nearer the prior, that share underflows."""
+    system = saddle.system(1)
+    held = np.eye(len(system.unknowns) + 1)[1]
+    for size in saddle.smallest_hat / np.array([1, 2, 4, 8, 0.25]):
+        point = held * np.log(size)
+        for _ in range(60):  # the first hat is held, and alpha follows it
+            first, *others = np.concatenate(system.on_curve(FLOATS, point[:, None]))
+            point += (move := np.array([first, 0, *np.clip(others, -4, 4) / -2]))
+            if not np.abs(move).max() > 0.02:
+                break
+        if found := corrected(system, point, held, 30):
+            return system, found[0]
     return None
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -17,12 +17,19 @@ from ...saddle.system import Columns, Equation, Stage, System
 from ..notation import V_hat
 
 
+class Takeover(NamedTuple):
+    """What follows where the curve of a convex problem runs off, which it does by the alpha `at`, if that is known."""
+
+    at: sympy.Expr | None
+    beyond: "HatForm | System"
+
+
 @dataclass(frozen=True, eq=False)
 class HatForm:
     """The equations `hat = alpha * drive` of one ensemble of one model, with what they predict.
 
-    The first hat keeps one sign. V_hat may change its sign; the rest are positive. Where its formulas hold
-    parameters, `at` gives those values, and all such forms share the systems of their `source`.
+    The first hat keeps one sign. V_hat and the `signed` one may change theirs; the rest are positive. Where its
+    formulas hold parameters, `at` gives those values, and all such forms share the systems of their `source`.
     """
 
     drives: Mapping[sympy.Symbol, sympy.Expr]
@@ -50,6 +57,9 @@ class HatForm:
     maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's
     convex: bool = False  # one solution at each alpha
     unbounded: str = ""  # why there is no solution at small alpha, if there is none
+    sparse: bool = False  # whether a lasso holds nearly every weight at zero while alpha is small
+    signed: sympy.Symbol | None = None
+    takeover: Takeover | None = None
     scales: Callable[[Exact], Mapping[str, Any]] = lambda _: {}  # `finest` and `smallest_hat` at other parameters
     given: Exact = field(default_factory=dict)
     source: "HatForm | None" = None
@@ -70,7 +80,7 @@ class HatForm:
         size, pull = sympy.exp(unknowns[0]), direction * self.drives[first]
         hats, residuals = {first: direction * size}, [unknowns[0] - sympy.log(alpha * pull)]
         for u, (hat, drive) in list(zip(unknowns, self.drives.items(), strict=True))[1:]:
-            forward, back = (sympy.sinh, sympy.asinh) if hat == V_hat else (sympy.exp, sympy.log)
+            forward, back = (sympy.sinh, sympy.asinh) if hat in (V_hat, self.signed) else (sympy.exp, sympy.log)
             hats[hat] = size * forward(u)
             residuals.append(u - back(drive / pull))
         stages, explicit = (hats, *self.stages), len(unknowns) == 1

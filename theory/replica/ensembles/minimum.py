@@ -1,72 +1,170 @@
-"""Minimising a convex loss with a ridge: the replica calculation at zero temperature."""
+"""Minimising a convex loss with a ridge and a lasso: where the minimum exists, and which equations it obeys there."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
 
 import sympy
-from sympy import S, exp, log, sqrt
+from sympy import sqrt
 
-from ...core import Exact, NoSolution, R, alpha, average, q, q_hat, t
+from ...core import NoSolution, Remarked, Step, alpha, latex, show_after
+from ...core.results.showing import stated
 from ...saddle.system import closed_system
-from ..notation import A, B, R_hat, W, chi, chi_hat, m
-from ..parts.losses import Convex
+from ..about import Minimum
+from ..parts.losses import floor_of, has_floor, is_linear, least_of, pieces_and_slope
 from ..parts.priors import Prior
-from ..parts.stand_ins import typical
-from ..terms.energetic import Channel, introduce_teacher
-from ..terms.entropic import K, in_closed_form
-from . import replicas
+from ..parts.spectrum import ISOTROPIC, Spectrum
+from ..terms.entropic import power_of
+from ..terms.finite_labels import FiniteLabels
+from ..terms.real_labels import RealLabels
+from ..terms.residuals import Residuals
 from .calculation import Calculation, Formulas
-from .hats import HatForm
-from .recipe import Recipe, unaligned
-from .stationary import stationary
+from .fit import ORDER, Fit
+from .hats import HatForm, Takeover
 
-_NO_RIDGE = "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so"
+_SEPARABLE = "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so"
+_TOO_FEW = 'with no penalty, so few examples leave the minimum not unique; give a ridge, or its limit "0+"'
+_MAXIMAL_MARGIN = (
+    "the data are separable, so as the {} vanishes the weights grow without bound; that limit is solved only for a "
+    "loss that reaches its least value, such as losses.Hinge(), for which it is the maximal margin"
+)
+_RECOVERED = r"From the $\alpha$ at which that solution runs off, every residual is where the loss is least."
+_BEYOND = (
+    "From {}, no weights make the loss least on every example. The loss alone then has one minimum, so the penalty "
+    "drops out, and the same steps give, with their terms defined anew,"
+)
+_CRITICAL = sympy.Symbol("alpha_c", positive=True)
 
 
-def derive(prior: Prior, channel: Channel, loss: Convex, ridge: sympy.Expr) -> Calculation:
-    steps = Recipe("minimise", prior, channel)
-    d, power, w = steps.d, channel.power, sympy.Dummy("w", real=True)
-    coupling = replicas.at_zero_temperature(d, loss, ridge)
-    gain = B * w - (A + ridge) * w**2 / 2
-    best = gain.subs(w, -gain.diff(w).subs(w, 0) / gain.diff(w, 2))
-    text = r"One weight in a field settles where $Bw - Aw^2/2$, less its ridge term, has its largest value,"
-    d.abbreviate(text, K(B, A), sympy.factor(best))
-    channel.introduce(d, 2)
-    teacher, M = introduce_teacher(d, channel), channel.introduce_loss(d, loss)
-    weights = log(average(exp(m * K(sqrt(power * R_hat**2 + q_hat) * t, chi_hat)), t))
-    order, hats, example = (R, q, chi), (R_hat, q_hat, chi_hat), teacher * exp(m * M(sqrt(q) * t, chi))
-    potential = steps.from_replicas(coupling, weights, example, lambda x: in_closed_form(d, x), order + hats)
+def derive(
+    prior: Prior, channel: FiniteLabels | RealLabels, learning: Minimum, spectrum: Spectrum = ISOTROPIC
+) -> Calculation:
+    problem = Problem(prior, channel, learning, spectrum)
+    return problem.limit() if problem.is_a_limit else problem.as_given()
 
-    steps.state_equations(stationary(potential, steps.named, order, hats))
-    formulas = {"overlap": steps.overlap("The student", R / sqrt(power * q)), **channel.fit_errors()}
 
-    def smallest_hat(values: Exact) -> float:
-        return 1e-6 * min(typical(ridge, values), 1)
+@dataclasses.dataclass(frozen=True)
+class Problem:
+    """A cost, and the data on which it is minimised."""
 
-    def saddle(formulas: Formulas) -> HatForm:
-        refuse_if_never_bounded(channel, loss, ridge)
-        # chi_hat vanishes while no example is near a kink, so the solver takes 1/chi = ridge + chi_hat in its place.
-        stiffness, drives = sympy.Dummy("stiffness", positive=True), steps.drives(*hats)
-        drives[stiffness] = drives.pop(chi_hat) + ridge / alpha
-        moments = {x: steps.equations[x].subs(chi_hat, stiffness - ridge).factor() for x in order}
-        start = {x.name: S.Zero for x in (*order, *hats)} | {"chi": 1 / ridge, "overlap": 0}
-        start |= {"epsilon": S.Half, "test_error": S.Half}
-        found = steps.saddle(
-            formulas,
-            drives,
-            [moments | {chi_hat: stiffness - ridge}, {W: q_hat * chi**2}, steps.geometry(q, S.Zero)],
-            unaligned=unaligned(power),
-            spread=W / q,
-            smallest_hat=smallest_hat({}),
-            scales=lambda values: {"smallest_hat": smallest_hat(values)},
-            start=lambda: closed_system(start),
-            convex=True,
-            unbounded="" if ridge else _NO_RIDGE,
+    prior: Prior
+    channel: FiniteLabels | RealLabels
+    learning: Minimum
+    spectrum: Spectrum
+
+    @functools.cached_property
+    def _fit(self) -> Fit:
+        return Fit(self.prior, self.channel, self.learning, self.spectrum)
+
+    @property
+    def _unpenalised(self) -> bool:
+        return bool(self.learning.ridge == self.learning.lasso == 0)
+
+    @property
+    def is_a_limit(self) -> bool:
+        """Beside another penalty the minimum is unique, and the one that vanishes simply drops out."""
+        return bool(self.learning.vanishing) and self._unpenalised and has_floor(self.learning.loss)
+
+    def refuse_if_never_bounded(self) -> None:
+        """Where no number of examples gives one finite minimum."""
+        learning = self.learning
+        if learning.ridge == 0 and is_linear(learning.loss):
+            raise NoSolution("a linear loss has no finite minimum unless there is a ridge; give ridge > 0")
+        if self.is_a_limit or not self._unpenalised:
+            return
+        if why := self._fit.examples.never_bounded():
+            plain = f"{why}, so with no ridge this loss has no unique finite minimum; give ridge > 0"
+            raise NoSolution(_MAXIMAL_MARGIN.format(learning.vanishing) if learning.vanishing else plain)
+        if self.spectrum.silent != 0 and not learning.vanishing:
+            raise NoSolution('with no penalty, an input of variance zero may have any weight; give a ridge, or "0+"')
+
+    @property
+    def _interpolation(self) -> sympy.Expr | None:
+        """The threshold of a loss that is least at one point: each example then takes up one weight."""
+        low, high = floor_of(self.learning.loss)
+        return 1 - self.spectrum.silent if low == high and not low.is_infinite else None
+
+    @functools.cached_property
+    def _teacher(self) -> Formulas:
+        """The results of the weights that make the loss least on every example, if some do at any alpha."""
+        examples, silent = self._fit.examples, self.spectrum.silent
+        if not (isinstance(examples, Residuals) and examples.recoverable):
+            return {}
+        slope, offset, _ = examples.moments
+        return {
+            "overlap": sympy.sign(slope) * sqrt(1 - silent),
+            "mse": power_of(self.prior) * ((1 - silent) * (slope - 1) ** 2 + silent),
+            "test_error": offset**2,
+            "train_loss": least_of(self.learning.loss),
+            "R": slope * self.channel.power,
+            "q": slope**2 * self.channel.power,
+        }
+
+    @property
+    def _held_by_a_kink(self) -> bool:
+        """Whether the loss can hold every residual where it is least, against the pull of a penalty."""
+        loss = self.learning.loss
+        kinks = dict(pieces_and_slope(loss)[1].jumps)
+        return bool(kinks and self._teacher) and floor_of(loss)[0] in kinks
+
+    def as_given(self) -> Calculation:
+        """With the penalties at their values."""
+        found = _calculation(self._fit, self._fit.formulas, self._saddle)
+        if not self._unpenalised and self._held_by_a_kink:
+            _only_below(found, _CRITICAL, lambda: [Step(_RECOVERED)])
+        return found
+
+    def _saddle(self, formulas: Formulas) -> HatForm:
+        self.refuse_if_never_bounded()
+        found, learning = self._fit.saddle(formulas), self.learning
+        if not self._unpenalised:
+            takeover = Takeover(None, closed_system(self._teacher)) if self._held_by_a_kink else None
+            return dataclasses.replace(found, takeover=takeover)
+        why = _SEPARABLE if any(end.is_infinite for end in floor_of(learning.loss)) else _TOO_FEW
+        endless = learning.vanishing and not has_floor(learning.loss)
+        found = dataclasses.replace(found, unbounded=_MAXIMAL_MARGIN.format(learning.vanishing) if endless else why)
+        if (edge := self._interpolation) is None:
+            return found
+        return dataclasses.replace(
+            found, takeover=Takeover(edge, closed_system(self._teacher) if self._teacher else found)
         )
-        return found.with_only(q_hat, stiffness) if channel.uncorrelated() else found  # then the overlap stays zero
 
-    return steps.calculation(formulas, saddle)
+    def limit(self) -> Calculation:
+        """While the loss can be least on every example, the vanishing penalty chooses among the weights that do so."""
+        fit, edge = Fit(self.prior, self.channel, self.learning, self.spectrum, walled=True), self._interpolation
+        below = fit.formulas
+        if self._fit.examples.never_bounded():
+            return _calculation(fit, below, fit.saddle)
+        beyond = None if self._teacher else self.as_given()
+        above = beyond.formulas if beyond else self._teacher
+        early = edge is None or (not beyond and self.learning.vanishing == "lasso")  # a sparse teacher is found sooner
+        both = {name for name, x in below.items() if not (early or sympy.Tuple(x, above[name]).has(*ORDER))}
+        both = {name for name in both if not (below[name] == above[name] or above[name].atoms(sympy.Function))}
+        shown = {name: sympy.Piecewise((below[name], alpha < edge), (above[name], True)) for name in both}
+
+        def saddle(formulas: Formulas) -> HatForm:
+            found = fit.saddle({**formulas, **{name: below[name] for name in both}})
+            return dataclasses.replace(
+                found, takeover=Takeover(edge, beyond.saddle() if beyond else closed_system(above))
+            )
+
+        found = _calculation(fit, {**below, **shown}, saddle)
+        _only_below(found, _CRITICAL if early else edge, lambda: _steps(beyond, edge) if beyond else [Step(_RECOVERED)])
+        return found
 
 
-def refuse_if_never_bounded(channel: Channel, loss: Convex, ridge: sympy.Expr) -> None:
-    if ridge == 0 and channel.never_bounds(loss):
-        raise NoSolution(
-            "the data are separable, so with no ridge this loss has no unique finite minimum; give ridge > 0"
-        )
+def _calculation(fit: Fit, formulas: Formulas, saddle: Callable[[Formulas], HatForm]) -> Calculation:
+    found = fit.steps.calculation(formulas, saddle)
+    found.statement.solved = fit.solved.steps
+    return found
+
+
+def _only_below(calculation: Calculation, edge: sympy.Expr, then: Callable[[], list[Step]]) -> None:
+    calculation.statement.proviso = Step("", alpha, Remarked(edge, "in these equations"), relation="<")
+    show_after(calculation.derivation, then)
+
+
+def _steps(beyond: Calculation, edge: sympy.Expr | None) -> list[Step]:
+    where = r"the $\alpha_c$ at which that solution runs off" if edge is None else rf"$\alpha = {latex.formula(edge)}$"
+    rows = stated(beyond.derivation, beyond.statement.summary())
+    return [dataclasses.replace(step, text=_BEYOND.format(where)) for step in rows]

@@ -12,7 +12,7 @@ from ...saddle.ends import Bifurcation, Fold, fold
 from ...saddle.system import System
 from . import recovery, zero_overlap
 from .detached_curves import attracts, detached_curves
-from .hat_curves import NO_START, explicit, seed_near_prior, settled, trace
+from .hat_curves import NO_START, explicit, seed_among_zeros, seed_near_prior, settled, trace
 from .hats import HatForm
 from .passages import join_at_passages
 
@@ -130,7 +130,7 @@ def _curve(saddle: HatForm, flat: list[Branch], smallest: float) -> Curve | None
     """The curve that leaves zero overlap, if one does, from a first hat of the size `smallest`."""
     if len(saddle.drives) == 1:
         return explicit(saddle, smallest)
-    found = seed_near_prior(saddle, smallest)
+    found = seed_among_zeros(saddle) if saddle.sparse else seed_near_prior(saddle, smallest)
     if flat and not (found and found[1][0] < _WEAK):
         found = _from_infinity(saddle, 1e3 * smallest) or found
     if found:

@@ -44,6 +44,7 @@ from .statement import Statement
 from .unweighted import PLAIN, Unweighted
 
 Name = TypeVar("Name", str, sympy.Symbol)
+Term = tuple[sympy.Expr, Callable[[sympy.Expr], sympy.Expr]]
 _ENTROPIC = "A Gaussian variable $t$ decouples the replicas of one weight, whose prior then gives the entropic term"
 _ENERGETIC = "Given the part $t$ that they share, the fields of an example are independent, so the energetic term is"
 _PREIMAGES = "Taken over the teacher's field in place of the label, the means over the examples are"
@@ -73,15 +74,22 @@ class Recipe:
         `weights` is its entropic term, and `example` the replicas' weight on one label, given t. `closed` takes the
         averages of the entropic term, where they have a closed form. The potential is stationary `over` these.
         """
+        examples = log(over_examples(self._channel, example)), functools.partial(self._channel.closed, self.d)
+        return self.from_terms(coupling, (weights, closed), examples, over)
+
+    def from_terms(
+        self, coupling: sympy.Expr, weights: Term, examples: Term, over: Sequence[sympy.Symbol]
+    ) -> sympy.Expr:
+        """The same for any two terms, each with the function that takes the averages of its slope."""
         d = self.d
-        d.define(_ENTROPIC, G_S_M, weights, "replica.decoupling")
-        d.define(_ENERGETIC, G_E_M, log(over_examples(self._channel, example)), "replica.decoupling")
+        d.define(_ENTROPIC, G_S_M, weights[0], "replica.decoupling")
+        d.define(_ENERGETIC, G_E_M, examples[0], "replica.decoupling")
         text = "Counting the pairs of replicas gives the remaining term of the exponent, which holds for small $m$:"
         name = next(step.lhs for step in d if str(step.lhs) == REPLICATED)
         replicated = d.extremum(text, name, coupling + G_S_M + alpha * G_E_M, over, relation="~")
         text = r"As $m \to 0$ the two terms vanish in proportion to $m$, with the slopes"
-        d.define(text, G_S, closed(_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
-        d.define(text, G_E, self._channel.closed(d, _slope_at_zero(d.definitions[G_E_M])), "replica.zero_replicas")
+        d.define(text, G_S, weights[1](_slope_at_zero(d.definitions[G_S_M])), "replica.zero_replicas")
+        d.define(text, G_E, examples[1](_slope_at_zero(d.definitions[G_E_M])), "replica.zero_replicas")
         slope = replicated.xreplace({G_S_M: m * G_S, G_E_M: m * G_E}).diff(m).xreplace({m: S.Zero})
         self.potential = d.extremum("So the limit of zero replicas is", PHI, sympy.expand(slope), over)
         return self.potential
@@ -91,9 +99,9 @@ class Recipe:
         """The terms that a symbol stands for."""
         return {name: value for name, value in self.d.definitions.items() if name.is_Symbol and not value.has(m)}
 
-    def state_equations(self, equations: Stage, since: str = "The") -> None:
+    def state_equations(self, equations: Stage, since: str = "The", by_parts: bool = True) -> None:
         """Record {unknown: right-hand side}. `since` opens the sentence of the overlaps with what else they rest on."""
-        averaged = any(value.has(alpha) and value.has(Average) for value in equations.values())
+        averaged = by_parts and any(value.has(alpha) and value.has(Average) for value in equations.values())
         driven = f"The slopes in the overlaps{', integrated by parts,' * averaged} vanish where"
         for k, (unknown, value) in enumerate(equations.items()):
             text = driven if value.has(alpha) else f"{since} slopes in the multipliers vanish where"

@@ -10,9 +10,24 @@ from typing import Literal
 import sympy
 from sympy import S, sqrt
 
-from ...core import Derivation, Extremum, Label, Printer, R, Remarked, alpha, latex, margin, phi, printed, q, q_hat
+from ...core import (
+    Derivation,
+    Extremum,
+    Label,
+    Printer,
+    R,
+    Remarked,
+    alpha,
+    latex,
+    margin,
+    phi,
+    printed,
+    q,
+    q_hat,
+    residual,
+)
+from ..about import Minimum
 from ..notation import G_E_M, G_S_M, PHI, REPLICATED, Q, R_hat, V, chi, chi_hat, m
-from ..parts.losses import Convex
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel
@@ -142,17 +157,39 @@ def _all_alike(d: Derivation, length_multiplier: sympy.Expr) -> sympy.Expr:
     return _coupling(d, _SYMMETRY, ansatz, m)
 
 
-def at_zero_temperature(d: Derivation, loss: Convex, ridge: sympy.Expr) -> sympy.Expr:
+def at_zero_temperature(d: Derivation, learning: Minimum, walled: bool, spectrum: Spectrum) -> sympy.Expr:
+    """`walled` takes the limit of a vanishing penalty at once, in units in which that penalty is one."""
+    loss, of_residual = learning.loss, learning.loss.expr.has(residual)
+    penalties = {
+        "ridge": (r"\lambda", r"\lambda w^{2}/2", learning.ridge),
+        "lasso": (r"\lambda_{1}", r"\lambda_{1} |w|", learning.lasso),
+    }
+    present = [name for name, (_, _, value) in penalties.items() if value != 0] or [learning.vanishing or "ridge"]
+    penalties = {name: penalties[name] for name in present}
+    x = "y{0} - z{1}" if of_residual else "y{0} z{1}"
+    named = " and ".join(f"the {name} ${letter}$" for name, (letter, _, _) in penalties.items())
     text = (
-        r"With the loss $\ell$ of a margin $x = yz$ and the ridge $\lambda$, the student that does best on "
+        rf"With the loss $\ell$ of a {'residual $x = y - z$' if of_residual else 'margin $x = yz$'}"
+        rf"{',' if len(penalties) > 1 else ' and'} {named}, the student that does best on "
         r"$p = \alpha n$ examples dominates, as $\beta \to \infty$, the volume"
     )
-    d.state(text, _OMEGA, _written(r"\int dP(\mathbf{w}) \prod_{\mu=1}^{p} e^{-\beta \ell(y^{\mu} z^{\mu})}"))
-    d.state(text, _written("dP(w)"), Remarked(_written(r"dw\, e^{-\beta \lambda w^{2}/2}"), "for a student"))
-    d.state(text, _written(r"\ell(x)"), loss.expr.xreplace({margin: _written("x")}))
-    _give_letter(d, text, r"\lambda", ridge)
+    example, cost = x.format(*[r"^{\mu}"] * 2), " + ".join(term for _, term, _ in penalties.values())
+    d.state(text, _OMEGA, _written(rf"\int dP(\mathbf{{w}}) \prod_{{\mu=1}}^{{p}} e^{{-\beta \ell({example})}}"))
+    cost = f"({cost})" if len(penalties) > 1 else cost
+    d.state(text, _written("dP(w)"), Remarked(_written(rf"dw\, e^{{-\beta {cost}}}"), "for a student"))
+    d.state(text, _written(r"\ell(x)"), loss.expr.xreplace({residual if of_residual else margin: _written("x")}))
+    for letter, _, value in penalties.values():
+        if walled:
+            d.say(
+                rf"Dividing the cost by ${letter}$ leaves its minimum in place. So the limit ${letter} \to 0$ is that "
+                rf"of the loss $\ell/{letter}$ beside a penalty of size one, and $\chi$ and the multipliers are "
+                "taken in these units."
+            )
+        else:
+            _give_letter(d, text, letter, value)
     d.letters.add(r"\ell")
-    _replicate(d, r"P(y \mid z^{0}) \prod_{a \geq 1} e^{-\beta \ell(y z^{a})}", "a,b", S.Half, cold=True)
+    weight = rf"P(y \mid z^{{0}}) \prod_{{a \geq 1}} e^{{-\beta \ell({x.format('', '^{a}')})}}"
+    _replicate(d, weight, "a,b", S.Half, cold=True, spectrum=spectrum)
     beta = Label("beta", r"\beta", positive=True)
     ansatz = {"0a": (R, beta * R_hat), "ab": (q, beta**2 * q_hat)}
     ansatz["aa"] = q + chi / beta, beta**2 * q_hat - beta * chi_hat

@@ -3,8 +3,9 @@
 All of it is worked out only when it is shown.
 """
 
+import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -30,6 +31,8 @@ class Statement:
     load: sympy.Symbol = alpha
     entropy_name: sympy.Symbol = ENTROPY
     conjugates: Stage | None = None  # in terms of the other unknowns, where the derivation has shown that
+    solved: Sequence[Step] = ()  # closed equations, which then stand for the potential and its own
+    proviso: Step | None = None  # if the equations hold only for some alpha
 
     @functools.cached_property
     def offset(self) -> sympy.Expr | None:
@@ -74,7 +77,8 @@ class Statement:
         return [Step(text, self.reduced(x), self.reduced(self.equations[x]), form=Form.WRITTEN_OUT) for x in kept]
 
     def summary(self) -> list[Step]:
-        return [self.written_out(), *self._equations()]
+        rows = [dataclasses.replace(x, text="") for x in self.solved] or [self.written_out(), *self._equations()]
+        return [*rows, *filter(None, [self.proviso])]
 
     def closing(self) -> list[Step]:
         """The steps that follow the equations in a derivation."""
@@ -83,16 +87,17 @@ class Statement:
         if self.conjugates:
             return [self.written_out("That shell has the exponent")]
         if not self._hats:
-            return [self.written_out(f"Written out, {what}")]
+            return [self.written_out(f"Written out, {what}"), *self.solved]
         hats = [Step(_ELIMINATED, hat, value, form=Form.WRITTEN_OUT) for hat, value in self._hats.items()]
         return [
             *hats,
             self.written_out(f"With the multipliers eliminated, {what}"),
             *self._equations("It is stationary where"),
+            *self.solved,
         ]
 
     def result(self, text: str, symbol: sympy.Symbol, formula: sympy.Expr, form: Form) -> Step:
         """One that holds the potential is stated by the potential's name."""
         if formula.has(G_S):
             formula = self.name + (formula - self.potential - (self.offset or 0))
-        return Step(text, symbol, self.reduced(formula), form=form)
+        return Step(text, symbol, self.reduced(formula), form=Form.SIMPLIFIED if self.solved else form)

@@ -20,12 +20,14 @@ def stationary(
     order: Sequence[sympy.Symbol],
     hats: Sequence[sympy.Symbol],
     identity: sympy.Expr = S.Zero,
+    by_parts: bool = True,
 ) -> dict[sympy.Symbol, sympy.Expr]:
     """The equations of the order parameters and of their hats, as {unknown: right-hand side}.
 
     `named` defines the potential's terms. An `identity` is known to vanish, and is added to its slopes in the hats.
     """
-    return _solved(potential, named, hats, order, identity) | _solved(potential, named, order, hats, S.Zero)
+    found = _solved(potential, named, hats, order, identity, _Means(by_parts))
+    return found | _solved(potential, named, order, hats, S.Zero, _Means(by_parts))
 
 
 def _solved(
@@ -34,9 +36,9 @@ def _solved(
     varied: Sequence[sympy.Symbol],
     conjugates: Sequence[sympy.Symbol],
     identity: sympy.Expr,
+    means: "_Means",
 ) -> dict[sympy.Symbol, sympy.Expr]:
     """The `conjugates` at which the potential is stationary in the `varied` symbols."""
-    means = _Means()
     slopes = sympy.Matrix([means.hidden(_derivative(potential, x, named) + identity) for x in varied])
     solution = -slopes.jacobian(conjugates).inv() * slopes.xreplace(dict.fromkeys(conjugates, S.Zero))
     # The other names cancel among the coefficients once they are written out.
@@ -69,7 +71,8 @@ _by_parts = functools.lru_cache(maxsize=1024)(by_parts)
 class _Means:
     """A symbol for the mean of each product of named functions, so that like terms meet."""
 
-    def __init__(self) -> None:
+    def __init__(self, by_parts: bool) -> None:
+        self._by_parts = by_parts
         self._symbols: dict[sympy.Expr, sympy.Dummy] = defaultdict(sympy.Dummy)
 
     def hidden(self, expr: sympy.Expr) -> sympy.Expr:
@@ -79,7 +82,10 @@ class _Means:
     def _of(self, integrand: sympy.Expr) -> sympy.Expr:
         if integrand.has(Total):  # the label's own integral is put back when the mean is shown
             integrand = integrand.replace(Total, lambda inner, _: inner)
-        parts = (term.as_independent(t, as_Add=False) for term in sympy.Add.make_args(_by_parts(integrand, t)))
+        terms = sympy.Add.make_args(
+            _by_parts(integrand, t) if self._by_parts else sympy.expand_mul(integrand, deep=False)
+        )
+        parts = (term.as_independent(t, as_Add=False) for term in terms)
         return sympy.Add(*(factor * (self._symbols[rest] if rest.has(t) else rest) for factor, rest in parts))
 
     def shown(self, expr: sympy.Expr, named: Named) -> sympy.Expr:

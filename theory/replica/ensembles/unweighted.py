@@ -12,7 +12,7 @@ from ..terms.entropic import Entropic, fixed_norm, mean_of, power_of
 
 # Each order parameter without the factor of the variance.
 PLAIN = {x: Label(f"{x}(w)", f"{x}_{{0}}", real=True) for x in (R, Q, q, V)}
-_TEXT = "The weights themselves are compared by the same averages without the variance of the input:"
+WITHOUT_THE_VARIANCE = "The weights themselves are compared by the same averages without the variance of the input:"
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def of_a_student(weights: Entropic) -> Unweighted:
 
 def _defined(weights: Entropic, terms: Stage) -> Stage:
     d = weights.d
-    return {name: d.definitions[d.define(_TEXT, name, value)] for name, value in terms.items()}
+    return {name: d.definitions[d.define(WITHOUT_THE_VARIANCE, name, value)] for name, value in terms.items()}
 
 
 def _at(formulas: dict[str, sympy.Expr], values: Stage) -> dict[str, sympy.Expr]:

@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 import sympy
-from sympy import S
+from sympy import S, oo
 
 from ...core.symbolic.symbols import margin, residual
 from .part import Part, formula, parameter
@@ -43,6 +43,8 @@ class Convex(Part):
         if bad:
             raise ValueError(f"the loss {self.expr} is not convex near {self._variable} = {min(bad, key=abs):.3g}")
         if self._variable == residual:
+            if is_linear(self):
+                raise ValueError(f"the loss {self.expr} is linear in the residual, so the labels do not matter to it")
             return
         beside = [slope.side(p, S.Zero, "+") for p in slope.parts if typical(p.low) <= 0 <= typical(p.high)]
         if min(map(typical, beside)) <= 0 <= max(map(typical, beside)):
@@ -120,3 +122,31 @@ def of_the_residual(loss: Convex) -> Convex:
             "take one of the residual, such as losses.Square()"
         )
     return loss
+
+
+def is_linear(loss: Convex) -> bool:
+    slope = pieces_and_slope(loss)[1]
+    return slope.steps and not slope.jumps
+
+
+def is_even(loss: Convex) -> bool:
+    values = pieces_and_slope(loss)[0]
+    return values.mirrors(values)
+
+
+@functools.lru_cache(maxsize=256)
+def floor_of(loss: Convex) -> tuple[sympy.Expr, sympy.Expr]:
+    """The ends of the range on which a loss is least. Both are the same infinity if it falls for ever."""
+    slope = pieces_and_slope(loss)[1]
+    falling, rising = (x.above(S.Zero).parts for x in (slope.map(lambda e: -e), slope))
+    return falling[0].high if falling[0].expr else -oo, rising[-1].low if rising[-1].expr else oo
+
+
+def has_floor(loss: Convex) -> bool:
+    low, high = floor_of(loss)
+    return low is not oo and high is not -oo
+
+
+def least_of(loss: Convex) -> sympy.Expr:
+    """The least value of a loss that has one."""
+    return pieces_and_slope(loss)[0].at(next(end for end in floor_of(loss) if not end.is_infinite))

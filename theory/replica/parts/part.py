@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import sympy
 
 from ...core.symbolic.arguments import Argument, exact, shown
+from ...core.symbolic.symbols import Label
 
 # Names that results take as arguments, or that the derivations use.
 _TAKEN = "alpha digits z margin t s q q_hat R R_hat Q V V_hat W chi chi_hat omega theta Delta B A m r u"
@@ -31,7 +32,7 @@ def formula(name: str, expr: Any, variable: sympy.Symbol | None = None) -> sympy
             symbols[symbol] = variable
         elif symbol.name in RESERVED:
             raise ValueError(f"{name} cannot use the symbol {symbol.name}: the theory needs that name; rename it")
-        else:
+        elif not isinstance(symbol, Label):  # a subject's own, with its typography
             symbols[symbol] = sympy.Symbol(symbol.name, real=True)
     return expr.xreplace(symbols | {number: exact(number, name) for number in expr.atoms(sympy.Float)})
 

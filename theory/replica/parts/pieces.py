@@ -13,6 +13,7 @@ from sympy import S, oo, sqrt
 from ...core.compiler.landmarks import values_on
 from ...core.symbolic import Average, H, Mark, Mass, Sigmoid, gaps, margin, phi, switches_in
 from ...core.symbolic.functions import overflow_safe
+from ...core.symbolic.slab import Slab
 from ...saddle.system import vanishes
 from . import narrow
 from .breakpoints import MAX_BREAKPOINTS, TOO_MANY, Piece, grid_of, is_simple, smooth_parts
@@ -198,6 +199,17 @@ class Pieces:
             return Average(hermite * self.at(mean + width * s) * marks, s) / width**order
         kernels = (size * phi((at - mean) / width) / width for at, size in self.jumps)
         return sympy.Add(*kernels).diff(mean, order - 1) + slope.smoothed(order - 1, mean, variance)
+
+    def averaged(self, mean: sympy.Expr, variance: sympy.Expr) -> sympy.Expr:
+        """The plain average, in a form that keeps its digits where a quadratic piece is narrow beside the Gaussian."""
+        width, total, rest = sqrt(variance), S.Zero, list(self.parts)
+        for k, piece in enumerate(self.parts[1:-1], 1):
+            if piece.expr.is_polynomial(self.x) and piece.expr.diff(self.x, 3) == 0:
+                middle, half = (sympy.expand_mul(piece.high + side * piece.low) / 2 for side in (1, -1))
+                terms = (piece.expr.diff(self.x, j).subs(self.x, middle) / sympy.factorial(j) for j in range(3))
+                total += sum(x * width**j * Slab(j, (middle - mean) / width, half / width) for j, x in enumerate(terms))
+                rest[k] = Piece(piece.low, piece.high, S.Zero)
+        return total + dataclasses.replace(self, parts=tuple(rest)).smoothed(0, mean, variance)
 
 
 @functools.lru_cache(maxsize=256)

@@ -8,7 +8,6 @@ from sympy import S, sqrt
 
 from ...core import Derivation, Floored, R, average, q, t, z
 from ..notation import DELTA, V, omega, r
-from ..parts.losses import Convex
 from ..parts.pieces import Pieces
 
 Errors = dict[str, sympy.Expr]  # by the name of the result
@@ -53,18 +52,6 @@ class Channel(Protocol):
 
     def undecided_errors(self) -> Errors:
         """Those of the vote at q = 0, if `vote_errors` has no value there."""
-
-    def introduce_loss(self, d: Derivation, loss: Convex) -> Callable[[sympy.Expr, sympy.Expr], sympy.Expr]:
-        """Define and return M(y, omega, chi): minus the least of one example's loss plus (z - omega)^2 / 2 chi."""
-
-    def fit_errors(self) -> Errors:
-        """Those of the student that minimises a loss."""
-
-    def never_bounds(self, loss: Convex) -> bool:
-        """Whether, with no ridge, no number of examples gives this loss a unique finite minimum."""
-
-    def uncorrelated(self) -> bool:
-        """Whether the label is uncorrelated with the teacher's field."""
 
 
 def over_examples(channel: Channel, integrand: sympy.Expr) -> sympy.Expr:

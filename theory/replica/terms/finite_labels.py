@@ -10,25 +10,19 @@ import numpy as np
 import sympy
 from sympy import Piecewise, S, cos, oo, sin, sqrt
 
-from ...core import Average, Derivation, Floored, H, Label, margin, q, t, theta, z
+from ...core import Average, Derivation, Floored, H, Label, q, t, theta, z
 from ...saddle.system import vanishes
-from ..notation import LABEL, Block, Tag, V, block, chi, omega
+from ..notation import LABEL, Block, Tag, V, block, omega
 from ..parts.breakpoints import Piece
 from ..parts.channels import Labels, answers_of, chances_of, decision_of, table_of
-from ..parts.losses import Convex, pieces_and_slope
 from ..parts.narrow import MAX_POWER
 from ..parts.pieces import Pieces, needs_search
 from ..parts.stand_ins import stood_in, typical
 from .disagreement import disagreement, kinks, misses
 from .energetic import Errors, at_the_teacher
-from .proximal import envelope
 
 _CHANCE = r"For a Gaussian field of mean $\omega$ and variance $V$, the chance of {} "
 _ORDERS = ("is", r"has in $\omega$ the derivative", r"has in $\omega$ the second derivative")
-_ENVELOPE = (
-    r"As $\beta \to \infty$ an example settles at the margin $x = \operatorname{prox}(\omega, \chi)$ that minimises "
-    r"its loss plus $(x - \omega)^2/(2\chi)$; minus that least value, with its derivatives in $\omega$, is"
-)
 RARE = 1 / 64
 ByLabel = Mapping[sympy.Expr, Pieces]
 _NEVER = Pieces.of(S.Zero, z)
@@ -245,24 +239,6 @@ class FiniteLabels:
             return {"epsilon": epsilon, "test_error": self._missed([first, 1 - first], field, V, marks)}
         wrong = misses(chance.for_variance(self.power) for chance in self.chance.values())
         return {"epsilon": epsilon, "test_error": self.table.where(best(wrong, 2 * edges + len(wrong))[0])}
-
-    def introduce_loss(self, d: Derivation, loss: Convex) -> Callable[[sympy.Expr, sympy.Expr], sympy.Expr]:
-        if not self.signs:
-            raise ValueError("a loss of the margin needs the labels +1 and -1")
-        pieces, _ = pieces_and_slope(loss)
-        for y in self.labels:
-            for k, value in enumerate(envelope(loss)):
-                signed = pieces.where(y**k * value.xreplace({omega: y * omega}))
-                d.define(_ENVELOPE, block("M", self.tags[y], k)(omega, chi), signed, "replica.zero_temperature")
-        return block("M", 1)
-
-    def never_bounds(self, loss: Convex) -> bool:
-        _, slope = pieces_and_slope(loss)
-        _, slopes = slope.samples()
-        monotone = not (slopes.max() > 0 > slopes.min())
-        curved = any(piece.expr.has(margin) for piece in slope.parts) or slope.jumps
-        separable = self.deterministic and [at for at, _ in self.decision.jumps] == [0]
-        return monotone and (separable or not curved)
 
     def uncorrelated(self) -> bool:
         return all(vanishes(stood_in(x)) for x in self.correlations)

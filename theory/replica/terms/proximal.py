@@ -1,42 +1,73 @@
-"""One example at zero temperature: the margin x that minimises loss(x) + (x - omega)^2 / (2 chi)."""
+"""One example at zero temperature: the margin or residual x that minimises loss(x) + (x - omega)^2 / (2 chi)."""
 
 import functools
-from typing import SupportsIndex
+import itertools
+from typing import NamedTuple, SupportsIndex
 
 import numpy as np
 import sympy
-from sympy import Piecewise, S
+from sympy import S, oo
 
 from ...core import FLOATS, Arithmetic, Array, Numbers, Printer, Special, compiled, margin, printed
 from ...core.arithmetic import Arb, midpoints, written_out
 from ...core.solvers.roots import bracketed
 from ..notation import chi, omega
 from ..parts.breakpoints import Piece
-from ..parts.losses import Convex, pieces_and_slope
+from ..parts.losses import Convex, floor_of, least_of, pieces_and_slope
+from ..parts.pieces import Pieces
 from ..parts.stand_ins import typical
 
+_Case = tuple[list[sympy.Expr], sympy.Expr]  # the functions of an envelope, and the omega up to which they hold
 
-def envelope(loss: Convex) -> list[sympy.Expr]:
-    """Minus that minimum, as a function of omega and chi, and its first two derivatives in omega."""
-    cases: list[tuple[list[sympy.Expr], sympy.Basic]] = []
+
+class Envelope(NamedTuple):
+    """Functions of omega and chi: minus that minimum, its two derivatives in omega, and the loss at the best x."""
+
+    value: Pieces
+    slope: Pieces
+    bend: Pieces
+    loss: Pieces
+
+
+def envelope(loss: Convex) -> Envelope:
+    cases: list[_Case] = []
     pieces, slopes = pieces_and_slope(loss)
     kinks = dict(slopes.jumps)
     for piece, slope in zip(pieces.parts, slopes.parts, strict=True):
         bend = slope.expr.diff(margin)
         linear = not bend.has(margin)
         x = sympy.solve(margin + chi * slope.expr - omega, margin)[0] if linear else _solver(slope)(omega, chi)
-        values = [-piece.expr - chi * slope.expr**2 / 2, -slope.expr, -bend / (1 + chi * bend)]
+        values = [-piece.expr - chi * slope.expr**2 / 2, -slope.expr, -bend / (1 + chi * bend), piece.expr]
         values = [sympy.factor(v.subs(margin, x)) if linear else v.xreplace({margin: x}) for v in values]
-        if piece.high is S.Infinity:
-            cases.append((values, True))
-            break
         kink = piece.high
-        reach = kink + chi * slopes.side(slope, kink, "-")
-        cases.append((values, omega < reach))
+        reach = kink if kink is S.Infinity else kink + chi * slopes.side(slope, kink, "-")
+        cases.append((values, reach))
         if kink in kinks:  # a range of omega sticks to the kink
-            stuck = -pieces.side(piece, kink, "-") - (kink - omega) ** 2 / (2 * chi)
-            cases.append(([stuck.diff(omega, order) for order in range(3)], omega < reach + chi * kinks[kink]))
-    return [Piecewise(*((values[order], condition) for values, condition in cases)) for order in range(3)]
+            cases.append((_stuck(kink, pieces.side(piece, kink, "-")), reach + chi * kinks[kink]))
+    return _joined(cases, pieces)
+
+
+def wall(loss: Convex) -> Envelope:
+    """The limit of the envelope as the loss, less its least value, is scaled up: x stays where the loss is least."""
+    low, high = floor_of(loss)
+    pieces, _ = pieces_and_slope(loss)
+    ranges = [(low, low)] * (low != -oo) + [(omega, high)] + [(high, oo)] * (high != oo)
+    least = least_of(loss)
+    return _joined(
+        [([*_stuck(x, S.Zero)[:3], least], end) for x, end in ([(low, oo)] if low == high else ranges)], pieces
+    )
+
+
+def _stuck(x: sympy.Expr, loss: sympy.Expr) -> list[sympy.Expr]:
+    value = -loss - (x - omega) ** 2 / (2 * chi)
+    return [*(value.diff(omega, order) for order in range(3)), loss]
+
+
+def _joined(cases: list[_Case], loss: Pieces) -> Envelope:
+    ends = list(itertools.pairwise([-oo, *(end for _, end in cases)]))
+    columns = zip(*(values for values, _ in cases), strict=True)
+    parts = (tuple(Piece(*end, x) for end, x in zip(ends, column, strict=True)) for column in columns)
+    return Envelope(*(Pieces(omega, x, loss.stand_ins, loss.conditions) for x in parts))
 
 
 class Proximal(Special):

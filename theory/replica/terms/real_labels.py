@@ -23,7 +23,7 @@ class RealLabels:
 
     def __init__(self, channel: Real, power: sympy.Expr) -> None:
         self._channel, self.power, self.deterministic = channel, power, channel.deterministic
-        self.f, self.noise = curve_of(channel), channel.variance
+        self.given, self.f, self.noise = channel.f, curve_of(channel), channel.variance
 
     @property
     def cusp(self) -> bool:

@@ -5,7 +5,7 @@ Formulas that were generated for a model are simplified here, and so only when t
 
 import dataclasses
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -49,6 +49,12 @@ def statement(record: Record, symbol: sympy.Symbol, definitions: bool) -> list[R
     return rows
 
 
+def stated(record: Record, steps: Sequence[Step]) -> list[Step]:
+    """These steps as they are shown, and the terms that they leave folded, ready to stand in another derivation."""
+    found, _ = _summary(record, steps)
+    return [dataclasses.replace(step, form=Form.AS_RECORDED) for step in found]
+
+
 def _in_order(record: Record) -> list[Step]:
     """The steps, simplified. A generated term is defined just before the passage that first needs it, if any does."""
     terms, waiting, shown = Terms(record), dict[sympy.Expr, Step](), list[Step]()
@@ -67,10 +73,10 @@ def _in_order(record: Record) -> list[Step]:
     return [*terms.conditions(), *shown]
 
 
-def _summary(record: Record) -> tuple[list[Step], Names]:
+def _summary(record: Record, given: Sequence[Step] = ()) -> tuple[list[Step], Names]:
     """A saddle point's rows, and the definition of each term that they leave folded."""
     terms = Terms(record)
-    steps = [_simplified(step, terms) for step in _restated(record.summary)]
+    steps = [_simplified(step, terms) for step in _restated(given or record.summary)]
     for name in terms.needed(side for step in steps for side in (step.lhs, step.rhs)):
         steps.append(Step("", name, terms.body(name), form=Form.SIMPLIFIED))
     return named([*steps, *terms.conditions()], record, {})

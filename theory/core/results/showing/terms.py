@@ -75,7 +75,7 @@ class Terms:
 
     def _outside_arguments(self, name: sympy.Expr) -> sympy.Expr:
         body = self.body(name)
-        return body if body.is_Derivative else body.xreplace({x: sympy.Dummy() for x in name.args})
+        return body if body.is_Derivative else body.xreplace({x: sympy.Dummy() for x in name.args if x.is_Symbol})
 
     def _simplified(self, name: sympy.Expr, value: sympy.Expr) -> sympy.Expr:
         opened = self._opened(value, Form.SIMPLIFIED, name.args)
@@ -84,7 +84,7 @@ class Terms:
 
     def _derivative(self, name: sympy.Expr) -> sympy.Expr | None:
         """The derivative of a simplified function is shorter than a form that was written for the numerics."""
-        if not isinstance(name, AppliedUndef):
+        if not (isinstance(name, AppliedUndef) and name.args[0].is_Symbol):
             return None
         value, x = self._bodies[name], name.args[0]
         lower = next((f for f in self._record.definitions if f.args == name.args and f.diff(x) == name), None)
