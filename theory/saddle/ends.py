@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -136,6 +136,7 @@ class Bifurcation(End):
 
     slope: np.ndarray  # of the curve there, against the first unknown
     power: float  # the control approaches its limit as the exponential of the first unknown to this power
+    known: sympy.Expr | None = field(default=None, kw_only=True)  # the control there, from the linearised equations
     joins = runs_off = True
 
     @property
@@ -156,6 +157,9 @@ class Bifurcation(End):
         if depth >= 298:
             return None
         start = np.append(self.at, self.near(10.0 ** -(depth + 2)))
+        if self.known is not None:
+            at = self.system.control.coordinate(plain, numbers([self.known.xreplace(self.system.given)], plain)[0])
+            return plain.array([at, *start[1:]]) if abs(at - self.at) < 1e-4 else None
         found = held(self.system, start, 1, digits_arithmetic(plain.digits + depth), 1)
         return None if found is None else plain.array(found)
 

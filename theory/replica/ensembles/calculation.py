@@ -9,7 +9,7 @@ from sympy import S
 
 from ...core import Derivation, Form, Label, Step, restate, show_after, symbols
 from ...saddle.starts import PHI_BETTER, PHI_POOR
-from ..notation import PHI
+from ..notation import PHI, written_out
 from ..parts.spectrum import Spectrum
 from .hats import HatForm
 from .statement import ENTROPY, Statement
@@ -40,8 +40,9 @@ _LEMMAS = {"epsilon": "replica.disagreement", "test_error": "replica.disagreemen
 _EVENTS = {
     "transition": "At the transition the poor branch is overtaken by a better one, or by the teacher itself.",
     "spinodal": "At the spinodal the poor branch turns back, and the solution is a double root.",
+    "onset": "To first order in $q$ the equations are linear, and a small overlap reproduces itself where",
 }
-_CONDITIONS = {
+CONDITIONS = {
     "transition": (PHI_POOR, PHI_BETTER),
     "spinodal": (Label("d(alpha)/d(theta)", r"\frac{d\alpha}{d\theta}"), S.Zero),
 }
@@ -66,7 +67,7 @@ class Calculation:
         formulas: Formulas,
         saddle: Callable[[Formulas], HatForm],
         statement: Statement,
-        conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = _CONDITIONS,
+        conditions: Mapping[str, tuple[sympy.Expr, sympy.Expr]] = CONDITIONS,
         topic: str = "",
         symbols: Mapping[str, sympy.Symbol] = SYMBOLS,
         recovery: Derivation | None = None,
@@ -92,7 +93,7 @@ class Calculation:
         return [] if found.lhs == found.rhs else [dataclasses.replace(found, lemma=last.lemma)]
 
     def conclude(self, d: Derivation, kind: str) -> None:
-        """Add the condition that fixes alpha at the transition or at the spinodal."""
+        """Add the condition that fixes alpha at an event."""
         left, right = self._conditions[kind]
         if left == PHI_POOR:  # the condition speaks of the potential, so give that too
             d.equations[PHI] = d.unfolded(self.formulas.get("potential", self.statement.potential))
@@ -101,4 +102,5 @@ class Calculation:
 
     def saddle(self) -> HatForm:
         found, unknowns = self._saddle(self.formulas), {x.name: x for x in self.derivation.equations}
-        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=self._conditions)
+        events = {kind: (left, written_out(self.derivation, x)) for kind, (left, x) in self._conditions.items()}
+        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=events)

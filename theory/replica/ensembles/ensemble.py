@@ -148,6 +148,9 @@ class Ensemble(SaddlePoint):
             if name == self._control.quantity:
                 d.summary = stated[::-1]
                 return threshold.conclusion
+        elif event and event.kind == "onset" and "onset" in calculation.endings:
+            calculation.conclude(d, "onset")
+            stated.append(d[-1])
         elif event:
             if event.kind in calculation.endings:
                 calculation.conclude(d, event.kind)

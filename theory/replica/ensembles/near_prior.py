@@ -72,7 +72,9 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     if not recovery.attach(saddle, found[-1], points):
         _extend(saddle, found[-1], points)
     if power == 0:
-        found = [*_forked(saddle, flat, _attach(found[0], points)), *found]
+        fork = _attach(found[0], points)
+        fork.known = saddle.events["onset"][1] if "onset" in saddle.events else None
+        found = [*_forked(saddle, flat, fork), *found]
     elif power < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
         found[0].high = np.inf
         found = [*flat, *found]

@@ -2,10 +2,11 @@
 
 import dataclasses
 
+import sympy
 from sympy import S, acos, atan2, log, sqrt
 
-from ...core.symbolic.symbols import alpha, q, q_hat, t, theta
-from ..notation import G_E, G_S, R_hat, V, V_hat, m
+from ...core import Average, alpha, q, q_hat, t, theta
+from ..notation import G_E, G_S, R_hat, V, V_hat, m, written_out
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel, times_log
@@ -29,7 +30,8 @@ def derive(
     weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat}, spectrum=spectrum)
     coupling = replicas.of_the_posterior(steps.d, power, spectrum, labelled=not isinstance(channel, Patterns))
     weights.introduce()
-    channel.introduce(steps.d, 2)
+    retarded = isinstance(channel, RealLabels) and channel.even and not channel.deterministic and mean_of(prior) == 0
+    channel.introduce(steps.d, 2 + retarded)
     steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
     example = channel.smoothed(0, sqrt(q) * t, V) ** (m + 1)
     potential = steps.from_replicas(coupling, weights.replicated(m), example, weights.closed, (q, q_hat))
@@ -97,4 +99,14 @@ def derive(
         start = dataclasses.replace(start, observables={**start.observables, **undecided})
         return dataclasses.replace(found, start=lambda: start)
 
-    return steps.calculation(formulas, saddle, None if threshold else entropy, recovery=threshold)
+    onset = _onset(steps, channel, weights) if retarded else None
+    return steps.calculation(formulas, saddle, None if threshold else entropy, recovery=threshold, onset=onset)
+
+
+def _onset(steps: Recipe, channel: Channel, weights: Entropic) -> sympy.Expr:
+    """The equations to first order in q, where Z has no slope at a mean of zero. Their own limit would cancel."""
+    field, zero = (sqrt(q) * t, V), (S.Zero, channel.power)
+    first = {channel.smoothed(0, *field): channel.smoothed(0, *zero)}
+    first[channel.smoothed(1, *field)] = channel.smoothed(2, *zero)  # times sqrt(q) t, whose mean square is q
+    response = written_out(steps.d, weights.replicon.xreplace({q_hat: S.Zero})).simplify()  # of q to its multiplier
+    return 1 / (response * steps.drives(q_hat)[q_hat].replace(Average, lambda f, _: f.xreplace(first)))

@@ -38,7 +38,7 @@ from ..terms.energetic import Channel, over_examples
 from ..terms.entropic import Entropic, entropy_of, is_symmetric, mean_of, power_of
 from ..terms.exact_labels import Taken
 from . import replicas
-from .calculation import Calculation, Formulas, symbols_for
+from .calculation import CONDITIONS, Calculation, Formulas, symbols_for
 from .hats import HatForm
 from .statement import Statement
 from .unweighted import PLAIN, Unweighted
@@ -156,11 +156,13 @@ class Recipe:
         entropy: sympy.Expr | None = None,
         constraints: Stage | None = None,
         recovery: Derivation | None = None,
+        onset: sympy.Expr | None = None,
     ) -> Calculation:
-        """`constraints` give the unknowns that the others fix, as a fixed length fixes V."""
+        """`constraints` give the unknowns that the others fix, as a fixed length fixes V. `onset` is an alpha."""
+        conditions = CONDITIONS | ({} if onset is None else {"onset": (alpha, onset)})
         found = Statement(self.d, self.potential, self.equations, constraints or {}, entropy)
         return Calculation(
-            self.d, formulas, saddle, found, topic=self._topic, symbols=symbols_for(self._spectrum), recovery=recovery
+            self.d, formulas, saddle, found, conditions, self._topic, symbols_for(self._spectrum), recovery
         )
 
     def solved_for(self, *unknowns: sympy.Symbol) -> dict[sympy.Symbol, sympy.Expr]:
