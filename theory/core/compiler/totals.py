@@ -70,7 +70,7 @@ class _Code:
             x.y != y or x.f.free_symbols - {x.x} or (x.noise == 0 and x in nonlinear) for x in fields
         ):
             raise ValueError("an integral over labels needs the density of a function that has no other symbol")
-        self._fields, self._averaged = fields, t in whole.free_symbols
+        self._fields = fields
         self._orders = [1 + max(d.order for d in whole.atoms(Blurred) if d.of_order(0) == x) for x in fields]
         self.symbols = sorted(whole.free_symbols - {y, t}, key=sympy.default_sort_key)
         parts = ((x.mean.subs(t, 0), x.mean.diff(t), sqrt(x.variance), sqrt(x.noise)) for x in fields)
@@ -81,6 +81,7 @@ class _Code:
         names, self._wanted = {x: sympy.Dummy() for x in densities}, [x != 0 for x in densities]
         names.pop(S.Zero, None)
         self._body = Program([*self.symbols, t, y, *names.values()], whole.xreplace(names), inner=True)
+        self._explicit = whole.xreplace(names).has(t)
         self._mirrored = _is_mirrored(whole, fields, names, y, t)
         self.size = len(formulas)
         self.in_doubles = functools.lru_cache(maxsize=512)(self._in_doubles)
@@ -98,7 +99,7 @@ class _Code:
             each = (x for x, wanted in zip((x for own in densities for x in own), self._wanted, strict=True) if wanted)
             return self._body(using, *using.array(given), t, y, *each)
 
-        return blurred.Problem(kernels, integrands, self._averaged, self._mirrored and self._averaged)
+        return blurred.Problem(kernels, integrands, self._explicit, self._mirrored)
 
     def _in_doubles(self, given: tuple[float, ...], digits: int = 15) -> np.ndarray:
         """A row of values, and one of sizes."""

@@ -7,6 +7,7 @@ variables, the densities are sums of small matrix products.
 
 from .curve import Curve
 from .densities import Kernel
-from .totals import MAX_DIGITS, Problem, in_digits, in_doubles
+from .integrands import Problem
+from .totals import MAX_DIGITS, in_digits, in_doubles
 
 __all__ = ["MAX_DIGITS", "Curve", "Kernel", "Problem", "in_digits", "in_doubles"]

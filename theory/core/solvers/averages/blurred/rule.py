@@ -98,6 +98,14 @@ def _standard(order: int, using: Arithmetic) -> tuple[Array, Array]:
     return using.array(nodes[rising]), using.array(weights[rising])
 
 
+@functools.lru_cache(maxsize=64)
+def hermite(order: int, using: Arithmetic) -> tuple[Array, Array]:
+    """One row of nodes for the standard Gaussian measure, and one of weights."""
+    ctx = (using.finer if isinstance(using, Arb) else digits_arithmetic(20)).ctx
+    nodes, weights = (np.array(list(x)) for x in ctx.gauss_quadrature(order, "hermite"))
+    return using.array([(nodes - nodes[::-1]) / ctx.sqrt(2)]), using.array([weights / ctx.sqrt(ctx.pi)])
+
+
 @functools.cache
 def _projections(order: int) -> np.ndarray:
     degrees = np.array([2 * order // 3 - 1, 2 * order // 3, order - 2, order - 1])
