@@ -24,7 +24,7 @@ from .sampling_faults import Doubt, TooSmall, about_the_errors
 
 _ROUNDING = 1e-9
 _FEW_EARLY, _MANY_EARLY = 0.01, 0.05  # shares of the runs that explain a gap, and that spoil the fit
-_MOST_UNCONVERGED = 0.2
+_MOST_UNCONVERGED, _MOST_LOST = 0.2, 0.45  # shares of the runs that a mean can bear, and a median
 
 
 def measured_by(
@@ -67,12 +67,13 @@ def along_curve(results: Sequence[Result], experiment: Experiment, loads: np.nda
     if not np.isfinite(expected).all():
         raise Inconclusive("an infinite value cannot be simulated")
     found = experiment.perform(loads, budget)
-    recovered, notes = _recovery(found)
+    recovered, notes = _recovery(found, _MOST_LOST if experiment.median else _MOST_UNCONVERGED)
     points = [
         _recovered(found, result, j, x[j]) if j in recovered else _on_curve(found, result, j, x[j], experiment)
         for result, x in zip(results, expected, strict=True)
         for j in range(len(loads))
     ]
+    notes += ["the median of the runs stands for each size"] * experiment.median
     return Comparison(points, found, notes, experiment.by)
 
 
@@ -88,11 +89,13 @@ def _on_curve(found: Study, result: Result, j: int, expected: float, experiment:
     if not np.isfinite(raw.mean + shift).all():
         raise TooSmall(f"at alpha={load:g} the {quantity} is not finite at every size; try larger n")
     doubt, flaw = about_the_errors(raw.samples), None
+    if experiment.median:
+        raw, doubt = _median(raw.samples), None
     overlaps = found["overlap"].samples[:, j]
     early = _too_early(siblings(result), load, experiment.values, overlaps) if experiment.local else 0
-    if early > _FEW_EARLY:
+    if early > (_MANY_EARLY if experiment.median else _FEW_EARLY):
         doubt = Doubt("at the smaller sizes some runs find the teacher too early; try larger n")
-        flaw = doubt if early > _MANY_EARLY else None
+        flaw = doubt if early > (_MOST_UNCONVERGED if experiment.median else _MANY_EARLY) else None
     by_chance = quantity == "overlap" and not expected and abs(raw.mean[np.argmax(n)]) < 3 / np.sqrt(max(n))
     faced = "Metropolis" in experiment.method and experiment.model.mirrored and quantity in ("mse", "test_error")
     if by_chance or (faced and _unrelated(overlaps, n)):
@@ -103,12 +106,18 @@ def _on_curve(found: Study, result: Result, j: int, expected: float, experiment:
     return replace(fitted(n, load, expected, _moved(raw, shift)), doubt=doubt, flaw=flaw)
 
 
+def _median(samples: np.ndarray) -> Estimate:
+    """Its error comes from the density of the samples between their quartiles, which half of them tell."""
+    (low, middle, high), count = np.quantile(samples, [0.25, 0.5, 0.75], axis=-1), samples.shape[-1]
+    return Estimate(middle, (high - low) / np.sqrt(count), samples, count / 2)
+
+
 def _unrelated(overlaps: np.ndarray, n: np.ndarray) -> bool:
     """Whether the overlap is no more than what choosing between mirror images leaves of chance."""
     return bool(0.3 < overlaps[np.argmax(n)].mean() * np.sqrt(max(n)) < 1.5)
 
 
-def _recovery(found: Study) -> tuple[list[int], list[str]]:
+def _recovery(found: Study, most_lost: float) -> tuple[list[int], list[str]]:
     """The alphas at which the runs find the teacher, and remarks on them.
 
     The share of runs that find it tends to 0 or 1, and not as 1/n.
@@ -117,8 +126,8 @@ def _recovery(found: Study) -> tuple[list[int], list[str]]:
         return [], []
     largest = int(np.argmax(found.run.n))
     certain, lost = found["certain"].mean[largest], found["unconverged"].mean[largest]
-    if lost.max() > _MOST_UNCONVERGED:
-        raise Inconclusive(f"message passing did not converge in {lost.max():.0%} of the runs at the largest n")
+    if lost.max() > most_lost:
+        raise TooSmall(f"message passing did not converge in {lost.max():.0%} of the runs at the largest n")
     if (split := (certain > _MANY_EARLY) & (certain < 1 - MOST_DROPPED)).any():
         raise TooSmall(
             f"at alpha={found.run.alpha[split][0]:g}, n={found.run.n[largest]}, some runs find the teacher and some "

@@ -70,6 +70,7 @@ class Experiment:
     more: int = 1  # times its samples, the most that is taken unasked to sharpen a verdict
     ceiling: float = math.inf  # of the sizes that it is given unasked
     interpolates: bool = False  # whether, with no penalty, its students may fit every label
+    median: bool = False  # whether the runs are summed up by their median, which as n grows is their mean
     direct: "Experiment | None" = None  # a second one, which takes nothing for granted
 
     def perform(self, loads: Iterable[float], budget: Budget) -> Study:
@@ -145,8 +146,6 @@ class _Plan:
         return replace(found, largest=192, span=3)
 
     def of_student(self, student: Definition) -> Experiment:
-        if student.real != self.model.real and self.quantity in ("epsilon", "test_error"):
-            raise Inconclusive("no error is counted between real labels and discrete ones")
         integrated, sampler = self.quantity in INTEGRATED, sampler_for(student)
         method = f"{sampler}, and Metropolis" if integrated and sampler is Sampler.BILLIARD else str(sampler)
         found = self._by(method, learners.sampled, 96, 100, student=student, potential=integrated)
@@ -183,8 +182,8 @@ class _Plan:
         found = replace(found, by=MESSAGE_PASSING, direct=self._direct(vote) if equilibrium else None)
         if isinstance(model, TwoLabels):
             return found
-        if model.mirrored:  # a small run loses a weak overlap altogether
-            return replace(found, largest=720, span=3, samples=30, more=4)
+        if model.mirrored:  # some runs lose a weak overlap altogether, even at sizes in the thousands
+            return replace(found, largest=600, span=3, samples=40, more=4, median=True)
         return replace(found, largest=400, span=4, samples=60)
 
     def _direct(self, vote: bool) -> Experiment | None:

@@ -22,7 +22,7 @@ from ._scores import Counts, fresh_fields, is_teacher, scores, training_error
 
 _DRAWS = 16
 _STRATA = 4
-_WEAK_HINT, _STRONG_HINT = 0.1, 1e8
+_WEAK_HINT, _STRONG_HINT = 0.3, 1e8
 _ATTEMPTS = 8  # training sets, until one has a student
 
 
@@ -65,9 +65,7 @@ def informed(model: Definition, n: int, p: int, rng: Generator) -> Counts:
 
 def growth(model: Definition, n: int, p: int, rng: Generator) -> Counts:
     """The `gain` of a faint overlap in one step of message passing, which is one at the onset of learning."""
-    given = model.lesson(n, p, rng)
-    found = scores(model, model.draw(rng, n)[0][None], model.answer, given, rng)
-    return found | {"gain": first_gain(model, given)}
+    return {"gain": first_gain(model, model.lesson(n, p, rng))}
 
 
 def sampled(
@@ -92,8 +90,9 @@ def sampled(
         raise SeparableByChance(f"at n={n}, p={p} hardly a training set has a student that fits it; try larger n")
     if student.mirrored or (model.mirrored and not student.monotone):
         students = _facing(students, given.teacher)
-    found = scores(model, students, student.answer, given, rng, student.answers_sign)
-    found |= {"nu": training_error(model, students, student.answer, given), "replaced": replaced}
+    answer = student.answer if model.real == student.real else functools.partial(_nearest, model, student)
+    found = scores(model, students, answer, given, rng, student.answers_sign)
+    found |= {"nu": training_error(model, students, answer, given), "replaced": replaced}
     if potential:
         found["potential"] = _integrated(student, given, rng, doublings) if exact is None else exact
         energy = -student.log_likelihood(given.y, given.fields(students)).mean(axis=0).sum() / n
@@ -166,6 +165,11 @@ def minimiser(model: Definition, n: int, p: int, rng: Generator, *, objective: O
     guesses = not p and isinstance(model, TwoLabels)
     students = (teacher if certain else rng.standard_normal(n) if guesses else w)[None]
     return scores(model, students, answer, given, rng) | {"nu": training_error(model, students, answer, given)} | found
+
+
+def _nearest(model: Definition, student: Definition, z: np.ndarray) -> np.ndarray:
+    """The answer of a student who takes discrete labels for real ones, or the reverse."""
+    return model.nearest(student.answer(z)) if isinstance(model, FiniteLabels) else student.answer(z)
 
 
 def _uninformed(model: Definition, given: Lesson, rng: Generator) -> Beliefs:

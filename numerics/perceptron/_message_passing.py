@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._definition import Definition, Evidence, Lesson
-from ._labels import FiniteLabels
+from ._labels import FiniteLabels, TwoLabels
 from ._model import Model, with_examples
 from ._weights import Weights
 
 MAX_ITERATIONS = 400
 TOLERANCE = 1e-6  # on the squared step of the means, in units of their variance
 _NEAR = 0.01  # the variance, beside the prior's, below which beliefs are closing in
+_FINE = 1e-5  # and that below which single precision would blur them
 EXACT = 1e-13  # the variance, beside the prior's, at which beliefs have closed on the teacher of exact real labels
 
 
@@ -77,16 +78,17 @@ def fixed_point(
     least = -0.5 / max(model.power, model.variances.max()) / np.max(inputs)  # a lower one could not be normalised
     narrowest = _narrowest(model, n, p)
     scale_free = model.stepped and list(model.cuts) == [0] and not model.means.any()
-    trust = 1.0
+    # The products take most of the time. Labels +-1 stay in doubles, so that a seed keeps its samples.
+    single, trust = A if isinstance(model, TwoLabels) else A.astype(np.float32), 1.0
     for iteration in range(MAX_ITERATIONS):
         spread = max(np.mean(inputs * variance), narrowest)
-        evidence = witness(A @ mean - trust * spread * score, spread)
-        near = model.pins and p and spread < _NEAR * power
+        near, matrix = model.pins and p and spread < _NEAR * power, single if spread > _FINE * power else A
+        evidence = witness(matrix @ mean.astype(matrix.dtype) - trust * spread * score, spread)
         rate = 1 if iteration < 10 else 0.7 if iteration < 60 or near else 0.4  # small systems can oscillate
         precision += rate * (max(np.sum(evidence.bend) / n, least) - precision)
         score += rate * (evidence.score - score)
         anchor += rate * (mean - anchor)
-        field = score @ A + precision * inputs * anchor
+        field = score.astype(matrix.dtype) @ matrix + precision * inputs * anchor
         trust = _trust(evidence) if near else 1.0
         mixture, log_weight = _tilted(model, trust * field, trust * precision * inputs)
         previous, (mean, variance) = mean, _moments(mixture)

@@ -9,29 +9,40 @@ _FINEST = 256  # nodes to a standard deviation, at most
 
 
 @kernel(fastmath=True)
+def _window(
+    y: float, low: float, high: float, noise: float, blocks: np.ndarray, reach: float
+) -> tuple[float, float, float]:
+    """The part of the fields from `low` to `high` in which f comes near to y, if it does, and its steepest slope."""
+    size, gap = 2 * reach / len(blocks), _WINDOW * np.sqrt(noise)
+    first, last, steepest, anywhere = high, low, 1e-30, 1e-30
+    for k in range(max(int((low + reach) / size), 0), min(int((high + reach) / size) + 1, len(blocks))):
+        anywhere = max(anywhere, blocks[k, 2])
+        if blocks[k, 0] - gap <= y <= blocks[k, 1] + gap:
+            first, last, steepest = min(first, k * size - reach), (k + 1) * size - reach, max(steepest, blocks[k, 2])
+    return (max(first, low), min(last, high), steepest) if first < last else (low, high, anywhere)
+
+
+@kernel(fastmath=True)
 def blurred(
     y: np.ndarray,
     centres: np.ndarray,
     width: float,
     noise: float,
     table: np.ndarray,
-    steepness: np.ndarray,
+    blocks: np.ndarray,
     reach: float,
     coarsest: int,
 ) -> np.ndarray:
     """The three rows of an `Evidence`, by the trapezoid rule on nodes that resolve both the field and the noise.
 
-    `table` has f from -reach to reach, and `steepness` its largest slope in each of some equal blocks.
+    `table` has f from -reach to reach, and `blocks` its least value, largest value and steepest slope in each of
+    some equal stretches.
     """
     found, exponents = np.empty((3, len(y))), np.empty(int(4 * _WINDOW * _FINEST) + 4)
-    per_cell, per_block = (len(table) - 1) / (2 * reach), len(steepness) / (2 * reach)
+    per_cell = (len(table) - 1) / (2 * reach)
     for mu in range(len(y)):
         centre = min(max(centres[mu], -1e3 * reach), 1e3 * reach)
-        low, high, steepest = centre - _WINDOW * width, centre + _WINDOW * width, 1e-30
-        for block in range(
-            max(int((low + reach) * per_block), 0), min(int((high + reach) * per_block) + 1, len(steepness))
-        ):
-            steepest = max(steepest, steepness[block])
+        low, high, steepest = _window(y[mu], centre - _WINDOW * width, centre + _WINDOW * width, noise, blocks, reach)
         # A power of two, so that the nodes stay in place from one iteration to the next.
         step = 2.0 ** np.floor(np.log2(max(min(width / coarsest, np.sqrt(noise) / steepest), width / _FINEST)))
         # Far less noise than the nodes resolve is raised to that; beside the field's own variance it is still slight.

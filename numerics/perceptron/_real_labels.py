@@ -52,7 +52,8 @@ class RealLabels(Definition):
         self._pieces, self._cuts = Pieces(f, self.reach), jumps(f, self.reach)[0]
         slopes = np.abs(np.diff(self._table)) / (z[1] - z[0])
         slopes[np.clip(np.searchsorted(z, self._cuts)[:, None] - [0, 1, 2], 0, len(slopes) - 1)] = 0
-        self._steepness = slopes.reshape(_BLOCKS, _CELLS).max(axis=1)
+        sides = np.hstack([self._table[:-1].reshape(_BLOCKS, _CELLS), self._table[_CELLS::_CELLS, None]])
+        self._blocks = np.column_stack([sides.min(axis=1), sides.max(axis=1), slopes.reshape(_BLOCKS, -1).max(axis=1)])
         if self.noiseless:
             self._without_noise()
 
@@ -107,7 +108,7 @@ class RealLabels(Definition):
     def _noisy(self, y: np.ndarray) -> Witness:
         from ._noisy_kernel import blurred
 
-        y, rest = np.array(y), (self.variance, self._table, self._steepness, self.reach, 12 if len(self.cuts) else 2)
+        y, rest = np.array(y), (self.variance, self._table, self._blocks, self.reach, 12 if len(self.cuts) else 2)
         return lambda centre, variance: Evidence(*blurred(y, centre, np.sqrt(variance), *rest))
 
     def _exact(self, y: np.ndarray) -> Witness:
@@ -120,7 +121,7 @@ class RealLabels(Definition):
         fields[place], slopes = pieces.preimages(y[sharp][row], piece)
         log_weights[place] = -np.log(np.maximum(slopes, 1e-300))
         steps = -np.diff(np.pad(1.0 * holds[~sharp], ((0, 0), (1, 1))), axis=1)
-        edges = np.concatenate([[-1e6 * self.reach], pieces.edges[1:-1], [1e6 * self.reach]])
+        edges, steps, endless = pieces.edges[1:-1], steps[:, 1:-1], steps[:, -1]  # the outer pieces have no end
 
         def evidence(centre: np.ndarray, variance: float) -> Evidence:
             found, width = np.empty((3, len(y))), np.sqrt(variance)
@@ -134,7 +135,8 @@ class RealLabels(Definition):
             found[:, sharp] = largest + np.log(total / (np.sqrt(2 * np.pi) * width)), mean, 1 - scatter
             u = (edges - centre[~sharp, None]) / width
             density = np.exp(-u * u / 2) / np.sqrt(2 * np.pi)
-            found[:, ~sharp] = Evidence.of(*(np.array([ndtr(u), -density, -u * density]) * steps).sum(axis=2))
+            chance, first, second = (np.array([ndtr(u), -density, -u * density]) * steps).sum(axis=2)
+            found[:, ~sharp] = Evidence.of(chance + endless, first, second)
             return Evidence(found[0], found[1] / width, found[2] / variance)
 
         return evidence
