@@ -58,7 +58,7 @@ def numerical_model(model: Perceptron, values: Values, assumed: Student | None =
 def numerical_objective(learning: Minimum, values: Values) -> Objective:
     expr = match_names(_set(learning.loss.expr, values), margin, residual)
     variable = residual if expr.has(residual) else margin
-    slope = expr.rewrite(sympy.Piecewise).diff(variable)
+    slope = expr.rewrite(sympy.Piecewise).diff(variable).replace(sympy.ITE, lambda *parts: sympy.ITE(*parts).to_nnf())
     ridge = VANISHING if learning.vanishing == "ridge" else number(learning.ridge, values)
     lasso = VANISHING if learning.vanishing == "lasso" else number(learning.lasso, values)
     return Objective(_function(expr, variable, {}), _function(slope, variable, {}), ridge, lasso, variable == residual)

@@ -157,8 +157,6 @@ class _Plan:
         return replace(found, local=False, interpolates=student.pins)
 
     def of_thermal(self, beta: float) -> Experiment:
-        if not isinstance(self.model, TwoLabels):
-            raise Inconclusive("there is no experiment: mistakes are sampled only on the labels +1 and -1")
         found = self._by("Metropolis", learners.thermal, 96, 100, beta=beta, potential=self.quantity in INTEGRATED)
         return replace(found, more=min(found.more, 2))
 

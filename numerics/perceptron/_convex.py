@@ -49,9 +49,11 @@ class Objective:
     @property
     def method(self) -> str:
         ridge, lasso = self.strengths
+        if self.ridge == VANISHING and not lasso and not self._is_least_squares:
+            return "quadratic programming"
         if self._is_programme or (self.lasso == VANISHING and not ridge):
             return "linear programming"
-        return "least squares" if self._is_least_squares or (self.ridge == VANISHING and not lasso) else "L-BFGS"
+        return "least squares" if self._is_least_squares else "L-BFGS"
 
     @functools.cached_property
     def _slopes(self) -> np.ndarray:

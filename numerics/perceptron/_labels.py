@@ -16,6 +16,11 @@ from ._weights import GAUSSIAN, Components, Spectrum
 class FiniteLabels(Definition):
     labels = np.array([-1.0, 1.0])
 
+    @property
+    @abc.abstractmethod
+    def turns(self) -> np.ndarray:
+        """The fields at which the answer changes."""
+
     @abc.abstractmethod
     def likelihood(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
         """The chance of each label at its field."""
@@ -67,6 +72,10 @@ class TwoLabels(FiniteLabels):
     @property
     def stepped(self) -> bool:
         return self.chance.stepped
+
+    @property
+    def turns(self) -> np.ndarray:
+        return self.decision.cuts
 
     @property
     def teacher(self) -> Teacher:
@@ -126,6 +135,10 @@ class ManyLabels(FiniteLabels):
     @property
     def stepped(self) -> bool:
         return all(chance.stepped for chance in self.chances)
+
+    @property
+    def turns(self) -> np.ndarray:
+        return np.unique(np.concatenate([decision.cuts for decision in self.decisions]))
 
     def _table(self, z: np.ndarray) -> np.ndarray:
         return np.array([chance(z) for chance in self.chances])

@@ -109,7 +109,7 @@ def sampled_vote(model: Definition, n: int, p: int, rng: Generator, *, doublings
     return halved
 
 
-def thermal(model: TwoLabels, n: int, p: int, rng: Generator, *, beta: float, potential: bool = False) -> Counts:
+def thermal(model: FiniteLabels, n: int, p: int, rng: Generator, *, beta: float, potential: bool = False) -> Counts:
     """Metropolis. The slope of the potential in beta is minus the mistakes, which gives it by quadrature."""
     teacher, X, y, _ = given = model.lesson(n, p, rng)
     nu = functools.partial(training_error, model, answer=model.answer, given=given)

@@ -38,31 +38,32 @@ def metropolis(
 ) -> np.ndarray:
     """Students from the prior times exp(-beta mistakes), one to a row; `CannotMix` if two chains do not meet.
 
-    A student answers with the likelier label at its own field.
+    A student answers with the likeliest label at its own field.
     """
     definition, X, y = with_examples(model, X, y)
-    if not isinstance(definition, TwoLabels):
-        raise ValueError("metropolis counts mistakes on labels +-1; for other labels, use posterior_students")
+    if not isinstance(definition, FiniteLabels):
+        raise ValueError("metropolis counts mistakes on discrete labels; for real ones, use posterior_students")
     return at_temperature(definition, X, y, rng, beta, draws)
 
 
 def at_temperature(
-    model: TwoLabels, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int
+    model: FiniteLabels, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int
 ) -> np.ndarray:
     beta, draws = real("beta", beta), whole("draws", draws, 1, MAX_DRAWN // X.shape[1])
-    return _sampled(model, X, Energy(model.decision.cuts, -np.outer(model.decision.sizes, y)), rng, beta, draws)
+    return _sampled(model, X, _steps(model, model.turns, lambda z: 1.0 * (model.answer(z) != y)), rng, beta, draws)
 
 
 def tempered(
     model: Definition, X: np.ndarray, y: np.ndarray, rng: np.random.Generator, beta: float, draws: int, doublings: int
 ) -> np.ndarray:
     """Students from the prior times the likelihood to the power beta."""
-    students = _sampled(model, X, _energy(model, y), rng, beta, draws, doublings, cooled=True)
-    fields, name = students @ X.T / np.sqrt(X.shape[1]), f"Metropolis at n={X.shape[1]}, p={len(y)}"
-    # In single precision a field may end on the wrong side of a cut, but hardly ever does.
-    if beta == 1 and np.isinf(model.log_likelihood(y, fields)).any(axis=1).mean() > 0.1:
-        raise CannotMix(f"{name} found no student that gives all the labels")
-    if model.real and np.abs(fields).max(initial=0) > _WIDER * model.reach:
+    A, name = X / np.sqrt(X.shape[1]), f"Metropolis at n={X.shape[1]}, p={len(y)}"
+
+    def allowed(w: np.ndarray) -> bool:
+        return beta < 1 or bool(np.isfinite(model.log_likelihood(y, A @ w)).all())
+
+    students = _sampled(model, X, _energy(model, y), rng, beta, draws, doublings, allowed)
+    if model.real and np.abs(students @ A.T).max(initial=0) > _WIDER * model.reach:
         raise CannotMix(f"{name} has run to fields far beyond those of its prior")
     return students
 
@@ -73,10 +74,14 @@ def costs_of(model: Definition, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     return np.where(np.isinf(costs), _FORBIDDEN, costs) if model.real else np.minimum(costs, _FORBIDDEN)
 
 
+def _steps(model: Definition, cuts: np.ndarray, costs: Callable[[np.ndarray], np.ndarray]) -> Energy:
+    ends = np.concatenate([[-model.reach], cuts, [model.reach]])[:, None]
+    return Energy(cuts, np.diff(costs((ends[1:] + ends[:-1]) / 2), axis=0))
+
+
 def _energy(model: Definition, y: np.ndarray) -> Energy:
     if model.stepped:
-        ends = np.concatenate([[-model.reach], model.cuts, [model.reach]])
-        return Energy(model.cuts, np.diff(costs_of(model, y, (ends[1:, None] + ends[:-1, None]) / 2), axis=0))
+        return _steps(model, model.cuts, functools.partial(costs_of, model, y))
     if isinstance(model, RealLabels):
         return Energy(table=_table(model), targets=y / np.sqrt(2 * model.variance))
     assert isinstance(model, FiniteLabels)
@@ -102,8 +107,9 @@ def _sampled(
     beta: float,
     draws: int,
     doublings: int = DOUBLINGS,
-    cooled: bool = False,
+    allowed: Callable[[np.ndarray], bool] | None = None,
 ) -> np.ndarray:
+    """With `allowed`, each chain is first cooled, ever more slowly, until that holds of its state."""
     from ._sweeps import thermal
 
     p, n = X.shape
@@ -112,17 +118,25 @@ def _sampled(
     if model.spherical and n == 1:
         raise ValueError("n=1: Metropolis on the sphere needs n >= 2")
     arrays = [np.ascontiguousarray(x, np.float32) for x in (X.T / np.sqrt(n), *energy)]
+    name = f"Metropolis at {f'beta={beta:g}, ' if beta != 1 or not allowed else ''}n={n}, p={p}"
 
     def chain() -> Chain:
-        run = functools.partial(
-            thermal, *model.draw(rng, n), _prior(model), model.spherical, *arrays, _WIDER * model.reach
-        )
-        for share in _COOLING if cooled else ():
-            run(float(share * beta), 4, 1, rng)
+        state = (*model.draw(rng, n), _prior(model), model.spherical, *arrays, _WIDER * model.reach)
+        run = functools.partial(thermal, *state)
+        if allowed:
+            _cool(lambda share, sweeps: run(share * float(beta), sweeps, 1, rng)[0], allowed, doublings, name)
         return functools.partial(run, float(beta), rng=rng)
 
-    name = f"Metropolis at {f'beta={beta:g}, ' * bool(not cooled or beta != 1)}n={n}, p={p}"
     return _settled(model, chain, 8, doublings, draws, name)
+
+
+def _cool(
+    run: Callable[[float, int], np.ndarray], allowed: Callable[[np.ndarray], bool], doublings: int, name: str
+) -> None:
+    for sweeps in 4 << np.arange(doublings + 1):
+        if allowed([run(share, int(sweeps)) for share in _COOLING][-1]):
+            return
+    raise CannotMix(f"{name} found no student that gives all the labels")
 
 
 def annealed(model: TwoLabels, teacher: np.ndarray, p: int, rng: np.random.Generator, draws: int) -> np.ndarray:
