@@ -23,6 +23,7 @@ from .fit import Comparison, Point, fitted
 from .sampling_faults import Doubt, TooSmall, about_the_errors
 
 _ROUNDING = 1e-9
+_AMPLE_LOAD = 32  # times the onset, at which a gain is measured: its scatter falls with the number of examples
 _FEW_EARLY, _MANY_EARLY = 0.01, 0.05  # shares of the runs that explain a gap, and that spoil the fit
 _MOST_UNCONVERGED, _MOST_LOST = 0.2, 0.45  # shares of the runs that a mean can bear, and a median
 
@@ -192,7 +193,7 @@ def at_onset(results: Sequence[Result], experiment: Experiment, budget: Budget) 
     """The gain of a faint overlap is in proportion to alpha, and so says at which alpha it is one."""
     (result,) = results
     load = float(result(**experiment.values))
-    found = experiment.perform([load], budget)
+    found = experiment.perform([_AMPLE_LOAD * load], budget)
     own, gain = found.run.p[:, 0] / found.run.n, found["gain"][:, 0]
     if not (gain.mean > 3 * gain.error).all():
         raise TooSmall("the gain of a faint overlap is lost in its scatter; try larger n")

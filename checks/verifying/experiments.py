@@ -40,7 +40,7 @@ class Reading(enum.Enum):
 
     FIT = enum.auto()  # their means at the loads given are fitted to a + b/n
     CROSSING = enum.auto()  # both branches are followed at the predicted load
-    GAIN = enum.auto()  # a faint overlap is followed for one step at the predicted load
+    GAIN = enum.auto()  # a faint overlap is followed for one step
     LEAVING = enum.auto()  # on either side of the predicted load, runs are counted that leave the poor branch
     STAYING = enum.auto()  # or that stay with the teacher
 
@@ -203,8 +203,8 @@ class _Plan:
             found = self._by("message passing", learners.posterior, 800, 64, vote=False)
             return replace(found, reading=Reading.LEAVING)
         if event == "onset" and starts_blind(self.model):
-            found = self._by("the first step of message passing", learners.growth, 96, 400)
-            return replace(found, reading=Reading.GAIN, span=3, more=8)
+            found = self._by("the first step of message passing", learners.growth, 64, 100)
+            return replace(found, reading=Reading.GAIN, span=3, more=8, ceiling=192)
         if exact and self.quantity == "alpha":
             found = self._by("message passing from beside the teacher", learners.informed, 400, 40)
             return replace(found, reading=Reading.STAYING)

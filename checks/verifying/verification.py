@@ -61,11 +61,12 @@ class Verification(Judged):
             return ax
         on_curve = "alpha" in self.result.arguments
         curve = self.result if on_curve else getattr(siblings(self.result), error_of(self.result))
-        self._draw_theory(curve, self.run.alpha, ax)
-        if not on_curve and (self.measured is None or group_of(self.result) == "onset"):
+        onset = not on_curve and group_of(self.result) == "onset" and self.measured is not None
+        self._draw_theory(curve, 2 * self.alpha if onset else self.run.alpha, ax)
+        if not on_curve and (self.measured is None or onset):
             ax.axvline(self.result(**self.parameters), linestyle="--", label=group_of(self.result))
         name = quantity_of(curve)
-        if measured := getattr(self.run, name, None):
+        if not onset and (measured := getattr(self.run, name, None)):
             largest = measured[int(np.argmax(self.run.n))]
             label = f"$n = {self.run.n.max()}$"
             ax.errorbar(self.run.alpha, largest.mean, largest.error, fmt="s", color="0.6", markersize=3, label=label)
@@ -73,7 +74,8 @@ class Verification(Judged):
             look: dict[str, Any] = {"fmt": "o", "color": "black", "markerfacecolor": "white", "markersize": 4}
             look["label"] = r"simulation, $n \to \infty$"
             if quantity_of(self.result) == "alpha":
-                ax.errorbar(self.measured.mean, largest.mean, xerr=self.measured.error, **look)
+                height = curve(alpha=self.alpha, **self.parameters) if onset else largest.mean
+                ax.errorbar(self.measured.mean, height, xerr=self.measured.error, **look)
             else:
                 ax.errorbar(self.alpha, self.measured.mean, self.measured.error, **look)
         ax.legend()

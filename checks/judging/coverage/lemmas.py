@@ -66,7 +66,8 @@ def _examples(name: str) -> list[Result]:
     weights = priors.Discrete([-1, 0, 2]), priors.Sparse("1/2"), priors.Spherical()
     parts = zip(weights, (channels.Sign(), channels.Door(1), channels.Flip("1/10")), strict=True)
     arguments = {"thermal": (1,), "minimise": (theory.losses.Hinge(), 1)}.get(kind)
-    ensembles = (getattr(theory.Perceptron(*pair), kind) for pair in parts)
+    real = [(priors.Gaussian(), channels.Real(theory.z, variance=1))] * (kind in ("quenched", "bayes"))
+    ensembles = (getattr(theory.Perceptron(*pair), kind) for pair in (*parts, *real))
     return [result for x in ensembles for result in results_in(x(*arguments) if arguments else x)]
 
 
@@ -75,7 +76,7 @@ def _imported_anew() -> Iterator[None]:
     """Subjects and claims that hold nothing derived, and that are forgotten afterwards with all that they cached."""
 
     def take() -> dict[str, object]:
-        names = [x for x in sys.modules if f"{x}.".startswith(("theory.", "checks.claims."))]
+        names = [x for x in sys.modules if f"{x}.".startswith(("theory.", "checks.claims.", "checks.verifying."))]
         return {name: sys.modules.pop(name) for name in names if not f"{name}.".startswith("theory.core.")}
 
     usual = take()
@@ -84,5 +85,6 @@ def _imported_anew() -> Iterator[None]:
     finally:
         take()
         sys.modules.update(usual)  # type: ignore[arg-type]
-        if "checks.claims" in usual:
-            vars(sys.modules["checks"])["claims"] = usual["checks.claims"]
+        for name in ("claims", "verifying"):  # which chooses an experiment by the classes of the theory
+            if f"checks.{name}" in usual:
+                vars(sys.modules["checks"])[name] = usual[f"checks.{name}"]
