@@ -87,4 +87,6 @@ def on_stable_branches(ensemble: Ensemble, name: str, load: float, values: Value
     """Rough values, equilibrium first. `branches` would spend seconds confirming those of the unstable ones."""
     phases = phases_of(ensemble.overlap, **values)
     with phases.lock:
-        return [state.rough(name) for state in phases.states(exact(load), stable_only=True)]
+        # Asked for stable states only, the solver leaves out those that an exact teacher is sure to beat.
+        states = phases.states(exact(load), stable_only=not phases.starts.boundary)
+        return [state.rough(name) for state in states if state.branch.stable]

@@ -1,6 +1,7 @@
 """The student that minimises a convex loss: by SciPy's L-BFGS, or exactly where the problem is linear."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -125,24 +126,34 @@ class Objective:
             total = values(self.loss, u).sum() + np.sum(near**2 @ bends) / (4 * width)
             return total + ridge * (w @ w) / 2, slopes @ A + ridge * w
 
-        def split(parts: np.ndarray, width: float) -> tuple[float, np.ndarray]:
+        def split(parts: np.ndarray, width: float, lasso: float) -> tuple[float, np.ndarray]:
             """A lasso is smooth in the positive and the negative part of w."""
             total, gradient = smooth(parts[:n] - parts[n:], width)
             return total + lasso * parts.sum(), np.concatenate([gradient, -gradient]) + lasso
 
-        x = w = np.zeros(n)
+        w = np.zeros(n)
         scale = np.linalg.norm(smooth(w, _WIDTHS[0])[1])
-        objective, x, bounds = (split, np.zeros(2 * n), optimize.Bounds(0)) if lasso else (smooth, w, None)
+        objective: Callable[..., tuple[float, np.ndarray]] = functools.partial(split, lasso=lasso) if lasso else smooth
+        x, bounds = (np.zeros(2 * n), optimize.Bounds(0)) if lasso else (w, None)
         # A weak penalty leaves the minimum flat.
         tolerance = min(1e-5 * scale / np.sqrt(n), 1e-3 * max(ridge, lasso) or np.inf)
         options = {"maxiter": 20000, "maxfun": 40000, "ftol": 1e-14, "gtol": tolerance}
+        # From zero, a weak lasso lets every weight in, and then takes for ever to drive most of them out again.
+        for stronger in (
+            np.exp(np.arange(np.log(0.1 * scale / np.sqrt(n) + lasso), np.log(3 * lasso), -1.5)) if lasso else ()
+        ):
+            rough = options | {"gtol": 1e-2 * stronger}
+            x = optimize.minimize(
+                split, x, (_WIDTHS[0], stronger), "L-BFGS-B", jac=True, bounds=bounds, options=rough
+            ).x
         for stage, width in enumerate(_WIDTHS):
             found = optimize.minimize(objective, x, (width,), "L-BFGS-B", jac=True, bounds=bounds, options=options)
             x, w = found.x, found.x[:n] - found.x[n:] if lasso else found.x
             # A loss may have its own scale, beside which the rounding must be small.
             if not len(kinks) or (stage and width < 0.02 * np.sqrt(np.mean((offset + A @ w) ** 2))):
                 break
-        if not np.linalg.norm(np.minimum(found.jac, x) if lasso else found.jac) <= 1e-3 * scale:
+        slack = np.minimum(found.jac, x) if lasso else found.jac
+        if not np.linalg.norm(slack) <= min(1e-3 * scale, 0.1 * np.sqrt(n) * (lasso + ridge) if lasso else np.inf):
             raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
         return w
 

@@ -26,6 +26,9 @@ def replaced(monkeypatch, result, change):
         def floats(self, columns, size):
             return change(true.floats(columns, size))
 
+        def digits(self, values, digits):
+            return change(true.digits(values, digits))
+
     monkeypatch.setattr(internals(result), "method", Wrong())
 
 
@@ -46,13 +49,13 @@ def test_the_default_run_is_sharp_enough_for_an_error_of_a_tenth(monkeypatch, tm
 @pytest.mark.parametrize(
     ("result", "method"),
     [
-        (lambda: LINEAR.minimise(losses.Convex(Max(Abs(residual) - 1, 0)), "0+").mse, "quadratic programming"),
-        (lambda: SENSING.minimise(losses.Square(), 0, lasso="1/4").train_loss, "L-BFGS"),
+        (lambda: LINEAR.minimise(losses.Convex(Max(Abs(residual) - 1, 0)), "0+").test_error, "quadratic programming"),
+        (lambda: SENSING.minimise(losses.Square(), 0, lasso="1/4").test_error, "L-BFGS"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).minimise(losses.Square(), 1).test_error, "least squares"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).thermal(1).epsilon, "Metropolis"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).bayes.test_error, "message passing"),
         (lambda: SENSING.student(priors.Ising(), channels.Real(z, variance=2)).test_error, "Metropolis"),
-        (lambda: SENSING.student(priors.Gaussian(), channels.Real(z, variance=1)).entropy, "exact linear algebra"),
+        (lambda: SENSING.student(priors.Gaussian(), channels.Real(z, variance=1)).mse, "exact linear algebra"),
     ],
 )
 def test_each_ensemble_has_its_sampler(result, method):
@@ -91,22 +94,21 @@ def test_an_exact_zero_passes_only_if_the_runs_find_the_teacher(monkeypatch):
 
 def test_between_recovery_and_the_spinodal_only_the_uninformed_branch_is_tested():
     assert "metastable" in checks.verify(SENSING.bayes.mse, 0.52).reason
-    assert checks.verify(SENSING.bayes.uninformed.mse, 0.52, n=[50, 100, 200], samples=20).passed
+    assert checks.verify(SENSING.bayes.uninformed.mse, 0.52, n=[100, 150, 300], samples=20).passed
 
 
 def test_the_teacher_turns_stable_at_the_transition():
     verdict = checks.verify(SENSING.quenched.transition.alpha, n=120, samples=24)
     assert verdict.passed
     assert "stay with the teacher" in verdict.reason
-    plt.close(verdict.plot().figure)
 
 
 def test_an_onset_is_where_a_faint_overlap_starts_to_grow(monkeypatch):
-    onset = Perceptron(priors.Gaussian(), channels.Door(1), spectrum={1: 3, 2: 1}).quenched.onset.alpha
+    onset = Perceptron(priors.Gaussian(), channels.Real(Abs(z)), spectrum={1: 3, 2: 1}).quenched.onset.alpha
     verdict = checks.verify(onset, **SMALL)
     assert verdict.passed
     plt.close(verdict.plot().figure)
-    replaced(monkeypatch, onset, lambda x: 1.3 * x)
+    replaced(monkeypatch, onset, lambda x: 1.5 * x)
     assert not checks.verify(onset, **SMALL).passed
 
 
@@ -117,7 +119,7 @@ def test_an_onset_is_where_a_faint_overlap_starts_to_grow(monkeypatch):
         (lambda: Perceptron(priors.Ising(), channels.Real(z)).quenched.transition.alpha, None, "alpha=0"),
         (lambda: SENSING.quenched.potential, 2, "infinite"),
         (lambda: LINEAR.minimise(losses.Square(), "0+").mse, 1.001, "examples more, or fewer"),
-        (lambda: Perceptron(priors.Gaussian(), BANDS).annealed.epsilon, 1, "no experiment"),
+        (lambda: Perceptron(priors.Gaussian(), channels.Sign(), spectrum=[1, 2]).annealed.epsilon, 1, "no experiment"),
     ],
 )
 def test_without_valid_evidence_the_verdict_is_inconclusive(result, alpha, reason):

@@ -58,9 +58,9 @@ def test_basis_pursuit_finds_a_sparse_teacher():
 
 
 def test_the_loads_of_the_two_lines():
-    """Random labels stay separable, on average, for exactly 2n - 1 examples (Cover's count)."""
+    """Random labels stay separable, on average, for exactly 2n examples (Cover's count)."""
     random = separability_load(Model(probability=lambda z: 0.5), 5, samples=300)
-    assert random.mean == pytest.approx(9 / 5, abs=3 * random.error)
+    assert random.mean == pytest.approx(2, abs=3 * random.error)
     sparse = recovery_load(Model(SPARSE), 40, samples=20)
     assert sparse.mean == pytest.approx(0.5111, abs=3 * sparse.error)
     assert max(random.error, sparse.error) < 0.04
