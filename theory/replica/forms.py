@@ -64,7 +64,7 @@ def _of_channel(channel: FiniteLabels | RealLabels | Patterns) -> Hashable:
         tuple((_of_pieces(x), tuple(x.features)) for x in (*chances, channel.decision)),
         tuple(at in edges for chance in chances for at, _ in chance.jumps),
         (tuple(channel.labels.items()), tuple(p.expr for p in channel.decision.parts)),
-        tuple(channel.rarity.values()),
+        (tuple(channel.rarity.values()), tuple(len(channel.chance) > 2 and not x.as_steps for x in chances)),
         (channel.even, channel.flip_rate is None, channel.power.is_number and channel.power > MAX_POWER),
     )
 

@@ -13,7 +13,7 @@ from ...saddle.states import BranchInDoubles, State
 from .hats import HatForm
 
 _REACH = 28  # in ln alpha
-_MERGED = 1e-5  # a variance, in units of the finest, at which the students have all but merged
+_MERGED = 1e-3  # a variance, in units of the finest, at which the students have all but merged
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Capacity:
     branch: Branch | None = None
 
     def require_below(self, value: sympy.Expr) -> None:
-        beyond = np.log(float(value)) - self.at if value != 0 else -np.inf
+        beyond = np.log(float(value)) - self.at
         if abs(beyond) < self.doubt:
             if self.branch is None:
                 raise PrecisionError(f"alpha is too near to the capacity, about {np.exp(self.at):.6g}")
@@ -36,6 +36,13 @@ class Capacity:
 
 
 UNLIMITED = Capacity(np.inf)
+
+
+def until_rest(saddle: HatForm, points: np.ndarray) -> np.ndarray:
+    """A curve without the last points at which alpha has come to rest, since rounding makes it go to and fro there."""
+    resting = np.logical_and.accumulate(np.abs(points[::-1, 0] - points[-1, 0]) < 1e-9).sum()
+    merging = saddle.hard and points[-1, 1] > points[0, 1] and len(points) - resting > 3
+    return points[: len(points) - resting + 1] if merging else points
 
 
 @np.errstate(all="ignore")

@@ -15,6 +15,7 @@ from ..parts.stand_ins import typical
 from ..terms.assumed import Assumed, OnFiniteLabels
 from ..terms.energetic import at_the_teacher
 from ..terms.entropic import entropy_of, mean_of, power_of
+from ..terms.logarithm import log_of
 
 _TIE = 1e-12
 
@@ -68,7 +69,7 @@ def _gain(student: OnFiniteLabels, c: sympy.Expr) -> sympy.Expr | None:
     for pair in _pairs(student, c):
         if any(piece.expr[1] == 0 != piece.expr[0] for piece in pair.parts):
             return None
-        term = pair.map(lambda p: S.Zero if p[0] == 0 else p[0] * sympy.expand_log(log(p[1]), force=True))
+        term = pair.map(lambda p: S.Zero if p[0] == 0 else p[0] * log_of(p[1]))
         total += at_the_teacher(term.merged(), student.teacher.power)
     return total
 

@@ -50,6 +50,7 @@ class HatForm:
     atoms: bool = False  # whether some weights take single values, which keeps the curve above that alpha at its end
     noise: sympy.Expr | None = None  # of real labels, in units of the field; the curve has structure down to there
     limit: Callable[[], System] | None = None  # alpha = oo
+    connected: bool = False  # whether all solutions lie on the curve from the prior, as for a log-concave posterior
     learns: bool = True  # whether the students are known to become the teacher as alpha grows
     hard: bool = False  # whether the examples may rule out every student
     counted: bool = False  # whether they have done so where the entropy is negative

@@ -11,6 +11,7 @@ from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold
 from ...saddle.system import System
 from . import recovery, zero_overlap
+from .capacity import until_rest
 from .detached_curves import attracts, detached_curves
 from .hat_curves import NO_START, explicit, seed_among_zeros, seed_near_prior, settled, trace
 from .hats import HatForm
@@ -28,7 +29,7 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
         symmetric = not saddle.convex and start.vanishes(f"drive {next(iter(saddle.drives))}")
         curves, found = _from_the_prior(saddle, _of_zero_overlap(saddle, start) if symmetric else [])
         at_teacher = bool(curves) and not found[-1].stable
-        if len(saddle.drives) > 1 and not saddle.convex:
+        if len(saddle.drives) > 1 and not (saddle.convex or saddle.connected):
             fork = next((end for branch in found for end in branch.ends if isinstance(end, Bifurcation)), None)
             if fork and not saddle.mirrored:
                 other_sign = saddle.system(-1 if fork.system is saddle.system(1) else 1)  # of the overlap
@@ -85,6 +86,7 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
 
 def _cut(saddle: HatForm, system: System, points: np.ndarray) -> list[Branch]:
     """Each branch on which alpha rises is stable. With one solution at each alpha, a turn is only rounding."""
+    points = until_rest(saddle, points)
     rising = np.diff(np.maximum.accumulate(points[:, 0]), prepend=-np.inf) > 0
     return cut(system, points[rising] if saddle.convex else points, functools.partial(_located, saddle))
 

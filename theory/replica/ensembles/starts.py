@@ -71,7 +71,8 @@ class FromThePrior(Starts):
         return self._capacity.at - self._capacity.doubt
 
     def require_solution(self, value: sympy.Expr) -> None:
-        self._capacity.require_below(value)
+        if value != 0:
+            self._capacity.require_below(value)
 
     def stops(self, ends: Sequence[float]) -> list[float]:
         ends = [end for end in ends if abs(end) < LARGEST_LOG_ALPHA] or [0.0]

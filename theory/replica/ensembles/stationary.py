@@ -76,7 +76,7 @@ class _Means:
         self._symbols: dict[sympy.Expr, sympy.Dummy] = defaultdict(sympy.Dummy)
 
     def hidden(self, expr: sympy.Expr) -> sympy.Expr:
-        expr = expr.xreplace({mean: self._of(mean.args[0]) for mean in expr.atoms(Average)})
+        expr = expr.xreplace({mean: self._of(mean.args[0]) for mean in expr.atoms(Average) if mean.args[1] == t})
         return expr.xreplace({call: self._symbols[call] for call in expr.atoms(Block)})
 
     def _of(self, integrand: sympy.Expr) -> sympy.Expr:

@@ -40,6 +40,8 @@ def derive(prior: Prior, channel: Labelling, own: Prior, own_channel: Labelling,
             perfect=copy and (lambda: copy),
             cusp=copy is not None,
             learns=copy is not None and student.scale_free,
+            connected=len(own.components) == 1 and (student.scale_free or not own.spherical) and student.concave,
+            limit=(lambda: copy) if copy and student.scale_free else None,
             hard=student.hard,
             counted=student.flat and own.discrete and len({weight for weight, _, _ in own.components}) == 1,
         )

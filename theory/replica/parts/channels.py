@@ -154,8 +154,8 @@ def chances_of(channel: Labels) -> dict[sympy.Expr, Pieces]:
         found = {y: chance for y, chance in found.items() if any(piece.expr != 0 for piece in chance.parts)}
     if len(found) == 2:
         first, second = found
-        found[second] = found[first].complement()
-    return found
+        return {first: found[first], second: found[first].complement()}
+    return {y: chance.searched() for y, chance in found.items()}
 
 
 @functools.lru_cache(maxsize=256)

@@ -37,6 +37,7 @@ class Pieces:
     conditions: tuple[sympy.Basic, ...] = ()
     source: "Pieces | None" = field(default=None, compare=False)  # of which these are a map, and whose grid they share
     unit: float = 1.0  # the spread of the variable, beside which a feature is narrow
+    like: "Pieces | None" = field(default=None, compare=False)  # whose narrow features these have
 
     @staticmethod
     def of(expr: sympy.Expr, x: sympy.Symbol, levels: sympy.Set = S.Reals, tails: bool = True) -> "Pieces":
@@ -73,6 +74,10 @@ class Pieces:
     def for_variance(self, variance: sympy.Expr) -> "Pieces":
         """The same function, to be averaged over a variable of up to this variance."""
         return self if variance.free_symbols else dataclasses.replace(self, unit=max(typical(variance), 1) ** 0.5)
+
+    def searched(self) -> "Pieces":
+        """The same function, whose narrow features also serve for its slopes and for the other functions of it."""
+        return dataclasses.replace(self, like=self.like or self)
 
     def merged(self) -> "Pieces":
         """With equal neighbours joined."""
@@ -134,6 +139,14 @@ class Pieces:
         steps = Pieces.of(level + sympy.Add(*(size * sympy.Heaviside(-tail.args[0]) for size, tail in terms)), self.x)
         return None if steps.conditions else (steps, slopes[0] ** -2)
 
+    @property
+    def without_cancelling(self) -> "Pieces":
+        """With a difference of Gaussian tails as the mass between their edges."""
+        if not self.as_steps:
+            return self
+        steps, noise = self.as_steps
+        return self.searched().map(lambda _: steps.smoothed(0, self.x, s).xreplace({s: noise}))
+
     @functools.cached_property
     def jumps(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """Where the function jumps, and by how much."""
@@ -155,6 +168,8 @@ class Pieces:
     @property
     def features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """The centre and width of each narrow feature that quadrature would not see in the formula."""
+        if self.like is not None:
+            return dataclasses.replace(self.like, unit=self.unit).features
         closed = (p for p in self.parts if not (p.low.free_symbols or p.high.free_symbols))
         each = (narrow.features(p.expr, self.x, typical(p.low), typical(p.high), self.unit) for p in closed)
         return list(itertools.chain(*each))
@@ -254,12 +269,26 @@ def _step(expr: sympy.Expr, level: sympy.Expr) -> sympy.Expr:
 def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """Write sigmoidal functions by their tails, so that a probability near zero keeps its digits."""
     if isinstance(expr, sympy.Tuple):
-        return sympy.Tuple(*(_tamed(share, x) for share in expr))
+        return sympy.Tuple(*(_as_product(_tamed(share, x), x) for share in expr))
     if not expr.has(x):
         return expr
     tails = expr.replace(sympy.erf, lambda u: 2 * H(-sqrt(2) * u) - 1).replace(sympy.erfc, lambda u: 2 * H(sqrt(2) * u))
     tails = overflow_safe(tails.replace(sympy.tanh, lambda u: 2 * Sigmoid(2 * u) - 1))
     return sympy.expand_mul(tails, deep=False) if tails != expr else expr
+
+
+def _as_product(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    """A difference of two logistic steps of one slope, which would cancel where both are near one."""
+    level, rest = expr.as_independent(x, as_Add=True)
+    terms = [term.as_independent(x, as_Add=False) for term in sympy.Add.make_args(rest)]
+    if len(terms) != 2 or not all(isinstance(step, Sigmoid) for _, step in terms):
+        return expr
+    (size, a), (other, b) = ((size, step.args[0]) for size, step in terms)
+    if not sympy.expand(a + b).has(x):
+        level, other, b = level + other, -other, -b
+    if size + other != 0 or (gap := sympy.expand(b - a)).has(x):
+        return expr
+    return level + size * (1 - sympy.exp(gap)) * Sigmoid(a) * Sigmoid(-b)
 
 
 def gathered(x: sympy.Symbol, parts: Iterator[Piece], assumed: Assumptions) -> Pieces:

@@ -13,7 +13,7 @@ from ..notation import LABEL, Tag, V, block, omega
 from ..parts.pieces import Pieces
 from .energetic import Errors
 from .finite_labels import FiniteLabels
-from .logarithm import logarithms, mean_logarithm
+from .logarithm import is_concave, logarithms, mean_logarithm
 from .real_labels import RealLabels
 
 LETTER = "P_{s}"
@@ -31,10 +31,17 @@ class Assumed(Protocol):
     blind: bool  # whether a symmetry keeps the energetic term from depending on the overlap
     hard: bool  # whether an example can rule a student out
     flat: bool  # whether it can do nothing else
-    form: Hashable  # every question that is asked of the two channels together
 
     @property
     def teacher(self) -> FiniteLabels | RealLabels: ...
+
+    @property
+    def concave(self) -> bool:
+        """Whether the logarithm of the weight of each label is concave in the field. It needs values for the symbols."""
+
+    @property
+    def form(self) -> Hashable:
+        """Every question that is asked of the two channels together."""
 
     def introduce(self, d: Derivation) -> None:
         """Define L, the logarithm of a student's mean weight, two derivatives of it, and the mean logarithm N."""
@@ -92,8 +99,15 @@ class OnFiniteLabels:
         self.hard = any(piece.expr == 0 for piece in pieces)
         self.flat = steps and all(len({p.expr for p in x.parts} - {0}) == 1 for x in self.chance.values())
         self.blind = (teacher.even and _is_odd(self.chance.values())) or (own.even and _is_odd(teacher.chance.values()))
+
+    @property
+    def concave(self) -> bool:
+        return self._own.linear if isinstance(self._own, RealLabels) else all(map(is_concave, self.chance.values()))
+
+    @property
+    def form(self) -> Hashable:
         shapes = tuple((len(x), x.as_steps is None) for x in (*self.chance.values(), *self.answers.values()))
-        self.form: Hashable = tuple(self.teacher.labels.items()), shapes, self.flat, self.blind
+        return tuple(self.teacher.labels.items()), shapes, self.flat, self.blind, self.concave
 
     def introduce(self, d: Derivation) -> None:
         own, teacher = self._own, self.teacher
@@ -101,7 +115,7 @@ class OnFiniteLabels:
             own.require_within_reach()
         found = {}
         for y in teacher.labels:
-            chance = self.chance[y].for_variance(own.power)
+            chance = self.chance[y].searched().for_variance(own.power)
             if isinstance(own, RealLabels) and own.linear:
                 found[y] = [x.xreplace({LABEL: y}) for x in _of_a_line(own)]
             else:
@@ -124,7 +138,7 @@ class OnRealLabels:
     def __init__(self, teacher: RealLabels, own: RealLabels) -> None:
         self.teacher, self._own, self.even = teacher, own, own.even
         self.blind = own.linear and teacher.even
-        self.form: Hashable = own.linear, teacher.linear
+        self.concave, self.form = own.linear, (own.linear, teacher.linear)
 
     def introduce(self, d: Derivation) -> None:
         own = self._own

@@ -118,8 +118,9 @@ class FiniteLabels:
         pairs = [(y, order) for y in self.labels for order in range(orders)]
         for y, order in pairs if len(self.chance) == 2 else sorted(pairs, key=lambda pair: pair[1]):
             chance, size = self.chance[y], self.rarity[y]
-            value = chance.for_variance(self.power).smoothed(order, omega, V)
-            if order == 0 and (size != 1 or not (chance.steps or isinstance(value, H))):
+            steps, noise = (len(self.chance) > 2 and chance.as_steps) or (chance, S.Zero)
+            value = steps.for_variance(self.power).smoothed(order, omega, V).xreplace({V: V + noise})
+            if order == 0 and (size != 1 or not (steps.steps or isinstance(value, H))):
                 value = Floored(value, size)
             text = _CHANCE.format(self.named(y)) + _ORDERS[order]
             d.abbreviate(text, block("Z", self.tags[y], order)(omega, V), chance.where(value))
@@ -137,8 +138,10 @@ class FiniteLabels:
 
     def of_the_chance(self, y: sympy.Expr, function: Callable[[sympy.Expr], sympy.Expr]) -> Pieces:
         """A function of the chance of one label, with floors that suit that label."""
-        chance = self.chance[y].for_variance(self.power)
-        return chance.map(lambda p: function(p).replace(Floored, lambda x: Floored(x, self.rarity[y])))
+        chance = self.chance[y].without_cancelling if len(self.chance) > 2 else self.chance[y]
+        return chance.for_variance(self.power).map(
+            lambda p: function(p).replace(Floored, lambda x: Floored(x, self.rarity[y]))
+        )
 
     def closed(self, d: Derivation, term: sympy.Expr) -> sympy.Expr:
         return term

@@ -14,12 +14,15 @@ from sympy import S, log, oo, sqrt
 
 from ...core import FLOATS, Arithmetic, Array, Floored, Numbers, Program, Special, compiled, phi, plain, t, z
 from ...core.arithmetic import Arb, Ball, value_of
+from ...core.compiler.landmarks import values_on
 from ...core.compiler.program import construct
-from ...core.symbolic import Mass
+from ...core.symbolic import H, LogSumExp, Mass, Sigmoid
 from ..notation import V, omega
+from ..parts.breakpoints import Piece
 from ..parts.pieces import Pieces
+from ..parts.stand_ins import stood_in
 
-_LOST = 1e20 * FLOATS.tiny
+_LOST, _TINY = 1e20 * FLOATS.tiny, sympy.Rational(1, 10**230)
 
 
 def logarithms(chance: Pieces) -> list[sympy.Expr]:
@@ -42,14 +45,33 @@ def mean_logarithm(chance: Pieces) -> sympy.Expr:
         return sympy.Add(*(p * log(p) * sympy.exp(part - whole) for p, part in parts.items()))
     steps, noise = chance.as_steps or (chance, S.Zero)
     total = steps.smoothed(0, omega, V).xreplace({V: V + noise})
-    weighted = chance.map(_times_log).smoothed(0, omega, V)
+    weighted = chance.without_cancelling.map(lambda p: S.Zero if p == 0 else p * log_of(p)).smoothed(0, omega, V)
     return weighted / total if chance.steps else Unless(weighted / total, total)
 
 
-def _times_log(chance: sympy.Expr) -> sympy.Expr:
-    if not chance.has(z):
-        return S.Zero if chance == 0 else chance * log(chance)
-    return chance * log(Floored(chance, sympy.Rational(1, 10**200)))
+def log_of(chance: sympy.Expr) -> sympy.Expr:
+    """The logarithm of a chance, in a form that keeps its digits where that is near zero or one."""
+    if isinstance(chance, Sigmoid):
+        return -LogSumExp(0, -chance.args[0])
+    if isinstance(chance, sympy.exp):
+        return chance.exp
+    if isinstance(chance, H) or not chance.has(z):
+        return log(chance)
+    first, rest = chance.as_two_terms() if chance.is_Mul else (S.Zero, chance)
+    return log_of(first) + log_of(rest) if first.is_positive else log(Floored(chance, _TINY))
+
+
+@np.errstate(all="ignore")
+def is_concave(chance: Pieces) -> bool:
+    """Whether its logarithm is, on a grid that resolves it."""
+    parts = tuple(Piece(*map(stood_in, (p.low, p.high, p.expr))) for p in chance.parts)
+    fields, values = Pieces(z, parts).samples()
+    if not chance.steps and (exact := Pieces(z, parts).without_cancelling).parts != parts:
+        values = values_on(exact.parts[0].expr, z, fields).value
+    (inside,) = np.nonzero(values > _LOST)
+    x, y = fields[inside], np.log(values[inside])
+    chords = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
+    return bool((np.diff(inside) == 1).all() and (chords - y[1:-1] < 1e-12 * (1 + abs(chords))).all())
 
 
 def _has_gap(steps: Pieces) -> bool:
@@ -178,10 +200,10 @@ def _unless(expr: Unless, program: Program) -> int:
     def run(arithmetic: Arithmetic, x: Numbers, chance: Numbers) -> Numbers:
         if arithmetic.plain is not FLOATS:
             return x
-        sound = value_of(chance) > _LOST
+        sound = ~(value_of(chance) <= _LOST)  # a quadrature that has failed must still say so
         if not arithmetic.tracked:
             return np.where(sound, x, 0)
-        sound &= chance.value > 4 * chance.error
+        sound &= ~(chance.value <= 4 * chance.error)
         return Ball(np.where(sound, x.value, 0), np.where(sound, x.error, 1e6), FLOATS)
 
     return program.step(run, map(program.slot, expr.args))
