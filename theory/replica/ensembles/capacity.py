@@ -24,15 +24,19 @@ class Capacity:
     doubt: float = 0.0
     branch: Branch | None = None
 
+    @property
+    def _shown(self) -> str:
+        return f"{np.exp(self.at):.{min(int(-np.log10(self.doubt)), 6)}g}"
+
     def require_below(self, value: sympy.Expr) -> None:
         beyond = np.log(float(value)) - self.at
         if abs(beyond) < self.doubt:
             if self.branch is None:
-                raise PrecisionError(f"alpha is too near to the capacity, about {np.exp(self.at):.6g}")
+                raise PrecisionError(f"alpha is too near to the capacity, about {self._shown}")
             beyond = -State(self.branch, value).value("entropy", 3)
         if beyond > 0:
             cause = "the entropy vanishes" if self.branch else "the students merge into one"
-            raise NoSolution(f"no student fits the data beyond alpha = {np.exp(self.at):.6g}, where {cause}")
+            raise NoSolution(f"no student fits the data beyond alpha = {self._shown}, where {cause}")
 
 
 UNLIMITED = Capacity(np.inf)
@@ -76,10 +80,12 @@ def _merged(saddle: HatForm, branch: Branch) -> Capacity:
     """The hats run off while alpha comes to rest. A branch that ends in any other way leaves no bound."""
     if branch.ends[1] is not None or branch.high == np.inf or not branch.system.unknowns:
         return Capacity(branch.high)
-    gaps = np.geomspace(1e-13, 1e-2, 23)
+    gaps = np.geomspace(1e-13, 1e-2, 89)
     at = np.append(branch.high, branch.high - gaps)
     (spread,) = branch.system.evaluate((saddle.spread,), FLOATS, np.exp(at), branch.guess(at).T)
-    # Alpha has as far to go as it came while the variance fell to a part of itself.
-    wider = np.nonzero(spread[1:] > 30 * spread[0])[0]
-    settled = spread[0] < _MERGED * saddle.finest and wider.size
-    return Capacity(branch.high, 1e-8 + float(gaps[wider[0]])) if settled else Capacity(branch.high)
+    # What is left of alpha falls with the root of the variance at least, so it is less than what a factor of 6 took.
+    wider = np.nonzero(spread[1:] > 6 * spread[0])[0]
+    if not (spread[0] < _MERGED * saddle.finest and wider.size):
+        return Capacity(branch.high)
+    half = float(gaps[wider[0]]) / 2
+    return Capacity(branch.high + half, half + 1e-8)

@@ -198,9 +198,12 @@ class Recipe:
             formulas = {name: x - weights + sphere if x.has(G_S) else x for name, x in formulas.items()}
             printed.append(Equation.of(sphere, numerical(d, {PHI: weights})[PHI], str(PHI)))
         if plain := self._unweighted.stage:
-            stages, forms = [*stages, plain], self._unweighted.uncancelled
-            formulas = {name: x.xreplace(forms) for name, x in formulas.items()}
-            printed += [Equation.of(short, numerical(d, {PHI: long})[PHI], "mse") for short, long in forms.items()]
+            forms = self._unweighted.uncancelled
+            names = {short: sympy.Dummy("distance", real=True) for short in forms}
+            stages = [*stages, plain, {names[short]: long for short, long in forms.items()}]
+            formulas = {name: x.xreplace(names) for name, x in formulas.items()}
+            printed += [Equation.of(short, name, "mse") for short, name in names.items()]
+            rest["unaligned"] |= {name: short for short, name in names.items()}  # the long form may be 0/0 there
             rest["at_prior"] |= {
                 PLAIN[x]: value / self._spectrum.mean for x, value in rest["at_prior"].items() if x in PLAIN
             }

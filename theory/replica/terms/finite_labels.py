@@ -36,7 +36,7 @@ class FiniteLabels:
         self.chance, self.table = chances_of(channel), table_of(channel)
         self.decision, self.answers = decision_of(channel), answers_of(channel)
         self.signs = set(self.chance) == {1, -1}
-        self.tags: dict[sympy.Expr, Tag] = {y: int(y) if self.signs else str(y) for y in self.chance}
+        self.tags: dict[sympy.Expr, Tag] = {y: int(y) if self.signs else self._written(y) for y in self.chance}
         # The labels to sum over, each with the number that it stands for.
         self.labels = self._merged()
 
