@@ -150,9 +150,9 @@ def _is_smooth(chord: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     return bool(before @ after >= 0.9 and np.linalg.norm(gap[1:]) < 0.08 * np.linalg.norm(chord[1:]) + noise)
 
 
-def coarse(along: np.ndarray, control: np.ndarray) -> np.ndarray:
+def coarse(along: np.ndarray, control: np.ndarray, allowed: float = 2e-4) -> np.ndarray:
     """The intervals to halve: where the slope changes by much, relative to itself, since a fold may hide there."""
     slopes, steps = np.diff(control) / np.diff(along), np.diff(along)
     change = np.abs(np.diff(slopes))
     bend = np.maximum(np.append(change, 0), np.append(0, change))
-    return np.nonzero((bend * steps**3 > 2e-4) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]
+    return np.nonzero((bend * steps**3 > allowed) | ((bend > 0.3 * np.abs(slopes)) & (bend > 1e-3) & (steps > 0.02)))[0]

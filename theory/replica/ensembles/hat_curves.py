@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 import numpy as np
 
 from ...core import FLOATS, Arithmetic, PrecisionError
+from ...core.symbolic import Total
 from ...saddle.batches import alone, batches, in_step, split, table
 from ...saddle.branches import turns_of
 from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
@@ -145,6 +146,8 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
 
 def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
     floor = _floor(saddle)
+    # A few of Newton's steps for each answer cost less than a fine curve of triple integrals.
+    allowed = 1e-2 if any(drive.has(Total) for drive in saddle.drives.values()) else 2e-4
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())
@@ -156,7 +159,7 @@ def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.
         if (end := sound(rows)) < 4:
             raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
         log_alpha, u, spread = rows[: end + 1].T
-        wide = coarse(u[:end], log_alpha[:end])
+        wide = coarse(u[:end], log_alpha[:end], allowed)
         if end < len(u) and spread[end - 1] > floor * 1e3:
             wide = np.append(wide, end - 1)
         if not wide.size:

@@ -59,6 +59,11 @@ class Curve:
         """The ends of its cells up to this size, each with the narrower cell's width; zero at a kink or an extreme."""
         return self._edges(2.0 ** math.ceil(math.log2(max(reach, 16))))
 
+    def scale_at(self, x: np.ndarray) -> np.ndarray:
+        """The width of the cell about each point."""
+        places = np.unique(self.edges(np.abs(x).max() + 1)[0])
+        return np.diff(places)[np.clip(np.searchsorted(places, x) - 1, 0, len(places) - 2)]
+
     def _find_edges(self, reach: float) -> tuple[np.ndarray, np.ndarray]:
         marked = [centre + width * k for centre, width in self._marks if width < 0.25 for k in (-9, -3, 0, 3, 9)]
         octaves = 2.0 ** np.arange(2, math.log2(reach) + 1)

@@ -10,11 +10,12 @@ from flint import arb, arb_mat
 
 from ....arithmetic import FLOATS, Arb, Arithmetic, Array, Numbers
 from .curve import Curve
-from .rule import Panels, Rule, ranges, within_groups
+from .rule import Panels, Rule, Unresolved, hermite, ranges, within_groups
 
 _AT_ONCE = 2**17  # entries of the noise's matrices, which then stay in the cache
 _SHARES = np.linspace(0, 1, 5)[:, None]
 _MAX_PARTS = 8  # into which a cell is split at once
+_MAX_PAIRS = 2 * 10**6
 _SPARSE = 4  # panels of the noise's width, beyond which each y is better off with cells of its own
 
 
@@ -67,7 +68,28 @@ class Window:
         low, high = (self.centre - self.width * reach).min(), (self.centre + self.width * reach).max()
         places, sizes = self.kernel.curve.edges(max(-low, high))
         wanted = (places >= low) & (places <= high) & (sizes < 1.5 * self.panel * self.width)
-        return reach[:, None], (places[wanted] - self.centre[:, None]) / self.width, sizes[wanted] == 0
+        wanted &= ~np.isin(places, self.kernel.curve.kinks)
+        edges = np.hstack([FLOATS.array(self._kinks), (places[wanted] - self.centre[:, None]) / self.width])
+        return reach[:, None], edges, np.append(np.ones(self._kinks.shape[1], dtype=bool), sizes[wanted] == 0)
+
+    @functools.cached_property
+    def _kinks(self) -> Array:
+        """A row for each group."""
+        return (self.using.array(self.kernel.curve.exact_kinks(self.using)) - self._centre[:, None]) / self.kernel.width
+
+    @functools.cached_property
+    def _hermite(self) -> tuple[np.ndarray, int]:
+        """The groups over whose window f hardly varies, and the nodes of Gauss and Hermite that suffice for them."""
+        reach, edges, _ = self._edges
+        if self.t.shape[1] > 1 or not self.noise:
+            return np.zeros(len(reach), dtype=bool), 0
+        ends = self.ends(Panels(np.arange(len(reach)), -reach[:, 0], reach[:, 0]))
+        rise = 2 * np.abs(np.diff(ends, axis=0)).max(axis=0) / self.noise  # of the noise's exponent, over one width
+        rise += 30 * self.width / self.kernel.curve.scale_at(self.centre)
+        orders = np.arange(3, self.rule.order + 1)
+        enough = (0.7 * rise[:, None] ** 2 / orders) ** orders < 10.0 ** -(self.rule.digits + 1)
+        flat = enough[:, -1] & (np.abs(edges) >= reach).all(axis=1)
+        return flat, int(orders[enough[flat].all(axis=0).argmax()]) + 1
 
     @functools.cached_property
     def cells(self) -> Panels:
@@ -103,10 +125,9 @@ class Window:
 
     def _exact(self, group: np.ndarray, ends: np.ndarray) -> Array:
         """With many digits, an end at a kink of f must be there to all of them."""
-        found, curve = self.using.array(ends), self.kernel.curve
-        for rough, exact in zip(curve.kinks, curve.exact_kinks(self.using), strict=True) if found is not ends else ():
-            there = ends == (rough - self.centre[group]) / self.width
-            found[there] = (exact - self._centre[group[there]]) / self.kernel.width
+        found = self.using.array(ends)
+        for kink in self._kinks[group].T if self.using is not FLOATS else ():
+            found = np.where(ends == FLOATS.array(kink), kink, found)
         return found
 
     def gaussians(self, weights: Array, distances: Array, orders: int) -> list[Array]:
@@ -119,15 +140,29 @@ class Window:
 
     def densities(self, group: np.ndarray, y: Array) -> Array:
         """For each order, an array with an axis for the rows of y, one along them, and one for t."""
-        rough = FLOATS.array(y)
-        wide = np.ptp(rough, axis=1) > _SPARSE * self.panel * self.noise
-        if not wide.any():
-            return self._summed(group, y, rough)
+        rough, flat = FLOATS.array(y), self._hermite[0][group]
+        wide = (np.ptp(rough, axis=1) > _SPARSE * self.panel * self.noise) & ~flat
         found = np.empty((self.kernel.orders + self.kernel.misfit, *y.shape, self.t.shape[1]), dtype=y.dtype)
-        apart = self._summed(np.repeat(group[wide], y.shape[1]), y[wide].reshape(-1, 1), rough[wide].reshape(-1, 1))
-        found[:, wide] = apart.reshape(len(found), -1, *found.shape[2:])
-        found[:, ~wide] = self._summed(group[~wide], y[~wide], rough[~wide])
+        if flat.any():
+            found[:, flat] = self._by_hermite(group[flat], y[flat])
+        if wide.any():
+            apart = self._by_cells(
+                np.repeat(group[wide], y.shape[1]), y[wide].reshape(-1, 1), rough[wide].reshape(-1, 1)
+            )
+            found[:, wide] = apart.reshape(len(found), -1, *found.shape[2:])
+        if (rest := ~(flat | wide)).any():
+            found[:, rest] = self._by_cells(group[rest], y[rest], rough[rest])
         return found
+
+    def _by_hermite(self, group: np.ndarray, y: Array) -> Array:
+        used, cell = np.unique(group, return_inverse=True)
+        s, weights = (np.repeat(x, len(used), axis=0) for x in hermite(self._hermite[1], self.using))
+        x = self._centre[used, None] + s * self.kernel.width
+        return self._summed(y, np.arange(len(y)), cell, x, weights / normal(self.using, s), s[:, :, None])
+
+    def _by_cells(self, group: np.ndarray, y: Array, rough: np.ndarray) -> Array:
+        row, cell, cells = self._pairs(group, rough.min(axis=1), rough.max(axis=1))
+        return self._summed(y, row, cell, *self.nodes(cells))
 
     def _pairs(self, group: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, Panels]:
         """The rows and the cells that meet, in the order of the rows. Cells are split until they resolve the noise."""
@@ -138,20 +173,22 @@ class Window:
             meet = (low[row] <= (ends.max(axis=0) + room)[cell]) & (high[row] >= (ends.min(axis=0) - room)[cell])
             used, cell = np.unique(cell[meet], return_inverse=True)
             row, cells, rise = row[meet], cells.of(used), 4 * np.abs(np.diff(ends[:, used], axis=0)).max(axis=0)
+            rise *= rise > 1000 * FLOATS.eps * np.abs(ends[0, used])  # else it is the rounding of a huge f, far out
             needed = np.hypot(cells.high - cells.low, rise / self.noise) / (1.2 * self.panel)
             if not (needed > 1).any():
                 break
             counts = np.ceil(np.fmin(needed, _MAX_PARTS)).astype(int)
+            if counts[cell].sum() > _MAX_PAIRS:
+                raise Unresolved
             pair, k = ranges(counts[cell])
             row, cell, cells = row[pair], (np.cumsum(counts) - counts)[cell[pair]] + k, cells.split(counts)
         return row, cell, cells
 
-    def _summed(self, group: np.ndarray, y: Array, rough: np.ndarray) -> Array:
+    def _summed(self, y: Array, row: np.ndarray, cell: np.ndarray, x: Array, weights: Array, distances: Array) -> Array:
+        """Over the nodes of each cell that a row meets."""
         kernel, using, columns = self.kernel, self.using, self.t.shape[1]
         found = np.full((*y.shape, (kernel.orders + kernel.misfit) * columns), using.number(0), dtype=y.dtype)
-        row, cell, cells = self._pairs(group, rough.min(axis=1), rough.max(axis=1))
         if row.size:
-            x, weights, distances = self.nodes(cells)
             unit, by_parts = 1 / (kernel.noise * using.function("sqrt")(using.number(2))), kernel.by_parts
             weights = weights * (_density(using) / kernel.noise)
             right = self.gaussians(weights, distances, max(kernel.orders - by_parts, 1))

@@ -7,14 +7,11 @@ import numpy as np
 
 from ....arithmetic import FLOATS, Arithmetic, Array, Numbers
 from .densities import Kernel, Window, normal
-from .rule import Panels, Rule, hermite, within_groups
+from .rule import Panels, Rule, Unresolved, hermite, within_groups
 
 ROUNDS = 30
+_MAX_LABELS = 10**5  # panels
 _UNDERFLOW, _MAX_DEPTH = 1e-290, 660.0
-
-
-class Unresolved(ArithmeticError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ class Integral:
             np.maximum.at(needed, i[meet], ((panels.high - panels.low)[i] / widths[k])[meet])
             done.append(panels.of((needed > 0) & (needed <= 1)))
             panels = panels.of(needed > 1).split(np.ceil(np.minimum(needed[needed > 1], 4)).astype(int))
-            if len(done) > 2 * ROUNDS:
+            if len(done) > 2 * ROUNDS or len(panels.low) > _MAX_LABELS:
                 raise Unresolved
         return Panels.joined(done)
 

@@ -12,6 +12,10 @@ from ....arithmetic import FLOATS, Arb, Arithmetic, Array, digits_arithmetic
 from ...legendre import legendre_rule
 
 
+class Unresolved(ArithmeticError):
+    """Doubles cannot place the panels."""
+
+
 class Panels(NamedTuple):
     """Intervals, each of which belongs to a group of values of t."""
 
@@ -81,12 +85,15 @@ class Rule:
         half = (high - low) / 2
         return (low + half) + half * nodes, half * weights
 
-    def errors(self, terms: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-        """Of the sums of `terms` along their last axis, from the decay of their Legendre coefficients."""
+    def errors(self, terms: np.ndarray, sizes: np.ndarray, noise: float) -> np.ndarray:
+        """Of the sums of `terms` along their last axis, from the decay of their Legendre coefficients.
+
+        Coefficients that have stopped falling are taken for rounding, up to this relative `noise`.
+        """
         found = np.abs(terms @ _projections(self.order))
         middle, tail = found[..., 0] + found[..., 1], found[..., 2] + found[..., 3]
         decay = np.fmin(tail / middle, 1)
-        rounding = (tail < 2e-14 * sizes) | ((decay > 0.1) & (tail < 1e-12 * sizes))
+        rounding = (tail < 2e-14 * sizes) | ((decay > 0.1) & (tail < (1e-12 + noise) * sizes))
         return np.where(rounding, 0, tail * decay**3)
 
 
