@@ -21,7 +21,7 @@ from .parts.priors import Prior
 from .parts.spectrum import read_spectrum
 from .setup import Setup, read_beta, read_minimum, written_penalties
 
-MAX_DIGITS, MAX_NESTED_DIGITS = 1000, 60
+MAX_DIGITS, MAX_NESTED_DIGITS, MAX_TRIPLE_DIGITS = 1000, 60, 25
 ERRORS = ("overlap", "epsilon", "test_error")
 STATE = (*ERRORS, "potential", "entropy")
 
@@ -146,7 +146,7 @@ class Perceptron:
             symbols=symbols_for(self.spectrum),
             recipe=(ensemble_of, (self, learning)),
             status="annealed" if learning == Annealed() else "replica-symmetric",
-            max_digits=MAX_NESTED_DIGITS if needs_quadrature(self.channel) or needs_quadrature(own) else MAX_DIGITS,
+            max_digits=_most_digits(self.channel, own, learning),
             **notes,
         )
         rename(found, f"{self!r}.{name}" + (f"({', '.join(map(str, given))})" if given else ""))
@@ -171,6 +171,14 @@ class BuiltIn(Perceptron):
 
     def __reduce__(self) -> tuple[object, ...]:
         return pkgutil.resolve_name, (self._address,)
+
+
+def _most_digits(teacher: AnyChannel, student: AnyChannel, learning: Learning) -> int:
+    """A student who allows for noise on a non-linear f needs a triple integral."""
+    noisy = isinstance(student, Real) and not student.deterministic and not isinstance(learning, Minimum)
+    if noisy and needs_quadrature(student):
+        return MAX_TRIPLE_DIGITS
+    return MAX_NESTED_DIGITS if needs_quadrature(teacher) or needs_quadrature(student) else MAX_DIGITS
 
 
 def ensemble_of(model: Perceptron, learning: Learning) -> Ensemble:

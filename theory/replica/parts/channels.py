@@ -107,6 +107,8 @@ class Real(Part):
     def __init__(self, f: object, variance: object = 0) -> None:
         self.f, self.variance = formula("f", f, z), parameter("variance", variance, 0, ends="[)")
         self._parameters = self.f, self.variance
+        if self.f.has(sympy.I):
+            raise ValueError(f"f must be real, not {self.f}")
         if self.f.free_symbols <= {z}:
             self._check()
 

@@ -41,7 +41,7 @@ class ExactLabels(RealLabels):
     """A `Channel`."""
 
     @property
-    def cusp(self) -> bool:  # type: ignore[override]
+    def cusp(self) -> bool:
         return self.f.steps
 
     @property

@@ -8,6 +8,7 @@ from sympy import S, log, sqrt
 
 from ...core import Average, Derivation, Label, phi, q, t, z
 from ...core.symbolic import Blurred, Total
+from ...core.symbolic.convergence import exists
 from ..notation import LABEL, Block, V, block, omega, written_out
 from ..parts.channels import Real, curve_of
 from ..parts.pieces import Pieces, s
@@ -24,6 +25,8 @@ class RealLabels:
     def __init__(self, channel: Real, power: sympy.Expr) -> None:
         self._channel, self.power, self.deterministic = channel, power, channel.deterministic
         self.given, self.f, self.noise = channel.f, curve_of(channel), channel.variance
+        if exists(self.f.at(sqrt(power) * t) ** 2, t) is False:
+            raise ValueError(f"{channel.f} grows too fast: at the teacher's field the labels have no finite variance")
 
     @property
     def cusp(self) -> bool:
