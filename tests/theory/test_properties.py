@@ -42,6 +42,8 @@ def placed(argument, step):
 
 def bounds(result):
     kind = result.name.rpartition(".")[2]
+    if kind.endswith("mse") or "squared error" in result.__doc__:
+        return 0, sympy.oo
     if kind.endswith(("epsilon", "test_error")) or kind == "nu":
         return 0, 1
     if kind.endswith("overlap"):

@@ -33,6 +33,7 @@ class Notes(TypedDict, total=False):
     errata: Mapping[str, Sequence[Erratum]]
     ranges: Mapping[str, tuple[float, float]]
     unlisted: Sequence[str]
+    events: Sequence[str]  # to list beside the transition and the spinodal
 
 
 class Perceptron:

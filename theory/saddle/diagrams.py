@@ -137,7 +137,9 @@ def phase_diagram(
 
 
 def _control_at(kind: str, phases: Phases) -> float:
-    return float(phases.control.value(FLOATS, located(phases.starts, Event(kind)).point[0]))
+    if (at := located(phases.starts, Event(kind)).point[0]) == -np.inf and kind == "onset":
+        raise NoSolution("learning starts at once, which leaves nothing to mark")
+    return float(phases.control.value(FLOATS, at))
 
 
 def _line(control: Callable[[sympy.Expr], float], steps: Sequence[sympy.Expr]) -> tuple[np.ndarray, np.ndarray]:

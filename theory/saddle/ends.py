@@ -143,6 +143,10 @@ class Bifurcation(End):
     def at(self) -> float:
         return float(self.point[0] - self.slope[0] / self.power)
 
+    def is_at(self, control: sympy.Expr) -> bool:
+        """Whether it is known to lie at this very control."""
+        return self.known is not None and vanishes(control - self.known.xreplace(self.system.given))
+
     def near(self, distance: Scalar | np.ndarray) -> np.ndarray:
         """The unknowns where the control's coordinate is this far from its limit."""
         shift = np.log(np.abs(np.asarray(distance, dtype=float) * self.power / self.slope[0])) / self.power

@@ -15,6 +15,7 @@ from .ends import Bifurcation, Fold, Threshold
 from .system import Columns, Quantity, System, digits_written
 
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
+_ASIDE = 1e-7
 NOT_FOLLOWED = "the solution of the saddle-point equations could not be followed to this {}"
 
 
@@ -68,7 +69,9 @@ class BranchInDoubles:
     def vouched(self, quantity: Quantity) -> np.ndarray:
         """A quantity good to 1e-12, or NaN."""
         expr = self.system.formula(quantity)
-        found = self._by_one_step(expr) if self.system.explicit else np.full(len(self.values), np.nan)
+        found = np.full(len(self.values), np.nan)
+        if self.system.explicit:
+            found = self._by_a_secant(expr) if self.system.averages_in(expr) else self._by_one_step(expr)
         if (rest := np.isnan(found)).any():
             found[rest] = self.only(rest).by_newton(expr)
         if search_guard.doubted(self.system, quantity):
@@ -88,6 +91,33 @@ class BranchInDoubles:
         short = (np.abs(unknown.value - x[:, 0]) < guard.TOLERANCE / 4).all()
         return self._from(expr, [unknown], [x[:, 0]] if short else None)
 
+    def _by_a_secant(self, expr: sympy.Expr) -> np.ndarray:
+        """Likewise for a quantity that is as dear as the equation. Both are taken together, at two points.
+
+        The first lies a little off the curve, so that with the second it gives their slopes.
+        """
+        x, inverse = (column[:, 0] for column in self.on_the_curve())
+        outputs, first = (*self.system.residuals, expr), x + _ASIDE
+        missed, before = self.system.evaluate(outputs, FLOATS, self.values, [first])
+        second = first - missed * inverse
+        residual, value = self.system.evaluate(
+            outputs, Tracked(FLOATS), as_ball(self.values), [Ball(second, second * 0, FLOATS)]
+        )
+        step, change = second - first, residual.value - missed
+        slope, move = (value.value - before) / step, residual.value * step / change
+        # The slopes are right but for rounding and curvature, if the equation's agrees with that of the curve.
+        sound = (
+            (np.abs(change / step * inverse - 1) < 0.01)
+            & (np.abs(step) < 10 * _ASIDE)
+            & (np.abs(move) < 0.01 * np.abs(step))
+        )
+        unsure = (residual.error + np.abs(second * change / step) * FLOATS.eps) * np.abs(inverse) * 1.1 + np.abs(
+            move
+        ) * 1e-4
+        error = value.error * 1.1 + np.abs(slope) * unsure + np.abs(value.value * move) * 1e-4
+        found = np.where(sound, vouched(Ball(value.value - slope * move, error, FLOATS), len(x)), np.nan)
+        return self._guarded(found, [second if (np.abs(move) < guard.TOLERANCE / 4).all() else second - move])
+
     def on_the_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknown on the traced curve, and its slope where that can be relied on."""
         at, shift = self.system.control.coordinate(FLOATS, self.values), 1e-4
@@ -102,9 +132,11 @@ class BranchInDoubles:
             found[:] = vouched(newton.read(functools.partial(self._read, expr), unknowns), len(found))
         for u in unknowns:
             found[~np.isfinite(u.error)] = np.nan
+        return self._guarded(found, judged or [u.value for u in unknowns])
+
+    def _guarded(self, found: np.ndarray, unknowns: Columns) -> np.ndarray:
         rows = np.nonzero(~np.isnan(found))[0]
-        judged = [u[rows] for u in judged or (u.value for u in unknowns)]
-        found[rows[guard.refuted(self.system, self.values[rows], judged)]] = np.nan
+        found[rows[guard.refuted(self.system, self.values[rows], [u[rows] for u in unknowns])]] = np.nan
         return found
 
     def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Numbers:
@@ -125,6 +157,8 @@ class State:
         """The state if `control` lies on the branch's side (+1 is above) of its end, too near for doubles to tell."""
         if isinstance(end, Threshold) and end.is_at(control):
             return _AtThreshold(branch, end) if end.limit else None
+        if isinstance(end, Bifurcation) and end.is_at(control):  # the branch that is left there has all its solutions
+            return State(branch, control) if side < 0 and branch.system is not end.system else None
         points: list[Numbers] = []
 
         def offset(plain: Digits) -> Mpf:

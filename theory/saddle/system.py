@@ -107,7 +107,8 @@ class System:
     def vanishes(self, quantity: Quantity) -> bool:
         """Whether a constant of a system with no unknowns is zero. Doubles see most that are not, with shared code."""
         tracked = Tracked(FLOATS)
-        seen = self.given and self.read(quantity, tracked, tracked.array([1]), []).sign().all()
+        dear = self.given or self.formula(quantity).has(Average)
+        seen = dear and self.read(quantity, tracked, tracked.array([1]), []).sign().all()
         return not seen and vanishes(self.exact(quantity))
 
     def evaluate(
@@ -140,6 +141,12 @@ class System:
     def written(self) -> int:
         """The digits of the longest number in its formulas."""
         return digits_written(*self.residuals, *self.observables.values(), *self.given.values())
+
+    @functools.lru_cache(maxsize=4096)  # noqa: B019
+    def averages_in(self, expr: sympy.Expr) -> bool:
+        """Whether a formula rests on a stage that takes an average."""
+        *steps, _ = (self.stacked or self)._plan((expr,))  # noqa: SLF001
+        return any(x.has(Average) for _, _, program in steps for x in program.expressions)
 
     def read(self, quantity: Quantity, arithmetic: Arithmetic, control: Numbers, unknowns: Columns) -> Numbers:
         return self.evaluate((self.formula(quantity),), arithmetic, control, unknowns)[0]

@@ -7,7 +7,7 @@ import sympy
 from sympy import S, exp, sqrt
 
 from ...core import PowerSeries, R, alpha, expand, leading_terms, parametric_series, q, t
-from ...core.symbolic import Average, Constant, Floored, H, NoExpansion, formula_series, plain
+from ...core.symbolic import Average, Constant, Floored, H, Mass, NoExpansion, formula_series, plain
 from ..notation import V
 from .hats import HatForm
 
@@ -53,6 +53,11 @@ def _near_the_prior(saddle: HatForm, name: str, terms: int) -> sympy.Expr:
     if saddle.convex:
         raise NoExpansion("it is not derived for a loss")
     start = saddle.uninformed().observables
+    drives = sympy.Tuple(*saddle.drives.values())
+    shared = drives.has(sympy.Integral) or any(mean.args[0].has(Average) for mean in drives.atoms(Average))
+    pull = start[f"drive {next(iter(saddle.drives))}"]
+    if saddle.noise == 0 and pull != 0 and (shared or pull.has(H, Mass)):  # SymPy would take minutes, or fail
+        raise NoExpansion("with no noise, it needs an f that is one-to-one but for flat pieces that end at zero")
     pulls = {hat: sympy.simplify(start[f"drive {hat}"].doit()) for hat in saddle.drives}
     if all(pull == 0 for pull in pulls.values()):
         return formula_series(start[name].doit(), alpha, S.Zero, terms) if start[name].has(alpha) else start[name]

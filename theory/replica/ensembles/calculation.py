@@ -103,4 +103,6 @@ class Calculation:
     def saddle(self) -> HatForm:
         found, unknowns = self._saddle(self.formulas), {x.name: x for x in self.derivation.equations}
         events = {kind: (left, written_out(self.derivation, x)) for kind, (left, x) in self._conditions.items()}
-        return dataclasses.replace(found, observables={**unknowns, **found.observables}, events=events)
+        return dataclasses.replace(
+            found, observables={**unknowns, **found.observables}, events=events | dict(found.events)
+        )

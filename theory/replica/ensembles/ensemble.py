@@ -56,6 +56,7 @@ _MEANINGS = {
 }
 _OF_REAL_LABELS = _MEANINGS | {"test_error": "Mean squared error on a fresh label"}
 _NO_EPSILON = "the labels are real, so no answer is simply right or wrong; use test_error, mse or overlap"
+_NO_ENTROPY = "the students that fit an exact real label fill no volume; use potential"
 _TO_THE_TEACHER = "At the transition the poor branch falls to the level of the teacher itself, which then takes over:"
 
 
@@ -94,12 +95,15 @@ class Ensemble(SaddlePoint):
         about: Callable[[str], object] = lambda quantity: None,
         recipe: Recipe | None = None,
         unlisted: Sequence[str] = (),
+        events: Sequence[str] = (),
         others: Mapping[str, Result] | None = None,
         symbols: Mapping[str, sympy.Symbol] = SYMBOLS,
     ) -> None:
         self._calculation = functools.cache(lambda: calculate({}))
         real = "test_error" in quantities and "epsilon" not in quantities
         meanings, undefined = (_OF_REAL_LABELS, {"epsilon": _NO_EPSILON}) if real else (_MEANINGS, {})
+        if real and "potential" in quantities and "entropy" not in quantities:
+            undefined = undefined | {"entropy": _NO_ENTROPY}
         self._listed_at_events = ("epsilon" if "epsilon" in quantities else "mse",)
         problem = Problem(
             Argument(load, *LOAD_RANGE, also=(0, oo)),
@@ -113,7 +117,7 @@ class Ensemble(SaddlePoint):
             Observable(load, "Examples per weight" if load == alpha else "Examples per weight, times beta,", "alpha"),
             {name: Observable(symbols[name], meanings[name], name) for name in quantities},
             Details(source, status, max_digits, errata or {}, about, undefined),
-            events=("transition", "spinodal") if "potential" in quantities else (),
+            events=("transition", "spinodal", *events) if "potential" in quantities else (),
             recipe=recipe,
             unlisted=unlisted,
         )

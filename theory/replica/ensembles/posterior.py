@@ -6,13 +6,14 @@ import sympy
 from sympy import S, acos, atan2, log, sqrt
 
 from ...core import Average, alpha, q, q_hat, t, theta
+from ...core.symbolic import Total
 from ..notation import G_E, G_S, R_hat, V, V_hat, m, written_out
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
 from ..terms.energetic import Channel, times_log
 from ..terms.entropic import Entropic, entropy_of, is_gaussian, mean_of
 from ..terms.exact_labels import ExactLabels
-from ..terms.information import weights_potential
+from ..terms.mixtures import differ_in_scale, overlap_and_variance, weights_potential
 from ..terms.patterns import Patterns
 from ..terms.real_labels import RealLabels
 from . import no_labels, recovery, replicas, unweighted
@@ -20,6 +21,8 @@ from .calculation import Calculation, Formulas
 from .hats import HatForm
 from .recipe import Recipe, of_the_prior
 from .stationary import stationary
+
+_BY_COMPONENTS = "If the component of each weight were known, $q$ would have a closed form; the doubt about it leaves"
 
 
 def derive(
@@ -30,7 +33,7 @@ def derive(
     weights = Entropic(steps.d, prior, {R_hat: q_hat, V_hat: q_hat}, spectrum=spectrum)
     coupling = replicas.of_the_posterior(steps.d, power, spectrum, labelled=not isinstance(channel, Patterns))
     weights.introduce()
-    retarded = isinstance(channel, RealLabels) and channel.even and not channel.deterministic and mean_of(prior) == 0
+    retarded = isinstance(channel, RealLabels) and channel.even and mean_of(prior) == 0
     channel.introduce(steps.d, 2 + retarded)
     steps.d.abbreviate("Given what the replicas share, a field has the variance", V, power - q)
     example = channel.smoothed(0, sqrt(q) * t, V) ** (m + 1)
@@ -39,7 +42,10 @@ def derive(
     steps.d.identities += [weights.teacher_is_typical] if len(prior.components) > 1 else []
     since = "Since the teacher is a typical student, the"
     steps.state_equations(stationary(potential, steps.named, [q], [q_hat], weights.nishimori), since)
-    threshold = None
+    threshold, variance = None, None
+    if isinstance(channel, RealLabels) and differ_in_scale(prior):
+        shared, variance = overlap_and_variance(prior, spectrum)
+        steps.rewrite(_BY_COMPONENTS, q, shared, "noise_free.components")
     if isinstance(channel, ExactLabels):
         steps.take(channel.take_means())
         threshold = None if channel.f.steps else recovery.threshold(prior, spectrum, channel.telling)
@@ -76,7 +82,7 @@ def derive(
         found = steps.saddle(
             observables,
             steps.drives(q_hat),
-            [steps.solved_for(q) | {V: weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
+            [steps.solved_for(q) | {V: variance or weights.variance}, steps.uncancelled({acos(cosine): angle}, theta)],
             (log(V) + q) / 2 if on_sphere else None,
             perfect=(lambda: steps.teacher(alpha * log_likelihood)) if prior.discrete else None,
             cusp=channel.cusp,
@@ -85,6 +91,9 @@ def derive(
         )
         if isinstance(channel, RealLabels):
             found = dataclasses.replace(found, noise=channel.noise / channel.steepness)
+        if isinstance(channel, ExactLabels) and onset is not None:
+            known = onset.xreplace(dict.fromkeys(onset.atoms(Total), channel.weak_pull))
+            found = dataclasses.replace(found, events={"onset": (alpha, known)})
         if isinstance(channel, Patterns):
             found = no_labels.completed(found, channel)
         if threshold:
@@ -109,4 +118,7 @@ def _onset(steps: Recipe, channel: Channel, weights: Entropic) -> sympy.Expr:
     first = {channel.smoothed(0, *field): channel.smoothed(0, *zero)}
     first[channel.smoothed(1, *field)] = channel.smoothed(2, *zero)  # times sqrt(q) t, whose mean square is q
     response = written_out(steps.d, weights.replicon.xreplace({q_hat: S.Zero})).simplify()  # of q to its multiplier
+    if isinstance(channel, ExactLabels):  # its equation may no longer be written with Z
+        pull = channel.over_labels(channel.smoothed(2, *zero) ** 2 / channel.smoothed(0, *zero))
+        return 1 / (response * (channel.weak_pull if channel.loses_only_the_sign else pull))
     return 1 / (response * steps.drives(q_hat)[q_hat].replace(Average, lambda f, _: f.xreplace(first)))

@@ -112,14 +112,19 @@ class Recipe:
         found = d.lemma("replica.stationarity", text, unknown, value) if lemma else d.step(text, unknown, value)
         self.equations[unknown], d.equations[unknown] = found, d.unfolded(found)
 
-    def take(self, means: Taken, text: str = _PREIMAGES, lemma: str = "exact_labels.preimages") -> None:
+    def take(self, means: Taken, text: str = _PREIMAGES, lemma: str = "noise_free.preimages") -> None:
         """Record the energetic term and the hats with their means over the examples taken, by this `lemma`."""
         self._computed, d = means.computed, self.d
         if means.shown:
-            d.define(text, G_E, d.definitions[G_E].xreplace(means.shown), lemma)
+            term = d.definitions[G_E]
+            d.definitions[G_E] = d.lemma(lemma, text, term, term.xreplace(means.shown))
         for hat in [x for x, value in self.equations.items() if value.has(*means.shown)]:
-            self.equations[hat] = d.lemma(lemma, text, hat, self.equations[hat].xreplace(means.shown))
-            d.equations[hat] = d.unfolded(self.equations[hat])
+            self.rewrite(text, hat, self.equations[hat].xreplace(means.shown), lemma)
+
+    def rewrite(self, text: str, unknown: sympy.Symbol, value: sympy.Expr, lemma: str) -> None:
+        """Go on with another form of an equation."""
+        self.equations[unknown] = self.d.lemma(lemma, text, unknown, value)
+        self.d.equations[unknown] = self.d.unfolded(self.equations[unknown])
 
     def keep_on_the_sphere(self, pull: sympy.Expr) -> Stage:
         """Record the V_hat at which Gaussian weights have unit length: V + pull V^2 = 1 with V = 1/(1 + V_hat)."""

@@ -15,12 +15,13 @@ from ...saddle.branches import Branch
 from ...saddle.conditions import critical
 from ...saddle.ends import Threshold
 from ...saddle.system import System
-from ..notation import PHI, V
+from ..notation import PHI
 from ..parts.priors import Prior
 from ..parts.spectrum import Spectrum
 from .hats import HatForm
 
 _RESOLVED = 1e-6  # nearer than this to the threshold, in ln alpha, rounding could make a fold
+V = Label("V", "V", positive=True)  # which is not written out, as it is elsewhere
 _SMOOTH, _TELLING = Label("d_w", "d_{w}", positive=True), Label("d_y", "d_{y}", positive=True)
 
 
@@ -33,9 +34,9 @@ def threshold(prior: Prior, spectrum: Spectrum, telling: sympy.Expr) -> Derivati
     text = r"A share $d_w$ of the weights have a density, and at a share $d_y$ of the labels $f$ has a slope:"
     d.state(text, _SMOOTH, smooth)
     d.state(text, _TELLING, telling)
-    text = r"So as $V \to 0$ the two equations become"
-    variance = d.lemma("recovery.leading_terms", text, V, _SMOOTH / q_hat, "~")
-    hat = d.lemma("recovery.leading_terms", text, q_hat, alpha * _TELLING / V, "~")
+    text = "So as the variance $V$ among the students' fields vanishes, the two equations become"
+    variance = d.lemma("noise_free.leading_terms", text, V, _SMOOTH / q_hat, "~")
+    hat = d.lemma("noise_free.leading_terms", text, q_hat, alpha * _TELLING / V, "~")
     # Along V = d_w / q_hat, the slope of the potential in V is half of what the two values of the hat differ by.
     growth = sympy.factor((hat - variance * q_hat / V) * V / 2)
     d.step("Along the first of them the potential goes as", PHI, growth * sympy.log(1 / V, evaluate=False), "~")
@@ -53,7 +54,8 @@ def _end(saddle: HatForm, system: System, limit: System | None = None) -> Thresh
 def _teacher(saddle: HatForm, potential: sympy.Expr) -> System:
     assert saddle.perfect is not None
     teacher = saddle.perfect()
-    return dataclasses.replace(teacher, observables={**teacher.observables, "potential": potential}, stacked=None)
+    kept = {name: value for name, value in teacher.observables.items() if name != "entropy"}
+    return dataclasses.replace(teacher, observables=kept | {"potential": potential}, stacked=None)
 
 
 def attracting(saddle: HatForm) -> Branch | None:

@@ -5,7 +5,7 @@ So the integral over y becomes one over the teacher's field, plus a sum over the
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import sympy
@@ -72,32 +72,45 @@ class ExactLabels(RealLabels):
         means = over_examples(self, Z * log(Z)), over_examples(self, slope**2 / Z)
         if self.f.at(z).free_symbols - {z}:
             return Taken({}, {})
-        shared = [(run, others) for run, others in sharing(self.f) if others]
-        mirrored = self._only_sign_is_lost
+        mirrored = self.loses_only_the_sign
         parts = [self._of_flat_pieces(), _of_mirror_images(self.power) if mirrored else self._of_slopes()]
         slopes = self._mean_log_slope()
         logarithm, score = (sympy.Add(*terms) for terms in zip(*parts, strict=True))
         found = dict(zip(means, (logarithm - slopes, score), strict=True))
         tabulated = self.needs_numbers and not self.power.free_symbols
         computed = {slopes: self._tabulated_log_slope()} if tabulated else {}
-        if mirrored or not shared:
+        if mirrored or not any(others for _, others in sharing(self.f)):
             return Taken(found, computed)
         if self.needs_numbers and not tabulated:
             return Taken({}, {})
-        more = zip(found.items(), self._of_shared(shared), strict=True)
-        return Taken({}, {mean: value.xreplace(computed) + rest for (mean, value), rest in more})
+        more = self._over_shared(self._given) or [S.Zero, S.Zero]  # those fields may all be too far out to count
+        values = (logarithm - slopes).xreplace(computed) + more[0], score + more[1]
+        return Taken({}, dict(zip(means, values, strict=True)))
 
     @functools.cached_property
-    def _only_sign_is_lost(self) -> bool:
-        if not all(piece.expr.has(z) for piece in self.f.parts):
+    def loses_only_the_sign(self) -> bool:
+        if self.f.at(z).free_symbols - {z} or not all(piece.expr.has(z) for piece in self.f.parts):
             return False
         return all([run.mirrored_in(other) for other in others] == [-z] for run, others in sharing(self.f))
+
+    @property
+    def weak_pull(self) -> sympy.Expr:
+        """For an even f, the slope in q of the mean of Z'^2 / Z at q = 0: what a label tells of the squared field."""
+        if self.loses_only_the_sign:
+            return Average((t**2 - 1) ** 2, t).doit() / self.power**2
+        flat = (at_the_teacher(x, self.power, 2) ** 2 / at_the_teacher(x, self.power) for x in self._flat_pieces())
+        sloped = [] if self.f.steps else self._over_shared(self._given_nothing)
+        return sympy.Add(*flat, *sloped)
+
+    def _flat_pieces(self) -> Iterator[Pieces]:
+        """For each value that f keeps, one where it does so and else zero."""
+        for level in dict.fromkeys(piece.expr for piece in self.f.parts if not piece.expr.has(z)):
+            yield self.f.map(lambda e, level=level: S(int(e == level))).merged()  # type: ignore[misc]
 
     def _of_flat_pieces(self) -> Terms:
         """Each value that f keeps is a discrete label."""
         found = S.Zero, S.Zero
-        for level in dict.fromkeys(piece.expr for piece in self.f.parts if not piece.expr.has(z)):
-            inside = self.f.map(lambda e, level=level: S(int(e == level))).merged()  # type: ignore[misc]
+        for inside in self._flat_pieces():
             chance, slope = (inside.smoothed(k, omega, V).xreplace({omega: sqrt(q) * t}) for k in (0, 1))
             floored = Floored(chance, self._rarity(inside))
             found = found[0] + average(chance * log(floored), t), found[1] + average(slope**2 / floored, t)
@@ -137,7 +150,7 @@ class ExactLabels(RealLabels):
         tables = (
             (count, Preimages(half, (), self.power)) for run in runs_of(self.f) for count, half in self._halves(run)
         )
-        return sympy.Add(*(count * Average(x.weight * x.log_slope, t) for count, x in tables))
+        return sympy.Add(*(count * x.mean(x.log_slope) for count, x in tables))
 
     def _halves(self, run: Run) -> Iterator[tuple[int, Run]]:
         """Its parts on either side of zero, each with the number that it stands for."""
@@ -148,33 +161,48 @@ class ExactLabels(RealLabels):
         if high > 0 and low < _FAR:
             yield 1 + symmetric, run if low >= 0 else replace(run, low=S.Zero)
 
-    def _of_shared(self, shared: list[tuple[Run, tuple[Run, ...]]]) -> Terms:
-        """What the other fields of a label add to the logarithm, and the whole squared slope where there are any."""
-        found, explicit = (S.Zero, S.Zero), []
-        for run, others in shared:
+    def _over_shared(self, given: Callable[[sympy.Expr, list[Terms], int], Sequence[sympy.Expr]]) -> list[sympy.Expr]:
+        """The means of some formulas over those fields of the teacher whose label other fields share.
+
+        `given` takes the field, its rivals, and its own place among them from the left. A rival is a shift from that
+        field, with the logarithm of the slope of f at the teacher's over that at its own.
+        """
+        terms, explicit = [], []
+        for run, others in ((run, others) for run, others in sharing(self.f) if others):
             images = [run.mirrored_in(other) for other in others]
             own = sum(typical(other.low) < typical(run.low) for other in others)
             if None not in images:
-                rivals = [(x - z, log(abs(x.diff(z)))) for x in images if x is not None]
-                explicit.append((run, self._given(z, rivals, own)))
+                explicit.append((run, given(z, [(x - z, log(abs(x.diff(z)))) for x in images if x is not None], own)))
                 continue
             for count, half in self._halves(run):
                 x = Preimages(half, others, self.power)
-                given = self._given(x.field, list(zip(x.shifts, x.log_ratios, strict=True)), own)
-                found = tuple(a + count * Average(x.weight * b, t) for a, b in zip(found, given, strict=True))
-        logarithm, score = (x + self._over_runs([(run, y[k]) for run, y in explicit]) for k, x in enumerate(found))
-        return logarithm, score
+                formulas = given(x.field, list(zip(x.shifts, x.log_ratios, strict=True)), own)
+                terms.append([count * x.mean(formula) for formula in formulas])
+        if explicit:
+            runs, each = zip(*explicit, strict=True)
+            terms.append([self._over_runs(list(zip(runs, x, strict=True))) for x in zip(*each, strict=True)])
+        return [sympy.Add(*x) for x in zip(*terms, strict=True)]
 
-    def _given(self, field: sympy.Expr, rivals: list[Terms], own: int) -> Terms:
-        """The two means, given the teacher's field. Each rival is a shift from it, and a ratio of densities by its log.
-
-        The teacher's field has the place `own` among them all, from left to right.
-        """
+    def _given(self, field: sympy.Expr, rivals: list[Terms], own: int) -> Sequence[sympy.Expr]:
+        """What the rivals of the teacher's field add to the mean of ln Z, and the whole mean of (Z' / Z)^2."""
         offset = V * field / self.power + sqrt(q * V / self.power) * s  # from the mean of the students' fields
         shifts, ratios = zip(*rivals[:own], (S.Zero, S.Zero), *rivals[own:], strict=True)
         total = LogSumExp(*(ratio - x * (x + 2 * offset) / (2 * V) for x, ratio in zip(shifts, ratios, strict=True)))
         expected = offset + sympy.Add(*(x * total.fdiff(k) for k, x in enumerate(shifts, 1)))
-        return Average(total, s), Average(expected**2, s) / V**2
+        # An even f has no pull at q = 0, which no quadrature could tell from a tiny one.
+        pulls = sympy.Heaviside(q, 0, evaluate=False) if self.even else S.One
+        return Average(total, s), pulls * Average(expected**2, s) / V**2
+
+    def _given_nothing(self, field: sympy.Expr, rivals: list[Terms], own: int) -> Sequence[sympy.Expr]:
+        """(Z'' / Z)^2 at q = 0."""
+        shifts, ratios = zip((S.Zero, S.Zero), *rivals, strict=True)
+        logs = (
+            ratio - sympy.expand(x * (x + 2 * field)) / (2 * self.power)
+            for x, ratio in zip(shifts, ratios, strict=True)
+        )
+        total = LogSumExp(*logs, evaluate=False)
+        square = sympy.Add(*((field + x) ** 2 * total.fdiff(k) for k, x in enumerate(shifts, 1)))
+        return [(square - self.power) ** 2 / self.power**4]
 
     def _over_runs(self, formulas: list[tuple[Run, sympy.Expr]]) -> sympy.Expr:
         """The mean over the teacher's field of a formula for each of some runs. Fields merge at their ends."""
@@ -184,7 +212,7 @@ class ExactLabels(RealLabels):
             reached = run.high
         parts += [Piece(reached, S.Infinity, S.Zero)] * (reached != S.Infinity)
         field, ends = sqrt(self.power) * t, {piece.high for piece in parts[:-1]}
-        marks = sympy.Mul(*(Mark(field - end, sqrt(V)) for end in ends))
+        marks = sympy.Mul(*(Mark(field - end, sqrt(V)) for end in ends if any(x.has(V) for _, x in formulas)))
         return Average(Pieces(z, tuple(parts)).merged().at(field) * marks, t)
 
 

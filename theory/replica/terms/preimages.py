@@ -12,7 +12,20 @@ import numpy as np
 import sympy
 from sympy import log, sqrt
 
-from ...core import Arithmetic, Array, Digits, H, Mpf, Numeric, PrecisionError, compiled, digits_arithmetic, t, z
+from ...core import (
+    Arithmetic,
+    Array,
+    Average,
+    Digits,
+    H,
+    Mpf,
+    Numeric,
+    PrecisionError,
+    compiled,
+    digits_arithmetic,
+    t,
+    z,
+)
 from ...core.solvers.roots import bracketed
 from ...saddle.ranges import Range
 from ..parts.monotone import Run
@@ -20,6 +33,10 @@ from ..parts.monotone import Run
 _LOW, _HIGH, _UNIT, _U = sympy.symbols("low high unit u", real=True, cls=sympy.Dummy)
 _MAX_DIGITS = 3000
 _MAX_NODES = 50_000  # that are remembered
+
+
+class _Mean(Average):
+    is_number = False  # or SymPy would integrate whenever it wonders about a sign
 
 
 class Preimages:
@@ -32,8 +49,12 @@ class Preimages:
         self._run, self._others, self._unit = run, others, sqrt(power)
         self._known: dict[tuple[int, object], list[Mpf]] = {}
         self._ends, self._table = functools.cache(self._ends_of), functools.cache(self._table_of)
-        self.field, self.weight, self.log_slope, *rest = (self._column(k) for k in range(3 + 2 * len(others)))
+        self.field, self._weight, self.log_slope, *rest = (self._column(k) for k in range(3 + 2 * len(others)))
         self.shifts, self.log_ratios = rest[::2], rest[1::2]  # of each other field less this one, and of their slopes
+
+    def mean(self, formula: sympy.Expr) -> sympy.Expr:
+        """That of a formula in these functions over the teacher's field, to which only this run contributes."""
+        return _Mean(self._weight * formula, t)
 
     def _column(self, k: int) -> sympy.Expr:
         def numeric(arithmetic: Arithmetic, nodes: Array) -> Array:

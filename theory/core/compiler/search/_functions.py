@@ -170,7 +170,7 @@ def centred(total: sympy.Add) -> sympy.Expr | None:
     if len(total.args) < 4 or not (monomials and total.is_polynomial(x)) or (p := sympy.Poly(total, x)).degree() > 64:
         return None
     centre = -p.nth(p.degree() - 1) / p.LC() / p.degree()
-    terms = p.shift(centre).terms()
+    terms = p.to_field().shift(centre).terms()
     return sympy.Add(*(c * (x - centre) ** k for (k,), c in terms)) if len(terms) < len(total.args) - 1 else None
 
 

@@ -18,7 +18,7 @@ def named(steps: Sequence[Step], record: Record, earlier: Names) -> tuple[list[S
     generated = [i for i, x in enumerate(steps) if x.lhs is not None and x.form is not Form.AS_RECORDED]
     if not generated:
         return list(steps), {}
-    used = letters_in([*steps, *record.steps]) | set(map(latex.formula, record.parameters))
+    used = letters_in([*steps, *record.steps]) | set(map(latex.formula, record.parameters)) | record.letters
     formulas, names = with_names([steps[i].rhs for i in generated], lambda x: latex.formula(x) not in used, earlier)
     if not all(_means(steps[i].rhs, short, names, record) for i, short in zip(generated, formulas, strict=True)):
         return list(steps), {}
