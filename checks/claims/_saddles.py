@@ -54,12 +54,12 @@ def equations_by_mpmath(ensemble: Any, load: int, digits: int) -> Agreement:
     return Agreement([*point.values(), ensemble.overlap(load, digits=digits)], list(map(without_arb, printed)), digits)
 
 
-def curve(equations: Equations, load: str) -> Callable[[float], Point]:
+def curve(equations: Equations, load: str, **given: float) -> Callable[[float], Point]:
     """With one hat, which is the load times a function of the rest: the solution at a given value of that hat."""
     (hat,) = (x for x, value in equations.items() if load in map(str, value.free_symbols))
 
     def solution(value: float) -> Point:
-        point = iterated(equations, {hat.name: value})
+        point = iterated(equations, {**given, hat.name: value})
         return {**point, load: value / at(equations[hat], {**point, load: 1})}
 
     return solution

@@ -45,10 +45,10 @@ def width_of(experiment: Experiment) -> float:
     return 0.05 if experiment.model.real else 0.1
 
 
-def loads_around(result: Result, experiment: Experiment) -> list[float]:
+def loads_around(result: Result, experiment: Experiment, width: float = 0) -> list[float]:
     if not (load := float(result(**experiment.values))):
         raise Inconclusive("an event at alpha=0 cannot be simulated")
-    return [load * (1 - width_of(experiment)), load * (1 + width_of(experiment))]
+    return [load * (1 + side * (width or width_of(experiment))) for side in (-1, 1)]
 
 
 def size_for(experiment: Experiment, load: float) -> int:
@@ -57,9 +57,9 @@ def size_for(experiment: Experiment, load: float) -> int:
     return experiment.largest
 
 
-def around(result: Result, experiment: Experiment, budget: Budget) -> Bracket:
+def around(result: Result, experiment: Experiment, budget: Budget, width: float = 0) -> Bracket:
     """The runs of message passing that leave the poor branch, or those that stay with the teacher."""
-    loads, values = loads_around(result, experiment), experiment.values
+    loads, values = loads_around(result, experiment, width), experiment.values
     found, event = experiment.perform(loads, budget), about(result).quantity.partition(".")[0]
     if experiment.reading is Reading.STAYING:
         did, what = found["stays"].samples[0], "stay with the teacher"
@@ -69,4 +69,4 @@ def around(result: Result, experiment: Experiment, budget: Budget) -> Bracket:
         did, what = found[name].samples[0] < (edge + float(beyond)) / 2, "leave the poor branch"
     # The error of a share of one half, which is the case to be rejected and the largest there is.
     shares = Estimate(did.mean(axis=1), np.full(2, 0.5 / np.sqrt(budget.samples)))
-    return Bracket(shares, found, width_of(experiment), event, what)
+    return Bracket(shares, found, width or width_of(experiment), event, what)

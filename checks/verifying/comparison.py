@@ -51,9 +51,13 @@ def measured_by(
     return compared(results, experiment, loads, budget)
 
 
-def bracketed_by(lab: Lab, result: Result, n: int, samples: int) -> Trend:
-    """For a claim on a spinodal or on exact recovery: under half the runs just below it, and over half just above."""
-    shares = around(result, experiment_for(result, {}), Budget([n], lab.samples(samples), lab.seed, lab.jobs)).shares
+def bracketed_by(lab: Lab, result: Result, n: int, samples: int, width: float = 0) -> Trend:
+    """For a claim on a spinodal or on exact recovery: under half the runs just below it, and over half just above.
+
+    A larger `width` than `verify` takes suits a smaller n.
+    """
+    budget = Budget([n], lab.samples(samples), lab.seed, lab.jobs)
+    shares = around(result, experiment_for(result, {}), budget, width).shares
     return Trend(Estimate(np.insert(shares.mean, 1, 0.5), np.insert(shares.error, 1, 0)), rising=True)
 
 
