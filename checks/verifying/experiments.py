@@ -54,7 +54,7 @@ class Budget(NamedTuple):
 
 @dataclass(frozen=True)
 class Experiment:
-    """`sampler(n, alpha, samples, seed, jobs)`, with the largest n and the samples that suit it near alpha = 2."""
+    """`sampler(n, alpha, samples, seed, jobs)`, with the largest n and the samples that suit it."""
 
     method: str
     sampler: Callable[..., Study]
@@ -67,6 +67,7 @@ class Experiment:
     values: Values = field(default_factory=dict)  # of the model's parameters
     by: Indirect | None = None  # what its evidence takes for granted
     reading: Reading = Reading.FIT
+    cheap: float = 3  # the load up to which the largest n is afforded
     more: int = 1  # times its samples, the most that is taken unasked to sharpen a verdict
     ceiling: float = math.inf  # of the sizes that it is given unasked
     interpolates: bool = False  # whether, with no penalty, its students may fit every label
@@ -82,7 +83,7 @@ class Experiment:
             raise Inconclusive(f"no simulation is set up beyond alpha = {MAX_ALPHA}; give n to choose your own sizes")
         # Smaller for many examples, to bound the cost; larger for few, so that the smallest size has some.
         fewest, most = min((load for load in loads if load), default=1), max(*loads, 0.1)
-        scale = math.sqrt(3 / max(most, 3)) * max(1, 40 / (fewest * self.largest))
+        scale = math.sqrt(self.cheap / max(most, self.cheap)) * max(1, 40 / (fewest * self.largest))
         largest = max(self.largest * min(scale, 8 / math.sqrt(most)), 36)
         largest = min(max(largest, min(wanted + 2, _MAX_GROWTH * largest)), self.ceiling)
         smallest = min(max(largest / self.span, 12), largest / 2.5)
@@ -181,8 +182,8 @@ class _Plan:
         if isinstance(model, TwoLabels):
             return found
         if model.mirrored:  # some runs lose a weak overlap altogether, even at sizes in the thousands
-            return replace(found, largest=600, span=3, samples=40, more=4, median=True)
-        return replace(found, largest=400, span=4, samples=60)
+            return replace(found, largest=800, span=4, samples=40, cheap=1, more=4, median=True)
+        return replace(found, largest=800, span=6, samples=40, cheap=0.5, more=16)
 
     def _direct(self, vote: bool) -> Experiment | None:
         """Students from the posterior itself, at sizes that keep them cheap."""

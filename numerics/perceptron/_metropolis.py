@@ -133,7 +133,7 @@ def _sampled(
 def _cool(
     run: Callable[[float, int], np.ndarray], allowed: Callable[[np.ndarray], bool], doublings: int, name: str
 ) -> None:
-    for sweeps in 4 << np.arange(doublings + 1):
+    for sweeps in 4 << np.arange(doublings + 3):
         if allowed([run(share, int(sweeps)) for share in _COOLING][-1]):
             return
     raise CannotMix(f"{name} found no student that gives all the labels")

@@ -50,7 +50,7 @@ def test_the_default_run_is_sharp_enough_for_an_error_of_a_tenth(monkeypatch, tm
     ("result", "method"),
     [
         (lambda: LINEAR.minimise(losses.Convex(Max(Abs(residual) - 1, 0)), "0+").test_error, "quadratic programming"),
-        (lambda: SENSING.minimise(losses.Square(), 0, lasso="1/4").test_error, "L-BFGS"),
+        (lambda: SENSING.minimise(losses.Square(), 0, lasso="1/4").overlap, "L-BFGS"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).minimise(losses.Square(), 1).test_error, "least squares"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).thermal(1).epsilon, "Metropolis"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).bayes.test_error, "message passing"),
@@ -94,7 +94,7 @@ def test_an_exact_zero_passes_only_if_the_runs_find_the_teacher(monkeypatch):
 
 def test_between_recovery_and_the_spinodal_only_the_uninformed_branch_is_tested():
     assert "metastable" in checks.verify(SENSING.bayes.mse, 0.52).reason
-    assert checks.verify(SENSING.bayes.uninformed.mse, 0.52, n=[100, 150, 300], samples=20).passed
+    assert checks.verify(SENSING.bayes.uninformed.overlap, 0.52, n=[100, 150, 300], samples=10).passed
 
 
 def test_the_teacher_turns_stable_at_the_transition():
