@@ -157,6 +157,8 @@ def _zeros(u: sympy.Expr, width: sympy.Expr, t: sympy.Symbol) -> list[Landmark] 
     if t in second.free_symbols:
         return _searched(u, width, t)
     root = sqrt(first**2 - 2 * value * second)  # not real where u never vanishes; quadrature skips those
+    if root.has(sympy.I):
+        return []
     return [((side * root - first) / second, width / sqrt(root**2 + abs(second))) for side in (1, -1)]
 
 

@@ -15,6 +15,7 @@ from .hats import HatForm
 
 _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops, for discrete and other priors
 LARGEST_LOG_ALPHA = np.log(1e13)
+_MANY = np.log(1e5)
 _STRAIGHT = 1e9  # a first hat beyond which a detached curve is a power law, and rounding makes each step slow
 _TABLE_ROWS = 1200  # in one batch, in which settings share what the prior alone gives
 NO_START = "the saddle-point equations have no solution near the prior"
@@ -42,6 +43,8 @@ def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.
         runaway |= (flat or chord[1] < -0.5) and np.linalg.norm(chord) > max(1, 2e5 * abs(chord[0]))
         far = abs(points[-1][0]) > LARGEST_LOG_ALPHA + (points[-1][0] < 0) * 30
         far |= hat < np.inf and settled(chord)
+        # Among so many examples, only rounding makes the steps short on a convex curve that plainly rises.
+        far |= saddle.convex and points[-1][0] > _MANY and 0.3 * np.linalg.norm(chord) < chord[0] < 0.1
         return bool(runaway or far or not unsaturated(saddle, system, points[-1][None, :])[0])
 
     return until

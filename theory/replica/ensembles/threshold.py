@@ -101,6 +101,11 @@ class AcrossAThreshold(FromThePrior):
             return below
         return [*below, dataclasses.replace(self._above, low=self._start_of_the_other)]
 
+    def known(self, kind: str) -> State | None:
+        if kind in ("transition", "spinodal", "birth", "onset"):
+            raise NoSolution(f"a convex problem has one solution at each alpha, and so no {kind}")
+        return None
+
     def leaders(self, values: np.ndarray) -> Leaders:
         edge, inside = float(self._edge), np.nonzero((values > 0) & (values < np.inf))[0]
         sides = [self._above if x > edge else self._side(np.log(x)) if x < edge else None for x in values[inside]]

@@ -8,7 +8,8 @@ from sympy import S, exp, log, sqrt
 from ...core import Derivation, q, residual, t
 from ..notation import block, chi, m, omega
 from ..parts.losses import Convex, floor_of, is_even
-from .energetic import Errors, introduce_teacher, over_examples
+from ..parts.pieces import Pieces
+from .energetic import Errors, at_the_teacher, introduce_teacher, over_examples
 from .finite_labels import FiniteLabels
 from .proximal import Envelope
 
@@ -69,8 +70,17 @@ class FittedLabels:
         return found | {"train_loss": over_examples(self._channel, self._teacher * block("E", 1)(sqrt(q) * t, chi))}
 
     def untrained(self) -> Mapping[str, sympy.Expr]:
-        """The errors of weights that are all zero. Between +1 and -1 they toss a coin."""
-        return dict.fromkeys(("epsilon", "test_error"), S.Half) if self._channel.signs else {}
+        """The errors of weights that are nearly zero. Between two labels that are equally near they toss a coin."""
+        channel = self._channel
+        if channel.signs:
+            return dict.fromkeys(("epsilon", "test_error"), S.Half)
+        nearest = [y for y in channel.chance if abs(y) == min(map(abs, channel.chance))]
+
+        def missed(right: Mapping[sympy.Expr, Pieces]) -> sympy.Expr:
+            means = (at_the_teacher(right[y].complement(), channel.power) if y in right else S.One for y in nearest)
+            return sympy.Add(*means) / len(nearest)
+
+        return {"epsilon": missed(channel.answers), "test_error": missed(channel.chance)}
 
     def uncorrelated(self) -> bool:
         return self._channel.uncorrelated()
