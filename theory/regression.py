@@ -1,6 +1,7 @@
 """Regression with a convex loss: double descent, the best ridge, and the two lines that linear programmes draw.
 
-Each result solves the equations that `Perceptron.minimise` derives for its model.
+Each result solves the equations that `Perceptron.minimise` derives for its model. The lines are those of Donoho and
+Tanner (2009), and of Candès and Sur (2020).
 """
 
 import functools

@@ -135,6 +135,26 @@ WORKS = (
         "264--280",
         "10.1137/1116025",
     ),
+    Work(
+        "Donoho, D. and Tanner, J.",
+        2009,
+        "Observed universality of phase transitions in high-dimensional geometry, with implications for modern data "
+        "analysis and signal processing",
+        "Philosophical Transactions of the Royal Society A",
+        "367",
+        "4273--4293",
+        "10.1098/rsta.2009.0152",
+    ),
+    Work(
+        "Candès, E. J. and Sur, P.",
+        2020,
+        "The phase transition for the existence of the maximum likelihood estimate in high-dimensional logistic "
+        "regression",
+        "The Annals of Statistics",
+        "48",
+        "27--42",
+        "10.1214/18-AOS1789",
+    ),
 )
 
 

@@ -68,7 +68,13 @@ def _examples(name: str) -> list[Result]:
     arguments = {"thermal": (1,), "minimise": (theory.losses.Hinge(), 1)}.get(kind)
     real = [(priors.Gaussian(), channels.Real(theory.z, variance=1))] * (kind in ("quenched", "bayes"))
     ensembles = (getattr(theory.Perceptron(*pair), kind) for pair in (*parts, *real))
-    return [result for x in ensembles for result in results_in(x(*arguments) if arguments else x)]
+    found = [x(*arguments) if arguments else x for x in ensembles]
+    if kind == "minimise":
+        losses, labels = theory.losses, (channels.Sign(), channels.Real(theory.z + 1, 1))
+        signs, linear = (theory.Perceptron(priors.Gaussian(), channel) for channel in labels)
+        found += [linear.minimise(losses.Huber(1), 1, 1), signs.minimise(losses.Hinge(), "0+")]
+        found += [model.minimise(losses.Absolute(), "0+") for model in (signs, linear)]
+    return [result for x in found for result in results_in(x)]
 
 
 @contextlib.contextmanager

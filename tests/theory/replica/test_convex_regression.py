@@ -1,13 +1,16 @@
 """Convex losses with a ridge and a lasso, against reference values and against a solver of this file's own."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
+import sympy
 from scipy import optimize
 from sympy import Abs, Heaviside, Max, cosh, log, tanh
 
-from theory import Perceptron, channels, losses, priors, residual, z
+import theory
+from theory import NoSolution, Perceptron, channels, losses, margin, priors, residual, z
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(30)
 
@@ -89,9 +92,9 @@ UNNAMED = {
         (SPARSE, channels.Real(Max(z, 0), "1/50"), PINBALL, 0, 0.2, None),
         (lambda x: np.maximum(x, 0), 0.02, clipped(0, -0.75, 0.25), (0,)),
     ),
-    "absolute loss of a saturating label with no noise": (
-        (GAUSSIAN, channels.Real(tanh(z)), losses.Absolute(), 0.5, 0, None),
-        (np.tanh, 0, clipped(0, -1, 1), (0,)),
+    "a saturating label with no noise": (
+        (GAUSSIAN, channels.Real(tanh(z)), losses.Huber("1/4"), 0.5, 0, None),
+        (np.tanh, 0, clipped(1, -0.25, 0.25), (0,)),
     ),
     "ridge regression of a label that jumps": (
         (MIXTURE, channels.Real(z + Heaviside(z - 1), "1/10"), losses.Square(), 0.3, 0, None),
@@ -124,3 +127,122 @@ def test_a_model_that_no_page_names_agrees_with_another_solver(name):
     if not isinstance(channel, channels.Real):  # whose test error counts mistakes
         del found[2], expected[2]
     assert found == pytest.approx(expected, rel=1e-9)
+
+
+NOISY, CLEAN = channels.Real(z, "1/4"), channels.Real(z)
+LINEAR, SENSING = Perceptron(priors.Gaussian(), NOISY), Perceptron(priors.Sparse("1/5"), CLEAN)
+SIGN = Perceptron(priors.Gaussian(), channels.Sign())
+FAINT = Perceptron(SENSING.prior, channels.Real(z, "1/100"))
+SQUARE = losses.Square()
+
+
+@pytest.mark.parametrize(
+    ("model", "given", "name", "alpha", "expected"),
+    [
+        (LINEAR, (SQUARE, "1/100"), "test_error", 1, "1.4296202426591846063"),
+        (LINEAR, (SQUARE, 0), "train_loss", 3, "0.083333333333333333333"),
+        (LINEAR, (losses.Absolute(), 0), "mse", 3, "0.18965932436890916961"),
+        (LINEAR, (losses.Huber("1/2"), "1/10"), "mse", 2, "0.19570359983755902416"),
+        (FAINT, (SQUARE, 0, "1/20"), "mse", "3/5", "0.023921735824852353025"),
+        (
+            Perceptron(SENSING.prior, SIGN.channel),
+            (losses.Logistic(), 0, "1/2"),
+            "overlap",
+            2,
+            "0.94288909255837338816",
+        ),
+    ],
+)
+def test_reference_values(model, given, name, alpha, expected):
+    assert str(getattr(model.minimise(*given), name)(alpha, digits=20)) == expected
+
+
+def test_the_two_lines():
+    assert theory.regression.donoho_tanner([0.2, 0.5, 1]) == pytest.approx([0.5111296104, 0.8312999057, 1], rel=1e-10)
+    assert theory.regression.separability([0, 5**0.5]) == pytest.approx([2, 3.071360504], rel=1e-9)
+
+
+def test_ridge_regression_is_printed_as_its_closed_equations():
+    lam, noise = sympy.symbols("lambda sigma", real=True)
+    mse = Perceptron(priors.Gaussian(), channels.Real(z, noise)).minimise(SQUARE, lam).mse
+    for row in ("mse = (σk + χ²λ²)/(1 − k)", "1/χ = α/(1 + χ) + λ", "k = αχ²/(1 + χ)²"):
+        assert row in repr(mse)
+
+
+@pytest.mark.parametrize("loss", [SQUARE, losses.Huber(1)])
+def test_a_vanishing_ridge_is_exact_up_to_the_threshold(loss):
+    fit = LINEAR.minimise(loss, "0+")
+    below, above = (fit.mse(x) for x in ("0.999999999", "1.000000001"))
+    assert (below, above) == pytest.approx((0.25e9 - 0.25, 0.25e9), rel=1e-12)
+    assert list(fit.train_loss([0.5, 1])) == [0, 0]
+    assert fit.train_loss(2) == pytest.approx(LINEAR.minimise(loss, 0).train_loss(2), rel=1e-12)
+    assert fit.train_loss.expr.subs(theory.alpha, 2) != 0
+    with pytest.raises(NoSolution, match="interpolation threshold"):
+        fit.mse(1)
+
+
+def test_basis_pursuit_finds_the_teacher_above_the_line():
+    fit = SENSING.minimise(SQUARE, lasso="0+")
+    found = fit.mse([0.3, 0.511, 0.5112, 1, 2])
+    assert found[0] == pytest.approx(SENSING.minimise(SQUARE, lasso=1e-9).mse(0.3), rel=1e-7)
+    assert 0 < found[1] < 1e-7 and not found[2:].any()
+    assert pickle.loads(pickle.dumps(fit.overlap))(0.6) == 1
+
+
+def test_a_kink_finds_the_teacher_against_a_ridge():
+    found = Perceptron(priors.Gaussian(), channels.Real(2 * z)).minimise(losses.Absolute(), "1/2").mse([1.5, 3])
+    expected = solve(GAUSSIAN, lambda x: 2 * x, 0, clipped(0, -1, 1), 0.5, 0, 1.5)[0]
+    assert found == pytest.approx([expected, 1], rel=1e-9)
+
+
+def test_the_limit_with_two_labels_is_a_known_rule():
+    assert SIGN.minimise(losses.Hinge(), "0+").epsilon(2) == pytest.approx(theory.max_stability.epsilon(2), rel=1e-12)
+    assert SIGN.minimise(SQUARE, "0+").epsilon([0.5, 2]) == pytest.approx(
+        theory.pseudo_inverse.epsilon([0.5, 2]), rel=1e-12
+    )
+
+
+def test_an_input_that_is_always_zero_moves_the_threshold():
+    fit = Perceptron(priors.Gaussian(), NOISY, {0: 1, 1: 1}).minimise(SQUARE, "0+")
+    assert fit.mse([0.25, 1]) == pytest.approx(0.5 + theory.regression.ridgeless_mse([0.5, 2], 0.5) / 2, rel=1e-12)
+
+
+def test_a_tiny_error_keeps_its_digits():
+    """With a small ridge and no noise, the error is the square of the ridge times alpha/(alpha - 1)^3."""
+    assert Perceptron(priors.Gaussian(), CLEAN).minimise(SQUARE, 1e-12).mse(2) == pytest.approx(2e-24, rel=1e-10, abs=0)
+
+
+def test_an_even_label_leaves_no_overlap():
+    fit = Perceptron(SENSING.prior, channels.Real(z**2, 1)).minimise(losses.Huber(1), lasso=1)
+    expected = solve(SPARSE, np.square, 1, clipped(1, -1, 1), 0, 1, 2)[0]
+    assert fit.overlap(2) == 0 and fit.mse(2) == pytest.approx(expected, rel=1e-9)
+
+
+def test_symbols_give_what_numbers_do():
+    lam, mu, delta, v = sympy.symbols("lam mu delta v")
+    fit = Perceptron(priors.Gaussian(), channels.Real(z, v)).minimise(losses.Huber(delta), lam, mu)
+    found = fit.mse(2, v=0.25, delta=[1, 0.5, 1], lam=[1, 0.1, 0.3], mu=[1, 0, 0.2])
+    expected = solve(GAUSSIAN, np.positive, 0.25, clipped(1, -1, 1), 0.3, 0.2, 2)[0]
+    assert found[1:] == pytest.approx([0.19570359983755902, expected], rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: losses.Convex(-(residual**2)), ValueError, "not convex near residual"),
+        (lambda: losses.Convex(residual + margin), ValueError, "not on both"),
+        (lambda: losses.Convex(2 * residual), ValueError, "labels do not matter"),
+        (lambda: losses.Huber(0), ValueError, "delta must be"),
+        (lambda: LINEAR.minimise(losses.Hinge(), 1), ValueError, "loss of the margin"),
+        (lambda: LINEAR.minimise(SQUARE, 0, -1), ValueError, "lasso must be"),
+        (lambda: LINEAR.minimise(SQUARE, "0+", "0+"), ValueError, "only one penalty"),
+        (lambda: LINEAR.minimise(SQUARE, 0).mse("1/2"), NoSolution, "not unique"),
+        (lambda: SENSING.minimise(losses.Convex(Max(0, Abs(residual) - 1)), 0), NoSolution, "equally well"),
+        (lambda: Perceptron(SIGN.prior, NOISY, [0, 1]).minimise(SQUARE, 0), NoSolution, "variance zero"),
+        (lambda: SIGN.minimise(losses.Logistic(), "0+"), NoSolution, "maximal margin"),
+        (lambda: SIGN.minimise(losses.Convex(-margin), lasso=1), NoSolution, "linear loss"),
+    ],
+)
+def test_what_has_no_answer_gets_one_sentence(call, error, message):
+    with pytest.raises(error, match=message):
+        call()

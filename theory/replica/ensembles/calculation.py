@@ -80,7 +80,8 @@ class Calculation:
             last, step = self.endings[name], (_REASONS[name], symbols[name], value)
             lemma = _LEMMAS.get(name) if topic else None
             if name == "test_error" and "epsilon" not in formulas:
-                lemma, step = "real_labels.test_error", (_OF_REAL_LABELS, *step[1:])
+                claim = "regression.fresh_label" if topic == "minimise" else "real_labels.test_error"
+                lemma, step = claim, (_OF_REAL_LABELS, *step[1:])
             last.conclusion = last.lemma(lemma, *step) if lemma else last.step(*step)
             restate(last, functools.partial(self._restated, last[-1]))
         self.formulas = {name: self.endings[name].conclusion for name in formulas}

@@ -22,6 +22,7 @@ class Takeover(NamedTuple):
 
     at: sympy.Expr | None
     beyond: "HatForm | System"
+    at_the_pole: Mapping[str, sympy.Expr] = {}  # the results at that very alpha, unless the teacher takes over
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,13 @@ import functools
 from collections.abc import Callable
 
 import sympy
-from sympy import sqrt
+from sympy import S, sqrt
 
 from ...core import NoSolution, Remarked, Step, alpha, latex, show_after
 from ...core.results.showing import stated
 from ...saddle.system import closed_system
 from ..about import Minimum
+from ..notation import Block
 from ..parts.losses import floor_of, has_floor, is_linear, least_of, pieces_and_slope
 from ..parts.priors import Prior
 from ..parts.spectrum import ISOTROPIC, Spectrum
@@ -125,9 +126,13 @@ class Problem:
         found = dataclasses.replace(found, unbounded=_MAXIMAL_MARGIN.format(learning.vanishing) if endless else why)
         if (edge := self._interpolation) is None:
             return found
-        return dataclasses.replace(
-            found, takeover=Takeover(edge, closed_system(self._teacher) if self._teacher else found)
-        )
+        return self._taken_over(found, edge, found)
+
+    def _taken_over(self, saddle: HatForm, edge: sympy.Expr | None, beyond: HatForm) -> HatForm:
+        """By the teacher if it can, and else by the minimum of the loss alone."""
+        pole = {"overlap": S.Zero, "train_loss": least_of(self.learning.loss)}
+        takeover = Takeover(edge, closed_system(self._teacher) if self._teacher else beyond, pole)
+        return dataclasses.replace(saddle, takeover=takeover)
 
     def limit(self) -> Calculation:
         """While the loss can be least on every example, the vanishing penalty chooses among the weights that do so."""
@@ -137,20 +142,23 @@ class Problem:
             return _calculation(fit, below, fit.saddle)
         beyond = None if self._teacher else self.as_given()
         above = beyond.formulas if beyond else self._teacher
-        early = edge is None or (not beyond and self.learning.vanishing == "lasso")  # a sparse teacher is found sooner
-        both = {name for name, x in below.items() if not (early or sympy.Tuple(x, above[name]).has(*ORDER))}
-        both = {name for name in both if not (below[name] == above[name] or above[name].atoms(sympy.Function))}
-        shown = {name: sympy.Piecewise((below[name], alpha < edge), (above[name], True)) for name in both}
+        early = not beyond and self.learning.vanishing == "lasso"  # a sparse teacher is found sooner
+        critical = _CRITICAL if early or edge is None else edge
 
-        def saddle(formulas: Formulas) -> HatForm:
-            found = fit.saddle({**formulas, **{name: below[name] for name in both}})
-            return dataclasses.replace(
-                found, takeover=Takeover(edge, beyond.saddle() if beyond else closed_system(above))
-            )
+        def cases(name: str) -> sympy.Expr:
+            """One formula if it serves both sides, else both if they are closed, and else the first with its range."""
+            if below[name] == above[name] or (below[name].has(*ORDER) and not beyond):
+                return below[name]
+            closed = not (sympy.Tuple(below[name], above[name]).has(*ORDER) or above[name].atoms(Block))
+            return sympy.Piecewise((below[name], alpha < critical), *[(above[name], True)] * closed)
 
-        found = _calculation(fit, {**below, **shown}, saddle)
-        _only_below(found, _CRITICAL if early else edge, lambda: _steps(beyond, edge) if beyond else [Step(_RECOVERED)])
-        return found
+        def saddle(shown: Formulas) -> HatForm:
+            own = {name: x if cases(name) == below[name] else below[name] for name, x in shown.items()}
+            return self._taken_over(found := fit.saddle(own), edge, beyond.saddle() if beyond else found)
+
+        calculation = _calculation(fit, {name: cases(name) for name in below}, saddle)
+        _only_below(calculation, critical, lambda: _steps(beyond, edge) if beyond else [Step(_RECOVERED)])
+        return calculation
 
 
 def _calculation(fit: Fit, formulas: Formulas, saddle: Callable[[Formulas], HatForm]) -> Calculation:

@@ -11,15 +11,23 @@ from ...saddle.branches import Branch
 from ...saddle.phases import NOT_FOLLOWED
 from ...saddle.starts import Leaders
 from ...saddle.states import State
-from ...saddle.system import System
+from ...saddle.system import Quantity, System
 from .hats import HatForm
 from .near_prior import survey
 from .starts import FromThePrior
 
-_DIVERGES = "this is the interpolation threshold, at which the weights grow without bound"
 _NEAR = 1e-3  # in ln alpha: from this near to the threshold, the unknowns go as powers of the distance
 _FLAT = 1e-5  # the rise of ln alpha along a curve that has run off
 _SAFE = 30  # times that rise is more than all that is still to come
+
+
+class _Pole(System):
+    """The few results that stay finite where the weights do not."""
+
+    def formula(self, quantity: Quantity) -> sympy.Expr:
+        if isinstance(quantity, str) and quantity not in self.observables:
+            raise NoSolution("this is the interpolation threshold, at which the weights grow without bound")
+        return super().formula(quantity)
 
 
 class AcrossAThreshold(FromThePrior):
@@ -28,7 +36,7 @@ class AcrossAThreshold(FromThePrior):
     def __init__(self, saddle: HatForm) -> None:
         super().__init__(saddle)
         assert saddle.takeover
-        at, beyond = saddle.takeover
+        at, beyond, self._at_the_pole = saddle.takeover
         self._edge = sympy.oo if at is None else at.xreplace(saddle.given)
         self._beyond = beyond.at(saddle.given) if saddle.given else beyond
 
@@ -115,7 +123,7 @@ class AcrossAThreshold(FromThePrior):
         if value is sympy.oo or value == 0:
             return super().states(value, digits)
         if value == self._edge and not isinstance(self._beyond, System):
-            raise NoSolution(_DIVERGES)
+            return [State(Branch(_Pole((), (), (), self._at_the_pole).at(self.saddle.given), stable=True), value)]
         if value >= self._edge:
             return [State(self._above, value)]
         if self.saddle.unbounded:

@@ -19,7 +19,7 @@ _SETTLES = (
 )
 _WALLED = (
     r"With so steep a loss, an example settles at the {0} $x$ nearest to ${1}$ at which its loss is least. Up to a "
-    r"constant, $-(x - {2})^2/(2\chi)$ is all that is left of its energy; with its derivatives in $\omega$, it is"
+    r"constant, $-(x - {2})^2/(2\chi)$ is all of its energy that is left; that, with its derivatives in $\omega$, is"
 )
 
 

@@ -55,8 +55,8 @@ class Residuals:
         rest = S.Zero if self._channel.linear else square - self.slope**2 * self._channel.power - self.offset**2
         self.noise = named(NOISE, self._channel.noise + rest)
         text, lemma = why_it_settles(self._loss, self._walled)
-        for k, pieces in enumerate(self._envelope[:3]):
-            d.define(text, block("M", 0, k)(omega, chi), pieces.where(pieces.at(omega)), lemma)
+        value, text = self._envelope.value, text.replace(r", with its derivatives in $\omega$,", "")
+        d.define(text, M(omega, chi), value.where(value.at(omega)), lemma)
         means = {block("U", 0, k): pieces for k, pieces in enumerate(self._envelope[:3])}
         for function, pieces in (means | {block("F"): self._envelope.slope.map(lambda e: e**2)}).items():
             self._average(d, _OF_THE_ENVELOPE, function, pieces)
@@ -71,7 +71,8 @@ class Residuals:
     def _average(self, d: Derivation, what: str, function: type[Block], pieces: Pieces) -> None:
         mean = S.Zero if self.affine and self.offset == 0 else omega
         text = _MEANS.format(sympy.latex(mean)) + what
-        d.abbreviate(text, function(mean, V, chi), pieces.where(pieces.averaged(mean, V)))
+        d.abbreviations.add(name := function(mean, V, chi))
+        d.define(text, name, pieces.where(pieces.averaged(mean, V)), "regression.gaussian_residual")
 
     def scatter(self, distance: sympy.Expr, across: sympy.Expr) -> sympy.Expr:
         """The variance of the residual, from that of the student's field less the linear part of f, or across z."""
