@@ -150,7 +150,10 @@ def separability(d: Derivation) -> sympy.Expr:
     )
     shortfall = d.step(text, pole, -alpha * shortfall) / alpha
     d.define(
-        r"By parts, the mean of $\max(x + z, 0)^2$ over $z$ is", I_2(x), partial_moment(2), "storage.partial_moments"
+        r"By parts, the mean of $\max(x + z, 0)^2$ over $z$ is",
+        I_2(x),
+        partial_moment(2),
+        "regression.lines_are_minima",
     )
     text = r"Given the teacher's field in place of the student's, and with $k = \cot\theta$, $1/\alpha$ is"
     mean = d.lemma(

@@ -13,7 +13,7 @@ from numerics.core import extrapolated, stacked
 from theory import Perceptron, R, channels, losses, priors, q, regression, residual, z
 from theory.core import Result, theta
 from theory.core.results.record import unfolded
-from theory.replica.notation import A, B, V, chi, omega
+from theory.replica.notation import REPLICATED, A, B, V, chi, omega
 
 from ..judging import Agreement, Equality, Lab, digits, simulation
 from ..verifying import Comparison, measured_by
@@ -37,13 +37,16 @@ def _lopsided(x: Any) -> Any:
 def _settled(lab: Lab, loss: Loss, start: float) -> list[Any]:
     """Minus the least of loss plus displacement, its two derivatives in the start, and the loss where it is least."""
     ctx = lab.context(45)
-    shifts = (0, ctx.mpf("1e-6"), -ctx.mpf("1e-6"))
-    x, above, below = (direct.least(lambda x, h=h: loss(x) + (x - start - h) ** 2 / (2 * WIDTH), ctx) for h in shifts)
+
+    def least(shift: float) -> Any:
+        return direct.least(lambda x: loss(x) + (x - start - shift) ** 2 / (2 * WIDTH), ctx)
+
+    x, above, below = map(least, (0, 1e-6, -1e-6))
     values = -loss(x) - (x - start) ** 2 / (2 * WIDTH), (x - start) / WIDTH, ((above - below) / 2e-6 - 1) / WIDTH
     return [float(value) for value in (*values, loss(x))]
 
 
-def _envelopes(lab: Lab, claim: str, *cases: tuple[Result, Loss, Loss]) -> Agreement:
+def _envelopes(lab: Lab, claim: str, *cases: tuple[Result, Loss, Callable[..., Any]]) -> Agreement:
     """Each case has a result, its loss, and the argument of that loss as a function of the label and the field."""
     pairs = []
     for result, loss, argument in cases:
@@ -53,7 +56,8 @@ def _envelopes(lab: Lab, claim: str, *cases: tuple[Result, Loss, Loss]) -> Agree
                 start, sign = (argument(y, field), argument(y, 1) - argument(y, 0)) if y else (field, 1)
                 expected = _settled(lab, loss, start)[step.lhs.order] * sign**step.lhs.order
                 pairs.append((at(step.rhs, {omega: field, chi: WIDTH}), expected))
-    return Agreement(*np.transpose(pairs) - 10, 10)  # a zero has no significant digits
+    found, expected = np.transpose(pairs)
+    return Agreement(found - 10, expected - 10, 10)  # a zero has no significant digits
 
 
 @digits("Perceptron.minimise")
@@ -94,7 +98,8 @@ def gaussian_residual(lab: Lab) -> Agreement:
 
             expected = integrate.quad(integrand, -16, 16, points=kinks, epsabs=1e-13, epsrel=1e-13)[0]
             pairs.append((at(d.definitions[name], {omega: mean, V: 2, chi: WIDTH}), expected))
-    return Agreement(*np.transpose(pairs), 11)
+    found, expected = np.transpose(pairs)
+    return Agreement(found, expected, 11)
 
 
 @digits("Perceptron.minimise")
@@ -122,13 +127,28 @@ def fresh_label(lab: Lab) -> Agreement:
     return Agreement(found, integrate.quad(squared, -10, 10, points=[0], epsrel=1e-13)[0], 12)
 
 
+@digits("Perceptron.minimise")
+def few_replicas(lab: Lab) -> Agreement:
+    """With real labels, a lasso and a spectrum, the replicated exponent over m tends to the closed potential."""
+    point = {"alpha": 1.5, "R": 0.1, "q": 0.7, "chi": 0.8, "R_hat": 0.2, "q_hat": 0.1, "chi_hat": 0.6}
+    model = Perceptron(priors.Prior([(1, 0, 0), (1, 1, 1)]), channels.Real(Max(z, 0), 1), {1: 1, 2: 1})
+    found, expected = [], []
+    for loss in (losses.Square(), losses.Huber(1)):
+        d = model.minimise(loss, 1, "1/5").mse.derivation
+        steps = {str(step.lhs): d.unfolded(step.rhs) for step in d if str(step.lhs) in (REPLICATED, "Phi")}
+        above, below = at(steps[REPLICATED], {**point, "m": [1e-5, -1e-5]})
+        found.append(at(steps["Phi"], point))
+        expected.append((above - below) / 2e-5)
+    return Agreement(found, expected, 9)
+
+
 @digits(regression.separability)
 def exchanged_fields(lab: Lab) -> Agreement:
     """The mean square shortfall of a student is the same, whichever of the two fields is given first."""
     d, point = regression.separability.derivation, {theta: 0.7, "k": 1 / np.tan(0.7), "signal": 2}
     (step,) = lemmas(regression.separability, "regression.exchanged_fields")
     functions = {name: value for name, value in d.definitions.items() if not name.is_Symbol}
-    return Agreement(*(at(unfolded(side, functions), point) for side in (step.rhs, step.lhs)), 11)
+    return Agreement(at(unfolded(step.rhs, functions), point), at(unfolded(step.lhs, functions), point), 11)
 
 
 @digits(regression.ridgeless_mse, regression.ridgeless_test_error)
@@ -165,8 +185,11 @@ def lines_are_minima(lab: Lab) -> Agreement:
     """Both lines follow from the least mean square distance of a Gaussian vector to a cone, as SciPy finds it."""
     t = np.linspace(-12, 12, 481)
     weights = 2 * special.expit(3 * t) * np.exp(-t * t / 2) / np.exp(-t * t / 2).sum()
-    expected = [_least(lambda k, d=d: d * (1 + k * k) + 2 * (1 - d) * _beyond(k)) for d in (0.01, 0.5)]
-    expected.append(1 / _least(lambda k: weights @ _beyond(k * t)))
+
+    def sparse(density: float) -> float:
+        return _least(lambda k: density * (1 + k * k) + 2 * (1 - density) * _beyond(k))
+
+    expected = [sparse(0.01), sparse(0.5), 1 / _least(lambda k: weights @ _beyond(k * t))]
     return Agreement([*regression.donoho_tanner([0.01, 0.5]), regression.separability(3)], expected, 12)
 
 

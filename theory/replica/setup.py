@@ -88,8 +88,10 @@ class Setup:
                     return student.derive(prior, self.labels, own.prior, own.labels, self.spectrum)
                 return student.matched(prior, self.labels, self.spectrum)
             case Annealed():
+                assert isinstance(channel, FiniteLabels)
                 return annealed.derive(prior, channel, self.spectrum)
             case Thermal(beta):
+                assert isinstance(channel, FiniteLabels)
                 if beta is sympy.oo:
                     return posterior.derive(prior, channel, self.spectrum, vote=False, cold=True)
                 return thermal.derive(prior, channel, beta, self.spectrum)
