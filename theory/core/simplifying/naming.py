@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import sympy
 from sympy import S
 
-from ..symbolic import Average, H
+from ..symbolic import Average, H, Total
 from .signs import is_algebraic
 from .size import is_expandable, shortest, size
 
@@ -106,7 +106,7 @@ def _with_common_factor(exponent: sympy.Expr) -> sympy.Expr:
 def _parts(formula: sympy.Basic) -> Iterator[tuple[sympy.Expr, sympy.Symbol]]:
     """Each part of an innermost integrand that depends on its variable, as often as it is written."""
     for mean in sympy.preorder_traversal(formula):
-        if isinstance(mean, Average) and not mean.args[0].has(Average, sympy.Piecewise, sympy.Integral):
+        if isinstance(mean, Average) and not mean.args[0].has(Average, Total, sympy.Piecewise, sympy.Integral):
             integrand, t = mean.args
             yield from ((part, t) for part in sympy.preorder_traversal(integrand) if part.has(t))
 

@@ -86,7 +86,8 @@ class RealLabels:
         terms = sympy.Poly(sympy.expand(weight.xreplace(given)), t, s, _U, _X, z).terms()
         total = sympy.Add(*(c * sympy.prod(map(_moment, powers[:3])) * self.moment(*powers[3:]) for powers, c in terms))
         logs, rest = sympy.sift(sympy.Add.make_args(sympy.expand(total)), lambda x: x.has(log), binary=True)
-        return factor * (sympy.factor(sympy.Add(*rest)) + sympy.Add(*logs))
+        norm = sympy.logcombine(-2 * sympy.Add(*logs), force=True)
+        return factor * (sympy.factor(sympy.Add(*rest)) - norm / 2)
 
     def moment(self, of_f: int, of_z: int = 0) -> sympy.Expr:
         """The mean of a power of f(z) times a power of z, at the teacher's field."""

@@ -233,6 +233,8 @@ class Printer(LatexPrinter):
             smaller_first = {(first, others[0].expr): r"\min", (others[0].expr, first): r"\max"}
             if name := smaller_first.get((test.lts, test.gts)):
                 return self._applied(name, [first, others[0].expr])
+            if first == -others[0].expr == -test.lts and test.gts == 0:
+                return self._print(sympy.Abs(test.lts, evaluate=False))
         tests = [r"\text{otherwise}" if x is sympy.true else rf"\text{{if }} {self._print(x)}" for _, x in expr.args]
         column = max(map(width, tests)) + 22
         with self._setting(room=max(self.room - column, 0.6 * self.room)):

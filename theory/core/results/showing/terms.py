@@ -88,7 +88,7 @@ class Terms:
             return None
         value, x = self._bodies[name], name.args[0]
         lower = next((f for f in self._record.definitions if f.args == name.args and f.diff(x) == name), None)
-        if lower is None or value.has(sympy.Piecewise):
+        if lower is None or (value.has(sympy.Piecewise) and not value.has(Blurred)):
             return None
         recorded, parent = size(without_numerical_forms(value)), self.body(lower)
         if not (parent.has(Average, Blurred, sympy.Derivative) or _has_solver(parent)):
