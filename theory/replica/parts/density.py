@@ -135,7 +135,7 @@ class Density(Part):
 
         if (bad := values < -1e-14 * np.abs(values[np.isfinite(values) & (np.abs(fields) < 30)]).max(initial=0)).any():
             raise ValueError(f"the density must not be negative, but is at {nearest(bad)}")
-        if np.isinf(values).any() or self.tail >= -1.001:
+        if np.isinf(values).any() or self._tail >= -1.001:
             raise ValueError(_NO_NORM + "its integral is infinite")
         if (bad := np.isnan(values)).any():
             raise ValueError(f"the density must be real, but is not at {nearest(bad)}")
@@ -143,13 +143,13 @@ class Density(Part):
             raise ValueError(_NO_NORM + f"{shown(self.expr)} is zero everywhere")
         if terms_of(self.pieces) is None and exists(self.within_reach.at(z), z) is False:
             raise ValueError(_NO_NORM + "it has a pole")
-        if self.tail >= -3.001:
+        if self._tail >= -3.001:
             raise ValueError(
                 "the tails of the density leave the field no finite variance, so a pattern carries infinite information"
             )
 
     @functools.cached_property
-    def tail(self) -> float:
+    def _tail(self) -> float:
         """The power of z as which the heavier tail falls; minus infinity if it falls faster than any that matters."""
         fields, values = self._samples
         decades = ((side * fields > low) & (side * fields <= 10 * low) for side in (-1, 1) for low in (1e13, 1e23))
@@ -174,6 +174,11 @@ class Density(Part):
                 else:
                     parts[-1:] = Piece(last.low, cut, last.expr), Piece(cut, oo, S.Zero)
         return dataclasses.replace(self.pieces, parts=tuple(parts))
+
+    def reaches(self, centre: float, distance: float) -> bool:
+        """Whether it still counts so far out."""
+        fields, values = self._samples
+        return bool((values[np.abs(fields - centre) > distance] > values.max() * _NEGLIGIBLE).any())
 
     def features(self, spread: float) -> list[tuple[sympy.Expr, sympy.Expr]]:
         """The centre and the width of each that is narrow beside the spread of the whole."""

@@ -19,7 +19,6 @@ from ..parts.pieces import Pieces, s
 from ..parts.stand_ins import typical
 from .patterns import Patterns
 
-_TINY = sympy.Integer(10) ** -250  # a heavy tail counts long after it has fallen below rounding
 _NARROW = 16  # the variance of the blur, in units of the density's, up to which its slope is taken by parts
 _Y = sympy.Dummy("y", real=True)
 
@@ -48,7 +47,7 @@ class Blur:
 
         def mean(height: sympy.Expr) -> sympy.Expr:
             return self._over_y(
-                height * (log(Floored(height, _TINY) * sqrt(2 * sympy.pi) / scale) + (scale * _Y) ** 2 / 2)
+                height * (log(self._floored(height) * sqrt(2 * sympy.pi) / scale) + (scale * _Y) ** 2 / 2)
             )
 
         wide = mean(self._averaged(self._density.within_reach))
@@ -60,7 +59,7 @@ class Blur:
         power, whole, cut = self.patterns.power, self._density.pieces, self._density.within_reach
 
         def mean(height: sympy.Expr, pull: sympy.Expr) -> sympy.Expr:
-            return self._over_y(pull**2 / Floored(height, _TINY))
+            return self._over_y(pull**2 / self._floored(height))
 
         wide = mean(self._averaged(cut), self._averaged(cut, _Y / power + self._width * s / V))
         if self._smooths:
@@ -100,6 +99,18 @@ class Blur:
         terms = terms_of(self._density.pieces)
         return terms is not None and all(term.smooths for term in terms)
 
+    @functools.cached_property
+    def _heavy(self) -> bool:
+        """Whether a tail falls more slowly than an exponential."""
+        centre, variance = self._bulk
+        return self._density.reaches(float(centre), 1000 * float(variance) ** 0.5)
+
+    def _floored(self, height: sympy.Expr) -> sympy.Expr:
+        """A heavy tail counts long after it has fallen below rounding, so there the floor falls faster still."""
+        centre, variance = self._bulk
+        spread = variance + self._width**2
+        return Floored(height, (1 + (_Y - centre) ** 2 / spread) ** (-3 * self._heavy) / sqrt(spread) / 10**8)
+
     def _by_width(self, narrow: sympy.Expr, wide: sympy.Expr) -> sympy.Expr:
         return sympy.Piecewise((narrow, self.patterns.power * V < _NARROW * self._bulk[1] * q), (wide, True))
 
@@ -115,7 +126,7 @@ class Blur:
     def _over_y(self, integrand: sympy.Expr) -> sympy.Expr:
         """The integral over y, as an average over a normal t in which y grows exponentially."""
         centre, variance = self._bulk
-        rate = S.Half if self._density.tail < -30 else S(2)
+        rate = S(2) if self._heavy else S.Half
         unit = sqrt(variance + self._width**2) / rate
         marks = S.One
         for at, width in [*self._features[1:], *((piece.high, S.Zero) for piece in self._density.pieces.parts[:-1])]:
