@@ -27,6 +27,10 @@ def agree(computed: sympy.Expr, shown: sympy.Expr) -> bool:
     """Whether they are equal, by quadrature, at a few points where the computed one has a value. False if unsure."""
     if computed == shown:
         return True
+    # A double integral that is the same in both needs no quadrature.
+    alike = (x for x in computed.atoms(sympy.Integral) & shown.atoms(sympy.Integral) if x.has(Average))
+    outer = sympy.ordered(x for x in alike if x.free_symbols <= computed.free_symbols)
+    computed, shown = sympy.Tuple(computed, shown).xreplace({x: sympy.Dummy(real=True) for x in outer})
     symbols = tuple(sympy.ordered(computed.free_symbols | shown.free_symbols))
     try:
         points = _points(computed, symbols)

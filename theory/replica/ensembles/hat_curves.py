@@ -168,6 +168,8 @@ def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.
         if not wide.size:
             break
         rows = np.insert(rows[: end + 1], wide + 1, (yield saddle, (u[wide] + u[wide + 1]) / 2), axis=0)
+    if saddle.noise is not None and (end := sound(rows)) < len(rows) and rows[end, 2] > 1e-2:
+        raise PrecisionError(LOST)  # what lies beyond may be the equilibrium
     return Curve(saddle.system(1), rows[: sound(rows), :2])
 
 

@@ -50,6 +50,7 @@ class HatForm:
     recovery: sympy.Expr | None = None  # the alpha above which the teacher has an infinite potential
     atoms: bool = False  # whether some weights take single values, which keeps the curve above that alpha at its end
     noise: sympy.Expr | None = None  # of real labels, in units of the field; the curve has structure down to there
+    leaves: int | None = None  # the sign of the power of the first hat as which alpha goes, if that may be a fraction
     limit: Callable[[], System] | None = None  # alpha = oo
     connected: bool = False  # whether all solutions lie on the curve from the prior, as for a log-concave posterior
     learns: bool = True  # whether the students are known to become the teacher as alpha grows

@@ -10,6 +10,7 @@ from ...saddle.branches import Branch, cut
 from ...saddle.continuation import Curve, corrected
 from ...saddle.ends import Bifurcation, Fold, fold
 from ...saddle.system import System
+from ..parts.stand_ins import typical
 from . import recovery, zero_overlap
 from .capacity import until_rest
 from .detached_curves import attracts, detached_curves
@@ -26,7 +27,7 @@ def survey(saddle: HatForm, start: System) -> list[Branch]:
     if all(drive == 0 for drive in saddle.drives.values()):
         return [Branch(start, stable=True)]
     with np.errstate(all="ignore"):
-        symmetric = not saddle.convex and start.vanishes(f"drive {next(iter(saddle.drives))}")
+        symmetric = not saddle.convex and saddle.leaves != 1 and start.vanishes(f"drive {next(iter(saddle.drives))}")
         curves, found = _from_the_prior(saddle, _of_zero_overlap(saddle, start) if symmetric else [])
         at_teacher = bool(curves) and not found[-1].stable
         if len(saddle.drives) > 1 and not (saddle.convex or saddle.connected):
@@ -73,8 +74,9 @@ def _from_the_prior(saddle: HatForm, flat: list[Branch]) -> tuple[list[Curve], l
     if not recovery.attach(saddle, found[-1], points):
         _extend(saddle, found[-1], points)
     if power == 0:
-        fork = _attach(found[0], points)
-        fork.known = saddle.events["onset"][1] if "onset" in saddle.events else None
+        known = saddle.events["onset"][1] if "onset" in saddle.events else None
+        fork = _attach(found[0], points, linear=None if known is None else np.log(typical(known, saddle.given)))
+        fork.known = known
         found = [*_forked(saddle, flat, fork), *found]
     elif power < 0:  # the curve comes in from infinite alpha, and zero overlap never loses its stability
         found[0].high = np.inf
@@ -123,6 +125,8 @@ def _traced(saddle: HatForm, flat: list[Branch]) -> tuple[Curve | None, int]:
             return curve, 1
         if curve is not None:
             slope = (curve.points[1, 0] - curve.points[0, 0]) / (curve.points[1, 1] - curve.points[0, 1])
+            if saddle.leaves is not None and saddle.leaves == np.sign(slope) * (abs(slope) > 0.04):
+                return curve, saddle.leaves
             if abs(slope - round(slope)) < 0.02 and (round(slope) <= 0 if flat else round(slope) == 1):
                 return curve, round(slope)
     if curve is None:
@@ -178,12 +182,19 @@ def _detached_branches(saddle: HatForm, curve: Curve) -> list[Branch]:
     return found
 
 
-def _attach(first: Branch, points: np.ndarray, at: float | None = None) -> Bifurcation:
-    """Carry the first branch of a curve back to the bifurcation that it leaves, whose ln alpha may be known."""
+def _attach(first: Branch, points: np.ndarray, at: float | None = None, linear: float | None = None) -> Bifurcation:
+    """Carry the first branch of a curve back to the bifurcation that it leaves, whose ln alpha may be known.
+
+    `linear` is that of the linearised equations. Under a heavy tail the curve nears it by a power below one.
+    """
     steps, rises = np.diff(points[:3, 1]), np.diff(points[:3, 0])
     power = max(round(np.log(rises[1] / rises[0] * steps[0] / steps[1]) / steps.mean()), 1) if rises.prod() > 0 else 1
     slope = (points[1] - points[0]) / steps[0]
     slope[0] = power * rises[0] / np.expm1(power * steps[0])
+    if linear is not None and abs(points[0, 0] - slope[0] / power - linear) > 100 * _RESOLVED:
+        gaps = points[:2, 0] - linear
+        if 0.01 < (fraction := np.log(gaps[1] / gaps[0]) / steps[0]) < 1:
+            power, slope[0] = fraction, fraction * gaps[0]
     fork = Bifurcation(first.system, points[0], slope, power)
     traced_guess, edge = first.guess, points[0, 0]
 

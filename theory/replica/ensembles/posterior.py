@@ -109,6 +109,7 @@ def derive(
         return dataclasses.replace(found, start=lambda: start)
 
     onset = _onset(steps, channel, weights) if retarded else None
+    onset = no_labels.onset(prior, channel) if isinstance(channel, Patterns) else onset
     return steps.calculation(formulas, saddle, None if threshold else entropy, recovery=threshold, onset=onset)
 
 

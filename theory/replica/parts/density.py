@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sympy import S, oo
 
-from ...core import NoSolution, shown, z
+from ...core import Constant, Floored, Label, NoSolution, latex, shown, z
 from ...core.compiler.landmarks import landmarks_in_doubles, values_on
 from ...core.symbolic.convergence import exists
 from ...saddle.system import vanishes
@@ -22,6 +22,7 @@ from .stand_ins import stood_in, typical
 Component = tuple[sympy.Expr, sympy.Expr, sympy.Expr]  # a weight, a mean and a variance
 _FAR = np.geomspace(1e-3, 1e24, 2701)
 _NEGLIGIBLE = 1e-120  # of the peak, for any number of digits that nested quadrature gives
+_PROBED = 40  # further digits, after which a moment that shows none counts as zero
 _NO_NORM = "the density cannot be normalised: "
 
 
@@ -67,27 +68,43 @@ class Density(Part):
 
     @functools.cached_property
     def norm(self) -> sympy.Expr:
-        return self.integral(self.pieces)
+        return _named(self._integral(self.pieces), latex.formula(self.expr))
 
     @functools.cached_property
     def mean(self) -> sympy.Expr:
         """It is exactly zero where no digit of it can be found."""
         if self.pieces.mirrors(self.pieces):
             return S.Zero
-        found = self._moment(1)
-        return S.Zero if self.known and vanishes(found, max_extra=40) else found
+        found = self.moment(1)
+        return S.Zero if self.known and vanishes(found, max_extra=_PROBED) else _named(found, "z P(z)")
 
     @functools.cached_property
     def power(self) -> sympy.Expr:
         """The mean square of the field."""
-        return self._moment(2)
+        return _named(self.moment(2), "z^{2} P(z)")
 
-    def _moment(self, order: int) -> sympy.Expr:
+    def has_power(self, power: sympy.Expr) -> bool:
+        """In the same sense."""
+        gap = sympy.expand(self.power - power)
+        return bool(gap == 0 or (not gap.free_symbols and vanishes(gap, max_extra=_PROBED)))
+
+    def moment(self, order: int, centre: sympy.Expr = S.Zero) -> sympy.Expr:
+        """The first or the second."""
         if self.mixture:
-            return sympy.expand(sum(weight * (mean**order + (order - 1) * v) for weight, mean, v in self.mixture))
-        return self.integral(self.pieces.map(lambda e: e * z**order)) / self.norm
+            return sympy.expand(sum(w * ((mean - centre) ** order + (order - 1) * v) for w, mean, v in self.mixture))
+        return self._integral(self.pieces.map(lambda e: e * (z - centre) ** order)) / self.norm
 
-    def integral(self, integrand: Pieces) -> sympy.Expr:
+    @property
+    def mean_log(self) -> sympy.Expr:
+        """The mean of the logarithm of the normalised density."""
+
+        def times_log(p: sympy.Expr) -> sympy.Expr:
+            own = sympy.expand_log(sympy.log(p), force=True) if p != 0 else S.Zero
+            return p * (own if own.is_polynomial(z) and not own.has(sympy.I) else sympy.log(Floored(p, S(10) ** -250)))
+
+        return _named(self._integral(self.pieces.map(times_log)) / self.norm - sympy.log(self.norm), r"P(z) \ln P(z)")
+
+    def _integral(self, integrand: Pieces) -> sympy.Expr:
         """Over all z, of a function that has this density as a factor."""
         if (terms := terms_of(integrand)) is not None:
             return integrand.where(sympy.Add(*(term.integral() for term in terms)))
@@ -104,10 +121,13 @@ class Density(Part):
         if not self.known:
             return []
         fields, values = self._samples
-        inner = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))[0] + 1
-        found = set()
-        for k in sorted(inner, key=lambda k: -values[k])[: 4 * MAX_VALUES]:
+        tops, found = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))[0] + 1, set()
+        for _ in range(4 * MAX_VALUES):
+            if not tops.size:
+                break
+            k = tops[values[tops].argmax()]
             width = np.abs(fields[values < 0.9 * values[k]] - fields[k]).min()
+            tops = tops[np.abs(fields[tops] - fields[k]) > width]  # rounding makes many on a flat top
             unit = sympy.Integer(10) ** int(np.floor(np.log10(width + 1e-12 * abs(fields[k]) + 1e-300)))
             found.add(round(fields[k] / float(unit)) * unit)
         return sorted(found)
@@ -135,7 +155,7 @@ class Density(Part):
 
         if (bad := values < -1e-14 * np.abs(values[np.isfinite(values) & (np.abs(fields) < 30)]).max(initial=0)).any():
             raise ValueError(f"the density must not be negative, but is at {nearest(bad)}")
-        if np.isinf(values).any() or self._tail >= -1.001:
+        if np.isinf(values).any() or self.tail >= -1.001:
             raise ValueError(_NO_NORM + "its integral is infinite")
         if (bad := np.isnan(values)).any():
             raise ValueError(f"the density must be real, but is not at {nearest(bad)}")
@@ -143,13 +163,13 @@ class Density(Part):
             raise ValueError(_NO_NORM + f"{shown(self.expr)} is zero everywhere")
         if terms_of(self.pieces) is None and exists(self.within_reach.at(z), z) is False:
             raise ValueError(_NO_NORM + "it has a pole")
-        if self._tail >= -3.001:
+        if self.tail >= -3.001:
             raise ValueError(
                 "the tails of the density leave the field no finite variance, so a pattern carries infinite information"
             )
 
     @functools.cached_property
-    def _tail(self) -> float:
+    def tail(self) -> float:
         """The power of z as which the heavier tail falls; minus infinity if it falls faster than any that matters."""
         fields, values = self._samples
         decades = ((side * fields > low) & (side * fields <= 10 * low) for side in (-1, 1) for low in (1e13, 1e23))
@@ -195,3 +215,9 @@ class Density(Part):
             raise NoSolution(
                 "the density is that of any other direction, so the patterns say nothing about the teacher"
             )
+
+
+def _named(value: sympy.Expr, integrand: str) -> sympy.Expr:
+    """A number that needs quadrature is shown as one integral, however that was cut, and SymPy leaves it alone."""
+    shown = rf"\left[\int dz\, {integrand}\right]"
+    return Constant(Label(shown, shown), value) if value.has(sympy.Integral) and not value.free_symbols else value

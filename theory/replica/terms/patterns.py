@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 import sympy
 from sympy import S, exp, log, pi, sqrt
 
-from ...core import Average, Derivation, Floored, Label, average, phi, q, t, z
+from ...core import Average, Derivation, Label, average, phi, q, t, z
 from ...core.symbolic import LogSumExp
 from ..notation import V, block, omega
 from ..parts.density import Density
@@ -16,7 +16,7 @@ from .energetic import Errors
 
 _MEAN = r"For a Gaussian field of mean $\omega$ and variance $V$, the mean of the likelihood $L$ "
 _ORDERS = ("is", r"has in $\omega$ the derivative")
-_P = sympy.Function("P", real=True)
+_P, _SHARED, _SHARED_SLOPE = (sympy.Function(name, real=True) for name in ("P", "P_q", "P_q'"))
 
 
 class Patterns:
@@ -36,11 +36,16 @@ class Patterns:
         steep = (slope.side(piece, end, side).is_finite is False for piece, end, side in ends if not end.is_infinite)
         return bool(self.density.pieces.jumps) or any(steep)
 
+    @functools.cached_property
+    def faint(self) -> bool:
+        """Whether neither the mean nor the variance of the patterns shows the teacher."""
+        return bool(self.density.mean == 0 and self.density.has_power(self.power))
+
     @property
     def form(self) -> Hashable:
         """What a derivation asks of the density."""
         density = self.density
-        return len(density.mixture), density.mean == 0, density.pieces.mirrors(density.pieces)
+        return len(density.mixture), density.mean == 0, self.faint, density.pieces.mirrors(density.pieces)
 
     @property
     def margins(self) -> Iterator[sympy.Expr]:
@@ -102,22 +107,30 @@ class Patterns:
         return term.xreplace({Average(chance * log(chance), t): sympy.factor(mean - logs) + logs})
 
     def mean_of(self, function: Callable[[sympy.Expr], sympy.Expr]) -> sympy.Expr:
-        """`function` is L times a polynomial in ln L, and the factor L turns the normal density into the patterns'."""
+        """`function` is L times a linear function of ln L. The factor L turns the normal density into the patterns'."""
         size, density = sympy.Dummy(real=True), self.density
-        rest = function(exp(size)) / exp(size)
         if density.mixture:
             logs = LogSumExp(*(log(weight) + x for weight, x in self.exponents))
-            mean = self.over_components(rest.xreplace({size: logs})).xreplace({V: S.Zero, q: self.power})
-            return mean.doit() if len(density.mixture) == 1 else mean
+            mean = self.over_components(logs).xreplace({V: S.Zero, q: self.power})
+            mean = mean.doit() if len(density.mixture) == 1 else mean
+        else:
+            mean = density.mean_log + log(2 * pi * self.power) / 2 + density.power / (2 * self.power)
+        return (function(exp(size)) / exp(size)).xreplace({size: mean})
 
-        def weighted(p: sympy.Expr) -> sympy.Expr:
-            own = sympy.expand_log(log(p), force=True) if p != 0 else S.Zero
-            own = own if own.is_polynomial(z) and not own.has(sympy.I) else log(Floored(p, sympy.Integer(10) ** -250))
-            return p * rest.xreplace(
-                {size: own - log(density.norm / sqrt(2 * pi * self.power)) + z**2 / self.power / 2}
-            )
+    def at_no_overlap(self, order: int) -> sympy.Expr:
+        """Z(0, rho), differentiated up to twice in the mean: the normal kernels cancel, and leave a moment of z."""
+        kernel = (_normal(z - omega, self.power).diff(omega, order) / _normal(z, self.power)).subs(omega, 0)
+        moments = 1, self.density.mean, self.density.power
+        return sympy.factor(sum(c * moments[k] for (k,), c in sympy.Poly(kernel, z).terms()))
 
-        return density.integral(density.pieces.map(weighted)) / density.norm
+    def over_the_shared_field(self, d: Derivation, text: str) -> tuple[sympy.Expr, sympy.Expr]:
+        """The means of Z ln Z and of Z'^2/Z by the density Z phi that t has among the patterns, which is defined."""
+        stretch, width = self.power / sqrt(q), sqrt(V / self.power)
+        height = stretch * _P(stretch * (t + width * s))
+        own = d.define(text, _SHARED(t), average(height, s))
+        slope = d.define(text, _SHARED_SLOPE(t), average(height * s / width, s))
+        line = t, -sympy.oo, sympy.oo
+        return sympy.Integral(own * log(own / phi(t)), line), sympy.Integral((slope + t * own) ** 2 / own, line) / q
 
     def noise_floor(self) -> sympy.Expr:
         return S.Zero

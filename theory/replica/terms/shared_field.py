@@ -5,6 +5,7 @@ of Z ln Z and of Z'^2/Z are taken over that distribution, and not over a normal 
 """
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy
@@ -19,7 +20,9 @@ from ..parts.pieces import Pieces, s
 from ..parts.stand_ins import typical
 from .patterns import Patterns
 
-_NARROW = 16  # the variance of the blur, in units of the density's, up to which its slope is taken by parts
+_NARROW = sympy.Rational(
+    1621, 101
+)  # the variance of the blur, in units of the density's, up to which its slope is taken by parts
 _Y = sympy.Dummy("y", real=True)
 
 
@@ -45,31 +48,50 @@ class Blur:
         """The mean of Z ln Z."""
         scale = sqrt(q) / self.patterns.power
 
-        def mean(height: sympy.Expr) -> sympy.Expr:
-            return self._over_y(
-                height * (log(self._floored(height) * sqrt(2 * sympy.pi) / scale) + (scale * _Y) ** 2 / 2)
-            )
+        def integrand(height: sympy.Expr, _: sympy.Expr) -> sympy.Expr:
+            return height * (log(self._floored(height) * sqrt(2 * sympy.pi) / scale) + (scale * _Y) ** 2 / 2)
 
-        wide = mean(self._averaged(self._density.within_reach))
-        return self._by_width(mean(self._closed(self._density.pieces)), wide) if self._smooths else wide
+        return self._by_width(integrand)
 
     @property
     def information(self) -> sympy.Expr:
-        """The mean of Z'^2/Z. A narrow kernel's slope cancels, and under a wide one the density's does."""
+        """The mean of Z'^2/Z."""
+        return self._by_width(lambda height, pull: pull**2 / self._floored(height))
+
+    def _by_width(self, integrand: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]) -> sympy.Expr:
+        """The integral of a function of the density of y, and of that density times Z'/Z."""
+        centre, variance = self._bulk
+        near = (_Y - centre) ** 2 < 36 * self._width**2  # beyond, it may be the tail that counts, and not the bulk
+        wide = sympy.Piecewise((integrand(*self._about_the_density), near), (integrand(*self._about_y), True))
+        narrow = self.patterns.power * V < _NARROW * variance * q
+        return sympy.Piecewise((self._over_y(integrand(*self._by_parts)), narrow), (self._over_y(wide), True))
+
+    @property
+    def _about_y(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """As averages over the noise."""
+        cut, pull = self._density.within_reach, _Y / self.patterns.power + self._width * s / V
+        return self._averaged(cut, _Y), self._averaged(cut, _Y, pull)
+
+    @property
+    def _about_the_density(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """The same with their variable shifted, since under a wide noise rounding would blur the density's field."""
+        cut, centre = self._density.within_reach, self._bulk[0]
+        shift = (_Y - centre) / self._width
+        tilt, pull = sympy.exp(shift * (s - shift / 2)), (centre + self._width * s - q * _Y / self.patterns.power) / V
+        return self._averaged(cut, centre, tilt), self._averaged(cut, centre, tilt * pull)
+
+    @property
+    def _by_parts(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """The same by the slope of the density, since that of a narrow kernel cancels."""
         power, whole, cut = self.patterns.power, self._density.pieces, self._density.within_reach
-
-        def mean(height: sympy.Expr, pull: sympy.Expr) -> sympy.Expr:
-            return self._over_y(pull**2 / self._floored(height))
-
-        wide = mean(self._averaged(cut), self._averaged(cut, _Y / power + self._width * s / V))
         if self._smooths:
             steps = (size * phi((at - _Y) / self._width) / self._width / self._density.norm for at, size in whole.jumps)
             height, slope = self._closed(whole), self._closed(whole.map(lambda e: e.diff(z))) + sympy.Add(*steps)
         elif self.patterns.cusp:  # then the edges outweigh what cancels
-            return wide
+            return self._about_y
         else:
-            height, slope = self._averaged(cut), self._averaged(cut.map(lambda e: e.diff(z)))
-        return self._by_width(mean(height, _Y * height / power + power * slope / q), wide)
+            height, slope = self._averaged(cut, _Y), self._averaged(cut.map(lambda e: e.diff(z)), _Y)
+        return height, _Y * height / power + power * slope / q
 
     @property
     def _density(self) -> Density:
@@ -85,8 +107,7 @@ class Blur:
         """Roughly the mean and the variance of the density."""
         mean = typical(self._density.mean)
         centre = sympy.Rational(f"{mean:.12g}")
-        squares = self._density.integral(self._density.pieces.map(lambda e: e * (z - centre) ** 2))
-        return centre, sympy.Rational(f"{typical(squares / self._density.norm) * 1.0137:.6g}")
+        return centre, sympy.Rational(f"{typical(self._density.moment(2, centre)):.6g}")
 
     @functools.cached_property
     def _features(self) -> list[tuple[sympy.Expr, sympy.Expr]]:
@@ -111,15 +132,12 @@ class Blur:
         spread = variance + self._width**2
         return Floored(height, (1 + (_Y - centre) ** 2 / spread) ** (-3 * self._heavy) / sqrt(spread) / 10**8)
 
-    def _by_width(self, narrow: sympy.Expr, wide: sympy.Expr) -> sympy.Expr:
-        return sympy.Piecewise((narrow, self.patterns.power * V < _NARROW * self._bulk[1] * q), (wide, True))
-
     def _closed(self, function: Pieces) -> sympy.Expr:
         terms = (term.smoothed(_Y, self._width**2) for term in terms_of(function) or ())
         return sympy.Add(*terms) / self._density.norm
 
-    def _averaged(self, function: Pieces, factor: sympy.Expr = S.One) -> sympy.Expr:
-        field = _Y + self._width * s
+    def _averaged(self, function: Pieces, mean: sympy.Expr, factor: sympy.Expr = S.One) -> sympy.Expr:
+        field = mean + self._width * s
         marks = sympy.Mul(*(Mark(field - centre, width) for centre, width in self._features))
         return Average(function.at(field) * factor * marks, s) / self._density.norm
 
