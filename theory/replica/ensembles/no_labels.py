@@ -58,7 +58,8 @@ def _leaves(patterns: Patterns) -> int | None:
     tail = density.tail if density.known and not density.mixture else -np.inf
     if -5.4 < tail < -4.8:
         raise PrecisionError(
-            f"the density falls as |z|^{tail:.3g}, too near the loss of its fourth moment for the onset of learning to be located"
+            f"the density falls as |z|^{tail:.3g}, which is too near the loss of its fourth moment "
+            "for the start of learning to be found"
         )
     return 1 if tail > -5 else -1 if patterns.faint else 0 if tail > -8 else None
 

@@ -34,6 +34,8 @@ class Density(Part):
     def __init__(self, expr: object) -> None:
         self.expr = formula("the density", expr, z)
         self._parameters = (self.expr,)
+        if self.expr.has(sympy.zoo, sympy.nan):
+            raise ValueError("the density has no value, since it divides by zero")
         if self.expr.has(sympy.DiracDelta):
             raise ValueError("the density has a point mass, which one pattern would nearly give away; give it a width")
         if self.known and not self.mixture:
@@ -194,6 +196,12 @@ class Density(Part):
                 else:
                     parts[-1:] = Piece(last.low, cut, last.expr), Piece(cut, oo, S.Zero)
         return dataclasses.replace(self.pieces, parts=tuple(parts))
+
+    @property
+    def places(self) -> list[float]:
+        """Where it has a kink or a peak."""
+        centres = [mean for _, mean, _ in self.mixture] or self._peaks
+        return [typical(x) for x in (*centres, *(piece.high for piece in self.pieces.parts[:-1]))]
 
     def reaches(self, centre: float, distance: float) -> bool:
         """Whether it still counts so far out."""
