@@ -16,9 +16,10 @@ from theory.replica.ensembles.ensemble import Ensemble
 from ..judging import Lab, Trend, beyond_validity
 from ..judging.evidence import MOST_DROPPED, Inconclusive, dropped
 from .brackets import around
+from .choice import experiment_for
 from .definitions import Values
 from .designs import INTEGRATED, about, group_of, on_stable_branches, quantity_of, siblings
-from .experiments import Budget, Experiment, Reading, experiment_for
+from .experiments import Budget, Experiment, Reading
 from .fit import Comparison, Point, fitted
 from .sampling_faults import Doubt, TooSmall, about_the_errors
 

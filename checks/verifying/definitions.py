@@ -35,18 +35,18 @@ def numerical_model(model: Perceptron, values: Values, assumed: Student | None =
     if isinstance(channel, Real):
         formulas, noise = [channel.f], number(channel.variance, values)
         try:
-            found = RealLabels(components, _function(channel.f, z, values), noise, prior.spherical, spectrum)
+            found = RealLabels(components, numerical_function(channel.f, z, values), noise, prior.spherical, spectrum)
         except Unresolved as reason:
             raise Inconclusive(str(reason)) from None
     else:
         formulas = list(channel.chances.values())
-        chances = {number(y, values): _function(chance, z, values) for y, chance in channel.chances.items()}
+        chances = {number(y, values): numerical_function(chance, z, values) for y, chance in channel.chances.items()}
         if set(chances) == {-1, 1}:
             found = TwoLabels(components, chances[1], prior.spherical, spectrum)
         else:
             found = ManyLabels(components, chances, prior.spherical, spectrum)
     for formula in formulas:
-        marked = marks(match_names(_set(formula, values), z), "z", {})
+        marked = marks(match_names(with_values(formula, values), z), "z", {})
         breaks = np.unique(np.round([place for place, width in marked if not width], 12))
         if (np.diff(breaks) < _MIN_CELLS * 2 * found.reach / CELLS).any():
             raise Inconclusive(
@@ -56,24 +56,30 @@ def numerical_model(model: Perceptron, values: Values, assumed: Student | None =
 
 
 def numerical_objective(learning: Minimum, values: Values) -> Objective:
-    expr = match_names(_set(learning.loss.expr, values), margin, residual)
+    expr = match_names(with_values(learning.loss.expr, values), margin, residual)
     variable = residual if expr.has(residual) else margin
     slope = expr.rewrite(sympy.Piecewise).diff(variable).replace(sympy.ITE, lambda *parts: sympy.ITE(*parts).to_nnf())
     ridge = VANISHING if learning.vanishing == "ridge" else number(learning.ridge, values)
     lasso = VANISHING if learning.vanishing == "lasso" else number(learning.lasso, values)
-    return Objective(_function(expr, variable, {}), _function(slope, variable, {}), ridge, lasso, variable == residual)
+    return Objective(
+        numerical_function(expr, variable, {}),
+        numerical_function(slope, variable, {}),
+        ridge,
+        lasso,
+        variable == residual,
+    )
 
 
 def number(expr: sympy.Expr, values: Values) -> float:
-    return float(_set(expr, values))
+    return float(with_values(expr, values))
 
 
-def _set(expr: sympy.Expr, values: Values) -> sympy.Expr:
+def with_values(expr: sympy.Expr, values: Values) -> sympy.Expr:
     return expr.subs({symbol: values[symbol.name] for symbol in expr.free_symbols if symbol.name in values})
 
 
-def _function(expr: sympy.Expr, variable: sympy.Symbol, values: Values) -> Function:
-    return functools.partial(_evaluate, match_names(_set(expr, values), variable), variable)
+def numerical_function(expr: sympy.Expr, variable: sympy.Symbol, values: Values) -> Function:
+    return functools.partial(_evaluate, match_names(with_values(expr, values), variable), variable)
 
 
 def _evaluate(expr: sympy.Expr, variable: sympy.Symbol, x: np.ndarray) -> np.ndarray:

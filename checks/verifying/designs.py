@@ -53,7 +53,7 @@ def group_of(result: Result) -> str:
 
 def error_of(result: Result) -> str:
     """The quantity by which the branches of a result's model are told apart."""
-    return "mse" if isinstance(getattr(about(result).model, "channel", None), channels.Real) else "epsilon"
+    return "epsilon" if isinstance(getattr(about(result).model, "channel", None), channels.Labels) else "mse"
 
 
 def design_of(result: Result) -> Design | None:

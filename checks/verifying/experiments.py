@@ -19,6 +19,7 @@ from numerics.perceptron._message_passing import starts_blind
 from numerics.perceptron._posterior import MAX_LISTED, Sampler, sampler_for
 from numerics.perceptron._scores import Counts
 from numerics.perceptron._study import Study, study
+from numerics.perceptron._unsupervised.source import Source
 from numerics.teaching import DISTANCES, Rule
 from theory.core import Result
 from theory.replica.about import About, Annealed, Minimum, Posterior, Student, Thermal
@@ -32,7 +33,7 @@ from .designs import ERRORS, INTEGRATED, about, group_of, on_stable_branches, qu
 MAX_ALPHA = 1000
 _MAX_GROWTH = 5
 _ISING_RULES = ("clipped_hebb",)  # their teacher and their students have weights +-1
-_BRIEF = 5  # doublings of its stride, after which a second opinion from Metropolis is given up
+BRIEF = 5  # doublings of its stride, after which a second opinion from Metropolis is given up
 
 
 class Reading(enum.Enum):
@@ -62,7 +63,7 @@ class Experiment:
     samples: int
     local: bool = False  # whether it stays on the poor branch for as long as that is stable
     span: float = 6  # the largest size over the smallest
-    model: Definition = field(default_factory=TwoLabels)
+    model: Definition | Source = field(default_factory=TwoLabels)
     discrete: bool = False  # whether the students' weights take the values of a discrete prior
     values: Values = field(default_factory=dict)  # of the model's parameters
     by: Indirect | None = None  # what its evidence takes for granted
@@ -90,8 +91,8 @@ class Experiment:
         return [4 * round(size / 4) for size in np.geomspace(smallest, largest, 4)]
 
 
-def experiment_for(result: Result, values: Values) -> Experiment:
-    """The experiment for a result that has a design: that of its model, or the rule of the same name."""
+def with_labels(result: Result, values: Values) -> Experiment:
+    """The experiment of a result's model, or the rule of the same name."""
     if not isinstance(result.about, About):
         subject = result.name.partition(".")[0]
         teacher = Teacher("ising") if subject in _ISING_RULES else None
@@ -192,9 +193,9 @@ class _Plan:
             return None
         method = str(sampler_for(self.model, MAX_LISTED + 1))
         if vote:
-            found = self._by(method, learners.sampled_vote, 64, 24, doublings=_BRIEF)
+            found = self._by(method, learners.sampled_vote, 64, 24, doublings=BRIEF)
         else:
-            options = {"student": self.model, "potential": self.quantity in INTEGRATED, "doublings": _BRIEF}
+            options = {"student": self.model, "potential": self.quantity in INTEGRATED, "doublings": BRIEF}
             found = self._by(method, learners.sampled, 64, 12 if self.quantity in INTEGRATED else 24, **options)
         return replace(found, ceiling=64, span=2.6, more=1)
 

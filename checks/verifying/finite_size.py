@@ -10,6 +10,8 @@ import numpy as np
 
 from numerics.perceptron._definition import Definition
 from numerics.perceptron._labels import FiniteLabels
+from numerics.perceptron._unsupervised.source import Source
+from numerics.perceptron._weights import Weights
 
 from .sampling_faults import Doubt
 
@@ -27,10 +29,12 @@ class LeastSize(NamedTuple):
         return Doubt(f"a run has rather few {self.what}; try larger n") if n < AMPLE * self.size else None
 
 
-def of_examples(model: Definition, load: float) -> LeastSize:
+def of_examples(model: Definition | Source, load: float) -> LeastSize:
     """At alpha = 0 none are needed."""
     if isinstance(model, FiniteLabels):
         rare, which = 1 - model.shares().max(), " with the rarer label"
+    elif isinstance(model, Source):
+        rare, which = min(2 / (model.kurtosis - 1), 1), " with large fields"
     else:  # a heavy tail puts the labels' variance into a few of them
         u = np.linspace(-8, 8, 1601)
         y, weights = model.answer(u * np.sqrt(model.field_power)), np.exp(-u * u / 2)
@@ -46,7 +50,7 @@ def of_interpolation(load: float) -> LeastSize:
     return LeastSize(4 * _SEVERAL / max(abs(load - 1), 1e-30), "examples more, or fewer, than weights")
 
 
-def of_teacher(model: Definition) -> LeastSize:
+def of_teacher(model: Weights) -> LeastSize:
     """A prior with heavier tails than the Gaussian, or a wide spectrum, puts the teacher's field into a few weights."""
     means, variances = model.means, model.variances
     kurtosis = model.weights @ (means**4 + 6 * means**2 * variances + 3 * variances**2) / model.power**2
@@ -54,7 +58,7 @@ def of_teacher(model: Definition) -> LeastSize:
     return LeastSize(max(5 * (kurtosis - 3), 0), "of the teacher's large weights")
 
 
-def of_student(model: Definition, overlap: float) -> LeastSize:
+def of_student(model: Weights, overlap: float) -> LeastSize:
     """For a discrete student. Its error goes as the square root of the number of its wrong weights."""
     if not model.discrete or overlap == 1:
         return LeastSize(0, "")

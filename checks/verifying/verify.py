@@ -22,10 +22,11 @@ from ..judging import Lab
 from ..judging.evidence import Inconclusive
 from .brackets import around, loads_around, size_for
 from .by_claims import by_claims
+from .choice import experiment_for
 from .comparison import compared, require_reachable
 from .definitions import Values
 from .designs import Design, design_of, group_of, quantity_of, siblings
-from .experiments import Budget, Experiment, Reading, experiment_for
+from .experiments import Budget, Experiment, Reading
 from .finite_size import AMPLE, LeastSize, of_examples, of_interpolation, of_student, of_teacher
 from .fit import Comparison, Grade
 from .sampling_faults import Doubt, TooSmall

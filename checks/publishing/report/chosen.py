@@ -8,6 +8,7 @@ from pathlib import Path
 from theory.core import Group, Result, count, internals, latex, shown
 from theory.core.results.result import results_in
 from theory.replica.about import About
+from theory.replica.unlabelled import Unsupervised
 
 from .. import values
 from ..document import PAGE_WIDTH, Section, document
@@ -145,10 +146,12 @@ def _own(topic: Topic, entries: Sequence[str]) -> Section:
     name, parts = (topic.group or first).name, []
     if isinstance(first.about, About):
         model = first.about.model
-        parts.append(
-            f"The teacher's weights have the prior {code(repr(model.prior))}, and its labels come through "
-            f"the channel {code(repr(model.channel))}."
-        )
+        if isinstance(model, Unsupervised):
+            data = f"along them the patterns have the density {code(repr(model.density))}"
+        else:
+            data = f"its labels come through the channel {code(repr(model.channel))}"
+            data += "" if model.spectrum.isotropic else f", from inputs with the spectrum {code(repr(model.spectrum))}"
+        parts.append(f"The teacher's weights have the prior {code(repr(model.prior))}, and {data}.")
         parts.append(sentence((first.__doc__ or "").split("\n\n")[1]))
     return Section(
         _TITLES.get(name) or code(name), [" ".join(parts) + r"\introduced" * bool(parts), *entries], latex.escaped(name)

@@ -1,0 +1,1 @@
+"""Learning one direction from patterns with no labels."""
