@@ -14,7 +14,7 @@ SPECTRUM = {"1/4": 2, 3: 1}
 def sparse_signs(lab: Lab) -> Comparison:
     """The overlap, which counts all weights alike, and the error, which does not, of the vote on a sparse teacher."""
     bayes = Perceptron(priors.Sparse("1/2"), channels.Sign(), SPECTRUM).bayes
-    return measured_by(lab, [bayes.overlap, bayes.epsilon], 2, [60, 96, 192], 100)
+    return measured_by(lab, [bayes.overlap, bayes.epsilon], 2, [60, 96, 192], 70)
 
 
 @simulation("Perceptron.thermal")
@@ -22,4 +22,4 @@ def on_the_sphere(lab: Lab) -> Comparison:
     """Metropolis on a sphere, where a threshold off the origin pulls at the length of the students' fields."""
     threshold = channels.Likelihood(Piecewise((1, z > Rational(1, 2)), (0, True)))
     students = Perceptron(priors.Spherical(), threshold, SPECTRUM).thermal(1)
-    return measured_by(lab, [students.overlap, students.nu], 4, [24, 36, 72], 80)
+    return measured_by(lab, [students.overlap, students.nu], 4, [24, 36, 72], 60)

@@ -8,7 +8,7 @@ import sympy
 from scipy import optimize, special
 from sympy import Piecewise, Rational, exp, oo, sqrt
 
-from theory import NoSolution, Unsupervised, priors, z
+from theory import NoSolution, PrecisionError, Unsupervised, priors, z
 
 SPHERE = priors.Spherical()
 b, mu = sympy.symbols("b mu")
@@ -104,6 +104,20 @@ def test_clusters_of_unit_variance_come_in_from_infinite_alpha():
     assert found.uninformed.overlap(1000) == 0
     with pytest.raises(NoSolution, match="never turns unstable"):
         found.onset.alpha()
+
+
+def test_a_laplace_density_of_unit_variance_jumps():
+    density = exp(-sqrt(2) * abs(z))
+    hat = optimize.brentq(lambda x: by_hand(SPHERE, density, WIDE * 0.75, x)[2], 1, 10)
+    expected = by_hand(SPHERE, density, WIDE * 0.75, hat)[0]
+    assert Unsupervised(SPHERE, density).quenched.transition.alpha() == pytest.approx(expected, rel=1e-9)
+
+
+def test_the_onset_needs_a_fourth_moment():
+    assert Unsupervised(SPHERE, (1 + z**2 / 5) ** -3).bayes.onset.alpha() == pytest.approx(9 / 4, rel=1e-12)
+    assert Unsupervised(SPHERE, (1 + z**2 / 3) ** -2).bayes.onset.alpha() == 0
+    with pytest.raises(PrecisionError, match="fourth moment"):
+        Unsupervised(SPHERE, (1 + z**2) ** Rational(-5, 2)).bayes.overlap(1)
 
 
 def test_a_shifted_density_is_learned_at_once():

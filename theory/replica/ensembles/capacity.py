@@ -10,6 +10,7 @@ from ...core import FLOATS, NoSolution, PrecisionError
 from ...core.solvers.roots import bracketed
 from ...saddle.branches import Branch
 from ...saddle.states import BranchInDoubles, State
+from ...saddle.system import Quantity
 from .hats import HatForm
 
 _REACH = 28  # in ln alpha
@@ -23,6 +24,7 @@ class Capacity:
     at: float
     doubt: float = 0.0
     branch: Branch | None = None
+    entropy: Quantity = "entropy"
 
     @property
     def _shown(self) -> str:
@@ -33,7 +35,7 @@ class Capacity:
         if abs(beyond) < self.doubt:
             if self.branch is None:
                 raise PrecisionError(f"alpha is too near to the capacity, about {self._shown}")
-            beyond = -State(self.branch, value).value("entropy", 3)
+            beyond = -State(self.branch, value).value(self.entropy, 3)
         if beyond > 0:
             cause = "the entropy vanishes" if self.branch else "the students merge into one"
             raise NoSolution(f"no student fits the data beyond alpha = {self._shown}, where {cause}")
@@ -54,16 +56,20 @@ def capacity(saddle: HatForm, branches: Sequence[Branch]) -> Capacity:
     """The last at which a stable branch still has students."""
     if not saddle.hard or saddle.perfect:
         return UNLIMITED
-    ends = ((saddle.counted and _emptied(branch)) or _merged(saddle, branch) for branch in branches if branch.stable)
+    ends = (
+        (saddle.counted and _emptied(branch, saddle.left)) or _merged(saddle, branch)
+        for branch in branches
+        if branch.stable
+    )
     found = max(ends, key=lambda end: end.at)
     return found if found.doubt else UNLIMITED
 
 
-def _emptied(branch: Branch) -> Capacity | None:
+def _emptied(branch: Branch, left: Quantity) -> Capacity | None:
     """Each example lowers the number of students, so their entropy changes its sign once."""
 
     def entropy(at: np.ndarray, _: object = None) -> np.ndarray:
-        return BranchInDoubles.at(branch, at).rough("entropy")
+        return BranchInDoubles.at(branch, at).rough(left)
 
     low, high = max(branch.low, -_REACH), min(branch.high, _REACH)
     at = low + (high - low) * np.linspace(1e-6, 1 - 1e-6, 12)
@@ -73,7 +79,7 @@ def _emptied(branch: Branch) -> Capacity | None:
     if (k := below[0]) == 0:
         return Capacity(-np.inf)
     (zero,) = bracketed(entropy, (at[k - 1 : k], at[k : k + 1]), (values[k - 1 : k], values[k : k + 1]), 1e-11)
-    return Capacity(float(zero), 1e-8, branch) if np.isfinite(zero) else None
+    return Capacity(float(zero), 1e-8, branch, left) if np.isfinite(zero) else None
 
 
 def _merged(saddle: HatForm, branch: Branch) -> Capacity:

@@ -13,7 +13,7 @@ from sympy import S
 from ...core import FLOATS, Exact, alpha
 from ...saddle.continuation import Curve
 from ...saddle.ends import Fold
-from ...saddle.system import Columns, Equation, Stage, System
+from ...saddle.system import Columns, Equation, Quantity, Stage, System
 from ..notation import V_hat
 
 
@@ -55,6 +55,7 @@ class HatForm:
     connected: bool = False  # whether all solutions lie on the curve from the prior, as for a log-concave posterior
     learns: bool = True  # whether the students are known to become the teacher as alpha grows
     hard: bool = False  # whether the examples may rule out every student
+    idle: sympy.Expr = S.Zero  # the entropy of the weights on inputs that are always zero
     counted: bool = False  # whether they have done so where the entropy is negative
     discrete: bool = False
     maximum: bool = False  # whether the potential at any hats is a lower bound on the equilibrium's
@@ -92,6 +93,11 @@ class HatForm:
         return System(
             unknowns, stages, tuple(residuals), self.observables, self.unsettled, explicit=explicit, separable=separable
         )
+
+    @property
+    def left(self) -> Quantity:
+        """The entropy that the examples can still take."""
+        return sympy.Symbol("entropy") - self.idle.xreplace(self.given) if self.idle else "entropy"
 
     @property
     def length(self) -> sympy.Symbol | None:

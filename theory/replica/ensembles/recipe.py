@@ -271,6 +271,7 @@ def of_the_prior(prior: Prior, spectrum: Spectrum = ISOTROPIC, student: Prior | 
         **_scales(own, spectrum, {}),
         "scales": functools.partial(_scales, own, spectrum),
         "discrete": own.discrete,
+        "idle": spectrum.silent * entropy_of(own),
         "spread": V,
         "at_prior": {
             **(unaligned(power) if aligned == 0 else {}),

@@ -1,5 +1,6 @@
 """What a model of learning tells the solver: its branches, its limits, and when one of them may be missing."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 
@@ -41,7 +42,8 @@ class FromThePrior(Starts):
     def __init__(self, saddle: HatForm) -> None:
         self.saddle, self.conditions = saddle, saddle.events
         if "replicon" in saddle.observables:
-            self.doubts = (_UNSTABLE, _NEGATIVE) if saddle.discrete else (_UNSTABLE,)
+            negative = dataclasses.replace(_NEGATIVE, excess=-sympy.sympify(saddle.left)) if saddle.idle else _NEGATIVE
+            self.doubts = (_UNSTABLE, negative) if saddle.discrete else (_UNSTABLE,)
 
     @property
     def surveyed(self) -> bool:

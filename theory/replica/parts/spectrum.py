@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import sympy
 from sympy import S
 
-from ...core.symbolic.arguments import shown
+from ...core import Constant, Label, shown
 from .part import parameter
 from .priors import Prior
 
@@ -129,7 +129,13 @@ def _eigenvalues(matrix: sympy.Matrix) -> list[tuple[sympy.Expr, int]]:
         if factor.degree() <= 2:
             found += [(root, count * times) for root, times in sympy.roots(factor).items()]
         elif all(c.is_Rational for c in factor.all_coeffs()):
-            found += [(root, count) for root in sympy.Poly(factor.all_coeffs(), x).real_roots()]
+            found += [(_by_its_digits(root), count) for root in sympy.Poly(factor.all_coeffs(), x).real_roots()]
         else:
             raise ValueError("the eigenvalues of this covariance have no closed form; give {variance: share} instead")
     return found
+
+
+def _by_its_digits(root: sympy.Expr) -> sympy.Expr:
+    """Exact, and shown by its first decimals."""
+    start = f"{float(root):.6g}"
+    return Constant(Label(f"{start}...", rf"({start}\ldots)"), root)
