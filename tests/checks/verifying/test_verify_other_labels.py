@@ -50,7 +50,7 @@ def test_the_default_run_is_sharp_enough_for_an_error_of_a_tenth(monkeypatch, tm
     ("result", "method"),
     [
         (lambda: LINEAR.minimise(losses.Convex(Max(Abs(residual) - 1, 0)), "0+").test_error, "quadratic programming"),
-        (lambda: SENSING.minimise(losses.Square(), 0, lasso="1/4").overlap, "L-BFGS"),
+        (lambda: LINEAR.minimise(losses.Huber(1), 1, lasso="1/4").test_error, "L-BFGS"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).minimise(losses.Square(), 1).test_error, "least squares"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).thermal(1).epsilon, "Metropolis"),
         (lambda: Perceptron(priors.Gaussian(), BANDS).bayes.test_error, "message passing"),
