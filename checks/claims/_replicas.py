@@ -107,6 +107,18 @@ def thermal(prior: np.ndarray, chance: Steps, x: Point, beta: float, replicas: i
     return _exponent(prior, overlaps, couplings, x["alpha"] * np.log(weight))
 
 
+def flipping_student(prior: np.ndarray, own: np.ndarray, x: Point, rate: float, replicas: int) -> float:
+    """Students with a prior of their `own`, who think that the teacher's sign is flipped at this rate."""
+    overlaps = _symmetric(replicas, _power(prior), x["R"], x["q"] + x["V"], x["q"])
+    right = agreement(SIGN, SIGN, *np.diag(overlaps)[:2], x["R"])
+    weight = rate + (1 - 2 * rate) * right
+    if replicas == 2:
+        weight = rate**2 + 2 * rate * (1 - 2 * rate) * right + (1 - 2 * rate) ** 2 * _same_sign(overlaps)
+    couplings = _symmetric(replicas, 0, x["R_hat"], x["q_hat"] - x["V_hat"], x["q_hat"])
+    weights = np.log(_coupled(couplings, prior, *[own] * replicas))
+    return float(-(overlaps * couplings).sum() / 2 + weights + x["alpha"] * np.log(weight))
+
+
 def annealed(prior: np.ndarray, chance: Steps, x: Point) -> float:
     """One replica, for a teacher whose weights are typical of the prior."""
     couplings = _symmetric(1, 0, x["R_hat"], -x["V_hat"], 0)

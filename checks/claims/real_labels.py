@@ -33,12 +33,13 @@ def sparse_linear(lab: Lab) -> Comparison:
     return measured_by(lab, [bayes.mse, bayes.overlap], 0.75, LARGE, 60)
 
 
-@simulation("Perceptron.bayes", "Perceptron.quenched")
+@simulation("Perceptron.bayes", "Perceptron.quenched", "Perceptron.student")
 def test_error(lab: Lab) -> Comparison:
     """The squared error on a fresh label, of the posterior mean and of single students, by linear algebra."""
     model = Perceptron(priors.Gaussian(), channels.Real(z, variance="1/2"))
-    mean, single = (measured_by(lab, x.test_error, 1.5, SMALL, 60) for x in (model.bayes, model.quenched))
-    return replace(mean, points=[*mean.points, *single.points])
+    ensembles = model.bayes, model.quenched, model.student(channel=channels.Real(z, variance=2))
+    mean, single, wrong = (measured_by(lab, x.test_error, 1.5, SMALL, 60) for x in ensembles)
+    return replace(mean, points=[*mean.points, *single.points, *wrong.points])
 
 
 @simulation("Perceptron.bayes", by=MESSAGE_PASSING)

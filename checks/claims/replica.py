@@ -24,7 +24,9 @@ MIXTURE = Perceptron(priors.Prior([(1, 0, 0), (1, 1, "1.5")]), channels.Sign())
 LEVELS, EDGES = ("0.1", "0.8", "0.3"), (-1, Rational(1, 2))
 CHANCE = Piecewise(*zip(map(Rational, LEVELS), (z < EDGES[0], z < EDGES[1], True), strict=True))
 BAND = Perceptron(THREE_STATES.prior, channels.Likelihood(CHANCE))
-KINDS = "quenched", "bayes", "annealed", "thermal", "minimise"
+KINDS = "quenched", "bayes", "annealed", "thermal", "minimise", "student"
+# What a mismatched student assumes: these weights, and flips at the rate FLIPS.
+ASSUMED, FLIPS = priors.Discrete([-1, 1, 3]), 0.2
 BETA, RIDGE = 2, 0.5
 HATS = {R_hat: 0.2, q_hat: 0.1, V_hat: 0.6, chi_hat: 0.6}
 Point = dict[sympy.Symbol, Any]
@@ -33,6 +35,7 @@ Point = dict[sympy.Symbol, Any]
 @functools.cache
 def _ensemble(model: Perceptron, kind: str) -> Any:
     given = {"thermal": (BETA,), "minimise": (losses.Square(), RIDGE)}
+    given["student"] = ASSUMED, channels.Flip(FLIPS)
     return getattr(model, kind)(*given[kind]) if kind in given else getattr(model, kind)
 
 
@@ -86,6 +89,8 @@ def decoupling(lab: Lab) -> Agreement:
         if model in (THREE_STATES, BAND):
             exponents["bayes"] = exponents["quenched"]
         if model is THREE_STATES:
+            own = np.array(ASSUMED.components, dtype=float)
+            exponents["student"] = functools.partial(direct.flipping_student, parts, own, values, FLIPS)
             exponents["minimise"] = functools.partial(direct.least_squares, parts, values, RIDGE)
         for kind, exponent in exponents.items():
             counts = [1] if model is BAND else [1, 2]
@@ -102,7 +107,7 @@ def decoupling(lab: Lab) -> Agreement:
 
 def _cases(*kinds: str) -> list[tuple[Perceptron, Any]]:
     """Each ensemble on the sphere, for a mixture, and for a discrete prior with two unlike labels."""
-    models = {"bayes": [BAND], "minimise": [THREE_STATES, BAND]}
+    models = {"bayes": [BAND], "minimise": [THREE_STATES, BAND], "student": [BAND]}
     return [(x, _ensemble(x, kind)) for kind in kinds for x in models.get(kind, [spherical.model, MIXTURE, BAND])]
 
 
@@ -110,7 +115,7 @@ def _cases(*kinds: str) -> list[tuple[Perceptron, Any]]:
 def zero_replicas(lab: Lab) -> Agreement:
     """In each ensemble the replicated exponent over m tends to the potential as m goes to zero."""
     pairs, few = [], 1e-5
-    for model, ensemble in _cases("quenched", "bayes", "thermal", "minimise"):
+    for model, ensemble in _cases("quenched", "bayes", "thermal", "minimise", "student"):
         d, point = ensemble.epsilon.derivation, _point(model)
         above, below = at(_recorded(d, REPLICATED), {**point, m: [few, -few]})
         potential = GIBBS.potential.expr if ensemble is GIBBS else _recorded(d, PHI)
@@ -156,7 +161,7 @@ def disagreement(lab: Lab) -> Agreement:
         point, chance, power = _point(model), _steps(model), float(power_of(model.prior))
         covariances = {"quenched": (power, point[q]), "bayes": (point[q], point[q]), "minimise": (point[q], point[R])}
         length, overlap = covariances.get(kind, (point[Q], point[R]))
-        answer = direct.SIGN if kind == "minimise" else chance.likelier()
+        answer = direct.SIGN if kind in ("minimise", "student") else chance.likelier()
         if kind == "bayes":
             answer = answer.majority(power - point[q])
         ensemble = _ensemble(model, kind)

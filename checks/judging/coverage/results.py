@@ -58,6 +58,6 @@ def notices(
 
 def _family(name: str) -> str:
     """The name under which a result of a claim's own model is listed, such as "Perceptron.thermal"; else nothing."""
-    if ensemble := re.match(r"Perceptron\(.*\)\.(quenched|bayes|annealed|thermal|minimise)\b", name):
+    if ensemble := re.match(r"Perceptron\(.*\)\.(quenched|bayes|annealed|thermal|minimise|student)\b", name):
         return f"Perceptron.{ensemble[1]}"
     return "online.Rule" if name.startswith("rule.") else ""

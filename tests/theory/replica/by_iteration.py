@@ -48,9 +48,13 @@ def solve(teacher, true, student, assumed, alpha, edges=(), sphere=False, width=
     z, dz = panels(edges, reach, width)
     ours, theirs, rho = assumed(z), true(z), sum(p * (m * m + v) for p, m, v in teacher)
     hats = np.array([0.2, 0.3, 0.3])
+
+    def too_long(multiplier):
+        return sum(one_weight(teacher, student, *hats[:2], multiplier)[1:3]) - 1
+
     for _ in range(2000):
         if sphere:
-            hats[2] = brentq(lambda x: sum(one_weight(teacher, student, *hats[:2], x)[1:3]) - 1, -0.9, 1e4, xtol=1e-14)
+            hats[2] = brentq(too_long, -0.9, 1e4, xtol=1e-14)
         R, q, V, entropic, surprise, soft = one_weight(teacher, student, *hats)
         Z, slope, _ = (theirs @ k for k in kernels(z, dz, R * T / np.sqrt(q), rho - R * R / q))
         own = kernels(z, dz, np.sqrt(q) * T, V)

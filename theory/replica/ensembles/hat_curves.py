@@ -17,6 +17,7 @@ _SATURATED = {True: 1e-20, False: 1e-13}  # the variance at which tracing stops,
 LARGEST_LOG_ALPHA = np.log(1e13)
 _MANY = np.log(1e5)
 _STRAIGHT = 1e9  # a first hat beyond which a detached curve is a power law, and rounding makes each step slow
+_AT_CAPACITY = 3e-6  # the slope of ln alpha against the first hat's logarithm
 _TABLE_ROWS = 1200  # in one batch, in which settings share what the prior alone gives
 NO_START = "the saddle-point equations have no solution near the prior"
 
@@ -45,6 +46,8 @@ def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.
         far |= hat < np.inf and settled(chord)
         # Among so many examples, only rounding makes the steps short on a convex curve that plainly rises.
         far |= saddle.convex and points[-1][0] > _MANY and 0.3 * np.linalg.norm(chord) < chord[0] < 0.1
+        if saddle.hard and abs(chord[0]) < _AT_CAPACITY * chord[1]:  # the other hats fall behind, into rounding
+            return True
         return bool(runaway or far or not unsaturated(saddle, system, points[-1][None, :])[0])
 
     return until

@@ -132,6 +132,7 @@ class HatForm:
             stages=tuple(stages),
             observables=held | {name: expr.xreplace(known) for name, expr in self.observables.items()} | pulls,
             spread=self.spread.xreplace(known),
+            unaligned={name: form.xreplace(known) for name, form in self.unaligned.items()},
             printed=tuple(e for e in equations if any(e.terms) and not sympy.Tuple(*e.terms).has(S.NaN, sympy.zoo)),
             perfect=None,
         )

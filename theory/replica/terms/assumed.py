@@ -37,7 +37,7 @@ class Assumed(Protocol):
 
     @property
     def concave(self) -> bool:
-        """Whether the logarithm of the weight of each label is concave in the field. It needs values for the symbols."""
+        """Whether the logarithm of the weight of each label is concave in the field."""
 
     @property
     def form(self) -> Hashable:
