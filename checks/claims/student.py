@@ -7,22 +7,22 @@ from theory import Perceptron, channels, losses, priors, storage, z
 from ..judging import Agreement, Lab, digits, simulation
 from ..verifying import Comparison, measured_by
 
-SIZES = [16, 24, 40]
-
 
 @simulation("Perceptron.student")
 def wrong_noise(lab: Lab) -> Comparison:
     """A Gaussian student of a sparse teacher, who overrates the noise of a linear label, by linear algebra."""
     model = Perceptron(priors.Sparse("1/2"), channels.Real(z, variance="1/4"))
     student = model.student(priors.Gaussian(), channels.Real(z, variance=1))
-    return measured_by(lab, [student.overlap, student.mse, student.entropy, student.potential], 2, [20, 32, 56], 100)
+    return measured_by(lab, [student.entropy, student.potential, student.overlap, student.mse], 2, [20, 32, 56], 100)
 
 
 @simulation("Perceptron.student")
 def wrong_flips(lab: Lab) -> Comparison:
-    """Metropolis on an Ising student of a spherical teacher, who overrates the flips."""
+    """Ising students of a spherical teacher, who overrate the flips, by listing them all."""
     student = Perceptron(priors.Spherical(), channels.Flip("1/10")).student(priors.Ising(), channels.Flip("1/5"))
-    return measured_by(lab, [student.overlap, student.epsilon, student.test_error, student.entropy], 1, SIZES, 60)
+    return measured_by(
+        lab, [student.entropy, student.overlap, student.epsilon, student.test_error], 1, [8, 12, 16], 200
+    )
 
 
 @digits("Perceptron.student")

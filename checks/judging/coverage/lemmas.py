@@ -65,7 +65,11 @@ def _examples(name: str) -> list[Result]:
     priors, channels, kind = theory.priors, theory.channels, name.partition(".")[2]
     weights = priors.Discrete([-1, 0, 2]), priors.Sparse("1/2"), priors.Spherical()
     parts = zip(weights, (channels.Sign(), channels.Door(1), channels.Flip("1/10")), strict=True)
-    arguments = {"student": (priors.Discrete([-1, 1, 3]),), "thermal": (1,), "minimise": (theory.losses.Hinge(), 1)}.get(kind)
+    arguments = {
+        "student": (priors.Discrete([-1, 1, 3]),),
+        "thermal": (1,),
+        "minimise": (theory.losses.Hinge(), 1),
+    }.get(kind)
     real = [(priors.Gaussian(), channels.Real(theory.z, variance=1))] * (kind in ("quenched", "bayes"))
     real += [(priors.Sparse("1/2"), channels.Real(theory.z, variance=1))] * (kind == "student")
     ensembles = (getattr(theory.Perceptron(*pair), kind) for pair in (*parts, *real))
