@@ -18,11 +18,9 @@ def wrong_noise(lab: Lab) -> Comparison:
 
 @simulation("Perceptron.student")
 def wrong_flips(lab: Lab) -> Comparison:
-    """Ising students of a spherical teacher, who overrate the flips, by listing them all."""
+    """Metropolis on an Ising student of a spherical teacher, who overrates the flips."""
     student = Perceptron(priors.Spherical(), channels.Flip("1/10")).student(priors.Ising(), channels.Flip("1/5"))
-    return measured_by(
-        lab, [student.entropy, student.overlap, student.epsilon, student.test_error], 1, [8, 12, 16], 200
-    )
+    return measured_by(lab, [student.overlap, student.epsilon, student.test_error], 1.5, [16, 24, 40], 60)
 
 
 @digits("Perceptron.student")

@@ -141,9 +141,9 @@ class Pieces:
 
     @property
     def without_cancelling(self) -> "Pieces":
-        """With a difference of Gaussian tails as the mass between their edges."""
+        """With a difference of Gaussian tails as the mass between their edges, and of logistic ones as a product."""
         if not self.as_steps:
-            return self
+            return self.map(lambda e: _as_product(e, self.x))
         steps, noise = self.as_steps
         return self.searched().map(lambda _: steps.smoothed(0, self.x, s).xreplace({s: noise}))
 
@@ -278,11 +278,13 @@ def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
 
 
 def _as_product(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
-    """A difference of two logistic steps of one slope, which would cancel where both are near one."""
+    """One less a logistic step, or a difference of two of one slope, which would cancel where they are near one."""
     level, rest = expr.as_independent(x, as_Add=True)
     terms = [term.as_independent(x, as_Add=False) for term in sympy.Add.make_args(rest)]
-    if len(terms) != 2 or not all(isinstance(step, Sigmoid) for _, step in terms):
+    if len(terms) > 2 or not all(isinstance(step, Sigmoid) for _, step in terms):
         return expr
+    if len(terms) == 1:
+        return level * Sigmoid(-terms[0][1].args[0]) if level + terms[0][0] == 0 else expr
     (size, a), (other, b) = ((size, step.args[0]) for size, step in terms)
     if not sympy.expand(a + b).has(x):
         level, other, b = level + other, -other, -b

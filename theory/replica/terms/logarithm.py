@@ -14,7 +14,6 @@ from sympy import S, log, oo, sqrt
 
 from ...core import FLOATS, Arithmetic, Array, Floored, Numbers, Program, Special, compiled, phi, plain, t, z
 from ...core.arithmetic import Arb, Ball, value_of
-from ...core.compiler.landmarks import values_on
 from ...core.compiler.program import construct
 from ...core.symbolic import H, LogSumExp, Mass, Sigmoid
 from ..notation import V, omega
@@ -27,7 +26,7 @@ _LOST, _TINY = 1e20 * FLOATS.tiny, sympy.Rational(1, 10**230)
 
 def logarithms(chance: Pieces) -> list[sympy.Expr]:
     """ln Z(omega, V), and its first two derivatives in omega."""
-    steps, noise = chance.as_steps or (chance, S.Zero)
+    steps, noise = chance.as_steps or (chance.without_cancelling, S.Zero)
     if steps.steps and _has_gap(steps):
         return [_of_steps(steps, order, sqrt(V + noise)) / sqrt(V + noise) ** order for order in range(3)]
     value, first, second = (steps.smoothed(order, omega, V).xreplace({V: V + noise}) for order in range(3))
@@ -43,7 +42,7 @@ def mean_logarithm(chance: Pieces) -> sympy.Expr:
     if chance.steps and _has_gap(chance):
         whole, parts = _of_steps(chance, 0, sqrt(V)), {p: _of_steps(chance.indicator(p), 0, sqrt(V)) for p in levels}
         return sympy.Add(*(p * log(p) * sympy.exp(part - whole) for p, part in parts.items()))
-    steps, noise = chance.as_steps or (chance, S.Zero)
+    steps, noise = chance.as_steps or (chance.without_cancelling, S.Zero)
     total = steps.smoothed(0, omega, V).xreplace({V: V + noise})
     weighted = chance.without_cancelling.map(lambda p: S.Zero if p == 0 else p * log_of(p)).smoothed(0, omega, V)
     return weighted / total if chance.steps else Unless(weighted / total, total)
@@ -65,9 +64,7 @@ def log_of(chance: sympy.Expr) -> sympy.Expr:
 def is_concave(chance: Pieces) -> bool:
     """Whether its logarithm is, on a grid that resolves it."""
     parts = tuple(Piece(*map(stood_in, (p.low, p.high, p.expr))) for p in chance.parts)
-    fields, values = Pieces(z, parts).samples()
-    if not chance.steps and (exact := Pieces(z, parts).without_cancelling).parts != parts:
-        values = values_on(exact.parts[0].expr, z, fields).value
+    fields, values = Pieces(z, parts).without_cancelling.samples()
     (inside,) = np.nonzero(values > _LOST)
     x, y = fields[inside], np.log(values[inside])
     chords = y[:-2] + (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
