@@ -97,9 +97,14 @@ def best_test_error(d: Derivation) -> sympy.Expr:
     balance = sympy.numer(sympy.together(by_chi - d.use(tuned)))
     least = sympy.factor(error.subs(alpha, *sympy.solve(balance, alpha)))
     least = d.step("There the test error is", SYMBOLS["test_error"], least)
-    root = max(sympy.solve(balance, chi), key=lambda x: x.subs(dict.fromkeys(x.free_symbols, 1)))
+    a, b, c = (sympy.collect(x, power) for x in sympy.Poly(-balance, chi).all_coeffs())
+    root = (sqrt(b**2 - 4 * a * c) - b) / (2 * a)
     root = d.step(r"The equation of $\chi$ is quadratic, and its positive root is", chi, root)
-    return d.step("So", SYMBOLS["test_error"], sympy.together(least.subs(chi, root)))
+    return d.step(
+        "So the least test error is",
+        SYMBOLS["test_error"],
+        sympy.together(sympy.expand_mul(least.subs(chi, root), deep=False)),
+    )
 
 
 @result(CRITICAL, Argument(density, 0, 1), limits={0: 0, 1: 1}, **_DETAILS)
@@ -161,7 +166,7 @@ def separability(d: Derivation) -> sympy.Expr:
     )
     rise = sympy.expand(d.definitions[I_2(x)].diff(x))
     slope = mean.replace(I_2, lambda u: u.diff(k) * rise.subs(x, u))
-    d.solve(r"The best angle makes that least, so its slope in $k$ vanishes:", 0, slope, k, (0, oo))
+    d.solve(r"The best angle makes that least, so its slope in $k$ vanishes:", slope, 0, k, (0, oo))
     return d.step("The labels are separable up to", CRITICAL, 1 / mean)
 
 

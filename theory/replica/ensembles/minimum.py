@@ -24,7 +24,7 @@ from .fit import ORDER, Fit
 from .hats import HatForm, Takeover
 
 _SEPARABLE = "with no ridge the minimum is not unique or not finite: the data are separable, or nearly so"
-_TOO_FEW = 'with no penalty, so few examples leave the minimum not unique; give a ridge, or its limit "0+"'
+_TOO_FEW = 'with no ridge, so few examples leave the minimum not unique; give one, or its limit "0+"'
 _MAXIMAL_MARGIN = (
     "the data are separable, so as the {} vanishes the weights grow without bound; that limit is solved only for a "
     "loss that reaches its least value, such as losses.Hinge(), for which it is the maximal margin"
