@@ -30,7 +30,7 @@ def leading_terms(lab: Lab) -> Equality:
 @digits("Perceptron.quenched")
 def preimages(lab: Lab) -> Agreement:
     """The energetic term and its slope for |z|, by integrating the density of the label over the label itself."""
-    q, quenched = 0.3, Perceptron(priors.Gaussian(), channels.Real(abs(z))).quenched
+    q, model = 0.3, Perceptron(priors.Gaussian(), channels.Real(abs(z)))
     t = np.arange(-9, 9, 0.125)
     variance, mean = 1 - q, np.sqrt(q) * t
 
@@ -41,7 +41,9 @@ def preimages(lab: Lab) -> Agreement:
 
     energy, score = integrate.quad_vec(means, 0, 9, epsrel=1e-13)[0]
     load = q / variance / score
-    return Agreement([quenched.q(load), quenched.potential(load)], [q, (np.log(variance) + q) / 2 + load * energy], 11)
+    solutions = [x.branches(load)[0] for x in (model.bayes, model.quenched)]
+    found = [value for x in solutions for value in (x.q, x.potential)]
+    return Agreement(found, [q, (np.log(variance) + q) / 2 + load * energy] * 2, 11)
 
 
 @digits("Perceptron.bayes")
@@ -55,7 +57,8 @@ def components(lab: Lab) -> Agreement:
         return 2 * (densities @ (np.sqrt(hat) * x * variances / spreads)) ** 2 / densities.sum()
 
     model = Perceptron(priors.Prior(zip(weights, (0, 0, 0), variances, strict=True)), channels.Real(z))
-    return Agreement(at(model.bayes.equations["q"], {"q_hat": hat}), integrate.quad(square, 0, 40, epsrel=1e-13)[0], 11)
+    found = [at(x.equations["q"], {"q_hat": hat}) for x in (model.bayes, model.quenched)]
+    return Agreement(found, [integrate.quad(square, 0, 40, epsrel=1e-13)[0]] * 2, 11)
 
 
 @simulation("Perceptron.bayes", by=MESSAGE_PASSING)
