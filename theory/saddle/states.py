@@ -15,7 +15,7 @@ from .ends import Bifurcation, Fold, Threshold
 from .system import Columns, Quantity, System, digits_written
 
 MAX_EXTRA = 130  # digits to spare for cancellation; alpha = 1e12 costs about 50
-_ASIDE = 1e-7
+_MANY = 20  # points, which repay a table of slopes
 NOT_FOLLOWED = "the solution of the saddle-point equations could not be followed to this {}"
 
 
@@ -71,7 +71,8 @@ class BranchInDoubles:
         expr = self.system.formula(quantity)
         found = np.full(len(self.values), np.nan)
         if self.system.explicit:
-            found = self._by_a_secant(expr) if self.system.averages_in(expr) else self._by_one_step(expr)
+            many = self.system.fine and len(self.values) >= _MANY and not (self.system.columns or expr.has(Average))
+            found = self._by_known_slopes(expr) if many else self._by_one_step(expr)
         if (rest := np.isnan(found)).any():
             found[rest] = self.only(rest).by_newton(expr)
         if search_guard.doubted(self.system, quantity):
@@ -91,32 +92,19 @@ class BranchInDoubles:
         short = (np.abs(unknown.value - x[:, 0]) < guard.TOLERANCE / 4).all()
         return self._from(expr, [unknown], [x[:, 0]] if short else None)
 
-    def _by_a_secant(self, expr: sympy.Expr) -> np.ndarray:
-        """Likewise for a quantity that is as dear as the equation. Both are taken together, at two points.
+    def _by_known_slopes(self, expr: sympy.Expr) -> np.ndarray:
+        """On a finely traced curve the step is so short that a rough slope carries the quantity along with it.
 
-        The first lies a little off the curve, so that with the second it gives their slopes.
+        So the averages that it shares with the equation are taken only once.
         """
         x, inverse = (column[:, 0] for column in self.on_the_curve())
-        outputs, first = (*self.system.residuals, expr), x + _ASIDE
-        missed, before = self.system.evaluate(outputs, FLOATS, self.values, [first])
-        second = first - missed * inverse
-        residual, value = self.system.evaluate(
-            outputs, Tracked(FLOATS), as_ball(self.values), [Ball(second, second * 0, FLOATS)]
-        )
-        step, change = second - first, residual.value - missed
-        slope, move = (value.value - before) / step, residual.value * step / change
-        # The slopes are right but for rounding and curvature, if the equation's agrees with that of the curve.
-        sound = (
-            (np.abs(change / step * inverse - 1) < 0.01)
-            & (np.abs(step) < 10 * _ASIDE)
-            & (np.abs(move) < 0.01 * np.abs(step))
-        )
-        unsure = (residual.error + np.abs(second * change / step) * FLOATS.eps) * np.abs(inverse) * 1.1 + np.abs(
-            move
-        ) * 1e-4
-        error = value.error * 1.1 + np.abs(slope) * unsure + np.abs(value.value * move) * 1e-4
-        found = np.where(sound, vouched(Ball(value.value - slope * move, error, FLOATS), len(x)), np.nan)
-        return self._guarded(found, [second if (np.abs(move) < guard.TOLERANCE / 4).all() else second - move])
+        outputs, unknown = (*self.system.residuals, expr), Ball(x, x * 0, FLOATS)
+        residual, value = self.system.evaluate(outputs, Tracked(FLOATS), as_ball(self.values), [unknown])
+        move, spread = residual.value * inverse, residual.error * np.abs(inverse) + np.abs(x) * FLOATS.eps
+        slope, scatter = (np.interp(x, *table, left=np.nan, right=np.nan) for table in _slopes(self._branch, expr))
+        error = value.error + (np.abs(slope) + scatter) * (spread + 2e-3 * np.abs(move)) + scatter * np.abs(move)
+        error[~(np.abs(move) < guard.TOLERANCE / 4)] = np.inf
+        return self._guarded(vouched(Ball(value.value - slope * move, error, FLOATS), len(x)), [x])
 
     def on_the_curve(self) -> tuple[np.ndarray, np.ndarray]:
         """The unknown on the traced curve, and its slope where that can be relied on."""
@@ -142,6 +130,18 @@ class BranchInDoubles:
     def _read(self, expr: sympy.Expr, arithmetic: Arithmetic, unknowns: Columns) -> Numbers:
         control = as_ball(self.values) if arithmetic.tracked else self.values
         return self.system.evaluate((expr,), arithmetic, control, unknowns)[0]
+
+
+@functools.lru_cache(maxsize=256)
+def _slopes(branch: Branch, expr: sympy.Expr) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+    """Along an explicit curve, tables of a formula's slope in the unknown, and of how much that varies nearby."""
+    system, (low, high) = branch.system, np.sort(branch.guess(np.array(branch.traced))[:, 0])
+    u = np.linspace(low, high, int((high - low) * 5) + 4)
+    controls = system.control.value(FLOATS, system.on_curve(FLOATS, [u * 0, u])[0])
+    before, after = (system.evaluate((expr,), FLOATS, controls, [u + side * 1e-4])[0] for side in (-1, 1))
+    slopes = (after - before) / 2e-4
+    changes = np.pad(np.abs(np.diff(slopes)), 1, mode="edge")
+    return (u, slopes), (u, changes[1:] + changes[:-1])
 
 
 class State:

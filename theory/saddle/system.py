@@ -67,6 +67,7 @@ class System:
     equations: tuple[Equation, ...] = ()  # the printed ones, which every solution is put back into
     control: Range = field(default=Range(alpha))
     explicit: bool = False  # whether the one residual is a function of the unknown less the control's coordinate
+    fine: bool = False  # whether such a curve is traced to nearly the precision of doubles
     separable: bool = False  # whether the control enters only the first residual, as minus its coordinate
     stable_forms: bool = True  # whether its formulas were written so as not to cancel
     given: Exact = field(default_factory=dict)
@@ -141,12 +142,6 @@ class System:
     def written(self) -> int:
         """The digits of the longest number in its formulas."""
         return digits_written(*self.residuals, *self.observables.values(), *self.given.values())
-
-    @functools.lru_cache(maxsize=4096)  # noqa: B019
-    def averages_in(self, expr: sympy.Expr) -> bool:
-        """Whether a formula rests on a stage that takes an average."""
-        *steps, _ = (self.stacked or self)._plan((expr,))  # noqa: SLF001
-        return any(x.has(Average) for _, _, program in steps for x in program.expressions)
 
     def read(self, quantity: Quantity, arithmetic: Arithmetic, control: Numbers, unknowns: Columns) -> Numbers:
         return self.evaluate((self.formula(quantity),), arithmetic, control, unknowns)[0]

@@ -23,6 +23,7 @@ class Integrands:
         self.body = Program([*parameters, t], formulas, inner=True)
         self.smooth = all(_is_smooth(formula, t) for formula in formulas)
         self.nests = any(t in inner.free_symbols for inner in sympy.Tuple(*formulas).atoms(Average))
+        self.even = all(_is_even(formula, t) for formula in formulas)
         self.convolutions = _convolutions(formulas, t, parameters) if self.smooth else []
         given = [member for inner in self.convolutions for member in inner.members]
         self.outer = Program([*parameters, t, *given], formulas, inner=True) if given else self.body
@@ -77,6 +78,10 @@ class OnBatch:
     @property
     def smooth(self) -> bool:
         return self.code.smooth
+
+    @property
+    def even(self) -> bool:
+        return self.code.even
 
     @property
     def nests(self) -> bool:
@@ -147,6 +152,14 @@ def _is_smooth(expr: sympy.Basic, t: sympy.Symbol) -> bool:
     if isinstance(expr, Average):
         return all(expr.args[1] in x.free_symbols for x in expr.atoms(*SWITCHES, *STAIRS) if x.has(t))
     return not isinstance(expr, (*SWITCHES, *STAIRS, *BINDERS)) and all(_is_smooth(arg, t) for arg in expr.args)
+
+
+@functools.lru_cache(maxsize=8192)
+def _is_even(expr: sympy.Basic, t: sympy.Symbol) -> bool:
+    """Whether t occurs only in even powers."""
+    if expr.is_Pow and expr.base == t:
+        return bool(expr.exp.is_even)
+    return expr != t and all(_is_even(arg, t) for arg in expr.args)
 
 
 def _convolutions(formulas: Sequence[sympy.Expr], t: sympy.Symbol, parameters: list[sympy.Expr]) -> list[_Convolution]:

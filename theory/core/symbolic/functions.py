@@ -207,13 +207,15 @@ class Sigmoid(Special):
 
     @staticmethod
     def _numeric(arithmetic: Arithmetic, x: Array) -> Array:
-        if isinstance(arithmetic, Digits):
-            return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
-        return special.expit(x)
+        return arithmetic.reciprocal(arithmetic.function("exp")(-x) + 1)
 
     @staticmethod
     def _on_arb(balls: Arb, x: Numbers) -> Numbers:
         return balls.reciprocal(balls.exp(-x) + balls.number(S.One))
+
+    @staticmethod
+    def _slopes(arithmetic: Arithmetic, value: Array, x: Array) -> list[Array]:
+        return [value * (1 - value + arithmetic.eps)]
 
 
 class LogSumExp(Special):

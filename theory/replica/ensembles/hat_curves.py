@@ -154,6 +154,7 @@ def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.
     floor = _floor(saddle)
     # A few of Newton's steps for each answer cost less than a fine curve of triple integrals.
     allowed = 1e-2 if any(drive.has(Total) for drive in saddle.drives.values()) else 2e-4
+    allowed = 2e-7 if saddle.system(1).fine else allowed
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())

@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ...core import FLOATS, Exact, alpha
+from ...core import FLOATS, Average, Exact, alpha
 from ...saddle.continuation import Curve
 from ...saddle.ends import Fold
 from ...saddle.system import Columns, Equation, Quantity, Stage, System
@@ -90,9 +90,11 @@ class HatForm:
         stages, explicit = (hats, *self.stages), len(unknowns) == 1
         formulas = (x for stage in (self.drives, *stages) for x in stage.values())
         separable = not any(x.has(alpha) for x in formulas)
-        return System(
-            unknowns, stages, tuple(residuals), self.observables, self.unsettled, explicit=explicit, separable=separable
-        )
+        # With a linear f the weights' averages are all the cost, and more points of the curve spare most of them later.
+        linear = explicit and self.noise is not None and not pull.has(Average, sympy.Integral)
+        fine = linear and any(x.has(Average) for x in self.stages[0].values())
+        traits: dict[str, Any] = {"explicit": explicit, "fine": fine, "separable": separable}
+        return System(unknowns, stages, tuple(residuals), self.observables, self.unsettled, **traits)
 
     @property
     def left(self) -> Quantity:

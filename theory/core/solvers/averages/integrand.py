@@ -1,5 +1,6 @@
 """What the rules for Gaussian averages are told of an integrand."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -34,10 +35,15 @@ class Grid:
     def nodes(self, arithmetic: Arithmetic) -> Numbers:
         if isinstance(arithmetic, Arb):
             return Progression([arb(0), self.step], int(self.first), self.size)
-        # NumPy broadcasts fastest when the longer axis is the contiguous one.
-        x = np.add(np.asarray(self.first)[:, None], np.arange(self.size), order="F" if self.size < 30 else "C")
-        x = x * self.step[:, None]
+        x = self._doubles
         return Ball(x, abs(x) * arithmetic.eps, arithmetic.plain) if arithmetic.tracked else x
+
+    @functools.cached_property
+    def _doubles(self) -> np.ndarray:
+        # NumPy broadcasts fastest when the longer axis is the contiguous one.
+        counts = np.arange(self.size, dtype=float)
+        x = np.add(np.asarray(self.first)[:, None], counts, order="F" if self.size < 30 else "C")
+        return np.multiply(x, self.step[:, None], out=x)
 
 
 Rows = np.ndarray | int  # the entry of the batch that each row of nodes belongs to
@@ -52,6 +58,10 @@ class Integrand(Protocol):
     @property
     def smooth(self) -> bool:
         """Whether its formula has no jump or kink."""
+
+    @property
+    def even(self) -> bool:
+        """Whether its formula is the same at -t."""
 
     @property
     def nests(self) -> bool:

@@ -29,28 +29,32 @@ def averages(
     """Values and errors, with a row for each integrand, and the entries that are done; or None if none is."""
     batch, step = marks.centres.shape[1], first_step(marks, POLE, GAUSSIAN, FAR)
     low, high = _range(integrand, marks, step)
+    even = integrand.even and not integrand.nests  # then half the line will do
+    density, low = (2 * _DENSITY, np.zeros(batch)) if even else (_DENSITY, low)
     limit = _PANEL_NODES * (8 if integrand.convolves else 1) + (0 if integrand.nests else 4 * _FREE_NODES / batch)
     found, finished, attempts = np.empty(0), np.zeros(batch, dtype=bool), np.full(batch, 3)
-    while (rows := ((attempts > 0) & (high - low < step * limit)).nonzero()[0]).size:
+    while (rows := ((attempts > 0) & ((high - low) * (1 + even) < step * limit)).nonzero()[0]).size:
         if integrand.convolves:  # its rows are equally long, so those that need far fewer nodes wait
             nodes = ((high - low) / step)[rows]
             rows = rows[nodes > nodes.max() / 2 - 50]
         grid, owner, starts = _blocks(low[rows], high[rows], step[rows], integrand)
         x = grid.nodes(FLOATS)
-        weight = np.exp(x * x * -0.5)
+        weight = x * x
+        np.exp(np.multiply(weight, -0.5, out=weight), out=weight)
+        weight[starts, 0] /= 1 + even
         values = integrand.on_grid(FLOATS, rows[owner], grid)
-        total, size, lower, upper, ends = _sums(values, weight, starts)
+        total, size, lower, upper, ends = _sums(values, weight, starts, even)
         used = grid.step[starts]
         # Written so that a row with no value is not done.
         fine, closed = (upper <= TOLERANCE * size).all(axis=0), (ends <= (2e-15 * used) * size).all(axis=1)
         done = fine & closed[0] & closed[1] & (finite := (size < np.inf).all(axis=0))
         if done.any():
             found = found if found.size else np.zeros((2, len(values), batch))
-            found[0][:, rows], finished[rows] = total * (used * _DENSITY), done
+            found[0][:, rows], finished[rows] = total * (used * density), done
             if arithmetic.tracked:
                 error = upper / 2 + (ends[0] + ends[1]) / (4 * used)
                 error += np.add.reduceat(_rounding(integrand, arithmetic, rows[owner], grid, weight), starts, axis=1)
-                found[1][:, rows] = (error + size * (4 * FLOATS.eps)) * (used * _DENSITY)
+                found[1][:, rows] = (error + size * (4 * FLOATS.eps)) * (used * density)
             if len(rows) == batch and done.all():
                 break
         width = (high - low)[rows] / 3
@@ -92,7 +96,7 @@ def _blocks(
     return Grid(step[owner], first, _BLOCK), owner, starts
 
 
-def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray, even: bool) -> tuple[np.ndarray, ...]:
     """The sum, that of the sizes, the spectrum at 0.3 and near 0.5 of the nodes' frequency, and the end terms."""
     terms, (waves, parts) = np.empty((len(values), *weight.shape)), _projections(weight.shape[1])
     for row, value in zip(terms, values, strict=True):
@@ -102,6 +106,8 @@ def _sums(values: list[np.ndarray], weight: np.ndarray, starts: np.ndarray) -> t
         sums, size = (np.add.reduceat(x, starts, axis=1) for x in (sums, size))
         left, right = left[:, starts], right[:, np.append(starts[1:], 0) - 1]
     total, a, b, c, d, e = sums.transpose(2, 0, 1)
+    if even:  # the other half would cancel the sines, and has no end at zero
+        b = d = left = 0 * left
     return total, size, np.hypot(a, b), np.maximum(np.hypot(c, d), np.abs(e)), np.array([left, right])
 
 
