@@ -10,7 +10,7 @@ from scipy import optimize
 from sympy import Abs, Heaviside, Max, cosh, log, tanh
 
 import theory
-from theory import NoSolution, Perceptron, channels, losses, margin, priors, residual, z
+from theory import NoSolution, Perceptron, PrecisionError, channels, losses, margin, priors, residual, z
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(30)
 
@@ -189,10 +189,22 @@ def test_basis_pursuit_finds_the_teacher_above_the_line():
     assert pickle.loads(pickle.dumps(fit.overlap))(0.6) == 1
 
 
+def test_the_line_is_the_same_for_weights_of_one_size():
+    """Their curve flattens while the error is still large. Very small weights flatten it too, but only for a while."""
+    line = theory.regression.donoho_tanner(0.1)
+    found = (
+        Perceptron(priors.Discrete([0, 1], [9, 1]), CLEAN).minimise(SQUARE, lasso="0+").mse([line - 1e-3, line + 1e-3])
+    )
+    assert found[0] > 0.01 and found[1] == 0
+    with pytest.raises(PrecisionError):
+        Perceptron(priors.Discrete([0, 1e-9, 1], [8, 1, 1]), CLEAN).minimise(SQUARE, lasso="0+").mse(0.4)
+
+
 def test_a_kink_finds_the_teacher_against_a_ridge():
     found = Perceptron(priors.Gaussian(), channels.Real(2 * z)).minimise(losses.Absolute(), "1/2").mse([1.5, 3])
     expected = solve(GAUSSIAN, lambda x: 2 * x, 0, clipped(0, -1, 1), 0.5, 0, 1.5)[0]
     assert found == pytest.approx([expected, 1], rel=1e-9)
+    assert Perceptron(priors.Discrete([0, 1], [9, 1]), CLEAN).minimise(losses.Absolute(), lasso=1).mse(0.51) == 0
 
 
 def test_the_limit_with_two_labels_is_a_known_rule():

@@ -109,7 +109,7 @@ class Fit:
         spread = W / q if self._slope is None else S.One
         constants = [steps.uncancelled({}, name) for name in CONSTANTS]
         found = steps.saddle(
-            {**formulas, **self._stable, **self._missing()},
+            {**formulas, **self._stable, **self._blur()},
             drives,
             [*constants, {**moments, **hats}, *self._geometry(), self.solved.stage],
             unaligned={**unaligned(self._channel.power), PLAIN[R]: S.Zero},
@@ -149,12 +149,12 @@ class Fit:
             distance = weights.distance(self._slope, self._along)
         return [across, {_DISTANCE: distance}, {**last, SCATTER: examples.scatter(_DISTANCE, W)}]
 
-    def _missing(self) -> Formulas:
-        """What a student who may become the teacher still lacks, beside the smallest weights that it has to find."""
+    def _blur(self) -> Formulas:
+        """For a student who may become the teacher: the noise in its fields, beside the smallest weights to find."""
         if not (isinstance(self.examples, Residuals) and self.examples.recoverable):
             return {}
         sizes = (kind.size * (kind.mean**2 + kind.variance) for kind in self._weights.kinds)
-        return {"missing": _DISTANCE / (self.examples.slope**2 * sympy.Min(*(x for x in sizes if x != 0)))}
+        return {"blur": q_hat / (self._along**2 * sympy.Min(*(x for x in sizes if x != 0)))}
 
     def _smallest_hat(self, values: Exact) -> float:
         """Where the solver starts: near the prior, or where the noise in a field is half of a lasso."""

@@ -8,6 +8,7 @@ import sympy
 
 from ...core import FLOATS, NoSolution, PrecisionError, progress
 from ...saddle.branches import Branch
+from ...saddle.continuation import corrected
 from ...saddle.phases import NOT_FOLLOWED
 from ...saddle.starts import Leaders
 from ...saddle.states import State
@@ -18,6 +19,7 @@ from .starts import FromThePrior
 
 _NEAR = 1e-3  # in ln alpha: from this near to the threshold, the unknowns go as powers of the distance
 _FLAT = 1e-5  # the rise of ln alpha along a curve that has run off
+_RESOLVED = 0.1  # the variance of the noise on a weight that has been found, over its square
 _SAFE = 30  # times that rise is more than all that is still to come
 
 
@@ -84,10 +86,13 @@ class AcrossAThreshold(FromThePrior):
         if branch.high == np.inf:
             return np.inf
         last, further = branch.guess(branch.high + np.arange(2.0))
-        rise = 1 / np.linalg.norm(further - last)
+        onwards = np.append(0, further - last)
+        with np.errstate(all="ignore"):
+            end = corrected(branch.system, np.append(branch.high, last), onwards / np.linalg.norm(onwards), 6)
+        rise = max(abs(end[1][0]), 1e-7) if end else np.inf  # a traced point is itself good to 1e-6
         # A curve also flattens, and then goes on, where all but some very small weights have been found.
-        (missing,) = branch.system.read("missing", FLOATS, np.exp([branch.high]), list(last[:, None]))
-        return branch.high + _SAFE * rise if rise < _FLAT and missing < _NEAR else np.inf
+        (blur,) = branch.system.read("blur", FLOATS, np.exp([branch.high]), list(last[:, None]))
+        return branch.high + _SAFE * rise if rise < _FLAT and blur < _RESOLVED else np.inf
 
     @functools.cached_property
     def _start_of_the_other(self) -> float:
