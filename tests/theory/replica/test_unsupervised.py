@@ -62,7 +62,7 @@ MODELS = {
     "Laplace": (priors.Discrete([-1, 0, 2]), exp(-abs(z)), WIDE),
     "exponential": (SPHERE, Piecewise((exp(-z), z > -1), (0, True)), WIDE[39:]),
     "uniform": (priors.Prior([(1, 1, 1)]), Piecewise((1, abs(z) < 1), (0, True)), np.linspace(-1, 1, 5)),
-    "quartic": (SPHERE, exp(z - z**4), np.linspace(-4, 4, 17)),
+    "logistic": (SPHERE, exp(-z) / (1 + exp(-z)) ** 2, WIDE),
 }
 
 

@@ -112,10 +112,21 @@ class Density(Part):
             return integrand.where(sympy.Add(*(term.integral() for term in terms)))
         total = S.Zero
         for piece in (piece for piece in integrand.parts if piece.expr != 0):
-            inside = (x for x in self._peaks if typical(piece.low) < x < typical(piece.high))
-            ranges = itertools.pairwise([piece.low, *inside, piece.high])
+            low = self._edge(-1) if piece.low is -oo else piece.low
+            high = self._edge(1) if piece.high is oo else piece.high
+            ranges = itertools.pairwise([low, *(x for x in self._peaks if typical(low) < x < typical(high)), high])
             total += sympy.Add(*(sympy.Integral(piece.expr, (z, *ends)) for ends in ranges))
         return integrand.where(total)
+
+    def _edge(self, side: int) -> sympy.Expr:
+        """Where a tail has become negligible, beyond which its formula may overflow; infinite for a heavy one."""
+        if not self.known:
+            return side * oo
+        fields, values = (x[::side] for x in self._samples)
+        bulk, matters = (np.nonzero(values > values.max() * share)[0] for share in (1e-3, _NEGLIGIBLE))
+        edge = fields[min(matters[-1] + 1, len(fields) - 1)]
+        light = abs(edge - fields[bulk[0]]) < 1e4 * abs(fields[bulk[-1]] - fields[bulk[0]])
+        return sympy.Rational(f"{edge:.12g}") if light else side * oo
 
     @functools.cached_property
     def _peaks(self) -> list[sympy.Expr]:
@@ -182,19 +193,16 @@ class Density(Part):
     @functools.cached_property
     def within_reach(self) -> Pieces:
         """Zero in a tail where it is negligible, if it or its slope would overflow there."""
-        fields, values = self._samples
-        matters = np.nonzero(values > values.max() * _NEGLIGIBLE)[0]
         parts = list(self.pieces.parts)
-        for side, edge in ((-1, matters[0] - 1), (1, matters[-1] + 1)):
-            last = parts[min(-side, 0)]
-            beyond = side * _FAR[side * fields[edge % len(fields)] < _FAR]
-            sound = all(np.isfinite(values_on(x, z, beyond).value).all() for x in (last.expr, last.expr.diff(z)))
-            if not sound and 0 <= edge < len(fields):
-                cut = sympy.Rational(f"{fields[edge]:.12g}")
-                if side < 0:
-                    parts[:1] = Piece(-oo, cut, S.Zero), Piece(cut, last.high, last.expr)
-                else:
-                    parts[-1:] = Piece(last.low, cut, last.expr), Piece(cut, oo, S.Zero)
+        for side in (-1, 1):
+            last, cut = parts[min(-side, 0)], self._edge(side)
+            beyond = side * _FAR[float(side * cut) < _FAR]
+            if all(np.isfinite(values_on(x, z, beyond).value).all() for x in (last.expr, last.expr.diff(z))):
+                continue
+            if side < 0:
+                parts[:1] = Piece(-oo, cut, S.Zero), Piece(cut, last.high, last.expr)
+            else:
+                parts[-1:] = Piece(last.low, cut, last.expr), Piece(cut, oo, S.Zero)
         return dataclasses.replace(self.pieces, parts=tuple(parts))
 
     @property
