@@ -39,6 +39,8 @@ def at_large_alpha(saddle: HatForm, name: str, symbol: sympy.Symbol, series: Cal
 def _is_quick(saddle: HatForm, name: str) -> bool:
     """The work of a series has no bound, and takes minutes for unlike labels or for nested integrals."""
     drives = sympy.Tuple(*saddle.drives.values())
+    if saddle.noise and drives.has(Average):  # as for clusters, each of whose terms brings new integrals
+        return False
     nested = any(mean.args[0].has(Average) for mean in drives.atoms(Average))
     averaged = name not in ("potential", "entropy") and saddle.observables[name].has(Average)
     return not (nested or averaged) and sympy.count_ops(drives) <= _MAX_OPERATIONS
