@@ -1,6 +1,7 @@
 """Learning from patterns with no labels, against its definition by quadrature, and against real patterns."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import sympy
@@ -17,7 +18,7 @@ from ..verifying import Budget, Comparison, experiment_for, measured_by
 from ._saddles import at
 
 CLUSTERS, SPHERE = unsupervised.clusters, priors.Spherical()
-NARROW = {"offset": 1.2, "width": 0.5}
+NARROW: dict[str, Any] = {"offset": 1.2, "width": 0.5}
 Density = Callable[[np.ndarray], np.ndarray]
 
 
@@ -88,7 +89,7 @@ def principal_component(lab: Lab) -> Equality:
 @simulation(CLUSTERS.overlap, CLUSTERS.mse, by=MESSAGE_PASSING)
 def two_clusters(lab: Lab) -> Equality:
     """Message passing finds the axis of two real clusters."""
-    shape = {"offset": 1.5, "width": 1}
+    shape: dict[str, Any] = {"offset": 1.5, "width": 1}
     found = _limit(lab, CLUSTERS.overlap, 1.5, [64, 100, 200], 70, "overlap", "mse", **shape)
     return Equality([CLUSTERS.overlap(1.5, **shape), CLUSTERS.mse(1.5, **shape)], found)
 

@@ -19,7 +19,7 @@ _ENSEMBLES = ("quenched", "bayes", "annealed", "thermal", "minimise", "student")
 
 def owners() -> list[str]:
     """The built-in results, and the families of results that a user's own model gives."""
-    return [*catalogue(), *(f"Perceptron.{kind}" for kind in _ENSEMBLES), "online.Rule"]
+    return [*catalogue(), *(f"Perceptron.{kind}" for kind in _ENSEMBLES), "Unsupervised.quenched", "online.Rule"]
 
 
 def inside(names: Sequence[str]) -> list[Lemma]:
@@ -60,6 +60,8 @@ def _examples(name: str) -> list[Result]:
     theory = importlib.import_module("theory")
     if name == "online.Rule":
         return list(results_in(theory.online.Rule(1 - theory.margin, drift="1/10", decay="1/5")))
+    if name == "Unsupervised.quenched":
+        return [theory.Unsupervised(theory.priors.Spherical(), 2 ** -abs(theory.z)).quenched.potential]
     if not name.startswith("Perceptron."):
         return [find(name)]
     priors, channels, kind = theory.priors, theory.channels, name.partition(".")[2]

@@ -36,8 +36,8 @@ class Source(Weights):
         edges = np.unique(np.add.outer([0, *marks], near))
         # A second table is laid between the quantiles of a first.
         low, left, middle, right, high = self._quantiles(edges, [_RARE, 0.1, 0.5, 0.9, 1 - _RARE])
-        ends = np.arcsinh((np.array([low, high]) - middle) / (right - left))
-        even = middle + (right - left) * np.sinh(np.linspace(*ends, _CELLS + 1))
+        first, last = np.arcsinh((np.array([low, high]) - middle) / (right - left))
+        even = middle + (right - left) * np.sinh(np.linspace(first, last, _CELLS + 1))
         self._edges = np.union1d(even, np.clip(marks, low, high))
         masses = self._masses(self._edges)
         self._norm, self._below = masses.sum(), np.append(0, np.cumsum(masses)) / masses.sum()

@@ -3,7 +3,7 @@
 from .arguments import Argument, count, exact, shortest_decimal, shown
 from .average import Average, Binder, Searched, searched
 from .blurred import Blurred, Total
-from .constant import Constant
+from .constant import Constant, Evident
 from .functions import Floored, H, LogH, LogSumExp, Mark, Mass, Numeric, Sigmoid, Special, in_plain_terms, phi, plain
 from .functions import without_numerical_forms as without_numerical_forms
 from .power_series import NoExpansion

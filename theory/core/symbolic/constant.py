@@ -42,3 +42,9 @@ class Constant(sympy.NumberSymbol):
         return printed(printer, self.label)
 
     _latex = _sympystr = _pretty
+
+
+class Evident(Constant):
+    """One whose label says what it is, so that its definition is not shown."""
+
+    __slots__ = ()

@@ -7,6 +7,7 @@ from sympy import Add
 
 from ...core import Average, Constant, PrecisionError, Remarked, Step, alpha
 from ...core.simplifying import simplified
+from ...core.symbolic import Evident
 from .hats import HatForm
 
 _DIGITS = 6
@@ -29,10 +30,10 @@ def at_large_alpha(saddle: HatForm, name: str, symbol: sympy.Symbol, series: Cal
         decimal = Add(*((c if c.is_Rational else sympy.N(c, _DIGITS)) * power for c, power in terms))
     except (ValueError, PrecisionError):  # no series is derived for this ensemble
         return []
-    constants = found.atoms(Constant)
+    constants = found.atoms(Constant) - found.atoms(Evident)
     tidy = found.xreplace({c: Constant(c.label, simplified(c.definition) or c.definition) for c in constants})
     forms = [tidy] * (len(constants) <= 1) + [decimal] * (decimal != found)
-    named = [Step(_NEAR_THE_TEACHER, c.label, c.definition) for c in forms[0].atoms(Constant)]
+    named = [Step(_NEAR_THE_TEACHER, c.label, c.definition) for c in forms[0].atoms(Constant) - found.atoms(Evident)]
     return [*(Step(_NEAR_THE_TEACHER, symbol, form, relation="~") for form in forms), *named]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import sympy
 from sympy import S, oo
 
-from ...core import Constant, Floored, Label, NoSolution, latex, shown, z
+from ...core import Floored, Label, NoSolution, latex, shown, z
 from ...core.compiler.landmarks import landmarks_in_doubles, values_on
+from ...core.symbolic import Evident
 from ...core.symbolic.convergence import exists
 from ...saddle.system import vanishes
 from .breakpoints import Piece
@@ -236,4 +237,4 @@ class Density(Part):
 def _named(value: sympy.Expr, integrand: str) -> sympy.Expr:
     """A number that needs quadrature is shown as one integral, however that was cut, and SymPy leaves it alone."""
     shown = rf"\left[\int dz\, {integrand}\right]"
-    return Constant(Label(shown, shown), value) if value.has(sympy.Integral) and not value.free_symbols else value
+    return Evident(Label(shown, shown), value) if value.has(sympy.Integral) and not value.free_symbols else value

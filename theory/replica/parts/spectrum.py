@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 import sympy
 from sympy import S
 
-from ...core import Constant, Label, shown
+from ...core import Label, shown
+from ...core.symbolic import Evident
 from .part import parameter
 from .priors import Prior
 
@@ -138,4 +139,4 @@ def _eigenvalues(matrix: sympy.Matrix) -> list[tuple[sympy.Expr, int]]:
 def _by_its_digits(root: sympy.Expr) -> sympy.Expr:
     """Exact, and shown by its first decimals."""
     start = f"{float(root):.6g}"
-    return Constant(Label(f"{start}...", rf"({start}\ldots)"), root)
+    return Evident(Label(f"{start}...", rf"({start}\ldots)"), root)

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from ...symbolic import Constant, Extremum, count, shown
+from ...symbolic import Constant, Evident, Extremum, count, shown
 from ..passage import Passage
 from ..passage import Row as Row
 from ._breaking import broken, unmarked
@@ -146,7 +146,7 @@ def constants(rows: Iterable[Sequence[sympy.Basic | str]]) -> list[Constant]:
     found: list[Constant] = []
     waiting = [side for row in rows for side in row[:2] if isinstance(side, sympy.Basic)]
     for expr in waiting:
-        for constant in sorted(expr.atoms(Constant) - set(found), key=str):
+        for constant in sorted(expr.atoms(Constant) - expr.atoms(Evident) - set(found), key=str):
             found.append(constant)
             waiting.append(constant.definition)
     return [c for c in found if not any(row[0] in (c, c.label) and row[1] != c for row in rows)]
