@@ -15,7 +15,7 @@ from theory.replica.notation import G_E
 
 from ..judging import MESSAGE_PASSING, Agreement, Equality, Lab, digits, simulation
 from ..verifying import Budget, Comparison, experiment_for, measured_by
-from ._saddles import at
+from ._saddles import at, iterated
 
 CLUSTERS, SPHERE = unsupervised.clusters, priors.Spherical()
 NARROW: dict[str, Any] = {"offset": 1.2, "width": 0.5}
@@ -61,6 +61,14 @@ def shared_field(lab: Lab) -> Agreement:
     potential = (q + np.log(1 - q)) / 2 + boxed * _by_definition(np.ones_like, q, reach=1)[0]
     found = [CLUSTERS.overlap(load, **NARROW), CLUSTERS.mse(load, **NARROW), energy, box.overlap(boxed)]
     return Agreement([*found, box.potential(boxed)], [q**0.5, 1 - q, _by_definition(_narrow, q)[0], q, potential], 10)
+
+
+@digits(CLUSTERS.overlap, CLUSTERS.mse)
+def printed_equations(lab: Lab) -> Agreement:
+    """Plain iteration of the printed equations of two clusters gives what the solver does."""
+    point = iterated(CLUSTERS.overlap.equations, {"alpha": 4, **NARROW})
+    results = CLUSTERS.overlap, CLUSTERS.mse
+    return Agreement([x(4, **NARROW) for x in results], [at(x.expr, point) for x in results], 11)
 
 
 @digits(unsupervised.spike_overlap, unsupervised.spike_onset, unsupervised.clusters_onset)
