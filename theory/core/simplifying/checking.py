@@ -9,7 +9,7 @@ from sympy import log
 from ..arithmetic import FLOATS
 from ..compiler.program import compiled
 from ..errors import PrecisionError
-from ..symbolic import Average, without_numerical_forms
+from ..symbolic import Average, Total, without_numerical_forms
 from .signs import radicands
 
 _POINTS, _CANDIDATES, _DRAWS = 6, 60, 600
@@ -28,7 +28,8 @@ def agree(computed: sympy.Expr, shown: sympy.Expr) -> bool:
     if computed == shown:
         return True
     # A double integral that is the same in both needs no quadrature.
-    alike = (x for x in computed.atoms(sympy.Integral) & shown.atoms(sympy.Integral) if x.has(Average))
+    both = computed.atoms(sympy.Integral, Average) & shown.atoms(sympy.Integral, Average)
+    alike = (x for x in both if x.has(Total if isinstance(x, Average) else Average))
     outer = sympy.ordered(x for x in alike if x.free_symbols <= computed.free_symbols)
     computed, shown = sympy.Tuple(computed, shown).xreplace({x: sympy.Dummy(real=True) for x in outer})
     symbols = tuple(sympy.ordered(computed.free_symbols | shown.free_symbols))

@@ -13,6 +13,7 @@ from .hats import HatForm
 _DIGITS = 6
 _MAX_OPERATIONS = 40  # in the equation of a hat
 _NEAR_THE_TEACHER = r"At large $\alpha$ the student nears the teacher, and the equations expanded about it give"
+_RECOVERED = "Past the threshold of perfect recovery the student is the teacher itself, so that"
 _AT_THE_TEACHER = "Past the last jump the student is the teacher itself, so that"
 
 
@@ -24,7 +25,8 @@ def at_large_alpha(saddle: HatForm, name: str, symbol: sympy.Symbol, series: Cal
     try:
         found = series(1)
         if exact:
-            return [Step(_AT_THE_TEACHER, symbol, Remarked(simplified(found) or found, r"at large $\alpha$"))]
+            text = _AT_THE_TEACHER if saddle.recovery is None else _RECOVERED
+            return [Step(text, symbol, Remarked(simplified(found) or found, r"at large $\alpha$"))]
         found = found if found.has(alpha) else series(2)
         terms = (term.as_independent(alpha, as_Add=False) for term in Add.make_args(found))
         decimal = Add(*((c if c.is_Rational else sympy.N(c, _DIGITS)) * power for c, power in terms))
