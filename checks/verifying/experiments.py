@@ -136,9 +136,10 @@ class _Plan:
         return replace(found, discrete=self.model.discrete, more=8 if self._scatters else 1)
 
     def of_minimum(self, objective: Objective) -> Experiment:
-        found = self._by(objective.method, learners.minimiser, 96, 100, objective=objective)
+        method = objective.method(self.model.lesson(16, 1000, np.random.default_rng(0)).y)
+        found = self._by(method, learners.minimiser, 96, 100, objective=objective)
         found = replace(found, local=False, discrete=False)
-        if objective.method == "linear programming":
+        if method == "linear programming":
             found = replace(found, largest=72, span=4, samples=60, more=4)
         if any(objective.strengths):
             return found

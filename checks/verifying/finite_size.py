@@ -45,9 +45,10 @@ def of_examples(model: Definition | Source, load: float) -> LeastSize:
     return LeastSize(_SEVERAL / rare / load if load else 0, "examples" + which * (rare < 0.25))
 
 
-def of_interpolation(load: float) -> LeastSize:
+def of_interpolation(model: Weights, load: float) -> LeastSize:
     """With no penalty, all turns on the difference between the numbers of examples and of weights."""
-    return LeastSize(4 * _SEVERAL / max(abs(load - 1), 1e-30), "examples more, or fewer, than weights")
+    used = float(model.input_shares @ (model.input_variances > 0))
+    return LeastSize(4 * _SEVERAL / max(abs(load - used), 1e-30), "examples more, or fewer, than weights")
 
 
 def of_teacher(model: Weights) -> LeastSize:

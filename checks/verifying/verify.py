@@ -181,7 +181,7 @@ def _least_sizes(result: Result, experiment: Experiment, loads: np.ndarray) -> l
     model, values = experiment.model, experiment.values
     limits = [max(of_teacher(model), of_examples(model, load)) for load in list(loads) or [0]]
     if experiment.interpolates:
-        return [max(least, of_interpolation(load)) for least, load in zip(limits, loads, strict=True)]
+        return [max(least, of_interpolation(model, load)) for least, load in zip(limits, loads, strict=True)]
     if not (experiment.discrete and len(loads) and quantity_of(result) in ("epsilon", "test_error", "mse")):
         return limits
     if result.about:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,7 +14,7 @@ from ._mixing import CannotMix
 from ._nonnegative import minimum
 from ._preimages import bisected
 from ._profile import Function, grid, jumps, values
-from ._programmes import least_absolute_norm, least_squares_norm, piecewise_linear
+from ._programmes import Polygon, least_absolute_norm, least_squares_norm, polygon_alone, polygon_with_ridge
 
 Penalty = float | Literal["0+"]
 VANISHING: Literal["0+"] = "0+"
@@ -48,11 +48,11 @@ class Objective:
         return 0 if self.ridge == VANISHING else self.ridge, 0 if self.lasso == VANISHING else self.lasso
 
     @property
-    def method(self) -> str:
+    def _method(self) -> str:
         ridge, lasso = self.strengths
         if self.ridge == VANISHING and not lasso and not self._is_least_squares:
             return "quadratic programming"
-        if self._is_programme or (self.lasso == VANISHING and not ridge):
+        if (self._is_polygon and not ridge) or (self.lasso == VANISHING and not ridge):
             return "linear programming"
         return "least squares" if self._is_least_squares else "L-BFGS"
 
@@ -66,10 +66,12 @@ class Objective:
         return not (self.residual or self.lasso or self.ridge == VANISHING)
 
     @functools.cached_property
-    def _is_programme(self) -> bool:
-        if self._is_plain or self.strengths[0]:
+    def _is_polygon(self) -> bool:
+        """Whether the loss is piecewise linear, with every kink found."""
+        if self._is_plain:
             return False
-        return bool(np.count_nonzero(self._slopes[1:] != self._slopes[:-1]) == len(_kinks(self.slope, _REACH)[0]))
+        bends, changes = _kinks(self.slope, _REACH)[1], self._slopes[1:] != self._slopes[:-1]
+        return bool(changes.sum() == len(bends) and np.isclose(bends.sum(), np.ptp(self._slopes)))
 
     @functools.cached_property
     def _is_least_squares(self) -> bool:
@@ -88,6 +90,23 @@ class Objective:
         return low if far[0] else -np.inf, high if far[1] else np.inf
 
     def solve(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        # Any penalty leaves no weight on an input that is always zero.
+        used = X.any(axis=0) | (self._is_plain or not (self.ridge or self.lasso))
+        w, unit = np.zeros(X.shape[1]), self.unit(y)
+        if used.any():
+            X = X if used.all() else X[:, used] * np.sqrt(used.mean())
+            w[used] = unit * _in_units(self, unit)._solved(X, y / unit)  # noqa: SLF001 - its own class
+        return w
+
+    def unit(self, y: np.ndarray) -> float:
+        """The size of a residual, as a power of four. Kinks are sought, and rounded, on that scale."""
+        return 4.0 ** round(np.log2(np.mean(y**2)) / 4) if self.residual and y.any() else 1.0
+
+    def method(self, y: np.ndarray) -> str:
+        """The solver for labels like these."""
+        return _in_units(self, self.unit(y))._method  # noqa: SLF001 - its own class
+
+    def _solved(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         (A, offset), (ridge, lasso) = self.arguments(X, y), self.strengths
         if not (ridge or lasso):
             if VANISHING in (self.ridge, self.lasso) and np.isfinite(self.floor).any():
@@ -105,9 +124,13 @@ class Objective:
             at_zero, at_one = values(self.slope, np.array([0.0, 1.0]))
             matrix = (at_one - at_zero) * A.T @ A + ridge * np.eye(X.shape[1])
             return np.linalg.solve(matrix, -values(self.slope, offset) @ A)
-        if not self._is_programme:
+        if not self._is_polygon:
             return self._descend(A, offset, ridge, lasso)
-        if (w := piecewise_linear(A, offset, *_kinks(self.slope, _REACH), self._slopes[0], lasso)) is None:
+        polygon = Polygon(*_kinks(self.slope, _REACH), self._slopes[0])
+        if ridge:
+            w = polygon_with_ridge(A, offset, polygon, ridge, lasso)
+            return self._descend(A, offset, ridge, lasso) if w is None else w
+        if (w := polygon_alone(A, offset, polygon, lasso)) is None:
             raise NoMinimum("the loss falls without end along some direction; give a ridge above 0")
         return w
 
@@ -156,6 +179,19 @@ class Objective:
         if not np.linalg.norm(slack) <= min(1e-3 * scale, 0.1 * np.sqrt(n) * (lasso + ridge) if lasso else np.inf):
             raise CannotMix(f"L-BFGS did not reach the minimum of the loss: {found.message}")
         return w
+
+
+@functools.lru_cache(maxsize=16)
+def _in_units(objective: Objective, unit: float) -> Objective:
+    """The same problem for labels and weights that are measured in this unit."""
+    if unit == 1:
+        return objective
+    return replace(
+        objective,
+        loss=lambda u: values(objective.loss, unit * u) / unit**2,
+        slope=lambda u: values(objective.slope, unit * u) / unit,
+        lasso=objective.lasso if objective.lasso == VANISHING else objective.lasso / unit,
+    )
 
 
 def minimise(

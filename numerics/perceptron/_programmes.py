@@ -1,9 +1,9 @@
-"""Convex problems with exact answers: linear programmes, and the shortest vector in a polyhedron.
+"""Convex problems with a piecewise linear loss, and the shortest vector in a polyhedron.
 
 In each, the arguments of the loss are u = offset + A w.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -39,19 +39,50 @@ def least_absolute_norm(A: np.ndarray, offset: np.ndarray, low: float, high: flo
     return None if found is None else scale * (found.x[:n] - found.x[n:])
 
 
-def piecewise_linear(
-    A: np.ndarray, offset: np.ndarray, kinks: np.ndarray, bends: np.ndarray, first: float, lasso: float
-) -> np.ndarray | None:
-    """The minimum of a loss whose slope starts as `first` and rises by `bends` at its `kinks`, plus a lasso.
+class Polygon(NamedTuple):
+    """A loss whose slope starts as `first`, and rises by `bends` at its `kinks`."""
 
-    The dual is the smaller programme: a slope for each example and kink, whose sum the lasso must balance.
-    """
-    columns, pull = np.tile(A.T, len(kinks)), first * A.sum(axis=0)
-    costs, bounds = (kinks[:, None] - offset).ravel(), [(0.0, bend) for bend in np.repeat(bends, len(A))]
-    n, scale = A.shape[1], np.abs(costs).max() or 1.0
-    costs, bounds = np.pad(costs / scale, (0, n)), bounds + [(-lasso, lasso)] * n
-    found = _programme(costs, A_eq=np.hstack([columns, np.eye(n)]), b_eq=-pull, bounds=bounds)
-    return None if found is None else scale * found.eqlin.marginals
+    kinks: np.ndarray
+    bends: np.ndarray
+    first: float
+
+    def dual(self, A: np.ndarray, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The dual has an unknown for each kink and example: how much of that bend its slope has taken.
+
+        These are their costs, their upper bounds, and the matrix and constant of their pull on the weights.
+        """
+        costs = (self.kinks[:, None] - offset).ravel()
+        return costs, np.repeat(self.bends, len(A)), np.tile(A.T, len(self.kinks)), self.first * A.sum(axis=0)
+
+
+def polygon_alone(A: np.ndarray, offset: np.ndarray, loss: Polygon, lasso: float) -> np.ndarray | None:
+    """The minimum with no ridge, if there is one. The weights are the multipliers of the dual programme."""
+    (costs, highest, columns, pull), n = loss.dual(A, offset), A.shape[1]
+    bounds = [(0.0, x) for x in highest] + [(-lasso, lasso)] * n
+    found = _programme(np.pad(costs, (0, n)), A_eq=np.hstack([columns, np.eye(n)]), b_eq=-pull, bounds=bounds)
+    return None if found is None else found.eqlin.marginals
+
+
+def polygon_with_ridge(
+    A: np.ndarray, offset: np.ndarray, loss: Polygon, ridge: float, lasso: float
+) -> np.ndarray | None:
+    """A ridge makes the dual smooth, so that no kink needs rounding. A very weak one leaves it too steep to solve."""
+    from scipy.optimize import Bounds, minimize
+
+    costs, highest, columns, pull = loss.dual(A, offset)
+
+    def weights(taken: np.ndarray) -> np.ndarray:
+        total = pull + columns @ taken
+        return (np.clip(total, -lasso, lasso) - total) / ridge
+
+    def dual(taken: np.ndarray) -> tuple[float, np.ndarray]:
+        w = weights(taken)
+        return costs @ taken + ridge * (w @ w) / 2, costs - w @ columns
+
+    options = {"maxiter": 20000, "maxfun": 40000, "ftol": 0, "gtol": 1e-7}
+    found = minimize(dual, highest / 2, jac=True, method="L-BFGS-B", bounds=Bounds(0, highest), options=options)
+    slack = np.abs(found.x - np.clip(found.x - found.jac, 0, highest)).max()
+    return weights(found.x) if slack <= 1e-4 * highest.max() else None
 
 
 def _inequalities(A: np.ndarray, offset: np.ndarray, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:

@@ -45,6 +45,33 @@ def test_a_vanishing_penalty_is_the_limit_of_a_small_one(loss, p, limit, near):
     assert w == pytest.approx(minimise(X, y, *loss, *near, of="residual"), abs=0.03)
 
 
+@pytest.mark.parametrize("lasso", [0, 0.3])
+def test_a_kinked_loss_with_a_ridge_agrees_with_its_rounded_form(lasso):
+    _, X, y = lesson(12, 30)
+    rounded = lambda u: special.huber(1e-3, u) * 1e3, lambda u: np.clip(1e3 * u, -1, 1)
+    w = minimise(X, y, *ABSOLUTE, 0.5, lasso, of="residual")
+    assert w == pytest.approx(minimise(X, y, *rounded, 0.5, lasso, of="residual"), abs=0.01)
+
+
+def test_the_absolute_loss_finds_the_teacher_of_exact_labels_despite_a_ridge():
+    teacher, X, y = lesson(20, 80, f=np.positive)
+    assert minimise(X, y, *ABSOLUTE, 0.1, of="residual") == pytest.approx(teacher, abs=1e-6)
+
+
+@pytest.mark.parametrize("loss", [HUBER, TUBE])
+@pytest.mark.parametrize("unit", [1e-4, 1e3])
+def test_the_unit_of_the_labels_does_not_matter(loss, unit):
+    _, X, y = lesson(12, 30)
+    scaled = lambda u: unit**2 * loss[0](u / unit), lambda u: unit * loss[1](u / unit)
+    w = minimise(X, unit * y, *scaled, 0.2, 0.1 * unit, of="residual") / unit
+    assert w == pytest.approx(minimise(X, y, *loss, 0.2, 0.1, of="residual"), abs=1e-3)
+
+
+def test_an_input_that_is_always_zero_gets_no_weight():
+    _, X, y = lesson(12, 30, f=np.tanh, spectrum={0: 1, 1: 2})
+    assert minimise(X, y, *SQUARE, "0+", of="residual") == pytest.approx(np.sqrt(12) * np.linalg.pinv(X) @ y)
+
+
 def test_a_vanishing_ridge_takes_the_hinge_to_the_widest_margin():
     _, X, y = lesson(16, 30, spherical=True)
     w = minimise(X, y, *HINGE, "0+")
