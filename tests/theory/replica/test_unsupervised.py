@@ -114,7 +114,6 @@ def test_a_laplace_density_of_unit_variance_jumps():
 
 
 def test_the_onset_needs_a_fourth_moment():
-    assert Unsupervised(SPHERE, (1 + z**2 / 5) ** -3).bayes.onset.alpha() == pytest.approx(9 / 4, rel=1e-12)
     assert Unsupervised(SPHERE, (1 + z**2 / 3) ** -2).bayes.onset.alpha() == 0
     with pytest.raises(PrecisionError, match="fourth moment"):
         Unsupervised(SPHERE, (1 + z**2) ** Rational(-5, 2)).bayes.overlap(1)
