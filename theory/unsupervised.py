@@ -42,7 +42,9 @@ def spike_overlap(d: Derivation) -> sympy.Expr:
     cosine, right = _use(d, _SPIKE, "overlap")
     (root,) = (sympy.factor(x) for x in sympy.solve(right[q].subs(q_hat, right[q_hat]) - q, q) if x != 0)
     root = d.step("Beside zero the equations have one root, which is the equilibrium wherever it is positive:", q, root)
-    return d.step("So the cosine is", SYMBOLS["overlap"], Piecewise((cosine.subs(q, root), sympy.numer(root) > 0), (0, True)))
+    return d.step(
+        "So the cosine is", SYMBOLS["overlap"], Piecewise((cosine.subs(q, root), sympy.numer(root) > 0), (0, True))
+    )
 
 
 @special_values(spike_overlap)
