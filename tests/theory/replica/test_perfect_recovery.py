@@ -121,6 +121,6 @@ def test_a_small_noise_has_an_ordinary_transition(digits, expected):
     quenched = model(priors.Sparse("1/5"), variance=Rational(1, 10**digits)).quenched
     load = quenched.transition.alpha()
     assert load == pytest.approx(expected, abs=5e-4)
-    first, second, _ = quenched.branches(load)
+    first, second = (x for x in quenched.branches(load) if x.stable)
     assert first.potential == pytest.approx(second.potential, rel=1e-11)
     assert 0 < min(first.mse, second.mse) < 100 * 10.0**-digits

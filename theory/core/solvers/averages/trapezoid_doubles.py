@@ -28,8 +28,8 @@ def averages(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     """Values and errors, with a row for each integrand, and the entries that are done; or None if none is."""
     batch, step = marks.centres.shape[1], first_step(marks, POLE, GAUSSIAN, FAR)
-    low, high = _range(integrand, marks, step)
     even = integrand.even and not integrand.nests  # then half the line will do
+    low, high = _range(integrand, marks, step, even)
     density, low = (2 * _DENSITY, np.zeros(batch)) if even else (_DENSITY, low)
     limit = _PANEL_NODES * (8 if integrand.convolves else 1) + (0 if integrand.nests else 4 * _FREE_NODES / batch)
     found, finished, attempts = np.empty(0), np.zeros(batch, dtype=bool), np.full(batch, 3)
@@ -65,10 +65,12 @@ def averages(
     return (found[0], found[1], finished) if found.size else None
 
 
-def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray) -> np.ndarray:
+def _range(integrand: Integrand, marks: Landmarks, step: np.ndarray, even: bool) -> np.ndarray:
     """The Gaussian's own range; or a probed one, where that saves work or a landmark lies outside."""
     ends, (centres, widths) = np.array([[-REACH], [REACH]]).repeat(len(step), axis=1), sharp(marks, FAR)
     nodes, few = 2 * REACH / step, 1200 if integrand.convolves else 70
+    if even:  # its nodes are cheap enough to allow for a low power of t, and to spare most probes
+        ends, few = 1.1 * ends, _PANEL_NODES
     wanted = (np.abs(centres) > REACH - 3).any(axis=0)
     if integrand.nests or nodes.sum() > _FREE_NODES:
         wanted |= nodes > few
