@@ -213,6 +213,15 @@ def test_a_discrete_student_can_become_a_multiple_of_the_teacher():
     assert (doubled.mse(2), doubled.epsilon(2), doubled.R(2), doubled.overlap(sympy.oo)) == (1, 0, 2, 1)
 
 
+def test_students_of_a_door_may_overlap_with_one_another_before_they_do_with_the_teacher():
+    own, door = priors.Sparse("1/2"), lambda x: 1.0 * np.array([abs(x) > 1, abs(x) < 1])
+    student = Perceptron(ISING, channels.Door(1)).student(own)
+    expected = solve(components(ISING), door, components(own), door, 1.5, [-1, 1], reach=10)
+    assert student.overlap(0.3) == 0 and expected["replicon"] > 1
+    with pytest.warns(ValidityWarning, match="Thouless"):
+        assert student.overlap(1.5) == pytest.approx(expected["overlap"], rel=1e-6)
+
+
 def test_a_warning_where_replica_symmetry_fails():
     with pytest.warns(ValidityWarning) as caught:
         Perceptron(GAUSSIAN, SIGN).student(ISING, channels.Flip("1/10")).overlap(10)

@@ -46,8 +46,9 @@ def _until(saddle: HatForm, system: System, flat: bool = False, hat: float = np.
         far |= hat < np.inf and settled(chord)
         # Among so many examples, only rounding makes the steps short on a convex curve that plainly rises.
         far |= saddle.convex and points[-1][0] > _MANY and 0.3 * np.linalg.norm(chord) < chord[0] < 0.1
-        if saddle.hard and abs(chord[0]) < _AT_CAPACITY * chord[1]:  # the other hats fall behind, into rounding
-            return True
+        # At a capacity the other hats fall behind, into rounding. Alpha also rests beside a bifurcation.
+        merging = saddle.hard and points[-1][1] > np.log(1e3 / saddle.finest)
+        runaway |= merging and abs(chord[0]) < _AT_CAPACITY * chord[1]
         return bool(runaway or far or not unsaturated(saddle, system, points[-1][None, :])[0])
 
     return until

@@ -144,6 +144,8 @@ def _curve(saddle: HatForm, flat: list[Branch], smallest: float) -> Curve | None
     if found:
         return trace(saddle, *found)
     onset = zero_overlap.onset(saddle, flat[0], smallest) if flat else None
+    if onset is not None and not corrected(saddle.system(1), onset, np.eye(len(onset))[1], 30):
+        onset = zero_overlap.among_glassy_students(saddle, onset)
     return None if onset is None else trace(saddle, saddle.system(1), onset)
 
 

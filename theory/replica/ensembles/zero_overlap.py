@@ -85,6 +85,23 @@ def onset(saddle: HatForm, flat: Branch, smallest: float) -> np.ndarray | None:
     return points[:, np.argmax(shrinking <= 0)] if (shrinking <= 0).any() else None
 
 
+def among_glassy_students(saddle: HatForm, near: np.ndarray) -> np.ndarray:
+    """The same where the students overlap with one another before they do with the teacher.
+
+    Their second hat is then of order one at the onset, and up to there zero overlap comes with a warning.
+    """
+    if list(saddle.drives)[1] == saddle.length:
+        return near
+    system, point = saddle.system(1), near.copy()
+    point[2] = np.log(3e5 * saddle.smallest_hat) - point[1]
+    for _ in range(60):
+        residuals = np.concatenate(system.on_curve(FLOATS, point[:, None]))
+        point[0] += residuals[0] / 2
+        point[2] -= residuals[1] / 2
+        point[3:] = np.arcsinh(0.7 * np.sinh(point[3:]) + 0.3 * np.sinh(point[3:] - residuals[2:]))
+    return point
+
+
 class Norms:
     """The potential at zero overlap, for a grid of lengths. At each it is linear in alpha.
 

@@ -279,6 +279,10 @@ def _tamed(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
 
 def _as_product(expr: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """One less a logistic step, or a difference of two of one slope, which would cancel where they are near one."""
+    if expr.is_Add and expr.has(Sigmoid) and (shared := sympy.factor_terms(expr)).is_Mul:
+        sums, others = sympy.sift(shared.args, lambda factor: factor.is_Add, binary=True)
+        if any(factor.has(x) for factor in others):
+            return sympy.Mul(*others, *(_as_product(factor, x) for factor in sums))
     level, rest = expr.as_independent(x, as_Add=True)
     terms = [term.as_independent(x, as_Add=False) for term in sympy.Add.make_args(rest)]
     if len(terms) > 2 or not all(isinstance(step, Sigmoid) for _, step in terms):
