@@ -110,7 +110,7 @@ def thermal(prior: np.ndarray, chance: Steps, x: Point, beta: float, replicas: i
 def flipping_student(prior: np.ndarray, own: np.ndarray, x: Point, rate: float, replicas: int) -> float:
     """Students with a prior of their `own`, who think that the teacher's sign is flipped at this rate."""
     overlaps = _symmetric(replicas, _power(prior), x["R"], x["q"] + x["V"], x["q"])
-    right = agreement(SIGN, SIGN, *np.diag(overlaps)[:2], x["R"])
+    right = agreement(SIGN, SIGN, _power(prior), x["q"] + x["V"], x["R"])
     weight = rate + (1 - 2 * rate) * right
     if replicas == 2:
         weight = rate**2 + 2 * rate * (1 - 2 * rate) * right + (1 - 2 * rate) ** 2 * _same_sign(overlaps)
