@@ -5,7 +5,7 @@ The students near the teacher then lie on a curve of their own, which comes from
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def detached_curves(saddle: HatForm, systems: Sequence[System], known: Sequence[
         def traced(point: np.ndarray, system: System = system) -> bool:
             return any(curve.system is system and curve.passes(point) for curve in (*known, *found))
 
-        for seed in _seeds(saddle, system):
+        for seed in _seeds(saddle, system, traced):
             try:
                 curve = None if traced(seed) else through(saddle, system, seed, traced)
             except PrecisionError:
@@ -45,7 +45,7 @@ def attracts(system: System, point: np.ndarray) -> bool:
     return bool(np.isfinite(jacobian).all() and (np.linalg.eigvals(jacobian).real > 0).all())
 
 
-def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
+def _seeds(saddle: HatForm, system: System, traced: Callable[[np.ndarray], bool]) -> Iterator[np.ndarray]:
     """Solutions from a grid of starts. With the first hat held, the others do not depend on alpha."""
     ratios = [_SIGNED_RATIOS if hat == saddle.length else [0.0] for hat in list(saddle.drives)[1:]]
     grid = np.array(list(itertools.product(np.log(saddle.smallest_hat) + _FIRST_HATS, *ratios)))
@@ -59,9 +59,13 @@ def _seeds(saddle: HatForm, system: System) -> Iterator[np.ndarray]:
 
     x = grid[:, 1:]
     for _ in range(4):  # iteration reaches a stable solution from further away than Newton's method
-        move = np.nan_to_num(np.column_stack(others(FLOATS, np.arange(len(x)), list(x.T))))
+        log_alpha, *residuals = system.on_curve(FLOATS, [first * 0, first, *x.T])
+        move = np.nan_to_num(np.column_stack(residuals))
         # A start that has come to rest among saturated students would be thrown away in the end.
         kept = (np.abs(move).max(axis=1) > 0.05) | differ(x) | differ(x - move)
+        if saddle.dear:  # nor does one count that is pulled to the other sign, or has all but reached a known curve
+            ahead, near = np.column_stack([log_alpha, first, x - move]), np.abs(move).max(axis=1) < 0.3
+            kept &= np.isfinite(log_alpha) & ~(near & np.array([traced(point) for point in ahead]))
         x, first = (x - 0.7 * np.clip(move, -1, 1))[kept], first[kept]
         if not kept.any():
             return

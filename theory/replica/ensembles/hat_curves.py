@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Sequence
 import numpy as np
 
 from ...core import FLOATS, Arithmetic, PrecisionError
-from ...core.symbolic import Total
 from ...saddle.batches import alone, batches, in_step, split, table
 from ...saddle.branches import turns_of
 from ...saddle.continuation import LOST, MAX_POINTS, Curve, Until, coarse, corrected, follow, jacobians
@@ -153,9 +152,7 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
 
 def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
     floor = _floor(saddle)
-    # A few of Newton's steps for each answer cost less than a fine curve of triple integrals.
-    allowed = 1e-2 if any(drive.has(Total) for drive in saddle.drives.values()) else 2e-4
-    allowed = 2e-7 if saddle.system(1).fine else allowed
+    allowed = 1e-2 if saddle.dear else 2e-4  # a few of Newton's steps for each answer then cost less than a fine curve
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())

@@ -11,6 +11,7 @@ import sympy
 from sympy import S
 
 from ...core import FLOATS, Average, Exact, alpha
+from ...core.symbolic import Total
 from ...saddle.continuation import Curve
 from ...saddle.ends import Fold
 from ...saddle.system import Columns, Equation, Quantity, Stage, System
@@ -105,6 +106,11 @@ class HatForm:
     def length(self) -> sympy.Symbol | None:
         """The hat that sets the students' length, if that is free."""
         return V_hat if V_hat in self.drives else None
+
+    @functools.cached_property
+    def dear(self) -> bool:
+        """Whether each value of the drives costs an integral over a real label, so that a survey must spare them."""
+        return any(drive.has(Total) for drive in self.drives.values())
 
     @functools.cached_property
     def unsettled(self) -> tuple[Equation, ...]:

@@ -152,7 +152,9 @@ class FromThePrior(Starts):
     @functools.cached_property
     def _norms(self) -> Norms | None:
         length = self.saddle.length
-        return Norms(self.saddle.uninformed(length)) if length and self.branches[0].symmetric else None
+        return (
+            Norms(self.saddle.uninformed(length), self.saddle.dear) if length and self.branches[0].symmetric else None
+        )
 
     @functools.cached_property
     def _grids(self) -> list[Grid]:

@@ -109,17 +109,19 @@ class Norms:
     follows only the length that is connected to the prior, so it must know when the other takes over.
     """
 
-    def __init__(self, system: System) -> None:
-        offsets, slopes = lines(system, [_HATS])
+    def __init__(self, system: System, dear: bool) -> None:
+        hats = _HATS[:: 10 if dear else 1]
+        offsets, slopes = lines(system, [hats])
         with np.errstate(all="ignore"):
             # A discrete prior runs out of lengths, and beyond that the values underflow.
             sound = np.abs(np.gradient(offsets)) > 1e-10
-        sound[len(_HATS) // 2] = True  # the prior's own length, where the offset peaks
+        sound[len(hats) // 2] = True  # the prior's own length, where the offset peaks
         self.offsets, self.slopes = offsets[sound], slopes[sound]
+        self._allowance = 1e-1 if dear else 1e-3  # as the square of the grid's step
 
     def highest(self, loads: np.ndarray) -> np.ndarray:
         """A little more than the largest potential at each alpha, to allow for the grid."""
-        return np.array([np.max(self.offsets + self.slopes * load) for load in loads]) + 1e-3
+        return np.array([np.max(self.offsets + self.slopes * load) for load in loads]) + self._allowance
 
     def jump(self) -> float:
         """An alpha just short of the first at which the best length jumps across a valley; else infinity."""
