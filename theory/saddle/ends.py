@@ -44,6 +44,25 @@ class Fold(End):
     def refined(self, plain: Digits) -> np.ndarray | None:
         return self._solver(plain) if self.error < np.inf else None
 
+    @functools.cached_property
+    def estimates(self) -> list[tuple[Digits, np.ndarray]]:
+        """On an explicit curve, the point by differences of second and of fourth order, with a precision to read it at.
+
+        Four values of the control settle a float, where Newton's method takes dozens with twice the digits.
+        """
+        plain = digits_arithmetic(24)
+        step, (control, unknown) = plain.ctx.mpf(2) ** -22, plain.array(self.point)
+        around = unknown + step * plain.array([-2, -1, 1, 2])
+        (c,) = self.system.on_curve(plain, [around * 0 + control, around])
+        near, far = (c[2] - c[1]) / (2 * step), (c[3] - c[0]) / (4 * step)
+        bend = (c[0] - c[1] - c[2] + c[3]) / (3 * step**2) or plain.ctx.nan
+        found = []
+        for digits, slope in ((17, near), (20, (4 * near - far) / 3)):
+            move = -slope / bend if abs(slope) < step * abs(bend) / 10 else plain.ctx.nan
+            height = (c[1] + c[2] - bend * (step**2 + move**2)) / 2
+            found.append((digits_arithmetic(digits), np.array([control + height, unknown + move])))
+        return found
+
 
 def singular(system: System) -> newton.Equations:
     """The equations of a fold: those of the curve, and a singular Jacobian at a fixed control."""

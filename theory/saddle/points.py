@@ -249,8 +249,10 @@ class AtEnd(Point):
                 if abs(one - other) < FLOAT_TOLERANCE * abs(other) or not system.formula(quantity).free_symbols
                 else np.nan
             )
-        if quantity != system.control.symbol.name or not (self._on_curve and isinstance(end, Fold)) or end.error > 1e-7:
+        if not (self._on_curve and isinstance(end, Fold)) or end.error > 1e-7:
             return np.nan
+        if quantity != system.control.symbol.name:
+            return self._at_the_apex(end, quantity) if system.explicit and system.stable_forms else np.nan
 
         def across(arithmetic: Arithmetic, rows: np.ndarray, x: Columns) -> Columns:
             return [*system.on_curve(arithmetic, x), (np.column_stack(x[1:]) - self.point[1:]) @ end.direction]
@@ -265,3 +267,8 @@ class AtEnd(Point):
         x = newton.ManyDigits(across, self.point, newton.inverse_at(across, self.point))(plain)
         found = np.nan if x is None else float(system.control.value(plain, x[0]))
         return found if system.control.low == 0 or abs(found) > 1e-2 else np.nan
+
+    def _at_the_apex(self, end: Fold, quantity: Quantity) -> float:
+        """A quantity at two estimates of the fold, each read at its own precision."""
+        one, other = (float(self._read(quantity, plain, plain.array(x)[:, None])[0]) for plain, x in end.estimates)
+        return other if abs(one - other) < FLOAT_TOLERANCE * abs(other) else np.nan
