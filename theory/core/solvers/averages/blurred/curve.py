@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.polynomial import legendre
 
-from ....arithmetic import FLOATS, Arithmetic, Array, Numbers
+from ....arithmetic import FLOATS, Arithmetic, Array, Ball, Numbers, Tracked
 from ...roots import bracketed
 from .rule import Panels
 
@@ -73,6 +73,7 @@ class Curve:
             values = self.value(FLOATS, _nodes(cells))
             tails = np.abs(values @ _TAIL).sum(axis=1)
             rough = tails > 1e-10 * np.ptp(values, axis=1) + 1e-13 * np.abs(values).max(axis=1)
+            rough &= ~(tails < 20 * self._rounding(_nodes(cells)).min(axis=1))
             done.append(cells.of(~rough))
             cells = cells.of(rough).split(2)
             if not 0 < len(cells.low) < _MAX_CELLS:
@@ -84,6 +85,10 @@ class Curve:
         sizes = np.where(np.isin(places, [*-octaves, *octaves]), 2, 1) * np.minimum(widths[1:], widths[:-1])
         corners = np.concatenate([self.kinks, self._extremes(_nodes(cells).ravel())])
         return np.concatenate([places, corners]), np.concatenate([sizes, corners * 0])
+
+    def _rounding(self, x: np.ndarray) -> np.ndarray:
+        """The error of its value in doubles, which is all that is left where terms cancel, as in 1 + erf(x)."""
+        return np.broadcast_to(self._value(Tracked(FLOATS), Ball(x, x * 0, FLOATS)).error, x.shape)
 
     def _extremes(self, grid: np.ndarray) -> np.ndarray:
         slopes, piece = self.slope(FLOATS, grid), np.searchsorted(self.kinks, grid)
