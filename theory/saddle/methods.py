@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 
 from ..core import Columns, Exact, Method, Mpf, Numbers
+from ..core.arithmetic.confirm import FLOAT_DIGITS
 from .batches import Found, Work
 from .events import Event, located
 from .phases import Phases
@@ -49,6 +50,20 @@ class AtControl(Method):
             return state.value(phases.starts.quantity(self.quantity, others), digits)
 
         return self.problem.solved(values, work)
+
+    def double(self, values: Exact) -> Mpf | sympy.Expr:
+        """At a threshold that is known exactly, doubles cannot tell the branch, but may well give its value."""
+        control = self.problem.control.symbol
+        others = {symbol: value for symbol, value in values.items() if symbol != control}
+
+        def work(phases: Phases) -> float:
+            if not phases.at_threshold(values[control]):
+                return np.nan
+            state = phases.state(values[control], FLOAT_DIGITS, self.followed)
+            return state.double(phases.starts.quantity(self.quantity, others))
+
+        found = self.problem.solved(values, work)
+        return sympy.Rational(found) if np.isfinite(found) else super().double(values)
 
     def doubts(self, columns: Columns) -> list[str]:
         def work(phases: Phases, setting: Setting) -> Work[list[str]]:

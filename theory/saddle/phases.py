@@ -150,6 +150,11 @@ class Phases:
             raise NoSolution(f"the solution has ended, at {self.control.shown(self._path[-1].high)}")
         raise PrecisionError(NOT_FOLLOWED.format(self.control.symbol))
 
+    def at_threshold(self, value: sympy.Expr) -> bool:
+        """Whether doubles cannot tell a control from that at which a boundary solution takes over."""
+        boundary = self.starts.boundary
+        return boundary is not None and abs(self._coordinate(value) - boundary.low) <= self.starts.resolution
+
     def _nearest(self, branch: Branch, at: float, states: list[State]) -> State | None:
         """The state that lies on a branch, where the branch itself is too rough to say."""
         here = history.position(self.starts, branch, at)

@@ -272,21 +272,28 @@ class _AtThreshold(State):
         super().__init__(Branch(end.limit, branch.stable), end.control)
         self._approach, self._end = branch, end
 
-    def _beside(self, digits: int) -> State:
-        side = 1 if self._end is self._approach.ends[0] else -1
-        control = self.control * (1 + side * sympy.Rational(1, 10**digits))
-        return State.beside(self._approach, control, self._end, side) or self
+    def _potential(self, arithmetic: Arithmetic, depth: int) -> Numbers:
+        """With the unknowns that the branch has within so many digits of the threshold. No equation need be solved."""
+        unknowns = [arithmetic.array(u) for u in self._end.near(10.0**-depth)[:, None]]
+        control = arithmetic.array(numbers([self.control], arithmetic.plain))
+        return self._approach.system.read("potential", arithmetic, control, unknowns)
 
     def rough(self, quantity: Quantity) -> float:
-        return self._beside(7).rough(quantity) if quantity == "potential" else super().rough(quantity)
+        return float(self._potential(FLOATS, 10)[0]) if quantity == "potential" else super().rough(quantity)
 
+    @np.errstate(all="ignore")
     def double(self, quantity: Quantity) -> float:
-        return np.nan if quantity == "potential" else super().double(quantity)
+        if quantity != "potential":
+            return super().double(quantity)
+        far, near, last = self._potential(FLOATS, 11), self._potential(FLOATS, 12), self._potential(Tracked(FLOATS), 13)
+        # Each digit leaves about a tenth of the way.
+        rough, limit = near + (near - far) / 9, last.value + (last.value - near) / 9
+        return float(vouched(Ball(limit, last.error + abs(limit - rough) / 3, FLOATS), 1)[0])
 
     def value(self, quantity: Quantity, digits: int) -> Mpf | sympy.Expr:
-        if quantity == "potential":
-            return self._beside(digits + 6).value(quantity, digits)
-        return super().value(quantity, digits)
+        if quantity != "potential":
+            return super().value(quantity, digits)
+        return confirmed(lambda plain: self._potential(plain, plain.digits), digits, max_extra=self.extra)
 
 
 def with_rounding(system: System, quantity: Quantity, plain: Digits, control: Numbers, unknowns: Columns) -> Ball:

@@ -112,6 +112,16 @@ def test_a_step_is_the_sign_only_where_the_noise_cannot_blur_it():
     assert gaussian(sign(z), 4).bayes.overlap(1) < 0.4
 
 
+def test_a_function_whose_terms_cancel_in_a_tail():
+    gelu = z * (1 + sympy.erf(z / sympy.sqrt(2))) / 2
+    assert gaussian(gelu, "1/20").bayes.mse(1) == pytest.approx(0.462913994812073, rel=1e-12)
+
+
+def test_the_error_at_a_spinodal():
+    model = Perceptron(priors.Ising(), channels.Real(Abs(z), variance="1/10"))
+    assert model.quenched.spinodal.mse() == pytest.approx(0.8926427239586, rel=1e-12)
+
+
 def test_the_derivation_shows_the_density_and_its_integral():
     shown = gaussian(tanh(z), "1/10").bayes.mse.latex()
     assert r"\int dy" in shown

@@ -62,6 +62,14 @@ def test_every_branch_is_listed():
     assert 0 < SPARSE.bayes.branches("0.200000001")[2].mse < 1e-18  # far beyond where doubles follow the curve
 
 
+def test_every_branch_at_the_very_threshold():
+    poor, teacher = model(priors.Gaussian(), Abs(z - Rational(1, 2))).quenched.branches(1)
+    assert poor.mse == pytest.approx(2 * 0.335283373792981, rel=1e-12)
+    assert teacher.potential == pytest.approx(-np.log(2 * np.pi) / 2, rel=1e-12)
+    teacher = SPARSE.quenched.branches("1/5")[-1]
+    assert teacher.potential == pytest.approx(np.log(0.2 / (2 * np.pi)) / 10 + 0.8 * np.log(0.8), rel=1e-12)
+
+
 def test_a_gaussian_teacher_is_reached_with_no_jump():
     assert GAUSSIAN.bayes.mse([0, 0.5, 1 - 2.0**-30, 1, 2]) == pytest.approx([1, 0.5, 2.0**-30, 0, 0], rel=1e-7, abs=0)
     assert str(GAUSSIAN.bayes.mse(1 - TINY, digits=5)) == "1.0000e-30"
