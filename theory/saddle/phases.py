@@ -20,6 +20,7 @@ from .system import Quantity
 
 DISCONNECTED = "the equilibrium lies on a branch that could not be traced"
 _CLEAR = 1e-3  # a lead that the traced curve decides, since the potential is stationary there
+_BEFORE = 1e-3  # the end of a branch, where it must lose by far more than it could still gain
 _SAME = 0.02  # the most by which the order parameters of one solution may differ from their rough values
 
 
@@ -99,6 +100,9 @@ class Phases:
             if not others:  # a convex problem has one branch, and may have no potential
                 return True
             own, *rivals = (BranchInDoubles.at(b, [at]).rough("potential")[0] for b in (branch, *others))
+            if np.isnan(own) and branch.low < at - _BEFORE:  # doubles give out as the unknowns run off
+                own, *rivals = (BranchInDoubles.at(b, [at - _BEFORE]).rough("potential")[0] for b in (branch, *others))
+                own += 100 * _BEFORE * (1 + abs(own))
             # A detached curve that has run into one from the first branch ties with it, and is not lost.
             ties = (1e-9 * (1 + abs(own)) * (branch.detached and not b.detached) for b in others)
             return not any(rival > own - tie for rival, tie in zip(rivals, ties, strict=True))

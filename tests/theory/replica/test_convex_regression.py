@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import sympy
-from scipy import optimize
+from scipy import optimize, stats
 from sympy import Abs, Heaviside, Max, cosh, log, tanh
 
 import theory
@@ -258,3 +258,24 @@ def test_symbols_give_what_numbers_do():
 def test_what_has_no_answer_gets_one_sentence(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_power_of_the_residual_whose_curvature_diverges_at_zero():
+    model = Perceptron(priors.Gaussian(), channels.Real(z, "1/10"))
+    fit = model.minimise(losses.Convex(Abs(residual) ** sympy.Rational(5, 4)), "1/10")
+    # From mpmath, by an integral over the settled residual.
+    assert str(fit.mse(2, digits=20)) == "0.10465424641410343641"
+    assert "U+" not in repr(fit.mse)
+
+
+def test_many_labels_just_below_the_interpolation_threshold():
+    labels = channels.Labels({-1: Heaviside(-z - 0.5), 0: Heaviside(0.5 - Abs(z)), 1: Heaviside(z - 0.5)})
+    load, slope, square = 0.999, 2 * stats.norm.pdf(0.5), 2 * stats.norm.sf(0.5)
+    length = load * slope**2 + (square - slope**2) * load / (1 - load)
+    found = Perceptron(priors.Gaussian(), labels).minimise(losses.Square(), "0+").mse(load)
+    assert found == pytest.approx(1 - 2 * load * slope + length, rel=1e-11)
+
+
+def test_a_value_that_needs_no_survey_lies_on_the_curve():
+    fit = Perceptron(priors.Gaussian(), channels.Likelihood(1 / (1 + sympy.exp(-3 * z)))).minimise(losses.Huber(1), 1)
+    assert fit.overlap(2) == pytest.approx(fit.overlap([1, 2])[1], rel=1e-12)

@@ -256,3 +256,18 @@ def test_a_symbol_passes_through_the_teacher_and_through_no_noise():
 def test_bad_students(channel, given, error, cause):
     with pytest.raises(error, match=cause):
         Perceptron(GAUSSIAN, channel).student(**given).overlap(1)
+
+
+def test_an_ising_student_who_expects_noise_where_there_is_none():
+    mse = Perceptron(priors.Ising(), channels.Real(z)).student(channel=channels.Real(z, "1/2")).mse
+    R = q = 0.5
+    for _ in range(200):
+        pull = 2 / (1.5 - q)
+        mean = np.tanh(pull + pull * np.sqrt((1 - 2 * R + q) / 2) * T)
+        R, q = DT @ mean, DT @ mean**2
+    assert mse([2, 20]) == pytest.approx([2 - 2 * R, 4 * np.exp(-80)], rel=1e-10, abs=0)
+
+
+def test_the_teacher_is_still_found_after_a_losing_branch_has_run_off():
+    ternary = Perceptron(priors.Ising(), channels.Sign()).student(priors.Discrete([-1, 0, 1]))
+    assert ternary.mse([6, 20]).tolist() == [0, 0]

@@ -3,16 +3,18 @@
 import functools
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import sympy
 from mpmath import libmp
 
-from ..arithmetic import MAX_EXTRA, Arithmetic, Mpf, Numbers, Tracked, confirmed, sympy_float
+from ..arithmetic import FLOATS, MAX_EXTRA, Arithmetic, Mpf, Numbers, Tracked, confirmed, sympy_float
 from ..errors import NoSolution, PrecisionError
 from ..symbolic import Average, Special, searched
 from ..symbolic.convergence import exists
 from .program import compiled
 
 _MAX_EXTRA_IN_INTEGRALS = 400
+_GLANCE = 2  # the bits with which SymPy first asks for a sign
 
 
 def evaluate(expr: sympy.Expr, values: Mapping[sympy.Symbol, sympy.Expr], arithmetic: Arithmetic) -> Numbers:
@@ -43,6 +45,13 @@ class _Unconfirmed(PrecisionError, ValueError):
     """SymPy evaluates the terms of a sum just to print them in order, and there forgives a ValueError."""
 
 
+@functools.lru_cache(maxsize=2048)
+@np.errstate(all="ignore")
+def _has_a_sign(expr: sympy.Expr) -> bool:
+    """In doubles. An average that a symmetry makes zero would be tried at every precision, for many seconds."""
+    return bool(evaluate(expr, {}, Tracked(FLOATS)).sign().all())
+
+
 def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
     """What `sympy.N` gets from our own constructs: confirmed digits, or None while symbols remain."""
     if expr.free_symbols:
@@ -53,6 +62,8 @@ def evalf(expr: sympy.Expr, prec: int) -> sympy.Float | None:
         f, x = expr.args
         if f.subs(x, -x) == -f and exists(f, x):  # no precision confirms the zero of an odd integrand
             return sympy.Float(0)
+    if prec <= _GLANCE and expr.has(Average) and not _has_a_sign(expr):
+        return None
     try:
         value = constant_value(searched(expr), prec)
     except PrecisionError as error:

@@ -210,6 +210,22 @@ def seed_among_zeros(saddle: HatForm) -> tuple[System, np.ndarray] | None:
     return None
 
 
+@np.errstate(all="ignore")
+def by_iteration(saddle: HatForm, load: float) -> tuple[System, np.ndarray] | None:
+    """Rough unknowns at one alpha, by plain iteration from hats of the size one."""
+    for direction in (1, -1):
+        system = saddle.system(direction)
+        point = np.append(np.log(load), np.zeros(len(system.unknowns)))
+        for _ in range(25):
+            residuals = np.concatenate(system.on_curve(FLOATS, point[:, None]))
+            point[1:] -= 0.7 * np.clip(residuals, -3, 3)
+            if not np.abs(residuals).max() > 0.05:
+                break
+        if np.isfinite(point).all():
+            return system, point[1:]
+    return None
+
+
 def settled(chord: np.ndarray) -> bool:
     """Whether alpha grows while the hats stay. The drives then cancel, and rounding makes each step slow."""
     return bool(np.linalg.norm(chord[1:]) < 1e-5 * chord[0])

@@ -64,6 +64,7 @@ class HatForm:
     unbounded: str = ""  # why there is no solution at small alpha, if there is none
     sparse: bool = False  # whether a lasso holds nearly every weight at zero while alpha is small
     signed: sympy.Symbol | None = None
+    fading: sympy.Symbol | None = None  # a positive hat that dies out exponentially, and is not worth its logarithm
     takeover: Takeover | None = None
     scales: Callable[[Exact], Mapping[str, Any]] = lambda _: {}  # `finest` and `smallest_hat` at other parameters
     given: Exact = field(default_factory=dict)
@@ -85,8 +86,9 @@ class HatForm:
         size, pull = sympy.exp(unknowns[0]), direction * self.drives[first]
         hats, residuals = {first: direction * size}, [unknowns[0] - sympy.log(alpha * pull)]
         for u, (hat, drive) in list(zip(unknowns, self.drives.items(), strict=True))[1:]:
-            forward, back = (sympy.sinh, sympy.asinh) if hat in (V_hat, self.signed) else (sympy.exp, sympy.log)
-            hats[hat] = size * forward(u)
+            linear = hat in (V_hat, self.signed, self.fading)
+            forward, back = (sympy.sinh, sympy.asinh) if linear else (sympy.exp, sympy.log)
+            hats[hat] = size * forward(abs(u) if hat == self.fading else u)
             residuals.append(u - back(drive / pull))
         stages, explicit = (hats, *self.stages), len(unknowns) == 1
         formulas = (x for stage in (self.drives, *stages) for x in stage.values())

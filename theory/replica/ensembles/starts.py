@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from sympy import S
 
-from ...core import NoSolution, Numbers, PrecisionError, alpha, progress
+from ...core import Average, NoSolution, Numbers, PrecisionError, alpha, progress
 from ...saddle.branches import Branch
 from ...saddle.ends import Bifurcation, Passage, Threshold
 from ...saddle.ranges import Range
@@ -18,11 +18,12 @@ from ...saddle.system import System
 from . import recovery
 from .capacity import UNLIMITED, Capacity, capacity
 from .grid import Grid
-from .hat_curves import LARGEST_LOG_ALPHA
+from .hat_curves import LARGEST_LOG_ALPHA, by_iteration
 from .hats import HatForm
 from .near_prior import survey
 from .zero_overlap import Norms
 
+_FEW = 3  # values of alpha, which cost less than a survey
 _UNSTABLE = Doubt(
     "replica symmetry is unstable here (de Almeida-Thouless), so the value is an approximation",
     sympy.Symbol("replicon") - 1,
@@ -41,6 +42,7 @@ class FromThePrior(Starts):
 
     def __init__(self, saddle: HatForm) -> None:
         self.saddle, self.conditions = saddle, saddle.events
+        self._guesses: dict[float, Branch | None] = {}
         if "replicon" in saddle.observables:
             negative = dataclasses.replace(_NEGATIVE, excess=-sympy.sympify(saddle.left)) if saddle.idle else _NEGATIVE
             self.doubts = (_UNSTABLE, negative) if saddle.discrete else (_UNSTABLE,)
@@ -48,6 +50,17 @@ class FromThePrior(Starts):
     @property
     def surveyed(self) -> bool:
         return "branches" in vars(self)
+
+    def sole(self, values: np.ndarray) -> Branch | None:
+        """With one integral inside another, the first few values of a convex problem are not worth its whole curve."""
+        saddle, load = self.saddle, float(values[0]) if len(values) == 1 else np.nan
+        if not (saddle.convex and 0 < load < np.inf) or saddle.unbounded or saddle.takeover or self.surveyed:
+            return None
+        if load not in self._guesses and len(self._guesses) < _FEW:
+            nested = any(x.args[0].has(Average) for x in sympy.Tuple(*saddle.drives.values()).atoms(Average))
+            found = by_iteration(saddle, load) if nested else None
+            self._guesses[load] = found and Branch(found[0], True, guess=lambda at: np.tile(found[1], (len(at), 1)))
+        return self._guesses.get(load)
 
     @functools.cached_property
     def _start(self) -> System:

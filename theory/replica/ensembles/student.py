@@ -33,6 +33,7 @@ def derive(prior: Prior, channel: Labelling, own: Prior, own_channel: Labelling,
 
     def saddle(formulas: Formulas) -> HatForm:
         copy = frozen.copy_of_the_teacher(prior, own, student, spectrum)
+        exact = isinstance(channel, RealLabels) and channel.deterministic  # the mean student may fit every label
         found = steps.hat_form(
             formulas,
             student.named("L", 2, *FIELD),
@@ -42,6 +43,7 @@ def derive(prior: Prior, channel: Labelling, own: Prior, own_channel: Labelling,
             learns=copy is not None and student.scale_free,
             connected=len(own.components) == 1 and (student.scale_free or not own.spherical) and student.concave,
             limit=(lambda: copy) if copy and student.scale_free else None,
+            fading=q_hat if exact and prior.discrete and own.discrete else None,
             hard=student.hard,
             counted=student.flat and own.discrete and len({weight for weight, _, _ in own.components}) == 1,
         )

@@ -60,9 +60,10 @@ class AcrossAThreshold(FromThePrior):
     def _up_to_the_edge(self, branch: Branch, side: int) -> Branch:
         """Doubles lose the curve short of the threshold, so the guess goes on in the logarithm of the distance."""
         edge, traced = np.log(float(self._edge)), branch.guess
-        if not abs(last := side * (branch.traced[side < 0] - edge)) < _NEAR / 10:
+        if not abs(last := side * (branch.traced[side < 0] - edge)) < 10 * _NEAR:
             return branch
-        gaps = np.geomspace(max(last, 1e-7) * 3, _NEAR, 12)
+        reach = max(_NEAR, 10 * last)
+        gaps = np.geomspace(max(last, 1e-7) * 3, reach, 12)
         table = traced(edge + side * gaps)
         slope = (table[3] - table[0]) / np.log(gaps[3] / gaps[0])
 
@@ -70,7 +71,7 @@ class AcrossAThreshold(FromThePrior):
             gap = np.log(np.maximum(side * (at - edge), 1e-17))
             inside = np.column_stack([np.interp(gap, np.log(gaps), column) for column in table.T])
             near = inside + np.outer(np.minimum(gap - np.log(gaps[0]), 0), slope)
-            return np.where(gap[:, None] < np.log(_NEAR), near, traced(at))
+            return np.where(gap[:, None] < np.log(reach), near, traced(at))
 
         ends = (
             {"low": edge, "traced": (edge, branch.traced[1])}

@@ -202,7 +202,9 @@ class Pieces:
         flat = [_polynomial_average(p, self.x, mean, width) for p in closed]
         curved = self.map(lambda e: S.Zero if e.is_polynomial(self.x) else e).at(mean + width * s)
         rest = Average(curved, s)
-        if len(self.parts) == 1 and curved.has(H, sympy.exp) and not (whole := _closed_form(rest)).has(Average):
+        divided = any(x.exp.is_negative and x.base.has(s) for x in curved.atoms(sympy.Pow))  # as a softmax is
+        hopeful = len(self.parts) == 1 and curved.has(H, sympy.exp) and not divided
+        if hopeful and not (whole := _closed_form(rest)).has(Average):
             return whole.replace(H, lambda u: H(_standardised(u, mean))).diff(mean, order)
         marks = sympy.Mul(*(Mark(mean + width * s - centre, size) for centre, size in self.features))
         if order == 0:

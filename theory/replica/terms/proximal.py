@@ -17,6 +17,7 @@ from ..parts.losses import Convex, floor_of, least_of, pieces_and_slope
 from ..parts.pieces import Pieces
 from ..parts.stand_ins import typical
 
+_TINY = 1e-130
 _Case = tuple[list[sympy.Expr], sympy.Expr]  # the functions of an envelope, and the omega up to which they hold
 
 
@@ -117,19 +118,29 @@ class Proximal(Special):
         """The root lies between any point of the piece and one gradient step from there."""
         program = compiled((margin,), cls.slope.expr)
         low, high = typical(cls.slope.low), typical(cls.slope.high)
+        unit = _TINY if _is_sharp(cls.slope) else 1  # so that a root near zero has all its digits
+        low, high = (low or unit, high or -unit) if unit < 1 else (low, high)
 
         def excess(u: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-            x = np.sinh(u)
+            x = unit * np.sinh(u)
             return np.arcsinh(np.clip(x + width[rows] * program(FLOATS, x)[0] - target[rows], -1e300, 1e300))
 
         start = np.clip(target, low, high)
         step = np.clip(target - width * program(FLOATS, start)[0], max(low, -1e100), min(high, 1e100))
-        ends = np.arcsinh(start), np.arcsinh(step)
+        ends = np.arcsinh(start / unit), np.arcsinh(step / unit)
         values = excess(ends[0], slice(None)), excess(ends[1], slice(None))
         same_side = values[0] * values[1] > 0  # by rounding only
         first = abs(values[0]) < abs(values[1])
         values = np.where(same_side & first, 0, values[0]), np.where(same_side & ~first, 0, values[1])
-        return np.sinh(bracketed(excess, ends, values, 1e-11))
+        root = unit * np.sinh(bracketed(excess, ends, values, 1e-11 if unit == 1 else 1e-14))
+        return root if unit == 1 else np.where(abs(root) > 2 * unit, root, np.nan)
+
+
+@functools.cache
+def _is_sharp(slope: Piece) -> bool:
+    """Whether a piece ends at zero with a fractional power, as that of |x|^(3/2) does."""
+    powers = (x for x in slope.expr.atoms(sympy.Pow) if not x.exp.is_integer)
+    return 0 in (slope.low, slope.high) and any(x.base.subs(margin, 0) == 0 for x in powers)
 
 
 def _applied(slope: Piece, *args: sympy.Expr) -> sympy.Expr:

@@ -11,7 +11,8 @@ import sympy
 from ...symbolic import Constant, Evident, Extremum, count, shown
 from ..passage import Passage
 from ..passage import Row as Row
-from ._breaking import broken, unmarked
+from ._breaking import broken
+from ._breaking import unmarked as unmarked
 from ._measure import width as _width
 from ._naming import names_in, with_named_sums
 from ._printer import Printer as Printer
