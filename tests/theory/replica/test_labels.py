@@ -120,3 +120,9 @@ def test_chances_with_a_symbol_must_sum_to_one_at_every_value():
 def test_bad_labels(chances, error, cause):
     with pytest.raises(error, match=cause):
         channels.Labels(chances)
+
+
+def test_a_softmax_that_overflows_says_so():
+    total = sum(sympy.exp(30 * y * z) for y in (-1, 0, 1))
+    with pytest.raises(ValueError, match="overflows"):
+        channels.Labels({y: sympy.exp(30 * y * z) / total for y in (-1, 0, 1)})

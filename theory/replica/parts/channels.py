@@ -208,7 +208,9 @@ def _require_chance(chance: Pieces, name: str) -> np.ndarray:
     bad = ~((chances >= -1e-13) & (chances <= 1 + 1e-13)) & ~(np.isnan(chances) & (np.abs(fields) > 30))
     if bad.any():
         i = np.nonzero(bad)[0][np.argmin(np.abs(fields[bad]))]
-        raise ValueError(f"{name} must lie in [0, 1], but is {chances[i]:.6g} at z = {fields[i]:.4g}")
+        steep = np.isnan(chances[i]) and any(piece.expr.has(sympy.exp) for piece in chance.parts)
+        hint = "; if an exponential overflows there, make it less steep and scale up the prior" * bool(steep)
+        raise ValueError(f"{name} must lie in [0, 1], but is {chances[i]:.6g} at z = {fields[i]:.4g}{hint}")
     return fields
 
 
