@@ -108,10 +108,16 @@ def from_apexes(curve: newton.Equations, rough: Sequence[Fold], arounds: Sequenc
     points, _, distances = newton.in_doubles(_singular(curve), np.array([x.point for x in rough]), 1e-9, step=1e-3)
     return [
         Fold(start.system, x, start.direction, start.bend, float(distance))
-        if distance < 1e-5 and np.linalg.norm(x - start.point) < _reach(around)
+        if distance < 1e-5 and np.linalg.norm(x - start.point) < _reach(around) and _is_its_turn(x, around)
         else None
         for start, around, x, distance in zip(rough, arounds, points, distances, strict=True)
     ]
+
+
+def _is_its_turn(point: np.ndarray, around: np.ndarray) -> bool:
+    """Whether the control there is about as extreme as at the middle of three points. At the next fold it is not."""
+    drops = around[::2, 0] - around[1, 0]
+    return bool((point[0] - around[1, 0]) * np.sign(drops.sum()) < np.abs(drops).min() / 2 + 1e-13)
 
 
 def _reach(around: np.ndarray) -> float:
@@ -133,7 +139,8 @@ def fold(system: System, around: np.ndarray) -> Fold:
     fine = newton.ManyDigits(singular(system), rough.point)(digits_arithmetic(20))  # a shallow fold is lost in rounding
     if fine is None or not np.linalg.norm(fine.astype(float) - rough.point) < reach:
         return rough
-    return Fold(system, fine.astype(float), rough.direction, rough.bend, 1e-9)
+    point = fine.astype(float)
+    return Fold(system, point, rough.direction, rough.bend, 1e-9) if _is_its_turn(point, around) else rough
 
 
 @dataclass(eq=False)

@@ -70,6 +70,15 @@ def test_every_branch_at_the_very_threshold():
     assert teacher.potential == pytest.approx(np.log(0.2 / (2 * np.pi)) / 10 + 0.8 * np.log(0.8), rel=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("noise", "end"), [("0.000781831885", 0.3686396456088486), ("0.000782058684", 0.36864564463957655)]
+)
+def test_two_folds_that_have_nearly_merged_are_told_apart(noise, end):
+    events = model(priors.Sparse("1/5"), variance=noise).quenched
+    assert events.spinodal.alpha() == pytest.approx(end, rel=1e-12)
+    assert events.birth.alpha() < events.transition.alpha() < events.spinodal.alpha()
+
+
 def test_a_gaussian_teacher_is_reached_with_no_jump():
     assert GAUSSIAN.bayes.mse([0, 0.5, 1 - 2.0**-30, 1, 2]) == pytest.approx([1, 0.5, 2.0**-30, 0, 0], rel=1e-7, abs=0)
     assert str(GAUSSIAN.bayes.mse(1 - TINY, digits=5)) == "1.0000e-30"

@@ -150,6 +150,16 @@ def _on_hats(wishes: list[tuple[HatForm, np.ndarray]]) -> list[np.ndarray]:
     return found
 
 
+def _nearly_turning(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
+    """The steps about each extreme of the slope that is so near to zero that two folds may lie within a few points."""
+    rises = np.diff(log_alpha)
+    slopes = rises / np.diff(u)
+    into, out = slopes[1:-1] - slopes[:-2], slopes[2:] - slopes[1:-1]
+    dips = (into * out <= 0) & (np.abs(slopes[1:-1]) < 2 * np.abs(out - into))
+    dips &= np.abs(rises[:-2]) + np.abs(rises[2:]) > 4e-9  # else it may be rounding
+    return np.add.outer(np.nonzero(dips)[0], [0, 1, 2]).ravel()
+
+
 def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
     floor = _floor(saddle)
     allowed = 1e-2 if saddle.dear else 2e-4  # a few of Newton's steps for each answer then cost less than a fine curve
@@ -164,7 +174,7 @@ def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.
         if (end := sound(rows)) < 4:
             raise PrecisionError("the saddle-point equations cannot be evaluated near the prior")
         log_alpha, u, spread = rows[: end + 1].T
-        wide = coarse(u[:end], log_alpha[:end], allowed)
+        wide = np.union1d(coarse(u[:end], log_alpha[:end], allowed), _nearly_turning(u[:end], log_alpha[:end]))
         if end < len(u) and spread[end - 1] > floor * 1e3:
             wide = np.append(wide, end - 1)
         if not wide.size:
