@@ -28,9 +28,9 @@ def _textbook(hat: float, noise: float = 0) -> tuple[float, float, float]:
         return 2 * density * np.array([mean**2, -np.log(density)])
 
     q, spread = integrate.quad_vec(parts, 0, 10 * np.sqrt(1 + hat), epsrel=1e-13)[0]
-    error, information = DENSITY - q, spread - np.log(2 * np.pi * np.e) / 2
+    error, information = DENSITY - q, spread - (1 + np.log(2 * np.pi)) / 2
     load = hat * (error + noise)
-    return load, error, hat * error / 2 - information - load * np.log(2 * np.pi * np.e * (error + noise)) / 2
+    return load, error, hat * error / 2 - information - load * (1 + np.log(2 * np.pi * (error + noise))) / 2
 
 
 @digits(*CURVES, *NOISY)
