@@ -31,6 +31,8 @@ class Capacity:
         return f"{np.exp(self.at):.{min(int(-np.log10(self.doubt)), 6)}g}"
 
     def require_below(self, value: sympy.Expr) -> None:
+        if self.at == np.inf:
+            return
         beyond = np.log(float(value)) - self.at
         if abs(beyond) < self.doubt:
             if self.branch is None:
