@@ -10,7 +10,7 @@ from scipy import integrate, optimize
 from scipy.special import ndtr
 from sympy import Heaviside, Piecewise, Rational, exp
 
-from theory import H, NoSolution, Perceptron, channels, priors, z
+from theory import H, NoSolution, Perceptron, channels, losses, priors, z
 
 HALF, GAUSSIAN, STEP = Rational(1, 2), priors.Gaussian(), Heaviside(z)
 a = sympy.Symbol("a")
@@ -120,6 +120,13 @@ def test_chances_with_a_symbol_must_sum_to_one_at_every_value():
 def test_bad_labels(chances, error, cause):
     with pytest.raises(error, match=cause):
         channels.Labels(chances)
+
+
+def test_a_steep_softmax():
+    total = sum(sympy.exp(10 * y * z) for y in (-1, 0, 1))
+    model = Perceptron(priors.Gaussian(), channels.Labels({y: sympy.exp(10 * y * z) / total for y in (-1, 0, 1)}))
+    # From iteration on Gauss panels in NumPy.
+    assert model.minimise(losses.Square(), "1/2").mse(2) == pytest.approx(0.3188864564430737, rel=1e-12)
 
 
 def test_a_softmax_that_overflows_says_so():

@@ -19,6 +19,7 @@ from .density import Density
 from .likeliest import likeliest
 from .part import Part, formula, parameter, unset_symbols
 from .pieces import Pieces
+from .softmax import divided_through
 
 __all__ = ["Door", "FieldNoise", "Flip", "Labels", "Likelihood", "Real", "Sign"]
 MAX_LABELS = 16
@@ -157,7 +158,7 @@ def chances_of(channel: Labels) -> dict[sympy.Expr, Pieces]:
     if len(found) == 2:
         first, second = found
         return {first: found[first], second: found[first].complement()}
-    return {y: chance.searched() for y, chance in found.items()}
+    return {y: chance.map(lambda e: divided_through(e, z)).searched() for y, chance in found.items()}
 
 
 @functools.lru_cache(maxsize=256)

@@ -15,7 +15,7 @@ from ...core.symbolic import Average, H, Mark, Mass, Sigmoid, gaps, margin, phi,
 from ...core.symbolic.functions import overflow_safe
 from ...core.symbolic.slab import Slab
 from ...saddle.system import vanishes
-from . import narrow
+from . import narrow, softmax
 from .breakpoints import MAX_BREAKPOINTS, TOO_MANY, Piece, grid_of, is_simple, smooth_parts
 from .stand_ins import Assumptions, Values, first_values, richest, typical
 
@@ -170,6 +170,8 @@ class Pieces:
         """The centre and width of each narrow feature that quadrature would not see in the formula."""
         if self.like is not None:
             return dataclasses.replace(self.like, unit=self.unit).features
+        if len(self) == 1 and (found := softmax.crossovers(self.parts[0].expr, self.x)) is not None:
+            return [(centre, width) for centre, width in found if typical(width) < self.unit / 4]
         closed = (p for p in self.parts if not (p.low.free_symbols or p.high.free_symbols))
         each = (narrow.features(p.expr, self.x, typical(p.low), typical(p.high), self.unit) for p in closed)
         return list(itertools.chain(*each))
