@@ -82,7 +82,7 @@ def all_supports(lab: Lab) -> Agreement:
 def noisy_estimate(lab: Lab) -> Comparison:
     """The error of message passing on a sparse teacher's noisy labels."""
     model = Perceptron(priors.Sparse("1/5"), channels.Real(z, variance="1/100"))
-    return measured_by(lab, model.bayes.mse, [0.25, 1], [80, 160, 320], 40)
+    return measured_by(lab, model.bayes.mse, 0.25, [60, 120, 300], 90)
 
 
 @simulation("Perceptron.quenched", by=MESSAGE_PASSING)

@@ -65,4 +65,4 @@ def components(lab: Lab) -> Agreement:
 def flat_pieces(lab: Lab) -> Comparison:
     """Message passing on the labels of a hard tanh, which has a slope between two flat pieces."""
     model = Perceptron(priors.Gaussian(), channels.Real(sympy.Max(-1, sympy.Min(z, 1))))
-    return measured_by(lab, model.bayes.mse, 0.75, [48, 96, 192], 40)
+    return measured_by(lab, model.bayes.mse, 0.5, [32, 64, 192], 70)

@@ -67,4 +67,4 @@ def sampled_evidence(lab: Lab) -> Comparison:
 def onset(lab: Lab) -> Comparison:
     """With a noisy |z| for a label, a faint overlap neither grows nor shrinks at the onset of learning."""
     quenched = Perceptron(priors.Gaussian(), channels.Real(Abs(z), variance="1/4")).quenched
-    return measured_by(lab, quenched.onset.alpha, None, [20, 32, 56], 60)
+    return measured_by(lab, quenched.onset.alpha, None, [16, 28, 64], 160)

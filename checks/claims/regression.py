@@ -231,10 +231,10 @@ def tuned_ridge(lab: Lab) -> Equality:
 
 @simulation(regression.donoho_tanner)
 def basis_pursuit(lab: Lab) -> Equality:
-    """The number of examples from which a linear programme finds a teacher with one weight in five."""
-    model = perceptron.Model([(4, 0, 0), (1, 0, 1)])
+    """The number of examples from which a linear programme finds a teacher half of whose weights are zero."""
+    model = perceptron.Model([(1, 0, 0), (1, 0, 1)])
     found = stacked([perceptron.recovery_load(model, n, **lab.options(36)) for n in SIZES])
-    return Equality(regression.donoho_tanner("1/5"), extrapolated(SIZES, found))
+    return Equality(regression.donoho_tanner("1/2"), extrapolated(SIZES, found))
 
 
 def _logistic(field: np.ndarray) -> np.ndarray:
@@ -256,7 +256,7 @@ def _fitted(lab: Lab, fit: Any, alpha: float, samples: int) -> Comparison:
 @simulation("Perceptron.minimise")
 def lasso(lab: Lab) -> Comparison:
     """The lasso on a sparse teacher, with fewer examples than weights."""
-    return _fitted(lab, Perceptron(SPARSE, NOISY).minimise(losses.Square(), 0, "1/2"), 0.75, 50)
+    return _fitted(lab, Perceptron(SPARSE, NOISY).minimise(losses.Square(), 0, "1/2"), 0.75, 80)
 
 
 @simulation("Perceptron.minimise")

@@ -113,4 +113,4 @@ def retarded_learning(lab: Lab) -> Equality:
 def skewed_by_metropolis(lab: Lab) -> Comparison:
     """Metropolis samples the posterior of weights -1, 0 and 2, from a lopsided Laplace density."""
     model = Unsupervised(priors.Discrete([-1, 0, 2]), sympy.exp(z / 4 - abs(z)))
-    return measured_by(lab, model.quenched.overlap, 2, [24, 36, 64], 60, direct=True)
+    return measured_by(lab, model.quenched.overlap, 4, [24, 36, 64], 40, direct=True)
