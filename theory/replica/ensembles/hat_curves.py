@@ -163,6 +163,7 @@ def _nearly_turning(u: np.ndarray, log_alpha: np.ndarray) -> np.ndarray:
 def _tabulated(saddle: HatForm, smallest: float) -> Generator[tuple[HatForm, np.ndarray], np.ndarray, Curve]:
     floor = _floor(saddle)
     allowed = 1e-2 if saddle.dear else 2e-4  # a few of Newton's steps for each answer then cost less than a fine curve
+    allowed = 2e-7 if saddle.system(1).fine else allowed
 
     def sound(rows: np.ndarray) -> int:
         return int(np.logical_and.accumulate(np.isfinite(rows[:, 0]) & (rows[:, 2] > floor)).sum())
