@@ -20,12 +20,12 @@ def ordinal(lab: Lab) -> Comparison:
 
 @simulation("Perceptron.quenched")
 def quantiser(lab: Lab) -> Comparison:
-    """Metropolis on the posterior of a quantiser with three levels, one label in ten of which is drawn at random."""
+    """Metropolis on the posterior of a quantiser with three levels, one label in four of which is drawn at random."""
     bands = Heaviside(-z - HALF), Heaviside(HALF - abs(z)), Heaviside(z - HALF)
-    chances = {y: band * Rational(9, 10) + Rational(1, 30) for y, band in enumerate(bands)}
+    chances = {y: band * Rational(3, 4) + Rational(1, 12) for y, band in enumerate(bands)}
     quenched = Perceptron(priors.Gaussian(), channels.Labels(chances)).quenched
     results = [quenched.overlap, quenched.epsilon, quenched.test_error]
-    return measured_by(lab, results, 1, [16, 24, 40], 60, direct=True)
+    return measured_by(lab, results, 1.5, [16, 24, 40], 80, direct=True)
 
 
 @digits("Perceptron.quenched")
