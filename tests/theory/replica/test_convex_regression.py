@@ -279,3 +279,9 @@ def test_many_labels_just_below_the_interpolation_threshold():
 def test_a_value_that_needs_no_survey_lies_on_the_curve():
     fit = Perceptron(priors.Gaussian(), channels.Likelihood(1 / (1 + sympy.exp(-3 * z)))).minimise(losses.Huber(1), 1)
     assert fit.overlap(2) == pytest.approx(fit.overlap([1, 2])[1], rel=1e-12)
+
+
+def test_a_loss_of_the_margin_may_have_a_parameter_called_residual():
+    model = Perceptron(priors.Gaussian(), channels.Sign())
+    own = model.minimise(losses.Convex((sympy.Symbol("residual") - margin) ** 2 / 2), 1)
+    assert own.overlap(1, residual=1) == pytest.approx(model.minimise(losses.Square(), 1).overlap(1), rel=1e-12)

@@ -7,7 +7,6 @@ from .printers import Printer
 alpha = sympy.Symbol("alpha", positive=True)
 z = sympy.Symbol("z", real=True)
 margin = sympy.Symbol("margin", real=True)
-residual = sympy.Symbol("residual", real=True)
 t = sympy.Symbol("t", real=True)
 q = sympy.Symbol("q", positive=True)
 q_hat = sympy.Symbol("q_hat", positive=True)
@@ -32,6 +31,9 @@ class Label(sympy.Symbol):
 
     def _latex(self, printer: Printer) -> str:
         return str(self.latex)
+
+
+residual = Label("residual", r"\mathrm{residual}", real=True)  # a loss of the margin may have a parameter of that name
 
 
 class ByName(dict[sympy.Basic, sympy.Basic]):

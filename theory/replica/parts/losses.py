@@ -26,9 +26,9 @@ class Convex(Part):
 
     def __init__(self, expr: object) -> None:
         names = {symbol.name for symbol in expr.free_symbols} if isinstance(expr, sympy.Expr) else set()
-        if {margin.name, residual.name} <= names:
+        if isinstance(expr, sympy.Expr) and margin.name in names and expr.has(residual):
             raise ValueError(f"the loss {expr} must depend on the margin or on the residual, and not on both")
-        self._variable = residual if residual.name in names else margin
+        self._variable = residual if residual.name in names and margin.name not in names else margin
         self.expr = formula("the loss", expr, self._variable)
         self._parameters = (self.expr,)
         if self.expr.free_symbols <= {self._variable}:
