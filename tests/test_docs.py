@@ -63,6 +63,7 @@ def test_examples_in_docstrings(path):
 
 
 @each(sorted(ROOT.glob("examples/*.py")))
+@pytest.mark.slow
 def test_an_example_script(path, capsys, monkeypatch):
     monkeypatch.setattr("sys.argv", [str(path)])
     try:

@@ -136,6 +136,7 @@ def test_evidence_from_message_passing_is_marked(quenched):
     assert "mp: message passing, which obeys the same replica-symmetric" in table
 
 
+@pytest.mark.slow
 def test_coverage_names_the_claims_that_notice(quenched):
     lines = [line.split(None, 1) for line in quenched("coverage committee.gain --jobs 1").splitlines()]
     assert lines[0] == ["committee.gain"]

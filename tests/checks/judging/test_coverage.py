@@ -40,10 +40,12 @@ def test_no_result_can_be_wrong_unnoticed_and_no_label_is_empty():
         *sample((name for name, claim in CLAIMS.items() if claim.kind == "simulation"), 5),
     ],
 )
+@pytest.mark.slow
 def test_a_sample_of_the_claims_catches_what_is_recorded(name):
     assert results.trial(name, LAB) == results.Trial(True, recorded()[name].results)
 
 
+@pytest.mark.slow
 def test_every_lemma_is_recorded_as_caught_and_a_sample_is_caught_again():
     found = lemmas.inside(lemmas.owners())
     assert [x for x in found if lemmas.label(x) not in recorded()[x.claim].lemmas] == []

@@ -174,6 +174,7 @@ def test_a_transition_needs_no_spinodal():
     assert "metastable" in checks.verify(quenched.epsilon, 50).reason
 
 
+@pytest.mark.slow
 def test_other_results_run_their_claims():
     verdict = checks.verify(ising.annealed.transition.alpha)
     assert verdict.passed
@@ -226,6 +227,7 @@ def multiplied(monkeypatch, result, factor):
         (ising.quenched.transition.epsilon, 1.5, {"n": [160, 200, 300], "samples": 20}),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_result_does_not_pass(monkeypatch, result, factor, options):
     multiplied(monkeypatch, result, factor)
     assert not checks.verify(result, **options).passed

@@ -26,6 +26,7 @@ SKEWED, SIGN = priors.Discrete([-1, 2], [2, 1]), channels.Sign()
         (priors.Discrete([-1, 9], [9, 1]), 5, 1, 1, {"potential": -0.1216989}, 1e-6),
     ],
 )
+@pytest.mark.slow
 def test_students_of_zero_overlap_share_the_mean_of_a_skewed_prior(prior, width, beta, load, expected, rel):
     hot = Perceptron(prior, channels.Door(width)).thermal(beta)
     assert {name: getattr(hot, name)(load) for name in expected} == pytest.approx(expected, rel=rel)
@@ -45,6 +46,7 @@ def test_with_no_information_a_student_shares_only_the_mean(components, cosine):
     assert model.annealed.potential(0) == model.thermal(0).potential(2) == 0
 
 
+@pytest.mark.slow
 def test_thermal_learning_of_asymmetric_mixtures():
     half = Perceptron(priors.Prior([(1, 0, 0), (1, 1, 1)]), SIGN).thermal(1)
     assert half.epsilon(1) == pytest.approx(0.3557191929423773, rel=1e-11)
@@ -53,6 +55,7 @@ def test_thermal_learning_of_asymmetric_mixtures():
     assert found == pytest.approx([0.2688215675515555, 0.03581943475715396, -1.2836655280643963], rel=1e-11)
 
 
+@pytest.mark.slow
 def test_annealed_learning_of_a_skewed_mixture():
     annealed = Perceptron(priors.Prior([(2, -1, 0.1), (1, 2, 0.1)]), channels.Door(2.5)).annealed
     assert annealed.epsilon(0.3) == pytest.approx(0.15101940942079367, rel=1e-11)

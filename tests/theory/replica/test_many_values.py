@@ -66,6 +66,7 @@ def test_a_detached_curve_that_joins_the_first_hides_nothing():
     assert Perceptron(prior, ramp).annealed.epsilon(7.4) == pytest.approx(0.1611225100454723, rel=1e-10)
 
 
+@pytest.mark.slow
 def test_the_overlap_of_a_biased_prior_passes_through_zero():
     annealed = Perceptron(priors.Discrete([-2, -1, 0, 1, 4], [7, 9, 9, 6, 8]), channels.Door(3.5)).annealed
     expected = {0.33: 0.1585460212843186, 1.585: 0.12688510555265525, 1.587: 0.1268534584261283, 9: 0.09991660119558532}
@@ -83,6 +84,7 @@ def test_a_seed_among_saturated_students_is_no_lost_curve():
     assert annealed.epsilon(3.1) == pytest.approx(0.3121793683415599, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_rounding_makes_no_fold_where_the_overlap_dies_out():
     prior = priors.Discrete(range(-7, 8, 2), [4, 4, 8, 8, 1, 3, 2, 8])
     assert Perceptron(prior, channels.Door(2.9)).annealed.epsilon(0.71) == pytest.approx(0.4967237636105869, rel=1e-9)

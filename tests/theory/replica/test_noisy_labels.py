@@ -99,6 +99,7 @@ def test_models_of_our_own_agree_with_a_plain_solver(components, f, plain, kinks
     assert (bayes.mse(alpha), bayes.test_error(alpha)) == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_a_student_that_is_all_but_exact_sees_the_mean_squared_slope():
     model = Perceptron(priors.Ising(), channels.Real(Max(-1, Min(z, Rational(1, 3))), "1/100"))
     expected = 400 * (H(-1) - H(Rational(1, 3)))

@@ -61,6 +61,7 @@ def numbers(calculation, branch):
 
 
 @pytest.mark.parametrize("derive", DERIVE.values(), ids=DERIVE)
+@pytest.mark.slow
 def test_a_wrong_step_changes_a_number_or_is_refused(derive):
     with pytest.MonkeyPatch.context() as patch:
         steps, sound = spoil(patch, -1), derive()

@@ -79,6 +79,7 @@ def test_the_standard_results_take_six_lines_with_their_environment(result):
 
 
 @pytest.mark.parametrize("ensemble", SHORT.values(), ids=SHORT)
+@pytest.mark.slow
 def test_a_model_of_ones_own_is_short_and_its_rows_hold_at_the_solution(ensemble):
     assert lines_of(ensemble.overlap) <= 6
     assert not re.search(r"[KZLN](_\{[+-]\})?'*(\(|\\!)|G_", ensemble.overlap.latex())
@@ -137,6 +138,7 @@ def test_the_replica_steps_come_in_order_and_end_with_the_expansion():
     assert sorted(marks, key=text.index) == marks
 
 
+@pytest.mark.slow
 def test_a_long_formula_stays_folded_with_its_definitions():
     many = Perceptron(priors.Discrete(range(-2, 9)), channels.Sign()).quenched.overlap
     rows = {str(left): right for left, right, _ in shown_rows(many, False)}

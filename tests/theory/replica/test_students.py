@@ -182,6 +182,7 @@ def test_reference_values():
     assert str(sparse.student(GAUSSIAN, channels.Real(z, variance=1)).overlap(2, digits=20)) == "0.35592983610475800607"
 
 
+@pytest.mark.slow
 def test_a_non_linear_student():
     student = Perceptron(GAUSSIAN, channels.Real(tanh(z), "1/10")).student(channel=channels.Real(tanh(z), "3/10"))
     assert student.overlap(2) == pytest.approx(0.6796531062, abs=1e-10)

@@ -22,6 +22,7 @@ def program_text(text, pattern):
     return [x[0] for x in pattern.finditer(TYPED.sub("", text))]
 
 
+@pytest.mark.slow
 def test_the_catalogue_shows_none():
     found = {}
     for name, result in catalogue().items():
