@@ -150,7 +150,7 @@ def _is_smooth(chord: np.ndarray, before: np.ndarray, after: np.ndarray) -> bool
     return bool(before @ after >= 0.9 and np.linalg.norm(gap[1:]) < 0.08 * np.linalg.norm(chord[1:]) + noise)
 
 
-def coarse(along: np.ndarray, control: np.ndarray, allowed: float = 2e-4) -> np.ndarray:
+def coarse(along: np.ndarray, control: np.ndarray, allowed: float) -> np.ndarray:
     """The intervals to halve: where the slope changes by much, relative to itself, since a fold may hide there."""
     slopes, steps = np.diff(control) / np.diff(along), np.diff(along)
     change = np.abs(np.diff(slopes))

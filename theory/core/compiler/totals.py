@@ -80,9 +80,10 @@ class _Code:
         densities = [x.of_order(k) for x, n, misfit in each for k in (*range(n), *[MISFIT] * misfit)]
         names, self._wanted = {x: sympy.Dummy() for x in densities}, [x != 0 for x in densities]
         names.pop(S.Zero, None)
-        self._body = Program([*self.symbols, t, y, *names.values()], whole.xreplace(names), inner=True)
-        self._explicit = whole.xreplace(names).has(t)
-        self._mirrored = _is_mirrored(whole, fields, names, y, t)
+        body = whole.xreplace(names)
+        self._body = Program([*self.symbols, t, y, *names.values()], body, inner=True)
+        self._explicit = body.has(t)
+        self._mirrored = _is_mirrored(body, fields, names, y, t)
         self.size = len(formulas)
         self.in_doubles = functools.lru_cache(maxsize=512)(self._in_doubles)
         self.in_digits = functools.lru_cache(maxsize=16)(self._in_digits)
@@ -128,10 +129,9 @@ class _Code:
 
 
 def _is_mirrored(
-    whole: sympy.Tuple, fields: Sequence[Blurred], names: dict[Blurred, sympy.Dummy], y: sympy.Symbol, t: sympy.Symbol
+    body: sympy.Tuple, fields: Sequence[Blurred], names: dict[Blurred, sympy.Dummy], y: sympy.Symbol, t: sympy.Symbol
 ) -> bool:
     """Whether the integrals are even in t, as when every f is even, or every f is odd."""
-    body = whole.xreplace(names)
     if body.has(t, y) or any(x.mean.subs(t, 0) != 0 for x in fields):
         return False
     turned = body.xreplace({name: -name for density, name in names.items() if density.order % 2})

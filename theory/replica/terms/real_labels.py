@@ -84,7 +84,8 @@ class RealLabels:
             share = d.unfolded(centre.diff(t)) / self.power
             given = {t: share * z + sqrt(1 - share**2 * self.power) * s, LABEL: _X + sqrt(self.noise) * _U}
         terms = sympy.Poly(sympy.expand(weight.xreplace(given)), t, s, _U, _X, z).terms()
-        total = sympy.Add(*(c * sympy.prod(map(_moment, powers[:3])) * self.moment(*powers[3:]) for powers, c in terms))
+        normal = {k: Average(t**k, t).doit() for powers, _ in terms for k in powers[:3]}
+        total = sympy.Add(*(c * normal[i] * normal[j] * normal[k] * self.moment(*own) for (i, j, k, *own), c in terms))
         logs, rest = sympy.sift(sympy.Add.make_args(sympy.expand(total)), lambda x: x.has(log), binary=True)
         norm = sympy.logcombine(-2 * sympy.Add(*logs), force=True)
         return factor * (sympy.factor(sympy.Add(*rest)) - norm / 2)
@@ -132,11 +133,6 @@ class RealLabels:
         both = teacher.xreplace({omega: overlap * t / sqrt(length), V: across}) * answer.at(sqrt(length) * t)
         agreement = Average(both, t).doit() if both.is_polynomial(t) else Average(both, t)
         return {"test_error": self.noise + self.moment(2) + _moment_of(answer, length, 2, 0) - 2 * agreement}
-
-
-def _moment(order: int) -> sympy.Expr:
-    """Of a standard normal variable."""
-    return S.Zero if order % 2 else sympy.factorial2(order - 1)
 
 
 @functools.lru_cache(maxsize=256)
