@@ -19,7 +19,7 @@ from theory import spherical
 from theory.core import find
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(x for x in ROOT.glob("docs/**/*.md") if "node_modules" not in x.parts)]
 SOURCES = [path for name in ("theory", "numerics", "checks") for path in sorted((ROOT / name).rglob("*.py"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
@@ -107,10 +107,10 @@ def test_the_generated_pages_are_fresh():
 
 def test_a_stale_page_is_noticed_and_left_alone(tmp_path):
     assert manual.main([str(tmp_path)]) == 0
-    assert "quenched check hebb.squared_length" in text_of(tmp_path / "errata.md")
-    (tmp_path / "errata.md").write_text("old")
+    assert "quenched check hebb.squared_length" in text_of(tmp_path / "reference/errata.md")
+    (tmp_path / "reference/errata.md").write_text("old")
     assert manual.main(["--check", str(tmp_path)]) == 1
-    assert text_of(tmp_path / "errata.md") == "old"
+    assert text_of(tmp_path / "reference/errata.md") == "old"
 
 
 def exists(name):
@@ -124,7 +124,7 @@ def exists(name):
 
 
 def test_every_name_in_the_table_of_sources_exists():
-    rows = [line for line in text_of(ROOT / "docs/sources.md").splitlines() if re.match(r"\| (?!Where)", line)]
+    rows = [line for line in text_of(ROOT / "docs/reference/sources.md").splitlines() if re.match(r"\| (?!Where)", line)]
     names = [re.findall(r"`([^`]+)`", row) for row in rows]
     assert all(names)
     assert [name for found in names for name in found if not exists(name)] == []
@@ -132,7 +132,7 @@ def test_every_name_in_the_table_of_sources_exists():
 
 
 def test_the_table_of_sources_has_every_equation_and_figure():
-    places = re.findall(r"^\| ([^|]*) \|", text_of(ROOT / "docs/sources.md"), re.MULTILINE)
+    places = re.findall(r"^\| ([^|]*) \|", text_of(ROOT / "docs/reference/sources.md"), re.MULTILINE)
     listed = {place.strip() for cell in places for place in cell.split(",")}
     equations = [*range(1, 32), *(f"1.{k}" for k in range(1, 9))]
     figures = [1, 2, "3a", "3b", 4, 5, 6, *(f"1.{k}" for k in range(1, 6))]

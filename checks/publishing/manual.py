@@ -31,7 +31,8 @@ _CATALOGUE = """Every built-in result, by subject, and then every figure. A name
 | bound | An inequality, or the threshold that one implies. |
 | estimate | A heuristic value, or one known to need a correction. |
 
-The last column is measured by [the coverage experiment](verdicts.md#what-a-claim-covers). It names the kinds of claim
+The last column is measured by [the coverage experiment](../methods/verdicts.md#what-a-claim-covers).
+It names the kinds of claim
 that stop passing when the result is made three times too large, and for a simulation also three times too small.
 "One way" means that only an error in one direction is noticed. Evidence from message passing and from coin flips is
 named apart from other simulations, because it shares an assumption with the theory. A result may be three times too
@@ -46,7 +47,7 @@ and $H(x)$ is the chance that $t$ exceeds $x$. [Derivations](derivations.md) say
 
 
 def pages() -> dict[str, str]:
-    parts = {"catalogue.md": _catalogue(), "errata.md": _errata(), "gibbs.md": _gibbs()}
+    parts = {"reference/catalogue.md": _catalogue(), "reference/errata.md": _errata(), "methods/gibbs.md": _gibbs()}
     return {name: "\n\n".join([title, _STAMP, *body]) + "\n" for name, (title, *body) in parts.items()}
 
 
@@ -119,6 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if options.check:
             print(f"{path} is stale; run python -m checks.publishing.manual", file=sys.stderr)
         else:
+            path.parent.mkdir(exist_ok=True)
             path.write_text(wanted[path], encoding="utf-8")
     return int(options.check and bool(stale))
 
