@@ -14,7 +14,7 @@ import pytest
 from checks.figures._drawing import all_drawings
 from checks.judging.claim import all_claims
 from checks.judging.evidence import proves
-from checks.publishing import manual
+from checks.publishing.manual import refresh
 from theory import spherical
 from theory.core import find
 
@@ -102,15 +102,41 @@ def test_every_headline_number_of_the_readme_is_proved_to_its_last_digit():
 
 
 def test_the_generated_pages_are_fresh():
-    assert manual.main(["--check", str(ROOT / "docs")]) == 0
+    assert refresh.main(["--check", str(ROOT / "docs")]) == 0
 
 
 def test_a_stale_page_is_noticed_and_left_alone(tmp_path):
-    assert manual.main([str(tmp_path)]) == 0
+    assert refresh.main([str(tmp_path)]) == 0
     assert "quenched check hebb.squared_length" in text_of(tmp_path / "reference/errata.md")
     (tmp_path / "reference/errata.md").write_text("old")
-    assert manual.main(["--check", str(tmp_path)]) == 1
+    assert refresh.main(["--check", str(tmp_path)]) == 1
     assert text_of(tmp_path / "reference/errata.md") == "old"
+
+
+def test_a_stale_formula_is_noticed_and_only_the_named_page_is_mended(tmp_path):
+    page, other = tmp_path / "page.md", tmp_path / "other.md"
+    old = "Before.\n\n<!-- latex: hebb.epsilon -->\n\n$$\n\\varepsilon = 0\n$$\n\nAfter.\n\n$$\nx\n$$\n"
+    for path in (page, other):
+        path.write_text(old)
+    assert refresh.main(["--check", str(page)]) == 1
+    assert text_of(page) == old
+    assert refresh.main([str(page)]) == 0
+    assert text_of(page) == old.replace("\\varepsilon = 0", find("hebb.epsilon").latex())
+    assert refresh.main(["--check", str(page)]) == 0
+    assert text_of(other) == old
+
+
+def test_a_formula_of_no_result_is_refused(tmp_path, capsys):
+    (tmp_path / "page.md").write_text("<!-- latex: hebb.epsilom -->\n")
+    with pytest.raises(SystemExit):
+        refresh.main(["page.md"])
+    assert "page.md: no result is named" in capsys.readouterr().err
+
+
+def test_every_drawing_has_its_picture_in_the_gallery():
+    shown = re.findall(r"\]\(figures/(.+)\.png\)", text_of(ROOT / "docs/gallery.md"))
+    assert sorted(shown) == sorted(all_drawings())
+    assert [name for name in shown if not (ROOT / f"docs/figures/{name}.png").is_file()] == []
 
 
 def exists(name):
@@ -124,7 +150,9 @@ def exists(name):
 
 
 def test_every_name_in_the_table_of_sources_exists():
-    rows = [line for line in text_of(ROOT / "docs/reference/sources.md").splitlines() if re.match(r"\| (?!Where)", line)]
+    rows = [
+        line for line in text_of(ROOT / "docs/reference/sources.md").splitlines() if re.match(r"\| (?!Where)", line)
+    ]
     names = [re.findall(r"`([^`]+)`", row) for row in rows]
     assert all(names)
     assert [name for found in names for name in found if not exists(name)] == []

@@ -1,0 +1,5 @@
+import sys
+
+from .refresh import main
+
+sys.exit(main())

@@ -1,0 +1,127 @@
+"""A Sphinx extension that replaces the line `<!-- api: NAME -->` with the reference of what has that name.
+
+It stands in for autodoc, which reads reStructuredText and imports modules by their paths. Our docstrings are Markdown,
+and public names such as `theory.priors` are attributes, which differ from the paths.
+"""
+
+import argparse
+import functools
+import importlib
+import inspect
+import pkgutil
+import re
+from collections.abc import Iterator
+from types import ModuleType
+
+import sympy
+from sphinx.application import Sphinx
+
+import theory
+from checks import commands
+from checks.publishing.manual.text import escaped
+from theory.core import Group, Result, internals
+from theory.core.results.catalogue import subjects
+from theory.core.results.result import members
+
+_MARKER = re.compile(r"^<!-- api: (.+) -->$", re.MULTILINE)
+_PACKAGES = ("theory", "numerics", "checks")
+
+
+def setup(app: Sphinx) -> None:
+    def expand(app: Sphinx, page: str, source: list[str]) -> None:
+        source[0] = _MARKER.sub(lambda line: "\n\n".join(reference(line[1])), source[0])
+
+    app.connect("source-read", expand)
+
+
+def reference(name: str) -> Iterator[str]:
+    """`PACKAGE.*` is each subject of a package, and `PATH:CLASS` a class that users are handed but never import."""
+    if name == "quenched":
+        yield from _options()
+    elif name.startswith("members of "):
+        yield _table(pkgutil.resolve_name(name.split()[-1]))
+    elif name.endswith(".*"):
+        package = importlib.import_module(name.removesuffix(".*"))
+        modules = [key for key in dir(package) if isinstance(getattr(package, key), ModuleType)]
+        for path in (f"{package.__name__}.{key}" for key in (subjects() if package is theory else modules)):
+            yield from (f"## {path}", *reference(path))
+    elif isinstance(found := pkgutil.resolve_name(name), ModuleType):
+        yield _markdown(found.__doc__)
+        yield from (_entry(f"{name}.{key}", x) for key, x in _public(found).items() if not isinstance(x, ModuleType))
+    else:
+        yield _entry(name.rpartition(":")[2], found)
+
+
+def _public(module: ModuleType) -> dict[str, object]:
+    return {name: getattr(module, name) for name in getattr(module, "__all__", dir(module)) if name[0] != "_"}
+
+
+def _entry(name: str, found: object) -> str:
+    if isinstance(found, Result):
+        known = internals(found)
+        ranges = "\n".join(f"- `{x.name}`: {escaped(x.allowed)}" for x in known.arguments)
+        description, _, digits = (found.__doc__ or "").partition("\n\nSource: ")[0].rpartition("digits: ")
+        description = description.rpartition("\n\n")[0]
+        body = _markdown(description), f"{ranges}\n- `digits`: {escaped(' '.join(digits.split()))}"
+        return _directive("function", name + _signature(found), *body)
+    if isinstance(found, Group):
+        held = ", ".join(f"`{key}`" for key in members(found))
+        return _directive("data", name, _markdown(found.__doc__), held and f"Its members include {held}.")
+    if isinstance(found, sympy.Symbol):
+        return _directive("data", name, f"The SymPy symbol ${theory.latex(found)}$.")
+    if inspect.isclass(found):
+        kind = "exception" if issubclass(found, Exception) else "class"
+        made = _signature(found) if "." in name and kind == "class" else ""
+        return _directive(kind, name + made, _markdown(inspect.getdoc(found)), *_members(found))
+    if callable(found):
+        return _directive("function", name + _signature(found), _markdown(inspect.getdoc(found)))
+    if isinstance(found, tuple | dict):
+        return _directive("data", name, ", ".join(f"`{x!r}`" for x in found))
+    return _directive("data", name, _markdown(inspect.getdoc(found)))
+
+
+def _members(of: type) -> Iterator[str]:
+    """Its documented methods and properties. A SymPy class has those of any expression, which are left out."""
+    ours = [] if issubclass(of, sympy.Basic) else [x for x in of.__mro__ if x.__module__.startswith(_PACKAGES)]
+    for name in dict.fromkeys(name for base in ours for name in vars(base) if name[0] != "_" or name == "__call__"):
+        found = getattr(of, name)
+        if isinstance(found, property | functools.cached_property) and found.__doc__:
+            yield _directive("property", name, _markdown(found.__doc__))
+        elif (inspect.isfunction(found) or inspect.ismethod(found)) and inspect.getdoc(found):
+            yield _directive("method", name + _signature(found), _markdown(inspect.getdoc(found)))
+
+
+def _table(group: Group) -> str:
+    held = {name: x for name in dir(group) if isinstance(x := getattr(group, name), Result | Group)}
+    ordered = sorted(held, key=lambda name: isinstance(held[name], Group))
+    texts = {name: " ".join((held[name].__doc__ or "").partition("\n\n")[0].split()) for name in ordered}
+    return "\n".join(["| Member | What it is |", "|---|---|", *(f"| `{x}` | {escaped(texts[x])} |" for x in texts)])
+
+
+def _signature(function: object) -> str:
+    """With no annotations, which name internal modules, and with a function that is a default by its name."""
+    shown = []
+    for x in inspect.signature(function).parameters.values():
+        default = sympy.Symbol(x.default.__name__) if inspect.isroutine(x.default) else x.default
+        shown += [x.replace(annotation=x.empty, default=default)] * (x.name != "self" and x.name[0] != "_")
+    return str(inspect.Signature(shown))
+
+
+def _directive(kind: str, signature: str, *parts: str) -> str:
+    body = "\n\n".join(filter(None, parts))
+    fence = max(re.findall(r"`{3,}", body), default="``") + "`"
+    return f"{fence}{{py:{kind}}} {signature}\n\n{body}\n{fence}"
+
+
+def _markdown(docstring: str | None) -> str:
+    paragraphs = inspect.cleandoc(docstring or "").split("\n\n")
+    return "\n\n".join(f"```pycon\n{x}\n```" if x.startswith(">>>") else escaped(x) for x in paragraphs)
+
+
+def _options() -> Iterator[str]:
+    narrow = functools.partial(argparse.HelpFormatter, width=80)
+    for name in (x.name for x in pkgutil.iter_modules(commands.__path__) if x.name[0] != "_"):
+        command = importlib.import_module(f"checks.commands.{name}")
+        parser = argparse.ArgumentParser(prog=f"quenched {name}", formatter_class=narrow, add_help=False)
+        command.configure(parser)
+        yield from (f"## quenched {name}", _markdown(command.__doc__), f"```text\n{parser.format_help()}```")
