@@ -61,4 +61,4 @@ def _ends(alpha: sympy.Expr, bias: sympy.Expr, alignment: sympy.Expr) -> sympy.E
     return sympy.S.Half if alpha == 0 else None
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "Hebbian, special effects"})

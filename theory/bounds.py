@@ -279,4 +279,15 @@ def planar_gap(d: Derivation) -> sympy.Expr:
     return d.step(text, GAP, mean.subs(p, 2 * alpha), "~")
 
 
-core.publish(globals())
+core.publish(
+    globals(),
+    aliases={"hoeffding": "hoeffding", "dkw": "dkw", "sauer": "sauer", "vc-bound": "vc"},
+    keywords={
+        "*": "PAC, uniform convergence, worst case, generalization bound",
+        "vc": "VC, Vapnik-Chervonenkis",
+        "version_space": "VC, Vapnik-Chervonenkis",
+        "sauer": "growth function, Sauer-Shelah lemma, shattering",
+        "finite_class": "union bound",
+        "hoeffding": "concentration inequality",
+    },
+)

@@ -52,4 +52,4 @@ def gaussian_epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(cosine))
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "Hebbian, clipping, binary weights"})

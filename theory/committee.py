@@ -364,4 +364,10 @@ def _as_one_perceptron(alpha: sympy.Expr, N: sympy.Expr, levels: sympy.Expr) -> 
     return None
 
 
-core.publish(globals(), "coefficients", "constant", "iterate")
+core.publish(
+    globals(),
+    "coefficients",
+    "constant",
+    "iterate",
+    keywords={"*": "committee machine, majority vote, ensemble of classifiers"},
+)

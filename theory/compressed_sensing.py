@@ -15,4 +15,15 @@ model = BuiltIn(_SIGNAL, channels.Real(z), f"{__name__}:model", quenched=_NOTES,
 noisy_model = BuiltIn(_SIGNAL, channels.Real(z, variance=_NOISE), f"{__name__}:noisy_model", bayes=_NOTES)
 quenched, bayes, noisy = model.quenched, model.bayes, noisy_model.bayes
 
-publish(globals(), "model", "noisy_model")
+publish(
+    globals(),
+    "model",
+    "noisy_model",
+    keywords={
+        "*": "compressive sensing, sparse recovery, Gauss-Bernoulli, generalized linear model, GLM",
+        "quenched.spinodal": "approximate message passing, AMP, algorithmic threshold, hard phase",
+        "quenched.transition": "information-theoretic threshold",
+        "bayes.mse": "MMSE",
+        "noisy.mse": "MMSE",
+    },
+)

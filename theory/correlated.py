@@ -45,4 +45,4 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(correlation))
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "Hebbian, special effects"})

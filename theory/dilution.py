@@ -67,4 +67,4 @@ def random_epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(after))
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "Hebbian, pruning, diluted, special effects"})

@@ -80,4 +80,4 @@ def _best_epsilon(d: Derivation) -> sympy.Expr:
 
 best = core.Group("The best weight decay, and its error.", decay=_best_decay, epsilon=_best_epsilon)
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "concept drift, tracking, on-line, special effects"})

@@ -35,4 +35,4 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return error_at(d, acos(last), r"Here $\cos\theta = R_g$, and $R_1$ is the Hebb overlap, so the error is")
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "iterated learning, special effects"})

@@ -109,4 +109,4 @@ def _peak_nu(d: Derivation) -> sympy.Expr:
 
 nu_max = core.Group("The maximum of the training error.", alpha=_peak_alpha, nu=_peak_nu)
 
-core.publish(globals())
+core.publish(globals(), aliases={"hebb-rule": "epsilon", "hebbian": "epsilon"}, keywords={"*": "Hebb rule, Hebbian"})

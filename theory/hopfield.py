@@ -235,4 +235,13 @@ one_step = core.Group(
     "Retrieval with one step of replica symmetry breaking.", capacity=_broken_capacity, overlap=_broken_overlap
 )
 
-core.publish(globals())
+core.publish(
+    globals(),
+    keywords={
+        "*": "associative memory, attractor neural network",
+        "capacity": "storage capacity, Amit-Gutfreund-Sompolinsky, AGS",
+        "overlap": "retrieval, Amit-Gutfreund-Sompolinsky, AGS",
+        "one_step.capacity": "storage capacity",
+        "energy_change": "Lyapunov function",
+    },
+)

@@ -225,4 +225,18 @@ high_temperature = Ensemble(
     max_digits=2000,
 )
 
-publish(globals(), "model", "thermal", "minimise")
+publish(
+    globals(),
+    "model",
+    "thermal",
+    "minimise",
+    aliases={"ising-gibbs": "quenched"},
+    keywords={
+        "*": "binary perceptron, binary weights, discrete weights",
+        "quenched": "Gibbs",
+        "*.transition.*": "perfect generalization",
+        "quenched.transition": "Gyorgyi",
+        "annealed.transition": "Gardner-Derrida",
+        "freezing": "frozen, zero entropy",
+    },
+)

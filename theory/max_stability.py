@@ -115,4 +115,13 @@ def _series(of: Result, at: sympy.Expr, terms: int, alpha: sympy.Symbol) -> symp
 core.expansion(epsilon)(functools.partial(_series, epsilon))
 core.expansion(kappa)(functools.partial(_series, kappa))
 
-core.publish(globals())
+core.publish(
+    globals(),
+    aliases={"svm": "epsilon", "optimal-perceptron": "epsilon"},
+    keywords={"*": "support vector machine, SVM, maximum margin, hard margin, maximal stability, AdaTron, MinOver"},
+    hints={
+        "SVM, support vector, hinge, soft margin": (
+            "In Python, spherical.minimise(losses.Hinge(), ridge=...) has a soft margin."
+        )
+    },
+)

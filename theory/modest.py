@@ -57,4 +57,4 @@ def _best_gain(d: Derivation) -> sympy.Expr:
 
 best = core.Group("The most helpful modesty.", kappa=_best_kappa, gain=_best_gain)
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "Hebbian, special effects"})

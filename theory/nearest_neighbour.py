@@ -115,4 +115,4 @@ def _best_fraction(d: Derivation) -> sympy.Expr:
 
 best_vote = core.Group("The vote of neighbours that errs least.", fraction=_best_fraction, factor=_best_factor)
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "kNN, k nearest neighbours"})

@@ -64,4 +64,6 @@ def best_eta(d: Derivation) -> sympy.Expr:
     return d.step(r"The constant is least where $dc/d\eta$ vanishes.", eta, best)
 
 
-core.publish(globals(), *__all__)
+core.publish(
+    globals(), *__all__, keywords={"perceptron": "Rosenblatt", "optimal": "Kinouchi-Caticha", "hebb": "Hebbian"}
+)

@@ -11,4 +11,14 @@ from .replica.parts import channels, priors
 model = BuiltIn(priors.Gaussian(), channels.Real(abs(z)), f"{__name__}:model", quenched=Notes(events=("onset",)))
 quenched, bayes = model.quenched, model.bayes
 
-publish(globals(), "model")
+publish(
+    globals(),
+    "model",
+    keywords={
+        "*": "generalized linear model, GLM",
+        "quenched.onset": "weak recovery",
+        "quenched.spinodal": "approximate message passing, AMP, algorithmic threshold, hard phase",
+        "quenched.transition": "information-theoretic threshold",
+        "bayes.mse": "MMSE",
+    },
+)

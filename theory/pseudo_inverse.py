@@ -49,4 +49,8 @@ def epsilon(d: Derivation) -> sympy.Expr:
     return d.step(text, symbols.epsilon, Piecewise((errors[0], alpha < 1), (errors[1], True)))
 
 
-core.publish(globals())
+core.publish(
+    globals(),
+    aliases={"projection-rule": "epsilon", "pseudoinverse": "epsilon"},
+    keywords={"*": "Adaline, least squares, overfitting, double descent"},
+)

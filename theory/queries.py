@@ -63,4 +63,4 @@ def _in_exponentials(at: sympy.Expr, terms: int, alpha: sympy.Expr, start_overla
 
 optimal = core.Group("Queries with steps of the best size.", epsilon=_optimal_epsilon)
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "query learning, active learning"})

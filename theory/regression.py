@@ -176,4 +176,32 @@ def _without_margin(integrand: sympy.Expr) -> sympy.Expr:
     return integrand.subs(cases, sympy.limit(chi * cases.args[0].expr / q, q, oo) * sympy.Heaviside(-t))
 
 
-core.publish(globals())
+core.publish(
+    globals(),
+    aliases={
+        "double-descent": "ridgeless_test_error",
+        "donoho-tanner": "donoho_tanner",
+        "basis-pursuit": "donoho_tanner",
+        "candes-sur": "separability",
+    },
+    keywords={
+        "*": "generalized linear model, GLM",
+        "ridgeless": "linear regression, interpolation, minimum norm, overparametrized, overfitting",
+        "best": "ridge, ridge regression, linear regression, L2 regularization, Tikhonov, weight decay",
+        "donoho_tanner": "lasso, L1 regularization, compressed sensing, sparse recovery",
+        "separability": "logistic regression, maximum likelihood",
+    },
+    hints={
+        "lasso, L1, elastic net": (
+            "In Python, Perceptron(prior, channel).minimise(losses.Square(), lasso=...) is the lasso at any penalty, "
+            "and takes a ridge as well."
+        ),
+        "ridge, L2, Tikhonov": (
+            "In Python, Perceptron(prior, channel).minimise(losses.Square(), ridge=...) is ridge regression at any "
+            "penalty."
+        ),
+        "logistic": (
+            "In Python, Perceptron(prior, channel).minimise(losses.Logistic(), ridge=...) is logistic regression."
+        ),
+    },
+)

@@ -45,4 +45,4 @@ def _plain_cases(overlap: sympy.Expr, rate: sympy.Expr) -> sympy.Expr | None:
     return sympy.acos(overlap) / pi if rate == 0 or overlap in (-1, 0, 1) else None
 
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "reject option, abstention, special effects"})

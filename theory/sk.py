@@ -101,4 +101,14 @@ one_step = core.Group(
     energy=_broken_energy,
 )
 
-core.publish(globals())
+core.publish(
+    globals(),
+    keywords={
+        "*": "Sherrington-Kirkpatrick, spin glass",
+        "instability": "de Almeida-Thouless, AT line",
+        "replicon": "de Almeida-Thouless, AT line",
+        "q": "Edwards-Anderson order parameter",
+        "m": "magnetization",
+        "one_step": "Parisi",
+    },
+)

@@ -13,4 +13,13 @@ erf = BuiltInSoftCommittee(2, 2, "erf", *_MAIN, "R", "best_eta", "final_rate", "
 relu = BuiltInSoftCommittee(2, 2, "relu", *_MAIN)
 linear = BuiltInSoftCommittee(3, 2, "linear", "epsilon", "eta_max")
 
-publish(globals())
+publish(
+    globals(),
+    keywords={
+        "*": (
+            "committee machine, hidden units, two-layer neural network, multilayer, Saad-Solla, "
+            "stochastic gradient descent, SGD, backpropagation"
+        ),
+        "*.plateau.*": "specialisation",
+    },
+)

@@ -31,4 +31,9 @@ _many = BuiltInCommittee(
 two, two_bayes, three, ising_two = _two.quenched, _two.bayes, _three.quenched, _ising.quenched
 many, many_bayes = _many.quenched, _many.bayes
 
-publish(globals())
+publish(
+    globals(),
+    keywords={
+        "*": ("committee, committee machine, fully connected, hidden units, two-layer neural network, multilayer")
+    },
+)

@@ -41,4 +41,15 @@ def bayes_constant(d: Derivation) -> sympy.Expr:
     return _constant(d, bayes.epsilon)
 
 
-publish(globals(), "model", "thermal", "minimise")
+publish(
+    globals(),
+    "model",
+    "thermal",
+    "minimise",
+    aliases={"gibbs": "quenched", "bayes": "bayes"},
+    keywords={
+        "*": "perceptron, teacher-student",
+        "quenched": "Gibbs, version space, zero temperature",
+        "bayes": "Bayes point, Opper-Haussler",
+    },
+)

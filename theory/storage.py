@@ -119,4 +119,25 @@ def _share(ctx: Any, p: sympy.Integer, d: sympy.Integer) -> Any:
     return ctx.ldexp(_count(ctx, p, d), -int(p))
 
 
-core.publish(globals())
+core.publish(
+    globals(),
+    aliases={
+        "gardner": "spherical",
+        "gardner-capacity": "spherical",
+        "krauth-mezard": "ising",
+        "ising-capacity": "ising",
+        "cover": "cover",
+    },
+    keywords={
+        "*": "random labels",
+        "spherical": "capacity, storage capacity",
+        "ising": "capacity, storage capacity, binary perceptron, Gardner",
+        "sphere.": "Gardner",
+        "signs": "Gardner, binary perceptron, Ising",
+        "*.capacity": "storage capacity, negative margin, jamming",
+        "*.entropy": "Gardner volume",
+        "*.least_error": "Gardner-Derrida",
+        "cover": "function counting theorem, dichotomies, linear separability, capacity",
+        "separable": "Cover, linear separability, capacity",
+    },
+)

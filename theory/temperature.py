@@ -37,4 +37,4 @@ def _a_guess(alpha: sympy.Expr, beta: sympy.Expr) -> sympy.Expr | None:
     return sympy.S.Half if alpha == 0 or beta == 0 else None
 
 
-publish(globals())
+publish(globals(), keywords={"*": "Gibbs, thermal, Boltzmann"})

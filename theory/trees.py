@@ -31,4 +31,13 @@ parity, parity_of_three = _two.quenched, _three.quenched
 ising_majority, and_or = _ising.quenched, _and_or.quenched
 many, many_annealed, ising_many = _many.quenched, _many.annealed, _ising_many.quenched
 
-publish(globals())
+publish(
+    globals(),
+    keywords={
+        "*": "hidden units, two-layer neural network, multilayer",
+        "*majority*": "committee, tree committee machine",
+        "*many*": "committee, tree committee machine",
+        "parity": "parity machine",
+        "parity.": "XOR",
+    },
+)

@@ -72,4 +72,13 @@ def clusters_onset(d: Derivation) -> sympy.Expr:
     return _onset(d, _CLUSTERS)
 
 
-publish(globals())
+publish(
+    globals(),
+    aliases={"bbp": "spike_onset"},
+    keywords={
+        "spike": (
+            "principal component analysis, PCA, spiked covariance, Wishart, Baik-Ben Arous-Peche, BBP transition"
+        ),
+        "clusters": "Gaussian mixture, clustering",
+    },
+)

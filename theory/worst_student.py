@@ -78,4 +78,4 @@ one_step = core.Group(
     constant=solved(_constant, extrema.CONSTANT, method=WORST_CONSTANT, source=lecture("Eq. 10"), errata=[SYMMETRIC]),
 )
 
-core.publish(globals())
+core.publish(globals(), keywords={"*": "worst case"})

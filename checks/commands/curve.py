@@ -14,7 +14,7 @@ MAX_LINES = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="a result, such as hebb.epsilon")
+    parser.add_argument("name", help="a result, such as hebb.epsilon, or an alias, such as gibbs")
     add_arguments(parser, "name=values", "alpha=0:10:101, or a list as in N=1,2")
     parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default: floats, to 12)")
     parser.add_argument("-o", dest="output", metavar="FILE", help=".csv, .png, .pdf or .svg (default: print CSV)")

@@ -7,7 +7,7 @@ from ._parsing import whole
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("pattern", nargs="?", help="a name, prefix or glob")
+    parser.add_argument("pattern", nargs="?", help="a name, alias, prefix or glob")
     parser.add_argument("--steps", action="store_true", help="the whole derivation")
     parser.add_argument("--document", action="store_true", help="a whole document, ready for pdflatex")
     parser.add_argument("--macros", action="store_true", help=r"a \newcommand for the value of each constant")

@@ -1,6 +1,7 @@
 """Show a result with its derivation, source and errata."""
 
 import argparse
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,20 +12,34 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="a result, such as hebb.epsilon, or a group, such as hebb.nu_max")
+    text = "a result, such as hebb.epsilon; an alias, such as gibbs; or a group, such as hebb.nu_max"
+    parser.add_argument("name", nargs="+", help=text)
 
 
 def run(options: argparse.Namespace) -> None:
-    from theory.core import find, select
+    from theory.core.results.finding.ranking import hints
+
+    name = " ".join(options.name)
+    emit("\n\n".join(_parts(_meant(name))))
+    for hint in hints(name) if "." not in name else ():
+        print(f"quenched: {hint}", file=sys.stderr)
+
+
+def _meant(name: str) -> list["Result"]:
+    """A result; or else the members of a group; or else the only result that the words describe."""
+    from theory.core import find
+    from theory.core.results.finding.names import announce, matching
+    from theory.core.results.finding.ranking import as_name, ranked
 
     try:
-        results = [find(options.name)]
-    except ValueError as unknown:
-        try:
-            results = select(f"{options.name}.")
-        except ValueError:
-            raise unknown from None
-    emit("\n\n".join(_parts(results)))
+        return [find(name)]
+    except ValueError:
+        if group := matching(f"{name}.") or matching(f"{as_name(name)}."):
+            return group
+        if "." in name or len(found := ranked(name)) != 1:
+            raise
+    announce(name, found[0])
+    return found
 
 
 def _parts(results: Sequence["Result"]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from ._parsing import add_arguments, assignments
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", help="a result, such as hebb.epsilon")
+    parser.add_argument("name", help="a result, such as hebb.epsilon, or an alias, such as gibbs")
     add_arguments(parser, "name=value", "such as alpha=2, alpha=1/3 or N=oo")
     parser.add_argument("--digits", metavar="D", help="confirmed significant digits (default 15, if there are so many)")
     parser.add_argument("--prove", action="store_true", help="print proved bounds, and what they prove")

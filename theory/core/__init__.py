@@ -10,8 +10,9 @@ from .compiler.values import numbers, value_at
 from .errors import NoSolution, PrecisionError, ValidityWarning
 from .printing import latex, plain_formulas, terminal
 from .printing.spelling import spelt
-from .results.catalogue import catalogue, find, matches, publish, select, suggestions
+from .results.catalogue import catalogue, matches, publish, suggestions
 from .results.derivation import Derivation, restate, show_after
+from .results.finding.names import find, select
 from .results.methods import Columns, Exact, Formula, Method, as_ball, as_columns, vouched
 from .results.record import Form, Step
 from .results.result import Group, Result, algorithm, expansion, internals, proof, rename, result, special_values

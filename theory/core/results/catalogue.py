@@ -1,28 +1,57 @@
-"""Finding results by name. A subject is any module of `theory` that calls `publish`."""
+"""The built-in results by name. A subject is any module of `theory` that calls `publish`."""
 
 import difflib
 import fnmatch
 import importlib
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
-from ..symbolic import shown
 from .result import Group, Result, members, rename, results_in
 
 _PACKAGE = "theory"
 
 
-def publish(namespace: dict[str, Any], *others: str) -> None:
-    """End a subject's file with this. It names the results, and makes them and `others` its public names."""
+@dataclass(frozen=True)
+class Vocabulary:
+    """The common names that a subject declares in `publish`, with its own name put in front of each path."""
+
+    aliases: Mapping[str, str]
+    keywords: Mapping[str, str]
+    hints: Mapping[str, str]
+
+
+def publish(
+    namespace: dict[str, Any],
+    *others: str,
+    aliases: Mapping[str, str] = {},
+    keywords: Mapping[str, str] = {},
+    hints: Mapping[str, str] = {},
+) -> None:
+    """End a subject's file with this. It names the results, and makes them and `others` its public names.
+
+    `aliases` maps a common name to the one result that it can mean, or to a group, whose `epsilon` it then means.
+    `keywords` maps a prefix or glob of the subject's results to further words that a search finds them by.
+    `hints` maps words to a sentence on how to build what they name. Lists of words are written with commas.
+    """
     subject = namespace["__name__"].removeprefix(f"{_PACKAGE}.")
     found = members(sys.modules[namespace["__name__"]])
     for name, member in found.items():
         rename(member, f"{subject}.{name}")
     namespace["__all__"] = public = [*found, *others]
     namespace["__dir__"] = lambda: public
+    namespace["_vocabulary"] = Vocabulary(
+        {alias: f"{subject}.{path}" for alias, path in aliases.items()},
+        {f"{subject}.{pattern}": words for pattern, words in keywords.items()},
+        hints,
+    )
+
+
+def vocabulary(subject: str) -> Vocabulary:
+    return vars(importlib.import_module(f"{_PACKAGE}.{subject}"))["_vocabulary"]
 
 
 def subjects() -> list[str]:
@@ -47,32 +76,14 @@ def at_path(name: str) -> Result | Group | ModuleType | None:
     return found  # type: ignore[return-value]
 
 
-def find(name: str) -> Result:
-    """The result of this name, or a ValueError that suggests near ones."""
-    if not isinstance(found := at_path(name), Result):
-        raise ValueError(f"no result is named {shown(name)}{suggestions(name, catalogue())}")
-    return found
-
-
 def matches(name: str, pattern: str) -> bool:
     """A pattern is a name, a prefix or a glob."""
     return name.startswith(pattern) or fnmatch.fnmatchcase(name, pattern)
 
 
-def select(pattern: str | None) -> list[Result]:
-    """The results that match; a whole name selects that result alone."""
-    known = catalogue()
-    if pattern in known:
-        return [known[pattern]]
-    found = [result for name, result in known.items() if matches(name, pattern or "")]
-    if not found:
-        raise ValueError(f"no result matches {shown(pattern)}{suggestions(pattern or '', known)}")
-    return found
-
-
 def suggestions(name: str, known: Iterable[str]) -> str:
     """The end of an error message, listing near names."""
     names = list(known)
-    prefixes = sorted({name.partition(".")[0] for name in names})
-    near = [x for x in names if x.startswith(f"{name}.")] or difflib.get_close_matches(name[:99], names + prefixes, 3)
+    choices = {*names, *(name.partition(".")[0] for name in names)}
+    near = [x for x in names if x.startswith(f"{name}.")] or difflib.get_close_matches(name[:99], choices, 3)
     return f"; did you mean {', '.join(near[:3])}?" if near else ""
