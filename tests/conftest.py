@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -10,6 +11,11 @@ import sympy
 
 matplotlib.use("Agg")
 REFERENCE = json.loads((Path(__file__).parent / "reference-values.json").read_text())
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("needs POSIX")
 
 
 @pytest.fixture

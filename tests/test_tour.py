@@ -4,10 +4,12 @@ import tempfile
 from pathlib import Path
 
 import nbformat
+import pytest
 from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 
 
+@pytest.mark.posix
 def test_the_tour(tmp_path, monkeypatch):
     for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path))

@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import checks
 
 ROOT = Path(checks.__file__).parents[1]
@@ -42,6 +44,7 @@ def test_heavy_libraries_load_only_when_used():
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.posix
 def test_a_read_only_install_with_no_home_folder_works(tmp_path):
     site = tmp_path / "site"
     for package in ("theory", "numerics", "checks"):

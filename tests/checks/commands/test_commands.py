@@ -256,6 +256,7 @@ def test_a_range_is_exact():
     assert values("x", "1:0.1:4") == [sympy.Rational(k, 10) for k in (10, 7, 4, 1)]
 
 
+@pytest.mark.posix
 def test_an_output_keeps_its_link_and_its_permissions(quenched, tmp_path):
     (tmp_path / "real.csv").touch(mode=0o600)
     (tmp_path / "link.csv").symlink_to("real.csv")

@@ -267,6 +267,7 @@ def test_a_failed_claim_is_reported_and_fails_the_command(tmp_path, no_tex):
     assert all(part in (tmp_path / "report.tex").read_text() for part in ("FAIL", "multiplied by 1.1"))
 
 
+@pytest.mark.posix
 def test_a_failure_of_tex_is_reported_and_the_sources_kept(tmp_path, monkeypatch, capsys):
     (tmp_path / "pdflatex").write_text("#!/bin/sh\necho '! File geometry.sty not found.'\nexit 1\n")
     (tmp_path / "pdflatex").chmod(0o755)

@@ -115,6 +115,7 @@ def test_the_folder_comes_first_and_keeps_its_owners_files(tmp_path, monkeypatch
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.posix
 def test_a_failure_of_tex_is_raised_and_the_source_kept(tmp_path, monkeypatch):
     (tmp_path / "pdflatex").write_text("#!/bin/sh\necho '! File geometry.sty not found.'\nexit 1\n")
     (tmp_path / "pdflatex").chmod(0o755)

@@ -99,6 +99,7 @@ def test_fewer_workers_run_when_memory_is_short(serial, monkeypatch):
     assert np.array_equal(simulate(rules.hebb, **GRID, jobs=-1).epsilon.samples, serial)
 
 
+@pytest.mark.posix
 def test_joblib_gives_the_serial_samples_and_a_killed_worker_loses_nothing(serial, tmp_path):
     assert np.array_equal(simulate(rules.hebb, **GRID, jobs=2).epsilon.samples, serial)
     assert os.getpid() not in repeat(lambda rng: os.getpid(), 4, jobs=2)
@@ -126,6 +127,7 @@ def test_workers_run_the_callers_version_of_an_imported_rule(tmp_path, monkeypat
         simulate(own.rule, n=9, alpha=1, samples=4, jobs=2)
 
 
+@pytest.mark.posix
 def test_on_a_dask_cluster(serial, tmp_path, capsys):
     """One test, since starting the workers is most of its cost."""
     distributed = pytest.importorskip("distributed")

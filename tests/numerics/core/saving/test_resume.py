@@ -79,6 +79,7 @@ simulate(rules.hebb, n=[8, 12], alpha=[1, 2.5], seed=7, samples=60, resume=sys.a
 """
 
 
+@pytest.mark.posix
 def test_a_run_killed_in_the_middle_of_a_write_goes_on_to_the_same_result(tmp_path):
     assert subprocess.run([sys.executable, "-c", KILLED, tmp_path]).returncode == -signal.SIGKILL
     assert 0 < load(tmp_path).samples < 60
@@ -133,6 +134,7 @@ def test_a_bad_folder_is_refused_before_the_work(tmp_path):
     assert not calls
 
 
+@pytest.mark.posix
 def test_a_folder_in_use_is_refused_but_can_be_watched(tmp_path):
     def second_run(X, y, rng):
         with pytest.raises(ValueError, match="another run is using the folder"):
