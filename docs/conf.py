@@ -4,6 +4,8 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
+from sphinx.application import Sphinx
+
 sys.path.insert(0, str(Path(__file__).parent))
 
 project = "quenched"
@@ -27,3 +29,11 @@ html_title = project
 html_css_files = ["manual.css"]
 html_show_copyright = html_copy_source = False
 copybutton_exclude = ".linenos, .gp, .go, .gt, .gr"  # prompts, output and tracebacks
+
+
+def setup(app: Sphinx) -> None:
+    def relink(app: Sphinx, page: str, source: list[str]) -> None:
+        """Pages link to the root's CONTRIBUTING.md, as a git host needs; here it is the page that includes it."""
+        source[0] = source[0].replace("../CONTRIBUTING.md)", "contributing.md)")
+
+    app.connect("source-read", relink)

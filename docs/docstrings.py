@@ -10,7 +10,7 @@ import importlib
 import inspect
 import pkgutil
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import ModuleType
 
 import sympy
@@ -29,13 +29,17 @@ _PACKAGES = ("theory", "numerics", "checks")
 
 def setup(app: Sphinx) -> None:
     def expand(app: Sphinx, page: str, source: list[str]) -> None:
-        source[0] = _MARKER.sub(lambda line: "\n\n".join(reference(line[1])), source[0])
+        placed = _MARKER.findall(source[0])
+        source[0] = _MARKER.sub(lambda line: "\n\n".join(_reference(line[1], placed)), source[0])
 
     app.connect("source-read", expand)
 
 
-def reference(name: str) -> Iterator[str]:
-    """`PACKAGE.*` is each subject of a package, and `PATH:CLASS` a class that users are handed but never import."""
+def _reference(name: str, placed: Collection[str] = ()) -> Iterator[str]:
+    """A module gives each of its public names that the page has not `placed` itself, so that none is left out.
+
+    `PACKAGE.*` is each subject of a package, and `PATH:CLASS` a class that users are handed but never import.
+    """
     if name == "quenched":
         yield from _options()
     elif name.startswith("members of "):
@@ -44,26 +48,18 @@ def reference(name: str) -> Iterator[str]:
         package = importlib.import_module(name.removesuffix(".*"))
         modules = [key for key in dir(package) if isinstance(getattr(package, key), ModuleType)]
         for path in (f"{package.__name__}.{key}" for key in (subjects() if package is theory else modules)):
-            yield from (f"## {path}", *reference(path))
+            yield from (f"## {path}", *_reference(path))
     elif isinstance(found := pkgutil.resolve_name(name), ModuleType):
-        yield _markdown(found.__doc__)
-        yield from (_entry(f"{name}.{key}", x) for key, x in _public(found).items() if not isinstance(x, ModuleType))
+        yield _markdown(found.__doc__) * (name not in _PACKAGES)  # a package's page has its own opening
+        held = {f"{name}.{key}": getattr(found, key) for key in getattr(found, "__all__", dir(found))}
+        yield from (_entry(key, x) for key, x in held.items() if key not in placed and not isinstance(x, ModuleType))
     else:
         yield _entry(name.rpartition(":")[2], found)
 
 
-def _public(module: ModuleType) -> dict[str, object]:
-    return {name: getattr(module, name) for name in getattr(module, "__all__", dir(module)) if name[0] != "_"}
-
-
 def _entry(name: str, found: object) -> str:
     if isinstance(found, Result):
-        known = internals(found)
-        ranges = "\n".join(f"- `{x.name}`: {escaped(x.allowed)}" for x in known.arguments)
-        description, _, digits = (found.__doc__ or "").partition("\n\nSource: ")[0].rpartition("digits: ")
-        description = description.rpartition("\n\n")[0]
-        body = _markdown(description), f"{ranges}\n- `digits`: {escaped(' '.join(digits.split()))}"
-        return _directive("function", name + _signature(found), *body)
+        return _result(name, found)
     if isinstance(found, Group):
         held = ", ".join(f"`{key}`" for key in members(found))
         return _directive("data", name, _markdown(found.__doc__), held and f"Its members include {held}.")
@@ -77,7 +73,19 @@ def _entry(name: str, found: object) -> str:
         return _directive("function", name + _signature(found), _markdown(inspect.getdoc(found)))
     if isinstance(found, tuple | dict):
         return _directive("data", name, ", ".join(f"`{x!r}`" for x in found))
-    return _directive("data", name, _markdown(inspect.getdoc(found)))
+    return _directive("data", name, f"`{found!r}`")
+
+
+def _result(name: str, result: Result) -> str:
+    """Its help, less the ending that all results share."""
+    description, _, digits = (result.__doc__ or "").partition("\n\nSource: ")[0].rpartition("digits: ")
+    ranges = {
+        x.name: x.allowed + f"; by default {x.default}" * (x.default is not None) for x in internals(result).arguments
+    }
+    lines = (f"- `{key}`: {escaped(' '.join(text.split()))}" for key, text in (ranges | {"digits": digits}).items())
+    return _directive(
+        "function", name + _signature(result), _markdown(description.rpartition("\n\n")[0]), "\n".join(lines)
+    )
 
 
 def _members(of: type) -> Iterator[str]:

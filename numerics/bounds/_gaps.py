@@ -30,7 +30,11 @@ def deviation(p: int, epsilon: float = 0.5, *, samples: int = 1000, seed: int = 
 
 
 def selection(p: int, students: int, *, samples: int = 1000, seed: int = 0, jobs: int = 1) -> Selection:
-    """Choose among students by their score on p questions. Each reads its own input, which the teacher ignores."""
+    """Choose among students by their score on p questions. Each reads its own input, which the teacher ignores.
+
+    The answer holds two estimates. `bias` is the true error less the test error of the best student, and `gap` the
+    largest gap of any.
+    """
     p = whole("p", p, 1, MAX_ENTRIES)
     students = whole("students", students, 1, MAX_ENTRIES // p)
 

@@ -1,6 +1,6 @@
 """Learning rules. A rule is any function `rule(X, y, rng) -> w`, with X of shape (p, n).
 
-The rule NAME lives in the file `_NAME.py`, and loads on first use. Options are keywords with
+X holds p patterns of n inputs, y their labels, and w the weights of the student. Options are keywords with
 defaults: fix them with `functools.partial`.
 """
 
@@ -10,6 +10,7 @@ from typing import Any
 
 
 def __dir__() -> list[str]:
+    # The rule NAME lives in the file `_NAME.py`, and loads on first use.
     return [module.name[1:] for module in pkgutil.iter_modules(__path__)]
 
 

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Collection, Iterator
 
 from theory.core import Result, catalogue, internals, terminal
+from theory.core.results.catalogue import at_path
 
 from ...judging import Claim, all_claims
 from ...judging.caught import BOTH_WAYS, LARGER, of_values, recorded
@@ -16,12 +17,13 @@ from .topics import topics
 _OPENING = """\
 This page lists every built-in result, with how far it can be trusted, where it comes from and how it is checked.
 A name is a path under `theory`, so `hebb.epsilon(alpha)` is called as `theory.hebb.epsilon(2)`.
-`quenched show NAME` prints a result's derivation, and `quenched check NAME` sets it against its evidence. The
-[reference of the subjects](api/subjects.md) gives the range of each argument.
+The command `quenched show NAME` prints a result's derivation, and `quenched check NAME` sets it against its evidence.
+In Python, `help(result)` gives the range of each argument. You can also [search by common names](../how-to/find.md).
 
 ## How to read an entry
 
-Results that share a status and a source are listed together. The status says what kind of statement a result is.
+Results that share a status and a source are listed together, under a line that gives both.
+The status says what kind of statement a result is.
 
 | Status | Meaning |
 |---|---|
@@ -57,10 +59,17 @@ def page() -> list[str]:
 
 
 def _entries(results: list[Result], claims: Collection[Claim]) -> Iterator[str]:
-    marked = [(x, *_marks(x, claims)) for x in results]
-    for (status, source), alike in itertools.groupby(marked, lambda row: (row[1], row[0].source)):
-        yield f"**Status:** {status}. **Source:** {escaped(source)}."
-        yield "\n".join(_entry(result, tags) for result, _, tags in alike)
+    marks = {x.name: _marks(x, claims) for x in results}
+    for (group, status, source), alike in itertools.groupby(results, lambda x: (_group(x), marks[x.name][0], x.source)):
+        yield f"{group}Status: **{status}**. Source: {escaped(source)}."
+        yield "\n".join(_entry(result, marks[result.name][1]) for result in alike)
+
+
+def _group(result: Result) -> str:
+    """What the ensemble or other group that holds it is, since the summary of a member does not say."""
+    subject, group, *member = result.name.split(".")
+    summary = (at_path(f"{subject}.{group}").__doc__ or "").partition("\n\n")[0]
+    return f"**`{subject}.{group}`**: {escaped(' '.join(summary.split()))} " if member else ""
 
 
 def _entry(result: Result, tags: str) -> str:

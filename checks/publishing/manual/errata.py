@@ -2,7 +2,7 @@
 
 import itertools
 
-from theory.core import catalogue
+from theory.core import catalogue, plain_formulas
 
 from ..subjects import errata_of
 from .text import escaped
@@ -21,6 +21,12 @@ def page() -> list[str]:
         for where, entries in itertools.groupby(errata, lambda x: x.where.partition(", ")[2]):
             found += [f"### {where[0].upper()}{where[1:]}"]
             for x in entries:
-                found += [f"- **Printed:** {escaped(x.printed)}\n- **Computed:** {escaped(x.correct)}"]
-                found += [f"{escaped(x.explanation)} To see it, run `quenched check {x.claim}`."]
+                found += [f"- **Printed:** {_typeset(x.printed)}\n- **Computed:** {_typeset(x.correct)}"]
+                found += [f"{_typeset(x.explanation)} To see it, run `quenched check {x.claim}`."]
     return found
+
+
+def _typeset(text: str) -> str:
+    """Plain text, with its names as code and its formulas, such as 3/(2 alpha), as mathematics."""
+    parts = enumerate(plain_formulas.NAME.split(text))
+    return "".join(f"`{x.strip('`')}`" if i % 2 else plain_formulas.with_formulas(x, escaped) for i, x in parts)

@@ -77,12 +77,7 @@ class Solution:
 
 
 class Ensemble(SaddlePoint):
-    """The students that one way of learning gives. `calculate(values)` derives it with those parameters set.
-
-    `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
-    members, which need no solver. `shared` is as for a `Problem`, and `reach` as in `Details`. `one_step`
-    makes that group from the ensemble, and `advice()` says what it offers past each event of the poor branch.
-    """
+    """The students that one way of learning gives."""
 
     _meanings: Mapping[str, str] = _MEANINGS
     _load = "Examples per weight"
@@ -112,6 +107,12 @@ class Ensemble(SaddlePoint):
         one_step: Callable[["Ensemble"], Group] | None = None,
         advice: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
+        """`calculate(values)` derives it with those parameters set.
+
+        `about(quantity)` says what a result is, and `recipe` is the call that a pickle repeats. `others` are further
+        members, which need no solver. `shared` is as for a `Problem`, and `reach` as in `Details`. `one_step`
+        makes that group from the ensemble, and `advice()` says what it offers past each event of the poor branch.
+        """
         self._advice = functools.cache(advice)
         self._calculation, self._break = functools.cache(lambda: calculate({})), one_step
         real = "test_error" in quantities and "epsilon" not in quantities
