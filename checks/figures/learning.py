@@ -1,52 +1,67 @@
-"""Every learning rule on one plot, and the storage of random labels."""
+"""The learning rules side by side, and the storage of random labels."""
 
 import functools
-from typing import Any
 
 import numpy as np
 
 import numerics
 import theory
-from numerics import rules
+from numerics import Estimate, rules
 from numerics.core import stacked
+from numerics.teaching import Rule
 
-from . import Figure, Lab, beyond_validity, compared, drawing, legend, points
+from . import Figure, Lab, beyond_validity, compared, drawing, legend, line, points
 
 
-@drawing("learning-rules", size=(6.3, 4.4))
+@drawing("learning-rules", size=(6.3, 4.9))
 def learning_rules(fig: Figure, lab: Lab) -> None:
-    r"""Learning curves from a Gaussian teacher. Points are means over 12 students with $n = 40$.
+    r"""Learning curves from a Gaussian teacher, by family, each beside the Bayes error, which no rule can beat.
 
-    Beyond $\alpha = 2$ the worst student's line is an upper estimate, and its points come from a search.
-    The two perceptron rules have no line. At this size the vote does a little better than its limit.
+    Points are means over 12 students with $n = 40$. At this size the vote does a little better than its limit.
+    The two perceptron rules have no line of their own. Panel (d) has a longer scale; beyond $\alpha = 2$ its worst
+    student's line is an upper estimate, and the points come from a search.
     """
+    axes = fig.subplots(2, 2, sharex=True, gridspec_kw={"wspace": 0.05})
+    sums, fits, corrections, version_space = axes.flat
     peak = 1 + np.linspace(-0.6, 0.6, 31) ** 3  # dense at the cusp of the projection rule
-    ax, loads = fig.subplots(), np.union1d(np.linspace(0, 2.5, 101)[1:] ** 2, peak).round(12)
-    vote = functools.partial(rules.nearest_neighbour, fraction=0.27)
-    with beyond_validity():
-        curves = [
-            ("worst student", functools.partial(rules.worst_student, starts=3), theory.worst_student.epsilon(loads)),
-            ("vote of the nearest 27%", vote, theory.nearest_neighbour.vote_epsilon(loads, 0.27)),
-            ("clipped Hebb", rules.clipped_hebb, theory.clipped_hebb.gaussian_epsilon(loads)),
-            ("Hebb", rules.hebb, theory.hebb.epsilon(loads)),
-            ("projection", rules.pseudo_inverse, theory.pseudo_inverse.epsilon(loads)),
-            ("Gibbs", rules.gibbs, theory.spherical.quenched.epsilon(loads)),
-            ("maximal stability", rules.max_stability, theory.max_stability.epsilon(loads)),
-            ("Bayes", functools.partial(rules.bayes, draws=40), theory.spherical.bayes.epsilon(loads)),
-        ]
+    loads = np.union1d(np.linspace(0, 2.5, 101)[1:] ** 2, peak).round(12)
+    gibbs, bayes = theory.spherical.quenched.epsilon(loads), theory.spherical.bayes.epsilon(loads)
 
-    def simulated(rule: Any, place: int) -> tuple[Any, Any]:
-        alpha = np.array([0.25, 1.5, 2.75, 4, 5.25]) + 0.075 * place  # staggered, so that no point hides another
+    def simulated(rule: Rule, shift: float = 0) -> tuple[np.ndarray, Estimate]:
+        alpha = np.array([0.5, 1.5, 2.5, 3.5, 4.5, 5.5]) + shift  # staggered, so that no point hides another
         return alpha, lab.simulate(rule, n=40, alpha=alpha, samples=12).epsilon
 
-    for style, (label, rule, epsilon) in enumerate(curves):
-        compared(ax, (loads, epsilon), simulated(rule, style), label, style)
-    points(ax, *simulated(rules.perceptron, 8), "perceptron rule", color="black", marker="<", markerfacecolor="black")
-    randomized = simulated(rules.randomized_perceptron, 9)
-    points(ax, *randomized, "randomized perceptron rule", color="0.5", marker=">", markerfacecolor="0.5")
-    ax.set(xlabel=r"examples per input, $\alpha$", ylabel=r"generalization error $\varepsilon$")
-    ax.set(xlim=(0, 6.25), ylim=(0, 1))
-    legend(ax, ncols=2)
+    vote = simulated(functools.partial(rules.nearest_neighbour, fraction=0.27), 0.4)
+    clipped = simulated(rules.clipped_hebb)
+    compared(sums, (loads, theory.clipped_hebb.gaussian_epsilon(loads)), clipped, "clipped Hebb", 1)
+    compared(sums, (loads, theory.nearest_neighbour.vote_epsilon(loads, 0.27)), vote, "vote of the nearest 27%", 2)
+    compared(sums, (loads, theory.hebb.epsilon(loads)), simulated(rules.hebb, 0.2), "Hebb", 0)
+
+    compared(fits, (loads, theory.pseudo_inverse.epsilon(loads)), simulated(rules.pseudo_inverse), "projection", 0)
+    stable = simulated(rules.max_stability, 0.4)
+    compared(fits, (loads, theory.max_stability.epsilon(loads)), stable, "maximal stability", 1)
+
+    line(corrections, loads, gibbs, "Gibbs", 0)
+    points(corrections, *simulated(rules.randomized_perceptron), "randomized perceptron rule", 1)
+    points(corrections, *simulated(rules.perceptron, 0.4), "perceptron rule", 2)
+
+    with beyond_validity():
+        worst = theory.worst_student.epsilon(loads)
+    searched = simulated(functools.partial(rules.worst_student, starts=3))
+    compared(version_space, (loads, worst), searched, "worst student", 1)
+    compared(version_space, (loads, gibbs), simulated(rules.gibbs), "Gibbs", 0)
+    points(version_space, *simulated(functools.partial(rules.bayes, draws=40), 0.4), "Bayes, simulated", 3)
+
+    titles = "(a) sums over the examples", "(b) optimal fits", "(c) correcting mistakes", "(d) the version space"
+    for ax, title in zip(axes.flat, titles, strict=True):
+        line(ax, loads, bayes, "Bayes", 3)
+        ax.set(xlim=(0, 6.25), ylim=(0, 1 if ax is version_space else 0.6), xticks=range(7))
+        ax.set_title(title, loc="left")
+        legend(ax, loc="upper right", borderaxespad=0, labelspacing=0.3, handlelength=2.4)
+    for ax in axes[1]:
+        ax.set_xlabel(r"examples per input, $\alpha$")
+    for ax in axes[:, 0]:
+        ax.set_ylabel(r"generalization error $\varepsilon$")
 
 
 @drawing("storage", subject="storage", size=(6.3, 2.9))
@@ -68,3 +83,26 @@ def storage(fig: Figure, lab: Lab) -> None:
     right.set(xlabel=r"margin $\kappa$", ylabel=r"capacity $\alpha_c$", ylim=(0, 2.1))
     for ax in (left, right):
         legend(ax)
+
+
+@drawing("one-step", subject="storage", size=(6.3, 3.0))
+def negative_margins(fig: Figure, lab: Lab) -> None:
+    """The capacity of the sphere. At a negative margin replica symmetry fails, and one step of breaking lowers it.
+
+    Both lines are upper estimates there, and the points, from 12 descents with $n = 40$, are lower bounds.
+    Right: the capacity of one step over the symmetric one.
+    """
+    left, right = fig.subplots(1, 2, width_ratios=(3, 2))
+    sphere, margins, marks = theory.storage.sphere, np.linspace(-3, 1, 41).round(1), [-2, -1.5, -1, -0.5]
+    with beyond_validity():
+        symmetric, broken = sphere.capacity(margins), sphere.one_step.capacity(margins)
+    line(left, margins, symmetric, "replica-symmetric", 1)
+    line(left, margins, broken, "one step", 0, zorder=1.5)
+    found = stacked([numerics.storage.descent(40, kappa, **lab.options(12)) for kappa in marks])
+    points(left, marks, found, "descent", 2)
+    line(right, margins, broken / symmetric, "one step over symmetric", 0)
+    left.set(ylabel=r"capacity $\alpha_c$", yscale="log")
+    right.set(ylabel="one step / symmetric", ylim=(0.5, 1.02))
+    for ax in (left, right):
+        ax.set(xlabel=r"margin $\kappa$", xlim=(-3, 1), xticks=range(-3, 2))
+    legend(left, loc="upper right")
