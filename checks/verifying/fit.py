@@ -1,4 +1,4 @@
-"""Theory beside a simulation that was fitted to a + b/n, and the verdict on that. Claims and `verify` share this."""
+"""Theory beside a simulation that was fitted to a + b/n, and the verdict. Claims, `verify` and `compare` share it."""
 
 import enum
 from collections.abc import Sequence
@@ -48,6 +48,40 @@ def fitted(n: np.ndarray, alpha: float, expected: float, sizes: Estimate) -> Poi
     return Point(alpha, expected, extrapolated(list(n), sizes), sizes)
 
 
+@dataclass(frozen=True)
+class Criterion:
+    """How a point from the sizes `n` is judged. A gap of `limit` standard errors counts, among `count` points."""
+
+    n: np.ndarray
+    limit: float
+    count: int
+
+    def caught(self, point: Point) -> float:
+        """The absolute error in the theory that would reliably have been noticed."""
+        return float((self.limit + POWER) * point.measured.error + self._neglected(point))
+
+    def outcome(self, point: Point, score: float, at: str) -> Outcome:
+        """`score` is the gap in standard errors, and `at` opens the reason by saying where."""
+        if abs(score) > self.limit:
+            gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
+            but = point.doubt
+            if point.sizes and not but:
+                but = about_the_fit(self.n, point.sizes, point.expected, self.count)
+            return Outcome(Grade.DOUBTED, f"{gap}, but {but.text}", but.too_small) if but else Outcome(Grade.FAIL, gap)
+        lawless = misfit_of(point.measured) * self.count < UNDECIDED
+        if flaw := point.flaw or (Doubt(LAWLESS) if lawless else None):
+            return Outcome(Grade.FLAWED, f"{at.strip()}, " * bool(at) + flaw.text, flaw.too_small)
+        caught = self.caught(point)
+        if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
+            return Outcome(Grade.PASS)
+        if self._neglected(point) < caught / 2:
+            return Outcome(Grade.BLUNT, f"{at}the error bars are too wide to tell; take more samples")
+        return Outcome(Grade.FLAWED, f"{at}the error bars are too wide to tell; try larger n", too_small=True)
+
+    def _neglected(self, point: Point) -> float:
+        return neglected(self.n, point.sizes) if point.sizes else 0.0
+
+
 @dataclass
 class Comparison:
     """Points that one study gave. `notes` tell of runs that were dropped, or that are suspect."""
@@ -60,9 +94,9 @@ class Comparison:
     def __post_init__(self) -> None:
         self.alpha, self.expected = np.array([(point.alpha, point.expected) for point in self.points]).T
         self.measured = stacked([point.measured for point in self.points])
-        self._n, self._limit = self.study.run.n / self.study.blocks, threshold(self.measured, 2 * len(self.points))
-        # At each point, the absolute error in the theory that would reliably have been noticed.
-        self.caught = (self._limit + POWER) * self.measured.error + [self._neglected(point) for point in self.points]
+        count = len(self.points)
+        self._criterion = Criterion(self.study.run.n / self.study.blocks, threshold(self.measured, 2 * count), count)
+        self.caught = np.array([self._criterion.caught(point) for point in self.points])
 
     def judge(self, factor: sympy.Rational) -> Finding:
         found, worst = Equality(self.expected, self.measured).judge(factor), self.worst(factor)
@@ -71,26 +105,8 @@ class Comparison:
 
     def worst(self, factor: sympy.Rational = 1) -> Outcome:
         """Each point is judged for itself, so that a sharp one cannot vouch for a blunt one."""
-        each = zip(self.points, Equality(self.expected, self.measured).judge(factor).scores, self.caught, strict=True)
-        outcomes = (self._outcome(replace(x, expected=x.expected * float(factor)), z, caught) for x, z, caught in each)
+        scores, several = Equality(self.expected, self.measured).judge(factor).scores, len(set(self.alpha)) > 1
+        points = (replace(x, expected=x.expected * float(factor)) for x in self.points)
+        each = zip(points, scores, strict=True)
+        outcomes = (self._criterion.outcome(x, z, f"at alpha={x.alpha:g} " * several) for x, z in each)
         return min(outcomes, key=lambda outcome: outcome.grade)
-
-    def _neglected(self, point: Point) -> float:
-        return neglected(self._n, point.sizes) if point.sizes else 0.0
-
-    def _outcome(self, point: Point, score: float, caught: float) -> Outcome:
-        at, count = f"at alpha={point.alpha:g} " * (len(set(self.alpha)) > 1), len(self.points)
-        if abs(score) > self._limit:
-            gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
-            but = point.doubt
-            if point.sizes and not but:
-                but = about_the_fit(self._n, point.sizes, point.expected, count)
-            return Outcome(Grade.DOUBTED, f"{gap}, but {but.text}", but.too_small) if but else Outcome(Grade.FAIL, gap)
-        lawless = misfit_of(point.measured) * count < UNDECIDED
-        if flaw := point.flaw or (Doubt(LAWLESS) if lawless else None):
-            return Outcome(Grade.FLAWED, f"{at.strip()}, " * bool(at) + flaw.text, flaw.too_small)
-        if caught <= (COARSEST * abs(point.expected) if point.expected else COARSEST_AT_ZERO):
-            return Outcome(Grade.PASS)
-        if self._neglected(point) < caught / 2:
-            return Outcome(Grade.BLUNT, f"{at}the error bars are too wide to tell; take more samples")
-        return Outcome(Grade.FLAWED, f"{at}the error bars are too wide to tell; try larger n", too_small=True)

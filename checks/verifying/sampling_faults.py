@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numerics.core import Estimate, extrapolated, misfit
+from numerics.core import Estimate, intercept, misfit
 
 from ..judging.evidence import LAWLESS, Equality, Inconclusive, threshold
 
@@ -36,11 +36,11 @@ def neglected(n: np.ndarray, each: Estimate) -> float:
 
 def about_the_fit(n: np.ndarray, each: Estimate, expected: float, points: int) -> Doubt | None:
     """A doubt if a + b/n may be the wrong law. The chance of a false alarm is shared among so many `points`."""
-    limit = extrapolated(list(n), each)
+    limit = intercept(n, each)
     excess = abs(limit.mean - expected) - threshold(limit, 2 * points) * limit.error
     if misfit(n, each, 0, 1) < 0.01 and excess < _SLOWEST * np.ptp(each.mean):
         return Doubt(LAWLESS)
-    root_law = extrapolated(list(n), each, (0.5,))
+    root_law = intercept(n, each, (0.5,))
     if misfit(n, each, 0) < 0.01 and Equality(expected, root_law).judge(1).verdict != "fail":
         return Doubt("they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n")
     if excess <= neglected(n, each):

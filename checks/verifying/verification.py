@@ -3,13 +3,14 @@
 import html
 import itertools
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from numerics import Estimate, Run
-from theory.core import PrecisionError, Result
+from theory.core import PrecisionError, Result, internals
 
 from ..judging import Indirect, Verdict, beyond_validity, cells
 from ..judging.evidence import Judged
@@ -62,7 +63,7 @@ class Verification(Judged):
         on_curve = "alpha" in self.result.arguments
         curve = self.result if on_curve else getattr(siblings(self.result), error_of(self.result))
         onset = not on_curve and self.measured is not None and np.isnan(self.run.overlap.mean).all()  # only a gain
-        self._draw_theory(curve, 2 * self.alpha if onset else self.run.alpha, ax)
+        draw_theory(curve, "alpha", 2 * self.alpha if onset else self.run.alpha, self.parameters, ax, label="theory")
         if not on_curve and (self.measured is None or onset):
             ax.axvline(self.result(**self.parameters), linestyle="--", label=group_of(self.result))
         name = quantity_of(curve)
@@ -80,20 +81,6 @@ class Verification(Judged):
                 ax.errorbar(self.alpha, self.measured.mean, self.measured.error, **look)
         ax.legend()
         return ax
-
-    def _draw_theory(self, curve: Result, loads: np.ndarray, ax: "Axes") -> None:
-        wide = loads.max() > _WIDE * loads.min() > 0
-        with beyond_validity():  # the verdict has judged the points that count
-            try:
-                if wide:  # decade by decade, since a curve is drawn on evenly spaced points
-                    ends = np.geomspace(loads.min() / 1.5, loads.max() * 1.5, int(np.ptp(np.log10(loads))) + 2)
-                    for i, (low, high) in enumerate(itertools.pairwise(ends)):
-                        curve.plot(low, high, ax, color="C0", label=None if i else "theory", **self.parameters)
-                    ax.set_xscale("log")
-                else:
-                    curve.plot(0, 1.15 * loads.max() or 1, ax, label="theory", **self.parameters)
-            except PrecisionError:  # somewhere away from the points that were judged
-                ax.plot(loads, curve(alpha=loads, **self.parameters), "_", markersize=14, label="theory")
 
     def _sentences(self) -> list[str]:
         settings = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
@@ -119,11 +106,7 @@ class Verification(Judged):
         if self.measured is None:
             return []
         rows = zip(self.alpha, self.expected, self.measured.mean, self.measured.error, strict=True)
-        body = []
-        for load, x, mean, error in rows:
-            form = ".2e" if 0 < abs(x) < 1e-3 else "z.5f"
-            body.append((f"{load:.6g}", f"{x:{form}}", f"{mean:{form}} +- {error:{form}}"))
-        return [("alpha", "theory", "simulation"), *body]
+        return [("alpha", "theory", "simulation"), *((f"{load:.6g}", *in_a_table(*rest)) for load, *rest in rows)]
 
     def __repr__(self) -> str:
         table = self._table()
@@ -163,6 +146,32 @@ class AlongItself(Verification):
     def _draw_simulation(self, ax: "Axes", look: dict[str, Any]) -> None:
         assert self.measured
         ax.errorbar(self.alpha, self.measured.mean, self.measured.error, label=r"simulation, $n \to \infty$", **look)
+
+
+def in_a_table(expected: float, mean: float, error: float) -> tuple[str, str]:
+    """The cells of a theoretical value and of its measurement."""
+    form = ".2e" if 0 < abs(expected) < 1e-3 else "z.5f"
+    return f"{expected:{form}}", f"{mean:{form}} +- {error:{form}}"
+
+
+def draw_theory(curve: Result, along: str, x: np.ndarray, fixed: Mapping[str, Any], ax: "Axes", **style: Any) -> None:
+    """The curve over the values `x` of one argument, and a little beyond them as far as that argument allows."""
+    (argument,) = (each for each in internals(curve).arguments if each.name == along)
+    wide = x.max() > _WIDE * x.min() > 0
+    if wide:  # decade by decade, since a curve is drawn on evenly spaced points
+        ends = np.geomspace(x.min() / 1.5, x.max() * 1.5, int(np.ptp(np.log10(x))) + 2)
+        ax.set_xscale("log")
+    else:
+        ends = 1.15 * np.array([min(x.min(), 0), max(x.max(), 0) if x.any() else 1])
+    ends = np.unique(ends.clip(float(argument.low), float(argument.high)))
+    style = {"color": "C0", "linestyle": "-"} | style if wide else style
+    with beyond_validity():  # the verdict has judged the points that count
+        try:
+            for i, (low, high) in enumerate(itertools.pairwise(ends)):
+                curve.plot(low, high, ax, **style | ({"label": None} if i else {}), **fixed)
+        except PrecisionError:  # somewhere away from the points that were judged
+            style |= {"linestyle": "", "marker": "_", "markersize": 14}
+            ax.plot(x, curve(**{along: x, **fixed}), **style)
 
 
 def seconded(first: Verification, second: Verification, method: str) -> Verification:

@@ -70,9 +70,7 @@ def verify(
     of sizes or the largest of them; it and `samples` are chosen if omitted. Where no valid sampler exists, or it
     cannot mix, the verdict is "inconclusive" and gives the reason.
     """
-    if not isinstance(result, Result):
-        hint = f"choose one of {', '.join(members(result))}" if isinstance(result, Group) else "such as hebb.epsilon"
-        raise ValueError(f"verify takes a result, not {getattr(result, 'name', type(result).__name__)}; {hint}")
+    require_result("verify", result)
     taken = sorted({"n", "samples", "seed", "jobs"} & set(result.arguments))
     if taken and isinstance(result.about, About | SoftAbout):
         raise ValueError(f"verify needs the name {taken[0]} for itself; give the model's symbol another name")
@@ -101,6 +99,12 @@ def verify(
             return _by_both(result, experiment_for(result, values), loads, sizes, samples, lab)
     except (*_NO_EVIDENCE, PrecisionError, ValidityWarning) as reason:
         return Verification(result, "inconclusive", str(reason))
+
+
+def require_result(caller: str, result: object) -> None:
+    if not isinstance(result, Result):
+        hint = f"choose one of {', '.join(members(result))}" if isinstance(result, Group) else "such as hebb.epsilon"
+        raise ValueError(f"{caller} takes a result, not {getattr(result, 'name', type(result).__name__)}; {hint}")
 
 
 def _arguments(result: Result, alpha: object, parameters: dict[str, object]) -> tuple[np.ndarray, Values]:

@@ -16,7 +16,7 @@ from .arguments import (
 )
 from .directions import directions
 from .errors import NotFound
-from .estimate import Estimate, extrapolated, freedom_of, misfit, misfit_of, stacked
+from .estimate import Estimate, extrapolated, freedom_of, intercept, misfit, misfit_of, stacked
 from .running.cluster import cluster
 from .running.trials import Trial, repeat
 from .running.workers import affordable_jobs, completed, in_parallel, progress, worker_count

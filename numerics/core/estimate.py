@@ -66,7 +66,7 @@ def misfit(n: np.ndarray, estimate: Estimate, *powers: float) -> float:
     design = (n.min() / n[:, None]) ** np.array(powers) / estimate.error[:, None]
     target = estimate.mean / estimate.error
     squares, spare = np.sum((design @ np.linalg.lstsq(design, target)[0] - target) ** 2), len(n) - len(powers)
-    return float(fdtrc(spare, min(freedom_of(estimate), 1e6), squares / spare))
+    return float(fdtrc(spare, min(freedom_of(estimate), 1e6), squares / spare)) if spare else 1.0
 
 
 def _worst(chances: Sequence[float]) -> float:
@@ -87,6 +87,11 @@ def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[fl
         raise ValueError("extrapolation needs finite means and errors, and so at least 2 samples")
     if len(n) < len(powers) + 2 or len(set(n)) < len(n):  # `simulate` gives a size the same samples each time
         raise ValueError(f"extrapolation needs at least {len(powers) + 2} different sizes, and none twice")
+    return intercept(n, estimate, powers)
+
+
+def intercept(n: np.ndarray, estimate: Estimate, powers: Sequence[float] = (1,)) -> Estimate:
+    """The fit of `extrapolated`. It needs no size to spare, though with none it cannot test its law."""
     design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])
     means, errors = (np.reshape(x, (len(n), -1)) for x in (estimate.mean, estimate.error))
     # Weights from a smooth law: those of each size's own noisy error would correlate with its mean.
