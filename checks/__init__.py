@@ -4,12 +4,13 @@ import importlib
 from typing import Any
 
 _HOMES = {
+    "compare": "data.compare",
     "figure": "figures._drawing",
     "report": "publishing.report.chosen",
     "same": "comparing.same",
     "verify": "verifying.verify",
 }
-__all__ = ["figure", "report", "same", "verify"]
+__all__ = ["compare", "figure", "report", "same", "verify"]
 __dir__ = __all__.copy  # so that dir() lists the public names alone
 
 

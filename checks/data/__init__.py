@@ -1,0 +1,1 @@
+"""A result against a table of the user's own measurements."""
