@@ -17,7 +17,6 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 4
 smartquotes = False  # it would set the -- of an option as a dash
 toc_object_entries_show_parents = "hide"
-python_maximum_signature_line_length = 88
 
 # MathJax is served with the pages, as one file that holds its own fonts.
 mathjax_path = "tex-svg-full.js"

@@ -89,8 +89,11 @@ def _result(name: str, result: Result) -> str:
 
 
 def _members(of: type) -> Iterator[str]:
-    """Its documented methods and properties. A SymPy class has those of any expression, which are left out."""
-    ours = [] if issubclass(of, sympy.Basic) else [x for x in of.__mro__ if x.__module__.startswith(_PACKAGES)]
+    """Its documented methods and properties, less those of any SymPy expression and of a base with its own entry."""
+    if issubclass(of, sympy.Basic):
+        return
+    beside = set(getattr(inspect.getmodule(of), "__all__", ())) - {of.__name__}
+    ours = [x for x in of.__mro__ if x.__module__.startswith(_PACKAGES) and x.__name__ not in beside]
     for name in dict.fromkeys(name for base in ours for name in vars(base) if name[0] != "_" or name == "__call__"):
         found = getattr(of, name)
         if isinstance(found, property | functools.cached_property) and found.__doc__:
