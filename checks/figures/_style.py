@@ -18,7 +18,7 @@ else:  # so that listing the figures does not load Matplotlib
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
 _PATTERNS = (5, 2), (6, 1.5, 1, 1.5), (1, 1.4), (10, 2), (4, 1.3, 1, 1.3, 1, 1.3), (2.5, 1.5), (8, 1.5, 3, 1.5)
 DASHES: tuple[Any, ...] = ("-", *((0, lengths) for lengths in _PATTERNS))
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+MARKERS = ("o", "s", "^", "D", "v", "<", ">", "p")
 SHADE = "0.9"  # for a filled region
 _SIMULATED = ", simulated"
 

@@ -31,10 +31,10 @@ def zipf(fig: Figure, lab: Lab) -> None:
             line(by_rank, ends, np.exp(height) * ends**-exponent, "power law", 3, zorder=3)
     by_table.set(xlabel="truth table, over $2^{32}$", ylabel="frequency", yscale="log")
     by_rank.set(xlabel="rank", xscale="log")
-    by_rank.legend(loc="upper right", fontsize=8.5, borderaxespad=0)
+    by_rank.legend(loc="upper right", handlelength=2, borderaxespad=0)
 
 
-@drawing("lecture-5")
+@drawing("lecture-5", size=(5.2, 3.7))
 def parity(fig: Figure, lab: Lab) -> None:
     """Exhaustive learning of parity by the Gibbs rule, with 32 gates from AND, OR, XOR and their negations.
 
@@ -52,8 +52,8 @@ def parity(fig: Figure, lab: Lab) -> None:
         run = boolean.learning_curve(table, sizes, 32, "six", samples=samples, moves=moves, **options)
         label = f"{inputs} inputs, {run.unsolved.mean():.0%} unsolved"
         points(ax, run.fraction, run.exhaustive, label, inputs - 3, **_JOINED)
-    ax.set(xlabel="fraction of the table used for training", ylabel="chance of exhaustive learning", xlim=(0, 1.02))
-    fig.legend(loc="outside upper center", ncols=3, columnspacing=0.8, handlelength=2, handletextpad=0.4)
+    ax.set(xlabel="fraction of the table used for training", ylabel="chance of exhaustive learning", xlim=(-0.02, 1.02))
+    fig.legend(loc="outside upper center", ncols=2, handlelength=2, labelspacing=0.3)
 
 
 @drawing("parity-neighbours", size=(6.3, 3.0))
@@ -71,6 +71,6 @@ def neighbours(fig: Figure, lab: Lab) -> None:
             left = found.survivors(table, examples) / found.frequency(table)
             points(ax, np.flatnonzero(left), left[left > 0], f"{examples} examples", style)
         ax.axhline(1, color="0.6", linewidth=0.8, linestyle="-")
-        ax.set(title=name, xlabel="wrong rows", yscale="log", ylim=(1e-4, 1e6))
+        ax.set(title=name, xlabel="wrong rows", yscale="log")
     axes[0].set(ylabel="students left, over perfect ones")
-    fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, handlelength=1)

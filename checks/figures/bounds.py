@@ -42,15 +42,15 @@ def _divider(corners: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return offset * normals[best] + np.sqrt(0.43**2 - offset**2) * np.array([[-y, x], [y, -x]])
 
 
-@drawing("bounds-tails")
+@drawing("bounds-tails", size=(6.3, 4.0))
 def tails(fig: Figure, lab: Lab) -> None:
     r"""The chance of a gap above $\mu$ on $p = 100$ questions. Points count 10000 sets of questions.
 
     DKW is the bound of Dvoretzky, Kiefer and Wolfowitz on the worst threshold classifier.
     """
     ax, mus, marked = fig.subplots(), np.arange(1, 126) / 500, np.array([0.045, 0.075, 0.105, 0.135])
-    line(ax, mus, bounds.dkw(100, mus, 58), r"$58\,e^{-2p\mu^2}$: DKW, as printed", style=2)
-    line(ax, mus, bounds.dkw(100, mus), r"$2\,e^{-2p\mu^2}$: Hoeffding, sharp DKW", style=3)
+    line(ax, mus, bounds.dkw(100, mus, 58), r"$58\,\exp(-2p\mu^2)$: DKW, as printed", style=2)
+    line(ax, mus, bounds.dkw(100, mus), r"$2\,\exp(-2p\mu^2)$: Hoeffding, sharp DKW", style=3)
     kinds = [
         ("worst threshold", bounds.ks_tail, measured.threshold_gap, "default"),
         ("one student", bounds.binomial_tail, measured.deviation, "steps-post"),

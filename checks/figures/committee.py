@@ -33,8 +33,10 @@ def flow(fig: Figure, lab: Lab) -> None:
     """
     loads = np.linspace(0, 2, 101) ** 2
     matching = sympy.exp(-2 * alpha ** committee.exponent.expr.subs(committee.N, 1) / sympy.sqrt(sympy.pi)) / 2
-    starts = {r"start: $e^{-2\alpha^\gamma/\sqrt{\pi}}/2$": matching, "start: the Hebb curve": hebb.epsilon}
-    for ax, (title, start) in zip(fig.subplots(1, 2, sharey=True), starts.items(), strict=True):
+    starts = {r"start: $\exp(-2\alpha^\gamma/\sqrt{\pi})/2$": matching, "start: the Hebb curve": hebb.epsilon}
+    for ax, (title, start) in zip(
+        fig.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.06}), starts.items(), strict=True
+    ):
         for style, levels in enumerate([0, 2, 5, 10, np.inf]):
             name = r"\infty" if levels == np.inf else levels
             line(ax, loads, committee.iterate(start, 1, levels)(loads), f"${name}$ levels", style)

@@ -12,10 +12,10 @@ from theory import biased, dilution, drift, generations, hebb, modest, rejection
 from . import Figure, Lab, compared, drawing, legend
 
 
-@drawing("special-effects", size=(8.4, 5.4))
+@drawing("special-effects", size=(7.6, 5.0))
 def special_effects(fig: Figure, lab: Lab) -> None:
     r"""Special effects on Hebb learning, at $\alpha = 2$ unless shown. Points: 40 students with $n = 100$."""
-    axes = iter(fig.subplots(2, 3, gridspec_kw={"hspace": 0.1}).flat)
+    axes = iter(fig.subplots(2, 3, gridspec_kw={"hspace": 0.1, "wspace": 0.05}).flat)
     run: dict[str, Any] = lab.options(40) | {"n": 100}
 
     def panel(title: str, label: str, grid: Any, measured: Any, cases: dict[str, tuple[Any, Any]]) -> None:
@@ -24,7 +24,7 @@ def special_effects(fig: Figure, lab: Lab) -> None:
             compared(ax, (grid, theory(grid)), (measured, stacked([simulation(x) for x in measured])), name, style)
         ax.set(title=title, xlabel=label, ylabel=r"error $\varepsilon$")
         if len(cases) > 1:
-            legend(ax)
+            legend(ax, handlelength=2.2, handletextpad=0.5, borderaxespad=0.1)
 
     def case(theory: Any, scenario: Any, first: float = 2, **options: Any) -> tuple[Any, Any]:
         simulation = functools.partial(scenario, rules.hebb, alpha=2, **options, **run)

@@ -55,5 +55,5 @@ def memory(fig: Figure, lab: Lab) -> None:
         points(right, run.cue, run.retrieved[style], rf"$\alpha = {load:g}$", style, linestyle="-", linewidth=0.7)
     left.set(xlabel=r"patterns per neuron, $\alpha$", ylabel="final overlap", ylim=(0, 1.03))
     right.set(xlabel="overlap of the cue", ylabel="share recalled")
-    left.legend(loc="lower left", handlelength=1.5)
+    left.legend(loc="lower left", handlelength=1.5, borderaxespad=0.1)
     right.legend(loc="lower right", handlelength=1.5)

@@ -40,7 +40,7 @@ def exponent(fig: Figure, lab: Lab) -> None:
     for style, (name, load) in enumerate(loads.items()):
         line(ax, x, annealed.exponent(load, x), rf"$\alpha = {load:.4g}${name}", style)
     ax.axhline(0, color="0.6", linewidth=0.7, zorder=0)
-    ax.set(xlabel="share of wrong weights, $x$", ylabel="exponent $f$", xlim=(0, 0.5), ylim=(-0.22, 0.1))
+    ax.set(xlabel="share of wrong weights, $x$", ylabel=r"exponent, $\,f$", xlim=(0, 0.5), ylim=(-0.22, 0.1))
     ax.legend(loc="lower left")
 
 

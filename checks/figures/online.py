@@ -10,11 +10,11 @@ from theory import online, queries
 from . import Figure, Lab, compared, drawing, legend
 
 
-@drawing("online-rules")
+@drawing("online-rules", size=(6.3, 4.0))
 def rules(fig: Figure, lab: Lab) -> None:
     r"""On-line rules, from the overlap $1/2$ and unit length. Points are means over 32 students with $n = 100$."""
     ax = fig.subplots()
-    loads, measured = np.geomspace(0.2, 1000, 120), [0.3, 1, 3, 10, 30]
+    loads, measured = np.geomspace(0.2, 1000, 120), np.array([0.3, 1.2, 4.8, 19.2])
     cases: list[tuple[str, Any, Any, bool]] = [
         ("Hebb", online.hebb.epsilon, simulated.hebb, False),
         ("perceptron", online.perceptron.epsilon, simulated.perceptron, False),
@@ -25,7 +25,8 @@ def rules(fig: Figure, lab: Lab) -> None:
     ]
     for style, (name, result, modulation, asks) in enumerate(cases):
         errors = result(loads, start_overlap=0.5)
-        shown = [load for load in measured if result(load, start_overlap=0.5) > 1e-3]
+        staggered = (measured * 1.26**style).round(2)  # so that no point hides another
+        shown = [load for load in staggered if result(load, start_overlap=0.5) > 1e-3]
         found = simulated.simulate(modulation, n=100, alpha=shown, queries=asks, start_overlap=0.5, **lab.options(32))
         compared(ax, (loads[errors > 5e-4], errors[errors > 5e-4]), (shown, found.epsilon), name, style)
     ax.set(xscale="log", yscale="log", xlim=(0.2, 1000), ylim=(1e-3, 0.5))

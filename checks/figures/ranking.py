@@ -59,7 +59,7 @@ def learning_curve(fig: Figure, lab: Lab) -> None:
     ax.legend()
 
 
-@drawing("chapter-1.5", size=(6.3, 2.8))
+@drawing("chapter-1.5", size=(6.3, 3.1))
 def learnt_couplings(fig: Figure, lab: Lab) -> None:
     """The couplings of one run after 50 examples and of one after 200, scaled to $J_1 = 2^9$.
 
@@ -72,3 +72,4 @@ def learnt_couplings(fig: Figure, lab: Lab) -> None:
         points(ax, np.arange(1, 21), np.abs(perfect), "perfect", 1, marker="_", markersize=9, markeredgewidth=1.5)
         ax.set_title(f"$p = {p}$")
     axes[0].set(ylabel=r"$J_i\,\mathrm{sgn}\,J_i^\mathrm{perf}$")
+    fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

@@ -17,7 +17,7 @@ def plateau(fig: Figure, lab: Lab) -> None:
     That takes longer from a smaller overlap $R_0$. Points are means over 8 networks with $n = 1000$, from $R_0 = 0.1$;
     their error is measured on fresh examples.
     """
-    left, right = fig.subplots(1, 2)
+    left, right = fig.subplots(1, 2, gridspec_kw={"wspace": 0.06})
     model, loads = soft_committee.erf, np.linspace(0, 15, 400) ** 2
     run = simulated.simulate(2, 2, n=1000, alpha=[1, 4, *range(10, 90, 10)], eta=ETA, start=0.1, **lab.options(8))
     compared(left, (loads, model.epsilon(loads, ETA, 0.1)), (run.alpha, run.epsilon), "$R_0 = 10^{-1}$", 0)

@@ -29,7 +29,7 @@ def _two(ax: Axes, lab: Lab) -> None:
         line(ax, after, alike, None, style, linestyle=":", linewidth=1.1)
     ax.axvline(onset, color="0.6", linewidth=0.5)
     ax.annotate(f"onset, {onset:.4g}", (onset, 0), (4, 6), textcoords="offset points")
-    ax.set(xlabel=LOAD, xlim=(0, 6), ylim=(0, 1), title="two units")
+    ax.set(xlabel=LOAD, ylabel="error or overlap", xlim=(0, 6), ylim=(0, 1), title="two units")
     ax.legend(loc="upper left")
 
 

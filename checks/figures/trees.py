@@ -36,5 +36,6 @@ def retarded_learning(fig: Figure, lab: Lab) -> None:
             networks.Tree("spherical", signs), n=[600], alpha=at, informed=informed, **lab.options(10)
         )
         points(ax, at, run.epsilon, None, style)
-    ax.set(xlabel=r"examples per weight, $\alpha$", xlim=(0, 6), ylim=(0, 0.56))
+    ax.set(xlabel=r"examples per weight, $\alpha$", ylabel=r"generalization error $\varepsilon$")
+    ax.set(xlim=(0, 6), ylim=(0, 0.56))
     ax.legend(loc="lower left")
