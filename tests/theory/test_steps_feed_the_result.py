@@ -7,6 +7,7 @@ import pytest
 import sympy
 
 from checks.judging.coverage.lemmas import _imported_anew
+from theory.core import find
 from theory.core.results import catalogue
 from theory.core.results.derivation import Derivation
 from theory.core.results.record import Role
@@ -42,7 +43,7 @@ def unchanged_by(target, before, names, monkeypatch):
         patch.setattr(Derivation, "_record", spoiling)
         for name in names:
             try:
-                after = solved(catalogue.find(name))
+                after = solved(find(name))
             except Exception:
                 continue
             if after == before[name]:
