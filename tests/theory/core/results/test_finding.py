@@ -1,6 +1,7 @@
 """Aliases, keywords and the search."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,12 @@ def test_every_alias_resolves_says_so_and_heads_its_search(capsys):
         out, err = capsys.readouterr()
         assert not out and err.startswith(f"quenched: {alias} stands for {found.name}: ")
         assert theory.search(alias)[0] is found
+
+
+def test_the_manual_lists_every_alias_beside_its_result():
+    page = (Path(__file__).parents[4] / "docs/how-to/find.md").read_text(encoding="utf-8")
+    rows = [line for line in page.splitlines() if line.startswith("| `")]
+    assert [x for x in aliases() if not any(f"`{x}`" in row and f"`{find(x).name}`" in row for row in rows)] == []
 
 
 def test_every_keyword_describes_a_result():
