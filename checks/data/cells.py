@@ -1,7 +1,7 @@
 """The columns of a user's table as numbers. A cell that is not plainly one is refused by its row and column."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,7 @@ def is_number(cell: str) -> bool:
 
 
 def _plain(cell: str) -> str:
-    return cell.replace(",", ".").replace("−", "-")
+    return cell.replace(",", ".").replace("−", "-").replace("D", "e")  # as Fortran writes an exponent
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Cells:
     """The `columns` that are read and their `headers`, by role. `rows` has the user's own number for each row."""
 
     headers: Mapping[str, str]
+    unread: Sequence[str]  # the other headers
     columns: Mapping[str, Column]
     rows: np.ndarray
     remarks: tuple[str, ...] = ()
@@ -73,6 +74,12 @@ class Cells:
     def _refuse(self, role: str, i: int, fault: str) -> None:
         cell = str(self.columns[role][i]).strip()
         raise ValueError(f"{self.where(role, i)}: {f'{quoted(cell)} {fault}' if cell else 'the cell is empty'}")
+
+
+def parted(headers: Sequence[str], places: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+    """The headers that are read, by role, and the others."""
+    unread = [header for i, header in enumerate(headers) if header.strip() and i not in places.values()]
+    return {role: headers[i] for role, i in places.items()}, unread
 
 
 def _has_decimal_comma(cell: str) -> bool:

@@ -8,9 +8,11 @@ from functools import cached_property
 
 from theory.core import shown
 
-SIZE, EXAMPLES, VALUE, ERROR, SAMPLES = "<n>", "<p>", "<value>", "<error>", "<samples>"  # no argument has these names
-_SIZES = ("n", "N", "size", "system size", "inputs", "d", "D", "dim", "dimension")
+# The roles of columns, beside those that hold arguments.
+SIZE, EXAMPLES, VALUE, ERROR, SAMPLES, RUN = "<n>", "<p>", "<value>", "<error>", "<samples>", "<run>"
+_SIZES = ("n", "N", "size", "system size", "inputs", "n inputs", "features", "n features", "d", "D", "dim", "dimension")
 _COUNTS = ("samples", "n samples", "runs", "trials", "count")
+_RUNS = ("seed", "run", "trial", "sample", "repeat")
 _ERRORS = ("error", "err", "se", "sem", "stderr", "std error", "standard error")
 _SYNONYMS = {
     "alpha": ("load",),
@@ -68,7 +70,7 @@ class Wanted:
         found.setdefault(VALUE, [own, means, [self.symbol], ["mean", "average", "value"]])
         found.setdefault(ERROR, [errors, [*_ERRORS, "±", "yerr", "uncertainty"]])
         found |= {} if "n" in self.arguments else {SIZE: [_SIZES]}
-        found |= {EXAMPLES: [["p", "P", "examples"]], SAMPLES: [_COUNTS]}
+        found |= {EXAMPLES: [["p", "P", "examples"]], SAMPLES: [_COUNTS], RUN: [[name] for name in _RUNS]}
         return {role: [set(map(key, group)) for group in groups] for role, groups in found.items()}
 
     def usual(self, header: str) -> bool:
@@ -109,4 +111,5 @@ class Wanted:
 
     def _meaning(self, role: str) -> str:
         roles = {SIZE: "the size n", EXAMPLES: "the number of examples", SAMPLES: "the number of samples"}
+        roles[RUN] = "the name of the run"
         return (roles | {VALUE: self.quantity, ERROR: "the standard error"}).get(role, role)

@@ -10,16 +10,17 @@ import sympy
 
 from numerics import Run
 from numerics.core import stacked
-from theory.core import Argument, Result, ValidityWarning, internals
+from theory.core import Argument, Result, ValidityWarning, internals, shown
 from theory.core.results.calling import bind
 
 from ..verifying.designs import quantity_of
 from ..verifying.fit import Grade, Outcome
 from ..verifying.verify import require_result
+from .beside import beside, rounded_loads
 from .cells import Cells
-from .columns import ERROR, SIZE, VALUE, Wanted, printable, quoted
+from .columns import ERROR, RUN, SIZE, VALUE, Wanted, printable, quoted
+from .judging import judged
 from .means import Series, gathered
-from .points import Beside, beside, judged, rounded_loads
 from .sources import read
 from .verdict import DataVerdict
 
@@ -64,12 +65,30 @@ def compare(
     except ValueError as refusal:
         source = f"{printable(os.fspath(data))}: " if isinstance(data, str | os.PathLike) else ""
         raise ValueError(f"{source}{refusal}") from None
+    points, worst = judged(each, RUN in cells.headers)
     invalid = [str(x.message) for x in raised if issubclass(x.category, ValidityWarning)]
-    invalid += [f"{result.name} is a bound, which data need not equal"] * (result.status == "bound")
+    worst, status = _by_status(result, worst, invalid)
     defaults = {x.name: x.default for x in arguments if x.default is not None and x.name not in series[0].arguments}
-    label = None if wanted.usual(cells.headers[VALUE]) else printable(cells.headers[VALUE].strip())
-    remarks = [_reading(cells, wanted), *cells.remarks, *_sizes(result, series, fixed)]
-    return _verdict(result, each, defaults | fixed, invalid, remarks, label)
+    remarks = [_reading(cells, wanted), *cells.remarks, *_sizes(result, series, fixed), *status]
+    guessed = defaults.keys() - fixed.keys() or not np.isfinite(series[0].n[0])
+    if cells.unread and guessed and worst.grade is not Grade.PASS:  # one of them may hold what was missed
+        remarks.append(f"these columns are not read: {', '.join(map(quoted, cells.unread[:12]))}")
+    return DataVerdict(
+        result,
+        worst.verdict,
+        worst.reason,
+        "your data",
+        parameters=defaults | fixed,
+        alpha=np.array([x.alpha(fixed) for x in series]) if "alpha" in result.arguments else None,
+        expected=np.array([x.expected for x in each]),
+        measured=stacked([x.point.measured for x in points]),
+        resolution=max((x.caught / abs(x.point.expected) for x in points if x.point.expected), default=None),
+        _at_zero=max((x.caught for x in points if not x.point.expected), default=None),
+        _remarks=tuple(remarks),
+        _series=series,
+        _points=points,
+        _label=None if wanted.usual(cells.headers[VALUE]) else printable(shown(cells.headers[VALUE])),
+    )
 
 
 def _fixed(result: Result, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -87,40 +106,14 @@ def _listed(names: Sequence[str] | None) -> list[str] | None:
     return None if names is None else list(map(str, names.split(",") if isinstance(names, str) else names))
 
 
-def _verdict(
-    result: Result,
-    each: Sequence[Beside],
-    parameters: dict[str, Any],
-    invalid: Sequence[str],
-    remarks: list[str],
-    label: str | None,
-) -> DataVerdict:
-    points, sums = judged(each)
-    gaps = [x for x in sums if x.outcome.grade <= Grade.DOUBTED]  # a sum can show a gap, and vouches for nothing
-    worst = min([*points, *gaps], key=lambda x: (x.outcome.grade, any(x is y for y in gaps), -abs(x.score))).outcome
-    if invalid:
-        remarks.append(f"as a plain comparison of numbers, the verdict would be: {worst.verdict}")
-        worst = Outcome(Grade.FLAWED, invalid[0])
-    elif worst.grade is Grade.FAIL and result.status in _APPROXIMATE:
-        remarks.append(f"the theory is {_APPROXIMATE[result.status]}, from which a right simulation may differ")
-    relative = [x.caught / abs(x.point.expected) for x in points if x.point.expected]
-    settings = [parameters | dict(x.series.arguments) for x in each]
-    return DataVerdict(
-        result,
-        worst.verdict,
-        worst.reason,
-        "your data",
-        parameters=parameters,
-        alpha=np.array([float(x["alpha"]) for x in settings]) if "alpha" in result.arguments else None,
-        expected=np.array([x.expected for x in each]),
-        measured=stacked([x.point.measured for x in points]),
-        resolution=max(relative, default=None),
-        _at_zero=max((x.caught for x in points if not x.point.expected), default=None),
-        _remarks=tuple(remarks),
-        _series=[x.series for x in each],
-        _points=points,
-        _label=label,
-    )
+def _by_status(result: Result, outcome: Outcome, warned: Sequence[str]) -> tuple[Outcome, list[str]]:
+    """The outcome and a remark on it, given what the theory claims of itself."""
+    if invalid := [*warned, *[f"{result.name} is a bound, which data need not equal"] * (result.status == "bound")]:
+        remark = f"as a plain comparison of numbers, the verdict would be: {outcome.verdict}"
+        return Outcome(Grade.FLAWED, invalid[0]), [remark]
+    if outcome.grade is Grade.FAIL and result.status in _APPROXIMATE:
+        return outcome, [f"the theory is {_APPROXIMATE[result.status]}, from which a right simulation may differ"]
+    return outcome, []
 
 
 def _reading(cells: Cells, wanted: Wanted) -> str:
@@ -137,13 +130,13 @@ def _reading(cells: Cells, wanted: Wanted) -> str:
 def _sizes(result: Result, data: Sequence[Series], fixed: dict[str, Any]) -> list[str]:
     """What was done about finite size."""
     sizes, counts = sorted({size for series in data for size in series.n}), [len(series.n) for series in data]
-    shown = ", ".join(f"{size:.0f}" for size in sizes) if len(sizes) < 9 else f"{sizes[0]:.0f} to {sizes[-1]:.0f}"
+    listed = ", ".join(f"{size:.0f}" for size in sizes) if len(sizes) < 9 else f"{sizes[0]:.0f} to {sizes[-1]:.0f}"
     if max(counts) == 1:
         if "n" in result.arguments:
             return []
-        one = f"each point has only one size, n = {shown}" if np.isfinite(sizes[0]) else "no column gives the size n"
+        one = f"each point has only one size, n = {listed}" if np.isfinite(sizes[0]) else "no column gives the size n"
         return [f"{one}, so finite size is not accounted for"]
-    found = [f"the sizes n = {shown} are fitted to a + b/n, and a is compared with the theory"]
+    found = [f"the sizes n = {listed} are fitted to a + b/n, and a is compared with the theory"]
     if alone := counts.count(1):
         found.append(f"finite size is not accounted for at the {alone} of {len(data)} points that have only one size")
     if 2 in counts:

@@ -1,5 +1,6 @@
 """The rows of a table, gathered into a mean at each size for each setting of the arguments."""
 
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from numerics.core import Estimate, stacked
 from theory.core import Argument
 
 from .cells import Cells
-from .columns import ERROR, EXAMPLES, SAMPLES, SIZE, VALUE, quoted
+from .columns import ERROR, EXAMPLES, RUN, SAMPLES, SIZE, VALUE, quoted
 
 MAX_MEANS = 10**4
 _LARGEST = 1e100  # so that squares and their sums stay finite
@@ -23,16 +24,22 @@ _ROUGH_LOAD = 0.02  # the relative error of an alpha that was written with few d
 class Series:
     """The measurements at one setting of the arguments, which `row` is the first to have.
 
-    `means` has an entry for each size in `n`, which is [inf] if none is known. So have the `samples`, if the rows
-    are single ones, and the numbers of examples `p`, if the table gives them.
+    `means` has an entry for each size in `n`, which is [inf] if none is known. So have the `counts` of samples, the
+    `samples` themselves and the numbers of examples `p`, as far as the table gives them. If it names the runs, the
+    samples are in their order.
     """
 
     arguments: Mapping[str, float]
     row: int
     n: np.ndarray
     means: Estimate
+    counts: np.ndarray | None
     samples: Sequence[np.ndarray] | None
     p: np.ndarray | None
+
+    def alpha(self, fixed: Mapping[str, sympy.Expr]) -> float:
+        """NaN for a result that takes none."""
+        return float(self.arguments.get("alpha", fixed.get("alpha", np.nan)))
 
 
 def gathered(cells: Cells, arguments: Sequence[Argument], fixed: Mapping[str, sympy.Expr]) -> list[Series]:
@@ -50,16 +57,20 @@ def gathered(cells: Cells, arguments: Sequence[Argument], fixed: Mapping[str, sy
                 argument.read(x)
             except ValueError as error:
                 raise ValueError(f"row {cells.rows[i]}: {error}") from None
-    order, ends = np.argsort(groups.ngroup().to_numpy(), kind="stable"), np.cumsum(groups.size().to_numpy())
+    runs = [pandas.Series(cells.columns[RUN]).factorize()[0]] if RUN in cells.columns else []
+    order, ends = np.lexsort([*runs, groups.ngroup().to_numpy()]), np.cumsum(groups.size().to_numpy())
     members = np.split(order, ends[:-1])
     _require_errors(cells, members)
     return list(_series(cells, {role: table[role].to_numpy() for role in table}, varying, members))
 
 
 def _table(cells: Cells, arguments: Sequence[Argument], fixed: Mapping[str, sympy.Expr]) -> pandas.DataFrame:
-    roles = [role for role in cells.columns if role != SAMPLES or ERROR in cells.columns]
-    found = {role: cells.numbers(role) for role in roles}
-    cells.require_one_decimal_mark(roles)
+    names = [argument.name for argument in arguments]
+    of_a_load = "alpha" in names and (SIZE in cells.columns or SIZE in fixed)
+    needs_p = of_a_load and "alpha" not in {*cells.columns, *fixed}
+    skipped = {RUN, *[SAMPLES] * (ERROR not in cells.columns), *[EXAMPLES] * (not needs_p)}
+    found = {role: cells.numbers(role) for role in cells.columns if role not in skipped}
+    cells.require_one_decimal_mark(list(found))
     for role, least in (SIZE, 1), (SAMPLES, 2):
         if role in found:
             whole = (found[role] % 1 == 0) & (found[role] >= least)
@@ -73,13 +84,12 @@ def _table(cells: Cells, arguments: Sequence[Argument], fixed: Mapping[str, symp
             same = np.isclose(found[role], float(value), rtol=10.0**-_DIGITS, atol=0)
             cells.require(role, same, f"is not the {role.strip('<>')}={float(value):g} that was given")
     size = found.setdefault(SIZE, np.full(len(cells.rows), float(fixed.get(SIZE, np.inf))))
-    names = [argument.name for argument in arguments]
-    if EXAMPLES in found and "alpha" in names and np.isfinite(size[0]):
-        alpha = float(fixed["alpha"]) if "alpha" in fixed else found.setdefault("alpha", found[EXAMPLES] / size)
-        if (np.abs(found[EXAMPLES] - alpha * size) > 1 + _ROUGH_LOAD * alpha * size).any():
-            del found[EXAMPLES]  # it is some other p, such as a probability
-    else:
-        found.pop(EXAMPLES, None)
+    if needs_p:
+        found["alpha"] = found[EXAMPLES] / size
+    elif of_a_load and EXAMPLES in cells.columns:
+        with contextlib.suppress(ValueError):  # like one that is far from alpha n, it is then some other p
+            p, nominal = cells.numbers(EXAMPLES), size * (float(fixed["alpha"]) if "alpha" in fixed else found["alpha"])
+            found |= {EXAMPLES: p} if (np.abs(p - nominal) <= 1 + _ROUGH_LOAD * nominal).all() else {}
     for name in found.keys() & names:
         values, places = np.unique(found[name], return_inverse=True)
         if len(values) <= 10 * MAX_MEANS:  # more are refused anyway
@@ -112,11 +122,12 @@ def _series(
     for setting, sizes in settings.items():
         firsts, samples = [rows[0] for rows in sizes], None
         if ERROR in table:
-            freedom = table[SAMPLES][firsts].min() - 1 if SAMPLES in table else np.inf
+            counts = table[SAMPLES][firsts] if SAMPLES in table else None
+            freedom = np.inf if counts is None else counts.min() - 1
             means = Estimate(table[VALUE][firsts], table[ERROR][firsts], None, freedom)
         else:
-            samples = [table[VALUE][rows] for rows in sizes]
+            samples, counts = [table[VALUE][rows] for rows in sizes], np.array(list(map(len, sizes)))
             means = stacked(list(map(Estimate.of, samples)))
         p = np.array([table[EXAMPLES][rows].mean() for rows in sizes]) if EXAMPLES in table else None
         arguments = dict(zip(varying, setting, strict=True))
-        yield Series(arguments, int(cells.rows[min(firsts)]), table[SIZE][firsts], means, samples, p)
+        yield Series(arguments, int(cells.rows[min(firsts)]), table[SIZE][firsts], means, counts, samples, p)

@@ -8,8 +8,8 @@ import numpy as np
 from theory.core import Result, internals, latex
 
 from ..verifying.verification import draw_theory
+from .judging import Judged
 from .means import Series
-from .points import Judged
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -96,8 +96,9 @@ def _lines(
 def _keep_near(ax: "Axes", values: np.ndarray) -> None:
     """A theory that diverges between the points must not flatten them."""
     room = 3 * (max(np.ptp(values), np.abs(values).max() / 3) or 1)
-    low, high = ax.get_ylim()
-    ax.set_ylim(max(low, values.min() - room), min(high, values.max() + room))
+    low, high = np.clip(ax.dataLim.intervaly, values.min() - room, values.max() + room)
+    if low < high:
+        ax.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
 
 
 def _look(colour: str, marker: str = "o") -> dict[str, Any]:

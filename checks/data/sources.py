@@ -15,8 +15,8 @@ from numerics import Estimate, Run, load
 from numerics.core import location
 
 from . import layout
-from .cells import Cells, Column
-from .columns import Wanted, quoted
+from .cells import Cells, Column, parted
+from .columns import Wanted, printable, quoted
 
 MAX_BYTES, MAX_ROWS = 500 * 10**6, 5 * 10**6
 _WORKBOOKS, _ARRAYS = (".xlsx", ".xlsm", ".xls", ".ods"), (".npz", ".npy")
@@ -74,7 +74,7 @@ def _unpacked(content: bytes, suffix: str) -> dict[str, np.ndarray]:
     except _TooLarge:
         raise
     except Exception as error:  # each reader has errors of its own for a damaged file
-        raise ValueError(f"it cannot be read as {suffix}: {quoted(error)}") from None
+        raise ValueError(f"it cannot be read as {suffix}: {printable(str(error))[:200]}") from None
     return {name: sheet.to_numpy() for name, sheet in sheets.items()}
 
 
@@ -85,7 +85,7 @@ def _of_workbook(sheets: dict[str, np.ndarray], wanted: Wanted, names: Names) ->
     for name in [name for name, top in tops.items() if top] or tops:
         try:
             found[name] = layout.header_of(tops[name], wanted, names)
-            wanted.places(found[name][1])
+            wanted.places(found[name].cells)
         except ValueError as refusal:
             found.pop(name, None)
             refusals.append((max(map(wanted.known, tops[name]), default=0), refusal))
@@ -93,10 +93,11 @@ def _of_workbook(sheets: dict[str, np.ndarray], wanted: Wanted, names: Names) ->
         raise max(refusals, key=lambda pair: pair[0])[1]
     if len(found) > 1:
         raise ValueError(f"the sheets {' and '.join(map(quoted, list(found)[:2]))} both hold a table; keep only one")
-    ((name, (start, headers)),) = found.items()
+    ((name, header),) = found.items()
+    start = header.start
     _require_rows(len(sheets[name]) - start)
     rows = enumerate((list(map(str, row)) for row in sheets[name][start:].tolist()), start + 1)
-    return layout.below(headers, rows, wanted)
+    return layout.below(header, rows, wanted)
 
 
 def _of_arrays(arrays: dict[str, np.ndarray], wanted: Wanted, names: Names) -> Cells:
@@ -115,6 +116,7 @@ def _of_arrays(arrays: dict[str, np.ndarray], wanted: Wanted, names: Names) -> C
 def _of_run(run: Run, wanted: Wanted, names: Names) -> Cells:
     """One row for each sample."""
     columns = {"n": run.n[:, None, None], "alpha": run.alpha[:, None], "p": run.p[..., None]}
+    columns["run"] = np.arange(run.samples)
     estimates = ((name, x.samples) for name, x in vars(run).items() if isinstance(x, Estimate))
     columns |= {name: samples for name, samples in estimates if not np.isnan(samples).all()}
     return _of_columns(list(zip(columns, np.broadcast_arrays(*columns.values()), strict=True)), wanted, names)
@@ -135,8 +137,8 @@ def _of_columns(columns: Sequence[tuple[str, np.ndarray]], wanted: Wanted, names
             raise ValueError(f"column {quoted(headers[i])} has the shape {array.shape}, but {other}")
         flat = np.broadcast_to(array, shape).ravel()
         # A narrow float stands for its own shortest decimal, so it goes by way of text too.
-        cells[role] = flat if flat.dtype == float or flat.dtype.kind in "iu" else flat.astype(str).tolist()
-    return Cells({role: headers[i] for role, i in places.items()}, cells, np.arange(columns[longest][1].size))
+        cells[role] = flat if flat.dtype == float or flat.dtype.kind in "biu" else flat.astype(str).tolist()
+    return Cells(*parted(headers, places), cells, np.arange(columns[longest][1].size))
 
 
 class _TooLarge(ValueError):

@@ -9,8 +9,8 @@ import pandas
 from theory.core import terminal
 
 from ..verifying.verification import Verification, in_a_table
+from .judging import Judged
 from .means import Series
-from .points import Judged
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -55,6 +55,7 @@ class Criterion:
     n: np.ndarray
     limit: float
     count: int
+    samples: np.ndarray | None = None  # at each size, where `intercept` was given them
 
     def caught(self, point: Point) -> float:
         """The absolute error in the theory that would reliably have been noticed."""
@@ -66,7 +67,7 @@ class Criterion:
             gap = f"{at}theory and simulation differ" + f" by {abs(score):.1f} standard errors" * (abs(score) < 1000)
             but = point.doubt
             if point.sizes and not but:
-                but = about_the_fit(self.n, point.sizes, point.expected, self.count)
+                but = about_the_fit(self.n, point.sizes, point.expected, self.count, self.samples)
             return Outcome(Grade.DOUBTED, f"{gap}, but {but.text}", but.too_small) if but else Outcome(Grade.FAIL, gap)
         lawless = misfit_of(point.measured) * self.count < UNDECIDED
         if flaw := point.flaw or (Doubt(LAWLESS) if lawless else None):

@@ -34,13 +34,15 @@ def neglected(n: np.ndarray, each: Estimate) -> float:
     return float((_SERIES_REACH * abs(slope) + abs(constant)) / (n.min() * n.max()))
 
 
-def about_the_fit(n: np.ndarray, each: Estimate, expected: float, points: int) -> Doubt | None:
+def about_the_fit(
+    n: np.ndarray, each: Estimate, expected: float, points: int, counts: np.ndarray | None = None
+) -> Doubt | None:
     """A doubt if a + b/n may be the wrong law. The chance of a false alarm is shared among so many `points`."""
-    limit = intercept(n, each)
+    limit = intercept(n, each, counts=counts)
     excess = abs(limit.mean - expected) - threshold(limit, 2 * points) * limit.error
     if misfit(n, each, 0, 1) < 0.01 and excess < _SLOWEST * np.ptp(each.mean):
         return Doubt(LAWLESS)
-    root_law = intercept(n, each, (0.5,))
+    root_law = intercept(n, each, (0.5,), counts)
     if misfit(n, each, 0) < 0.01 and Equality(expected, root_law).judge(1).verdict != "fail":
         return Doubt("they would agree if the sizes followed a + b/sqrt(n), as at a critical point; try larger n")
     if excess <= neglected(n, each):

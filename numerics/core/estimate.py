@@ -90,18 +90,27 @@ def extrapolated(sizes: Sequence[float], estimate: Estimate, powers: Sequence[fl
     return intercept(n, estimate, powers)
 
 
-def intercept(n: np.ndarray, estimate: Estimate, powers: Sequence[float] = (1,)) -> Estimate:
-    """The fit of `extrapolated`. It needs no size to spare, though with none it cannot test its law."""
+def intercept(
+    n: np.ndarray, estimate: Estimate, powers: Sequence[float] = (1,), counts: np.ndarray | None = None
+) -> Estimate:
+    """The fit of `extrapolated`. It needs no size to spare, though with none it cannot test its law.
+
+    Given the `counts` of samples at each size, it weighs the sizes by them and pools their degrees of freedom.
+    """
     design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])
     means, errors = (np.reshape(x, (len(n), -1)) for x in (estimate.mean, estimate.error))
     # Weights from a smooth law: those of each size's own noisy error would correlate with its mean.
-    logs = np.log(np.maximum(errors, 1e-300))
+    roots = 1 if counts is None else np.sqrt(counts)[:, None]
+    logs = np.log(np.maximum(errors * roots, 1e-300))
     smooth = np.exp(np.polyval(np.polyfit(np.log(n), logs, 1), np.log(n)[:, None]) - logs.mean(axis=0))
-    smooth = np.where((errors > 0).all(axis=0), smooth, 1)
+    smooth = np.where((errors > 0).all(axis=0), smooth, 1) / roots
     rows = np.array([np.linalg.pinv(design / s[:, None])[0] / s for s in smooth.T]).T
     shape = np.shape(estimate.mean)[1:]
     mean, error = (rows * means).sum(axis=0), np.sqrt(((rows * errors) ** 2).sum(axis=0))
     columns = (Estimate(*pair, None, freedom_of(estimate)) for pair in zip(means.T, errors.T, strict=True))
     noisy = (x for x in columns if (x.error > 1e-12 * np.abs(x.mean)).all())  # an exact value has only its rounding
     chance = _worst([misfit(n, column, 0, *powers) for column in noisy])
-    return Estimate(mean.reshape(shape), error.reshape(shape), None, freedom_of(estimate), chance)
+    freedom, shares = freedom_of(estimate), (rows * smooth) ** 2
+    if counts is not None:  # by the formula of Welch and Satterthwaite
+        freedom = np.min(shares.sum(axis=0) ** 2 / (shares**2 / (counts[:, None] - 1)).sum(axis=0))
+    return Estimate(mean.reshape(shape), error.reshape(shape), None, freedom, chance)

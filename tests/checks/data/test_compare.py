@@ -65,10 +65,11 @@ def test_true_data_pass_at_any_seed_with_honest_errors(measured):
 
 def test_a_small_common_error_shows_in_the_sum(measured, averaged):
     table = measured(1.02, [10**4], np.linspace(1, 2, 41), spread=0.02)
-    verdict = checks.compare(hebb.epsilon, table)
+    verdict = checks.compare(hebb.epsilon, table.assign(seed=table.index))
     assert verdict.verdict == "fail" and verdict.reason.startswith("summed over the points")
-    assert set(verdict.to_frame().verdict) == {"pass"}
-    assert "no two points share their runs" in checks.compare(hebb.epsilon, averaged(table)).reason
+    assert "fail" not in set(verdict.to_frame().verdict)
+    for unnamed in table, averaged(table):
+        assert "no two points share their runs" in checks.compare(hebb.epsilon, unnamed).reason
 
 
 def test_points_from_the_same_runs_are_not_counted_as_independent(measured):
@@ -76,6 +77,37 @@ def test_points_from_the_same_runs_are_not_counted_as_independent(measured):
     runs = np.random.default_rng(0).normal(size=40)
     table.epsilon += 0.01 * np.tile((runs - runs.mean()) / runs.std() + 2.5 / np.sqrt(40), 41)
     assert checks.compare(hebb.epsilon, table).passed
+    shuffled = table.assign(run=[f"run {k % 40}" for k in table.index]).sample(frac=1, random_state=0)
+    assert checks.compare(hebb.epsilon, shuffled).passed
+    assert checks.compare(hebb.epsilon, shuffled.drop(columns="run")).verdict == "inconclusive"
+
+
+def test_a_size_with_few_samples_does_not_blunt_the_others(measured):
+    for factor, verdict in (1, "pass"), (1.1, "fail"):
+        table = pandas.concat([measured(factor, samples=200), measured(factor, [1600], samples=3, seed=1)])
+        found = checks.compare(hebb.epsilon, table)
+        assert found.verdict == verdict and found.resolution < 0.05
+
+
+def test_an_unlikely_gap_is_no_pass():
+    data = (about(hebb.epsilon(1) + z * 1e-3, alpha=1).assign(error=1e-3) for z in (3.2, 3.4, 4.2))
+    assert [checks.compare(hebb.epsilon, x).verdict for x in data] == ["pass", "inconclusive", "fail"]
+
+
+def test_what_vanishes_slowly_does_not_fail():
+    n = np.array([100, 400, 1600])
+    for sizes, means, verdict in [
+        (n, n**-0.25, "inconclusive"),
+        (n[:1], n[:1] ** -0.5, "inconclusive"),
+        (n, 0.2 + 0 * n, "fail"),
+        (n[2:], [0.2], "fail"),
+    ]:
+        assert checks.compare(hebb.nu, about(means, n=sizes), alpha=0).verdict == verdict
+
+
+def test_a_column_that_may_hold_the_size_is_named(measured):
+    table = measured(1.1).rename(columns={"n": "width"})
+    assert 'These columns are not read: "width".' in repr(checks.compare(hebb.epsilon, table))
 
 
 def test_each_size_meets_the_curve_at_its_own_load():
@@ -84,9 +116,8 @@ def test_each_size_meets_the_curve_at_its_own_load():
     assert checks.compare(hebb.epsilon, table).measured.mean == pytest.approx(hebb.epsilon(0.25), abs=1e-12)
     assert checks.compare(hebb.epsilon, table.drop(columns="p")).passed
     assert checks.compare(hebb.epsilon, table.drop(columns="alpha")).alpha == pytest.approx(sorted(p / n))
-    assert repr(checks.compare(hebb.epsilon, table.assign(p=0.1))) == repr(
-        checks.compare(hebb.epsilon, table.drop(columns="p"))
-    )
+    others = table.drop(columns="p"), table.assign(p=0.1), table.assign(p="low")
+    assert len({repr(checks.compare(hebb.epsilon, other)) for other in others}) == 1
 
 
 def test_loads_that_differ_by_rounding_are_one(measured):

@@ -49,6 +49,13 @@ FORMS = {
     "spaces after commas": text(lambda x: x.replace(",", ", ")),
     "last separator": text(lambda x: x.replace("\n", ",\n") + ",,,\n"),
     "title": text(lambda x: 'Hebb rule, "alpha" and n\n\n' + x.replace("\n", "\n\n", 3) + "\n  \n"),
+    "title that names the columns": text(lambda x: "epsilon vs alpha and n\n" + x),
+    "comments that name them": text(
+        lambda x: "# alpha vs epsilon\n# " + x.replace("\n", "\n# n is size\n", 1), sep=" "
+    ),
+    "Matlab": text(lambda x: "%" + x),
+    "Fortran": text(lambda x: "! " + x.replace("E", "D"), sep=" ", float_format="%.15E"),
+    "note on two lines": (".csv", lambda table, path: table.assign(note="a,\nb").to_csv(path)),
     "settings": text(lambda x: "sep=;\nalpha;0.5;1.25;2;7;9;11\nseed;3\n;;\n" + x, sep=";"),
     "title in Latin-1": text(lambda x: "Données\n" + x, "latin-1"),
     "two files joined": text(joined),
@@ -123,6 +130,8 @@ REFUSALS = {
     "1,0.3\nalpha,epsilon\n1,0.3": "row 1 has no header above it",
     "# alpha epsilon\n1 0.3\n# epsilon alpha\n0.3 1": "row 3 repeats the header with its columns in another order",
     'alpha,epsilon,note\n1,0.3,"a\n1,0.2,b': "row 2 has a stray quotation mark",
+    'alpha,epsilon,note\n1,0.3,"\n1,0.2,"\n1,0.1,c': "row 2 has a stray quotation mark",
+    "title\n" * 100 + "alpha,epsilon\n1,0.3": "no table that begins in its first 100 rows",
     "alpha,epsilon\n1,0.3\n1,0.2\n-1,0.3": "row 4: alpha=-1.0: alpha must be a number in [0, oo]",
     "n,alpha,epsilon\n9.5,1,0.3": 'row 2, column "n": "9.5" is not a whole number',
     "alpha,epsilon,error\n1,0.3,-0.1": 'row 2, column "error": "-0.1" is negative',
@@ -143,6 +152,8 @@ def test_a_bad_table_gets_one_sentence(content, cause, compared, tmp_path):
 def test_a_row_in_a_comment_is_not_dropped_silently(measured, compared, tmp_path):
     (path := tmp_path / "data.csv").write_text(measured().to_csv(index=False) + "# 100,0.5,0.9\n")
     assert "Rows left out as comments: 1, of which the first is row 362." in compared(path)[1]
+    path.write_text("hebb,a,0.5,0.9\n" * 2 + measured().to_csv(index=False))
+    assert "Rows above the header are left out" in compared(path)[1]
 
 
 def test_files_that_cannot_be_read(measured, compared, tmp_path):

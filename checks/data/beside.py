@@ -1,36 +1,20 @@
-"""Each series of measurements beside the theory, as a point that the criterion of `verify` can judge."""
+"""Each series of measurements beside the theory at its arguments."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from numerics.core import Estimate, freedom_of, intercept, stacked
+from numerics.core import Estimate, freedom_of
 from theory.core import NoSolution, Result, internals
 
 from ..judging import beyond_validity
-from ..judging.evidence import threshold
-from ..verifying.fit import Criterion, Grade, Outcome, Point
 from ..verifying.sampling_faults import Doubt, about_the_errors
 from .means import Series
 
 _MOST_DIGITS = 9  # of the theory that a measurement is held to
-_SHARED_RUNS = Doubt(
-    "that counts only if no two points share their runs; as many single samples at each would show it", False
-)
-_ONE_SIZE = Doubt("a term in 1/n could explain that; add other sizes")
 _NO_SCATTER = Doubt("a standard error of zero cannot be trusted; take more samples", False)
-
-
-@dataclass(frozen=True)
-class Judged:
-    """A point, its gap in standard errors, the absolute error that it would have `caught`, and its outcome."""
-
-    point: Point
-    score: float
-    caught: float
-    outcome: Outcome
 
 
 @dataclass(frozen=True)
@@ -77,7 +61,7 @@ def setting_of(series: Series) -> str:
 
 def rounded_loads(series: Series, fixed: Mapping[str, Any]) -> np.ndarray:
     """The p / n of each size where that is not alpha, and else NaN. An unknown p is taken to be rounded down."""
-    alpha = float({**fixed, **series.arguments}.get("alpha", np.nan))
+    alpha = series.alpha(fixed)
     if series.p is None and len(series.n) == 1:  # then no effect of order 1/n is accounted for
         return np.array([np.nan])
     p = np.floor(alpha * series.n + 1e-6) if series.p is None else series.p
@@ -100,45 +84,8 @@ def _shifts(result: Result, data: Sequence[Series], expected: np.ndarray, fixed:
 def _doubt(series: Series) -> Doubt | None:
     if series.samples is None:
         return None if series.means.error.all() else _NO_SCATTER
-    return _about(series.samples)
+    return about_the_samples(series.samples)
 
 
-def _about(sizes: Sequence[np.ndarray]) -> Doubt | None:
+def about_the_samples(sizes: Sequence[np.ndarray]) -> Doubt | None:
     return next(filter(None, (about_the_errors(samples[None]) for samples in sizes)), None)
-
-
-def judged(data: Sequence[Beside]) -> tuple[list[Judged], list[Judged]]:
-    """Each point for itself; and the sum of those that have the same sizes, which shows a small common error."""
-    several = len(data) > 1
-    count = len(data) + len({tuple(each.series.n) for each in data}) * several
-    points = [_judged(each, count, f"at {setting_of(each.series)} " * several) for each in data]
-    alike: dict[tuple[float, ...], list[Beside]] = {}
-    for each, point in zip(data, points, strict=True):
-        if each.expected and point.outcome.grade is not Grade.DOUBTED:  # or its doubt would be lost in the sum
-            alike.setdefault(tuple(each.series.n), []).append(each)
-    sums = (_summed(group) for group in alike.values() if len(group) > 1)
-    return points, [_judged(each, count, "summed over the points, ") for each in sums]
-
-
-def _judged(each: Beside, count: int, at: str) -> Judged:
-    n, doubt = each.series.n, each.doubt
-    measured, sizes = (intercept(n, each.means), each.means) if len(n) > 1 else (each.means[0], None)
-    criterion, gap = Criterion(n, threshold(measured, 2 * count), count), measured.mean - each.expected
-    if not sizes and abs(gap) - criterion.limit * measured.error <= abs(each.expected) / n[0]:
-        doubt = doubt or _ONE_SIZE
-    point = Point(each.series.arguments.get("alpha", np.nan), each.expected, measured, sizes, doubt)
-    score = float(gap / measured.error)
-    return Judged(point, score, criterion.caught(point), criterion.outcome(point, score, at))
-
-
-def _summed(group: Sequence[Beside]) -> Beside:
-    """Weights that do not depend on the data cannot bias the sum."""
-    signs, means = np.sign([each.expected for each in group]), stacked([each.means for each in group])
-    if len({tuple(map(len, each.series.samples or ())) for each in group}) == 1 and group[0].series.samples:
-        # The k-th samples of all the points are added first, since they may come from one run.
-        sums = [signs @ np.array(x) for x in zip(*(each.series.samples or () for each in group), strict=True)]
-        spread, doubt = stacked(list(map(Estimate.of, sums))).error, _about(sums)
-    else:
-        spread, doubt = np.sqrt(sum(each.series.means.error**2 for each in group)), _SHARED_RUNS
-    total = Estimate(signs @ means.mean, np.hypot(spread, sum(x.rounding for x in group)), None, freedom_of(means))
-    return replace(group[0], expected=sum(abs(each.expected) for each in group), means=total, doubt=doubt)
