@@ -42,8 +42,8 @@ def judged(data: Sequence[Beside], named_runs: bool) -> tuple[list[Judged], Outc
     groups = (_summed(group, named_runs) for group in alike.values() if len(group) > 1)
     sums = (_judged(each, count, "summed over the points, ") for each in groups)
     gaps = [x.outcome for x in sums if x.outcome.grade <= Grade.DOUBTED]  # a sum vouches for nothing
-    own = (x.outcome for x in sorted(points, key=lambda x: -abs(x.score)))
-    return points, min([*own, *gaps], key=lambda outcome: outcome.grade)
+    worst = min(points, key=lambda x: (x.outcome.grade, -abs(x.score))).outcome
+    return points, worst if worst.grade is Grade.FAIL else min([*gaps, worst], key=lambda outcome: outcome.grade)
 
 
 def _judged(each: Beside, count: int, at: str) -> Judged:

@@ -116,7 +116,7 @@ def _uncommented(line: str) -> str:
 
 
 def _rows(lines: Iterable[str], separator: str, before: int) -> Iterator[Row]:
-    tidy = (" ".join(line.split()) for line in lines) if separator == " " else lines
+    tidy = (" ".join(line.split()) + "\n" for line in lines) if separator == " " else lines
     reader, last = csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=True), before
     try:
         for cells in reader:

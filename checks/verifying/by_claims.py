@@ -26,7 +26,8 @@ def by_claims(result: Result, lab: Lab, unused: Sequence[str]) -> Verification:
         reason = "there is no experiment: no simulation within reach resolves its shift from the symmetric value"
         return Verification(result, "inconclusive", reason)
     if not claims:
-        return Verification(result, "inconclusive", "there is no experiment: no valid sampler is known for this result")
+        reason = "there is no experiment: no valid sampler is known for this result; checks.compare takes your own data"
+        return Verification(result, "inconclusive", reason)
     if unused:
         reason = f"its simulations are fixed claims, which take no {', '.join(unused)}; verify it with no arguments"
         return Verification(result, "inconclusive", reason)

@@ -100,9 +100,9 @@ def intercept(
     design = np.column_stack([(n.min() / n) ** power for power in (0, *powers)])
     means, errors = (np.reshape(x, (len(n), -1)) for x in (estimate.mean, estimate.error))
     # Weights from a smooth law: those of each size's own noisy error would correlate with its mean.
-    roots = 1 if counts is None else np.sqrt(counts)[:, None]
+    roots = np.ones((len(n), 1)) if counts is None else np.sqrt(counts)[:, None]
     logs = np.log(np.maximum(errors * roots, 1e-300))
-    smooth = np.exp(np.polyval(np.polyfit(np.log(n), logs, 1), np.log(n)[:, None]) - logs.mean(axis=0))
+    smooth = np.exp(np.polyval(np.polyfit(np.log(n), logs, 1, w=roots[:, 0]), np.log(n)[:, None]) - logs.mean(axis=0))
     smooth = np.where((errors > 0).all(axis=0), smooth, 1) / roots
     rows = np.array([np.linalg.pinv(design / s[:, None])[0] / s for s in smooth.T]).T
     shape = np.shape(estimate.mean)[1:]
@@ -110,7 +110,9 @@ def intercept(
     columns = (Estimate(*pair, None, freedom_of(estimate)) for pair in zip(means.T, errors.T, strict=True))
     noisy = (x for x in columns if (x.error > 1e-12 * np.abs(x.mean)).all())  # an exact value has only its rounding
     chance = _worst([misfit(n, column, 0, *powers) for column in noisy])
-    freedom, shares = freedom_of(estimate), (rows * smooth) ** 2
-    if counts is not None:  # by the formula of Welch and Satterthwaite
+    freedom = freedom_of(estimate)
+    if counts is not None:
+        # Welch and Satterthwaite's. A few samples may agree by luck, so the usual law of their scatter is tried too.
+        shares = np.hstack([(rows * smooth) ** 2, rows**2 / (n * counts)[:, None]])
         freedom = np.min(shares.sum(axis=0) ** 2 / (shares**2 / (counts[:, None] - 1)).sum(axis=0))
     return Estimate(mean.reshape(shape), error.reshape(shape), None, freedom, chance)

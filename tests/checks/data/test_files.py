@@ -131,6 +131,7 @@ REFUSALS = {
     "# alpha epsilon\n1 0.3\n# epsilon alpha\n0.3 1": "row 3 repeats the header with its columns in another order",
     'alpha,epsilon,note\n1,0.3,"a\n1,0.2,b': "row 2 has a stray quotation mark",
     'alpha,epsilon,note\n1,0.3,"\n1,0.2,"\n1,0.1,c': "row 2 has a stray quotation mark",
+    'alpha epsilon note\n1 0.3 "\n1 0.2 "\n1 0.1 c': "row 2 has a stray quotation mark",
     "title\n" * 100 + "alpha,epsilon\n1,0.3": "no table that begins in its first 100 rows",
     "alpha,epsilon\n1,0.3\n1,0.2\n-1,0.3": "row 4: alpha=-1.0: alpha must be a number in [0, oo]",
     "n,alpha,epsilon\n9.5,1,0.3": 'row 2, column "n": "9.5" is not a whole number',
