@@ -103,7 +103,7 @@ def _on_curve(found: Study, result: Result, j: int, expected: float, experiment:
     early = _too_early(siblings(result), load, experiment.values, overlaps) if experiment.local else 0
     early = experiment.strayed(found, j) if experiment.strayed else early
     if early > (_MANY_EARLY if experiment.median else _FEW_EARLY):
-        go = "end on another branch" if experiment.strayed else "find the teacher too early"
+        go = "end on another branch" if experiment.strayed else "move towards the teacher too early"
         doubt = Doubt(f"at the smaller sizes some runs {go}; try larger n")
         flaw = doubt if early > (_MOST_UNCONVERGED if experiment.median else _MANY_EARLY) else None
     by_chance = quantity == "overlap" and not expected and abs(raw.mean[np.argmax(n)]) < 3 / np.sqrt(max(n))
