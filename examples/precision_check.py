@@ -35,7 +35,7 @@ def shared_digits(a: sympy.Expr, b: sympy.Expr) -> int:
 
 
 def main() -> int:
-    print(f"{'alpha':>6}  {'confirmed value':<38}  digits in floats  digits shared with the reference")
+    print(f"{'alpha':>6}  {'confirmed value':<38}  digits in floats  digits shared")
     agreed = True
     for point in POINTS:
         at_point = FORMULA.subs(alpha, sympy.Rational(point))  # a Rational, since the float 0.1 is not 1/10
@@ -43,7 +43,7 @@ def main() -> int:
         shared = shared_digits(value, REFERENCE(point, digits=DIGITS + 5)) if REFERENCE else None
         agreed &= shared in (None, DIGITS)
         rough = shared_digits(value, sympy.Float(in_floats(at_point), DIGITS))
-        print(f"{point:>6}  {sympy.N(value, DIGITS)!s:<38}  {rough:>16}  {'-' if shared is None else shared:>32}")
+        print(f"{point:>6}  {sympy.N(value, DIGITS)!s:<38}  {rough:>16}  {'-' if shared is None else shared:>13}")
     return 0 if agreed else 1
 
 
