@@ -21,7 +21,7 @@ publish(
     "noisy_model",
     keywords={
         "*": "compressive sensing, sparse recovery, Gauss-Bernoulli, generalized linear model, GLM",
-        "quenched.spinodal": "approximate message passing, AMP, algorithmic threshold, hard phase",
+        "quenched.spinodal": "approximate message passing, AMP, state evolution, algorithmic threshold, hard phase",
         "quenched.transition": "information-theoretic threshold",
         "bayes.mse": "MMSE",
         "noisy.mse": "MMSE",

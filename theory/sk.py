@@ -105,7 +105,7 @@ core.publish(
     globals(),
     keywords={
         "*": "Sherrington-Kirkpatrick, spin glass",
-        "instability": "de Almeida-Thouless, AT line",
+        "instability": "de Almeida-Thouless, Almeida-Thouless, AT line",
         "replicon": "de Almeida-Thouless, AT line",
         "q": "Edwards-Anderson order parameter",
         "m": "magnetization",

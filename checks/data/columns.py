@@ -10,7 +10,22 @@ from theory.core import shown
 
 # The roles of columns, beside those that hold arguments.
 SIZE, EXAMPLES, VALUE, ERROR, SAMPLES, RUN = "<n>", "<p>", "<value>", "<error>", "<samples>", "<run>"
-_SIZES = ("n", "N", "size", "system size", "inputs", "n inputs", "features", "n features", "d", "D", "dim", "dimension")
+_SIZES = (
+    "n",
+    "N",
+    "ns",
+    "size",
+    "sizes",
+    "system size",
+    "inputs",
+    "n inputs",
+    "features",
+    "n features",
+    "d",
+    "D",
+    "dim",
+    "dimension",
+)
 _COUNTS = ("samples", "n samples", "runs", "trials", "count")
 _RUNS = ("seed", "run", "trial", "sample", "repeat")
 _ERRORS = ("error", "err", "se", "sem", "stderr", "std error", "standard error")
@@ -19,6 +34,7 @@ _SYNONYMS = {
     "epsilon": ("eps", "epsilon_g", "eps_g", "e_g", "generalization error", "generalisation error", "gen error"),
     "nu": ("training error", "train error"),
     "lam": ("lambda",),
+    "lamda": ("lambda",),
 }
 _GREEK = {code: unicodedata.name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
 _GREEK[ord("λ")] = "lambda"  # Unicode spells it otherwise
@@ -66,7 +82,7 @@ class Wanted:
         errors = [form.format(x, y) for x in stems for y in _ERRORS for form in ("{} {}", "{1} {0}", "{1} of {0}")]
         found: dict[str, Spellings] = {VALUE: [[self.column]]} if self.column is not None else {}
         found |= {ERROR: [[self.error]]} if self.error is not None else {}
-        found |= {name: [[name], _SYNONYMS.get(name, ())] for name in self.arguments}
+        found |= {name: [[name], [*_SYNONYMS.get(name, ()), f"{name}s"]] for name in self.arguments}
         found.setdefault(VALUE, [own, means, [self.symbol], ["mean", "average", "value"]])
         found.setdefault(ERROR, [errors, [*_ERRORS, "±", "yerr", "uncertainty"]])
         found |= {} if "n" in self.arguments else {SIZE: [_SIZES]}
@@ -107,7 +123,7 @@ class Wanted:
             raise ValueError(f"no column holds {self.quantity}: {there}; name the right one with --column or column=")
         for name in self.required:
             if name not in found and not (name == "alpha" and {SIZE, EXAMPLES} <= found.keys()):
-                raise ValueError(f"no column holds {name}: {there}; rename the right one, or give one value as {name}=")
+                raise ValueError(f"no column holds {name}: {there}; rename the right one, or give its one value")
 
     def _meaning(self, role: str) -> str:
         roles = {SIZE: "the size n", EXAMPLES: "the number of examples", SAMPLES: "the number of samples"}

@@ -16,7 +16,7 @@ from numerics.core import location
 
 from . import layout
 from .cells import Cells, Column, parted
-from .columns import Wanted, printable, quoted
+from .columns import VALUE, Wanted, printable, quoted
 
 MAX_BYTES, MAX_ROWS = 500 * 10**6, 5 * 10**6
 _WORKBOOKS, _ARRAYS = (".xlsx", ".xlsm", ".xls", ".ods"), (".npz", ".npy")
@@ -115,30 +115,37 @@ def _of_arrays(arrays: dict[str, np.ndarray], wanted: Wanted, names: Names) -> C
 
 def _of_run(run: Run, wanted: Wanted, names: Names) -> Cells:
     """One row for each sample."""
-    columns = {"n": run.n[:, None, None], "alpha": run.alpha[:, None], "p": run.p[..., None]}
-    columns["run"] = np.arange(run.samples)
+    columns = {"n": run.n[:, None, None], "alpha": run.alpha[None, :, None], "p": run.p[..., None]}
+    columns["run"] = np.arange(run.samples)[None, None]
     estimates = ((name, x.samples) for name, x in vars(run).items() if isinstance(x, Estimate))
     columns |= {name: samples for name, samples in estimates if not np.isnan(samples).all()}
-    return _of_columns(list(zip(columns, np.broadcast_arrays(*columns.values()), strict=True)), wanted, names)
+    return _of_columns(list(columns.items()), wanted, names)
 
 
 def _of_columns(columns: Sequence[tuple[str, np.ndarray]], wanted: Wanted, names: Names) -> Cells:
-    """Rows count from 0, as in NumPy. A single number stands for a whole column."""
+    """Rows count from 0, as in NumPy. The columns may also be the axes of a grid, or single numbers."""
     if names and len(names) != len(columns):
         raise ValueError(f"{len(names)} names are given for {len(columns)} columns")
     headers = list(names or (header for header, _ in columns))
     places = wanted.places(headers)
-    longest = max(places.values(), key=lambda i: (columns[i][1].ndim > 0, columns[i][1].size))
-    shape, cells = columns[longest][1].shape, dict[str, Column]()
-    _require_rows(columns[longest][1].size)
+    header, values, cells = headers[places[VALUE]], columns[places[VALUE]][1], dict[str, Column]()
+    _require_rows(values.size)
     for role, i in places.items():
-        if (array := columns[i][1]).ndim and array.shape != shape:
-            other = f"{quoted(headers[longest])} has {shape}; each needs one entry for every row"
-            raise ValueError(f"column {quoted(headers[i])} has the shape {array.shape}, but {other}")
-        flat = np.broadcast_to(array, shape).ravel()
+        if (array := _aligned(columns[i][1], values.shape)) is None:
+            other = f"{quoted(header)} has {values.shape}; give it as many axes, with length 1 where it is constant"
+            raise ValueError(f"column {quoted(headers[i])} has the shape {columns[i][1].shape}, but {other}")
+        flat = np.broadcast_to(array, values.shape).ravel()
         # A narrow float stands for its own shortest decimal, so it goes by way of text too.
         cells[role] = flat if flat.dtype == float or flat.dtype.kind in "biu" else flat.astype(str).tolist()
-    return Cells(*parted(headers, places), cells, np.arange(columns[longest][1].size))
+    return Cells(*parted(headers, places), cells, np.arange(values.size))
+
+
+def _aligned(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
+    """An array that broadcasts to a grid of values, unless it is unclear along which axis it runs."""
+    if array.ndim == 1 and len(shape) > 1 and array.size > 1 and shape.count(array.size) == 1:
+        return array.reshape([length if length == array.size else 1 for length in shape])
+    fits = array.ndim == len(shape) and all(x in (1, length) for x, length in zip(array.shape, shape, strict=True))
+    return array.reshape(()) if array.size == 1 else array if fits else None
 
 
 class _TooLarge(ValueError):

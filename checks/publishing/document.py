@@ -47,7 +47,7 @@ patterns $\boldsymbol{\xi}^\mu$ have the labels $y^\mu$, and there are $m$ repli
 _CONVENTIONS = {
     r"\bDt\b|\bH(\(|\\!)|\\phi(\(|\\!)": r"""The Gaussian density, measure and tail are
 \[ \phi(t) = \frac{e^{-t^2/2}}{\sqrt{2\pi}}, \qquad Dt = \phi(t)\,dt, \qquad H(x) = \int_x^\infty Dt. \]""",
-    r"\(lemma ": "A step marked as a lemma is one that SymPy cannot take; it names the claim that checks it.",
+    r"\(lemma ": "A step marked as a lemma is one that SymPy cannot take; it names the built-in test that checks it.",
     r"this gives\n\\\[": "A value is rounded to the digits shown, which are confirmed.",
     r"Eq\.[~ ]\d": "An equation whose number has no round brackets is one of the work cited.",
 }

@@ -88,9 +88,9 @@ def _majority(x: sympy.Expr, N: sympy.Expr) -> sympy.Expr:
 
 def _define_majority(printer: Printer, nested: bool) -> None:
     total = _majority(sympy.Symbol("x"), sympy.Symbol("N", integer=True, positive=True))
-    printer.own_notation["M_{N}(x)", f"= {printer.marked(total)}"] = None
+    printer.own_notation["vote"] = "M_{N}(x)", f"= {printer.marked(total)}"
     if nested:
-        printer.own_notation["M_{N}^{(L)}(x)", r"= M_{N}(M_{N}^{(L - 1)}(x)), \quad M_{N}^{(0)}(x) = x"] = None
+        printer.own_notation["votes"] = "M_{N}^{(L)}(x)", r"= M_{N}(M_{N}^{(L - 1)}(x)), \quad M_{N}^{(0)}(x) = x"
 
 
 class GaussianMajority(Numeric):

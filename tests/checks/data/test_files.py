@@ -96,6 +96,15 @@ def test_every_form_gives_the_same_output(form, rows, measured, averaged, compar
         assert path.read_bytes() == before
 
 
+def test_a_grid_with_its_axes(measured, compared, tmp_path):
+    n, alpha = np.array([100, 200, 400]), np.array([0.5, 1, 2, 4])
+    table = measured(n=n, alpha=alpha)
+    grid = table.epsilon.to_numpy().reshape(3, 4, -1)
+    np.savez(tmp_path / "a.npz", Ns=n, alphas=alpha, eps_g=grid)
+    np.savez(tmp_path / "b.npz", n=n[None, :, None], alpha=alpha, epsilon=grid.transpose(1, 0, 2))
+    assert {compared(path)[1] for path in tmp_path.iterdir()} == {f"{checks.compare(hebb.epsilon, table)!r}\n"}
+
+
 def test_a_table_with_no_header_needs_names(measured, compared, tmp_path):
     np.savetxt(tmp_path / "bare.txt", measured())
     np.savez(tmp_path / "bare.npz", measured())

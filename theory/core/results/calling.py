@@ -1,6 +1,7 @@
 """Calling a result: binding and broadcasting its arguments, and choosing doubles or digits for each entry."""
 
 import difflib
+import keyword
 import math
 import warnings
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from .methods import Method
 
 MAX_POINTS = 10**7
 _CHUNK = 4096
+_AS_KEYWORD = ' In Python, pass it as **{{"{}": value}}.'
 
 
 def bind(name: str, arguments: Sequence[Argument], args: Sequence[object], kwargs: Mapping[str, object]) -> list[Any]:
@@ -32,6 +34,7 @@ def bind(name: str, arguments: Sequence[Argument], args: Sequence[object], kwarg
         if key not in names:
             close = [a for a in arguments if a.name in difflib.get_close_matches(key, names, 1, 0.5)]
             hint = "".join(f"; did you mean {a.name}, {a.allowed}?" for a in close)
+            hint += "".join(_AS_KEYWORD.format(a.name) for a in close if keyword.iskeyword(a.name))
             raise ValueError(f"unknown argument {shown(key)}: {takes}{hint}")
         if key in given:
             raise ValueError(f"{key} is given twice")

@@ -31,7 +31,8 @@ def formula(name: str, expr: Any, variable: sympy.Symbol | None = None) -> sympy
         if variable is not None and symbol.name == variable.name:
             symbols[symbol] = variable
         elif symbol.name in RESERVED:
-            raise ValueError(f"{name} cannot use the symbol {symbol.name}: the theory needs that name; rename it")
+            other = f"rename it, for example to {symbol.name}_0"
+            raise ValueError(f"{name} cannot use the symbol {symbol.name}: the theory needs that name; {other}")
         elif not isinstance(symbol, Label):  # a subject's own, with its typography
             symbols[symbol] = sympy.Symbol(symbol.name, real=True)
     return expr.xreplace(symbols | {number: exact(number, name) for number in expr.atoms(sympy.Float)})

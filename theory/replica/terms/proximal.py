@@ -91,9 +91,9 @@ class Proximal(Special):
     def _latex(self, printer: Printer, exp: str | None = None) -> str:
         if hasattr(printer, "own_notation"):
             x = sympy.Symbol("x", real=True)
-            balance = printer.marked(x + chi * self.slope.expr.subs(margin, x))
-            meaning = rf"= x \text{{ where }} \omega = {balance}"
-            printer.own_notation[r"\operatorname{prox}(\omega, \chi)", meaning] = None
+            balance = x + chi * self.slope.expr.subs(margin, x)
+            meaning = rf"= x \text{{ where }} \omega = {printer.marked(balance)}"
+            printer.own_notation[balance] = r"\operatorname{prox}(\omega, \chi)", meaning
         text = rf"\operatorname{{prox}}\!\left({', '.join(printed(printer, x) for x in self.args)}\right)"
         return f"{text}^{{{exp}}}" if exp else text
 

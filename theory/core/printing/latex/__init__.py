@@ -124,7 +124,7 @@ def _laid_out(rows: Sequence[Row], notation: bool, room: float, margin: float) -
             for left, right, sign in rows
         ]
         standard = [_TAIL] * printer.uses_tail + [_MEASURE] * (printer.uses_measure or printer.uses_tail)
-        return [*pairs, *printer.own_notation, *standard] if notation else pairs
+        return [*pairs, *printer.own_notation.values(), *standard] if notation else pairs
 
     pairs = sides(0)
     column = max(_width(left) for left, _ in pairs)

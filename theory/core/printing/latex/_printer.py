@@ -35,7 +35,7 @@ class Printer(LatexPrinter):
         self.room, self.in_script = room, False
         self.variables: set[sympy.Symbol] = {t}  # and those of the averages around what is being printed
         self.uses_measure = self.uses_tail = False
-        self.own_notation: dict[tuple[str, str], None] = {}  # the definitions that functions leave as they print
+        self.own_notation: dict[object, tuple[str, str]] = {}  # the definitions that functions leave, each once
 
     def marked(self, expr: sympy.Basic) -> str:
         """The LaTeX, with marks where a line may break."""

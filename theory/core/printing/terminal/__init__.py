@@ -79,7 +79,7 @@ def passage(shown: Passage, width: int = WIDTH) -> str:
 def statement(rows: Sequence[Row]) -> str:
     """Equations one under another, and then the meaning of any function of our own that they use."""
     room = WIDTH - len(INDENT)
-    meanings = (_display(latex.unmarked(" ".join(x)), room, {}) for x in _after_printing(rows).own_notation)
+    meanings = (_display(latex.unmarked(" ".join(x)), room, {}) for x in _after_printing(rows).own_notation.values())
     return textwrap.indent("\n".join([*(equation(*row, width=room) for row in rows), *meanings]), INDENT)
 
 

@@ -12,7 +12,7 @@ from ..record import Form, Record, Step, defines, unfolded, uses
 
 _SHORT_FUNCTION, _SHORT_SYMBOL = 85, 260  # in `size`
 _COPIES = 2  # of its field, that writing out a function may make
-_ASSUMED = "The formulas are shown for parameters that keep their cases in one order:"
+_ASSUMED = "The form of these formulas depends on the parameters. They are shown for this case:"
 
 
 class Terms:
