@@ -18,13 +18,15 @@ from sphinx.application import Sphinx
 
 import theory
 from checks import commands
+from checks.publishing.manual.catalogue import model_of
 from checks.publishing.manual.text import escaped
 from theory.core import Group, Result, internals
 from theory.core.results.catalogue import subjects
-from theory.core.results.result import members
+from theory.core.results.result import members, results_in
 
 _MARKER = re.compile(r"^<!-- api: (.+) -->$", re.MULTILINE)
 _PACKAGES = ("theory", "numerics", "checks")
+_SIGNS = {"+-": "±", "**2": "²", "^2": "²", "sqrt(n)": "√n", "->": "→", "w.x": "w·x"}
 
 
 def setup(app: Sphinx) -> None:
@@ -61,8 +63,11 @@ def _entry(name: str, found: object) -> str:
     if isinstance(found, Result):
         return _result(name, found)
     if isinstance(found, Group):
-        held = ", ".join(f"`{key}`" for key in members(found))
-        return _directive("data", name, _markdown(found.__doc__), held and f"Its members include {held}.")
+        listed = {x.name for x in results_in(found)}  # not the events that never happen
+        held = ", ".join(
+            f"`{key}`" for key, x in members(found).items() if any(y.name in listed for y in results_in(x))
+        )
+        return _directive("data", name, _markdown(found.__doc__), f"{model_of(found)} Its members include {held}.")
     if isinstance(found, sympy.Symbol):
         return _directive("data", name, f"The SymPy symbol ${theory.latex(found)}$.")
     if inspect.isclass(found):
@@ -106,7 +111,7 @@ def _table(group: Group) -> str:
     held = {name: x for name in dir(group) if isinstance(x := getattr(group, name), Result | Group)}
     ordered = sorted(held, key=lambda name: isinstance(held[name], Group))
     texts = {name: " ".join((held[name].__doc__ or "").partition("\n\n")[0].split()) for name in ordered}
-    return "\n".join(["| Member | What it is |", "|---|---|", *(f"| `{x}` | {escaped(texts[x])} |" for x in texts)])
+    return "\n".join(["| Member | What it is |", "|---|---|", *(f"| `{x}` | {_prose(texts[x])} |" for x in texts)])
 
 
 def _signature(function: object) -> str:
@@ -114,6 +119,7 @@ def _signature(function: object) -> str:
     shown = []
     for x in inspect.signature(function).parameters.values():
         default = sympy.Symbol(x.default.__name__) if inspect.isroutine(x.default) else x.default
+        default = sympy.Symbol("...") if repr(default) == "<factory>" else default
         shown += [x.replace(annotation=x.empty, default=default)] * (x.name != "self" and x.name[0] != "_")
     return str(inspect.Signature(shown))
 
@@ -126,7 +132,13 @@ def _directive(kind: str, signature: str, *parts: str) -> str:
 
 def _markdown(docstring: str | None) -> str:
     paragraphs = inspect.cleandoc(docstring or "").split("\n\n")
-    return "\n\n".join(f"```pycon\n{x}\n```" if x.startswith(">>>") else escaped(x) for x in paragraphs)
+    return "\n\n".join(f"```pycon\n{x}\n```" if x.startswith(">>>") else _prose(x) for x in paragraphs)
+
+
+def _prose(text: str) -> str:
+    """With the signs that a docstring spells in ASCII, outside its code."""
+    spelt = "|".join(re.escape(x) + r"(?!\.?\d)" * x.endswith("2") for x in _SIGNS)  # 2**20 is no square
+    return escaped(re.sub(rf"`[^`]+`|\$[^$]+\$|{spelt}", lambda found: _SIGNS.get(found[0], found[0]), text))
 
 
 def _options() -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The Ising perceptron, whose weights are +1 or -1 (Van den Broeck 1994, section 2.5).
 
-The annealed results come from counting students, and the quenched ones from the replica engine.
+The annealed results come from counting students, and the quenched ones from the replica method.
 """
 
 import functools

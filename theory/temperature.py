@@ -1,4 +1,4 @@
-"""Learning at a finite temperature: a student from the sphere, with the weight exp(-beta mistakes)."""
+"""Learning at a finite temperature: a student from the sphere, whose weight falls by exp(-beta) with each mistake."""
 
 import sympy
 from sympy import atan, log, oo, pi, sin, tan

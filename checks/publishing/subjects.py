@@ -28,7 +28,8 @@ def _place(erratum: Erratum) -> tuple[object, ...]:
     """Sources by year; in each, equations, then figures, then sections, by number."""
     source, _, where = erratum.where.partition(", ")
     kind = next((i for i, word in enumerate(("Eq", "Fig")) if word in where), 2)
-    return source[-6:], source, kind, [int(x) for x in re.findall(r"\d+", where)], str(erratum)
+    side = where.lower().startswith("after") - where.lower().startswith("before")
+    return source[-6:], source, kind, [int(x) for x in re.findall(r"\d+", where)], side, str(erratum)
 
 
 def introduction(subject: str) -> str:

@@ -47,7 +47,7 @@ class Network:
         return Lesson(teacher, X, self.answer(teacher @ X))
 
     def answer(self, fields: np.ndarray) -> np.ndarray:
-        """Further axes may follow those of block and unit."""
+        """The labels, from the fields of the units. The first two axes are block and unit, and others may follow."""
         return self.output(fields.reshape(self.K, *fields.shape[2:]))
 
 

@@ -55,7 +55,7 @@ class Committee:
 
     @property
     def annealed(self) -> None:
-        """Not derived."""
+        """Raises `ValueError`, since a committee has no annealed ensemble here. Use `quenched` or `bayes`."""
         raise Undefined("the annealed approximation of a committee is out of scope; use quenched or bayes")
 
     def _derive(self, learning: Posterior, specialises: bool) -> Calculation:

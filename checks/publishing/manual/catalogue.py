@@ -4,14 +4,15 @@ import collections
 import itertools
 from collections.abc import Collection, Iterator
 
-from theory.core import Result, catalogue, internals, terminal
+from theory.core import Group, Result, catalogue, internals, terminal
 from theory.core.results.catalogue import at_path
+from theory.core.results.result import results_in
 
 from ...judging import Claim, all_claims
 from ...judging.caught import BOTH_WAYS, LARGER, of_values, recorded
 from ...judging.coverage.gaps import is_zero, noticed
 from ..subjects import introduction, subject_of
-from .text import escaped
+from .text import escaped, typeset
 from .topics import topics
 
 _OPENING = """\
@@ -22,8 +23,12 @@ In Python, `help(result)` gives the range of each argument. You can also [search
 
 ## How to read an entry
 
-Results that share a status and a source are listed together, under a line that gives both.
-The status says what kind of statement a result is.
+A name in bold is a group of results, such as an [ensemble](../how-to/ensembles.md). If it belongs to a model, that is
+given by [its parts](api/parts.md). The *poor branch* of a model is the solution that is
+followed from few examples, on which the student still makes errors.
+
+Results that share a status and a source are listed together, under a line that gives both. Where a source only "names
+the topic", it gives no formula to follow. The status says what kind of statement a result is.
 
 | Status | Meaning |
 |---|---|
@@ -35,8 +40,8 @@ The status says what kind of statement a result is.
 | estimate | A heuristic value, or one known to need a correction. |
 
 The words in italics after a result name the kinds of check that would notice if it were wrong. They are measured, by
-[the coverage experiment](../methods/verdicts.md): the result is made three times too large, and for a simulation also
-three times too small, and a kind is named if one of its checks then stops passing.
+[the coverage experiment](../methods/verdicts.md#what-a-claim-covers): the result is made three times too large, and
+for a simulation also three times too small, and a kind is named if one of its checks then stops passing.
 
 - *Symbolic* checks are identities that SymPy proves, and *digits* are comparisons of numbers to many digits.
 - A *simulation* trains finite networks. Evidence from *message passing* and from *coin flips* is named apart from other
@@ -53,29 +58,39 @@ def page() -> list[str]:
         found += [f"## {title}", *[f"The theory is explained in [{title}](../{link})."] * bool(link)]
         for subject in subjects:
             found += [f"### `{subject}`"] * (len(subjects) > 1)
-            found += [escaped(introduction(subject))]
+            found += map(typeset, introduction(subject).split("\n\n"))
             found += _entries([x for x in results if subject_of(x.name) == subject], claims)
     return found
 
 
+def model_of(group: Group) -> str:
+    """A sentence that names the model of an ensemble, since its summary is that of any model's."""
+    model = getattr(next(results_in(group)).about, "model", None)
+    return "" if model is None or isinstance(model, Group) else f"The model is `{model!r}`."
+
+
 def _entries(results: list[Result], claims: Collection[Claim]) -> Iterator[str]:
     marks = {x.name: _marks(x, claims) for x in results}
-    for (group, status, source), alike in itertools.groupby(results, lambda x: (_group(x), marks[x.name][0], x.source)):
-        yield f"{group}Status: **{status}**. Source: {escaped(source)}."
-        yield "\n".join(_entry(result, marks[result.name][1]) for result in alike)
+    for group, held in itertools.groupby(results, _group):
+        summary = " ".join((group.__doc__ or "").partition("\n\n")[0].split()) if group else ""
+        if group:
+            yield f"**`{group.name}`**: {typeset(summary)} {model_of(group)}".rstrip()
+        for (status, source), alike in itertools.groupby(held, lambda x: (marks[x.name][0], x.source)):
+            yield f"Status: **{status}**. Source: {escaped(source)}."
+            yield "\n".join(_entry(result, marks[result.name][1], summary) for result in alike)
 
 
-def _group(result: Result) -> str:
-    """What the ensemble or other group that holds it is, since the summary of a member does not say."""
-    subject, group, *member = result.name.split(".")
-    summary = (at_path(f"{subject}.{group}").__doc__ or "").partition("\n\n")[0]
-    return f"**`{subject}.{group}`**: {escaped(' '.join(summary.split()))} " if member else ""
+def _group(result: Result) -> Group | None:
+    holder = at_path(".".join(result.name.split(".")[:2]))
+    return holder if isinstance(holder, Group) else None
 
 
-def _entry(result: Result, tags: str) -> str:
+def _entry(result: Result, tags: str, said: str) -> str:
+    """Without what its group's summary has `said`."""
     known = internals(result)
     names = ", ".join(x.name if x.default is None else f"{x.name}={x.default}" for x in known.arguments)
-    return f"- `{result.name}({names})`: {escaped(terminal.prose(known.summary))}" + f" *({tags})*" * bool(tags)
+    summary = terminal.prose(known.summary).removesuffix(f" {said}")
+    return f"- `{result.name}({names})`: {typeset(summary)}" + f" *({tags})*" * bool(tags)
 
 
 def _marks(result: Result, claims: Collection[Claim]) -> tuple[str, str]:

@@ -2,10 +2,10 @@
 
 import itertools
 
-from theory.core import catalogue, plain_formulas
+from theory.core import catalogue
 
 from ..subjects import errata_of
-from .text import escaped
+from .text import typeset
 
 _OPENING = """This page lists the places where what we compute differs from what is printed in the two
 [sources](sources.md), or where a statement needs a condition that the text leaves implicit. Both sources are
@@ -21,12 +21,6 @@ def page() -> list[str]:
         for where, entries in itertools.groupby(errata, lambda x: x.where.partition(", ")[2]):
             found += [f"### {where[0].upper()}{where[1:]}"]
             for x in entries:
-                found += [f"- **Printed:** {_typeset(x.printed)}\n- **Computed:** {_typeset(x.correct)}"]
-                found += [f"{_typeset(x.explanation)} To see it, run `quenched check {x.claim}`."]
+                found += [f"- **Printed:** {typeset(x.printed)}\n- **Computed:** {typeset(x.correct)}"]
+                found += [f"{typeset(x.explanation)} To see it, run `quenched check {x.claim}`."]
     return found
-
-
-def _typeset(text: str) -> str:
-    """Plain text, with its names as code and its formulas, such as 3/(2 alpha), as mathematics."""
-    parts = enumerate(plain_formulas.NAME.split(text))
-    return "".join(f"`{x.strip('`')}`" if i % 2 else plain_formulas.with_formulas(x, escaped) for i, x in parts)

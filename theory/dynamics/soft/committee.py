@@ -93,7 +93,7 @@ class SoftCommittee(Group):
         if not (isinstance(activation, str) and activation in averages.ACTIVATIONS):
             raise ValueError(f"activation={shown(activation)}: it must be one of {', '.join(averages.ACTIVATIONS)}")
         self.activation, (self.noise, self._parameters) = activation, _read_noise(noise)
-        doc = f"On-line gradient descent of {self.K} {activation} units on the labels of {self.M}."
+        doc = f"On-line gradient descent of {self.K} units on the labels of {self.M}, with {activation} activations."
         self._linear, self._usual = activation == "linear", starts.from_number(self.K, self.M, START)
         curves = {name: self._curve(name) for name in self._quantities()}
         members: dict[str, Any] = {**curves, **self._near_the_teacher(), "plateau": self._plateau()}

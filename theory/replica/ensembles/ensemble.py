@@ -67,7 +67,10 @@ _TO_THE_TEACHER = "At the transition the poor branch falls to the level of the t
 
 @dataclass(frozen=True)
 class Solution:
-    """One solution of the saddle-point equations. It also has `mse` and each of their unknowns, by name."""
+    """One solution of the saddle-point equations, which is `stable` or not.
+
+    It has its `epsilon`, `overlap`, `entropy`, `potential` and `mse`, and each unknown by name.
+    """
 
     epsilon: Any
     overlap: Any

@@ -21,7 +21,7 @@ _GOLDEN = Fraction(3, 8)
 
 @dataclass(frozen=True)
 class Extreme:
-    """Where a result is least or greatest, and its value there."""
+    """The place `at` which a result is least or greatest, and its `value` there."""
 
     at: Answer
     value: Answer
