@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import itertools
 import json
 import warnings
@@ -18,6 +19,7 @@ from theory import PrecisionError, ValidityWarning
 from .claim import Claim, Indirect, Lab, claims_of
 from .evidence import MORE_SAMPLES, Finding, Inconclusive, Judged
 
+_RARELY = 50_000  # new objects between two collections of garbage
 # A claim must stay where the theory is known to hold, except within this context.
 beyond_validity = functools.partial(warnings.catch_warnings, action="ignore", category=ValidityWarning)
 
@@ -90,4 +92,9 @@ def _batches(names: Sequence[str], workers: int) -> list[list[str]]:
 
 
 def _by_name(names: Sequence[str], lab: Lab, perturb: float) -> list[Verdict]:
-    return [judge(claims_of(name.partition(".")[0])[name], lab, perturb) for name in names]
+    usual = gc.get_threshold()
+    gc.set_threshold(_RARELY)  # derivations keep many objects alive, and each collection walks through them all
+    try:
+        return [judge(claims_of(name.partition(".")[0])[name], lab, perturb) for name in names]
+    finally:
+        gc.set_threshold(*usual)

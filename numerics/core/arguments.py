@@ -49,7 +49,7 @@ def finite(name: str, values: Any, largest: float = math.inf) -> np.ndarray:
         array = np.array(values, dtype=complex if np.iscomplexobj(values) else float, order="C")
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} must be an array of numbers, with rows of one length") from None
-    if array.dtype != float or not (np.abs(array) < largest).all():
+    if array.dtype != float or not -largest < array.min(initial=0) <= array.max(initial=0) < largest:
         raise ValueError(f"{name} must be real and finite" + (f", below {largest:g} in size" * (largest < math.inf)))
     return array
 
@@ -68,10 +68,10 @@ def real_examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
 
 def examples(X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """As `real_examples`, for labels +-1."""
-    X, y = real_examples(X, np.nan_to_num(np.asarray(y, dtype=float)))
-    if (np.abs(y) != 1).any():
+    if (np.abs(np.asarray(y, dtype=float)) != 1).any():
+        real_examples(X, np.zeros(np.shape(y)))  # a fault of the patterns is named first
         raise ValueError("every label in y must be +1 or -1")
-    return X, y
+    return real_examples(X, y)
 
 
 def one_of(name: str, value: Any, known: Collection[str], function: str = "") -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from ..teaching import angle
+from ..teaching import angles
 from ._definition import Definition, Lesson
 from ._labels import TwoLabels
 
@@ -42,7 +42,8 @@ def training_error(model: Definition, students: np.ndarray, answer: Answer, give
 
 
 def _angles(students: np.ndarray, teacher: np.ndarray) -> np.ndarray:
-    return np.array([angle(w, teacher) if w.any() and teacher.any() else np.pi / 2 for w in students])
+    with np.errstate(invalid="ignore"):  # weights that are all zero have no direction
+        return np.where(students.any(axis=1) & teacher.any(), angles(students, teacher), np.pi / 2)
 
 
 def fresh_fields(students: np.ndarray, teacher: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -9,12 +9,12 @@ import pkgutil
 from typing import Any
 
 
-def __dir__() -> list[str]:
-    # The rule NAME lives in the file `_NAME.py`, and loads on first use.
-    return [module.name[1:] for module in pkgutil.iter_modules(__path__)]
+# The rule NAME lives in the file `_NAME.py`, and loads on first use.
+_NAMES = [module.name[1:] for module in pkgutil.iter_modules(__path__)]
+__dir__ = _NAMES.copy
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __dir__():
-        raise AttributeError(f"no rule is named {name!r}; the rules are {', '.join(__dir__())}")
+    if name not in _NAMES:
+        raise AttributeError(f"no rule is named {name!r}; the rules are {', '.join(_NAMES)}")
     return getattr(importlib.import_module(f"._{name}", __name__), name)

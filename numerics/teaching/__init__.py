@@ -2,5 +2,17 @@
 
 from .patterns import Kind, binary, chosen, drawn, every_binary, gaussian
 from .run import DISTANCES, OBSERVABLES, TOTALS, Run, assembled, load
-from .student import QUESTIONS, Rule, Student, angle, answers, checked, is_perceptron, name_of, sees_teacher, taught
+from .student import (
+    QUESTIONS,
+    Rule,
+    Student,
+    angle,
+    angles,
+    answers,
+    checked,
+    is_perceptron,
+    name_of,
+    sees_teacher,
+    taught,
+)
 from .teacher import Lesson, Teacher, draw_weights, lesson, sgn

@@ -82,10 +82,18 @@ def _root_mean_square(w: np.ndarray) -> np.float64:
 
 
 def angle(u: np.ndarray, v: np.ndarray) -> float:
-    """By Kahan's formula, which keeps its digits at small angles."""
-    u, v = u / np.abs(u).max(), v / np.abs(v).max()
-    u, v = u / np.linalg.norm(u), v / np.linalg.norm(v)
-    return float(2 * np.arctan2(np.linalg.norm(u - v), np.linalg.norm(u + v)))
+    return float(angles(u, v))
+
+
+def angles(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Between vectors along the last axis, by Kahan's formula, which keeps its digits at small angles."""
+    u, v = u / np.abs(u).max(axis=-1, keepdims=True), v / np.abs(v).max(axis=-1, keepdims=True)
+    u, v = u / _length(u)[..., None], v / _length(v)[..., None]
+    return 2 * np.arctan2(_length(u - v), _length(u + v))
+
+
+def _length(w: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.vecdot(w, w))
 
 
 def name_of(rule: Rule) -> str:

@@ -94,12 +94,22 @@ def _blocks(
         yield functools.partial(_block, which, trials[which], seed, tables[which].key, now, imports, replays[which] > 0)
 
 
+def _streams(seed: int, key: Key, indices: np.ndarray) -> Iterator[np.random.Generator]:
+    """Those of SeedSequence(seed, spawn_key=(*key, i)). Cutting that into words anew would rival a small trial."""
+    own = [word for x in key for word in _words(x, 1)]
+    head = np.array([*_words(seed, 4), *own], dtype=np.uint32)
+    return map(np.random.default_rng, np.column_stack([np.tile(head, (len(indices), 1)), indices.astype(np.uint32)]))
+
+
+def _words(number: int, least: int) -> list[int]:
+    return [int(number) >> shift & 0xFFFFFFFF for shift in range(0, max(int(number).bit_length(), 32 * least), 32)]
+
+
 def _block(
     which: int, trial: Trial, seed: int, key: Key, indices: np.ndarray, imports: Imports | None, watched: bool
 ) -> Block:
     def run() -> np.ndarray:
-        rngs = (np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, i))) for i in indices.tolist())
-        return np.stack([np.array(trial(rng), dtype=float) for rng in rngs], axis=-1)
+        return np.stack([np.array(trial(rng), dtype=float) for rng in _streams(seed, key, indices)], axis=-1)
 
     if imports:
         require_same(imports)
