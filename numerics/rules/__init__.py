@@ -8,7 +8,6 @@ import importlib
 import pkgutil
 from typing import Any
 
-
 # The rule NAME lives in the file `_NAME.py`, and loads on first use.
 _NAMES = [module.name[1:] for module in pkgutil.iter_modules(__path__)]
 __dir__ = _NAMES.copy

@@ -1,6 +1,7 @@
 """The loop over sizes, loads and samples."""
 
 import numpy as np
+import pytest
 
 from numerics.core.sweep import Grid, sweep
 
