@@ -43,7 +43,7 @@ def fly(
     """
     (p, n), width = A.shape, gram.shape[1]
     state, keys, single = np.ones((2, width), np.float32), np.empty(width, np.int32), A.astype(np.float32)
-    path, pushes, exact, used = np.empty((len(angles), n)), np.zeros(p, np.float32), A @ w, slots.max() + 1
+    path, pushes, exact, used = np.empty((len(angles), n)), np.zeros(p, np.float32), A @ w, max(slots) + 1
     for k, angle in enumerate(angles):
         legs = int(angle / LONGEST_LEG) + 1
         for _ in range(legs):
@@ -66,7 +66,8 @@ def fly(
                 slot = slots[wall]
                 if slot < 0:
                     slot = min(used, len(gram) - 1)  # once all are taken, the last is scratch space
-                    gram[slot, :p] = A @ A[wall]
+                    for mu, product in enumerate(A @ A[wall]):
+                        gram[slot, mu] = product
                     if slot < len(gram) - 1:
                         slots[wall], used = slot, used + 1
                 left -= wait
@@ -75,11 +76,13 @@ def fly(
             end += pushes @ single
             pushes[:] = 0
             end /= np.sqrt(end @ end)
-            landed = (single @ end.astype(np.float32)).astype(np.float64)
+            landed, inside = (single @ end.astype(np.float32)).astype(np.float64), True
             for mu in range(p):
                 if landed[mu] < NEAR:
                     landed[mu] = A[mu] @ end
-            if landed.min() > 0:
+                    inside &= landed[mu] > 0
+            if inside:
                 w, exact = end, landed
-        path[k] = w
+        for i in range(n):  # `path[k] = w` would take Numba seconds to compile
+            path[k, i] = w[i]
     return path

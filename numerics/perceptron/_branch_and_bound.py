@@ -21,7 +21,9 @@ def search(root: np.ndarray, costs: np.ndarray, found: np.ndarray) -> int:
     fields = np.empty((n + 1, 2 * BLOCK, words), np.uint64)
     bits = np.zeros((n + 1, 2 * BLOCK), np.uint64)
     waiting = np.zeros(n + 1, np.int64)
-    fields[0, 0], waiting[0] = root, 1
+    for j in range(words):  # `fields[0, 0] = root` would take Numba seconds to compile
+        fields[0, 0, j] = root[j]
+    waiting[0] = 1
     depth = total = 0
     while depth >= 0:
         stop = waiting[depth]
@@ -30,7 +32,8 @@ def search(root: np.ndarray, costs: np.ndarray, found: np.ndarray) -> int:
         elif depth == n:
             if total + stop > len(found):
                 return -1
-            found[total : total + stop] = bits[n, :stop]
+            for leaf in range(stop):
+                found[total + leaf] = bits[n, leaf]
             total, waiting[n] = total + stop, 0
         else:
             waiting[depth] = start = max(stop - BLOCK, 0)

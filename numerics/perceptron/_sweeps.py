@@ -59,9 +59,9 @@ def thermal(
     """The student after every so many sweeps. Each proposal keeps the prior, so only the examples decide on it."""
     (n, p), states = columns.shape, np.empty((count, len(w)))
     cumulative, means, widths = prior[0], prior[1], prior[2]
-    fields, moved = np.empty(p, np.float32), np.empty(p, np.float32)
+    moved, discrete = np.empty(p, np.float32), max(widths) == 0
     for state in range(count):
-        fields[:] = w.astype(np.float32) @ columns  # afresh, so that rounding cannot build up
+        fields = w.astype(np.float32) @ columns  # afresh, so that rounding cannot build up
         energy = _tabulated(fields, table, targets, reach) if len(table) else _mistakes(fields, cuts, costs)
         for step in range(sweeps * n):
             i = j = step % n
@@ -73,7 +73,7 @@ def thermal(
                 new, other = cos * w[i] + sin * w[j], cos * w[j] - sin * w[i]
             else:
                 # Choosing by the state would break detailed balance, so a single value stays put when told to drift.
-                if widths.max() == 0 or rng.random() < 0.3:
+                if discrete or rng.random() < 0.3:
                     k, sin = _component(cumulative, rng.random()), 1.0
                 else:
                     sin = rng.random() ** 2
@@ -91,13 +91,14 @@ def thermal(
                 w[i], which[i], energy = new, k, proposed
                 for mu in range(p):
                     fields[mu] = moved[mu]
-        states[state] = w
+        for i in range(n):  # `states[state] = w` would take Numba seconds to compile
+            states[state, i] = w[i]
     return states
 
 
 @kernel(inline="always")
 def _cell(z: float, reach: float, cells: int) -> int:
-    return int(min(max((z / reach + 1) * (cells // 2), 0), cells - 1))
+    return np.uint32(min(max((z / reach + 1) * (cells // 2), 0.0), cells - 1.0))  # type: ignore[return-value]
 
 
 @kernel(inline="always")
@@ -132,7 +133,7 @@ def annealed(
         dot, square = w @ teacher, w @ w
         along, across = _components_in_plane(dot, square, length, n, spherical)
         for nu in range(p):
-            now[nu] = log_chance[int(labels[nu]), _cell(along * u[nu] + across * v[nu], reach, cells)]
+            now[nu] = log_chance[np.uint32(labels[nu]), _cell(along * u[nu] + across * v[nu], reach, cells)]
         for _ in range(steps):
             for _ in range((p + 7) // 8):
                 mu = mu + 1 if mu + 1 < p else 0
@@ -149,11 +150,13 @@ def annealed(
             a, b = _components_in_plane(new_dot, new_square, length, n, spherical)
             loss = 0.0
             for nu in range(p):
-                then[nu] = log_chance[int(labels[nu]), _cell(a * u[nu] + b * v[nu], reach, cells)]
+                then[nu] = log_chance[np.uint32(labels[nu]), _cell(a * u[nu] + b * v[nu], reach, cells)]
                 loss += now[nu] - then[nu]
             if loss < rng.standard_exponential():
                 w[i], dot, square, along, across = new, new_dot, new_square, a, b
                 for nu in range(p):
                     now[nu] = then[nu]
-        states[state] = w * np.sqrt(n / square) if spherical else w
+        stretch = np.sqrt(n / square) if spherical else 1.0
+        for i in range(n):
+            states[state, i] = w[i] * stretch
     return states

@@ -41,5 +41,6 @@ def sweeps(
             then = _log_likelihood(moved, longer, table, reach)
             if then - now > -rng.exponential():
                 w[i], fields, moved, length, now = new, moved, fields, longer, then
-        states[state] = w
+        for i in range(n):  # `states[state] = w` would take Numba seconds to compile
+            states[state, i] = w[i]
     return states
