@@ -155,23 +155,30 @@ def _trial(betas: np.ndarray, J: float, h: float, stride: int, n: int, rng: np.r
     from ._kernels import temper
 
     couplings, ladder = _couplings(n, J, rng), _ladder(betas, J, n)
-    S = np.empty((_REPLICAS, _STATES * 3 // 2, len(betas), n))
-    calls = min(math.ceil(S.shape[1] * stride * len(ladder) * n * n / _WORK), S.shape[1])
-    stale, kept = np.empty(S.shape[:-1]), np.searchsorted(ladder, betas)
-    for states, flags in zip(S, stale, strict=True):
-        chains = rng.choice([-1.0, 1.0], (len(ladder), n)), np.arange(len(ladder)), ladder > _melting(J)
-        for record in zip(np.array_split(states, calls), np.array_split(flags, calls), strict=True):
+    S = np.empty((_REPLICAS, _STATES * 3 // 2, len(betas), n), np.float32)  # in which sums over spins are exact
+    span = max(_WORK // (stride * len(ladder) * n * n), 1)
+    (energy, stale), kept = np.empty((2, *S.shape[:-1])), np.searchsorted(ladder, betas)
+    for replica in range(_REPLICAS):
+        spins = 2.0 * rng.integers(2, size=(len(ladder), n)) - 1
+        row, unmelted = np.arange(len(ladder)), ladder > _melting(J)
+        for start in range(0, S.shape[1], span):
+            chains = spins, spins @ couplings, np.empty(len(ladder)), row, unmelted
+            record = tuple(x[replica, start : start + span] for x in (S, energy, stale))
             temper(couplings, h, ladder, _melting(J), chains, stride, kept, record, rng)
-    S, stale = S[:, -_STATES:], stale[:, -_STATES:]
-    total = S.sum(axis=-1)
-    energy = -np.vecdot((S.reshape(-1, n) @ couplings).reshape(S.shape), S) / 2 - h * total
+    S, energy, stale = S[:, -_STATES:], energy[:, -_STATES:], stale[:, -_STATES:]
+    total = _summed(S)
     # Each of these is one way to split the replicas into two pairs.
     pairings = [((0, 1), (2, 3)), ((0, 2), (1, 3)), ((0, 3), (1, 2))]
-    overlaps = np.array([np.vecdot(S[a], S[b]) for pairs in pairings for a, b in pairs])
+    overlaps = np.array([_summed(S[a] * S[b]) for pairs in pairings for a, b in pairs])
     # The mean of (s_i - s'_i)(s_j - s'_j)/2 over two replicas is the connected correlation.
     products = np.array([(S[a] - S[b]) * (S[c] - S[d]) / 2 for (a, b), (c, d) in pairings])
     signed = np.abs if h == 0 else np.positive
-    extensive = signed(total), signed(overlaps), energy, products.sum(axis=-1) ** 2, np.vecdot(products, products)
+    extensive = signed(total), signed(overlaps), energy, _summed(products) ** 2, _summed(products**2)
     apart = (n - np.abs(overlaps).mean(axis=(0, 1))) / 2
-    covered = (n - np.abs(np.vecdot(S[:, _LAG:], S[:, :-_LAG])).mean(axis=1)) / 2
+    covered = (n - np.abs(_summed(S[:, _LAG:] * S[:, :-_LAG])).mean(axis=1)) / 2
     return [*(x.mean(axis=(0, 1)) / n for x in extensive), stale.mean(axis=(0, 1)), apart, *covered]
+
+
+def _summed(values: np.ndarray) -> np.ndarray:
+    """Over the spins. On an axis so short, `einsum` is several times as fast as `sum`."""
+    return np.einsum("...i->...", values).astype(float)
