@@ -30,17 +30,19 @@ def chances(network: Network, y: np.ndarray, means: np.ndarray, spread: np.ndarr
 
 def _independent(output: Output, y: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The chance, and for each unit what it gains if that says +1 and not -1: up the output's diagram, and down."""
-    lesser = ndtr(-np.abs(u))
-    sides = np.where([u < 0, u >= 0], 1 - lesser, lesser).swapaxes(0, 1)
+    lesser, negative = ndtr(-np.abs(u)), u < 0
+    # A maximum picks the likelier side without the branches of `where`, which random signs make slow.
+    sides = np.maximum(lesser[:, None], (1 - lesser)[:, None] * np.stack([negative, ~negative], axis=1))
     chance, gaps = 1.0 * (output.values[:, None] == y), []
-    for (low, high), (minus, plus) in zip(output.layers[::-1], sides[::-1], strict=True):
-        gaps.append(chance[high] - chance[low])
-        chance = minus * chance[low] + plus * chance[high]
+    for layer, (minus, plus) in zip(output.layers[::-1], sides[::-1], strict=True):
+        low, high = chance[layer]
+        gaps.append(high - low)
+        chance = minus * low + plus * high
     reach, swing = np.ones((1, len(y))), np.empty_like(u)
-    for k, (layer, gap) in enumerate(zip(output.layers, gaps[::-1], strict=True)):
-        swing[k] = np.sum(reach * gap, axis=0)
-        leads = 1.0 * (np.arange(layer.max() + 1)[:, None] == layer.ravel())
-        reach = leads @ (sides[k][:, None] * reach).reshape(layer.size, len(y))
+    for k, (leads, gap) in enumerate(zip(output.leads, gaps[::-1], strict=True)):
+        swing[k] = (reach * gap).sum(axis=0)
+        if k + 1 < len(u):
+            reach = leads @ (sides[k][:, None] * reach).reshape(leads.shape[1], len(y))
     return chance[0], swing
 
 

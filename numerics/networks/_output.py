@@ -26,6 +26,8 @@ class Output:
             raise ValueError("the output is constant, so its labels say nothing about any weight")
         self.counted = len(labels) == self.K + 1
         self.layers = self._diagram()
+        # The same steps as matrices, which carry chances from one layer to the next.
+        self.leads = [1.0 * (np.arange(layer.max() + 1)[:, None] == layer.ravel()) for layer in self.layers]
         self.shares = self._shares()
         self.used = np.array([(low != high).any() for low, high in self.layers])
         self.mirrored = self._flipped() & self.used  # the units whose sign no label can tell
