@@ -1,6 +1,5 @@
 """Trying every student whose weights take a few values. The rows of A are patterns times their labels."""
 
-import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -33,10 +32,12 @@ class Survivors(NamedTuple):
         return np.hstack([self.left[self.i[k]], self.right[self.j[k]]])
 
 
-def sifted(task: Task, n: int, A: Iterable[np.ndarray]) -> tuple[int, Survivors]:
+def sifted(task: Task, n: int, batches: Iterable[np.ndarray]) -> tuple[int, Survivors]:
     """How many examples come before the first that no student stores with them, and who stores them all."""
     left, right = halves(task.values, n)
-    fields = ((left @ x[: n // 2], task.kappa * np.sqrt(n) - right @ x[n // 2 :]) for x in A)
+    blocks = (A[start : start + n] for A in batches for start in range(0, len(A), n))
+    tables = ((A[:, : n // 2] @ left.T, task.kappa * np.sqrt(n) - A[:, n // 2 :] @ right.T) for A in blocks)
+    fields = (pair for table in tables for pair in zip(*table, strict=True))
     alive, stored = np.ones((len(left), len(right)), bool), 0
     for own, needed in fields:
         alive &= own[:, None] > needed
@@ -45,7 +46,7 @@ def sifted(task: Task, n: int, A: Iterable[np.ndarray]) -> tuple[int, Survivors]
             break
     i, j = np.divmod(np.flatnonzero(alive), len(right))
     for own, needed in fields if len(i) else ():
-        kept = np.flatnonzero(own[i] > needed[j])
+        kept = (own[i] > needed[j]).nonzero()[0]
         i, j = i[kept], j[kept]
         if not len(i):
             break
@@ -54,7 +55,7 @@ def sifted(task: Task, n: int, A: Iterable[np.ndarray]) -> tuple[int, Survivors]
 
 
 def stored_in_turn(task: Task, n: int, rng: np.random.Generator) -> int:
-    return sifted(task, n, itertools.chain.from_iterable(task.supply(n, rng)))[0]
+    return sifted(task, n, task.supply(n, rng))[0]
 
 
 def best(values: Values, A: np.ndarray, needed: np.ndarray | float) -> tuple[int, Survivors]:

@@ -4,7 +4,6 @@ With a margin of zero or more the students form a convex set, and the widest mar
 do not: a descent may miss them, and only at tiny n can every region of the sphere be visited.
 """
 
-import bisect
 import itertools
 import math
 
@@ -33,12 +32,18 @@ def found(A: np.ndarray, kappa: float, rng: np.random.Generator) -> np.ndarray |
 
 
 def stored_in_turn(task: Task, n: int, rng: np.random.Generator) -> int:
-    known, A = 0, np.empty((0, n))
+    stored, A = 0, np.empty((0, n))
     for more in task.supply(n, rng):
         if found(A := np.vstack([A, more]), task.kappa, rng) is None:
             break
-        known = len(A)
-    return bisect.bisect(range(len(A)), False, lo=known + 1, key=lambda p: found(A[:p], task.kappa, rng) is None) - 1
+        stored = len(A)
+    missed = len(A)
+    while missed > stored + 1:
+        if (w := found(A[: (p := (stored + missed) // 2)], task.kappa, rng)) is None:
+            missed = p
+        else:  # by chance, this student may store the next few too
+            stored = p + int(np.argmin(A[p:missed] @ w > task.kappa))
+    return stored
 
 
 def descended(A: np.ndarray, kappa: float, start: np.ndarray) -> np.ndarray | None:

@@ -51,7 +51,7 @@ def stored(task: Task, n: int, p: int, rng: Generator, entropy: bool = True) -> 
 
 
 def _listed(task: Task, A: np.ndarray, rng: Generator) -> _Found | None:
-    _, students = _discrete.sifted(task, A.shape[1], A)
+    _, students = _discrete.sifted(task, A.shape[1], [A])
     if not len(students.i):
         return None
     q, Q = np.mean(students.moment(1) ** 2), students.moment(2).mean()
@@ -101,4 +101,4 @@ def capacity(task: Task, n: int, rng: Generator) -> float:
 
 def separable(task: Task, n: int, p: int, rng: Generator) -> bool:
     A = task.examples(p, n, rng)
-    return _discrete.sifted(task, n, A)[0] == p if task.values else _sphere.found(A, task.kappa, rng) is not None
+    return _discrete.sifted(task, n, [A])[0] == p if task.values else _sphere.found(A, task.kappa, rng) is not None
