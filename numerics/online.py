@@ -102,19 +102,24 @@ def simulate(
         steps = [round(n * alpha) for alpha in grid.alpha]
         T = _unit(rng.standard_normal((students, n)))
         J = length * np.sqrt(n) * _turned(T, overlap, rng)
-        found, done = np.empty((len(steps), 3, students)), 0
+        found, done, size = np.empty((len(steps), 3, students)), 0, _lengths(J)
         for row in np.argsort(steps):
             for step in range(done, steps[row]):
-                X, size = rng.standard_normal((students, n)), np.sqrt(np.vecdot(J, J))
+                X = rng.standard_normal((students, n))
                 field = np.vecdot(J, X) / size
                 if queries:
                     X, field = X - J * (field / size)[:, None], np.zeros(students)
                 label = sgn(np.vecdot(T, X))
                 theta = _angles(J, T, step / n) if "theta" in wants else None
-                state = (label * field, size / np.sqrt(n), np.vecdot(J, T) / size, theta, np.full(students, step / n))
+                cosine = np.vecdot(J, T) / size if "overlap" in wants else None
+                state = (label * field, size / np.sqrt(n), cosine, theta, np.full(students, step / n))
                 X *= (_modulated(modulation, wants, state) * label / np.sqrt(n))[:, None]
-                J = (J * (1 - decay / n) if decay else J) + X
-                if not 1e-150 < np.abs(J).max(axis=1).min() <= np.abs(J).max() < 1e150:
+                if decay:
+                    J *= 1 - decay / n
+                J += X
+                with np.errstate(over="ignore"):
+                    size = _lengths(J)
+                if not 1e-150 < size.min() <= size.max() < 1e150:
                     raise ValueError(f"{name} makes the student overflow or vanish by alpha={step / n:g}")
                 if drift:
                     T = _turned(T, 1 - drift / n, rng)
@@ -146,7 +151,7 @@ def _angles(J: np.ndarray, T: np.ndarray, alpha: float) -> np.ndarray:
     """From the part of each student across its unit teacher, which keeps the digits of a small angle."""
     along = np.vecdot(J, T)
     across = J - along[:, None] * T
-    angles = np.arctan2(np.sqrt(np.vecdot(across, across)), along)
+    angles = np.arctan2(_lengths(across), along)
     if angles.min() < _LEAST_ANGLE:
         raise ValueError(f"by alpha={alpha:g} a student is within rounding of its teacher; ask for a smaller alpha")
     return angles
@@ -167,8 +172,12 @@ def _modulated(modulation: Callable[..., ArrayLike], wants: tuple[str, ...], sta
     raise ValueError(f"{subject} returned {fault}; it must give a finite number for each margin")
 
 
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.vecdot(rows, rows))
+
+
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / np.sqrt(np.vecdot(rows, rows))[:, None]
+    return rows / _lengths(rows)[:, None]
 
 
 def _turned(T: np.ndarray, overlap: float, rng: np.random.Generator) -> np.ndarray:

@@ -40,7 +40,8 @@ def store(patterns: ArrayLike, rule: Storage = "hebb") -> Network:
     if X.ndim != 2 or not X.size:
         raise ValueError(f"patterns must have shape (p, n), not {X.shape}")
     n = whole("neurons", X.shape[1], 1, MAX_NEURONS)
-    J = finite("the rule's couplings", _read_rule(rule)(X))
+    build = _read_rule(rule)
+    J = build(X) if build in (_hebb, _projection) else finite("the rule's couplings", build(X))
     if J.shape != (n, n):
         raise ValueError(f"the rule must give couplings of shape {(n, n)}, not {J.shape}")
     np.fill_diagonal(J, 0)
