@@ -17,7 +17,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return lambda function: kernel(function, **options)
-    compiled = numba.njit(**options)(function)
+    compiled = numba.njit(no_cfunc_wrapper=True, **options)(function)  # none is called from C, so that need not compile
     with contextlib.suppress(RuntimeError, OSError):  # a read-only install with no home folder has nowhere to cache
         compiled._cache = _Cache(function)  # noqa: SLF001 - Numba has no other way to take a cache
     return compiled

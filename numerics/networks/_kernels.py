@@ -5,7 +5,7 @@ import numpy as np
 from ..core.jit import kernel
 
 
-@kernel(fastmath=True, error_model="numpy", _nrt=False)
+@kernel(fastmath=True, error_model="numpy")
 def sweeps(
     w: np.ndarray,
     X: np.ndarray,
@@ -35,14 +35,10 @@ def sweeps(
             for i in range(w.shape[1]):
                 reach = np.sqrt(w[k, i] ** 2 + 2 * noise[0, sweep, k, i])
                 # A step d keeps the sign of a field h while 1 + d x / h > 0.
-                # Maxima vectorise only among integers. With a sign, the largest bits are those of the most
-                # positive double; without, those of the most negative.
-                high = np.float64(1 / (reach + w[k, i])).view(np.int64)
-                low = np.float64(1 / (w[k, i] - reach)).view(np.uint64)
+                up, down = 1 / (reach + w[k, i]), 1 / (w[k, i] - reach)
                 for mu in range(p):
-                    pace = np.float64(decides[mu] * own[i, mu] / field[mu])
-                    high, low = max(high, pace.view(np.int64)), max(low, pace.view(np.uint64))
-                up, down = np.int64(high).view(np.float64), np.uint64(low).view(np.float64)
+                    pace = decides[mu] * own[i, mu] / field[mu]
+                    up, down = pace if pace > up else up, pace if pace < down else down
                 step = -1 / up + noise[1, sweep, k, i] * (1 / up - 1 / down)
                 w[k, i] += step
                 for mu in range(p):
