@@ -25,6 +25,15 @@ class Hint(NamedTuple):
     strength: float
 
 
+class Marginals(NamedTuple):
+    """The tilted prior of each weight: its moments, its components as `Beliefs` has them, and its log normaliser."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    mixture: np.ndarray
+    log_weight: np.ndarray
+
+
 @dataclass(frozen=True)
 class Beliefs:
     """The posterior `mean` and `variance` of each weight, and the Bethe estimate of the `potential`.
@@ -81,17 +90,17 @@ def fixed_point(
     # The products take most of the time. Labels +-1 stay in doubles, so that a seed keeps its samples.
     single, trust = A if isinstance(model, TwoLabels) else A.astype(np.float32), 1.0
     for iteration in range(MAX_ITERATIONS):
-        spread = max(np.mean(inputs * variance), narrowest)
+        spread = max((inputs * variance).sum() / n, narrowest)
         near, matrix = model.pins and p and spread < _NEAR * power, single if spread > _FINE * power else A
         evidence = witness(matrix @ mean.astype(matrix.dtype) - trust * spread * score, spread)
         rate = 1 if iteration < 10 else 0.7 if iteration < 60 or near else 0.4  # small systems can oscillate
-        precision += rate * (max(np.sum(evidence.bend) / n, least) - precision)
+        precision += rate * (max(evidence.bend.sum() / n, least) - precision)
         score += rate * (evidence.score - score)
         anchor += rate * (mean - anchor)
         field = score.astype(matrix.dtype) @ matrix + precision * inputs * anchor
         trust = _trust(evidence) if near else 1.0
-        mixture, log_weight = _tilted(model, trust * field, trust * precision * inputs)
-        previous, (mean, variance) = mean, _moments(mixture)
+        previous = mean
+        mean, variance, mixture, log_weight = _tilted(model, trust * field, trust * precision * inputs)
         if scale_free and iteration > 5:  # the labels do not fix the length, which would take long to drift into place
             stretch = _stretch(model, mixture)
             mean, anchor, score = mean * stretch, anchor * stretch, score / stretch
@@ -99,9 +108,8 @@ def fixed_point(
         if found := _closed(model, mixture, A, y):
             return found
         exact = model.pins and np.mean(inputs * variance) < EXACT * power
-        converged = np.mean(inputs * (mean - previous) ** 2) <= TOLERANCE * spread * rate**2 and (
-            iteration > 0 or p == 0
-        )
+        step = (inputs * (mean - previous) ** 2).sum() / n
+        converged = step <= TOLERANCE * spread * rate**2 and (iteration > 0 or p == 0)
         if converged or exact:
             break
     weights_part = np.sum(log_weight - trust * field * mean + trust * precision * inputs * (mean**2 + variance) / 2)
@@ -136,8 +144,8 @@ def _first_beliefs(
     if hint:
         precision = hint.strength / model.power
         field = precision * hint.teacher + np.sqrt(precision) * rng.standard_normal(n)
-        return _moments(_tilted(model, field, precision)[0])
-    mean, variance = _moments(_tilted(model, np.zeros(n), 0.0)[0])
+        return _tilted(model, field, precision)[:2]
+    mean, variance = _tilted(model, np.zeros(n), 0.0)[:2]
     if start is not None:
         if np.shape(start) != (n,) or not np.isfinite(start).all():
             raise ValueError(f"start must be {n} finite weights")
@@ -167,25 +175,11 @@ def _trust(evidence: Evidence) -> float:
     return float(np.clip(np.sum(evidence.bend) / (np.sum(evidence.score**2) or 1), 0.01, 1))
 
 
-def _tilted(model: Weights, field: np.ndarray, precision: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The prior times exp(field w - precision w^2 / 2), as a mixture, and the log of its total weight."""
-    weights, means, variances = (x[:, None] for x in (model.weights, model.means, model.variances))
-    shrink = 1 / (1 + precision * variances)
-    exponent = shrink * (field * (2 * means + variances * field) - precision * means**2) / 2
-    exponent += np.log(weights * np.sqrt(shrink))
-    largest = exponent.max(axis=0)
-    mixture = np.empty((3, *exponent.shape))
-    mixture[0] = np.exp(exponent - largest)
-    mixture[1], mixture[2] = shrink * (means + variances * field), shrink * variances
-    total = mixture[0].sum(axis=0)
-    mixture[0] /= total
-    return mixture, largest + np.log(total)
+def _tilted(model: Weights, field: np.ndarray, precision: np.ndarray | float) -> Marginals:
+    """The prior times exp(field w - precision w^2 / 2)."""
+    from ._prior_kernel import tilted
 
-
-def _moments(mixture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    shares, means, variances = mixture
-    mean = (shares * means).sum(axis=0)
-    return mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+    return Marginals(*tilted(model.weights, model.means, model.variances, field, np.full(len(field), precision, float)))
 
 
 def _stretch(model: Definition, mixture: np.ndarray) -> float:
@@ -199,7 +193,7 @@ def _closed(model: Definition, mixture: np.ndarray, A: np.ndarray, y: np.ndarray
     """Beliefs in a single student, once hardly a weight is in doubt and that student fits the examples."""
     if not (model.discrete and (len(model.cuts) or model.pins) and len(y)):
         return None
-    if np.sum(1 - mixture[0].max(axis=0)) > (2 if model.noiseless else 0.2):
+    if (1 - mixture[0].max(axis=0)).sum() > (2 if model.noiseless else 0.2):
         return None
     which = mixture[0].argmax(axis=0)
     w = model.means[which]

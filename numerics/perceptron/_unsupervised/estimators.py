@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from .._message_passing import MAX_ITERATIONS, TOLERANCE, Hint, _moments, _tilted
+from .._message_passing import MAX_ITERATIONS, TOLERANCE, Hint, _tilted
 from .._mixing import stride_that_mixes
 from .source import Source
 
@@ -62,8 +62,7 @@ def _of_its_length(
     """The means, variances and log weights at the curvature that gives the teacher's length; from a guess at that."""
     least = -1 / source.variances.max() if source.variances.any() else -np.inf
     for step in range(_NEWTON_STEPS):
-        mixture, logs = _tilted(source, field, curvature)
-        shares, means, variances = mixture
+        mean, variance, (shares, means, variances), logs = _tilted(source, field, curvature)
         squares = (shares * (means**2 + variances)).sum(axis=0)
         fourth = (shares * (means**4 + 6 * means**2 * variances + 3 * variances**2)).sum(axis=0)
         excess, give = squares.mean() - source.power, np.mean(fourth - squares**2) / 2
@@ -77,7 +76,7 @@ def _of_its_length(
         reach = abs(curvature) + 1 / source.power
         move = excess / give * squares.mean() / source.power  # Newton's method on the reciprocal of the length
         curvature = max(curvature + float(np.clip(move, -reach, 4 * reach)), (curvature + least) / 2)
-    return *_moments(mixture), logs, curvature
+    return mean, variance, logs, curvature
 
 
 def first_gain(source: Source, X: np.ndarray, teacher: np.ndarray) -> float:
