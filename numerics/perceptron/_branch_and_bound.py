@@ -21,8 +21,8 @@ def search(root: np.ndarray, costs: np.ndarray, found: np.ndarray) -> int:
     fields = np.empty((n + 1, 2 * BLOCK, words), np.uint64)
     bits = np.zeros((n + 1, 2 * BLOCK), np.uint64)
     waiting = np.zeros(n + 1, np.int64)
-    for j in range(words):  # `fields[0, 0] = root` would take Numba seconds to compile
-        fields[0, 0, j] = root[j]
+    for word in range(words):  # `fields[0, 0] = root` would take Numba seconds to compile
+        fields[0, 0, word] = root[word]
     waiting[0] = 1
     depth = total = 0
     while depth >= 0:

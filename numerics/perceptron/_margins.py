@@ -60,18 +60,18 @@ def _solved(A: np.ndarray) -> Margin | np.ndarray | None:
     p, n = A.shape
     if not math.isfinite(scale := float(np.abs(A).max()) or 1.0):
         raise ValueError("the patterns must be finite")
-    E = np.vstack([A.T / scale, np.ones(p)])
+    E = np.concatenate([A.T / scale, np.ones((1, p))])
     for u in minima(E, np.eye(1, n + 1, n)[0]):
         w, total = E[:-1] @ u, u.sum()
-        if (length := float(np.linalg.norm(w))) <= _NO_LENGTH * total:
+        if (length := math.sqrt(w @ w)) <= _NO_LENGTH * total:
             return u
         ceiling = scale * (length / total)
         w /= length
-        if (A @ w).min() < ceiling * (1 - 1e-10):
+        if (kappa := float((A @ w).min())) < ceiling * (1 - 1e-10):
             # In a narrow cone the sum above cancels; the support vectors alone fix w more sharply.
             w = np.linalg.lstsq(A[u > 0] / 2.0 ** (math.frexp(scale)[1] - 1), np.ones(np.count_nonzero(u)))[0]
             w /= np.linalg.norm(w) or 1.0
-        kappa = float((A @ w).min())
+            kappa = float((A @ w).min())
         if (gap := max(1 - kappa / ceiling, 0.0)) <= MAX_GAP:
             return Margin(w, kappa, float(gap), u / total)
     return None

@@ -17,7 +17,7 @@ _HERMITE = np.column_stack([_WEIGHTS, _WEIGHTS * _NODES, _WEIGHTS * (_NODES**2 -
 
 def values(f: Function, z: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        return np.broadcast_to(np.asarray(f(z), dtype=float), z.shape)
+        return np.full(z.shape, np.asarray(f(z), dtype=float))
 
 
 def grid(reach: float) -> np.ndarray:

@@ -98,7 +98,7 @@ def thermal(
 
 @kernel(inline="always")
 def _cell(z: float, reach: float, cells: int) -> int:
-    return np.uint32(min(max((z / reach + 1) * (cells // 2), 0.0), cells - 1.0))  # type: ignore[return-value]
+    return np.int32(min(max((z / reach + 1) * (cells // 2), 0.0), cells - 1.0))  # type: ignore[return-value]
 
 
 @kernel(inline="always")
@@ -108,7 +108,7 @@ def _components_in_plane(dot: float, square: float, length: float, n: int, spher
     return along / np.sqrt(scale), np.sqrt(max(square - along**2, 0) / scale)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, error_model="numpy")
 def annealed(
     w: np.ndarray,
     teacher: np.ndarray,
@@ -129,6 +129,7 @@ def annealed(
     n, p, cells, states = len(w), examples.shape[1], log_chance.shape[1], np.empty((count, len(w)))
     u, v, labels = examples[0], examples[1], examples[2]
     length, now, then, mu = np.sqrt(teacher @ teacher), np.empty(p), np.empty(p), 0
+    table, places, cumulative = log_chance.ravel(), np.empty(p, np.uint32), prior[0]
     for state in range(count):
         dot, square = w @ teacher, w @ w
         along, across = _components_in_plane(dot, square, length, n, spherical)
@@ -142,15 +143,17 @@ def annealed(
                 fresh = log_chance[label, _cell(along * a + across * b, reach, cells)]
                 if fresh >= now[mu] or now[mu] - fresh < rng.standard_exponential():
                     u[mu], v[mu], labels[mu], now[mu] = a, b, label, fresh
-            i, k = int(rng.random() * n), _component(prior[0], rng.random())
+            i, k = int(rng.random() * n), _component(cumulative, rng.random())
             new = prior[1, k] + prior[2, k] * rng.standard_normal()
             if new == w[i]:
                 continue
             new_dot, new_square = dot + (new - w[i]) * teacher[i], square + new**2 - w[i] ** 2
             a, b = _components_in_plane(new_dot, new_square, length, n, spherical)
+            for nu in range(p):  # apart from the look-ups, so that it vectorises
+                places[nu] = np.int32(labels[nu]) * cells + _cell(a * u[nu] + b * v[nu], reach, cells)
             loss = 0.0
             for nu in range(p):
-                then[nu] = log_chance[np.uint32(labels[nu]), _cell(a * u[nu] + b * v[nu], reach, cells)]
+                then[nu] = table[places[nu]]
                 loss += now[nu] - then[nu]
             if loss < rng.standard_exponential():
                 w[i], dot, square, along, across = new, new_dot, new_square, a, b
