@@ -319,9 +319,9 @@ def dropped(count: int, runs: int, why: str) -> tuple[str, str]:
     return remark, f"{remark}, which is more than {MOST_DROPPED:.0%}" if count > MOST_DROPPED * runs else ""
 
 
-def threshold(measured: Estimate, tails: int, chance: float = FALSE_ALARM) -> float:
-    """The number of standard errors at which `tails` one-sided tests share one false alarm's chance."""
-    return float(-special.stdtrit(min(freedom_of(measured), 1e9), chance / tails))
+def threshold(measured: Estimate, tails: int, chance: float | None = None) -> float:
+    """The number of standard errors at which `tails` one-sided tests share a `chance`, or a false alarm's."""
+    return float(-special.stdtrit(min(freedom_of(measured), 1e9), (chance or FALSE_ALARM) / tails))
 
 
 def _listed(values: Any) -> np.ndarray:
