@@ -55,17 +55,22 @@ class Cells:
 
     def require_one_decimal_mark(self, roles: list[str]) -> None:
         """Refuse commas or points that may mark thousands."""
-        commas = [(role, i) for role in roles if (i := self._first(role, lambda cell: "," in cell)) is not None]
-        points = [(role, i) for role in roles if (i := self._first(role, lambda cell: "." in cell)) is not None]
+        commas, points = ({role: i for role in roles if (i := self._marked(role, x)) is not None} for x in ",.")
         if commas and points:
-            other = f"{self.where(*points[0])} has a point"
-            self._refuse(*commas[0], f"has a comma, while {other}; use one decimal mark, and none for thousands")
+            both = [role for role in commas if role in points]
+            if both or any(self._first(role, _GROUPED.fullmatch) is not None for role in roles):
+                comma, point = (both or [*commas])[0], (both or [*points])[0]
+                other = f"{self.where(point, points[point])} has a point; use one decimal mark, and none for thousands"
+                self._refuse(comma, commas[comma], f"has a comma, while {other}")
         unclear = "is ambiguous, since its mark may be decimal or set off thousands; write it with no such mark"
-        if commas and all(self._first(role, _has_decimal_comma) is None for role, _ in commas):
-            self._refuse(*commas[0], f"{unclear}, or with a decimal point")
+        if commas and all(self._first(role, _has_decimal_comma) is None for role in commas):
+            self._refuse(*next(iter(commas.items())), f"{unclear}, or with a decimal point")
         grouped = self._first(SIZE, _GROUPED.fullmatch) if SIZE in roles else None
         if grouped is not None and self._first(SIZE, lambda cell: cell.strip().isdigit()) is not None:
             self._refuse(SIZE, grouped, unclear)
+
+    def _marked(self, role: str, mark: str) -> int | None:
+        return self._first(role, lambda cell: mark in cell)
 
     def _first(self, role: str, test: Callable[[str], object]) -> int | None:
         column = self.columns[role]
