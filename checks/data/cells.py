@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -45,7 +46,6 @@ class Cells:
             found = np.array(list(map(_plain, column)) if isinstance(column, list) else column, dtype=float)
         except ValueError:
             self._refuse(role, self._first(role, lambda cell: not is_number(cell)) or 0, "is not a number")
-            raise
         self.require(role, np.isfinite(found), "is not a finite number")
         return found
 
@@ -76,7 +76,7 @@ class Cells:
         column = self.columns[role]
         return next((i for i, cell in enumerate(column) if test(cell)), None) if isinstance(column, list) else None
 
-    def _refuse(self, role: str, i: int, fault: str) -> None:
+    def _refuse(self, role: str, i: int, fault: str) -> NoReturn:
         cell = str(self.columns[role][i]).strip()
         raise ValueError(f"{self.where(role, i)}: {f'{quoted(cell)} {fault}' if cell else 'the cell is empty'}")
 

@@ -22,12 +22,16 @@ _SHARED_RUNS = Doubt(
 
 @dataclass(frozen=True)
 class Judged:
-    """A point, its gap in standard errors, the absolute error that it would have `caught`, and its outcome."""
+    """A point, its gap in standard errors, the absolute error that it would have `caught`, and its outcome.
+
+    It is `unsure` if nothing but chance stands between its gap and a failure.
+    """
 
     point: Point
     score: float
     caught: float
     outcome: Outcome
+    unsure: bool
 
 
 def judged(data: Sequence[Beside], named_runs: bool) -> tuple[list[Judged], Outcome]:
@@ -37,7 +41,7 @@ def judged(data: Sequence[Beside], named_runs: bool) -> tuple[list[Judged], Outc
     points = [_judged(each, count, f"at {setting_of(each.series)} " * several) for each in data]
     alike: dict[tuple[float, ...], list[Beside]] = {}
     for each, point in zip(data, points, strict=True):
-        if each.expected and (point.outcome.grade is not Grade.DOUBTED or _UNSURE.text in point.outcome.reason):
+        if each.expected and (point.outcome.grade is not Grade.DOUBTED or point.unsure):
             alike.setdefault(tuple(each.series.n), []).append(each)  # any other doubt would be lost in the sum
     groups = (_summed(group, named_runs) for group in alike.values() if len(group) > 1)
     sums = (_judged(each, count, "summed over the points, ") for each in groups)
@@ -53,11 +57,11 @@ def _judged(each: Beside, count: int, at: str) -> Judged:
     doubt = each.doubt or _about_the_sizes(each, abs(gap) - criterion.limit * measured.error)
     point = Point(each.series.arguments.get("alpha", np.nan), each.expected, measured, sizes, doubt)
     score, wary = float(gap / measured.error), threshold(measured, 2 * count, _UNLIKELY)
-    if wary < abs(score) <= criterion.limit:
+    if unlikely := wary < abs(score) <= criterion.limit:
         outcome = replace(criterion, limit=wary).outcome(replace(point, doubt=each.doubt or _UNSURE), score, at)
     else:
         outcome = criterion.outcome(point, score, at)
-    return Judged(point, score, criterion.caught(point), outcome)
+    return Judged(point, score, criterion.caught(point), outcome, unlikely and not each.doubt)
 
 
 def _about_the_sizes(each: Beside, excess: float) -> Doubt | None:
