@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from theory.core import Result, internals
+from theory.core.results.catalogue import subject_of
 
 from . import values
 from .bibliography import bibtex, cited_in, with_citations
 from .document import Section, document
 from .headings import comment, heading, summary
 from .sentences import code, number, sentence
-from .subjects import group_title, introduction, reading_order, solved_together, subject_of, title
+from .subjects import group_title, introduction, reading_order, solved_together, title
 from .tables import long_table, paragraph
 from .writer import Writer
 

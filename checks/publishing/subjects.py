@@ -5,14 +5,10 @@ import re
 from collections.abc import Iterable
 
 from theory.core import Erratum, Group, Result
-from theory.core.results.catalogue import subjects
+from theory.core.results.catalogue import subject_of, subjects
 
 _FIRST = ("hebb", "spherical", "ising", "transitions", "replica", "committee", "bounds", "storage", "online")
 _ENSEMBLES = {"quenched": "Gibbs learning", "bayes": "Bayes learning", "annealed": "The annealed approximation"}
-
-
-def subject_of(name: str) -> str:
-    return name.partition(".")[0]
 
 
 def reading_order(names: Iterable[str]) -> list[str]:

@@ -6,8 +6,10 @@ import statistics
 import textwrap
 from collections.abc import Sequence
 
+from theory.core.results.catalogue import subject_of
+
 from ..judging import WIDTH, Verdict, tally
-from .subjects import reading_order, subject_of
+from .subjects import reading_order
 
 MAX_LINES = 60
 _HEADLINE = "{:<39} {:>7}  {:<14} {:<6} {}"

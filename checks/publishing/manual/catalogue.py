@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Collection, Iterator
 
 from theory.core import Group, Result, catalogue, internals, terminal
-from theory.core.results.catalogue import at_path
+from theory.core.results.catalogue import at_path, subject_of
 from theory.core.results.result import results_in
 
 from ...judging import Claim, all_claims
 from ...judging.caught import BOTH_WAYS, LARGER, of_values, recorded
 from ...judging.coverage.gaps import is_zero, noticed
-from ..subjects import introduction, subject_of
+from ..subjects import introduction
 from .text import escaped, typeset
 from .topics import topics
 

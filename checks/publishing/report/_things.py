@@ -7,7 +7,7 @@ from types import ModuleType
 
 from theory import Perceptron, Storage
 from theory.core import Group, NoSolution, Result, internals, select, shown, suggestions
-from theory.core.results.catalogue import at_path, subjects
+from theory.core.results.catalogue import at_path, subject_of, subjects
 from theory.core.results.result import results_in
 from theory.saddle import poor_branch
 from theory.saddle.events import MEANINGS
@@ -15,7 +15,7 @@ from theory.saddle.methods import AtControl, AtEvent
 from theory.saddle.saddle_point import SaddlePoint
 
 from .. import values
-from ..subjects import reading_order, subject_of
+from ..subjects import reading_order
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from numerics.core import in_parallel
 from theory.core import catalogue, latex, matches
+from theory.core.results.catalogue import subject_of
 
 from ...figures._drawing import Drawing, all_drawings, find
 from ...judging import Lab, Verdict, as_json, judge_all, select
 from ..document import PAGE_WIDTH, Section, document
 from ..paper import entry, section
 from ..sentences import code
-from ..subjects import reading_order, subject_of
+from ..subjects import reading_order
 from ..writer import Writer
 from . import _numbers, _tables
 from ._typesetting import Typesetter, figure_files, included

@@ -59,6 +59,10 @@ def subjects() -> list[str]:
     return [module.name for module in modules if not module.ispkg and module.name[0] != "_"]
 
 
+def subject_of(name: str) -> str:
+    return name.partition(".")[0]
+
+
 def catalogue(subject: str | None = None) -> dict[str, Result]:
     """Every built-in result by name, or those of one subject."""
     modules = (importlib.import_module(f"{_PACKAGE}.{name}") for name in ([subject] if subject else subjects()))
@@ -84,6 +88,6 @@ def matches(name: str, pattern: str) -> bool:
 def suggestions(name: str, known: Iterable[str]) -> str:
     """The end of an error message, listing near names."""
     names = list(known)
-    choices = {*names, *(name.partition(".")[0] for name in names)}
+    choices = {*names, *map(subject_of, names)}
     near = [x for x in names if x.startswith(f"{name}.")] or difflib.get_close_matches(name[:99], choices, 3)
     return f"; did you mean {', '.join(near[:3])}?" if near else ""

@@ -8,10 +8,10 @@ from typing import overload
 
 from ...printing import terminal
 from ...symbolic import shown
-from ..catalogue import suggestions
+from ..catalogue import subject_of, suggestions
 from ..result import Result, internals
 from .names import misspelt
-from .ranking import aliases_of, hints, named, ranked, subject_of, title
+from .ranking import aliases_of, hints, named, ranked, title
 
 _FEW, _EACH = 12, 4  # of more than a few results, a table shows so many from each subject
 
@@ -47,7 +47,7 @@ class Found(Sequence[Result]):
 
     def _sections(self) -> Iterator[tuple[str, list[Result], str]]:
         """For each subject its heading, the results to show, and a remark on the others."""
-        for subject, group in itertools.groupby(self._results.values(), subject_of):
+        for subject, group in itertools.groupby(self._results.values(), lambda x: subject_of(x.name)):
             results = list(group)
             room = _EACH + (len(results) == _EACH + 1)  # a remark would take the place of the one that it hides
             kept = [x for place, x in enumerate(results) if place < room or x in self._always]

@@ -5,9 +5,9 @@ import sys
 
 from ...printing.spelling import spelt
 from ...symbolic import shown
-from ..catalogue import at_path, catalogue, matches, subjects, suggestions, vocabulary
+from ..catalogue import at_path, catalogue, matches, subject_of, subjects, suggestions, vocabulary
 from ..result import Result, internals
-from .ranking import hints, meant, ranked, subject_of
+from .ranking import hints, meant, ranked
 from .words import phrases, typed, words
 
 _CANDIDATES = 6  # that one message names
@@ -77,7 +77,7 @@ def _instead(word: str) -> str:
     found = inside or (ranked(word) if word.strip() and "." not in word else [])
     if not found:
         return misspelt(word)
-    places = {x: [y for y in found if subject_of(y) == subject_of(x)].index(x) for x in found}
+    places = {x: [y for y in found if subject_of(y.name) == subject_of(x.name)].index(x) for x in found}
     chosen = sorted(found, key=lambda x: places[x] // 2)[:_CANDIDATES]  # two from each subject in turn
     rest = f" or {len(found) - len(chosen)} more" * (len(found) > len(chosen))
     names = ", ".join(x.name for x in found if x in chosen)

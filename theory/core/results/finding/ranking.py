@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..catalogue import at_path, catalogue, matches, subjects, vocabulary
+from ..catalogue import at_path, catalogue, matches, subject_of, subjects, vocabulary
 from ..result import Group, Result, internals
 from .words import phrases, typed, words
 
@@ -50,8 +50,8 @@ def ranked(query: str) -> list[Result]:
     scored = [sorted(_scored(subject, terms), key=lambda pair: -pair[0]) for subject in subjects()]
     found = [result for pairs in sorted(filter(None, scored), key=lambda x: -x[0][0]) for _, result in pairs]
     found = list(dict.fromkeys([*named(query), *found]))
-    order = list(dict.fromkeys(map(subject_of, found)))
-    return sorted(found, key=lambda result: order.index(subject_of(result)))
+    order = list(dict.fromkeys(subject_of(result.name) for result in found))
+    return sorted(found, key=lambda result: order.index(subject_of(result.name)))
 
 
 def named(query: str) -> list[Result]:
@@ -71,10 +71,6 @@ def hints(query: str) -> list[str]:
     return [hint for keys, hint in declared if any(terms >= set(words(key)) for key in phrases(keys))]
 
 
-def subject_of(result: Result) -> str:
-    return result.name.partition(".")[0]
-
-
 def title(subject: str) -> str:
     """The first sentence of the subject's docstring, less its citation."""
     paragraph = " ".join((at_path(subject).__doc__ or "").split("\n\n")[0].split())
@@ -82,7 +78,7 @@ def title(subject: str) -> str:
 
 
 def aliases_of(result: Result) -> list[str]:
-    return [alias for alias, name in vocabulary(subject_of(result)).aliases.items() if meant(name) == result.name]
+    return [alias for alias, name in vocabulary(subject_of(result.name)).aliases.items() if meant(name) == result.name]
 
 
 def meant(name: str) -> str:
